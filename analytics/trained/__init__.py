@@ -1,0 +1,1 @@
+"""The trained models that results were computed with."""

@@ -1,0 +1,1 @@
+"""Distance and status per shift, and the reports made of them."""

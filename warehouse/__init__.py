@@ -1,0 +1,1 @@
+"""What a site has and what was recorded there."""

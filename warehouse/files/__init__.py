@@ -1,0 +1,1 @@
+"""File storage that needs no shared disk."""

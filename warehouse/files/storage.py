@@ -1,0 +1,69 @@
+"""Django's Storage on the database, which is all that web and worker processes share."""
+
+import io
+from typing import Any
+
+from django.core.files import File
+from django.core.files.storage import Storage
+from django.db.models import Sum
+from django.utils.deconstruct import deconstructible
+
+from warehouse.files.models import Chunk
+
+# Each is written and deleted by itself, so that a large file never holds SQLite's one writer for long.
+CHUNK_BYTES = 8 << 20
+
+
+@deconstructible
+class DatabaseStorage(Storage):
+    def _save(self, name: str, content: File) -> str:
+        content.seek(0)
+        offset = 0
+        while (data := content.read(CHUNK_BYTES)) or not offset:
+            Chunk.objects.create(name=name, offset=offset, size=len(data), data=data)
+            offset += len(data) or 1
+        return name
+
+    def _open(self, name: str, mode: str = "rb") -> File:
+        return File(io.BufferedReader(_ChunkReader(name, self.size(name))), name)
+
+    def exists(self, name: str) -> bool:
+        return Chunk.objects.filter(name=name).exists()
+
+    def size(self, name: str) -> int:
+        size = Chunk.objects.filter(name=name).aggregate(total=Sum("size"))["total"]
+        if size is None:
+            raise FileNotFoundError(name)
+        return size
+
+    def delete(self, name: str) -> None:
+        for pk in Chunk.objects.filter(name=name).order_by("-offset").values_list("pk", flat=True):
+            Chunk.objects.filter(pk=pk).delete()
+
+
+class _ChunkReader(io.RawIOBase):
+    def __init__(self, name: str, size: int) -> None:
+        self.name, self.size = name, size
+        self._position = self._loaded_at = 0
+        self._loaded = memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._position = (0, self._position, self.size)[whence] + offset
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        if self._position >= self.size:
+            return 0
+        if not 0 <= self._position - self._loaded_at < len(self._loaded):
+            chunk = Chunk.objects.filter(name=self.name, offset__lte=self._position).latest("offset")
+            self._loaded_at, self._loaded = chunk.offset, memoryview(chunk.data).cast("B")
+        part = self._loaded[self._position - self._loaded_at :][: len(buffer)]
+        buffer[: len(part)] = part
+        self._position += len(part)
+        return len(part)

@@ -1,0 +1,1 @@
+"""Floors with their anchors and plans."""

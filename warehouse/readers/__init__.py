@@ -1,0 +1,1 @@
+"""Users' files to checked values. Nothing here needs Django or a database."""

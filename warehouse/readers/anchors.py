@@ -1,0 +1,56 @@
+"""Anchor layouts."""
+
+from dataclasses import dataclass
+from typing import IO
+
+import polars as pl
+
+from warehouse.readers.columns import FLOOR, POSITION, Field
+from warehouse.readers.numbers import Numbers
+from warehouse.readers.options import METRES_PER_UNIT, ReadOptions
+from warehouse.readers.problems import BadFile
+from warehouse.readers.table import Table, tidy_names, unfit_name
+from warehouse.readers.units import CHOOSE, stated_unit
+
+FIELDS = (Field("anchor", "anchorid anchorname name id label"), *POSITION, FLOOR)
+MAX_ROWS = 20_000
+MAX_SITE_WIDTH_M = 1000
+MAX_CEILING_M = 60
+
+
+@dataclass(frozen=True)
+class AnchorRow:
+    floor: str
+    code: str
+    x_m: float
+    y_m: float
+    z_m: float | None
+
+
+def read_anchors(file: IO[bytes], options: ReadOptions) -> tuple[list[AnchorRow], Table]:
+    table = Table(file, FIELDS)
+    rows = table.whole(MAX_ROWS)
+    rows = rows.with_columns(pl.lit(None, pl.String).alias(name) for name in ("z", "floor") if name not in rows)
+    rows = rows.with_columns(pl.col("floor").fill_null(options.floor)).with_columns(tidy_names("anchor", "floor"))
+    rows = table.rejections.remove(
+        Numbers(table.separator).read(rows, "x", "y", "z"),
+        (pl.col("anchor").is_null(), "the anchor's id is missing"),
+        unfit_name("anchor"),
+        unfit_name("floor"),
+        (pl.col("x").is_null() | pl.col("y").is_null(), "x or y is not a number"),
+        (pl.struct("x", "y", "z").n_unique().over("floor", "anchor") > 1, "the anchor is listed in two places"),
+    )
+    if rows.is_empty():
+        raise table.rejections.nothing_usable()
+    unit = stated_unit(table.columns, options.unit) or _metres_if_they_fit(rows)
+    rows = rows.select("floor", "anchor", (pl.col("x", "y", "z") * METRES_PER_UNIT[unit]).round(3))
+    return [AnchorRow(*row) for row in rows.iter_rows()], table
+
+
+def _metres_if_they_fit(rows: pl.DataFrame) -> str:
+    width = max(rows.select(pl.col("x", "y").max() - pl.col("x", "y").min()).row(0))
+    height = rows.select(pl.col("z").max()).item() or 0
+    if width > MAX_SITE_WIDTH_M or height > MAX_CEILING_M:
+        size = f"{width:,.0f} m apart" if width > MAX_SITE_WIDTH_M else f"{height:,.0f} m high"
+        raise BadFile(f"Read as metres, the anchors are {size}. {CHOOSE}")
+    return "m"

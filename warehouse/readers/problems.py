@@ -1,0 +1,52 @@
+"""What can be wrong with a file, or with some of its rows."""
+
+from typing import TypedDict
+
+import polars as pl
+
+EXAMPLE_ROWS = 5
+
+
+class BadFile(ValueError):
+    """The file cannot be read without guessing. The text says why and how to mend it."""
+
+
+class Rejection(TypedDict):
+    reason: str
+    count: int
+    rows: list[int]
+
+
+class Rejections:
+    """Rows that were left out, counted by reason. Rows are numbered as a spreadsheet shows them."""
+
+    def __init__(self) -> None:
+        self._by_reason: dict[str, Rejection] = {}
+        self.by_tag: dict[str, int] = {}
+
+    def remove(self, rows: pl.DataFrame, *checks: tuple[pl.Expr, str]) -> pl.DataFrame:
+        """The rows that meet none of the conditions. Each other counts once, under its first reason."""
+        for condition, reason in checks:
+            failed = rows.select(condition.fill_null(False)).to_series()
+            if failed.any():
+                self._add(rows.filter(failed), reason)
+                rows = rows.filter(~failed)
+        return rows
+
+    def _add(self, rows: pl.DataFrame, reason: str) -> None:
+        entry = self._by_reason.setdefault(reason, {"reason": reason, "count": 0, "rows": []})
+        entry["count"] += len(rows)
+        entry["rows"] = sorted([*entry["rows"], *rows["row"].bottom_k(EXAMPLE_ROWS)])[:EXAMPLE_ROWS]
+        if "tag" in rows:
+            for tag, count in rows["tag"].value_counts().iter_rows():
+                self.by_tag[tag] = self.by_tag.get(tag, 0) + count
+
+    @property
+    def reasons(self) -> list[Rejection]:
+        return sorted(self._by_reason.values(), key=lambda entry: -entry["count"])
+
+    def nothing_usable(self) -> BadFile:
+        if not self.reasons:
+            return BadFile("There are no rows below the header. Export the data again.")
+        commonest = self.reasons[0]
+        return BadFile(f"No row can be used. In row {commonest['rows'][0]}, {commonest['reason']}.")

@@ -1,0 +1,58 @@
+"""The unit of a file's coordinates."""
+
+from collections.abc import Mapping
+
+import polars as pl
+
+from warehouse.readers.columns import Column
+from warehouse.readers.options import METRES_PER_UNIT
+from warehouse.readers.problems import BadFile
+
+CHOOSE = "Choose the unit (m, cm, mm or ft), or name it in the header, as in “x (mm)”."
+
+# In file units a second. Read as metres, anything faster than the first two is no person and no truck.
+MAX_BRISK_PACE_IN_M = 15
+MAX_USUAL_PACE_IN_M = 8
+# Read as centimetres, this would be 23 km/h for a tenth of the time.
+MAX_BRISK_PACE_IN_CM = 650
+MIN_HOPS_TO_JUDGE = 3
+
+
+def stated_unit(columns: Mapping[str, Column], chosen: str) -> str:
+    """The unit that the header or the user gives, if any."""
+    named = {columns[axis].unit for axis in "xy"} & METRES_PER_UNIT.keys()
+    if len(named) > 1:
+        raise BadFile(f"“{columns['x'].header}” and “{columns['y'].header}” differ in unit. Use one for both.")
+    if named and chosen and chosen not in named:
+        raise BadFile(f"The header says “{columns['x'].header}”, but the unit chosen is {chosen}. Drop one.")
+    return next(iter(named), chosen)
+
+
+def unit_from_pace(fixes: pl.DataFrame) -> str:
+    """The one unit in which the tags move at a possible speed. Metres, where they fit, are the format's own."""
+    track = ("tag", "floor")
+    each_second = (
+        fixes.filter((pl.col("x") != 0) | (pl.col("y") != 0))
+        .group_by(*track, second=pl.col("t_ms") // 1000)
+        .agg(pl.col("t_ms", "x", "y").get(pl.col("t_ms").arg_min()))
+        .sort(*track, "second")
+    )
+
+    def pace(x: pl.Expr, y: pl.Expr, share: float) -> float:
+        speed = (x.diff() ** 2 + y.diff() ** 2).sqrt() / (pl.col("t_ms").diff() / 1000).clip(1)
+        speeds = each_second.select(speed.over(track)).to_series()
+        speeds = speeds.filter(speeds > 0)
+        return (speeds.quantile(share) or 0.0) if len(speeds) >= MIN_HOPS_TO_JUDGE else 0.0
+
+    usual = pace(pl.col("x"), pl.col("y"), 0.5)
+    # The running median keeps outliers from passing for speed.
+    x, y = (pl.col(axis).rolling_median(5, center=True, min_samples=1) for axis in "xy")
+    brisk = pace(x, y, 0.9)
+    if usual <= MAX_USUAL_PACE_IN_M and brisk <= MAX_BRISK_PACE_IN_M:
+        return "m"
+    if MAX_BRISK_PACE_IN_CM < brisk <= MAX_BRISK_PACE_IN_M * 1000:
+        return "mm"
+    raise BadFile(
+        f"Read as metres, the tags move at {max(usual, brisk):,.0f} m/s, and the file does not settle "
+        f"another unit. {CHOOSE} If the file mixes several tags, give it a tag column."
+    )

@@ -1,0 +1,60 @@
+"""Doing accepted work, once."""
+
+import logging
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from django.conf import settings
+from django.utils.module_loading import import_string
+
+from warehouse.runs.lease import Lease, LeaseLost, Watcher, due_runs
+from warehouse.runs.models import Run
+
+logger = logging.getLogger(__name__)
+
+# Work that kills its process, as by using up memory, must not do so for ever.
+MAX_ATTEMPTS = 5
+POLL_S = 0.2
+
+
+@dataclass(frozen=True)
+class Outcome:
+    summary: str = ""
+    errors: list[str] = field(default_factory=list)
+
+
+def execute(run_id: int, watch: Watcher | None = None) -> None:
+    """Does nothing if the run is over, is another process's, or must wait its turn."""
+    lease = Lease.claim(run_id, watch)
+    if lease is None:
+        return
+    with suppress(LeaseLost):
+        with lease.kept_alive():
+            outcome = _attempt(lease)
+        lease.finish(outcome.summary, outcome.errors)
+
+
+def see_through(run: Run, watch: Watcher) -> Run:
+    """Returns when the run is over, doing it here, and those ahead of it, unless a live process does."""
+    while run.is_active:
+        ahead = due_runs().filter(site=run.site_id, kind=run.kind).first()
+        if ahead:
+            execute(ahead.pk, watch)
+        else:
+            watch(run.progress)
+            time.sleep(POLL_S)
+        run.refresh_from_db()
+    return run
+
+
+def _attempt(lease: Lease) -> Outcome:
+    if lease.run.attempts > MAX_ATTEMPTS:
+        return Outcome(errors=[f"The process stopped {MAX_ATTEMPTS} times during this run. Check its memory and log."])
+    try:
+        return import_string(settings.RUN_KINDS[lease.run.kind])(lease)
+    except LeaseLost:
+        raise
+    except Exception as error:
+        logger.exception("Run %s failed", lease.run.pk)
+        return Outcome(errors=[f"Unexpected {type(error).__name__}. The server's log has the details."])

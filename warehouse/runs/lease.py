@@ -1,0 +1,114 @@
+"""The right to work on a run, which lapses when its process dies."""
+
+import logging
+import threading
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import Any
+
+from django.db import DatabaseError, IntegrityError, connection, transaction
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models.functions import Now
+
+from warehouse.runs.models import Run
+
+logger = logging.getLogger(__name__)
+
+# Judged by the database's clock, so that the workers' clocks need not agree.
+TERM = timedelta(seconds=30)
+RENEW_EVERY_S = 1.0
+
+Watcher = Callable[[float], None]
+
+
+class LeaseLost(Exception):
+    """Another process has taken the run over."""
+
+
+def due_runs() -> QuerySet[Run]:
+    """Runs that could start now: those whose turn it is, and those of dead processes."""
+    busy = Run.objects.filter(site=OuterRef("site"), kind=OuterRef("kind"), state=Run.State.RUNNING)
+    waiting = Q(~Exists(busy), state=Run.State.QUEUED)
+    return Run.objects.filter(waiting | Q(state=Run.State.RUNNING, leased_until__lt=Now())).order_by("id")
+
+
+class Lease:
+    def __init__(self, run: Run, watch: Watcher | None) -> None:
+        self.run = run
+        self._watch = watch
+        self._progress = 0.0
+
+    @classmethod
+    def claim(cls, run_id: int, watch: Watcher | None = None) -> "Lease | None":
+        before = due_runs().filter(pk=run_id).first()
+        if before is None:
+            return None
+        token = uuid.uuid4()
+        unchanged = Run.objects.filter(pk=run_id, state=before.state, leased_until=before.leased_until)
+        try:
+            with transaction.atomic():
+                unchanged.update(
+                    state=Run.State.RUNNING,
+                    lease=token,
+                    leased_until=Now() + TERM,
+                    attempts=F("attempts") + 1,
+                    progress=0,
+                    started_at=Now(),
+                )
+        except IntegrityError:
+            return None  # another run of this kind has just begun
+        run = Run.objects.select_related("site").filter(pk=run_id, lease=token).first()
+        return cls(run, watch) if run else None
+
+    def report(self, share_done: float) -> None:
+        self._progress = share_done
+        if self._watch:
+            self._watch(share_done)
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """A transaction that commits only while this process still has the run."""
+        with transaction.atomic():
+            self.run.site.lock()
+            yield
+            self._renew()
+
+    def finish(self, summary: str, errors: list[str]) -> None:
+        state = Run.State.FAILED if errors else Run.State.DONE
+        self._update(state=state, summary=summary, errors=errors, progress=1, finished_at=Now(), lease=None)
+
+    @contextmanager
+    def kept_alive(self) -> Iterator[None]:
+        stop = threading.Event()
+        heartbeat = threading.Thread(target=self._renew_until, args=[stop], daemon=True)
+        heartbeat.start()
+        try:
+            yield
+        except KeyboardInterrupt:
+            self._update(state=Run.State.QUEUED, lease=None, leased_until=None, attempts=0)
+            raise
+        finally:
+            stop.set()
+            heartbeat.join()
+
+    def _renew_until(self, stop: threading.Event) -> None:
+        try:
+            while not stop.wait(RENEW_EVERY_S):
+                try:
+                    self._renew()
+                except DatabaseError as error:
+                    logger.warning("Could not renew the lease of run %s: %s", self.run.pk, error)
+                    connection.close()
+        except LeaseLost:
+            pass  # the work finds out at its next write
+        finally:
+            connection.close()
+
+    def _renew(self) -> None:
+        self._update(leased_until=Now() + TERM, progress=self._progress)
+
+    def _update(self, **fields: Any) -> None:
+        if not Run.objects.filter(pk=self.run.pk, lease=self.run.lease).update(**fields):
+            raise LeaseLost

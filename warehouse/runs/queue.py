@@ -1,0 +1,56 @@
+"""Accepting work."""
+
+import logging
+from datetime import date, datetime
+
+from django.conf import settings
+from django.db import transaction
+from django.utils.module_loading import import_string
+
+from warehouse.runs.lease import due_runs
+from warehouse.runs.models import Run
+from warehouse.sites.models import Site
+
+logger = logging.getLogger(__name__)
+
+
+def enqueue(site: Site, kind: str, reason: str) -> Run:
+    run = Run.objects.create(site=site, kind=kind, reason=reason)
+    transaction.on_commit(announce_due_runs)
+    return run
+
+
+def request_analysis(site: Site, reason: str) -> Run:
+    """An analysis takes all that is stale when it starts, so one in the queue is enough."""
+    return site.runs.filter(kind=Run.Kind.ANALYSIS, state=Run.State.QUEUED).first() or enqueue(
+        site, Run.Kind.ANALYSIS, reason
+    )
+
+
+def retry(run: Run) -> None:
+    Run.objects.filter(pk=run.pk, state=Run.State.FAILED).update(
+        state=Run.State.QUEUED, attempts=0, progress=0, summary="", errors=[], started_at=None, finished_at=None
+    )
+    run.refresh_from_db()
+    transaction.on_commit(announce_due_runs)
+
+
+def enqueue_nightly(now: datetime) -> None:
+    """One analysis per site and local date, once its hour has come. A missed one starts late."""
+    for site in Site.objects.all():
+        night: date = site.local_date(now)
+        if site.created_at <= datetime.combine(night, site.nightly_at, site.zone) <= now:
+            Run.objects.get_or_create(site=site, night=night, defaults={"kind": Run.Kind.ANALYSIS, "reason": "Nightly"})
+
+
+def announce_due_runs() -> None:
+    """Tells Celery workers. The embedded worker looks for due rows itself."""
+    if not settings.REDIS_URL:
+        return
+    from kombu.exceptions import OperationalError
+
+    try:
+        for run_id in due_runs().values_list("pk", flat=True):
+            import_string(settings.RUN_TASK).delay(run_id)
+    except OperationalError as error:
+        logger.warning("The broker is out of reach, so runs wait for the next tick: %s", error)

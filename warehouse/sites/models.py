@@ -1,0 +1,87 @@
+import zoneinfo
+from datetime import date, datetime, time
+from functools import cache
+
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+
+
+@cache
+def time_zones() -> list[str]:
+    return sorted(zoneinfo.available_timezones() - {"Factory", "localtime"})
+
+
+def validate_time_zone(name: str) -> None:
+    if name not in time_zones():
+        raise ValidationError("Give a time zone by its IANA name, such as Europe/Berlin or America/Chicago.")
+
+
+class Site(models.Model):
+    class Units(models.TextChoices):
+        METRES = "metres", "Metres and kilometres"
+        MILES = "miles", "Feet and miles"
+
+    code = models.SlugField(max_length=40, unique=True, help_text="Short and permanent. It appears in addresses.")
+    name = models.CharField(max_length=100)
+    timezone = models.CharField("time zone", max_length=64, validators=[validate_time_zone])
+    units = models.CharField(max_length=10, choices=Units, default=Units.METRES)
+    min_coverage_percent = models.PositiveSmallIntegerField(
+        "minimum coverage (%)",
+        default=80,
+        validators=[MaxValueValidator(100)],
+        help_text="A shift observed for less reads “at least”, and stays out of rankings and averages.",
+    )
+    riding_speed_mps = models.FloatField(
+        "riding speed (m/s)",
+        default=2.5,
+        validators=[MinValueValidator(1), MaxValueValidator(10)],
+        help_text="Sustained speed above this is riding. Changing it analyses every shift again.",
+    )
+    nightly_at = models.TimeField("nightly analysis at", default=time(3))
+    simulated = models.BooleanField(default=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["name", "id"]
+        constraints = [
+            models.CheckConstraint(condition=models.Q(min_coverage_percent__lte=100), name="site_coverage_is_a_share"),
+            models.CheckConstraint(
+                condition=models.Q(riding_speed_mps__range=(1, 10)), name="site_riding_speed_is_possible"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def zone(self) -> zoneinfo.ZoneInfo:
+        return zoneinfo.ZoneInfo(self.timezone)
+
+    def local_date(self, instant: datetime) -> date:
+        return instant.astimezone(self.zone).date()
+
+    def lock(self) -> None:
+        """Makes changes to this site's inputs take turns until the transaction ends, as SQLite does anyway."""
+        self.refresh_from_db(from_queryset=Site.objects.select_for_update(no_key=True))
+
+
+class Role(models.TextChoices):
+    ADMIN = "admin"
+    MANAGER = "manager"
+
+
+class Membership(models.Model):
+    site = models.ForeignKey(Site, models.CASCADE, related_name="memberships")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")
+    role = models.CharField(max_length=10, choices=Role, default=Role.MANAGER)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["site", "user"], name="one_role_per_site"),
+            models.CheckConstraint(condition=models.Q(role__in=Role.values), name="role_is_known"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.user} ({self.role})"

@@ -1,0 +1,1 @@
+"""Tags and the store of their fixes."""

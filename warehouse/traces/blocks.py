@@ -1,0 +1,44 @@
+"""The stored form of fixes: Parquet of the differences between successive ms and mm values."""
+
+import hashlib
+import io
+from collections.abc import Iterator
+
+import polars as pl
+
+from warehouse.periods import HOUR_MS
+from warehouse.traces.models import TraceBlock
+
+VERSION = 1
+VALUES = ["t_ms", "x_mm", "y_mm", "z_mm"]
+
+
+class DamagedBlock(ValueError):
+    pass
+
+
+def encode(fixes: pl.DataFrame) -> Iterator[TraceBlock]:
+    """One floor's fixes, in time order, as a block per hour."""
+    for (hour,), part in fixes.with_columns(hour=pl.col("t_ms") // HOUR_MS).group_by("hour", maintain_order=True):
+        # A fix without a height is skipped, so that the next height follows on from the last.
+        deltas = part.select(pl.col(name) - pl.col(name).forward_fill().shift().fill_null(0) for name in VALUES)
+        buffer = io.BytesIO()
+        deltas.write_parquet(buffer, statistics=False)
+        data = buffer.getvalue()
+        yield TraceBlock(
+            hour=hour,
+            first_ms=part["t_ms"][0],
+            last_ms=part["t_ms"][-1],
+            fixes=len(part),
+            version=VERSION,
+            sha256=hashlib.sha256(data).hexdigest(),
+            data=data,
+        )
+
+
+def decode(block: TraceBlock) -> pl.LazyFrame:
+    if block.version != VERSION:
+        raise DamagedBlock(f"{block} has format {block.version}, which needs a newer Footwork.")
+    if hashlib.sha256(block.data).hexdigest() != block.sha256:
+        raise DamagedBlock(f"{block} is damaged. Undo the import of {block.upload} and import that file again.")
+    return pl.scan_parquet(bytes(block.data)).select(pl.col(VALUES).cum_sum())

@@ -1,0 +1,50 @@
+from django.db import models
+
+from warehouse.floors.models import Floor
+from warehouse.sites.models import Site
+
+
+class Tag(models.Model):
+    site = models.ForeignKey(Site, models.CASCADE, related_name="tags")
+    code = models.CharField(max_length=100)
+
+    class Meta:
+        ordering = ["code"]
+        constraints = [models.UniqueConstraint(fields=["site", "code"], name="tag_code_is_unique")]
+
+    def __str__(self) -> str:
+        return self.code
+
+
+class TraceBlockQuerySet(models.QuerySet["TraceBlock"]):
+    def published(self) -> "TraceBlockQuerySet":
+        return self.filter(upload__imported_at__isnull=False, upload__undone_at=None)
+
+
+class TraceBlock(models.Model):
+    """The fixes of one import, tag, floor and hour. Never changed, and unseen until its import ends."""
+
+    site = models.ForeignKey(Site, models.CASCADE, related_name="+", db_index=False)
+    upload = models.ForeignKey("uploads.Upload", models.CASCADE, related_name="blocks", db_index=False)
+    tag = models.ForeignKey(Tag, models.RESTRICT, related_name="blocks", db_index=False)
+    floor = models.ForeignKey(Floor, models.RESTRICT, related_name="blocks")
+    hour = models.IntegerField(help_text="Hours since 1970, in UTC.")
+    first_ms = models.BigIntegerField()
+    last_ms = models.BigIntegerField()
+    fixes = models.PositiveIntegerField()
+    version = models.PositiveSmallIntegerField()
+    sha256 = models.CharField(max_length=64)
+    data = models.BinaryField()
+
+    objects = TraceBlockQuerySet.as_manager()
+
+    class Meta:
+        # It answers when a tag was heard without touching the rows, which are large.
+        indexes = [models.Index(fields=["tag", "hour", "upload", "site", "first_ms", "last_ms", "fixes"], name="block_spans")]
+        constraints = [
+            models.UniqueConstraint(fields=["upload", "tag", "floor", "hour"], name="one_block_an_hour"),
+            models.CheckConstraint(condition=models.Q(first_ms__lte=models.F("last_ms")), name="block_is_in_order"),
+        ]
+
+    def __str__(self) -> str:
+        return f"Trace block {self.pk}"

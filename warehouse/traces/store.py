@@ -1,0 +1,74 @@
+"""Reading and writing fixes. Every source goes through `add_fixes`."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
+
+import polars as pl
+from django.db.models import Max, Min
+
+from warehouse.floors.models import Floor
+from warehouse.periods import HOUR_MS, Period, to_ms
+from warehouse.traces import blocks
+from warehouse.traces.models import Tag, TraceBlock, TraceBlockQuerySet
+from warehouse.uploads.models import Upload
+
+SCHEMA = {**dict.fromkeys(blocks.VALUES, pl.Int64), "floor": pl.String}
+IDENTITY = ["t_ms", "x_mm", "y_mm", "floor"]
+
+
+def in_period(stored: TraceBlockQuerySet, period: Period) -> TraceBlockQuerySet:
+    start_ms, end_ms = to_ms(period.start), to_ms(period.end)
+    hours = (start_ms // HOUR_MS, end_ms // HOUR_MS)
+    return stored.published().filter(hour__range=hours, first_ms__lt=end_ms, last_ms__gte=start_ms)
+
+
+def read_fixes(tag_id: int, period: Period) -> pl.DataFrame:
+    """The tag's distinct fixes in time order, whichever imports brought them and in whatever order."""
+    fixes = _merge(in_period(TraceBlock.objects.filter(tag=tag_id), period))
+    return fixes.filter(pl.col("t_ms").is_between(to_ms(period.start), to_ms(period.end), closed="left"))
+
+
+def add_fixes(
+    upload: Upload, tag_code: str, fixes: pl.DataFrame, writing: Callable[[], AbstractContextManager[None]]
+) -> pl.Series:
+    """Stores the fixes under the upload, and returns the times of those that the site did not have.
+
+    Repeats are stored too, so that undoing the import that first brought them takes nothing from this one.
+    """
+    fixes = distinct(fixes)
+    by_floor = {code: list(blocks.encode(part)) for (code,), part in fixes.group_by("floor")}
+    with writing():
+        tag, _ = Tag.objects.get_or_create(site=upload.site, code=tag_code)
+        for code, floor_blocks in by_floor.items():
+            floor, _ = Floor.objects.get_or_create(site=upload.site, code=code)
+            for block in floor_blocks:
+                block.site, block.upload, block.tag, block.floor = upload.site, upload, tag, floor
+            TraceBlock.objects.bulk_create(floor_blocks, batch_size=100)
+    hours = {block.hour for floor_blocks in by_floor.values() for block in floor_blocks}
+    known = _merge(tag.blocks.published().filter(hour__in=hours))
+    return (fixes.join(known, on=IDENTITY, how="anti") if len(known) else fixes)["t_ms"]
+
+
+def distinct(fixes: pl.DataFrame) -> pl.DataFrame:
+    """In time order without exact repeats. Two positions for one instant are both kept, in a fixed order."""
+    if (fixes["t_ms"].diff() > 0).all():
+        return fixes
+    return fixes.sort(*IDENTITY, "z_mm", nulls_last=True).unique(IDENTITY, keep="first", maintain_order=True)
+
+
+def heard(stored: TraceBlockQuerySet) -> dict[int, list[Period]]:
+    """Per tag, the first to last fix of each hour: the same however the fixes were split between imports."""
+    hours = stored.values_list("tag", "hour").annotate(Min("first_ms"), Max("last_ms")).order_by("tag_id", "hour")
+    spans = defaultdict(list)
+    for tag_id, _, first_ms, last_ms in hours:
+        spans[tag_id].append(Period.of_fixes(first_ms, last_ms))
+    return spans
+
+
+def _merge(stored: TraceBlockQuerySet) -> pl.DataFrame:
+    in_order: Iterable[TraceBlock] = sorted(stored.select_related("floor"), key=lambda block: block.first_ms)
+    # The same file imported twice gives the same bytes.
+    different = {(block.sha256, block.floor_id): block for block in in_order}.values()
+    parts = [blocks.decode(block).with_columns(floor=pl.lit(block.floor.code)) for block in different]
+    return distinct(pl.concat(parts).collect(engine="in-memory")) if parts else pl.DataFrame(schema=SCHEMA)

@@ -1,0 +1,1 @@
+"""Imports: receiving a file, storing it whole, and undoing it."""

@@ -1,0 +1,79 @@
+"""Importing anchor layouts and their floor plans."""
+
+from dataclasses import astuple
+from typing import IO
+
+from PIL import Image, ImageOps
+
+from warehouse.floors.models import Anchor, Floor, FloorPlan, in_current_layout
+from warehouse.readers.anchors import read_anchors
+from warehouse.readers.problems import BadFile
+from warehouse.readers.table import Table
+from warehouse.runs.lease import Lease
+from warehouse.uploads.importers import Importer, some_of
+
+PLAN_FORMATS = ("PNG", "JPEG", "WEBP")
+MAX_PLAN_PIXELS = 50_000_000
+
+
+class AnchorImporter(Importer):
+    def prepare(self, file: IO[bytes], lease: Lease) -> Table:
+        self.rows, table = read_anchors(file, self.options)
+        self.floor_codes = {row.floor for row in self.rows}
+        self.plan = self._place_plan() if self.upload.plan else None
+        return table
+
+    def publish(self) -> None:
+        floors = {code: Floor.objects.get_or_create(site=self.site, code=code)[0] for code in self.floor_codes}
+        before = in_current_layout(Anchor.objects.filter(floor__in=floors.values()))
+        known = set(before.values_list("floor__code", "code", "x_m", "y_m", "z_m"))
+        rows = {(row.floor, row.code): row for row in self.rows}
+        self.upload.new = sum(astuple(row) not in known for row in rows.values())
+        self.upload.repeated = len(self.rows) - self.upload.new
+        if dropped := {code for floor, code, *_ in known if (floor, code) not in rows}:
+            self.upload.notes.append(f"This layout replaces the earlier one, which also had {some_of(dropped)}.")
+        Anchor.objects.bulk_create(
+            Anchor(site=self.site, upload=self.upload, floor=floors[floor], code=code, x_m=x_m, y_m=y_m, z_m=z_m)
+            for floor, code, x_m, y_m, z_m in map(astuple, rows.values())
+        )
+        if self.plan:
+            self.plan.floor = floors[self._plan_floor()]
+            self.plan.save()
+
+    def undo(self) -> None:
+        self.upload.anchors.all().delete()
+        FloorPlan.objects.filter(upload=self.upload).delete()
+        self.upload.plan.delete()
+
+    def _plan_floor(self) -> str:
+        if len(self.floor_codes) == 1:
+            return next(iter(self.floor_codes))
+        if self.options.floor not in self.floor_codes:
+            raise BadFile(f"The layout has several floors ({some_of(self.floor_codes)}). Say which the plan shows.")
+        return self.options.floor
+
+    def _place_plan(self) -> FloorPlan:
+        options = self.upload.options
+        if not options.get("plan_width_m"):
+            raise BadFile("A floor plan needs its scale. Give the width, in metres, that the whole image covers.")
+        too_large = BadFile(f"The floor plan has over {MAX_PLAN_PIXELS // 10**6} megapixels. Scale it down.")
+        try:
+            with self.upload.plan.open("rb") as file, Image.open(file, formats=PLAN_FORMATS) as image:
+                if image.width * image.height > MAX_PLAN_PIXELS:
+                    raise too_large
+                # Browsers turn a photograph upright, so its sides are measured likewise.
+                width_px, height_px = ImageOps.exif_transpose(image).size
+                content_type = "image/jpeg" if image.format == "MPO" else image.get_format_mimetype()  # type: ignore[attr-defined]
+        except Image.DecompressionBombError:
+            raise too_large from None
+        except (OSError, SyntaxError) as error:
+            raise BadFile("The floor plan is not a whole PNG, JPEG or WebP image. Save it as one.") from error
+        return FloorPlan(
+            site=self.site,
+            upload=self.upload,
+            content_type=content_type,
+            left_m=options.get("plan_left_m", 0),
+            bottom_m=options.get("plan_bottom_m", 0),
+            width_m=options["plan_width_m"],
+            depth_m=options["plan_width_m"] * height_px / width_px,
+        )

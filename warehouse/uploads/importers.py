@@ -1,0 +1,39 @@
+"""The steps that every kind of import has."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection
+from dataclasses import fields
+from typing import IO
+
+from warehouse.readers.options import ReadOptions
+from warehouse.readers.table import Table
+from warehouse.runs.lease import Lease
+from warehouse.uploads.models import Upload
+
+
+class Importer(ABC):
+    def __init__(self, upload: Upload) -> None:
+        self.upload = upload
+        self.site = upload.site
+
+    @property
+    def options(self) -> ReadOptions:
+        given = {field.name: value for field in fields(ReadOptions) if (value := self.upload.options.get(field.name))}
+        return ReadOptions(**{"timezone": self.site.timezone, **given})
+
+    @abstractmethod
+    def prepare(self, file: IO[bytes], lease: Lease) -> Table:
+        """Does the slow part outside any long transaction, leaving nothing that can be seen."""
+
+    @abstractmethod
+    def publish(self) -> None:
+        """Makes it all visible and sets the upload's counts, in the caller's transaction."""
+
+    @abstractmethod
+    def undo(self) -> None:
+        """Takes back what `publish` did, in the caller's transaction."""
+
+
+def some_of(names: Collection[str], most: int = 8) -> str:
+    listed = ", ".join(sorted(names)[:most])
+    return listed if len(names) <= most else f"{listed} and {len(names) - most:,} more"

@@ -1,0 +1,87 @@
+"""The run that stores an upload whole or not at all, and its reverse."""
+
+from django.core.exceptions import ValidationError
+from django.db.models import Exists, OuterRef
+from django.utils import timezone
+
+from warehouse.readers.problems import BadFile
+from warehouse.runs.execution import Outcome
+from warehouse.runs.lease import Lease, LeaseLost
+from warehouse.runs.queue import request_analysis
+from warehouse.sites.models import Site
+from warehouse.traces.models import TraceBlock
+from warehouse.uploads.anchors import AnchorImporter
+from warehouse.uploads.importers import Importer, some_of
+from warehouse.uploads.models import Upload
+from warehouse.uploads.rosters import AssignmentImporter, RosterImporter
+from warehouse.uploads.traces import TraceImporter
+from warehouse.workforce.changes import changing
+
+IMPORTERS: dict[str, type[Importer]] = {
+    Upload.Kind.TRACES: TraceImporter,
+    Upload.Kind.ROSTER: RosterImporter,
+    Upload.Kind.ASSIGNMENTS: AssignmentImporter,
+    Upload.Kind.ANCHORS: AnchorImporter,
+}
+
+
+def run_import(lease: Lease) -> Outcome:
+    upload = lease.run.upload
+    upload.site = lease.run.site
+    # An earlier attempt may have died after publishing, or before.
+    if not upload.imported_at:
+        _discard_unpublished(upload, lease)
+        try:
+            _store(upload, lease)
+        except LeaseLost:
+            raise
+        except Exception as error:
+            _discard_unpublished(upload, lease)
+            if not isinstance(error, BadFile):
+                raise
+            return Outcome(errors=[f"{upload.name}: {error}"])
+    upload.file.delete(save=False)
+    Upload.objects.filter(pk=upload.pk).update(file="")
+    return Outcome(upload.counts)
+
+
+def undo(upload: Upload) -> None:
+    with changing(upload.site, f"{upload.name} was undone"):
+        upload.refresh_from_db()
+        if upload.state != Upload.State.IMPORTED:
+            raise ValidationError(f"Only an imported file can be undone, and this one is {upload.state}.")
+        upload.undone_at = timezone.now()
+        upload.save(update_fields=["undone_at"])
+        IMPORTERS[upload.kind](upload).undo()
+        _forget_unused(upload.site)
+
+
+def _store(upload: Upload, lease: Lease) -> None:
+    if not upload.file:
+        raise BadFile("The copy of a failed upload is kept for a week, and this one is gone. Upload it again.")
+    importer = IMPORTERS[upload.kind](upload)
+    with upload.file.storage.open(upload.file.name) as file:
+        table = importer.prepare(file.file, lease)
+    upload.mapping |= {field: column.header for field, column in table.columns.items()}
+    upload.rejections = table.rejections.reasons
+    if table.unused_headers:
+        upload.notes.append(f"Columns that were not used: {some_of([name[:40] for name in table.unused_headers])}.")
+    with lease.writing():
+        upload.imported_at = timezone.now()
+        upload.save(update_fields=["imported_at"])
+        importer.publish()
+        upload.save()
+        if upload.kind != Upload.Kind.ANCHORS:
+            request_analysis(upload.site, f"{upload.name} was imported")
+
+
+def _discard_unpublished(upload: Upload, lease: Lease) -> None:
+    with lease.writing():
+        if TraceBlock.objects.filter(upload=upload, upload__imported_at=None).delete()[0]:
+            _forget_unused(upload.site)
+
+
+def _forget_unused(site: Site) -> None:
+    blocks = TraceBlock.objects
+    site.tags.filter(~Exists(blocks.filter(tag=OuterRef("pk"))), assignments=None).delete()
+    site.floors.filter(~Exists(blocks.filter(floor=OuterRef("pk"))), anchors=None).delete()

@@ -1,0 +1,88 @@
+"""Taking in a file from a page, the API or the command line, and keeping it until it is imported."""
+
+import hashlib
+import uuid
+from datetime import datetime, timedelta
+from pathlib import PurePath
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.core.files import File
+from django.core.files.storage import default_storage
+from django.db import transaction
+from django.utils import timezone
+
+from warehouse.accounts.models import User
+from warehouse.files.models import Chunk
+from warehouse.runs import queue
+from warehouse.runs.models import Run
+from warehouse.sites.models import Site
+from warehouse.uploads.models import Upload
+
+MAX_FILE_BYTES = 4 << 30
+MAX_PLAN_BYTES = 20 << 20
+RETRY_WITHIN = timedelta(weeks=1)
+
+
+def receive(
+    site: Site, kind: str, file: File, options: dict[str, Any], *, plan: File | None = None, user: User | None = None
+) -> Upload:
+    """Once this returns, the import will be done, by this process or another."""
+    name = "".join(filter(str.isprintable, PurePath(file.name or "upload").name))[-255:]
+    if file.size > MAX_FILE_BYTES:
+        raise ValidationError({"file": f"{name} is over {MAX_FILE_BYTES >> 30} GB. Split it, by day for example."})
+    if plan and kind != Upload.Kind.ANCHORS:
+        raise ValidationError({"plan": "A floor plan goes with an anchor layout."})
+    if plan and plan.size > MAX_PLAN_BYTES:
+        raise ValidationError({"plan": f"The floor plan is over {MAX_PLAN_BYTES >> 20} MB. Scale it down."})
+    checksum = hashlib.sha256()
+    for chunk in file.chunks():
+        checksum.update(chunk)
+    stored_file, stored_plan = _keep(file), _keep(plan) if plan else ""
+    with transaction.atomic():
+        return Upload.objects.create(
+            site=site,
+            run=queue.enqueue(site, Run.Kind.IMPORT, name),
+            user=user,
+            kind=kind,
+            name=name,
+            size=file.size,
+            sha256=checksum.hexdigest(),
+            file=stored_file,
+            plan=stored_plan,
+            options=_given(options),
+        )
+
+
+@transaction.atomic
+def retry(upload: Upload, options: dict[str, Any]) -> None:
+    if upload.state != Upload.State.FAILED:
+        raise ValidationError(f"Only a failed upload can be tried again, and this one is {upload.state}.")
+    upload.options = _given(upload.options | options)
+    upload.save(update_fields=["options"])
+    queue.retry(upload.run)
+
+
+def delete_expired_files(now: datetime) -> None:
+    """Copies of failed uploads, and of those whose process died while taking them in."""
+    expired = Upload.objects.filter(run__state=Run.State.FAILED, run__finished_at__lt=now - RETRY_WITHIN)
+    for upload in expired.filter(imported_at=None).exclude(file=""):
+        upload.plan.delete(save=False)
+        upload.file.delete()
+    old = Chunk.objects.filter(offset=0, name__startswith="uploads/", name__lt=_name_prefix(now - RETRY_WITHIN))
+    for field in ("file", "plan"):
+        old = old.exclude(name__in=Upload.objects.values(field))
+    for name in list(old.values_list("name", flat=True)):
+        default_storage.delete(name)
+
+
+def _keep(file: File) -> str:
+    return default_storage.save(f"{_name_prefix(timezone.now())}{uuid.uuid4().hex}", file)
+
+
+def _name_prefix(received: datetime) -> str:
+    return f"uploads/{received:%Y%m%d}"
+
+
+def _given(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value not in ("", None)}

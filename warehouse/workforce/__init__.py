@@ -1,0 +1,1 @@
+"""Workers, teams, who wore which tag, and the shifts that follow."""

@@ -1,0 +1,94 @@
+"""When someone without a roster was at work, judged from when their tag was heard."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime, time, timedelta
+
+from mlcore import STEP_S
+from warehouse.periods import Period
+from warehouse.sites.models import Site
+from warehouse.workforce.models import Shift, ShiftPattern
+
+STEP = timedelta(seconds=STEP_S)
+DAY = timedelta(days=1)
+MIN_REST = timedelta(hours=4)  # a shorter silence lies within a shift
+MAX_SHIFT = timedelta(hours=16)
+MIN_ACTIVITY = timedelta(seconds=3)  # a lone fix is no shift
+# A change to the inputs moves no inferred shift that is further from it than this.
+REACH = 2 * DAY
+NAMESAKE_WITHIN = timedelta(hours=2)
+
+
+def infer_shifts(
+    heard: Iterable[Period], rostered: Sequence[Period], patterns: Sequence[ShiftPattern], site: Site
+) -> list[tuple[Period, str]]:
+    """Periods with their basis, overlapping neither each other nor the roster."""
+    stretches = [
+        part
+        for stretch in _stretches(heard)
+        for part in _cut_if_endless(stretch, site)
+        if part.length >= MIN_ACTIVITY and not any(part & shift for shift in rostered)
+    ]
+    candidates = [
+        (-((slot & stretch).length / Period.around([slot, stretch]).length), rank, slot, stretch)
+        for stretch in stretches
+        for rank, slot in _slots(patterns, stretch, site)
+    ]
+    taken, shifts, explained = list(rostered), [], set()
+    for _, _, slot, stretch in sorted(candidates):
+        free = max(slot.without(taken), key=lambda part: part.length, default=None)
+        shared = (free & stretch).length if free else timedelta()
+        if free and (shared >= slot.length / 2 or (shared >= stretch.length / 2 and stretch not in explained)):
+            taken.append(free)
+            explained.add(stretch)
+            shifts.append((free, Shift.Basis.PATTERN.value))
+    for stretch in stretches:
+        covered = sum(((stretch & shift).length for shift in taken), timedelta())
+        if stretch not in explained and covered < stretch.length / 2:
+            free = max(stretch.rounded_up(STEP).without(taken), key=lambda part: part.length)
+            taken.append(free)
+            shifts.append((Period(free.start, free.end - free.length % STEP), Shift.Basis.ACTIVITY.value))
+    return shifts
+
+
+def shift_name(start: datetime, patterns: Sequence[ShiftPattern], site: Site) -> str:
+    nearby = [
+        (abs(slot.start - start), rank)
+        for rank, slot in _slots(patterns, Period(start, start).padded(NAMESAKE_WITHIN), site)
+        if abs(slot.start - start) <= NAMESAKE_WITHIN
+    ]
+    if nearby:
+        return patterns[min(nearby)[1]].name
+    hour = start.astimezone(site.zone).hour
+    return "Morning" if 4 <= hour < 12 else "Afternoon" if 12 <= hour < 18 else "Night"
+
+
+def _stretches(heard: Iterable[Period]) -> list[Period]:
+    stretches: list[Period] = []
+    for span in sorted(heard):
+        if stretches and span.start - stretches[-1].end < MIN_REST:
+            stretches[-1] = Period.around([stretches[-1], span])
+        else:
+            stretches.append(span)
+    return stretches
+
+
+def _cut_if_endless(stretch: Period, site: Site) -> Iterator[Period]:
+    """A tag that never rests is counted by the calendar day."""
+    if stretch.length <= MAX_SHIFT:
+        yield stretch
+        return
+    while stretch:
+        midnight = datetime.combine(site.local_date(stretch.start) + DAY, time(), site.zone)
+        today = stretch & Period.between(stretch.start, midnight)
+        yield today
+        stretch = Period(today.end, stretch.end)
+
+
+def _slots(patterns: Sequence[ShiftPattern], period: Period, site: Site) -> Iterator[tuple[int, Period]]:
+    """Each occurrence of a pattern that touches the period, with the pattern's place in the list."""
+    day, last_day = site.local_date(period.start) - DAY, site.local_date(period.end)
+    while day <= last_day:
+        for rank, pattern in enumerate(patterns):
+            if (slot := pattern.on(day, site)) and slot & period:
+                yield rank, slot
+        day += DAY

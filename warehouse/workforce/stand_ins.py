@@ -1,0 +1,32 @@
+"""Until a site has workers, each tag stands in for one, so that a trace file alone gives results."""
+
+from django.db.models import Exists, OuterRef, QuerySet
+
+from warehouse.periods import ALWAYS
+from warehouse.sites.models import Site
+from warehouse.traces.models import Tag, TraceBlock
+from warehouse.workforce.models import IN_FORCE, Assignment, Worker
+from warehouse.workforce.shifts import refresh_shifts
+
+
+def with_fixes(tags: QuerySet[Tag]) -> QuerySet[Tag]:
+    return tags.filter(Exists(TraceBlock.objects.published().filter(tag=OuterRef("pk"))))
+
+
+def never_assigned(tags: QuerySet[Tag]) -> QuerySet[Tag]:
+    return with_fixes(tags).exclude(Exists(Assignment.objects.filter(IN_FORCE, tag=OuterRef("pk"))))
+
+
+def settle_stand_ins(site: Site) -> None:
+    stand_ins = site.workers.filter(origin=Worker.Origin.STAND_IN)
+    if site.workers.exclude(origin=Worker.Origin.STAND_IN).exists():
+        stand_ins.delete()
+        return
+    stand_ins.exclude(code__in=with_fixes(site.tags.all()).values("code")).delete()
+    tags = list(never_assigned(site.tags.all()))
+    workers = Worker.objects.bulk_create(Worker(site=site, code=tag.code, origin=Worker.Origin.STAND_IN) for tag in tags)
+    Assignment.objects.bulk_create(
+        Assignment(site=site, worker=worker, tag=tag, start=ALWAYS.start, end=ALWAYS.end)
+        for worker, tag in zip(workers, tags, strict=True)
+    )
+    refresh_shifts(site, [worker.pk for worker in workers])

@@ -1,0 +1,64 @@
+"""Who wore which tag when."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from datetime import datetime
+from itertools import groupby
+
+from django.db.models import F, QuerySet
+
+from warehouse.periods import Period
+from warehouse.workforce.models import IN_FORCE, Assignment, overlapping
+
+# Per worker or tag id, the times at which something changed.
+Changes = dict[int, list[Period]]
+
+
+def worn_tags(assignments: Iterable[Assignment], period: Period) -> list[tuple[int, Period]]:
+    """One worker's tag ids over the period, in time order. Of two at once, the later hand-out counts."""
+    worn: list[tuple[int, Period]] = []
+    for assignment in sorted(assignments, key=lambda each: (each.start, each.pk), reverse=True):
+        if shared := assignment.period & period:
+            worn += [(assignment.tag_id, part) for part in shared.without(other for _, other in worn)]
+    return sorted(worn, key=lambda item: item[1])
+
+
+def assignments_during(period: Period) -> QuerySet[Assignment]:
+    return Assignment.objects.filter(IN_FORCE, overlapping(period))
+
+
+def settle_assignments(tag_ids: Collection[int], since: datetime) -> Changes:
+    """Sets each assignment's end from the hand-outs alone, whatever order they were recorded in.
+
+    A hand-out ends the one before it, unless that already covers it for the same worker.
+    Returns the time that each worker gained or lost.
+    """
+    rows = Assignment.objects.filter(tag__in=tag_ids, end__gte=since).annotate(void=F("roster_entry__superseded"))
+    changed: list[Assignment] = []
+    changes: Changes = defaultdict(list)
+    for _, of_tag in groupby(rows.order_by("tag_id", "start", "id"), key=lambda row: row.tag_id):
+        for assignment, end in _ends(of_tag).items():
+            if end != assignment.end:
+                changes[assignment.worker_id].append(Period(*sorted([end, assignment.end])))
+                changed.append(Assignment(pk=assignment.pk, end=end, planned_end=assignment.planned_end))
+    # Emptied first, so that no two overlap on the way.
+    Assignment.objects.filter(pk__in=[row.pk for row in changed]).update(end=F("start"))
+    as_planned = [row.pk for row in changed if row.end == row.planned_end]
+    Assignment.objects.filter(pk__in=as_planned).update(end=F("planned_end"))
+    Assignment.objects.bulk_update([row for row in changed if row.end != row.planned_end], ["end"], batch_size=200)
+    return changes
+
+
+def _ends(hand_outs: Iterable[Assignment]) -> dict[Assignment, datetime]:
+    ends: dict[Assignment, datetime] = {}
+    holder = None
+    for hand_out in hand_outs:
+        covered = holder and holder.worker_id == hand_out.worker_id and holder.planned_end >= hand_out.planned_end
+        if covered or hand_out.void:  # type: ignore[attr-defined]
+            ends[hand_out] = hand_out.start
+            continue
+        if holder:
+            ends[holder] = min(holder.planned_end, hand_out.start)
+        holder = hand_out
+        ends[holder] = holder.planned_end
+    return ends
