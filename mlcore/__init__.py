@@ -1,0 +1,11 @@
+"""Statuses and distances from position traces: arrays in, dataclasses out.
+
+Importing this package does not import torch; the first estimate does.
+"""
+
+from mlcore.distance.timeline import Bout
+from mlcore.estimator import METHODS, Estimate, estimate
+from mlcore.status.model_file import ModelError
+from mlcore.statuses import STEP_S, Status
+
+__all__ = ["METHODS", "STEP_S", "Bout", "Estimate", "ModelError", "Status", "estimate"]

@@ -1,0 +1,1 @@
+"""From statuses and step lengths to distances, timelines and error ranges."""

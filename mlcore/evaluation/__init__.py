@@ -1,0 +1,1 @@
+"""Scores of the estimator on reference data, which is not part of the product."""

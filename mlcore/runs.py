@@ -1,0 +1,24 @@
+"""Runs of equal values in an array."""
+
+import numpy as np
+
+
+def equal_runs(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The start of each run, and the index after its end."""
+    if not len(values):
+        return np.zeros(0, int), np.zeros(0, int)
+    changes = np.flatnonzero(values[1:] != values[:-1]) + 1
+    return np.r_[0, changes], np.r_[changes, len(values)]
+
+
+def true_runs(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    starts, ends = equal_runs(mask)
+    return starts[mask[starts]], ends[mask[starts]]
+
+
+def covered(length: int, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """True from each start up to its end."""
+    marks = np.zeros(length + 1, np.int8)
+    np.add.at(marks, np.clip(starts, 0, length), 1)
+    np.add.at(marks, np.clip(ends, 0, length), -1)
+    return np.cumsum(marks[:-1], dtype=np.int8) > 0

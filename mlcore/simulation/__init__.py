@@ -1,0 +1,1 @@
+"""Simulated people, radios and warehouses, with the truth behind every trace."""

@@ -1,0 +1,93 @@
+"""A one-dimensional encoder-decoder (U-Net) over a whole track.
+
+Hops enter only through a bank of linear filters, applied alike to x and y, of whose outputs the network
+sees just the lengths. So turning or mirroring a walk cannot change what it concludes. A step's length is
+a weighted sum of the first few of those lengths, from the raw hop to a heavily smoothed one: the network
+chooses how much to smooth, and can leave a clean feed alone.
+"""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from mlcore.statuses import MOVEMENTS
+from mlcore.traces.track import CHANNELS
+
+TAPS = 33
+SMOOTHING_STEPS = (0.6, 1.0, 1.8, 3.2, 6.0)
+CANDIDATES = 1 + len(SMOOTHING_STEPS)
+FILTERS = 16
+WIDTHS = (48, 48, 64, 64)  # at one position per 2, 4, 16 and 64 steps
+STRIDES = (2, 4, 4)
+OUTPUTS = (len(MOVEMENTS), CANDIDATES, 1)
+COARSEST_STEPS = 64
+FLOOR_M = 0.004
+
+
+class Prediction(NamedTuple):
+    logits: Tensor
+    step_m: Tensor
+    variance_m2: Tensor  # adds up to that of a sum of steps
+
+
+class Block(nn.Module):
+    def __init__(self, width: int, dilation: int = 1) -> None:
+        super().__init__()
+        self.conv = nn.Conv2d(width, width, (1, 3), padding=(0, dilation), dilation=(1, dilation))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x + self.conv(x).relu_()
+
+
+class Network(nn.Module):
+    """Time is the width of a one-row image, because torch's channels-last kernels are much faster on a CPU."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.filters = nn.Parameter(_initial_filters())
+        self.stem = nn.Conv2d(FILTERS + CANDIDATES + len(CHANNELS) - 2, WIDTHS[0], (1, 4), (1, 2), (0, 1))
+        levels = list(zip(WIDTHS, WIDTHS[1:], STRIDES, strict=False))
+        self.downs = nn.ModuleList(nn.Conv2d(fine, coarse, (1, by), (1, by)) for fine, coarse, by in levels)
+        self.ups = nn.ModuleList(nn.Conv2d(coarse, fine, 1) for fine, coarse, _ in levels)
+        self.encoders = nn.ModuleList(Block(width) for width in WIDTHS)
+        self.decoders = nn.ModuleList(
+            Block(width, dilation=2 if level else 1) for level, width in enumerate(WIDTHS)
+        )
+        self.head = nn.Conv2d(WIDTHS[0], 2 * sum(OUTPUTS), 1)
+
+    def forward(self, channels: Tensor) -> Prediction:
+        """`channels` is (batch, CHANNELS, steps), with a multiple of COARSEST_STEPS."""
+        squares = self._squared_lengths(channels[:, :2])
+        lengths_m = (squares[..., :CANDIDATES] + 1e-12).sqrt()
+        logs = (squares + FLOOR_M**2).log().mul(0.35).add_(1.7)
+        x = torch.cat([logs, lengths_m.clamp(max=2), channels[:, 2:].mT], 2)
+        x = self.stem(x[:, None].permute(0, 3, 1, 2)).relu_()
+        skips = []
+        for encoder, down in zip(self.encoders, self.downs, strict=False):
+            skips.append(x := encoder(x))
+            x = down(x).relu_()
+        x = self.decoders[-1](self.encoders[-1](x))
+        for level in reversed(range(len(skips))):
+            coarse = functional.interpolate(self.ups[level](x), scale_factor=(1, STRIDES[level]))
+            x = self.decoders[level](skips[level] + coarse)
+        outputs = self.head(x).permute(0, 2, 3, 1).reshape(len(x), -1, sum(OUTPUTS))
+        logits, weights, spread = outputs.split(OUTPUTS, 2)
+        step_m = ((weights - 2.5).sigmoid() * lengths_m).sum(2) * 2
+        return Prediction(logits.mT, step_m, (spread[..., 0] - 6).clamp(-14, 2).exp())
+
+    def _squared_lengths(self, hops_m: Tensor) -> Tensor:
+        raw = functional.one_hot(torch.tensor([TAPS // 2], device=hops_m.device), TAPS)
+        windows = functional.pad(hops_m, (TAPS // 2, TAPS // 2)).unfold(2, TAPS, 1)
+        x, y = (windows.contiguous() @ torch.cat([raw, self.filters]).T).unbind(1)
+        return (x * x).addcmul_(y, y)
+
+
+def _initial_filters() -> Tensor:
+    """Gaussian smoothers; then what each takes away from the one before, and their slopes."""
+    offsets = torch.arange(TAPS) - TAPS // 2
+    bells = torch.stack([torch.exp(-0.5 * (offsets / width) ** 2) for width in (0.01, *SMOOTHING_STEPS)])
+    bells /= bells.sum(1, keepdim=True)
+    slopes = bells[1:] * offsets / torch.tensor(SMOOTHING_STEPS)[:, None]
+    return torch.cat([bells[1:], bells[:-1] - bells[1:], slopes])

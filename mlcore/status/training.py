@@ -1,0 +1,76 @@
+"""Fitting the network to examples."""
+
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from mlcore.status.examples import CLASS, STEP, WEIGHT
+from mlcore.status.network import Network, Prediction
+
+CROP_STEPS = 512
+BATCH = 24
+SUM_STEPS = 32
+
+
+def fit(
+    network: Network,
+    batch: Callable[[], np.ndarray],
+    updates: int,
+    learning_rate: float,
+    progress: Callable[[float], None] = lambda loss: None,
+) -> None:
+    """Uses a GPU where there is one."""
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    others = [weights for weights in network.parameters() if weights is not network.filters]
+    optimiser = torch.optim.AdamW(
+        [{"params": others}, {"params": [network.filters], "weight_decay": 0}], betas=(0.9, 0.98), fused=True
+    )
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimiser, [learning_rate, learning_rate / 20], updates, pct_start=0.04, cycle_momentum=False
+    )
+    for _ in range(updates):
+        examples = torch.from_numpy(batch()).to(device)
+        loss = _loss(network(examples[:, :CLASS]), examples)
+        optimiser.zero_grad()
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
+        optimiser.step()
+        schedule.step()
+        progress(loss.item())
+    network.cpu().eval()
+
+
+def crops(rng: np.random.Generator, examples: np.ndarray) -> np.ndarray:
+    starts = rng.integers(0, examples.shape[1] - CROP_STEPS, BATCH)
+    return np.stack([examples[:, start : start + CROP_STEPS] for start in starts])
+
+
+def _loss(prediction: Prediction, examples: Tensor) -> Tensor:
+    """Status, plus the error of single steps and of sums of them, plus how well that error was foreseen.
+
+    The errors of sums keep the distance unbiased. Each squared error is divided by the spread that the
+    network expects there, so that hopeless traces do not drown out the last per cent on good ones.
+    """
+    known = examples[:, WEIGHT]
+    status = (
+        functional.cross_entropy(prediction.logits, examples[:, CLASS].long(), reduction="none") * known
+    ).mean()
+    error_m = (prediction.step_m - examples[:, STEP]) * known
+
+    def sums(values: Tensor, steps: int) -> Tensor:
+        return values.unflatten(1, (-1, steps)).sum(2)
+
+    loss = status
+    for steps, floor_m2, weight in (1, 0.0004, 2.0), (SUM_STEPS, 0.004, 1.0), (8 * SUM_STEPS, 0.04, 0.25):
+        spread_m = (sums(prediction.variance_m2.detach() * known, steps) + floor_m2).sqrt()
+        misses = functional.huber_loss(sums(error_m, steps) / spread_m, spread_m * 0, "none", delta=3.0)
+        loss = loss + weight * (misses * spread_m).mean()
+    variance_m2 = sums(prediction.variance_m2 * known, SUM_STEPS) + 1e-4
+    surprise = torch.log1p(sums(error_m.detach(), SUM_STEPS) ** 2 / variance_m2 / 5)
+    return (
+        loss + 0.1 * (3 * surprise + 0.5 * variance_m2.log()).mean()
+    )  # Student's t, five degrees of freedom

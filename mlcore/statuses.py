@@ -1,0 +1,30 @@
+"""What a person can be doing, and the half second that each status describes."""
+
+from enum import IntEnum
+
+STEP_S = 0.5
+
+
+class Status(IntEnum):
+    """The codes are stored, so they never change."""
+
+    NO_SIGNAL = 0
+    STATIONARY = 1
+    UNINTENTIONAL = 2  # shifting on the spot
+    SHORT_RANGE = 3  # working at a shelf
+    LONG_RANGE = 4  # walking somewhere
+    RIDING = 5
+    OFF_DUTY = 6  # reserved for breaks
+    SUSPECT = 7  # the tag seems faulty
+    ON_FOOT = 8  # reserved for phones
+    IN_PLACE = 9  # reserved for phones
+
+    @property
+    def key(self) -> str:
+        return self.name.lower()
+
+
+# The network's classes, in the order of its outputs.
+MOVEMENTS = (Status.STATIONARY, Status.UNINTENTIONAL, Status.SHORT_RANGE, Status.LONG_RANGE)
+USUAL = (*MOVEMENTS, Status.RIDING, Status.NO_SIGNAL)
+UNOBSERVED = (Status.NO_SIGNAL, Status.SUSPECT)

@@ -1,0 +1,86 @@
+"""One position per half second in which the tag said something new and believable."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mlcore.runs import equal_runs
+from mlcore.statuses import STEP_S
+
+MAX_HOLD_S = 2.6  # a feed that repeats a fix for longer means that the tag has not moved
+SPIKE_WINDOW = 9
+# Someone who turns back at 2 m/s ends up two intervals' walk from the median of the window.
+SPIKE_MARGIN_M = 1.0
+SPIKE_MARGIN_MPS = 4.0
+MAX_HOP_M = 4.0
+MAX_SPEED_MPS = 9.0
+
+
+@dataclass(frozen=True)
+class Readings:
+    t_s: np.ndarray
+    at_m: np.ndarray
+    fixes: np.ndarray  # how many went into each
+    jitter_m: np.ndarray  # the root mean square of the hops that led to them
+
+
+def readings_of(t_s: np.ndarray, at_m: np.ndarray) -> Readings:
+    """Of at least one fix, in time order."""
+    news = ~_held(t_s, at_m)
+    binned = _per_half_second(t_s[news], at_m[news])
+    sound = ~_spikes(binned.t_s, binned.at_m)
+    return Readings(binned.t_s[sound], binned.at_m[sound], binned.fixes[sound], binned.jitter_m[sound])
+
+
+def knot_of(t_s: np.ndarray) -> np.ndarray:
+    """The nearest whole half second, as an index."""
+    return np.floor(t_s / STEP_S + 0.5).astype(np.int64)
+
+
+def impossible_hops(readings: Readings) -> np.ndarray:
+    return np.abs(np.diff(readings.at_m)) > MAX_HOP_M + MAX_SPEED_MPS * np.diff(readings.t_s)
+
+
+def without_hops(at_m: np.ndarray, unreal: np.ndarray) -> np.ndarray:
+    """Shifts what follows each marked hop, so that the hop has no length."""
+    if not unreal.any():
+        return at_m
+    return at_m[0] + np.r_[0, np.cumsum(np.where(unreal, 0, np.diff(at_m)))]
+
+
+def _held(t_s: np.ndarray, at_m: np.ndarray) -> np.ndarray:
+    """Repeats that only fill the time until the next measurement."""
+    starts, ends = equal_runs(at_m)
+    if len(starts) == len(t_s):
+        return np.zeros(len(t_s), bool)
+    held = np.repeat(np.r_[t_s, np.inf][ends], ends - starts) - t_s < MAX_HOLD_S
+    held[starts] = False
+    return held
+
+
+def _per_half_second(t_s: np.ndarray, at_m: np.ndarray) -> Readings:
+    """The mean of the middle half of the values along each axis, which a minority of outliers cannot move."""
+    starts, ends = equal_runs(knot_of(t_s))
+    counts = ends - starts
+    jitter_m = np.sqrt(np.add.reduceat(np.abs(np.diff(at_m, prepend=at_m[0])) ** 2, starts) / counts)
+    if len(starts) == len(t_s):
+        return Readings(t_s, at_m, counts, jitter_m)
+    group = np.repeat(np.arange(len(starts)), counts)
+    trimmed = (counts + 1) // 4
+    rank = np.arange(len(t_s)) - starts[group]
+    middle = (rank >= trimmed[group]) & (rank < (counts - trimmed)[group])
+    # Complex numbers sort by their real part first, so this orders the values within each group.
+    x, y = (np.sort(group + 1j * values, kind="stable").imag for values in (at_m.real, at_m.imag))
+    mean_m = np.add.reduceat((x + 1j * y) * middle, starts) / (counts - 2 * trimmed)
+    return Readings(np.add.reduceat(t_s, starts) / counts, mean_m, counts, jitter_m)
+
+
+def _spikes(t_s: np.ndarray, at_m: np.ndarray) -> np.ndarray:
+    from scipy.ndimage import median_filter
+
+    if len(t_s) < 4:
+        return np.zeros(len(t_s), bool)
+    x, y = (median_filter(values, SPIKE_WINDOW, mode="mirror") for values in (at_m.real, at_m.imag))
+    off_m = np.abs(at_m - (x + 1j * y))
+    spikes = off_m > SPIKE_MARGIN_M + SPIKE_MARGIN_MPS * np.maximum(np.gradient(t_s), STEP_S)
+    return spikes & ~spikes.all()
