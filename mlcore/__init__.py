@@ -7,5 +7,6 @@ from mlcore.distance.timeline import Bout
 from mlcore.estimator import METHODS, Estimate, estimate
 from mlcore.status.model_file import ModelError
 from mlcore.statuses import STEP_S, Status
+from mlcore.traces.fixes import MAX_DAYS
 
-__all__ = ["METHODS", "STEP_S", "Bout", "Estimate", "ModelError", "Status", "estimate"]
+__all__ = ["MAX_DAYS", "METHODS", "STEP_S", "Bout", "Estimate", "ModelError", "Status", "estimate"]

@@ -104,9 +104,7 @@ def estimate(
         steps = predict(network, track.channels)
         step_m = steps.step_m * (track.heard & (steps.status != Status.STATIONARY))
         riding = is_riding(step_m, riding_speed_mps)
-        status[track.steps[track.heard]] = np.where(riding, np.uint8(Status.RIDING), steps.status)[
-            track.heard
-        ]
+        status[track.steps[track.heard]] = np.where(riding, np.uint8(Status.RIDING), steps.status)[track.heard]
         step_mm[track.steps] = np.rint(step_m * 1000).clip(0, np.iinfo(np.uint16).max)
         variance_m2, distance_m = (
             steps.variance_m2[track.heard & ~riding],

@@ -34,9 +34,7 @@ def errors_of(status: np.ndarray, distance_m: float, variance_m2: np.ndarray) ->
     """`variance_m2` is the network's own, for the steps on foot."""
     shared_m = np.hypot(SCALE_ERROR * distance_m, LEANING * np.sqrt(variance_m2).sum(dtype=float))
     unseen_s = np.bincount(status, minlength=len(Status))[list(UNOBSERVED)].sum() * STEP_S
-    return Errors(
-        float(shared_m), float(np.sqrt(variance_m2.sum(dtype=float))), float(unseen_s * UNSEEN_PACE_MPS)
-    )
+    return Errors(float(shared_m), float(np.sqrt(variance_m2.sum(dtype=float))), float(unseen_s * UNSEEN_PACE_MPS))
 
 
 def is_validated(noise_m: float, rate_hz: float) -> bool:

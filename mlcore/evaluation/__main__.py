@@ -28,9 +28,7 @@ def main(folder: Path, model: Path | None, split: str) -> None:
         click.echo(f"  {group}: {scores.mean_error(runs):.2%} ({each})")
     click.echo(f"  truth within the error range: {scores.share_in_range(moving):.0%}")
     worst = max(scores.metres_an_hour([pair]) for pair in still)
-    click.echo(
-        f"Real still tags ({len(still)}): {scores.metres_an_hour(still):.1f} m an hour, worst {worst:.1f}"
-    )
+    click.echo(f"Real still tags ({len(still)}): {scores.metres_an_hour(still):.1f} m an hour, worst {worst:.1f}")
     click.echo(
         f"Simulated protocol walks, {split} split ({len(protocol)}): mean error {scores.mean_error(protocol):.2%}"
     )

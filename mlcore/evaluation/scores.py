@@ -22,9 +22,7 @@ def metres_an_hour(scored: Scored) -> float:
 
 
 def share_in_range(scored: Scored) -> float:
-    return float(
-        np.mean([found.distance_low_m <= walk.true_m <= found.distance_high_m for walk, found in scored])
-    )
+    return float(np.mean([found.distance_low_m <= walk.true_m <= found.distance_high_m for walk, found in scored]))
 
 
 def status_f1(scored: Scored) -> tuple[float, float]:
@@ -38,11 +36,8 @@ def status_f1(scored: Scored) -> tuple[float, float]:
         fixes.append(np.c_[walk.status, told])
         for start, end in zip(*equal_runs(walk.status), strict=True):
             first = max(start, (start + end - SEGMENT_FIXES) // 2)
-            segments.append(
-                (walk.status[start], np.bincount(told[first : min(end, first + SEGMENT_FIXES)]).argmax())
-            )
+            segments.append((walk.status[start], np.bincount(told[first : min(end, first + SEGMENT_FIXES)]).argmax()))
     by_segment, by_fix = (
-        float(f1_score(*pairs.T, labels=MOVEMENTS, average="macro"))
-        for pairs in (np.array(segments), np.vstack(fixes))
+        float(f1_score(*pairs.T, labels=MOVEMENTS, average="macro")) for pairs in (np.array(segments), np.vstack(fixes))
     )
     return by_segment, by_fix

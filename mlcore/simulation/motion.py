@@ -26,9 +26,7 @@ def wander(rng: Generator, count: int, scale: float) -> np.ndarray:
     width = scale / every
     margin = int(4 * width) + 1
     coarse = gaussian_filter1d(white(rng, count // every + 2 + 2 * margin), width)[margin:-margin]
-    return np.interp(np.arange(count) / every, np.arange(len(coarse)), coarse) * np.sqrt(
-        max(1, 3.545 * width)
-    )
+    return np.interp(np.arange(count) / every, np.arange(len(coarse)), coarse) * np.sqrt(max(1, 3.545 * width))
 
 
 def stand(seconds: float) -> np.ndarray:
@@ -47,15 +45,11 @@ def shift_on_the_spot(rng: Generator, seconds: float) -> np.ndarray:
     return path - path[0]
 
 
-def work_at_shelf(
-    rng: Generator, seconds: float, along: complex, reach_m: float, depth_m: float
-) -> np.ndarray:
+def work_at_shelf(rng: Generator, seconds: float, along: complex, reach_m: float, depth_m: float) -> np.ndarray:
     """To and fro between places near the start, with or without pauses."""
     speed_mps, pause_s = rng.uniform(0.3, 0.9), rng.choice([0.0, 0.0, 0.6, 2.0])
     legs = int(seconds * 1.5) + 2
-    places = np.r_[
-        0, along * (rng.uniform(-reach_m, reach_m, legs) + 1j * rng.uniform(-depth_m, depth_m, legs))
-    ]
+    places = np.r_[0, along * (rng.uniform(-reach_m, reach_m, legs) + 1j * rng.uniform(-depth_m, depth_m, legs))]
     moving_s = np.maximum(np.abs(np.diff(places)) / (speed_mps * rng.uniform(0.75, 1.25, legs)), 0.7)
     times_s = np.r_[0, np.cumsum(np.c_[moving_s, rng.uniform(0, pause_s, legs)])]
     path = np.interp(np.arange(max(2, int(seconds * HZ))) / HZ, times_s, np.repeat(places, 2)[1:])
@@ -94,6 +88,4 @@ class Journey:
 
     def sampled(self) -> tuple[np.ndarray, np.ndarray]:
         """Positions and statuses."""
-        return np.concatenate(self._paths), np.repeat(
-            np.uint8(self._statuses), [len(path) for path in self._paths]
-        )
+        return np.concatenate(self._paths), np.repeat(np.uint8(self._statuses), [len(path) for path in self._paths])

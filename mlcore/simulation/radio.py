@@ -37,9 +37,7 @@ class Radio:
     grid_m: float = 0.0
 
 
-def observe(
-    rng: Generator, true_m: np.ndarray, radio: Radio, start_s: float = 0.0
-) -> tuple[np.ndarray, np.ndarray]:
+def observe(rng: Generator, true_m: np.ndarray, radio: Radio, start_s: float = 0.0) -> tuple[np.ndarray, np.ndarray]:
     """The times and positions of the fixes of a path that is sampled at `HZ`."""
     count = int(((len(true_m) - 1) / HZ - start_s) * radio.hz) + 1
     t_s = start_s + (np.arange(count) + radio.clock_jitter * rng.uniform(0, 1, count)) / radio.hz
@@ -68,9 +66,7 @@ def _errors(rng: Generator, at_m: np.ndarray, radio: Radio) -> np.ndarray:
             errors += direction(rng) * radio.place_bias_m * np.sin(waves + 7 * rng.random())
     if radio.outlier_share:
         burst = _episodes(rng, count, radio.outlier_share, radio.outlier_burst_s * radio.hz)
-        offsets = (
-            flattened(white(rng, burst.max() + 1)) * radio.outlier_m * rng.exponential(1, burst.max() + 1)
-        )
+        offsets = flattened(white(rng, burst.max() + 1)) * radio.outlier_m * rng.exponential(1, burst.max() + 1)
         if rng.random() < 0.4:  # a blocked anchor pushes one way
             offsets = axis * np.abs(offsets) + 0.2 * offsets
         patchy = rng.random(count) < rng.choice([1, 1, 0.5])

@@ -30,9 +30,7 @@ def any_journey(rng: Generator, seconds: float) -> Journey:
             offsets_m = motion.work_at_shelf(rng, bout_s, direction(rng), reach_m, rng.uniform(0.1, 0.7))
         else:
             on_truck = rng.random() < 0.04
-            offsets_m = _any_walk(
-                rng, bout_s, rng.uniform(2.5, 5) if on_truck else speed_mps * rng.uniform(0.85, 1.15)
-            )
+            offsets_m = _any_walk(rng, bout_s, rng.uniform(2.5, 5) if on_truck else speed_mps * rng.uniform(0.85, 1.15))
         journey.add(status, offsets_m)
     return journey
 
@@ -59,9 +57,7 @@ def _any_walk(rng: Generator, seconds: float, speed_mps: float) -> np.ndarray:
     rounding_s = log_uniform(rng, 0.2, 1.5) * max(1, speed_mps - 1.5)
     path = motion.follow(rng, waypoints, speed_mps, rounding_s)
     if rng.random() < 0.5:  # nobody walks on a line, and the body sways with each stride
-        sway = (
-            wander(rng, len(path), log_uniform(rng, 0.3, 2) * HZ) * rng.uniform(0, 0.035) * min(speed_mps, 1)
-        )
+        sway = wander(rng, len(path), log_uniform(rng, 0.3, 2) * HZ) * rng.uniform(0, 0.035) * min(speed_mps, 1)
         path = path + sway - sway[0]
     return path
 
@@ -103,11 +99,7 @@ def any_radio(rng: Generator) -> Radio:
     if feed < 0.23:
         return replace(radio, hold_s=rng.choice([0.5, 1, 2, rng.uniform(0.5, 2.5)]))
     if feed < 0.28:
-        return replace(
-            radio, deadband_m=rng.choice([0.2, 0.5, 1, 1]), jitter_m=jitter_m * rng.uniform(0, 0.7)
-        )
+        return replace(radio, deadband_m=rng.choice([0.2, 0.5, 1, 1]), jitter_m=jitter_m * rng.uniform(0, 0.7))
     if feed < 0.34:
-        return replace(
-            radio, grid_m=rng.choice([0.1, 0.25, 0.5, 1, 1]), jitter_m=jitter_m * rng.uniform(0, 0.7)
-        )
+        return replace(radio, grid_m=rng.choice([0.1, 0.25, 0.5, 1, 1]), jitter_m=jitter_m * rng.uniform(0, 0.7))
     return replace(radio, grid_m=rng.choice([0, 0.01]))

@@ -15,9 +15,7 @@ Box = tuple[float, float, float, float]  # left, bottom, right, top
 WIDTH_M, DEPTH_M = 72.0, 42.0
 AISLES_X_M = 22.0 + 5.2 * np.arange(10)
 FRONT_Y_M, BACK_Y_M = 8.0, 39.5
-RACKS: list[Box] = [
-    (x + 1.5, 10.0, x + 3.7, 37.5) for x in np.r_[AISLES_X_M[0] - 5.2, AISLES_X_M[:-1]].tolist()
-]
+RACKS: list[Box] = [(x + 1.5, 10.0, x + 3.7, 37.5) for x in np.r_[AISLES_X_M[0] - 5.2, AISLES_X_M[:-1]].tolist()]
 AREAS: dict[str, Box] = {"Packing": (2, 11, 13, 29), "Break room": (2, 32, 13, 40), "Docks": (18, 1, 70, 5.5)}
 ANCHORS_M = [(x, y, 6.0) for y in (1.0, 21.0, 41.0) for x in (1.0, 24.6, 45.4, 71.0)]
 CORRIDOR_X_M = 15.5
@@ -46,9 +44,7 @@ def simulate_shift(
     """`pace` scales how much of the time is spent on the move."""
     rng = np.random.default_rng(seed)
     worker = _Worker(rng, pace)
-    task = {"picker": worker.pick_an_order, "packer": worker.pack_a_parcel, "driver": worker.move_a_pallet}[
-        role
-    ]
+    task = {"picker": worker.pick_an_order, "packer": worker.pack_a_parcel, "driver": worker.move_a_pallet}[role]
     next_break_s = BREAK_EVERY_S * rng.uniform(0.9, 1.1)
     while worker.journey.seconds <= duration_s:
         if worker.journey.seconds > next_break_s:
@@ -59,9 +55,7 @@ def simulate_shift(
     t_s, at_m = observe(rng, true_m[:-1], radio or Radio())
     every = int(STEP_S * HZ)
     step_m = np.abs(np.diff(true_m[::every]))
-    return SimulatedTrace(
-        t_s, np.c_[at_m.real, at_m.imag], status[every // 2 :: every][: len(step_m)], step_m
-    )
+    return SimulatedTrace(t_s, np.c_[at_m.real, at_m.imag], status[every // 2 :: every][: len(step_m)], step_m)
 
 
 class _Worker:
@@ -104,9 +98,7 @@ class _Worker:
         if (length_m := np.abs(np.diff(waypoints)).sum()) < 0.5:
             return
         if on_truck and length_m > 20:
-            self.journey.add(
-                Status.RIDING, motion.follow(self.rng, waypoints, self.rng.uniform(3.2, 3.8), 1.2)
-            )
+            self.journey.add(Status.RIDING, motion.follow(self.rng, waypoints, self.rng.uniform(3.2, 3.8), 1.2))
         else:
             status = Status.LONG_RANGE if length_m > 2.5 else Status.SHORT_RANGE
             self.journey.add(status, motion.follow(self.rng, waypoints, self.speed_mps, 0.7))

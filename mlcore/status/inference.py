@@ -39,19 +39,13 @@ def load_network(data: bytes) -> tuple[Network, str]:
 @torch.inference_mode()
 def predict(network: Network, channels: np.ndarray) -> Steps:
     length = channels.shape[1]
-    padded = torch.from_numpy(
-        np.pad(channels, ((0, 0), (COARSEST_STEPS, COARSEST_STEPS + -length % COARSEST_STEPS)))
-    )
+    padded = torch.from_numpy(np.pad(channels, ((0, 0), (COARSEST_STEPS, COARSEST_STEPS + -length % COARSEST_STEPS))))
     parts = []
     for start in range(0, padded.shape[1], CHUNK_STEPS):
         before = min(start, MARGIN_STEPS)
-        logits, step_m, variance_m2 = network(
-            padded[None, :, start - before : start + CHUNK_STEPS + MARGIN_STEPS]
-        )
+        logits, step_m, variance_m2 = network(padded[None, :, start - before : start + CHUNK_STEPS + MARGIN_STEPS])
         outputs = torch.cat([logits[0].contiguous().softmax(0), step_m, variance_m2])
         parts.append(outputs[:, before : before + CHUNK_STEPS])
-    *shares, lengths_m, variances_m2 = torch.cat(parts, 1)[
-        :, COARSEST_STEPS : COARSEST_STEPS + length
-    ].numpy()
+    *shares, lengths_m, variances_m2 = torch.cat(parts, 1)[:, COARSEST_STEPS : COARSEST_STEPS + length].numpy()
     votes = uniform_filter1d(np.stack(shares, 1), VOTING_STEPS, axis=0)
     return Steps(np.array(MOVEMENTS, np.uint8)[votes.argmax(1)], lengths_m, variances_m2)

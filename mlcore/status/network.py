@@ -52,9 +52,7 @@ class Network(nn.Module):
         self.downs = nn.ModuleList(nn.Conv2d(fine, coarse, (1, by), (1, by)) for fine, coarse, by in levels)
         self.ups = nn.ModuleList(nn.Conv2d(coarse, fine, 1) for fine, coarse, _ in levels)
         self.encoders = nn.ModuleList(Block(width) for width in WIDTHS)
-        self.decoders = nn.ModuleList(
-            Block(width, dilation=2 if level else 1) for level, width in enumerate(WIDTHS)
-        )
+        self.decoders = nn.ModuleList(Block(width, dilation=2 if level else 1) for level, width in enumerate(WIDTHS))
         self.head = nn.Conv2d(WIDTHS[0], 2 * sum(OUTPUTS), 1)
 
     def forward(self, channels: Tensor) -> Prediction:

@@ -56,9 +56,7 @@ def _loss(prediction: Prediction, examples: Tensor) -> Tensor:
     network expects there, so that hopeless traces do not drown out the last per cent on good ones.
     """
     known = examples[:, WEIGHT]
-    status = (
-        functional.cross_entropy(prediction.logits, examples[:, CLASS].long(), reduction="none") * known
-    ).mean()
+    status = (functional.cross_entropy(prediction.logits, examples[:, CLASS].long(), reduction="none") * known).mean()
     error_m = (prediction.step_m - examples[:, STEP]) * known
 
     def sums(values: Tensor, steps: int) -> Tensor:
@@ -71,6 +69,4 @@ def _loss(prediction: Prediction, examples: Tensor) -> Tensor:
         loss = loss + weight * (misses * spread_m).mean()
     variance_m2 = sums(prediction.variance_m2 * known, SUM_STEPS) + 1e-4
     surprise = torch.log1p(sums(error_m.detach(), SUM_STEPS) ** 2 / variance_m2 / 5)
-    return (
-        loss + 0.1 * (3 * surprise + 0.5 * variance_m2.log()).mean()
-    )  # Student's t, five degrees of freedom
+    return loss + 0.1 * (3 * surprise + 0.5 * variance_m2.log()).mean()  # Student's t, five degrees of freedom

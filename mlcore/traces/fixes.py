@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 MAX_COORDINATE_M = 1e10
-MAX_DAYS_FROM_MIDDLE = 200
+MAX_DAYS = 200  # from the middle of a trace
 MAX_STRAY_SHARE = 0.25
 NEAR_ORIGIN_M = 1.5
 NEIGHBOURS = 3
@@ -66,13 +66,13 @@ def is_no_fix(at_m: np.ndarray) -> np.ndarray:
 
 
 def _near_in_time(t_s: np.ndarray) -> np.ndarray:
-    reach_s = MAX_DAYS_FROM_MIDDLE * 86_400
+    reach_s = MAX_DAYS * 86_400
     if np.ptp(t_s) <= reach_s:
         return np.ones(len(t_s), bool)
     near = np.abs(t_s - np.quantile(t_s, 0.5, method="higher")) <= reach_s
     if 1 - near.mean() > MAX_STRAY_SHARE:
         raise ValueError(
             f"The times spread over {np.ptp(t_s) / 86_400:,.0f} days. Check that they are seconds, "
-            f"or split the trace into parts of at most {MAX_DAYS_FROM_MIDDLE} days."
+            f"or split the trace into parts of at most {MAX_DAYS} days."
         )
     return near

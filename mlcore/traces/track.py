@@ -69,9 +69,7 @@ def track_of(fixes: Fixes, start_s: float, length: int) -> Track:
     channels[CHANNELS.index("repeats")] = np.interp(knots_s, t_s, np.r_[False, at_m[1:] == at_m[:-1]])
     channels[:, silent[steps]] = 0
     heard_s = t_s[-1] - t_s[0] - (silences.end_s - silences.start_s).sum()
-    return Track(
-        channels, steps, knots_s, status, noise_m, float((len(t_s) - 1) / heard_s) if heard_s > 0 else 0.0
-    )
+    return Track(channels, steps, knots_s, status, noise_m, float((len(t_s) - 1) / heard_s) if heard_s > 0 else 0.0)
 
 
 def _channels(readings: Readings, at_m: np.ndarray, knots_s: np.ndarray) -> np.ndarray:
@@ -84,9 +82,7 @@ def _channels(readings: Readings, at_m: np.ndarray, knots_s: np.ndarray) -> np.n
     channels[0], channels[1] = hops_m.real, hops_m.imag
     channels[CHANNELS.index("gap")] = np.log1p(np.minimum(gap_s, 10) / 0.2)
     channels[CHANNELS.index("fixes")] = np.log1p(np.minimum(readings.fixes[nearest], 15)) * measured
-    channels[CHANNELS.index("jitter")] = (
-        np.log1p(np.minimum(readings.jitter_m[nearest], 5) / 0.02) * measured / 2
-    )
+    channels[CHANNELS.index("jitter")] = np.log1p(np.minimum(readings.jitter_m[nearest], 5) / 0.02) * measured / 2
     return channels
 
 

@@ -57,9 +57,7 @@ values = st.floats(-60, 60) | st.sampled_from([0.0, np.nan, np.inf, 1e300])
 
 
 @settings(max_examples=150, derandomize=True, deadline=None)
-@given(
-    st.lists(st.tuples(st.floats(0, 20) | st.floats(0, 9000) | st.just(np.nan), values, values), max_size=30)
-)
+@given(st.lists(st.tuples(st.floats(0, 20) | st.floats(0, 9000) | st.just(np.nan), values, values), max_size=30))
 def test_any_trace_adds_up(rows):
     fixes = np.array(rows).reshape(-1, 3)
     found = estimate(fixes[:, 0], fixes[:, 1:])

@@ -9,7 +9,9 @@ class User(AbstractUser):
     """Someone who logs in; never a worker. A superuser runs the installation and is admin of every site."""
 
     def set_generated_password(self) -> str:
-        password = "-".join("".join(secrets.choice("abcdefghjkmnpqrstuvwxyz23456789") for _ in range(5)) for _ in range(4))
+        password = "-".join(
+            "".join(secrets.choice("abcdefghjkmnpqrstuvwxyz23456789") for _ in range(5)) for _ in range(4)
+        )
         self.set_password(password)
         return password
 

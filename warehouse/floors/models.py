@@ -1,5 +1,5 @@
 from django.db import models
-from django.db.models import Max, QuerySet
+from django.db.models import QuerySet
 
 from warehouse.sites.models import Site
 
@@ -42,8 +42,8 @@ class Anchor(models.Model):
 
 
 def in_current_layout(anchors: QuerySet[Anchor]) -> QuerySet[Anchor]:
-    latest = Anchor.objects.filter(floor=models.OuterRef("floor")).values("floor").annotate(latest=Max("upload"))
-    return anchors.filter(upload=latest.values("latest"))
+    latest = Anchor.objects.filter(floor=models.OuterRef("floor")).order_by("-upload_id")
+    return anchors.filter(upload=latest.values("upload")[:1])
 
 
 class FloorPlan(models.Model):
@@ -65,3 +65,11 @@ class FloorPlan(models.Model):
 
     def __str__(self) -> str:
         return f"Plan of {self.floor}"
+
+
+def floor_to_draw(floor: Floor) -> Floor:
+    """The floor whose layout to show under its fixes. One file may name a site's only floor where another does not."""
+    laid_out = list(floor.site.floors.exclude(anchors=None)[:2])
+    if len(laid_out) != 1 or (floor.code and laid_out[0].code):
+        return floor
+    return laid_out[0] if floor.site.floors.count() == 2 and not laid_out[0].blocks.exists() else floor

@@ -22,7 +22,7 @@ class Rejections:
 
     def __init__(self) -> None:
         self._by_reason: dict[str, Rejection] = {}
-        self.by_tag: dict[str, int] = {}
+        self.by_tag: dict[str | None, int] = {}
 
     def remove(self, rows: pl.DataFrame, *checks: tuple[pl.Expr, str]) -> pl.DataFrame:
         """The rows that meet none of the conditions. Each other counts once, under its first reason."""

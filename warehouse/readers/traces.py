@@ -9,6 +9,7 @@ from typing import IO
 
 import polars as pl
 
+from mlcore.traces.fixes import is_no_fix
 from warehouse.periods import ALWAYS, to_ms
 from warehouse.readers import repeated_hour
 from warehouse.readers.columns import DATE, FLOOR, POSITION, TAG_SPELLINGS, Field
@@ -34,7 +35,7 @@ BYTES_PER_GROUP = 48 << 20
 
 @dataclass(frozen=True)
 class Trace:
-    """`fixes` has `floor`, `t_ms`, `x_mm`, `y_mm` and `z_mm`, in file order."""
+    """`fixes` has `floor`, `t_ms`, `x_mm`, `y_mm` and `z_mm`."""
 
     tag: str
     fixes: pl.DataFrame
@@ -151,4 +152,8 @@ class TraceReader:
             rows = repeated_hour.settle_repeated_hour(rows)
             rows = self.table.rejections.remove(rows, (pl.col("again_ms") > 0, repeated_hour.REASON))
         to_mm = METRES_PER_UNIT[self.unit] * 1000
+        if ((rows["x"] == 0) & (rows["y"] == 0)).any():
+            rows = rows.sort("t_ms", "x", "y")
+            no_fix = is_no_fix((rows["x"].to_numpy() + 1j * rows["y"].to_numpy()) * to_mm / 1000)
+            rows = self.table.rejections.remove(rows, (pl.lit(no_fix), "the position is 0, 0, which means no fix"))
         return rows.select("floor", "t_ms", (pl.col("x", "y", "z") * to_mm).round().cast(pl.Int64).name.suffix("_mm"))

@@ -9,7 +9,9 @@ from django.conf import settings
 from django.utils.module_loading import import_string
 
 from warehouse.runs.lease import Lease, LeaseLost, Watcher, due_runs
-from warehouse.runs.models import Run
+from warehouse.runs.models import ACTIVE, Run
+from warehouse.runs.queue import request_analysis
+from warehouse.sites.models import Site
 
 logger = logging.getLogger(__name__)
 
@@ -24,15 +26,16 @@ class Outcome:
     errors: list[str] = field(default_factory=list)
 
 
-def execute(run_id: int, watch: Watcher | None = None) -> None:
-    """Does nothing if the run is over, is another process's, or must wait its turn."""
+def execute(run_id: int, watch: Watcher | None = None) -> bool:
+    """False, with nothing done, if the run is over, is another process's, or must wait its turn."""
     lease = Lease.claim(run_id, watch)
     if lease is None:
-        return
+        return False
     with suppress(LeaseLost):
         with lease.kept_alive():
             outcome = _attempt(lease)
         lease.finish(outcome.summary, outcome.errors)
+    return True
 
 
 def see_through(run: Run, watch: Watcher) -> Run:
@@ -46,6 +49,13 @@ def see_through(run: Run, watch: Watcher) -> Run:
             time.sleep(POLL_S)
         run.refresh_from_db()
     return run
+
+
+def analyse_now(site: Site, reason: str, watch: Watcher) -> Run:
+    """After any imports that were accepted and are not yet done."""
+    for run in site.runs.filter(kind=Run.Kind.IMPORT, state__in=ACTIVE).order_by("id"):
+        see_through(run, watch)
+    return see_through(request_analysis(site, reason), watch)
 
 
 def _attempt(lease: Lease) -> Outcome:

@@ -4,6 +4,7 @@ import logging
 from datetime import date, datetime
 
 from django.conf import settings
+from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils.module_loading import import_string
 
@@ -28,9 +29,9 @@ def request_analysis(site: Site, reason: str) -> Run:
 
 
 def retry(run: Run) -> None:
-    Run.objects.filter(pk=run.pk, state=Run.State.FAILED).update(
-        state=Run.State.QUEUED, attempts=0, progress=0, summary="", errors=[], started_at=None, finished_at=None
-    )
+    fresh = {"attempts": 0, "progress": 0, "summary": "", "errors": [], "started_at": None, "finished_at": None}
+    if not Run.objects.filter(pk=run.pk, state=Run.State.FAILED).update(state=Run.State.QUEUED, **fresh):
+        raise ValidationError("Only a failed run can be tried again.")
     run.refresh_from_db()
     transaction.on_commit(announce_due_runs)
 

@@ -1,14 +1,17 @@
 from django.db import transaction
+from django.db.models import Q
 
 from warehouse.accounts.models import User
 from warehouse.sites.models import Membership, Site
 
+FIRST_ADMIN = "admin"
 
-def add_login(username: str, *, runs_installation: bool = False) -> tuple[User, str]:
+
+def _login(username: str) -> tuple[User, str]:
     """The user of that name, with their generated password if they are new."""
     if user := User.objects.filter(username=username).first():
         return user, ""
-    user = User(username=username, is_superuser=runs_installation)
+    user = User(username=username)
     password = user.set_generated_password()
     user.full_clean()
     user.save()
@@ -18,6 +21,20 @@ def add_login(username: str, *, runs_installation: bool = False) -> tuple[User, 
 @transaction.atomic
 def add_member(site: Site, username: str, role: str) -> str:
     """Gives the role, making the login if need be. Returns a new login's password."""
-    user, password = add_login(username)
+    user, password = _login(username)
     Membership.objects.update_or_create(site=site, user=user, defaults={"role": role})
     return password
+
+
+@transaction.atomic
+def add_installation_admin(username: str) -> str:
+    user, password = _login(username)
+    User.objects.filter(pk=user.pk).update(is_superuser=True)
+    return password
+
+
+def add_first_admin() -> str:
+    """Their password, unless the installation has an admin or the name is someone else's."""
+    if User.objects.filter(Q(is_superuser=True) | Q(username=FIRST_ADMIN)).exists():
+        return ""
+    return add_installation_admin(FIRST_ADMIN)

@@ -7,6 +7,8 @@ from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
+SETTINGS = ["name", "timezone", "units", "min_coverage_percent", "riding_speed_mps", "nightly_at"]
+
 
 @cache
 def time_zones() -> list[str]:

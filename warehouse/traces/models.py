@@ -40,7 +40,9 @@ class TraceBlock(models.Model):
 
     class Meta:
         # It answers when a tag was heard without touching the rows, which are large.
-        indexes = [models.Index(fields=["tag", "hour", "upload", "site", "first_ms", "last_ms", "fixes"], name="block_spans")]
+        indexes = [
+            models.Index(fields=["tag", "hour", "upload", "site", "first_ms", "last_ms", "fixes"], name="block_spans")
+        ]
         constraints = [
             models.UniqueConstraint(fields=["upload", "tag", "floor", "hour"], name="one_block_an_hour"),
             models.CheckConstraint(condition=models.Q(first_ms__lte=models.F("last_ms")), name="block_is_in_order"),

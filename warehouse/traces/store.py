@@ -10,11 +10,11 @@ from django.db.models import Max, Min
 from warehouse.floors.models import Floor
 from warehouse.periods import HOUR_MS, Period, to_ms
 from warehouse.traces import blocks
+from warehouse.traces.merging import IDENTITY, distinct
 from warehouse.traces.models import Tag, TraceBlock, TraceBlockQuerySet
 from warehouse.uploads.models import Upload
 
 SCHEMA = {**dict.fromkeys(blocks.VALUES, pl.Int64), "floor": pl.String}
-IDENTITY = ["t_ms", "x_mm", "y_mm", "floor"]
 
 
 def in_period(stored: TraceBlockQuerySet, period: Period) -> TraceBlockQuerySet:
@@ -48,13 +48,6 @@ def add_fixes(
     hours = {block.hour for floor_blocks in by_floor.values() for block in floor_blocks}
     known = _merge(tag.blocks.published().filter(hour__in=hours))
     return (fixes.join(known, on=IDENTITY, how="anti") if len(known) else fixes)["t_ms"]
-
-
-def distinct(fixes: pl.DataFrame) -> pl.DataFrame:
-    """In time order without exact repeats. Two positions for one instant are both kept, in a fixed order."""
-    if (fixes["t_ms"].diff() > 0).all():
-        return fixes
-    return fixes.sort(*IDENTITY, "z_mm", nulls_last=True).unique(IDENTITY, keep="first", maintain_order=True)
 
 
 def heard(stored: TraceBlockQuerySet) -> dict[int, list[Period]]:

@@ -2,8 +2,9 @@
 
 import hashlib
 import uuid
+from contextlib import nullcontext
 from datetime import datetime, timedelta
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -12,9 +13,10 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 from django.utils import timezone
 
-from warehouse.accounts.models import User
 from warehouse.files.models import Chunk
 from warehouse.runs import queue
+from warehouse.runs.execution import see_through
+from warehouse.runs.lease import Watcher
 from warehouse.runs.models import Run
 from warehouse.sites.models import Site
 from warehouse.uploads.models import Upload
@@ -25,7 +27,7 @@ RETRY_WITHIN = timedelta(weeks=1)
 
 
 def receive(
-    site: Site, kind: str, file: File, options: dict[str, Any], *, plan: File | None = None, user: User | None = None
+    site: Site, kind: str, file: File, options: dict[str, Any], *, plan: File | None = None, user: Any = None
 ) -> Upload:
     """Once this returns, the import will be done, by this process or another."""
     name = "".join(filter(str.isprintable, PurePath(file.name or "upload").name))[-255:]
@@ -52,6 +54,17 @@ def receive(
             plan=stored_plan,
             options=_given(options),
         )
+
+
+def import_now(
+    site: Site, kind: str, path: Path, options: dict[str, Any], watch: Watcher, *, plan: Path | None = None
+) -> Upload:
+    """Returns once the import has succeeded or failed."""
+    with path.open("rb") as file, plan.open("rb") if plan else nullcontext() as image:
+        upload = receive(site, kind, File(file), options, plan=File(image) if image else None)
+    see_through(upload.run, watch)
+    upload.refresh_from_db()
+    return upload
 
 
 @transaction.atomic

@@ -113,7 +113,10 @@ class RosterImporter(AssignmentImporter):
     def _follow_roster(self, worker_ids: list[int], around: Period, *changes: Changes) -> None:
         entries = RosterEntry.objects.filter(overlapping(around), worker__in=worker_ids)
         later = RosterEntry.objects.filter(
-            worker=OuterRef("worker"), upload__gt=OuterRef("upload"), start__lt=OuterRef("end"), end__gt=OuterRef("start")
+            worker=OuterRef("worker"),
+            upload__gt=OuterRef("upload"),
+            start__lt=OuterRef("end"),
+            end__gt=OuterRef("start"),
         )
         entries.update(superseded=Exists(later))
         settled = settle_around(Assignment.objects.filter(roster_entry__in=entries))
@@ -135,7 +138,9 @@ def _adopt_names_and_teams(worker_ids: list[int]) -> None:
     latest = RosterEntry.objects.filter(worker=OuterRef("pk"), superseded=False).order_by("-end")
     workers = Worker.objects.filter(pk__in=worker_ids)
     imported = Q(origin=Worker.Origin.IMPORTED)
-    workers.filter(imported | Q(name="")).update(name=Coalesce(Subquery(latest.exclude(name="").values("name")[:1]), Value("")))
+    workers.filter(imported | Q(name="")).update(
+        name=Coalesce(Subquery(latest.exclude(name="").values("name")[:1]), Value(""))
+    )
     workers.filter(imported | Q(team=None)).update(team=Subquery(latest.exclude(team=None).values("team")[:1]))
 
 
@@ -147,5 +152,7 @@ def _forget_unmentioned_workers(site: Site) -> None:
 def _find_or_make(model: type[Named], site: Site, key: str, names: Iterable[str], **defaults: Any) -> dict[str, Named]:
     wanted = set(names) - {""}
     found = {getattr(row, key): row for row in model.objects.filter(site=site) if getattr(row, key) in wanted}
-    made = model.objects.bulk_create(model(site=site, **{key: name}, **defaults) for name in sorted(wanted - found.keys()))
+    made = model.objects.bulk_create(
+        model(site=site, **{key: name}, **defaults) for name in sorted(wanted - found.keys())
+    )
     return found | {getattr(row, key): row for row in made}

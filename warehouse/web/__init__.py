@@ -1,1 +1,1 @@
-"""What all pages and API views share."""
+"""What pages and the API share."""

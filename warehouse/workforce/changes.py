@@ -48,6 +48,7 @@ def save_worker(worker: Worker) -> None:
     with transaction.atomic():
         worker.site.lock()
         worker.origin = Worker.Origin.ENTERED
+        worker.validate_constraints()
         worker.save()
         worker.shifts.filter(team=None).update(team=worker.team)
         settle_stand_ins(worker.site)
@@ -63,19 +64,19 @@ def delete_worker(worker: Worker) -> None:
         settle_stand_ins(worker.site)
 
 
-def assign_tag(worker: Worker, tag_code: str, start: datetime | None = None, end: datetime | None = None) -> Assignment:
+def assign_tag(worker: Worker, tag: str, start: datetime | None = None, end: datetime | None = None) -> Assignment:
     """Without a start, all of the tag's past is the worker's; that is refused if it was ever assigned."""
     if worker.is_stand_in:
         raise ValidationError(STAND_IN)
     site = worker.site
     with changing(site, "A tag was assigned"):
-        tag, _ = Tag.objects.get_or_create(site=site, code=tag_code)
-        if start is None and tag.assignments.exists():
+        record, _ = Tag.objects.get_or_create(site=site, code=tag)
+        if start is None and record.assignments.exists():
             raise ValidationError(f"Tag {tag} has been assigned before. Say from when this assignment holds.")
         start = start or ALWAYS.start
         if not ALWAYS.start <= start < (end or ALWAYS.end) <= ALWAYS.end:
             raise ValidationError(f"The end must be after the start, and both within {ALWAYS.start.year} to 2199.")
-        assignment = Assignment(site=site, worker=worker, tag=tag, start=start, planned_end=end or ALWAYS.end)
+        assignment = Assignment(site=site, worker=worker, tag=record, start=start, planned_end=end or ALWAYS.end)
         inputs_changed(site, add_assignments([assignment]))
     assignment.refresh_from_db()
     return assignment
@@ -114,6 +115,7 @@ def save_pattern(pattern: ShiftPattern) -> None:
     with _changing_patterns(pattern.site):
         pattern.starts_at = pattern.starts_at.replace(microsecond=0)
         pattern.ends_at = pattern.ends_at.replace(microsecond=0)
+        pattern.validate_constraints()
         pattern.save()
 
 

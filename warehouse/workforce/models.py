@@ -1,3 +1,4 @@
+import calendar
 from datetime import date, datetime, timedelta
 
 from django.db import models
@@ -89,6 +90,10 @@ class ShiftPattern(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def day_names(self) -> list[str]:
+        return [calendar.day_abbr[int(day) - 1] for day in self.weekdays]
 
     def on(self, day: date, site: Site) -> Period | None:
         if str(day.isoweekday()) not in self.weekdays:

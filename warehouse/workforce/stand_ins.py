@@ -24,7 +24,9 @@ def settle_stand_ins(site: Site) -> None:
         return
     stand_ins.exclude(code__in=with_fixes(site.tags.all()).values("code")).delete()
     tags = list(never_assigned(site.tags.all()))
-    workers = Worker.objects.bulk_create(Worker(site=site, code=tag.code, origin=Worker.Origin.STAND_IN) for tag in tags)
+    workers = Worker.objects.bulk_create(
+        Worker(site=site, code=tag.code, origin=Worker.Origin.STAND_IN) for tag in tags
+    )
     Assignment.objects.bulk_create(
         Assignment(site=site, worker=worker, tag=tag, start=ALWAYS.start, end=ALWAYS.end)
         for worker, tag in zip(workers, tags, strict=True)

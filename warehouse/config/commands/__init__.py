@@ -1,1 +1,48 @@
-"""The subcommands of `footwork`. Each imports its work when it runs, so that `--help` is instant."""
+"""The `footwork` command. Each command imports what it needs when it runs, so that `--help` is instant."""
+
+import click
+
+from warehouse.config.commands import data, estimate, serving, setup
+from warehouse.config.startup import start_django
+
+
+class Commands(click.Group):
+    def get_command(self, context: click.Context, name: str) -> click.Command | None:
+        return super().get_command(context, name) or _django_command(name)
+
+
+def _django_command(name: str) -> click.Command | None:
+    from django.core.management import execute_from_command_line, get_commands
+
+    start_django()
+    if name not in get_commands():
+        return None
+    return click.Command(
+        name,
+        callback=lambda arguments: execute_from_command_line(["footwork", name, *arguments]),
+        params=[click.Argument(["arguments"], nargs=-1, type=click.UNPROCESSED)],
+        context_settings={"ignore_unknown_options": True},
+        add_help_option=False,
+    )
+
+
+@click.group(
+    cls=Commands,
+    commands=[
+        serving.demo,
+        serving.serve,
+        setup.site,
+        setup.user,
+        setup.token,
+        data.import_files,
+        data.undo,
+        data.analyse,
+        data.report,
+        estimate.estimate,
+    ],
+    context_settings={"help_option_names": ["-h", "--help"]},
+    epilog="Django's own commands, such as check and migrate, work too.",
+)
+@click.version_option(package_name="footwork")
+def main() -> None:
+    """What warehouse workers did, and how far they really walked."""

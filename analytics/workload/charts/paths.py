@@ -1,0 +1,89 @@
+"""A stretch of a shift on its floor: the fixes as they came, and the cleaned path."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+import numpy as np
+import polars as pl
+
+from analytics.workload.charts.style import LOOKS, Figure, clock
+from analytics.workload.models import ShiftSeries
+from mlcore import STEP_S, Status
+from mlcore.distance.path import cleaned_path
+from mlcore.runs import true_runs
+from warehouse.floors.charts import floor_figure
+from warehouse.floors.models import Floor, floor_to_draw
+from warehouse.periods import Period, to_ms
+from warehouse.sites.access import Viewer
+from warehouse.workforce.models import Shift
+from warehouse.workforce.worn_fixes import worn_fixes
+
+MAX_FIXES_DRAWN = 7200
+ON_FOOT = (Status.UNINTENTIONAL, Status.SHORT_RANGE, Status.LONG_RANGE)
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Seconds count from the start of the shift."""
+
+    start_s: float
+    end_s: float
+    period: Period
+    distance_m: float
+    hops_m: float
+    figures: list[tuple[Floor, Figure]]
+
+
+def stretch_of(viewer: Viewer, shift: Shift, series: ShiftSeries, middle_s: float | None, seconds: float) -> Stretch:
+    """By default, around the most walking."""
+    status = series.status
+    walked_m = np.r_[0, np.cumsum(series.step_m * np.isin(status, ON_FOOT))]
+    steps = min(int(seconds / STEP_S), len(status))
+    if middle_s is None:
+        first = int(np.argmax(walked_m[steps:] - walked_m[: len(walked_m) - steps]))
+    else:
+        first = int(np.clip(middle_s / STEP_S - steps // 2, 0, len(status) - steps))
+    start_s, end_s = first * STEP_S, (first + steps) * STEP_S
+    period = Period(*(series.start + timedelta(seconds=s) for s in (start_s, end_s)))
+
+    fixes = worn_fixes(shift.worker_id, period & shift.period)
+    figures, hops_m = [], 0.0
+    for floor in viewer.sees(Floor).filter(code__in=fixes["floor"].unique().to_list()):
+        here = fixes.filter(pl.col("floor") == floor.code)
+        t_s, xy_m = (
+            (here["t_ms"].to_numpy() - to_ms(period.start)) / 1000,
+            here.select("x_mm", "y_mm").to_numpy() / 1000,
+        )
+        hops_m += float(np.hypot(*np.diff(xy_m, axis=0).T).sum())
+        path_m = cleaned_path(t_s, xy_m, status[first : first + steps], 0)
+        traces = [_raw(xy_m), *_cleaned(path_m, status[first : first + steps], period, viewer)]
+        figures.append((floor, floor_figure(floor_to_draw(floor), traces, path_m)))
+    return Stretch(start_s, end_s, period, float(walked_m[first + steps] - walked_m[first]), hops_m, figures)
+
+
+def _raw(xy_m: np.ndarray) -> Figure:
+    x, y = xy_m[:: len(xy_m) // (MAX_FIXES_DRAWN + 1) + 1].round(2).T.tolist()
+    line = {"color": "rgba(120,128,138,0.55)", "width": 1}
+    return {"type": "scatter", "mode": "lines", "name": "Raw fixes", "x": x, "y": y, "line": line, "hoverinfo": "skip"}
+
+
+def _cleaned(path_m: np.ndarray, status: np.ndarray, period: Period, viewer: Viewer) -> list[Figure]:
+    traces, zone = [], viewer.site.zone
+    points = np.where(np.isnan(path_m), None, path_m.round(2))  # type: ignore[call-overload]
+    for each in (*reversed(ON_FOOT), Status.RIDING, Status.STATIONARY):
+        label, colour = LOOKS[each]
+        standing = each == Status.STATIONARY
+        x, y, text = [], [], []
+        for start, end in zip(*true_runs(status == each), strict=True):
+            part = points[start : start + 1 if standing else end + 1]
+            x += [*part[:, 0], None]
+            y += [*part[:, 1], None]
+            text += [clock(period.start, step * STEP_S, zone) for step in range(start, start + len(part) + 1)]
+        if x:
+            look = {
+                "marker": {"color": colour, "size": 9, "line": {"color": "#4b6a82", "width": 1}},
+                "line": {"color": colour, "width": 2.5},
+            }
+            mode = {"type": "scatter", "mode": "markers" if standing else "lines", "hoverinfo": "text+name"}
+            traces.append({"name": label, "x": x, "y": y, "text": text, **mode, **look})
+    return traces

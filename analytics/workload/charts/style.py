@@ -1,0 +1,44 @@
+"""What all charts share."""
+
+from datetime import datetime, timedelta
+from html import escape
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from mlcore import Status
+
+Figure = dict[str, Any]
+
+# From Okabe and Ito's colour-blind-safe palette, with a pale tone for the commonest status.
+LOOKS = {
+    Status.LONG_RANGE: ("Walking", "#0072b2"),
+    Status.SHORT_RANGE: ("Shelf work", "#e69f00"),
+    Status.UNINTENTIONAL: ("Shifting", "#009e73"),
+    Status.STATIONARY: ("Standing", "#c5dcec"),
+    Status.RIDING: ("Riding", "#cc79a7"),
+    Status.NO_SIGNAL: ("No signal", "#565d66"),
+    Status.SUSPECT: ("Faulty tag", "#d55e00"),
+}
+ACCENT, MUTED = "#28587b", "#66717d"
+TICK_STEPS_S = (1, 2, 5, 10, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10_800, 21_600)
+MAX_TICKS = 12
+
+
+def plain(text: str) -> str:
+    """Plotly reads tags and entities in labels."""
+    return escape(text, quote=False)
+
+
+def clock_axis(start: datetime, seconds: float, zone: ZoneInfo) -> dict[str, Any]:
+    """Elapsed seconds, labelled with local times. A date axis would fold the night when clocks go back."""
+    step_s = next((step for step in TICK_STEPS_S if seconds / step <= MAX_TICKS), TICK_STEPS_S[-1])
+    local = start.astimezone(zone)
+    first_s = -(local.hour * 3600 + local.minute * 60 + local.second + local.microsecond / 1e6) % step_s
+    ticks = [first_s + index * step_s for index in range(int((seconds - first_s) // step_s) + 1)]
+    labels = [clock(start, tick, zone)[: 8 if step_s < 60 else 5] for tick in ticks]
+    return {"range": [0, seconds], "tickvals": ticks, "ticktext": labels, "title": {"text": f"Time ({zone.key})"}}
+
+
+def clock(start: datetime, after_s: float, zone: ZoneInfo) -> str:
+    """`start` is in UTC."""
+    return (start + timedelta(seconds=after_s)).astimezone(zone).time().isoformat("seconds")

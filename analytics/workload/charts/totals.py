@@ -1,0 +1,139 @@
+"""Charts of report rows."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from analytics.workload.charts.style import ACCENT, LOOKS, MUTED, Figure, plain
+from analytics.workload.report import Row
+from warehouse.sites.models import Site
+from warehouse.units import distance_text, unit_for
+
+DAY_MS = 86_400_000
+MAX_DAYS_LABELLED = 10
+
+
+def ranking(site: Site, workers: Sequence[Row], links: Sequence[str], mean_m: float) -> Figure:
+    """Of workers who have a complete shift, the furthest first."""
+    metres = [row["mean_distance_m"] for row in workers]
+    unit, unit_m = unit_for(max(metres), site.units)
+    places = list(range(len(workers)))
+    bars = {
+        "type": "bar",
+        "orientation": "h",
+        "y": places,
+        "x": [value / unit_m for value in metres],
+        "text": [distance_text(value, site.units) for value in metres],
+        "textposition": "auto",
+        "hovertext": [
+            f"{plain(row['worker_name'])}<br>Complete shifts: {row['shifts_complete']}<br>"
+            f"Coverage: {row['coverage']:.0%}"
+            for row in workers
+        ],
+        "hoverinfo": "text",
+        "customdata": links,
+        "marker": {"color": ACCENT},
+    }
+    average = {"type": "line", "x0": mean_m / unit_m, "x1": mean_m / unit_m, "yref": "paper", "y0": 0, "y1": 1}
+    layout = {
+        "height": 90 + 26 * max(len(workers), 2),
+        "margin": {"t": 24},
+        "bargap": 0.25,
+        "xaxis": {"title": {"text": f"Walked per shift ({unit})"}, "fixedrange": True},
+        # Places, not names, since two people can share a name.
+        "yaxis": names_axis([row["worker_name"] for row in workers]),
+        "shapes": [average | {"layer": "below", "line": {"color": MUTED, "width": 1, "dash": "dot"}}],
+        "annotations": [
+            {"x": mean_m / unit_m, "yref": "paper", "y": 1, "yanchor": "bottom", "text": "average", "showarrow": False}
+        ],
+    }
+    return {"data": [bars], "layout": layout}
+
+
+def names_axis(names: Sequence[str]) -> Figure:
+    labels = [plain(name if len(name) <= 32 else f"{name[:31]}…") for name in names]
+    ticks = {"tickvals": list(range(len(names))), "ticktext": labels, "range": [len(names) - 0.5, -0.5]}
+    return ticks | {"showgrid": False, "fixedrange": True}
+
+
+def trend(site: Site, days: Sequence[Row]) -> Figure:
+    metres = [row["mean_distance_m"] for row in days]
+    unit, unit_m = unit_for(max(value or 0 for value in metres), site.units)
+    text = [
+        f"{distance_text(row['mean_distance_m'], site.units)} per shift<br>"
+        f"{'at least ' * row['at_least']}{distance_text(row['distance_m'], site.units)} in all"
+        for row in days
+    ]
+    values = [None if value is None else value / unit_m for value in metres]
+    return _by_day(days, values, text, {"title": {"text": f"Walked per shift ({unit})"}, "rangemode": "tozero"})
+
+
+def coverage(site: Site, days: Sequence[Row]) -> Figure:
+    values = [None if row["coverage"] is None else 100 * row["coverage"] for row in days]
+    text = [
+        f"{row['coverage'] or 0:.1%} observed<br>Shifts with low coverage: {row['shifts_partial']}<br>"
+        f"Shifts without data: {row['shifts_no_data']}"
+        for row in days
+    ]
+    figure = _by_day(days, values, text, {"title": {"text": "Time observed (%)"}, "range": [0, 106]})
+    minimum = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "line": {"color": MUTED, "width": 1, "dash": "dot"}}
+    figure["layout"]["shapes"] = [minimum | {"y0": site.min_coverage_percent, "y1": site.min_coverage_percent}]
+    return figure
+
+
+def _by_day(days: Sequence[Row], values: Sequence[float | None], text: Sequence[str], yaxis: Figure) -> Figure:
+    line = {
+        "type": "scatter",
+        "mode": "lines+markers",
+        "x": [row["date"] for row in days],
+        "y": values,
+        "text": text,
+        "hovertemplate": "%{x|%a %-d %b %Y}<br>%{text}<extra></extra>",
+        "line": {"color": ACCENT, "width": 2},
+        "cliponaxis": False,
+    }
+    first, last = days[0]["date"], days[-1]["date"]
+    xaxis: Figure = {"type": "date", "tickformat": "%-d %b", "showgrid": False, "fixedrange": True}
+    if (last - first).days <= MAX_DAYS_LABELLED:
+        xaxis |= {"dtick": DAY_MS, "tickformat": "%a<br>%-d %b"}
+    if first == last:
+        xaxis |= {"range": [f"{first - timedelta(days=1)} 12:00", f"{first} 12:00"]}
+    return {"data": [line], "layout": {"height": 220, "xaxis": xaxis, "yaxis": yaxis | {"fixedrange": True}}}
+
+
+def status_mix(shares: Sequence[Row]) -> Figure:
+    """Of `status_shares`."""
+    bars = {
+        "type": "bar",
+        "orientation": "h",
+        "y": [part["label"] for part in shares],
+        "x": [part["percent"] for part in shares],
+        "text": [f"{part['percent']:.0f} %" for part in shares],
+        "textposition": "outside",
+        "cliponaxis": False,
+        "hovertext": [f"{part['hours']:,.2f} h" for part in shares],
+        "hoverinfo": "text+y",
+        "marker": {"color": [part["colour"] for part in shares]},
+    }
+    layout = {
+        "height": 70 + 28 * len(shares),
+        "margin": {"r": 44},
+        "xaxis": {"title": {"text": "Share of observed time (%)"}, "fixedrange": True},
+        "yaxis": {"autorange": "reversed", "fixedrange": True},
+    }
+    return {"data": [bars], "layout": layout}
+
+
+def status_shares(row: Row, keys: Sequence[str]) -> list[Row]:
+    seconds = row["status_seconds"] or {}
+    total_s = sum(seconds.get(key, 0) for key in keys)
+    return [
+        {
+            "label": label,
+            "colour": colour,
+            "seconds": seconds[status.key],
+            "hours": seconds[status.key] / 3600,
+            "percent": 100 * seconds[status.key] / total_s,
+        }
+        for status, (label, colour) in LOOKS.items()
+        if total_s and status.key in keys
+    ]

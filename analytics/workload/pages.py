@@ -1,0 +1,157 @@
+"""The pages that managers read."""
+
+from datetime import timedelta
+from typing import Any
+from urllib.parse import urlencode
+
+from django import forms
+from django.core.paginator import Paginator
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+
+from analytics.workload.charts import paths, totals
+from analytics.workload.charts import timelines as timeline_charts
+from analytics.workload.charts.style import LOOKS
+from analytics.workload.models import ShiftSeries
+from analytics.workload.report import HAS_DATA, OBSERVED, Report, Row, stale
+from analytics.workload.selection import Selection
+from warehouse.runs.models import ACTIVE, Run
+from warehouse.sites.access import Viewer
+from warehouse.traces.blocks import DamagedBlock
+from warehouse.traces.models import Tag
+from warehouse.workforce.models import Shift, Worker
+from warehouse.workforce.stand_ins import never_assigned
+
+RANKED = 25
+WORKERS_PER_PAGE = 100
+SHIFTS_PER_PAGE = 40
+QUICK_DAYS = (1, 7, 28)
+PATH_MINUTES = (2, 10, 30, 60)
+
+
+class Focus(forms.Form):
+    """What a page shows within its selection. A value that makes no sense is ignored."""
+
+    day = forms.DateField(required=False)
+    show = forms.IntegerField(required=False)
+    at = forms.FloatField(required=False)
+    minutes = forms.IntegerField(required=False, min_value=1, max_value=max(PATH_MINUTES))
+
+
+def _focus(request: HttpRequest) -> dict[str, Any]:
+    form = Focus(request.GET)
+    form.is_valid()
+    return form.cleaned_data
+
+
+def _selected(
+    request: HttpRequest, viewer: Viewer, worker: Worker | None = None
+) -> tuple[QuerySet[Shift], dict[str, Any]]:
+    """The chosen shifts, and what every report page shows around its charts."""
+    given = request.GET.dict() | {"worker": worker.code if worker else ""}
+    selection = Selection(viewer, given)
+    problems = [message for messages in selection.errors.values() for message in messages]
+    if problems:
+        selection = Selection(viewer, {name: value for name, value in given.items() if name not in selection.errors})
+    everyone = viewer.sees(Shift)
+    selection.open_on_latest(everyone.filter(worker=worker) if worker else everyone)
+    shifts, chosen = selection.shifts(), selection.chosen()
+    last = chosen.get("to")
+    return shifts, {
+        "selection": selection,
+        "chosen": chosen,
+        "problems": problems,
+        "query": urlencode({name: value for name, value in chosen.items() if name != "worker"}),
+        "export": f"{reverse('api:workload-list', args=[viewer.site.code])}?{urlencode(chosen)}",
+        "quick": [(days, last - timedelta(days=days - 1)) for days in QUICK_DAYS] if last else [],
+        "stale": stale(shifts).count(),
+        "working": viewer.sees(Run).filter(state__in=ACTIVE).exists(),
+    }
+
+
+def _link(viewer: Viewer, row: Row, query: str) -> str:
+    return f"{reverse('worker', args=[viewer.site.code, row['worker_id']])}?{query}"
+
+
+def overview(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    site, (shifts, context) = viewer.site, _selected(request, viewer)
+    total = Report(site, shifts).total()
+    workers = sorted(Report(site, shifts, "worker"), key=lambda row: -(row["mean_distance_m"] or -1))
+    ranked = [row for row in workers if row["mean_distance_m"] is not None]
+    days = list(Report(site, shifts, "day"))
+    shares = totals.status_shares(total, OBSERVED)
+    charts = {}
+    if total["distance_m"] is not None:
+        charts = {"coverage": totals.coverage(site, days), "mix": totals.status_mix(shares)}
+    if ranked:
+        links = [_link(viewer, row, context["query"]) for row in ranked[:RANKED]]
+        charts["ranking"] = totals.ranking(site, ranked[:RANKED], links, total["mean_distance_m"])
+        charts["trend"] = totals.trend(site, days)
+    context |= {
+        "total": total,
+        "shares": shares,
+        "page": Paginator(workers, WORKERS_PER_PAGE).get_page(request.GET.get("page")),
+        "ranked": len(ranked),
+        "most_ranked": RANKED,
+        "days": days,
+        "charts": charts,
+        "unassigned": never_assigned(viewer.sees(Tag)).count() if viewer.is_admin else 0,
+    }
+    return render(request, "workload/overview.html", context)
+
+
+def worker(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
+    person = get_object_or_404(viewer.sees(Worker).select_related("team"), pk=pk)
+    site, (shifts, context) = viewer.site, _selected(request, viewer, person)
+    rows, focus = list(Report(site, shifts))[::-1], _focus(request)
+    with_data = [row for row in rows if row["distance_m"] is not None]
+    page = Paginator(rows, SHIFTS_PER_PAGE).get_page(request.GET.get("page"))
+    shown = next((row for row in with_data if row["id"] == focus.get("show")), with_data[0] if with_data else None)
+    context |= {"worker": person, "total": Report(site, shifts).total(), "page": page, "shown": shown}
+    if shown and (series := viewer.sees(ShiftSeries).filter(pk=shown["id"]).first()):
+        context |= {"timeline": timeline_charts.shift_timeline(site, series), "at": focus.get("at")}
+    return render(request, "workload/worker.html", context)
+
+
+def shift_path(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
+    series = get_object_or_404(viewer.sees(ShiftSeries).select_related("shift"), pk=pk)
+    focus = _focus(request)
+    minutes = focus.get("minutes") or 10
+    context = {"shift": series.shift, "minutes": minutes, "lengths": PATH_MINUTES}
+    try:
+        stretch = paths.stretch_of(viewer, series.shift, series, focus.get("at"), minutes * 60)
+    except DamagedBlock as error:
+        return render(request, "workload/path.html", context | {"problem": error})
+    middle_s = (stretch.start_s + stretch.end_s) / 2
+    context |= {
+        "stretch": stretch,
+        "middle_s": middle_s,
+        "earlier_s": middle_s - minutes * 60 if stretch.start_s > 0 else None,
+        "later_s": middle_s + minutes * 60 if stretch.period.end < series.shift.end else None,
+    }
+    return render(request, "workload/path.html", context)
+
+
+def timelines(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    """One of the chosen days at a time, so that everyone shares a clock."""
+    site, (shifts, context) = viewer.site, _selected(request, viewer)
+    dates = shifts.order_by("date").values_list("date", flat=True)
+    days, day = list(dates.distinct()), _focus(request).get("day")
+    if days:
+        day = day if day in days else dates.filter(HAS_DATA).last() or days[-1]
+        page = Paginator(Report(site, shifts.filter(date=day)), SHIFTS_PER_PAGE).get_page(request.GET.get("page"))  # type: ignore[arg-type]
+        rows: list[Row] = list(page)
+        stored = viewer.sees(ShiftSeries).defer("steps").in_bulk([row["id"] for row in rows])
+        links = [_link(viewer, row, f"{context['query']}&show={row['id']}") for row in rows]
+        place = days.index(day)
+        context |= {
+            "day": day,
+            "day_before": days[place - 1] if place else None,
+            "day_after": days[place + 1] if place + 1 < len(days) else None,
+            "page": page,
+            "chart": timeline_charts.side_by_side(site, rows, stored, links),
+            "legend": LOOKS.values(),
+        }
+    return render(request, "workload/timelines.html", context)

@@ -1,0 +1,83 @@
+"""The shapes of report rows, for the OpenAPI description. `report.py` makes the rows."""
+
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter, PolymorphicProxySerializer
+from rest_framework import serializers as fields
+
+from analytics.workload.report import GROUPS, TIMED, State
+from warehouse.workforce.models import Shift
+
+FILTERS = [
+    OpenApiParameter("from", OpenApiTypes.DATE, description="The first local date on which shifts start."),
+    OpenApiParameter("to", OpenApiTypes.DATE, description="The last such date, included."),
+    OpenApiParameter("team", description="A team's name."),
+    OpenApiParameter("shift", description="A shift's name, such as Night."),
+    OpenApiParameter("worker", description="A worker's id, as in the roster."),
+]
+GROUP_BY = OpenApiParameter("group_by", enum=list(GROUPS), default="shift")
+
+
+class Figures(fields.Serializer):
+    distance_m = fields.FloatField(allow_null=True, help_text="On foot. Null where there is no data.")
+    distance_low_m = fields.FloatField(allow_null=True)
+    distance_high_m = fields.FloatField(allow_null=True, help_text="Allows for walking while unobserved.")
+    distance_mi = fields.FloatField(allow_null=True, required=False, help_text="For sites that use miles.")
+    ridden_m = fields.FloatField(allow_null=True)
+    at_least = fields.BooleanField(help_text="A shift's coverage is below the site's minimum.")
+    coverage = fields.FloatField(allow_null=True, help_text="From 0 to 1.")
+    status_seconds = fields.DictField(child=fields.FloatField(), allow_null=True, help_text=", ".join(TIMED))
+
+
+class ShiftRow(Figures):
+    id = fields.IntegerField()
+    worker = fields.CharField()
+    worker_name = fields.CharField()
+    worker_id = fields.IntegerField()
+    team = fields.CharField(allow_null=True)
+    date = fields.DateField()
+    start = fields.DateTimeField()
+    end = fields.DateTimeField()
+    shift = fields.CharField()
+    state = fields.ChoiceField(State.choices)
+    reliable = fields.BooleanField(allow_null=True, help_text="False for a very noisy or very slow tag.")
+    stale = fields.BooleanField(help_text="Its inputs have changed since it was analysed.")
+    basis = fields.ChoiceField(Shift.Basis.choices)
+    source = fields.CharField(allow_null=True)  # type: ignore[assignment]
+    model = fields.CharField(allow_null=True)
+
+
+class GroupRow(Figures):
+    worker = fields.CharField(required=False)
+    worker_name = fields.CharField(required=False)
+    worker_id = fields.IntegerField(required=False)
+    team = fields.CharField(required=False, allow_null=True)
+    date = fields.DateField(required=False)
+    week = fields.DateField(required=False, help_text="Its Monday.")
+    mean_distance_m = fields.FloatField(allow_null=True, help_text="Per complete shift.")
+    workers = fields.IntegerField(help_text="With data.")
+    shifts = fields.IntegerField()
+    shifts_complete = fields.IntegerField()
+    shifts_partial = fields.IntegerField()
+    shifts_no_data = fields.IntegerField()
+    shifts_upcoming = fields.IntegerField()
+    shifts_pending = fields.IntegerField()
+    shifts_unreliable = fields.IntegerField()
+
+
+class Bout(fields.Serializer):
+    start = fields.DateTimeField()
+    end = fields.DateTimeField()
+    start_s = fields.FloatField(help_text="From the start of the shift.")
+    end_s = fields.FloatField()
+    status = fields.ChoiceField(TIMED)
+    distance_m = fields.FloatField()
+    ridden_m = fields.FloatField()
+
+
+class ShiftWithTimeline(ShiftRow):
+    timeline = Bout(many=True)
+
+
+WORKLOAD_ROWS = PolymorphicProxySerializer(
+    component_name="WorkloadRow", serializers=[ShiftRow, GroupRow], resource_type_field_name=None, many=True
+)

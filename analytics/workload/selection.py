@@ -1,0 +1,70 @@
+"""The filters of a report, as pages, the API and the command line all take them."""
+
+from collections.abc import Mapping
+from datetime import date, timedelta
+from typing import Any
+
+from django import forms
+from django.core.exceptions import ValidationError
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db.models import QuerySet
+
+from warehouse.periods import ALWAYS
+from warehouse.sites.access import Viewer
+from warehouse.workforce.models import Shift, Team, Worker
+
+OPENING_DAYS = 7
+LOOKUPS = {"from": "date__gte", "to": "date__lte", "team": "team__name", "shift": "name", "worker": "worker__code"}
+
+
+class Selection(forms.Form):
+    """Dates are the local ones on which shifts start, and both ends are included."""
+
+    def __init__(self, viewer: Viewer, data: Mapping[str, Any]) -> None:
+        super().__init__({name: data.get(name) for name in LOOKUPS})
+        self.viewer = viewer
+        for name in ("from", "to"):
+            self.fields[name] = forms.DateField(
+                required=False,
+                input_formats=["%Y-%m-%d"],
+                validators=[MinValueValidator(date(1970, 1, 1)), MaxValueValidator(ALWAYS.end.date())],
+                error_messages={"invalid": f"Give “{name}” as a date such as 2026-03-02."},
+            )
+        for name in ("team", "shift", "worker"):
+            self.fields[name] = forms.CharField(required=False)
+
+    def teams(self) -> QuerySet[Team, str]:
+        return self.viewer.sees(Team).values_list("name", flat=True)
+
+    def shift_names(self) -> QuerySet[Shift, str]:
+        return self.viewer.sees(Shift).order_by("name").values_list("name", flat=True).distinct()
+
+    def clean(self) -> None:
+        chosen = self.cleaned_data
+        if chosen.get("from") and chosen.get("to") and chosen["from"] > chosen["to"]:
+            self.add_error("to", "“to” is before “from”. Swap the two dates.")
+        if chosen.get("team") and not self.teams().filter(name=chosen["team"]).exists():
+            self.add_error("team", f"There is no team named “{chosen['team']}”.")
+        if chosen.get("worker") and not self.viewer.sees(Worker).filter(code=chosen["worker"]).exists():
+            self.add_error("worker", f"There is no worker with the id “{chosen['worker']}”.")
+
+    def chosen(self) -> dict[str, Any]:
+        if not self.is_valid():
+            raise ValidationError(self.errors.as_data())
+        return {name: value for name, value in self.cleaned_data.items() if value}
+
+    def shifts(self) -> QuerySet[Shift]:
+        return self.viewer.sees(Shift).filter(**{LOOKUPS[name]: value for name, value in self.chosen().items()})
+
+    def open_on_latest(self, shifts: QuerySet[Shift]) -> None:
+        """Fills in missing dates with the latest week in which these shifts have data."""
+        self.chosen()
+        chosen, week = self.cleaned_data, timedelta(days=OPENING_DAYS - 1)
+        dates = shifts.order_by("date").values_list("date", flat=True)
+        with_data = dates.filter(result__fixes__gt=0)
+        if not chosen["to"] and (last := with_data.last() or dates.last()):
+            chosen["to"] = max(last, chosen["from"] or last)
+        if chosen["to"] and not chosen["from"]:
+            chosen["from"] = (
+                dates.filter(date__range=(chosen["to"] - week, chosen["to"])).first() or chosen["to"] - week
+            )

@@ -1,0 +1,25 @@
+"""A shift's bouts, with their local times."""
+
+from datetime import timedelta
+
+from analytics.workload.models import ShiftSeries
+from analytics.workload.report import Row
+from mlcore.distance.timeline import bouts
+from warehouse.sites.access import Viewer
+
+
+def with_timelines(viewer: Viewer, shifts: list[Row]) -> list[Row]:
+    """Report rows, each with its `timeline`, which is empty until the shift is analysed."""
+    stored = viewer.sees(ShiftSeries).in_bulk([shift["id"] for shift in shifts])
+    return [
+        shift | {"timeline": _timeline(viewer, stored[shift["id"]]) if shift["id"] in stored else []}
+        for shift in shifts
+    ]
+
+
+def _timeline(viewer: Viewer, series: ShiftSeries) -> list[Row]:
+    found, zone = bouts(series.status, series.step_m), viewer.site.zone
+    edges = [(series.start + timedelta(seconds=s)).astimezone(zone) for s in (0, *(bout.end_s for bout in found))]
+    return [
+        {"start": start, "end": end, **vars(bout)} for bout, start, end in zip(found, edges, edges[1:], strict=False)
+    ]

@@ -1,0 +1,68 @@
+// Draws the figures that the server puts into .chart elements, and wires up clicks on them.
+
+const axis = { automargin: true, gridcolor: "#e8ecf0", zeroline: false, ticklabelstandoff: 6, title: { standoff: 10 } };
+const template = {
+  layout: {
+    font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: "#45505c" },
+    margin: { l: 8, r: 16, t: 8, b: 8 },
+    xaxis: axis,
+    yaxis: axis,
+    showlegend: false,
+    legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom" },
+    hovermode: "closest",
+    hoverlabel: { bgcolor: "#fff", bordercolor: "#c9d1d9", font: { color: "#1d2733" }, align: "left" },
+  },
+};
+
+async function draw(element) {
+  const source = element.querySelector("script");
+  if (!source) return;
+  const figure = JSON.parse(source.textContent);
+  source.remove();
+  const config = {
+    responsive: true,
+    displaylogo: false,
+    showSendToCloud: false,
+    displayModeBar: Boolean(figure.zoomable),
+    modeBarButtons: [["zoom2d", "pan2d", "zoomIn2d", "zoomOut2d", "resetScale2d", "toImage"]],
+  };
+  await Plotly.newPlot(element, figure.data, { template, ...figure.layout }, config);
+  if (element.matches(".links")) element.on("plotly_click", ({ points }) => location.assign(points[0].customdata));
+  if (element.matches(".rows")) element.on("plotly_click", ({ points: [point] }) => openMoment(figure.rows[point.y], point.x));
+  if (element.matches(".timeline")) element.addEventListener("click", (event) => movePath(element, event));
+  element.dataset.drawn = "";
+}
+
+function openMoment([address, startS], atS) {
+  location.assign(`${address}&at=${Math.round(atS - startS)}#shift`);
+}
+
+function movePath(timeline, { clientX }) {
+  const area = timeline.querySelector(".nsewdrag").getBoundingClientRect();
+  const address = document.getElementById("path").dataset.address;
+  if (!address || clientX < area.left) return;
+  const at = Math.round(((clientX - area.left) / area.width) * timeline.layout.xaxis.range[1]);
+  htmx.ajax("GET", `${address}&at=${at}`, { target: "#path", swap: "outerHTML" });
+  const here = new URL(location);
+  here.searchParams.set("at", at);
+  history.replaceState(null, "", here);
+}
+
+function markStretch() {
+  const timeline = document.querySelector(".timeline[data-drawn]");
+  const { start, end } = document.getElementById("path")?.dataset ?? {};
+  if (!timeline || !end) return;
+  const box = { type: "rect", x0: +start, x1: +end, yref: "paper", y0: 0, y1: 1 };
+  Plotly.relayout(timeline, { shapes: [{ ...box, line: { color: "#1d2733", width: 1.5 }, fillcolor: "rgba(29,39,51,0.06)" }] });
+}
+
+async function drawAll() {
+  await Promise.all([...document.querySelectorAll(".chart")].map(draw));
+  markStretch();
+}
+
+document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  if (detail.shouldSwap) detail.target.querySelectorAll(".chart").forEach((chart) => Plotly.purge(chart));
+});
+document.addEventListener("htmx:afterSwap", drawAll);
+drawAll();

@@ -1,0 +1,39 @@
+// Small conveniences for forms. Every form also works without them.
+
+document.addEventListener("change", ({ target }) => {
+  if (target.matches("[data-submits]")) target.form.requestSubmit();
+  if (target.name === "kind") showFieldsOfKind(target.form);
+});
+
+document.addEventListener("submit", (event) => {
+  const { confirm: question, busy } = event.target.dataset;
+  if (question && !confirm(question)) event.preventDefault();
+  else if (busy && event.submitter) {
+    const button = event.submitter, label = button.textContent;
+    Object.assign(button, { textContent: busy, disabled: true });
+    addEventListener("pageshow", () => Object.assign(button, { textContent: label, disabled: false }));
+  }
+});
+
+function showFieldsOfKind(form) {
+  const kind = form.dataset.kind ?? form.elements.kind.value;
+  for (const part of form.querySelectorAll("[data-for]")) part.hidden = !part.dataset.for.split(" ").includes(kind);
+}
+
+function suggestSiteDetails({ elements: { name, code, timezone } }) {
+  timezone.value ||= Intl.DateTimeFormat().resolvedOptions().timeZone;
+  let typed = Boolean(code.value);
+  code.addEventListener("input", () => (typed = true));
+  name.addEventListener("input", () => {
+    const words = name.value.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase().match(/[a-z0-9]+/g) ?? [];
+    if (!typed) code.value = words.join("-").slice(0, code.maxLength);
+  });
+}
+
+function prepareForms() {
+  document.querySelectorAll("form:has([data-for])").forEach(showFieldsOfKind);
+}
+
+document.querySelectorAll("#new-site").forEach(suggestSiteDetails);
+document.addEventListener("htmx:afterSwap", prepareForms);
+prepareForms();

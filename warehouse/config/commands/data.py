@@ -1,0 +1,119 @@
+"""Commands that take data in, analyse it and report on it."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from warehouse.config.commands.terminal import (
+    FILE,
+    database,
+    print_table,
+    progress_bar,
+    reading_options,
+    say,
+    site_named,
+    site_option,
+)
+
+
+@click.command("import")
+@click.argument("kind", type=click.Choice(["traces", "roster", "assignments", "anchors"]))
+@click.argument("files", nargs=-1, required=True, type=FILE)
+@site_option
+@reading_options
+@click.option("--floor", default="", help="For a file without a floor column.")
+@click.option("--plan", type=FILE, help="A floor-plan image to go with anchors.")
+@click.option("--plan-width", "plan_width_m", type=float, metavar="METRES", help="What the image's width covers.")
+@click.option("--plan-left", "plan_left_m", type=float, metavar="X", help="Of its left edge. [default: 0]")
+@click.option("--plan-bottom", "plan_bottom_m", type=float, metavar="Y", help="Of its lower edge. [default: 0]")
+def import_files(kind: str, files: tuple[Path, ...], code: str, plan: Path | None, **options: Any) -> None:
+    """Store files, each whole or not at all. Times without an offset are the site's."""
+    with database():
+        from warehouse.uploads.forms import checked_options
+        from warehouse.uploads.receiving import import_now
+
+        site, options, failed = site_named(code), checked_options(options), False
+        for path in files:
+            with progress_bar(path.name) as watch:
+                upload = import_now(site, kind, path, options, watch, plan=plan)
+            for error in upload.run.errors:
+                failed = True
+                say(f"Error: {error}")
+            if upload.imported_at:
+                click.echo(f"{upload.name}: {upload.counts} (upload {upload.pk})")
+                for each in upload.rejections:
+                    say(f"  {each['count']:,} rejected, first in row {each['rows'][0]}: {each['reason']}")
+                for note in upload.notes:
+                    say(f"  {note}")
+    sys.exit(failed)
+
+
+@click.command()
+@click.argument("upload", type=click.IntRange(1))
+@site_option
+def undo(upload: int, code: str) -> None:
+    """Take back an import, by the number that it printed."""
+    with database():
+        from warehouse.uploads import importing
+
+        found = site_named(code).uploads.filter(pk=upload).first()
+        if found is None:
+            raise click.ClickException(f"The site {code} has no upload {upload}.")
+        importing.undo(found)
+    say(f"Undid {found.name}. `footwork analyse` brings the figures up to date.")
+
+
+@click.command()
+@click.option("--site", "code", metavar="CODE", help="[default: every site]")
+def analyse(code: str | None) -> None:
+    """Analyse all shifts that are new or whose inputs have changed."""
+    with database():
+        from warehouse.runs.execution import analyse_now
+        from warehouse.sites.models import Site
+
+        failed = False
+        for site in [site_named(code)] if code else Site.objects.all():
+            with progress_bar(site.name) as watch:
+                run = analyse_now(site, "From the command line", watch)
+            say(f"{site.code}: {run.summary}")
+            for error in run.errors:
+                failed = True
+                say(f"Error: {error}")
+    sys.exit(failed)
+
+
+@click.command()
+@site_option
+@click.option("--from", "first", metavar="DATE", help="The first local date, as 2026-03-02.")
+@click.option("--to", "last", metavar="DATE", help="The last local date, included.")
+@click.option("--team", help="A team's name.")
+@click.option("--shift", help="A shift's name, such as Night.")
+@click.option("--worker", help="A worker's id.")
+@click.option("--group-by", type=click.Choice(["shift", "worker", "team", "day", "week"]), default="shift")
+@click.option("--format", "form", type=click.Choice(["table", "json", "csv", "xlsx"]), default="table")
+def report(code: str, first: str | None, last: str | None, group_by: str, form: str, **filters: str | None) -> None:
+    """Write the workload report to standard output."""
+    if form == "xlsx" and sys.stdout.isatty():
+        raise click.UsageError("Send the workbook to a file, by adding: > report.xlsx")
+    with database():
+        from analytics.workload import exports
+        from analytics.workload.report import Report, stale
+        from analytics.workload.selection import Selection
+        from warehouse.sites.access import Viewer
+
+        viewer = Viewer(site_named(code), is_admin=True)
+        shifts = Selection(viewer, {"from": first, "to": last, **filters}).shifts()
+        found = Report(viewer.site, shifts, group_by)
+        if form == "json":
+            click.echo(json.dumps(list(found), indent=2, default=lambda moment: moment.isoformat()))
+        elif form == "table":
+            print_table(*exports.readable(found))
+        elif form == "csv":
+            sys.stdout.buffer.writelines(exports.as_csv(found))
+        else:
+            sys.stdout.buffer.write(exports.as_xlsx(found))
+        if waiting := stale(shifts).count():
+            say(f"Shifts that are not up to date: {waiting:,}. Run `footwork analyse`.")

@@ -1,0 +1,86 @@
+"""Commands that serve the pages and the API."""
+
+import os
+import socket
+import threading
+from contextlib import suppress
+
+import click
+from filelock import FileLock
+
+from warehouse.config.commands.terminal import database, say
+from warehouse.config.home import home, kept_secret
+
+LOOPBACK = "127.0.0.1"
+THREADS = 8
+port_option = click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
+
+
+@click.command()
+@port_option
+@click.option("--host", default=LOOPBACK, show_default=True, help="0.0.0.0 lets other machines in, without TLS.")
+def serve(port: int, host: str) -> None:
+    """Run Footwork: pages, API, background work and the nightly analysis."""
+    if host not in (LOOPBACK, "localhost"):
+        os.environ.setdefault("ALLOWED_HOSTS", "*")
+    listener = _listen(host, port)
+    with database():
+        from warehouse.sites.members import FIRST_ADMIN, add_first_admin
+
+        password = add_first_admin()
+    login = [f"Username: {FIRST_ADMIN}", f"Password: {password}", "It is shown only now."] if password else []
+    _serve(listener, [f"Data folder: {home()}", *login])
+
+
+@click.command()
+@port_option
+def demo(port: int) -> None:
+    """Simulate a week in a warehouse, and serve it. Other data is never touched."""
+    os.environ["FOOTWORK_HOME"] = str(home() / "demo")
+    for name in ("DATABASE_URL", "REDIS_URL", "SECRET_KEY", "ALLOWED_HOSTS"):
+        os.environ.pop(name, None)
+    listener = _listen(LOOPBACK, port)
+    built = home() / "built"
+    with FileLock(home() / "build.lock"):
+        if not built.exists():
+            for leftover in (*home().glob("footwork.sqlite3*"), home() / "password"):
+                leftover.unlink(missing_ok=True)
+        with database():
+            from warehouse.config.demo import build_demo
+            from warehouse.sites.members import add_installation_admin
+
+            if not built.exists():
+                build_demo()
+            password = kept_secret("password", lambda: add_installation_admin("demo"))
+            built.touch()
+    _serve(listener, ["Username: demo", f"Password: {password}", f"The data is simulated, and lies in {home()}"])
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise click.ClickException(f"Cannot listen on {host}:{port} ({error.strerror}). Try another --port.") from None
+
+
+def _serve(listener: socket.socket, details: list[str]) -> None:
+    from django.conf import settings
+    from django.urls import reverse
+    from waitress import create_server
+
+    from warehouse.config.worker import keep_worker_running
+    from warehouse.config.wsgi import application
+    from warehouse.uploads.receiving import MAX_FILE_BYTES, MAX_PLAN_BYTES
+
+    limit = MAX_FILE_BYTES + 2 * MAX_PLAN_BYTES
+    server = create_server(application, sockets=[listener], threads=THREADS, max_request_body_size=limit, ident="")
+    if settings.REDIS_URL:
+        details.append("REDIS_URL is set, so background work is left to Celery workers and beat.")
+    else:
+        threading.Thread(target=keep_worker_running, daemon=True).start()
+    host, port = listener.getsockname()[:2]
+    shown = LOOPBACK if host == "0.0.0.0" else f"[{host}]" if ":" in host else host
+    click.echo("\n  ".join([f"\nFootwork is at http://{shown}:{port}{reverse('home')}", *details]))
+    say("Press Ctrl-C to stop.")
+    with suppress(KeyboardInterrupt):
+        server.run()

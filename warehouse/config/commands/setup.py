@@ -1,0 +1,99 @@
+"""Commands for sites, logins and tokens."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from warehouse.config.commands.terminal import database, print_table, say, site_named, time_zone
+
+if TYPE_CHECKING:
+    from warehouse.accounts.models import User
+
+
+@click.group()
+def site() -> None:
+    """Add and list sites."""
+
+
+@site.command("add")
+@click.argument("code")
+@click.option("--timezone", required=True, metavar="ZONE", callback=time_zone, help="Such as Europe/Berlin.")
+@click.option("--name", help="[default: the code]")
+@click.option("--units", type=click.Choice(["metres", "miles"]), default="metres", show_default=True)
+def add_site(code: str, timezone: str, name: str | None, units: str) -> None:
+    """Add a site. CODE is short and permanent, and appears in addresses."""
+    with database():
+        from warehouse.sites.models import Site
+
+        new = Site(code=code, name=name or code, timezone=timezone, units=units)
+        new.full_clean()
+        new.save()
+    say(f"Added the site {code}.")
+
+
+@site.command("list")
+def list_sites() -> None:
+    """List the sites."""
+    with database():
+        from warehouse.sites.models import Site
+
+        print_table(["Code", "Name", "Time zone"], Site.objects.values_list("code", "name", "timezone"), 3)
+
+
+@click.group()
+def user() -> None:
+    """Add logins and reset their passwords."""
+
+
+@user.command("add")
+@click.argument("username")
+@click.option("--site", "code", metavar="CODE", help="Make them a member of this site.")
+@click.option("--role", type=click.Choice(["manager", "admin"]), default="manager", show_default=True)
+@click.option("--all-sites", is_flag=True, help="Make them admin of every site, and able to add sites.")
+def add_user(username: str, code: str | None, role: str, all_sites: bool) -> None:
+    """Add a login, or give an existing one a role. Prints a new login's password."""
+    if bool(code) == all_sites:
+        raise click.UsageError("Give either --site or --all-sites.")
+    with database():
+        from warehouse.sites.members import add_installation_admin, add_member
+
+        password = add_member(site_named(code), username, role) if code else add_installation_admin(username)
+    say(f"{username} is now {f'{role} of {code}' if code else 'admin of every site'}.")
+    if password:
+        say("Their password:")
+        click.echo(password)
+
+
+@user.command("password")
+@click.argument("username")
+def reset_password(username: str) -> None:
+    """Give a login a new generated password, and print it."""
+    with database():
+        login = _user_named(username)
+        password = login.set_generated_password()
+        login.save()
+    click.echo(password)
+
+
+@click.group()
+def token() -> None:
+    """Create API tokens."""
+
+
+@token.command("create")
+@click.argument("username")
+@click.option("--name", default="Command line", help="To recognise it by on the account page, where it is revoked.")
+def create_token(username: str, name: str) -> None:
+    """Print a new token with the rights of USERNAME."""
+    with database():
+        from warehouse.accounts.models import Token
+
+        click.echo(Token.issue(_user_named(username), name[:100]))
+
+
+def _user_named(username: str) -> "User":
+    from warehouse.accounts.models import User
+
+    if login := User.objects.filter(username=username).first():
+        return login
+    raise click.ClickException(f"There is no login “{username}”. Add it with `footwork user add`.")

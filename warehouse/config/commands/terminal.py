@@ -1,0 +1,102 @@
+"""What the commands share: options, progress, tables, and errors without a traceback."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from zoneinfo import available_timezones
+
+import click
+
+from warehouse.config.startup import prepare_database, start_django
+from warehouse.readers.options import DATE_ORDERS, METRES_PER_UNIT
+
+if TYPE_CHECKING:
+    from warehouse.sites.models import Site
+
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+site_option = click.option("--site", "code", required=True, metavar="CODE", help="The site's code.")
+
+
+def time_zone(context: click.Context, parameter: click.Parameter, name: str | None) -> str | None:
+    if name and name not in available_timezones():
+        raise click.BadParameter("Give an IANA name, such as Europe/Berlin or America/Chicago.")
+    return name
+
+
+def reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in (
+        click.option("--tag", default="", help="For a trace file without a tag column. [default: the file's name]"),
+        click.option("--date-order", type=click.Choice(DATE_ORDERS), help="Where 03/04/2026 could be either."),
+        click.option("--timezone", metavar="ZONE", callback=time_zone, help="Of times without an offset."),
+        click.option(
+            "--unit", type=click.Choice(METRES_PER_UNIT), help="Of coordinates, where the file does not tell."
+        ),
+    ):
+        command = option(command)
+    return command
+
+
+@contextmanager
+def database() -> Iterator[None]:
+    from django.core.exceptions import ValidationError
+    from django.db import OperationalError
+
+    try:
+        start_django()
+        prepare_database()
+        yield
+    except ValidationError as error:
+        raise click.ClickException(" ".join(error.messages)) from None
+    except OperationalError as error:
+        raise click.ClickException(f"The database cannot be used: {error}") from None
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise click.ClickException(str(error)) from None
+
+
+def site_named(code: str) -> "Site":
+    from warehouse.sites.models import Site
+
+    if site := Site.objects.filter(code=code).first():
+        return site
+    known = ", ".join(Site.objects.values_list("code", flat=True)) or "none yet"
+    raise click.ClickException(f"There is no site “{code}” (sites: {known}). Add it with `footwork site add`.")
+
+
+def say(message: str) -> None:
+    click.echo(message, err=True)
+
+
+@contextmanager
+def progress_bar(title: str, *, keep: bool = False) -> Iterator[Callable[[float], None]]:
+    """Gives a function that takes the share done."""
+    from rich import progress
+    from rich.console import Console
+
+    columns = (
+        progress.TextColumn("{task.description:<28}", markup=False),
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        progress.TimeElapsedColumn(),
+    )
+    console = Console(stderr=True)
+    shown = keep or console.is_terminal
+    with progress.Progress(*columns, console=console, transient=not keep, disable=not shown) as bar:
+        task = bar.add_task(title, total=1)
+        yield lambda share: bar.update(task, completed=share)
+        bar.update(task, completed=1)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]], text_columns: int) -> None:
+    """The columns after the first `text_columns` are figures."""
+    lines = [header, *([str(cell) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        cells = (
+            cell.ljust(width) if index < text_columns else cell.rjust(width)
+            for index, (cell, width) in enumerate(zip(line, widths, strict=True))
+        )
+        sys.stdout.write("  ".join(cells).rstrip() + "\n")

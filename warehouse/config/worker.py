@@ -1,0 +1,66 @@
+"""The worker of an installation without Redis: a child process that applies the Celery tasks itself."""
+
+import logging
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from typing import NoReturn
+
+from warehouse.config.startup import start_django
+
+logger = logging.getLogger(__name__)
+
+POLL_S = 0.25
+RESTART_AFTER_S = 2
+
+
+def keep_worker_running() -> NoReturn:
+    # A new interpreter, since a forked child hangs once polars or torch has started its threads.
+    while True:
+        with subprocess.Popen([sys.executable, "-P", "-m", __name__], stdin=subprocess.PIPE) as child:
+            logger.error("The worker stopped with status %s. Starting another.", child.wait())
+        time.sleep(RESTART_AFTER_S)
+
+
+def _stop_with_parent() -> None:
+    """The pipe closes however the parent ends. The interrupt puts a run under way back in the queue."""
+    os.read(sys.stdin.fileno(), 1)
+    signal.raise_signal(signal.SIGTERM)
+
+
+def _work() -> NoReturn:
+    from django.db import DatabaseError, close_old_connections
+
+    import mlcore
+    from warehouse.config.celery import TICK_S, execute_run, tick
+    from warehouse.runs.lease import due_runs
+
+    mlcore.estimate([], [])  # loads torch before anyone waits for it
+    next_tick = 0.0
+    while True:
+        try:
+            close_old_connections()
+            if time.monotonic() >= next_tick:
+                next_tick = time.monotonic() + TICK_S
+                tick.apply()
+            if run := due_runs().first():
+                execute_run.apply([run.pk])
+                continue
+        except DatabaseError as error:
+            logger.warning("The database is out of reach: %s", error)
+            time.sleep(RESTART_AFTER_S)
+        time.sleep(POLL_S)
+
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        threading.Thread(target=_stop_with_parent, daemon=True).start()
+        start_django()
+        _work()
+    except KeyboardInterrupt:
+        pass

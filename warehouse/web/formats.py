@@ -1,0 +1,22 @@
+"""Template filters."""
+
+from django import template
+
+from warehouse.units import DASH, distance_text
+
+register = template.Library()
+register.filter("distance", distance_text)
+
+
+@register.filter
+def duration(seconds: float) -> str:
+    minutes, rest_s = divmod(round(seconds), 60)
+    if minutes >= 60:
+        return f"{minutes // 60:,} h {minutes % 60:02} min"
+    return f"{minutes} min {rest_s:02} s" if minutes else f"{round(seconds, 1):g} s"
+
+
+@register.filter
+def percent(share: float | None) -> str:
+    """Rounded down, so that a shift below the minimum never seems to reach it."""
+    return DASH if share is None else f"{int(share * 100 + 1e-9)}\N{NO-BREAK SPACE}%"

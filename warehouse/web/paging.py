@@ -1,0 +1,6 @@
+from rest_framework.pagination import PageNumberPagination
+
+
+class Paging(PageNumberPagination):
+    page_size, max_page_size = 500, 5000
+    page_size_query_param = "page_size"

@@ -1,0 +1,52 @@
+"""The base of every API view below a site."""
+
+from functools import cached_property
+from typing import Any
+
+from django.db.models import Model, QuerySet
+from django.utils import timezone
+from rest_framework import serializers
+from rest_framework.permissions import SAFE_METHODS
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.viewsets import GenericViewSet
+
+from warehouse.sites.access import Viewer, viewer_for
+
+
+class SiteViewSet(GenericViewSet):
+    """Only admins write, and only they read unless `managers_read`. Times come and go in the site's zone."""
+
+    model: type[Model]
+    managers_read = False
+    lookup_value_regex = r"[0-9]{1,18}"
+
+    @cached_property
+    def viewer(self) -> Viewer:
+        return viewer_for(self.request.user, self.kwargs["code"])
+
+    def dispatch(self, *args: Any, **kwargs: Any) -> Any:
+        with timezone.override(None):  # so that the site's zone ends with the request
+            return super().dispatch(*args, **kwargs)
+
+    def check_permissions(self, request: Request) -> None:
+        super().check_permissions(request)
+        if not (self.viewer.is_admin or (self.managers_read and request.method in SAFE_METHODS)):
+            self.permission_denied(request, "Only an admin of this site may do this.")
+        timezone.activate(self.viewer.site.zone)
+
+    def get_queryset(self) -> QuerySet[Any]:
+        if getattr(self, "swagger_fake_view", False):
+            return self.model._default_manager.none()
+        return self.viewer.sees(self.model)
+
+    def answer(self, record: Model, status: int = 200) -> Response:
+        assert self.serializer_class
+        return Response(self.serializer_class(record, context=self.get_serializer_context()).data, status)
+
+
+class SiteRecord(serializers.SlugRelatedField):
+    """Another record of the same site, by its code or name."""
+
+    def get_queryset(self) -> QuerySet[Any]:
+        return super().get_queryset().filter(site=self.context["view"].viewer.site)

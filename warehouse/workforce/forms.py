@@ -1,0 +1,46 @@
+import calendar
+from typing import Any
+
+from django import forms
+
+from warehouse.web.forms import DateTimeInput, TimeInput
+from warehouse.workforce.models import ShiftPattern, Worker
+
+
+class WorkerForm(forms.ModelForm):
+    team_name = forms.CharField(label="Team", max_length=100, required=False, widget=forms.TextInput({"list": "teams"}))
+
+    class Meta:
+        model = Worker
+        fields = ["code", "name"]
+
+
+class AssignmentForm(forms.Form):
+    worker: "forms.ModelChoiceField[Worker]" = forms.ModelChoiceField(None, empty_label="")
+    tag = forms.CharField(max_length=100, widget=forms.TextInput({"list": "tags"}))
+    start = forms.DateTimeField(label="From", required=False, widget=DateTimeInput, help_text="Empty: all of its past.")
+    end = forms.DateTimeField(
+        label="Until", required=False, widget=DateTimeInput, help_text="Empty: until it is handed on."
+    )
+
+    def __init__(self, workers: Any, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        field: Any = self.fields["worker"]
+        field.queryset = workers.exclude(origin=Worker.Origin.STAND_IN)
+        field.label_from_instance = lambda worker: f"{worker} ({worker.code})" if worker.name else str(worker)
+
+
+class PatternForm(forms.ModelForm):
+    weekdays = forms.MultipleChoiceField(
+        label="Starts on",
+        choices=[(str(number), name) for number, name in enumerate(calendar.day_abbr, 1)],
+        widget=forms.CheckboxSelectMultiple,
+    )
+
+    class Meta:
+        model = ShiftPattern
+        fields = ["name", "starts_at", "ends_at", "weekdays"]
+        widgets = {"starts_at": TimeInput, "ends_at": TimeInput}
+
+    def clean_weekdays(self) -> str:
+        return "".join(self.cleaned_data["weekdays"])
