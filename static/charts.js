@@ -1,6 +1,6 @@
 // Draws the figures that the server puts into .chart elements, and wires up clicks on them.
 
-const axis = { automargin: true, gridcolor: "#e8ecf0", zeroline: false, ticklabelstandoff: 6, title: { standoff: 10 } };
+const axis = { automargin: true, gridcolor: "#e8ecf0", zeroline: false, ticks: "", ticklabelstandoff: 6, title: { standoff: 10 } };
 const template = {
   layout: {
     font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: "#45505c" },

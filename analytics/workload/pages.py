@@ -144,14 +144,18 @@ def timelines(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         page = Paginator(Report(site, shifts.filter(date=day)), SHIFTS_PER_PAGE).get_page(request.GET.get("page"))  # type: ignore[arg-type]
         rows: list[Row] = list(page)
         stored = viewer.sees(ShiftSeries).defer("steps").in_bulk([row["id"] for row in rows])
-        links = [_link(viewer, row, f"{context['query']}&show={row['id']}") for row in rows]
+        charts = []
+        for name in dict.fromkeys(row["shift"] for row in rows):
+            crew = [row for row in rows if row["shift"] == name]
+            links = [_link(viewer, row, f"{context['query']}&show={row['id']}") for row in crew]
+            charts.append((name, timeline_charts.side_by_side(site, crew, stored, links)))
         place = days.index(day)
         context |= {
             "day": day,
             "day_before": days[place - 1] if place else None,
             "day_after": days[place + 1] if place + 1 < len(days) else None,
             "page": page,
-            "chart": timeline_charts.side_by_side(site, rows, stored, links),
+            "charts": charts,
             "legend": LOOKS.values(),
         }
     return render(request, "workload/timelines.html", context)

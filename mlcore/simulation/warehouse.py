@@ -86,8 +86,9 @@ class _Worker:
         rack_m = complex(self.rng.choice(AISLES_X_M), self.rng.uniform(20, 35.5))
         for place_m in complex(self.rng.uniform(20, 68), 4), rack_m:
             self._go(place_m, on_truck=True)
-            self._linger(self.rng.uniform(20, 70))
+            self._linger(self.rng.uniform(4, 10))
             self._work(self.rng.uniform(8, 25), along=1j)
+            self._linger(self.rng.uniform(20, 60))
 
     def take_a_break(self) -> None:
         self._go(BREAK_ROOM_M + complex(self.rng.uniform(-4, 3), self.rng.uniform(-2, 2)))

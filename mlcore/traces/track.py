@@ -12,6 +12,7 @@ from mlcore.traces.silences import find_silences, find_stuck, longest_bridged_s
 
 KEPT_SILENT_STEPS = 4  # on each side of a silence, to show the network where it is
 CHANNELS = ("hop_x", "hop_y", "heard", "gap", "fixes", "jitter", "repeats")
+STEP_MARGIN_M, BRISK_MPS = 0.5, 2.0
 MEDIAN_BEND_PER_NOISE = 2.884  # of the second differences of white noise: sqrt(6 * 2 ln 2)
 
 
@@ -34,8 +35,7 @@ class Track:
 def track_of(fixes: Fixes, start_s: float, length: int) -> Track:
     """Over `length` steps from `start_s`, for at least one fix."""
     t_s = fixes.t_s - start_s
-    # Each floor and each tag has its own coordinates.
-    at_m = without_hops(fixes.at_m, fixes.frame[1:] != fixes.frame[:-1])
+    at_m = without_hops(fixes.at_m, _jumps_between_frames(fixes))
     readings = readings_of(t_s, at_m)
     noise_m = _noise_m(readings)
     bridged_s = longest_bridged_s(t_s)
@@ -48,12 +48,11 @@ def track_of(fixes: Fixes, start_s: float, length: int) -> Track:
             if code != Status.STATIONARY or Status.SUSPECT not in status[first : first + 1]:
                 status[first:end] = code
             silent[first:end] = True
-    for edge, edge_s in (
-        (slice(knot_of(t_s[0])), t_s[0]),
-        (slice(knot_of(t_s[-1]), None), length * STEP_S - t_s[-1]),
-    ):
-        if edge_s > bridged_s:
-            status[edge], silent[edge] = Status.NO_SIGNAL, True
+    first, end = min(knot_of(t_s[0]), length - 1), max(knot_of(t_s[-1]), 1)
+    for edge, edge_s, beside in (slice(first), t_s[0], first), (slice(end, None), length * STEP_S - t_s[-1], end - 1):
+        status[edge], silent[edge] = (
+            (Status.NO_SIGNAL, True) if edge_s > bridged_s else (status[beside], silent[beside])
+        )
 
     starts, ends = equal_runs(silent)
     long = silent[starts] & (ends - starts > 2 * KEPT_SILENT_STEPS)
@@ -70,6 +69,15 @@ def track_of(fixes: Fixes, start_s: float, length: int) -> Track:
     channels[:, silent[steps]] = 0
     heard_s = t_s[-1] - t_s[0] - (silences.end_s - silences.start_s).sum()
     return Track(channels, steps, knots_s, status, noise_m, float((len(t_s) - 1) / heard_s) if heard_s > 0 else 0.0)
+
+
+def _jumps_between_frames(fixes: Fixes) -> np.ndarray:
+    """A floor may have its own coordinates. Where the hop is an ordinary step, the two share theirs."""
+    jumps = fixes.frame[1:] != fixes.frame[:-1]
+    before = np.flatnonzero(jumps)
+    interval_s = np.minimum(fixes.t_s[before + 1] - fixes.t_s[before], 1)
+    jumps[before] = np.abs(fixes.at_m[before + 1] - fixes.at_m[before]) > STEP_MARGIN_M + BRISK_MPS * interval_s
+    return jumps
 
 
 def _channels(readings: Readings, at_m: np.ndarray, knots_s: np.ndarray) -> np.ndarray:

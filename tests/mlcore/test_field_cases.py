@@ -126,6 +126,11 @@ def test_jump_to_a_mezzanine_is_not_distance(jump_m, floors_named):
     assert found.ridden_m == 0
 
 
+def test_floor_that_flickers_on_shared_coordinates_loses_no_distance():
+    t_s, xy_m, true_m = laps()
+    assert estimate(t_s, xy_m, frame=np.arange(len(t_s)) % 2).distance_m == approx(true_m, rel=0.02)
+
+
 def test_tag_that_repeats_one_coordinate_is_suspect():
     found = estimate(*still(7200, noise_m=0))
     assert found.status_seconds["suspect"] == 7200

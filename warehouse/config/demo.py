@@ -1,6 +1,7 @@
 """A simulated week in a warehouse, written as files and put through the real imports and analysis."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import date, time, timedelta
 from itertools import product
@@ -15,6 +16,7 @@ from django.utils import timezone
 from PIL import Image, ImageDraw
 
 from mlcore.simulation import warehouse
+from mlcore.simulation.radio import Radio
 from warehouse.config.commands.terminal import progress_bar
 from warehouse.periods import Period, to_ms
 from warehouse.runs.execution import analyse_now
@@ -49,15 +51,19 @@ def build_demo(days: int = DAYS) -> Site:
         site.patterns.create(name=name, starts_at=time(start), ends_at=time(end))
     # The last night shift must be over.
     turns = list(_turns(site, site.local_date(timezone.now()) - timedelta(days=days + 1), days))
-    with TemporaryDirectory(prefix="footwork-") as name, progress_bar("Simulating and importing", keep=True) as watch:
+    with (
+        ThreadPoolExecutor(1) as simulator,
+        TemporaryDirectory(prefix="footwork-") as name,
+        progress_bar("Simulating and importing", keep=True) as watch,
+    ):
         folder = Path(name)
         _draw_plan().save(folder / "plan.png")
         anchors = pl.DataFrame(warehouse.ANCHORS_M, ["x", "y", "z"], orient="row").with_row_index("anchor", 1)
         plan = {"options": {"plan_width_m": warehouse.WIDTH_M}, "plan": folder / "plan.png"}
         _import(site, "anchors", anchors, folder / "simulated-anchors.csv", **plan)
         _import(site, "roster", pl.DataFrame(map(_roster_row, turns)), folder / "simulated-roster.csv")
-        for day in range(days):
-            fixes = pl.concat(_fixes(turn) for turn in turns if turn.day == day)
+        each_day = simulator.map(lambda day: pl.concat(_fixes(turn) for turn in turns if turn.day == day), range(days))
+        for day, fixes in enumerate(each_day):
             path = folder / f"simulated-traces-day-{day + 1}.csv"
             _import(site, "traces", fixes, path, watch=_part_of(watch, day, days))
     with progress_bar("Analysing", keep=True) as watch:
@@ -94,6 +100,7 @@ def _fixes(turn: Turn) -> pl.DataFrame:
         seed=turn.day * 100 + turn.number,
         role=CREW[turn.number % len(CREW)][1],
         pace=habit.uniform(0.45, 1.1) * today.uniform(0.9, 1.1) * (1 + 0.15 * np.sin(turn.day)),
+        radio=Radio(jitter_m=0.15),
     )
     # Now and then someone steps out of range, and rarely a battery runs flat.
     away_s, flat_s = today.uniform(0, 60_000), today.uniform(12_000, 400_000)

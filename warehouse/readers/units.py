@@ -16,6 +16,7 @@ MAX_USUAL_PACE_IN_M = 8
 # Read as centimetres, this would be 23 km/h for a tenth of the time.
 MAX_BRISK_PACE_IN_CM = 650
 MIN_HOPS_TO_JUDGE = 3
+ROWS_TO_JUDGE = 100_000  # of a large file, in whole minutes picked from all over it
 
 
 def stated_unit(columns: Mapping[str, Column], chosen: str) -> str:
@@ -31,6 +32,8 @@ def stated_unit(columns: Mapping[str, Column], chosen: str) -> str:
 def unit_from_pace(fixes: pl.DataFrame) -> str:
     """The one unit in which the tags move at a possible speed. Metres, where they fit, are the format's own."""
     track = ("tag", "floor")
+    if (one_in := len(fixes) // ROWS_TO_JUDGE) > 1:
+        fixes = fixes.filter((pl.col("tag").hash() ^ (pl.col("t_ms") // 60_000).hash()) % one_in == 0)
     each_second = (
         fixes.filter((pl.col("x") != 0) | (pl.col("y") != 0))
         .group_by(*track, second=pl.col("t_ms") // 1000)

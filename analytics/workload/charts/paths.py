@@ -63,7 +63,7 @@ def stretch_of(viewer: Viewer, shift: Shift, series: ShiftSeries, middle_s: floa
 
 def _raw(xy_m: np.ndarray) -> Figure:
     x, y = xy_m[:: len(xy_m) // (MAX_FIXES_DRAWN + 1) + 1].round(2).T.tolist()
-    line = {"color": "rgba(120,128,138,0.55)", "width": 1}
+    line = {"color": "rgba(110,118,128,0.4)", "width": 4}
     return {"type": "scatter", "mode": "lines", "name": "Raw fixes", "x": x, "y": y, "line": line, "hoverinfo": "skip"}
 
 
@@ -82,7 +82,7 @@ def _cleaned(path_m: np.ndarray, status: np.ndarray, period: Period, viewer: Vie
         if x:
             look = {
                 "marker": {"color": colour, "size": 9, "line": {"color": "#4b6a82", "width": 1}},
-                "line": {"color": colour, "width": 2.5},
+                "line": {"color": colour, "width": 2},
             }
             mode = {"type": "scatter", "mode": "markers" if standing else "lines", "hoverinfo": "text+name"}
             traces.append({"name": label, "x": x, "y": y, "text": text, **mode, **look})

@@ -17,7 +17,7 @@ from warehouse.sites.models import Site
 from warehouse.units import distance_text
 from warehouse.web.formats import duration
 
-COLUMNS = 1200
+COLUMNS = 960
 
 
 def shift_timeline(site: Site, series: ShiftSeries) -> Figure:
@@ -94,7 +94,7 @@ def side_by_side(site: Site, shifts: Sequence[Row], stored: Mapping[int, ShiftSe
     ]
     layout = {
         "height": 70 + 28 * len(shifts),
-        "xaxis": clock_axis(period.start, seconds, site.zone) | {"side": "top", "fixedrange": True},
+        "xaxis": clock_axis(period.start, seconds, site.zone) | {"fixedrange": True, "showgrid": False},
         "yaxis": names_axis([shift["worker_name"] for shift in shifts]),
         "shapes": gaps,
     }

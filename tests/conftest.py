@@ -1,0 +1,24 @@
+import pytest
+
+from tests.depot import Depot
+from warehouse.sites.members import add_member
+
+
+@pytest.fixture
+def depot(db):
+    return Depot("north", "Europe/Berlin")
+
+
+@pytest.fixture
+def admin(depot, client):
+    """A browser that is logged in as an admin of the site."""
+    add_member(depot.site, "ada", "admin")
+    client.force_login(depot.site.memberships.get(user__username="ada").user)
+    return client
+
+
+@pytest.fixture(autouse=True)
+def no_heartbeat(request, monkeypatch):
+    """Its thread would wait for ever on the transaction that most tests run in."""
+    if "transactional_db" not in request.fixturenames:
+        monkeypatch.setattr("warehouse.runs.lease.RENEW_EVERY_S", 3600)

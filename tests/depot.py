@@ -1,0 +1,76 @@
+"""A site that tests feed with files and read reports from."""
+
+import io
+from datetime import datetime
+
+import polars as pl
+from django.core.files.base import ContentFile
+from PIL import Image
+
+from analytics.workload.report import Report
+from tests.walks import straight
+from warehouse.runs.execution import analyse_now, see_through
+from warehouse.sites.models import Site
+from warehouse.uploads.receiving import receive
+
+
+def ignore(share):
+    pass
+
+
+def as_csv(*tables):
+    return pl.concat(tables, how="diagonal").write_csv(float_precision=3)
+
+
+def plan(width=200, height=100):
+    image = io.BytesIO()
+    Image.new("RGB", (width, height)).save(image, "PNG")
+    return ContentFile(image.getvalue(), "plan.png")
+
+
+class Depot:
+    def __init__(self, code, timezone, **settings):
+        self.site = Site.objects.create(code=code, name=code.title(), timezone=timezone, **settings)
+
+    def fixes(self, tag, start, trace):
+        """`start` is local, unless it has an offset."""
+        moment = datetime.fromisoformat(start)
+        start_s = moment.replace(tzinfo=moment.tzinfo or self.site.zone).timestamp()
+        t_s, xy_m, *_ = trace
+        return pl.DataFrame({"tag": tag, "time": start_s + t_s, "x": xy_m[:, 0], "y": xy_m[:, 1]})
+
+    def walk(self, tag, start, minutes=2, **options):
+        """At 1 m/s, so 60 m a minute."""
+        return self.fixes(tag, start, straight((minutes * 60, 1, 1), **options))
+
+    def upload(self, kind, text, *, plan=None, **options):
+        upload = receive(self.site, kind, ContentFile(text.encode(), f"{kind}.csv"), options, plan=plan)
+        see_through(upload.run, ignore)
+        upload.refresh_from_db()
+        return upload
+
+    def add(self, kind, text, **options):
+        upload = self.upload(kind, text, **options)
+        assert upload.state == "imported", upload.run.errors
+        return upload
+
+    def traces(self, *tables):
+        return self.add("traces", as_csv(*tables))
+
+    def roster(self, *rows):
+        return self.add("roster", "\n".join(["worker,start,end,tag,name,team", *rows]))
+
+    def analyse(self):
+        return analyse_now(self.site, "Test", ignore)
+
+    def report(self, group_by="shift"):
+        assert self.analyse().errors == []
+        return list(Report(self.site, self.site.shifts.all(), group_by))
+
+    def distances(self):
+        """Per worker, to the nearest 10 m."""
+        return {row["worker"]: row["distance_m"] and round(row["distance_m"], -1) for row in self.report("worker")}
+
+    def figures(self):
+        """What must not depend on how the data arrived."""
+        return [{key: row[key] for key in row.keys() - {"id", "worker_id"}} for row in self.report()]

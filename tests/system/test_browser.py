@@ -1,0 +1,97 @@
+import json
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+from pytest import approx
+
+from tests.depot import plan
+
+pytestmark = pytest.mark.browser
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture
+def page():
+    """Fails the test on any script error, or any request beyond the server."""
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page, faults = browser.new_page(viewport={"width": 820, "height": 1180}), []
+        page.on("pageerror", faults.append)
+        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+        page.on("request", lambda sent: sent.url.startswith(("http://127.0.0.1", "blob:")) or faults.append(sent.url))
+        yield page
+        assert faults == []
+
+
+def log_in(page, address, username, password):
+    page.goto(address)
+    page.get_by_label("Username").fill(username)
+    page.get_by_label("Password").fill(password)
+    page.get_by_role("button", name="Log in").click()
+
+
+def upload(page, kind, path):
+    page.get_by_role("link", name="Uploads").click()
+    page.get_by_label(kind).check()
+    page.get_by_label("CSV files").set_input_files(path)
+
+
+def test_from_first_login_to_chart(footwork, page):
+    true_m, folder = footwork.write_walk("T7.csv"), footwork.folder
+    _, address, password = footwork.serve()
+    log_in(page, address, "admin", password)
+    page.get_by_label("Name").fill("North hall")
+    page.get_by_label("Time zone").select_option("Europe/Berlin")
+    page.get_by_role("button", name="Add site").click()
+
+    upload(page, "Traces", folder / "T7.csv")
+    page.get_by_role("button", name="Upload").click()
+    page.get_by_role("link", name="See the results").click(timeout=60_000)
+    distance_m = json.loads(footwork("estimate", "T7.csv", "--json"))[0]["distance_m"]
+    assert distance_m == approx(true_m, rel=0.02)
+    expect(page.locator("#walked")).to_have_text(f"{distance_m:.1f} m")
+    expect(page.locator(".chart.links .bartext")).to_have_text(f"{distance_m:.1f} m")
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+    (folder / "anchors.csv").write_text("anchor,x,y\nA1,25,10\nA2,75,10\nA3,50,30")
+    (folder / "plan.png").write_bytes(plan().read())
+    upload(page, "Anchor layout", folder / "anchors.csv")
+    page.get_by_label("Floor plan").set_input_files(folder / "plan.png")
+    page.get_by_label("Plan width").fill("80")
+    page.get_by_role("button", name="Upload").click()
+    expect(page.get_by_role("link", name="See the layout")).to_be_visible()
+
+    (folder / "roster.csv").write_text(
+        "worker,name,tag,start,end\nA,<b>Ann</b> &amp;,T7,2026-03-02 09:00,2026-03-02 09:05"
+    )
+    upload(page, "Roster", folder / "roster.csv")
+    page.get_by_role("button", name="Upload").click()
+    page.get_by_role("link", name="See the results").click(timeout=60_000)
+    expect(page.locator(".chart.links .ytick")).to_have_text("<b>Ann</b> &amp;")
+
+    page.get_by_role("link", name="Timelines").click()
+    page.locator(".chart.rows[data-drawn] .nsewdrag").click(force=True)
+    expect(page.locator("#path .legendtext").first).to_have_text("Raw fixes")
+    expect(page.locator("#path .legendtext").last).to_have_text("Anchors")
+    expect(page.locator("#path image")).to_have_count(1)
+    page.get_by_label("Length of the stretch").select_option("2")
+    expect(page.locator("#path h2")).to_contain_text("from 09:01:")
+    page.locator(".chart.timeline .nsewdrag").click(position={"x": 3, "y": 20}, force=True)
+    expect(page.locator("#path h2")).to_contain_text("from 09:00:00 to 09:02:00")
+
+    page.goto(f"{address}/api/v1/docs/")
+    expect(page.get_by_text("/workload/").first).to_be_visible()
+
+
+def test_demo_keeps_to_itself_and_starts_again_without_rebuilding(footwork, page):
+    footwork.env["DATABASE_URL"] = f"sqlite:///{footwork.folder}/real.sqlite3"
+    process, _, password = footwork.serve("demo")
+    process.terminate()
+    _, address, again = footwork.serve("demo")
+    log_in(page, address, "demo", password)
+    expect(page.get_by_text("Simulated data")).to_be_visible()
+    expect(page.locator(".chart.links .bartext")).to_have_count(24)
+    expect(page.locator("#days tbody tr")).to_have_count(7)
+    assert again == password
+    assert [path.parent.name for path in footwork.folder.rglob("*.sqlite3")] == ["demo"]

@@ -1,0 +1,101 @@
+from datetime import UTC, datetime, time
+
+import pytest
+from django.core.exceptions import ValidationError
+from django.db import IntegrityError, transaction
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from tests.depot import as_csv
+from tests.walks import still
+from warehouse.uploads.importing import undo
+from warehouse.workforce import changes
+from warehouse.workforce.models import Assignment, Shift, ShiftPattern, Worker
+
+
+def shifts(depot):
+    rows = depot.site.shifts.order_by("start", "worker__code")
+    zone = depot.site.zone
+    return [f"{s.worker} {s.start.astimezone(zone):%d %H:%M}-{s.end.astimezone(zone):%H:%M} {s.basis}" for s in rows]
+
+
+def heard(depot, tag, start, hours):
+    return depot.fixes(tag, start, still(hours * 3600, hz=1 / 60))
+
+
+def test_roster_beats_pattern_beats_activity(depot):
+    depot.add("assignments", "worker,tag,start\nA,T1,2026-03-01 00:00")
+    depot.traces(heard(depot, "T1", "2026-03-02 05:50", 8))
+    assert shifts(depot) == ["A 02 05:50-13:50 activity"]
+    for name, start, end in ("Early", 6, 14), ("Late", 14, 22), ("Night", 22, 6):
+        changes.save_pattern(ShiftPattern(site=depot.site, name=name, starts_at=time(start), ends_at=time(end)))
+    assert shifts(depot) == ["A 02 06:00-14:00 pattern"]
+    depot.roster("A,2026-03-02 07:00,2026-03-02 13:00")
+    assert shifts(depot) == ["A 02 07:00-13:00 roster"]
+    assert depot.site.shifts.get().name == "Early"
+
+
+def test_tag_that_never_rests_is_counted_by_the_day(depot):
+    depot.traces(heard(depot, "T1", "2026-03-02 12:00", 40))
+    assert shifts(depot) == ["T1 02 12:00-00:00 activity", "T1 03 00:00-00:00 activity", "T1 04 00:00-04:00 activity"]
+
+
+def test_past_shift_keeps_its_team(depot):
+    depot.roster("A,2026-03-02 06:00,2026-03-02 14:00,T1,Ann,Picking")
+    depot.roster("A,2026-03-03 06:00,2026-03-03 14:00,T1,Ann,Packing")
+    assert [shift.team.name for shift in depot.site.shifts.all()] == ["Picking", "Packing"]
+
+
+def test_hand_out_ends_the_one_before_whichever_was_recorded_first(depot):
+    depot.add("assignments", "worker,tag,start\nB,T1,2026-03-03 00:00")
+    depot.add("assignments", "worker,tag,start\nA,T1,2026-03-01 00:00")
+    depot.traces(heard(depot, "T1", "2026-03-02 08:00", 1), heard(depot, "T1", "2026-03-03 08:00", 1))
+    assert [shift[:4] for shift in shifts(depot)] == ["A 02", "B 03"]
+    changes.unassign_tag(Assignment.objects.get(worker__code="B"))
+    assert [shift[:4] for shift in shifts(depot)] == ["A 02", "A 03"]
+
+
+def test_database_refuses_overlaps(depot):
+    depot.roster("A,2026-03-02 06:00,2026-03-02 14:00,T1")
+    for record in Shift.objects.get(), Assignment.objects.get():
+        record.pk, record.roster_entry, record.start = None, None, datetime(2026, 3, 2, 12, tzinfo=UTC)
+        with pytest.raises(IntegrityError), transaction.atomic():
+            record.save()
+
+
+def test_edits_that_would_lose_or_misread_data_are_refused(depot):
+    depot.roster("A,2026-03-02 06:00,2026-03-02 14:00,T1")
+    worker = depot.site.workers.get()
+    with pytest.raises(ValidationError, match="in a roster"):
+        changes.delete_worker(worker)
+    with pytest.raises(ValidationError, match="from when"):
+        changes.assign_tag(worker, "T1")
+    with pytest.raises(ValidationError, match="already a worker"):
+        changes.save_worker(Worker(site=depot.site, code="A"))
+    depot.site.timezone = "UTC"
+    with pytest.raises(ValidationError, match="Undo the imports"):
+        changes.save_site(depot.site)
+
+
+@settings(max_examples=12, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@given(order=st.permutations(range(6)), undone=st.integers(0, 5))
+def test_shifts_follow_from_the_files_that_stand_in_any_order(depot, order, undone):
+    files = [
+        ("traces", as_csv(heard(depot, "T1", "2026-03-02 06:00", 5))),
+        ("traces", as_csv(heard(depot, "T1", "2026-03-02 10:00", 9), heard(depot, "T2", "2026-03-02 21:00", 9))),
+        ("traces", as_csv(heard(depot, "T1", "2026-03-03 06:00", 8))),
+        ("assignments", "worker,tag,start\nA,T1,2026-03-01 00:00\nC,T2,2026-03-01 00:00"),
+        ("roster", "worker,start,end,tag\nB,2026-03-02 14:00,2026-03-02 22:00,T1"),
+        ("roster", "worker,start,end\nC,2026-03-02 22:00,2026-03-03 06:00"),
+    ]
+
+    def outcome(indices, take_back=None):
+        with transaction.atomic():
+            uploads = {index: depot.add(*files[index]) for index in indices}
+            if take_back is not None:
+                undo(uploads[take_back])
+            found = shifts(depot)
+            transaction.set_rollback(True)
+        return found
+
+    assert outcome(order, undone) == outcome([index for index in range(6) if index != undone])
