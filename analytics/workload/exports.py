@@ -33,7 +33,8 @@ def columns(report: Report) -> list[str]:
 def _cells(report: Report) -> Iterator[list[Any]]:
     names = columns(report)
     for row in report:
-        row |= {f"{key}_s": seconds for key, seconds in (row["status_seconds"] or {}).items()}
+        if seconds := row["status_seconds"]:
+            row |= {f"{key}_s": seconds.get(key, 0.0) for key in TIMED}
         yield [row.get(name) for name in names]
 
 

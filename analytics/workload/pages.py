@@ -141,7 +141,7 @@ def timelines(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     days, day = list(dates.distinct()), _focus(request).get("day")
     if days:
         day = day if day in days else dates.filter(HAS_DATA).last() or days[-1]
-        page = Paginator(Report(site, shifts.filter(date=day)), SHIFTS_PER_PAGE).get_page(request.GET.get("page"))  # type: ignore[arg-type]
+        page = Paginator(Report(site, shifts.filter(date=day)), SHIFTS_PER_PAGE).get_page(request.GET.get("page"))
         rows: list[Row] = list(page)
         stored = viewer.sees(ShiftSeries).defer("steps").in_bulk([row["id"] for row in rows])
         charts = []

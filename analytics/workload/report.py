@@ -159,4 +159,4 @@ class Report:
 
 
 def _status_seconds(values: Row) -> dict[str, float]:
-    return {key: float(values[f"{key}_s"]) for key in TIMED}
+    return {key: float(values[f"{key}_s"]) for key in TIMED if values[f"{key}_s"] or key != Status.SUSPECT.key}

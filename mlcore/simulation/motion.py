@@ -88,4 +88,6 @@ class Journey:
 
     def sampled(self) -> tuple[np.ndarray, np.ndarray]:
         """Positions and statuses."""
-        return np.concatenate(self._paths), np.repeat(np.uint8(self._statuses), [len(path) for path in self._paths])
+        return np.concatenate(self._paths), np.repeat(
+            np.array(self._statuses, np.uint8), [len(path) for path in self._paths]
+        )

@@ -26,9 +26,8 @@ def fit(
     device = "cuda" if torch.cuda.is_available() else "cpu"
     network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     others = [weights for weights in network.parameters() if weights is not network.filters]
-    optimiser = torch.optim.AdamW(
-        [{"params": others}, {"params": [network.filters], "weight_decay": 0}], betas=(0.9, 0.98), fused=True
-    )
+    groups: list[dict] = [{"params": others}, {"params": [network.filters], "weight_decay": 0}]
+    optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimiser, [learning_rate, learning_rate / 20], updates, pct_start=0.04, cycle_momentum=False
     )

@@ -48,7 +48,7 @@ def track_of(fixes: Fixes, start_s: float, length: int) -> Track:
             if code != Status.STATIONARY or Status.SUSPECT not in status[first : first + 1]:
                 status[first:end] = code
             silent[first:end] = True
-    first, end = min(knot_of(t_s[0]), length - 1), max(knot_of(t_s[-1]), 1)
+    first, end = min(int(knot_of(t_s[0])), length - 1), max(int(knot_of(t_s[-1])), 1)
     for edge, edge_s, beside in (slice(first), t_s[0], first), (slice(end, None), length * STEP_S - t_s[-1], end - 1):
         status[edge], silent[edge] = (
             (Status.NO_SIGNAL, True) if edge_s > bridged_s else (status[beside], silent[beside])

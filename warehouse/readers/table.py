@@ -124,10 +124,12 @@ def _as_text(file: IO[bytes]) -> io.TextIOWrapper:
             raise BadFile(f"This is {kind}, not a text table. {SAVE_AS_CSV}")
     if len(sample) == SAMPLE_BYTES:
         sample = sample.rstrip(bytes(range(128, 256)))  # half a character
-    match = from_bytes(sample, cp_isolation=ENCODINGS, threshold=1, preemptive_behaviour=False).best()
+    # In order of preference: text that is valid UTF-8 always is UTF-8, however odd it looks.
+    matches = from_bytes(sample, cp_isolation=ENCODINGS, threshold=1, preemptive_behaviour=False)
+    match = min(matches, key=lambda each: ENCODINGS.index(each.encoding), default=None)
     if match is None:
         raise BadFile(f"This is not a text table. {SAVE_AS_CSV}")
-    return _BorrowedText(file, encoding=match.encoding)  # type: ignore[type-var]
+    return _BorrowedText(file, encoding=match.encoding)
 
 
 class _BorrowedText(io.TextIOWrapper):

@@ -60,7 +60,8 @@ def site_settings(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 
 def members(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    form, added = MemberForm(posted(request)), {}
+    form = MemberForm(posted(request))
+    added: dict[str, str] = {}
 
     def add() -> None:
         if form.cleaned_data["username"] == request.user.get_username():

@@ -63,7 +63,7 @@ class AnchorImporter(Importer):
                     raise too_large
                 # Browsers turn a photograph upright, so its sides are measured likewise.
                 width_px, height_px = ImageOps.exif_transpose(image).size
-                content_type = "image/jpeg" if image.format == "MPO" else image.get_format_mimetype()  # type: ignore[attr-defined]
+                content_type = "image/jpeg" if image.format == "MPO" else Image.MIME[str(image.format)]
         except Image.DecompressionBombError:
             raise too_large from None
         except (OSError, SyntaxError) as error:

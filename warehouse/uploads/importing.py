@@ -1,5 +1,7 @@
 """The run that stores an upload whole or not at all, and its reverse."""
 
+from typing import IO, cast
+
 from django.core.exceptions import ValidationError
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
@@ -61,7 +63,7 @@ def _store(upload: Upload, lease: Lease) -> None:
         raise BadFile("The copy of a failed upload is kept for a week, and this one is gone. Upload it again.")
     importer = IMPORTERS[upload.kind](upload)
     with upload.file.storage.open(upload.file.name) as file:
-        table = importer.prepare(file.file, lease)
+        table = importer.prepare(cast(IO[bytes], file.file), lease)
     upload.mapping |= {field: column.header for field, column in table.columns.items()}
     upload.rejections = table.rejections.reasons
     if table.unused_headers:

@@ -107,7 +107,7 @@ class RosterImporter(AssignmentImporter):
         worker_ids = list({entry.worker_id for entry in entries})
         self._follow_roster(worker_ids, Period.around(entry.period for entry in entries), *changes)
         _forget_unmentioned_workers(self.site)
-        teams = self.site.teams.filter(pk__in={entry.team_id for entry in entries})
+        teams = self.site.teams.filter(pk__in={entry.team_id for entry in entries if entry.team_id})
         teams.filter(workers=None, shifts=None, roster_entries=None).delete()
 
     def _follow_roster(self, worker_ids: list[int], around: Period, *changes: Changes) -> None:

@@ -38,7 +38,7 @@ def accepted(form: forms.BaseForm, act: Callable[[], object]) -> bool:
         try:
             act()
         except ValidationError as error:
-            form.add_error(None, error.messages)  # type: ignore[arg-type]
+            form.add_error(None, error.messages)
     return form.is_valid()
 
 

@@ -49,4 +49,5 @@ class SiteRecord(serializers.SlugRelatedField):
     """Another record of the same site, by its code or name."""
 
     def get_queryset(self) -> QuerySet[Any]:
-        return super().get_queryset().filter(site=self.context["view"].viewer.site)
+        assert self.queryset is not None
+        return self.context["view"].viewer.sees(self.queryset.model)

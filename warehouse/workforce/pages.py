@@ -1,5 +1,7 @@
 """The admin's pages for workers, tags and shift patterns."""
 
+from typing import Any
+
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db import transaction
@@ -74,7 +76,7 @@ def tags(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         return redirect("tags", viewer.site.code)
     latest = Assignment.objects.filter(IN_FORCE, tag=OuterRef("pk"), start__lte=timezone.now()).order_by("-end")
     blocks = TraceBlock.objects.published().filter(tag=OuterRef("pk")).order_by("-hour", "-last_ms")
-    rows = viewer.sees(Tag).annotate(
+    rows: Any = viewer.sees(Tag).annotate(
         latest=Subquery(latest.values("pk")[:1]), last_ms=Subquery(blocks.values("last_ms")[:1])
     )
     page = Paginator(rows, PER_PAGE).get_page(request.GET.get("page"))

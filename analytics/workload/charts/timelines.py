@@ -24,7 +24,7 @@ def shift_timeline(site: Site, series: ShiftSeries) -> Figure:
     """A lane for each status, with every bout."""
     status, zone = series.status, site.zone
     found = bouts(status, series.step_m)
-    lanes = []
+    lanes: list[Figure] = []
     for each, (label, colour) in LOOKS.items():
         own = [bout for bout in found if bout.status == each.key]
         if own or each != Status.SUSPECT:

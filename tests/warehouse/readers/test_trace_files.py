@@ -78,6 +78,12 @@ def test_what_cannot_be_read_without_guessing_is_named(content, message):
         read(content)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+@pytest.mark.parametrize("tag", ["Süd", "Zoë €", "ñ"])
+def test_accents_survive(tag, encoding):
+    assert list(read(f"tag,time,x,y\n{tag},2026-03-20 08:00,1,2".encode(encoding))) == [tag]
+
+
 def test_file_without_tags_is_one_tag():
     text = table("note,time,x,y")
     assert (list(read(text)), list(read(text, tag="T7"))) == (["export"], ["T7"])
