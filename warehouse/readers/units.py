@@ -13,9 +13,8 @@ CHOOSE = "Choose the unit (m, cm, mm or ft), or name it in the header, as in “
 # In file units a second. Read as metres, anything faster than the first two is no person and no truck.
 MAX_BRISK_PACE_IN_M = 15
 MAX_USUAL_PACE_IN_M = 8
-# Read as centimetres, these are 23 km/h for a tenth of the time and 16 km/h for half of it.
-MAX_BRISK_PACE_IN_CM = 650
-MAX_USUAL_PACE_IN_CM = 450
+# Read as centimetres, this would be 20 km/h for a tenth of the time, which no truck does indoors.
+MAX_BRISK_PACE_IN_CM = 550
 MIN_HOPS_TO_JUDGE = 3
 ROWS_TO_JUDGE = 100_000  # of a large file, in whole minutes picked from all over it
 
@@ -54,8 +53,7 @@ def unit_from_pace(fixes: pl.DataFrame) -> str:
     brisk = pace(x, y, 0.9)
     if usual <= MAX_USUAL_PACE_IN_M and brisk <= MAX_BRISK_PACE_IN_M:
         return "m"
-    too_fast_for_cm = brisk > MAX_BRISK_PACE_IN_CM or usual > MAX_USUAL_PACE_IN_CM
-    if too_fast_for_cm and brisk <= MAX_BRISK_PACE_IN_M * 1000:
+    if MAX_BRISK_PACE_IN_CM < brisk <= MAX_BRISK_PACE_IN_M * 1000:
         return "mm"
     raise BadFile(
         f"Read as metres, the tags move at {max(usual, brisk):,.0f} m/s, and the file does not settle "
