@@ -9,6 +9,7 @@ const template = {
     yaxis: axis,
     showlegend: false,
     legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom" },
+    modebar: { orientation: "v" },
     hovermode: "closest",
     hoverlabel: { bgcolor: "#fff", bordercolor: "#c9d1d9", font: { color: "#1d2733" }, align: "left" },
   },

@@ -34,14 +34,13 @@ def stand(seconds: float) -> np.ndarray:
 
 
 def shift_on_the_spot(rng: Generator, seconds: float) -> np.ndarray:
-    """A slow sway, or now and then a small step."""
-    count, scale_s = max(2, int(seconds * HZ)), log_uniform(rng, 0.7, 2.5)
-    speed_mps = log_uniform(rng, 0.05, 0.17)
-    if rng.random() < 0.5:
-        path = wander(rng, count, scale_s * HZ) * speed_mps * scale_s / 0.886
-    else:
-        velocity = wander(rng, count, scale_s * HZ * 0.6) * speed_mps / 1.25 / HZ
-        path = np.cumsum(velocity - gaussian_filter1d(velocity, 6 * HZ, mode="constant", truncate=2))
+    """A slow sway of a hand's breadth or more. Anything less is standing."""
+    count, reach_m, speed_mps = max(2, int(seconds * HZ)), log_uniform(rng, 0.1, 0.28), log_uniform(rng, 0.06, 0.17)
+    scale = np.clip(0.886 * reach_m / speed_mps, 0.8, 3) * HZ
+    path = wander(rng, count, scale)
+    if rng.random() < 0.6:  # a slower wander beneath the sway
+        path = 0.65 * wander(rng, count, 0.7 * scale) + 0.75 * wander(rng, count, 3 * scale)
+    path *= reach_m
     return path - path[0]
 
 

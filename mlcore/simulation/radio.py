@@ -59,7 +59,11 @@ def _errors(rng: Generator, at_m: np.ndarray, radio: Radio) -> np.ndarray:
     size = np.exp(radio.unevenness * wander(rng, count, log_uniform(rng, 3, 60) * radio.hz).real)
     jitter = white(rng, count) * np.exp(radio.tail * rng.standard_normal(count) - radio.tail**2 / 2)
     errors = flattened(_remembered(jitter, radio.jitter_memory_s * radio.hz)) * size * radio.jitter_m
-    errors += flattened(_remembered(white(rng, count), radio.drift_s * radio.hz)) * radio.drift_m
+    if rng.random() < 0.85:
+        drift = _remembered(white(rng, count), radio.drift_s * radio.hz)
+    else:
+        drift = wander(rng, count, max(radio.drift_s, 5) * radio.hz)
+    errors += flattened(drift) * size ** rng.integers(2) * radio.drift_m
     if radio.place_bias_m:
         for _ in range(3):
             waves = (at_m * direction(rng)).real * 2 * np.pi / log_uniform(rng, 2, 20)

@@ -39,16 +39,16 @@ def _any_walk(rng: Generator, seconds: float, speed_mps: float) -> np.ndarray:
     length_m = max(seconds * speed_mps, 2.5)
     shape = rng.random()
     if shape < 0.6:  # aisles
-        leg_m = log_uniform(rng, 2.5, 30) * max(1, speed_mps / 1.5)
+        leg_m = log_uniform(rng, 1.5, 30) * max(1, speed_mps / 1.5)
         legs_m = rng.uniform(0.4, 1.6, int(length_m / leg_m) + 1)
         legs_m *= length_m / legs_m.sum()
-        turns = rng.choice([-1, 1, 2], len(legs_m), p=[0.46, 0.46, 0.08]) * np.pi / 2
+        turns = rng.choice([-1, 1, 2], len(legs_m), p=rng.dirichlet([0.9, 0.9, 0.3])) * np.pi / 2
         headings = np.cumsum(turns if shape < 0.42 else rng.normal(0, 1.1, len(legs_m)))
     else:
         legs_m = np.full(int(length_m / 0.1), 0.1)
-        if shape < 0.75:  # loops
-            radius_m = log_uniform(rng, 0.5, 4) * max(1, speed_mps) * rng.choice([-1, 1])
-            bends = 1 + rng.uniform(0, 0.5) * wander(rng, len(legs_m), 10).real
+        if shape < 0.8:  # loops
+            radius_m = log_uniform(rng, 0.35, 4) * max(1, speed_mps / 1.4) * rng.choice([-1, 1])
+            bends = 1 + rng.choice([0, 0.2, 0.5]) * wander(rng, len(legs_m), 10).real
             headings = np.cumsum(bends) * 0.1 / radius_m
         else:
             bend_m = log_uniform(rng, 0.8, 8) * max(0.5, speed_mps)
@@ -78,7 +78,7 @@ def any_radio(rng: Generator) -> Radio:
         tail=rng.uniform(0, 0.8) * (rng.random() < 0.7),
         unevenness=rng.uniform(0, 0.7) * (rng.random() < 0.6),
         flatness=1.0 if rng.random() < 0.5 else log_uniform(rng, 0.08, 1),
-        drift_m=min(0.35, jitter_m * sometimes(0.65, 0.15, 2)),
+        drift_m=min(0.35, jitter_m * sometimes(0.8, 0.25, 2.5)),
         drift_s=log_uniform(rng, 1.5, 40),
         place_bias_m=min(0.2, jitter_m * sometimes(0.35, 0.1, 0.8)),
         outlier_share=sometimes(0.5, 0.002, 0.15),
@@ -91,15 +91,15 @@ def any_radio(rng: Generator) -> Radio:
         dropout_s=log_uniform(rng, 1, 10),
     )
     feed = rng.random()
-    if feed < 0.12:  # already clean
+    if feed < 0.15:  # already clean
         quiet = replace(radio, drift_m=0, place_bias_m=0, outlier_share=0, flip_m=0, tail=0, unevenness=0)
         return replace(quiet, jitter_m=sometimes(0.7, 0.002, 0.08), smoothing_s=sometimes(0.5, 0.1, 0.5))
-    if feed < 0.18:
+    if feed < 0.21:
         return replace(radio, smoothing_s=log_uniform(rng, 0.2, 1.2))
-    if feed < 0.23:
+    if feed < 0.26:
         return replace(radio, hold_s=rng.choice([0.5, 1, 2, rng.uniform(0.5, 2.5)]))
-    if feed < 0.28:
+    if feed < 0.31:
         return replace(radio, deadband_m=rng.choice([0.2, 0.5, 1, 1]), jitter_m=jitter_m * rng.uniform(0, 0.7))
-    if feed < 0.34:
+    if feed < 0.37:
         return replace(radio, grid_m=rng.choice([0.1, 0.25, 0.5, 1, 1]), jitter_m=jitter_m * rng.uniform(0, 0.7))
     return replace(radio, grid_m=rng.choice([0, 0.01]))
