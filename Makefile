@@ -26,4 +26,4 @@ lint: install
 	$(BIN)/django-admin makemigrations --check --dry-run --settings tests.settings
 
 weights: install
-	$(BIN)/python -m mlcore.status.pretrain
+	$(BIN)/python -m mlcore.training.pretrain

@@ -4,8 +4,9 @@ Importing this package does not import torch; the first estimate does.
 """
 
 from mlcore.distance.timeline import Bout
-from mlcore.estimator import METHODS, Estimate, estimate
-from mlcore.status.model_file import ModelError
+from mlcore.estimator import Estimate, estimate
+from mlcore.methods import METHODS
+from mlcore.model_file import ModelError
 from mlcore.statuses import STEP_S, Status
 from mlcore.traces.fixes import MAX_DAYS
 

@@ -7,15 +7,15 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mlcore.distance.errors import Errors, errors_of, is_validated
+from mlcore.distance.errors import Errors, is_validated
 from mlcore.distance.riding import is_riding
 from mlcore.distance.timeline import Bout, bouts, metres_by_status, seconds_by_status
-from mlcore.status.model_file import ModelSource, model_bytes
+from mlcore.methods import DEFAULT_METHOD
+from mlcore.model_file import ModelError, ModelSource, load_model, model_bytes, shipped_model
 from mlcore.statuses import STEP_S, UNOBSERVED, Status
 from mlcore.traces.fixes import usable_fixes
 from mlcore.traces.track import track_of
 
-METHODS = ("adaptive",)
 RIDING_SPEED_MPS = 2.5
 
 
@@ -30,6 +30,7 @@ class Estimate:
     rejected: int
     noise_m: float
     rate_hz: float
+    reliable: bool  # whether noise and rate are within the range that the model was checked on
     model: str
 
     @cached_property
@@ -65,11 +66,6 @@ class Estimate:
     def coverage(self) -> float:
         return float(1 - np.isin(self.status, UNOBSERVED).mean()) if len(self.status) else 0.0
 
-    @property
-    def reliable(self) -> bool:
-        """Whether the trace's noise and rate are within the range that the model was checked on."""
-        return is_validated(self.noise_m, self.rate_hz)
-
 
 def estimate(
     t_s: ArrayLike,
@@ -78,37 +74,37 @@ def estimate(
     frame: ArrayLike | None = None,
     span_s: tuple[float, float] | None = None,
     riding_speed_mps: float = RIDING_SPEED_MPS,
-    method: str = METHODS[0],
-    model: ModelSource = None,
+    method: str | None = None,
+    model: ModelSource | None = None,
 ) -> Estimate:
     """What the wearer of a tag did, from n times in seconds and n pairs of x and y in metres, in any order.
 
     `frame` gives each fix a whole number for its coordinate system, such as its floor; a change is no distance.
     `span_s` is the start and end of the time to describe, by default from the first fix to the last.
-    `model` is the path or the bytes of a model file, by default the shipped one.
+    `method` is one of METHODS, with its shipped model, unless `model` gives the path or the bytes of another.
     """
-    from mlcore.status.inference import load_network, predict
-
-    if method not in METHODS:
-        raise ValueError(f"There is no method “{method}”. Choose from: {', '.join(METHODS)}.")
-    network, version = load_network(model_bytes(model))
+    loaded = load_model(model_bytes(shipped_model(method or DEFAULT_METHOD) if model is None else model))
+    if method and method != loaded.name:
+        raise ModelError(f"The model is for the method “{loaded.name}”, not “{method}”.")
     fixes = usable_fixes(t_s, xy_m, frame, span_s)
     start_s, end_s = span_s or (fixes.t_s[[0, -1]] if len(fixes.t_s) else (0, 0))
     length = max(0, math.ceil(round((end_s - start_s) / STEP_S, 4)))
 
     status, step_mm = np.zeros(length, np.uint8), np.zeros(length, np.uint16)
-    variance_m2, distance_m, noise_m, rate_hz = np.zeros(0), 0.0, 0.0, 0.0
-    if length and len(fixes.t_s):
-        track = track_of(fixes, start_s, length)
-        status, noise_m, rate_hz = track.status, track.noise_m, track.rate_hz
-        steps = predict(network, track.channels)
-        step_m = steps.step_m * (track.heard & (steps.status != Status.STATIONARY))
-        riding = is_riding(step_m, riding_speed_mps)
-        status[track.steps[track.heard]] = np.where(riding, np.uint8(Status.RIDING), steps.status)[track.heard]
-        step_mm[track.steps] = np.rint(step_m * 1000).clip(0, np.iinfo(np.uint16).max)
-        variance_m2, distance_m = (
-            steps.variance_m2[track.heard & ~riding],
-            float(step_m[~riding].sum(dtype=float)),
+    if not (length and len(fixes.t_s)):
+        errors = loaded.calibration.errors(status, 0.0, np.zeros(0), reliable=True)
+        return Estimate(
+            status, step_mm, errors, len(fixes.t_s), fixes.rejected, 0.0, 0.0, not len(fixes.t_s), loaded.version
         )
-    errors = errors_of(status, distance_m, variance_m2)
-    return Estimate(status, step_mm, errors, len(fixes.t_s), fixes.rejected, noise_m, rate_hz, version)
+
+    track = track_of(fixes, start_s, length)
+    steps, status, heard = loaded.method.steps(track), track.status, track.heard
+    step_m = steps.step_m * (heard & (steps.status != Status.STATIONARY)) * loaded.calibration.scale
+    riding = is_riding(step_m, riding_speed_mps)
+    status[track.steps[heard]] = np.where(riding, np.uint8(Status.RIDING), steps.status)[heard]
+    step_mm[track.steps] = np.rint(step_m * 1000).clip(0, np.iinfo(np.uint16).max)
+    variance_m2 = steps.variance_m2[heard & ~riding]
+    reliable = is_validated(track.noise_m, track.rate_hz, variance_m2)
+    errors = loaded.calibration.errors(status, float(step_m[~riding].sum(dtype=float)), variance_m2, reliable=reliable)
+    measured = len(fixes.t_s), fixes.rejected, track.noise_m, track.rate_hz
+    return Estimate(status, step_mm, errors, *measured, reliable, loaded.version)

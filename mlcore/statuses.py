@@ -28,3 +28,14 @@ class Status(IntEnum):
 MOVEMENTS = (Status.STATIONARY, Status.UNINTENTIONAL, Status.SHORT_RANGE, Status.LONG_RANGE)
 USUAL = (*MOVEMENTS, Status.RIDING, Status.NO_SIGNAL)
 UNOBSERVED = (Status.NO_SIGNAL, Status.SUSPECT)
+
+# What pages call them. Standing is often work, so nothing calls it idle.
+LABELS = {
+    Status.LONG_RANGE: "Walking",
+    Status.SHORT_RANGE: "Shelf work",
+    Status.UNINTENTIONAL: "Shifting",
+    Status.STATIONARY: "Standing",
+    Status.RIDING: "Riding",
+    Status.NO_SIGNAL: "No signal",
+    Status.SUSPECT: "Faulty tag",
+}

@@ -23,6 +23,7 @@ async function draw(element) {
   const config = {
     responsive: true,
     displaylogo: false,
+    doubleClick: element.matches(".drawable") ? false : "reset",
     showSendToCloud: false,
     displayModeBar: Boolean(figure.zoomable),
     modeBarButtons: [["zoom2d", "pan2d", "zoomIn2d", "zoomOut2d", "resetScale2d", "toImage"]],
@@ -60,6 +61,7 @@ function markStretch() {
 async function drawAll() {
   await Promise.all([...document.querySelectorAll(".chart")].map(draw));
   markStretch();
+  document.dispatchEvent(new Event("charts:drawn"));
 }
 
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {

@@ -8,7 +8,7 @@ from django.core.files.base import ContentFile
 from PIL import Image
 
 from analytics.workload.report import Report
-from tests.walks import straight
+from tests.walks import along, straight
 from warehouse.runs.execution import analyse_now, see_through
 from warehouse.sites.models import Site
 from warehouse.uploads.receiving import receive
@@ -74,3 +74,13 @@ class Depot:
     def figures(self):
         """What must not depend on how the data arrived."""
         return [{key: row[key] for key in row.keys() - {"id", "worker_id"}} for row in self.report()]
+
+
+def measured_walks(count, scale=1.0, first_seed=0):
+    """A file of labelled paths with only their lengths, from an installation whose metre is off by `scale`."""
+    tables = []
+    for seed in range(first_seed, first_seed + count):
+        t_s, xy_m, true_m = along([(5, 5), (25 + seed, 5), (25 + seed, 20), (10, 20)], seed=seed)
+        x, y = xy_m.T * scale
+        tables.append(pl.DataFrame({"walk": f"w{seed}", "time": t_s, "x": x, "y": y, "length": true_m}))
+    return as_csv(*tables)

@@ -1,28 +1,95 @@
+from typing import Any
+
+from django.conf import settings
 from django.core.files.base import ContentFile
 from django.db import models, transaction
 
-from mlcore.status.model_file import model_bytes, read_model
+from mlcore.methods import DEFAULT_METHOD, method_title
+from mlcore.model_file import model_bytes, read_model, shipped_model
+from warehouse.sites.models import Site
+
+SITE_METHODS = (DEFAULT_METHOD, "fixed")
 
 
 class Artifact(models.Model):
-    """A model file that results were computed with. It outlives upgrades, so they can be computed again."""
+    """A model file. It outlives upgrades, so that results can be computed again. A shipped one has no site."""
 
-    version = models.CharField(max_length=60, unique=True)
+    class Origin(models.TextChoices):
+        SHIPPED = "shipped"
+        TRAINED = "trained", "Trained here"
+        UPLOADED = "uploaded"
+
+    site = models.ForeignKey(Site, models.CASCADE, null=True, blank=True, related_name="artifacts")
+    version = models.CharField(max_length=60)
+    method = models.CharField(max_length=20)
+    origin = models.CharField(max_length=10, choices=Origin)
+    checksum = models.CharField(max_length=64, help_text="SHA-256 of the weights and the calibration.")
+    provenance = models.JSONField(help_text="As the file states it.")
+    scores = models.JSONField(default=list, blank=True, help_text="On held-out paths: its own, then the others'.")
     file = models.FileField()
     created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-id"]
+        constraints = [
+            models.UniqueConstraint(fields=["site", "version"], name="site_has_a_model_once"),
+            models.UniqueConstraint(
+                fields=["version"], condition=models.Q(site=None), name="shipped_model_is_kept_once"
+            ),
+        ]
 
     def __str__(self) -> str:
         return self.version
 
     @classmethod
-    def shipped(cls) -> "Artifact":
-        data = model_bytes(None)
+    def keep(cls, site: Site | None, data: bytes, origin: str) -> "Artifact":
+        model = read_model(data)
+        about = {"method": model.method, "origin": origin, "checksum": model.checksum, "provenance": model.provenance}
         with transaction.atomic():
-            artifact, new = cls.objects.get_or_create(version=read_model(data).version)
+            artifact, new = cls.objects.get_or_create(site=site, version=model.version, defaults=about)
             if new:
-                artifact.file.save(f"models/{artifact.version}.safetensors", ContentFile(data))
+                artifact.file.save(f"models/{artifact.pk}.safetensors", ContentFile(data))
         return artifact
 
     def read(self) -> bytes:
         with self.file.storage.open(str(self.file.name)) as file:
             return file.read()
+
+    @property
+    def own_score(self) -> dict[str, Any] | None:
+        return self.scores[0] if self.scores else None
+
+    @property
+    def is_worse(self) -> bool:
+        """Than the model that was current when it was trained."""
+        return bool(self.scores) and self.scores[0]["mean_error"] > self.scores[1]["mean_error"]
+
+
+class Choice(models.Model):
+    """The model that a site's new shifts get, from then until the next choice. Without an artifact, the shipped one."""
+
+    site = models.ForeignKey(Site, models.CASCADE, related_name="choices")
+    method = models.CharField(
+        max_length=20, default=DEFAULT_METHOD, choices=[(name, method_title(name)) for name in SITE_METHODS]
+    )
+    artifact = models.ForeignKey(Artifact, models.RESTRICT, null=True, blank=True, related_name="+")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return str(self.artifact or f"{self.get_method_display()}, as shipped")
+
+    @classmethod
+    def current(cls, site: Site) -> "Choice":
+        return site.choices.select_related("artifact").first() or cls(site=site)
+
+    @property
+    def name(self) -> str:
+        """What `choosing.activate` takes."""
+        return self.artifact.version if self.artifact else self.method
+
+    def model(self) -> Artifact:
+        return self.artifact or Artifact.keep(None, model_bytes(shipped_model(self.method)), Artifact.Origin.SHIPPED)

@@ -3,7 +3,7 @@
 import logging
 from functools import cache
 
-from analytics.trained.models import Artifact
+from analytics.trained.models import Artifact, Choice
 from analytics.workload.measuring import measure
 from analytics.workload.models import ShiftResult, ShiftSeries
 from analytics.workload.report import MOVING, TIMED, stale
@@ -23,15 +23,14 @@ MAX_ERRORS_LISTED = 20
 def run_analysis(lease: Lease) -> Outcome:
     """Newest first, since those are what people look at. A shift that fails is left stale, for the next run."""
     waiting = list(stale(lease.run.site.shifts.all()).order_by("-start").values_list("pk", flat=True))
-    current, file_of = cache(Artifact.shipped), cache(Artifact.read)
+    current, file_of = cache(Choice.current(lease.run.site).model), cache(Artifact.read)
     done, errors = 0, []
     for first in range(0, len(waiting), SHIFTS_AT_ONCE):
         # One query reads the revision and the site's settings, and the fixes are read after it.
         shifts = Shift.objects.filter(pk__in=waiting[first : first + SHIFTS_AT_ONCE])
         measured = []
-        for index, shift in enumerate(shifts.select_related("site", "worker", "result__model")):
-            before = getattr(shift, "result", None)
-            model = before.model if before and before.fixes else current()
+        for index, shift in enumerate(shifts.select_related("site", "worker", "result__model", "pin__model")):
+            model = _recorded_model(shift) or current()
             try:
                 fixes = worn_fixes(shift.worker_id, shift.period)
                 found = measure(fixes, shift.period, riding_speed_mps=shift.site.riding_speed_mps, model=file_of(model))
@@ -50,6 +49,14 @@ def run_analysis(lease: Lease) -> Outcome:
     return Outcome(summary, errors[:MAX_ERRORS_LISTED])
 
 
+def _recorded_model(shift: Shift) -> Artifact | None:
+    """A shift that has had figures keeps their model, unless an admin has asked for another."""
+    if pin := getattr(shift, "pin", None):
+        return pin.model
+    before = getattr(shift, "result", None)
+    return before.model if before and before.fixes else None
+
+
 def _result(shift: Shift, found: Estimate, model: Artifact) -> ShiftResult:
     return ShiftResult(
         shift_id=shift.pk,
@@ -57,7 +64,7 @@ def _result(shift: Shift, found: Estimate, model: Artifact) -> ShiftResult:
         model=model,
         fixes=found.fixes,
         coverage=found.coverage,
-        reliable=found.reliable or not found.fixes,
+        reliable=found.reliable,
         noise_m=found.noise_m,
         rate_hz=found.rate_hz,
         distance_mm=round(found.distance_m * 1000),

@@ -17,7 +17,7 @@ KEYS = {
     "day": ["date"],
     "week": ["week"],
 }
-OF_SHIFT = ["reliable", "stale", "basis", "source", "model", "id"]
+OF_SHIFT = ["reliable", "noise_m", "rate_hz", "stale", "basis", "source", "model", "id"]
 OF_GROUP = ["mean_distance_m", "workers", "shifts", *(f"shifts_{state}" for state in State), "shifts_unreliable"]
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 CSV_PART_CHARS = 1 << 16
@@ -90,7 +90,12 @@ def readable(report: Report) -> tuple[list[str], Iterator[list[str]], int]:
         walked = ("at least " if row["at_least"] else "") + distance_text(row["distance_m"], report.site.units)
         if by_shift and row["distance_m"] is None:
             walked = State(row["state"]).label.lower()
-        shown += [walked, distance_text(row["ridden_m"], report.site.units)]
+        likely = (distance_text(row[f"distance_{end}_m"], report.site.units) for end in ("low", "high"))
+        shown += [
+            walked,
+            "" if row["distance_m"] is None else " to ".join(likely),
+            distance_text(row["ridden_m"], report.site.units),
+        ]
         shown.append("" if row["coverage"] is None else f"{row['coverage']:.0%}")
         return (
             shown
@@ -98,5 +103,5 @@ def readable(report: Report) -> tuple[list[str], Iterator[list[str]], int]:
             else [*shown, str(row["shifts"]), distance_text(row["mean_distance_m"], report.site.units)]
         )
 
-    header = [*(key.removeprefix("worker_").capitalize() for key in keys), "Walked", "Ridden", "Coverage"]
+    header = [*(key.removeprefix("worker_").capitalize() for key in keys), "Walked", "Likely", "Ridden", "Coverage"]
     return header if by_shift else [*header, "Shifts", "Per shift"], map(cells, report), len(keys)

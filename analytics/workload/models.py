@@ -13,7 +13,7 @@ class ShiftResult(models.Model):
 
     shift = models.OneToOneField(Shift, models.CASCADE, primary_key=True, related_name="result")
     revision = models.PositiveIntegerField(help_text="The shift's, when its inputs were read.")
-    model = models.ForeignKey(Artifact, models.PROTECT, related_name="+", db_index=False)
+    model = models.ForeignKey(Artifact, models.RESTRICT, related_name="+", db_index=False)
     source = models.CharField(max_length=10, default="tag")
     fixes = models.PositiveIntegerField()
     coverage = models.FloatField()
@@ -81,3 +81,13 @@ class ShiftSeries(models.Model):
     def step_m(self) -> np.ndarray:
         low, high = np.frombuffer(zlib.decompress(self.steps), np.uint8).reshape(2, -1)
         return (low + 256.0 * high) / 1000
+
+
+class Pin(models.Model):
+    """The model that an admin asked for a shift to be analysed with, in place of the one it had."""
+
+    shift = models.OneToOneField(Shift, models.CASCADE, primary_key=True, related_name="pin")
+    model = models.ForeignKey(Artifact, models.RESTRICT, related_name="+", db_index=False)
+
+    def __str__(self) -> str:
+        return f"Model of shift {self.pk}"

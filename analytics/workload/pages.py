@@ -13,7 +13,6 @@ from django.urls import reverse
 
 from analytics.workload.charts import paths, totals
 from analytics.workload.charts import timelines as timeline_charts
-from analytics.workload.charts.style import LOOKS
 from analytics.workload.models import ShiftSeries
 from analytics.workload.report import HAS_DATA, OBSERVED, Report, Row, stale
 from analytics.workload.selection import Selection
@@ -21,6 +20,7 @@ from warehouse.runs.models import ACTIVE, Run
 from warehouse.sites.access import Viewer
 from warehouse.traces.blocks import DamagedBlock
 from warehouse.traces.models import Tag
+from warehouse.web.charts import LOOKS
 from warehouse.workforce.models import Shift, Worker
 from warehouse.workforce.stand_ins import never_assigned
 
@@ -96,6 +96,8 @@ def overview(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         "ranked": len(ranked),
         "most_ranked": RANKED,
         "days": days,
+        "mostly_ridden": not context["chosen"].get("team")
+        and (total["ridden_m"] or 0) > 20 * (total["distance_m"] or 0),
         "charts": charts,
         "unassigned": never_assigned(viewer.sees(Tag)).count() if viewer.is_admin else 0,
     }

@@ -79,7 +79,7 @@ class Report:
     def _query(self) -> QuerySet[Shift, Row]:
         if self.group_by != "shift":
             return self._groups().annotate(**self._aggregates())
-        results = (*SUMMED, "independent_error_m", "coverage", "reliable", "source")
+        results = (*SUMMED, "independent_error_m", "coverage", "reliable", "noise_m", "rate_hz", "source")
         return self._shifts.order_by(*GROUPS["shift"]).values(
             *("id", "date", "start", "end", "name", "basis", "revision", "team__name", *GROUPS["worker"]),
             state=Case(*(When(condition, Value(state.value)) for state, condition in self._states.items())),
@@ -123,6 +123,7 @@ class Report:
             "coverage": round(values["coverage"], 4) if analysed else None,
             "status_seconds": _status_seconds(values) if analysed else None,
             "reliable": values["reliable"] if has_data else None,
+            **{name: round(values[name], 3) if has_data else None for name in ("noise_m", "rate_hz")},
             "stale": values["revision_read"] != values["revision"],
             "basis": values["basis"],
             "source": values["source"],

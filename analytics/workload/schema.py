@@ -12,7 +12,7 @@ FILTERS = [
     OpenApiParameter("to", OpenApiTypes.DATE, description="The last such date, included."),
     OpenApiParameter("team", description="A team's name."),
     OpenApiParameter("shift", description="A shift's name, such as Night."),
-    OpenApiParameter("worker", description="A worker's id, as in the roster."),
+    OpenApiParameter("worker", description="A worker's id as rosters give it, which rows have as `worker`."),
 ]
 GROUP_BY = OpenApiParameter("group_by", enum=list(GROUPS), default="shift")
 
@@ -40,6 +40,8 @@ class ShiftRow(Figures):
     shift = fields.CharField()
     state = fields.ChoiceField(State.choices)
     reliable = fields.BooleanField(allow_null=True, help_text="False for a very noisy or very slow tag.")
+    noise_m = fields.FloatField(allow_null=True, help_text="The jitter of its fixes, along one axis.")
+    rate_hz = fields.FloatField(allow_null=True)
     stale = fields.BooleanField(help_text="Its inputs have changed since it was analysed.")
     basis = fields.ChoiceField(Shift.Basis.choices)
     source = fields.CharField(allow_null=True)  # type: ignore[assignment]

@@ -1,16 +1,15 @@
 """The filters of a report, as pages, the API and the command line all take them."""
 
 from collections.abc import Mapping
-from datetime import date, timedelta
+from datetime import timedelta
 from typing import Any
 
 from django import forms
 from django.core.exceptions import ValidationError
-from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db.models import QuerySet
 
-from warehouse.periods import ALWAYS
 from warehouse.sites.access import Viewer
+from warehouse.web.forms import DateField
 from warehouse.workforce.models import Shift, Team, Worker
 
 OPENING_DAYS = 7
@@ -24,10 +23,8 @@ class Selection(forms.Form):
         super().__init__({name: data.get(name) for name in LOOKUPS})
         self.viewer = viewer
         for name in ("from", "to"):
-            self.fields[name] = forms.DateField(
+            self.fields[name] = DateField(
                 required=False,
-                input_formats=["%Y-%m-%d"],
-                validators=[MinValueValidator(date(1970, 1, 1)), MaxValueValidator(ALWAYS.end.date())],
                 error_messages={"invalid": f"Give “{name}” as a date such as 2026-03-02."},
             )
         for name in ("team", "shift", "worker"):

@@ -7,13 +7,13 @@ import numpy as np
 from mlcore.statuses import STEP_S, UNOBSERVED, Status
 
 Z_90 = 1.645
-# No trace shows that an installation's own metre is a little long or short.
-SCALE_ERROR = 0.03
 # The share of each step's own uncertainty that leans the same way throughout a trace.
 LEANING = 0.08
+LEANING_IF_UNRELIABLE = 0.4
 UNSEEN_PACE_MPS = 1.4
 MAX_VALIDATED_NOISE_M = 0.5
 MIN_VALIDATED_HZ = 0.45
+MAX_VALIDATED_STEP_ERROR_M = 0.15
 
 
 @dataclass(frozen=True)
@@ -30,12 +30,31 @@ class Errors:
         return max(0.0, distance_m - half_m), distance_m + half_m + self.unobserved_m
 
 
-def errors_of(status: np.ndarray, distance_m: float, variance_m2: np.ndarray) -> Errors:
-    """`variance_m2` is the network's own, for the steps on foot."""
-    shared_m = np.hypot(SCALE_ERROR * distance_m, LEANING * np.sqrt(variance_m2).sum(dtype=float))
-    unseen_s = np.bincount(status, minlength=len(Status))[list(UNOBSERVED)].sum() * STEP_S
-    return Errors(float(shared_m), float(np.sqrt(variance_m2.sum(dtype=float))), float(unseen_s * UNSEEN_PACE_MPS))
+@dataclass(frozen=True)
+class Calibration:
+    """What labelled paths tell about a model on one site. The defaults are for a site without any."""
+
+    scale: float = 1.0
+    scale_error: float = 0.035  # no trace shows that an installation's own metre is a little long or short
+    spread: float = 1.0  # of real errors, against those that the method foresees
+
+    def __post_init__(self) -> None:
+        if not (0.5 <= self.scale <= 2 and 0 <= self.scale_error <= 10 and 0 <= self.spread <= 1000):
+            raise ValueError("The calibration is impossible.")
+
+    def errors(self, status: np.ndarray, distance_m: float, variance_m2: np.ndarray, *, reliable: bool) -> Errors:
+        """`variance_m2` is the method's own, for the steps on foot."""
+        scale_error, spread, leaning = self.scale_error, self.spread, LEANING
+        if not reliable:  # what held on the labelled paths says little here
+            scale_error = max(scale_error, Calibration.scale_error)
+            spread, leaning = max(spread, Calibration.spread), LEANING_IF_UNRELIABLE
+        shared_m = np.hypot(scale_error * distance_m, spread * leaning * np.sqrt(variance_m2).sum(dtype=float))
+        unseen_s = np.bincount(status, minlength=len(Status))[list(UNOBSERVED)].sum() * STEP_S
+        independent_m = spread * np.sqrt(variance_m2.sum(dtype=float))
+        return Errors(float(shared_m), float(independent_m), float(unseen_s * UNSEEN_PACE_MPS))
 
 
-def is_validated(noise_m: float, rate_hz: float) -> bool:
-    return noise_m <= MAX_VALIDATED_NOISE_M and rate_hz >= MIN_VALIDATED_HZ
+def is_validated(noise_m: float, rate_hz: float, variance_m2: np.ndarray) -> bool:
+    """The method's own doubt shows noise that wanders too slowly for `noise_m` to catch it."""
+    doubt_m = float(np.sqrt(variance_m2).mean()) if len(variance_m2) else 0.0
+    return noise_m <= MAX_VALIDATED_NOISE_M and rate_hz >= MIN_VALIDATED_HZ and doubt_m <= MAX_VALIDATED_STEP_ERROR_M

@@ -1,43 +1,81 @@
 """Measures of error."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from mlcore.estimator import Estimate
-from mlcore.evaluation.reference import Walk
+from mlcore.labelled import LabelledPath
 from mlcore.runs import equal_runs
-from mlcore.statuses import MOVEMENTS
+from mlcore.statuses import MOVEMENTS, STEP_S
 
-Scored = Sequence[tuple[Walk, Estimate]]
-SEGMENT_FIXES = 50
+Scored = Sequence[tuple[LabelledPath, Estimate]]
+MIDDLE_FIXES = 50
+MIN_LENGTH_M = 2  # a relative error needs something to relate to
 
 
-def mean_error(scored: Scored) -> float:
-    return float(np.mean([abs(found.distance_m / walk.true_m - 1) for walk, found in scored]))
+@dataclass(frozen=True)
+class Score:
+    """Shares are from 0 to 1. A figure is None where the labels do not tell it."""
+
+    walks: int
+    mean_error: float | None
+    mean_error_m: float | None
+    in_range: float | None
+    half_width: float | None  # the median, as a share of the distance
+    f1_by_bout: float | None
+    f1_by_fix: float | None
+
+
+def score(scored: Scored) -> Score:
+    rows = [
+        (path.length_m, found.distance_m, found.distance_low_m, found.distance_high_m)
+        for path, found in scored
+        if (path.length_m or 0) >= MIN_LENGTH_M
+    ]
+    true_m, found_m, low_m, high_m = np.reshape(np.array(rows, float), (-1, 4)).T
+    errors = np.abs(found_m / true_m - 1), np.abs(found_m - true_m), (low_m <= true_m) & (true_m <= high_m)
+    mean_error, mean_error_m, in_range = (float(np.mean(each)) if rows else None for each in errors)
+    half_width = float(np.median((high_m - low_m) / 2 / true_m)) if rows else None
+    by_bout, by_fix = (macro_scores(matrix)[2] if matrix.any() else None for matrix in confusions(scored))
+    return Score(len(scored), mean_error, mean_error_m, in_range, half_width, by_bout, by_fix)
 
 
 def metres_an_hour(scored: Scored) -> float:
-    return sum(found.distance_m for _, found in scored) / sum(np.ptp(walk.t_s) for walk, _ in scored) * 3600
+    return float(sum(found.distance_m for _, found in scored) / sum(np.ptp(path.t_s) for path, _ in scored) * 3600)
 
 
-def share_in_range(scored: Scored) -> float:
-    return float(np.mean([found.distance_low_m <= walk.true_m <= found.distance_high_m for walk, found in scored]))
+def middles(status: np.ndarray, fixes: int = MIDDLE_FIXES) -> list[slice]:
+    """The middle fixes of each bout."""
+    firsts = [(max(start, (start + end - fixes) // 2), end) for start, end in zip(*equal_runs(status), strict=True)]
+    return [slice(first, min(end, first + fixes)) for first, end in firsts]
 
 
-def status_f1(scored: Scored) -> tuple[float, float]:
-    """Macro F1 on the middle 50 fixes of each bout, by majority, and on single fixes, for walks at 2 Hz."""
-    from sklearn.metrics import f1_score
+def confusions(scored: Scored) -> tuple[np.ndarray, np.ndarray]:
+    """By the majority over the middle of each bout, and by single fixes."""
+    bouts: list[tuple[int, int]] = []
+    fixes: list[tuple[int, int]] = []
+    for path, found in scored:
+        if path.status is not None and len(found.status):
+            told = found.status[np.minimum((path.t_s - path.t_s[0]) / STEP_S + 1e-3, len(found.status) - 1).astype(int)]
+            fixes += zip(path.status.tolist(), told.tolist(), strict=True)
+            bouts += [(path.status[part][0], int(np.bincount(told[part]).argmax())) for part in middles(path.status)]
+    return confusion(bouts), confusion(fixes)
 
-    segments, fixes = [], []
-    for walk, found in scored:
-        assert walk.status is not None
-        told = np.r_[found.status, found.status[-1]]
-        fixes.append(np.c_[walk.status, told])
-        for start, end in zip(*equal_runs(walk.status), strict=True):
-            first = max(start, (start + end - SEGMENT_FIXES) // 2)
-            segments.append((walk.status[start], np.bincount(told[first : min(end, first + SEGMENT_FIXES)]).argmax()))
-    by_segment, by_fix = (
-        float(f1_score(*pairs.T, labels=MOVEMENTS, average="macro")) for pairs in (np.array(segments), np.vstack(fixes))
-    )
-    return by_segment, by_fix
+
+def confusion(pairs: Iterable[tuple[int, int]]) -> np.ndarray:
+    """A row for each true movement, and a column for each one told; the last column is for any other status."""
+    true, told = np.array(list(pairs), int).reshape(-1, 2).T - MOVEMENTS[0]
+    size = len(MOVEMENTS)
+    told[(told < 0) | (told > size)] = size
+    labelled = (true >= 0) & (true < size)
+    return np.bincount(true[labelled] * (size + 1) + told[labelled], minlength=size * (size + 1)).reshape(size, -1)
+
+
+def macro_scores(matrix: np.ndarray) -> tuple[float, float, float]:
+    """Precision, recall and F1, each the mean over the statuses that occur."""
+    occurs = matrix.sum(axis=1) > 0
+    right, true, told = matrix.diagonal()[occurs], matrix.sum(axis=1)[occurs], matrix.sum(axis=0)[:-1][occurs]
+    precision, recall, f1 = right / np.maximum(told, 1), right / true, 2 * right / (true + told)
+    return float(precision.mean()), float(recall.mean()), float(f1.mean())

@@ -30,12 +30,12 @@ def any_journey(rng: Generator, seconds: float) -> Journey:
             offsets_m = motion.work_at_shelf(rng, bout_s, direction(rng), reach_m, rng.uniform(0.1, 0.7))
         else:
             on_truck = rng.random() < 0.04
-            offsets_m = _any_walk(rng, bout_s, rng.uniform(2.5, 5) if on_truck else speed_mps * rng.uniform(0.85, 1.15))
+            offsets_m = any_walk(rng, bout_s, rng.uniform(2.5, 5) if on_truck else speed_mps * rng.uniform(0.85, 1.15))
         journey.add(status, offsets_m)
     return journey
 
 
-def _any_walk(rng: Generator, seconds: float, speed_mps: float) -> np.ndarray:
+def any_walk(rng: Generator, seconds: float, speed_mps: float) -> np.ndarray:
     length_m = max(seconds * speed_mps, 2.5)
     shape = rng.random()
     if shape < 0.6:  # aisles

@@ -28,6 +28,10 @@ class Track:
     rate_hz: float
 
     @property
+    def hops_m(self) -> np.ndarray:
+        return self.channels[0] + 1j * self.channels[1].astype(float)
+
+    @property
     def heard(self) -> np.ndarray:
         return self.channels[CHANNELS.index("heard")] > 0
 

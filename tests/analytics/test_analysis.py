@@ -8,7 +8,7 @@ from analytics.trained import models as trained
 from analytics.workload import analysis
 from analytics.workload.measuring import measure_whole
 from analytics.workload.report import Report
-from mlcore.status.model_file import Model, model_bytes, read_model
+from mlcore.model_file import Model, model_bytes, read_model, shipped_model
 from tests.walks import laps
 from warehouse.traces.models import TraceBlock
 from warehouse.workforce.changes import assign_tag, save_site
@@ -31,7 +31,7 @@ def test_new_model_rewrites_no_past_figure(depot, monkeypatch):
     fixes = depot.walk("A", "2026-03-02 08:00")
     depot.traces(fixes[:120])
     first = depot.report()[0]["model"]
-    shipped = read_model(model_bytes(None))
+    shipped = read_model(model_bytes(shipped_model()))
     newer = Model(shipped.method, {name: values * np.float32(1.001) for name, values in shipped.weights.items()}, {})
     monkeypatch.setattr(trained, "model_bytes", lambda source: newer.to_bytes())
     depot.traces(fixes[120:], depot.walk("A", "2026-03-03 08:00"))

@@ -9,10 +9,10 @@ from pytest import approx
 
 from mlcore import ModelError, Status, estimate
 from mlcore.distance.path import cleaned_path
+from mlcore.methods import adaptive
+from mlcore.model_file import read_model, shipped_model
 from mlcore.simulation.warehouse import ROLES, simulate_shift
-from mlcore.status import inference
-from mlcore.status.model_file import SHIPPED_MODEL, read_model
-from mlcore.status.pretrain import pretrain
+from mlcore.training.pretrain import pretrain
 from tests.walks import laps, still
 
 
@@ -49,7 +49,7 @@ def test_place_direction_and_clock_change_nothing():
 def test_long_trace_has_no_seams(monkeypatch):
     trace = simulate_shift(3600, seed=1)
     whole = estimate(trace.t_s, trace.xy_m)
-    monkeypatch.setattr(inference, "CHUNK_STEPS", 1024)
+    monkeypatch.setattr(adaptive, "CHUNK_STEPS", 1024)
     assert np.abs(estimate(trace.t_s, trace.xy_m).step_mm - whole.step_mm.astype(int)).max() <= 1
 
 
@@ -86,7 +86,7 @@ def test_cleaned_path_is_one_point_for_a_still_tag_and_blank_without_signal():
 
 
 def test_damaged_or_foreign_model_is_refused():
-    data = SHIPPED_MODEL.read_bytes()
+    data = shipped_model().read_bytes()
     for bad, message in (
         (data[:-1] + bytes([data[-1] ^ 1]), "damaged"),
         (data[:999], "not a whole"),
@@ -98,7 +98,7 @@ def test_damaged_or_foreign_model_is_refused():
 
 def test_training_is_decided_by_its_seed():
     first, again = (pretrain(seed=3, updates=4) for _ in range(2))
-    assert first.version == again.version != read_model(SHIPPED_MODEL.read_bytes()).version
+    assert first.version == again.version != read_model(shipped_model().read_bytes()).version
     assert estimate(*still(5), model=first.to_bytes()).model == first.version
 
 

@@ -27,8 +27,9 @@ def eventually(look):
     return found
 
 
-def get(address, token=""):
-    request = urllib.request.Request(address, headers={"Authorization": f"Bearer {token}"} if token else {})
+def get(address, token="", method="GET"):
+    headers = {"Authorization": f"Bearer {token}"} if token else {}
+    request = urllib.request.Request(address, headers=headers, method=method)
     with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as response:
         return json.load(response) if token else response.read()
 

@@ -1,11 +1,12 @@
 import json
+import re
 import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 from pytest import approx
 
-from tests.depot import plan
+from tests.depot import measured_walks, plan
 
 pytestmark = pytest.mark.browser
 expect.set_options(timeout=60_000)
@@ -95,3 +96,52 @@ def test_demo_keeps_to_itself_and_starts_again_without_rebuilding(footwork, page
     expect(page.locator("#days tbody tr")).to_have_count(7)
     assert again == password
     assert [path.parent.name for path in footwork.folder.rglob("*.sqlite3")] == ["demo"]
+
+
+def drag(page, area, first, last):
+    area.scroll_into_view_if_needed()
+    box = area.bounding_box()
+    page.mouse.move(box["x"] + box["width"] * first, box["y"] + 20)
+    page.mouse.down()
+    page.mouse.move(box["x"] + box["width"] * last, box["y"] + 25, steps=5)
+    page.mouse.up()
+
+
+def test_from_labelling_a_walk_to_activating_a_model(footwork, page):
+    footwork.write_walk("T7.csv")
+    (footwork.folder / "walks.csv").write_text(measured_walks(4, scale=1.1))
+    footwork("site", "add", "north", "--timezone", "UTC")
+    footwork("import", "traces", "T7.csv", "--site", "north")
+    _, address, password = footwork.serve()
+    log_in(page, address, "admin", password)
+    for link in "Accuracy", "Labelled paths", "Label a walk":
+        page.get_by_role("link", name=link, exact=True).click()
+    page.get_by_role("button", name="Show the trace").click()
+    expect(page.locator("#drawn")).to_have_text("Nothing drawn")
+    drag(page, page.locator(".markable .nsewdrag"), 0.6, 0.9)
+    with page.expect_navigation():
+        page.get_by_role("button", name="Keep only this stretch").click()
+    expect(page.locator("#drawn")).to_have_text("Nothing drawn")
+    drag(page, page.locator(".markable .nsewdrag"), 0.1, 0.5)
+    page.get_by_role("button", name="Walking").click()
+
+    area = page.locator(".drawable .nsewdrag")
+    low, high = page.locator(".drawable").evaluate("chart => chart.layout.xaxis.range")
+    for share in 0.25, 0.75:
+        area.click(position={"x": area.bounding_box()["width"] * share, "y": 100}, force=True)
+    drawn_m = float(page.locator("#drawn").inner_text().split()[1])
+    assert drawn_m == approx((high - low) / 2, rel=0.02)
+    page.get_by_role("button", name="Save the labelled path").click()
+    expect(page.locator("tbody tr")).to_contain_text(re.compile(r"\d m\s*1 min \d+ s\s*Statuses"))
+
+    upload(page, "Labelled paths", footwork.folder / "walks.csv")
+    page.get_by_role("button", name="Upload").click()
+    page.get_by_role("link", name="Go on to training").click(timeout=60_000)
+    page.get_by_role("button", name="Train for this site").click()
+    page.get_by_role("link", name=re.compile("^adaptive-")).click(timeout=120_000)
+    expect(page.locator("tr.chosen")).to_contain_text("New model")
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.get_by_role("button", name="Activate").click()
+    page.get_by_role("button", name="Analyse again").click()
+    page.get_by_role("link", name="Overview").click()
+    expect(page.locator("#walked")).to_have_text(re.compile(r"^27\d\.\d m$"))

@@ -4,6 +4,7 @@ import sys
 
 from pytest import approx
 
+from tests.depot import measured_walks
 from tests.system.installation import eventually, get
 
 
@@ -53,7 +54,19 @@ def test_serve_does_what_was_accepted_before_it_started(footwork):
 
 def test_help_and_the_web_process_import_no_torch(footwork):
     code = (
-        "import sys, warehouse.config.commands; assert not {'django', 'numpy'} & sys.modules.keys();"
+        "import sys, warehouse.config.commands; assert not {'django', 'scipy'} & sys.modules.keys();"
         "import warehouse.config.wsgi, warehouse.config.urls; assert 'torch' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], env=footwork.env, check=True)
+
+
+def test_model_is_trained_from_files_and_taken_up_by_a_site(footwork):
+    true_m = footwork.write_walk("T7.csv")
+    (footwork.folder / "walks.csv").write_text(measured_walks(4, scale=1.1))
+    assert "New model" in footwork("train", "walks.csv", "--out", "site.safetensors")
+    (found,) = json.loads(footwork("estimate", "T7.csv", "--model", "site.safetensors", "--json"))
+    assert found["distance_m"] == approx(true_m / 1.1, rel=0.02)
+    footwork("site", "add", "north", "--timezone", "UTC")
+    assert footwork("model", "add", "site.safetensors", "--site", "north").strip() == found["model"]
+    footwork("model", "activate", found["model"], "--site", "north")
+    assert f"*       {found['model']}" in footwork("model", "list", "--site", "north")

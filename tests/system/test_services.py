@@ -10,6 +10,7 @@ import psycopg
 import pytest
 from pytest import approx
 
+from tests.depot import measured_walks
 from tests.system.installation import eventually, get
 
 pytestmark = pytest.mark.services
@@ -57,3 +58,8 @@ def test_celery_worker_analyses_and_beat_sends_lost_runs_again(database_url, red
     footwork.start("celery", "-A", "warehouse.config.celery", "beat")
     eventually(lambda: len(distances()) == 2)
     assert len(set(distances())) == 1
+
+    (footwork.folder / "walks.csv").write_text(measured_walks(3))
+    footwork("import", "labelled-paths", "walks.csv", "--site", "north")
+    get(f"{address}/api/v1/sites/north/models/train/", token, method="POST")
+    assert eventually(lambda: get(f"{address}/api/v1/sites/north/models/", token)["results"])[0]["origin"] == "trained"

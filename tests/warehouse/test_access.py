@@ -8,13 +8,15 @@ from django.db import transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver
 
+from analytics.trained.models import Artifact
+from mlcore.model_file import shipped_model
 from tests.depot import Depot, plan
 from warehouse.accounts.models import Token, User
 from warehouse.sites.members import add_member
 from warehouse.workforce.models import Assignment
 
 READ_BY_MANAGERS = re.compile(
-    r"/sites/north/((timelines|workers/\d+|shifts/\d+/path|runs/finished)/|floors/\d+/plan|)$"
+    r"/sites/north/((timelines|workers/\d+|shifts/\d+/path|runs/finished|tags/uncounted)/|floors/\d+/plan|)$"
     r"|/api/v1/sites/north/($|(workload|shifts|timelines|workers|teams|assignments|shift-patterns|floors|anchors)/)"
 )
 METHODS = ("get", "post", "put", "patch", "delete")
@@ -39,6 +41,9 @@ def furnish(depot):
     records = {name: getattr(site, name).get() for name in ("workers", "teams", "tags", "floors", "shifts")}
     records |= {"people": records["workers"], "uploads": upload, "runs": upload.run}
     records |= {"patterns": pattern, "shift-patterns": pattern, "assignments": Assignment.objects.get(site=site)}
+    depot.add("labelled-paths", "time,x,y,length\n0,1,1,2\n1,2,1,\n2,3,1,")
+    records["labelled-paths"] = site.labelled_paths.get()
+    records["models"] = Artifact.keep(site, shipped_model().read_bytes(), "uploaded")
     records["members"] = site.memberships.get(role="manager")
     user = User.objects.get(username=f"{site.code}-admin")
     Token.issue(user, "Test")

@@ -68,11 +68,11 @@ def test_each_site_has_one_nightly_run_at_its_own_hour(depot):
 def test_work_is_accepted_while_the_broker_is_down(depot, settings, monkeypatch):
     from kombu.exceptions import OperationalError
 
-    def refuse(run_id):
+    def refuse(arguments, queue):
         raise OperationalError("refused")
 
     settings.REDIS_URL = "redis://"
-    monkeypatch.setattr("warehouse.config.celery.execute_run.delay", refuse)
+    monkeypatch.setattr("warehouse.config.celery.execute_run.apply_async", refuse)
     run = queue.request_analysis(depot.site, "Test")
     queue.announce_due_runs()
     assert execute(run.pk)

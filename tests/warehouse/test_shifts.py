@@ -10,7 +10,7 @@ from tests.depot import as_csv
 from tests.walks import still
 from warehouse.uploads.importing import undo
 from warehouse.workforce import changes
-from warehouse.workforce.models import Assignment, Shift, ShiftPattern, Worker
+from warehouse.workforce.models import IN_FORCE, Assignment, Shift, ShiftPattern, Worker
 
 
 def shifts(depot):
@@ -99,3 +99,33 @@ def test_shifts_follow_from_the_files_that_stand_in_any_order(depot, order, undo
         return found
 
     assert outcome(order, undone) == outcome([index for index in range(6) if index != undone])
+
+
+def test_hours_that_fit_no_pattern_keep_all_their_time(depot):
+    for name, start, end in ("Early", 6, 14), ("Late", 14, 22):
+        changes.save_pattern(ShiftPattern(site=depot.site, name=name, starts_at=time(start), ends_at=time(end)))
+    depot.traces(heard(depot, "MID", "2026-03-02 09:30", 8), heard(depot, "TWO", "2026-03-02 06:00", 14))
+    assert shifts(depot) == ["TWO 02 06:00-14:00 pattern", "MID 02 09:30-17:30 activity", "TWO 02 14:00-22:00 pattern"]
+
+
+@pytest.mark.parametrize("at", ["17:30", "20:00"])
+def test_blip_after_work_neither_makes_nor_stretches_a_shift(depot, at):
+    depot.traces(heard(depot, "T1", "2026-03-02 06:00", 8), depot.fixes("T1", f"2026-03-02 {at}", still(5)))
+    assert shifts(depot) == ["T1 02 06:00-14:00 activity"]
+
+
+def test_assignment_is_corrected_and_removed_with_its_repeats(depot):
+    depot.traces(heard(depot, "T1", "2026-03-02 08:00", 1), heard(depot, "T1", "2026-03-03 08:00", 1))
+    for end in "", "", "2026-03-02":
+        depot.add("assignments", f"worker,tag,start,end\nA,T1,2026-03-01,{end}")
+    assert shifts(depot) == ["A 02 08:00-09:00 activity"]
+    changes.unassign_tag(Assignment.objects.get(IN_FORCE))
+    assert shifts(depot) == []
+
+
+def test_time_outside_any_shift_is_shown(depot, admin):
+    depot.roster("A,2026-03-02 06:00,2026-03-02 14:00,T1")
+    depot.traces(heard(depot, "T1", "2026-03-02 05:50", 10), heard(depot, "T1", "2026-03-03 06:00", 8))
+    assert "for 9 h 50 min outside" in admin.get("/sites/north/tags/uncounted/?from=2026-03-02").text
+    listed = admin.get("/sites/north/tags/").context["stretches"]
+    assert [f"{each.period.start:%d %H:%M}" for each in listed] == ["03 05:00", "02 13:00"]

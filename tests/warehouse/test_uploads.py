@@ -106,3 +106,11 @@ def test_anchor_layout_replaces_the_last_until_undone(depot):
 def test_bad_floor_plan_fails_the_whole_import(depot, image, options, message):
     assert message in depot.upload("anchors", "anchor,x,y\nA,0,0", plan=image, **options).run.errors[0]
     assert not Anchor.objects.exists()
+
+
+def test_same_file_cannot_stand_in_two_readings(depot):
+    text = as_csv(depot.walk("A", "2026-03-02 08:00"))
+    depot.add("traces", text)
+    assert depot.add("traces", text, unit="m").new == 0
+    assert "Undo that import first" in depot.upload("traces", text, unit="ft").run.errors[0]
+    assert depot.distances() == {"A": 120}

@@ -12,6 +12,7 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", SETTINGS)
 app = Celery("footwork", broker=os.environ.get("REDIS_URL") or "memory://")
 app.conf.update(
     task_default_queue="footwork",
+    task_queues={"footwork": {}, "footwork-training": {"routing_key": "footwork-training"}},
     task_ignore_result=True,
     worker_prefetch_multiplier=1,
     broker_connection_retry_on_startup=True,

@@ -32,6 +32,7 @@ RUN_TASK = "warehouse.config.celery.execute_run"
 RUN_KINDS = {
     "import": "warehouse.uploads.importing.run_import",
     "analysis": "analytics.workload.analysis.run_analysis",
+    "training": "analytics.trained.training.run_training",
 }
 
 INSTALLED_APPS = [
@@ -48,6 +49,7 @@ INSTALLED_APPS = [
     "warehouse.accounts",
     "warehouse.files",
     "warehouse.floors",
+    "warehouse.labels",
     "warehouse.runs",
     "warehouse.sites",
     "warehouse.traces",

@@ -4,11 +4,15 @@ from django.urls import include, path, re_path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerView
 from rest_framework.routers import SimpleRouter
 
+from analytics.trained import api as trained_api
+from analytics.trained import pages as trained
 from analytics.workload import api as workload_api
 from analytics.workload import pages as workload
 from warehouse.accounts import pages as accounts
 from warehouse.floors import api as floors_api
 from warehouse.floors import pages as floors
+from warehouse.labels import api as labels_api
+from warehouse.labels import pages as labels
 from warehouse.runs import api as runs_api
 from warehouse.runs import pages as runs
 from warehouse.sites import api as sites_api
@@ -28,6 +32,7 @@ site_pages = [
     for_members("shifts/<int:pk>/path/", workload.shift_path),
     for_members("floors/<int:pk>/plan", floors.floor_plan),
     for_members("runs/finished/", runs.reload_when_finished),
+    for_members("tags/uncounted/", workforce.uncounted_notice),
     for_admins("uploads/", uploads.uploads),
     for_admins("uploads/<int:pk>/", uploads.upload),
     for_admins("uploads/<int:pk>/undo/", uploads.undo_upload),
@@ -42,6 +47,16 @@ site_pages = [
     for_admins("patterns/", workforce.patterns),
     for_admins("patterns/<int:pk>/delete/", workforce.delete_pattern),
     for_admins("floors/", floors.floors),
+    for_admins("labelled-paths/", labels.labelled_paths),
+    for_admins("labelled-paths/new/", labels.new_labelled_path),
+    for_admins("labelled-paths/<int:pk>/", labels.labelled_path),
+    for_admins("labelled-paths/<int:pk>/delete/", labels.delete_labelled_path),
+    for_admins("models/", trained.models),
+    for_admins("models/train/", trained.train_model),
+    for_admins("models/activate/", trained.activate_model),
+    for_admins("models/reanalyse/", trained.reanalyse_shifts),
+    for_admins("models/<int:pk>/", trained.model),
+    for_admins("models/<int:pk>/file/", trained.download_model),
     for_admins("settings/", sites.site_settings),
     for_admins("members/", sites.members),
     for_admins("members/<int:pk>/delete/", sites.delete_member),
@@ -62,6 +77,8 @@ for prefix, viewset in {
     "anchors": floors_api.Anchors,
     "uploads": uploads_api.Uploads,
     "runs": runs_api.Runs,
+    "labelled-paths": labels_api.LabelledPaths,
+    "models": trained_api.Models,
 }.items():
     site_api.register(prefix, viewset, basename=prefix)
 sites_router = SimpleRouter()

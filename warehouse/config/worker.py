@@ -1,6 +1,7 @@
-"""The worker of an installation without Redis: a child process that applies the Celery tasks itself."""
+"""Without Redis, each queue has a child process that applies the Celery tasks itself."""
 
 import logging
+import math
 import os
 import signal
 import subprocess
@@ -17,10 +18,10 @@ POLL_S = 0.25
 RESTART_AFTER_S = 2
 
 
-def keep_worker_running() -> NoReturn:
+def keep_worker_running(queue: str) -> NoReturn:
     # A new interpreter, since a forked child hangs once polars or torch has started its threads.
     while True:
-        with subprocess.Popen([sys.executable, "-P", "-m", __name__], stdin=subprocess.PIPE) as child:
+        with subprocess.Popen([sys.executable, "-P", "-m", __name__, queue], stdin=subprocess.PIPE) as child:
             logger.error("The worker stopped with status %s. Starting another.", child.wait())
         time.sleep(RESTART_AFTER_S)
 
@@ -31,22 +32,25 @@ def _stop_with_parent() -> None:
     signal.raise_signal(signal.SIGTERM)
 
 
-def _work() -> NoReturn:
+def _work(queue: str) -> NoReturn:
     from django.db import DatabaseError, close_old_connections
 
     import mlcore
-    from warehouse.config.celery import TICK_S, execute_run, tick
+    from warehouse.config.celery import TICK_S, app, execute_run, tick
     from warehouse.runs.lease import due_runs
+    from warehouse.runs.models import QUEUES
 
-    mlcore.estimate([], [])  # loads torch before anyone waits for it
-    next_tick = 0.0
+    next_tick = math.inf
+    if queue == app.conf.task_default_queue:
+        mlcore.estimate([], [])  # loads torch before anyone waits for it
+        next_tick = 0
     while True:
         try:
             close_old_connections()
             if time.monotonic() >= next_tick:
                 next_tick = time.monotonic() + TICK_S
                 tick.apply()
-            if run := due_runs().first():
+            if run := due_runs().filter(kind__in=QUEUES[queue]).first():
                 execute_run.apply([run.pk])
                 continue
         except DatabaseError as error:
@@ -61,6 +65,6 @@ if __name__ == "__main__":
     try:
         threading.Thread(target=_stop_with_parent, daemon=True).start()
         start_django()
-        _work()
+        _work(sys.argv[1])
     except KeyboardInterrupt:
         pass

@@ -1,25 +1,25 @@
 """A floor as a Plotly figure."""
 
 from collections.abc import Sequence
-from html import escape
 from typing import Any
 
 import numpy as np
 from django.urls import reverse
 
 from warehouse.floors.models import Floor, in_current_layout
+from warehouse.web.charts import plain
 
 MARGIN_M = 1.0
 
 
 def floor_figure(
-    floor: Floor, traces: Sequence[dict[str, Any]] = (), path_m: np.ndarray | None = None
+    floor: Floor | None, traces: Sequence[dict[str, Any]] = (), path_m: np.ndarray | None = None
 ) -> dict[str, Any]:
     """Its plan and anchors, under the traces. The view takes in those and the path, but no stray fix."""
-    anchors, plan = list(in_current_layout(floor.anchors.all())), floor.plan
+    anchors, plan = (list(in_current_layout(floor.anchors.all())), floor.plan) if floor else ([], None)
     seen = [(anchor.x_m, anchor.y_m) for anchor in anchors]
     layout: dict[str, Any] = {"height": 560, "showlegend": bool(traces), "dragmode": "pan"}
-    if plan:
+    if floor and plan:
         seen += [(plan.left_m, plan.bottom_m), (plan.left_m + plan.width_m, plan.bottom_m + plan.depth_m)]
         place = {
             "x": plan.left_m,
@@ -45,7 +45,7 @@ def floor_figure(
         "name": "Anchors",
         "x": [anchor.x_m for anchor in anchors],
         "y": [anchor.y_m for anchor in anchors],
-        "text": [escape(anchor.code, quote=False) for anchor in anchors],
+        "text": [plain(anchor.code) for anchor in anchors],
         "textposition": "middle right",
         "hovertemplate": "Anchor %{text}<br>%{x}, %{y}<extra></extra>",
         "marker": {"symbol": "triangle-up", "size": 11, "color": "#1d2733"},

@@ -14,6 +14,7 @@ from warehouse.readers.times import Clock
 
 MAX_ROWS = 500_000
 MAX_SHIFT_H = 25
+DATE_ALONE = r"^[[:alnum:]]+([-/., ]+[[:alnum:]]{1,9}){2}$"
 NAMES = ("worker", "tag", "name", "team")
 
 WORKER = Field(
@@ -85,6 +86,7 @@ def _read_spans(table: Table, options: ReadOptions) -> pl.DataFrame:
     start, end = times.head(len(rows)), times.tail(len(rows))
     # 22:00 to 06:00 beside one date ends on the next day.
     overnight = ~end["dated"] & (end["ms"] < start["ms"])
+    overnight |= rows["end"].str.contains(DATE_ALONE)  # the last day is included
     local_end = end["ms"].cast(pl.Datetime("ms", "UTC")).dt.convert_time_zone(options.timezone)
     next_day = local_end.dt.offset_by("1d").dt.epoch("ms").zip_with(overnight.fill_null(False), end["ms"])
     rows = rows.with_columns(

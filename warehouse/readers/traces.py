@@ -20,8 +20,9 @@ from warehouse.readers.table import Table, tidy_names, unfit_name
 from warehouse.readers.times import Clock
 from warehouse.readers.units import stated_unit, unit_from_pace
 
+TIME = Field("time", "timestamp datetime ts t epoch epochtime unixtime timestampgenerated locationts elapsed")
 FIELDS = (
-    Field("time", "timestamp datetime ts t epoch epochtime unixtime timestampgenerated locationts elapsed"),
+    TIME,
     *POSITION,
     Field("tag", f"{TAG_SPELLINGS} id", required=False),
     FLOOR,

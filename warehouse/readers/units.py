@@ -13,6 +13,7 @@ CHOOSE = "Choose the unit (m, cm, mm or ft), or name it in the header, as in “
 # In file units a second. Read as metres, anything faster than the first two is no person and no truck.
 MAX_BRISK_PACE_IN_M = 15
 MAX_USUAL_PACE_IN_M = 8
+MAX_JITTER_IN_M = 3  # more than this on the spot is likelier a tag at rest, in centimetres
 # Read as centimetres, this would be 20 km/h for a tenth of the time, which no truck does indoors.
 MAX_BRISK_PACE_IN_CM = 550
 MIN_HOPS_TO_JUDGE = 3
@@ -51,7 +52,8 @@ def unit_from_pace(fixes: pl.DataFrame) -> str:
     # The running median keeps outliers from passing for speed.
     x, y = (pl.col(axis).rolling_median(5, center=True, min_samples=1) for axis in "xy")
     brisk = pace(x, y, 0.9)
-    if usual <= MAX_USUAL_PACE_IN_M and brisk <= MAX_BRISK_PACE_IN_M:
+    jitters_by_metres = usual > MAX_JITTER_IN_M and pace(x, y, 0.5) < usual / 2
+    if usual <= MAX_USUAL_PACE_IN_M and brisk <= MAX_BRISK_PACE_IN_M and not jitters_by_metres:
         return "m"
     if MAX_BRISK_PACE_IN_CM < brisk <= MAX_BRISK_PACE_IN_M * 1000:
         return "mm"

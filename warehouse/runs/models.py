@@ -10,6 +10,7 @@ class Run(models.Model):
     class Kind(models.TextChoices):
         IMPORT = "import"
         ANALYSIS = "analysis"
+        TRAINING = "training"
 
     class State(models.TextChoices):
         QUEUED = "queued"
@@ -54,3 +55,6 @@ class Run(models.Model):
 
 
 ACTIVE = (Run.State.QUEUED, Run.State.RUNNING)
+
+# Training takes minutes, and must not keep imports and analyses waiting.
+QUEUES = {"footwork": (Run.Kind.IMPORT, Run.Kind.ANALYSIS), "footwork-training": (Run.Kind.TRAINING,)}

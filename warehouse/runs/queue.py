@@ -9,7 +9,7 @@ from django.db import transaction
 from django.utils.module_loading import import_string
 
 from warehouse.runs.lease import due_runs
-from warehouse.runs.models import Run
+from warehouse.runs.models import QUEUES, Run
 from warehouse.sites.models import Site
 
 logger = logging.getLogger(__name__)
@@ -51,7 +51,8 @@ def announce_due_runs() -> None:
     from kombu.exceptions import OperationalError
 
     try:
-        for run_id in due_runs().values_list("pk", flat=True):
-            import_string(settings.RUN_TASK).delay(run_id)
+        for queue, kinds in QUEUES.items():
+            for run_id in due_runs().filter(kind__in=kinds).values_list("pk", flat=True):
+                import_string(settings.RUN_TASK).apply_async([run_id], queue=queue)
     except OperationalError as error:
         logger.warning("The broker is out of reach, so runs wait for the next tick: %s", error)

@@ -1,6 +1,3 @@
-from collections.abc import Mapping
-from typing import Any
-
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers
@@ -13,7 +10,7 @@ from warehouse.readers.options import DATE_ORDERS, METRES_PER_UNIT
 from warehouse.uploads import importing, receiving
 from warehouse.uploads.forms import checked_options
 from warehouse.uploads.models import Upload
-from warehouse.web.site_api import SiteViewSet
+from warehouse.web.site_api import SiteViewSet, valid
 
 
 class OptionsSerializer(serializers.Serializer):
@@ -64,7 +61,7 @@ class Uploads(mixins.ListModelMixin, mixins.RetrieveModelMixin, SiteViewSet):
         """Takes one file. Poll the upload until it is imported or failed; an analysis follows by itself."""
         if len(request.FILES.getlist("file")) > 1:
             raise serializers.ValidationError({"file": "Send one file a request."})
-        given = _valid(NewUploadSerializer, request.data)
+        given = valid(NewUploadSerializer, request.data)
         kind, file, plan = given["kind"], given["file"], given.get("plan")
         upload = receiving.receive(self.viewer.site, kind, file, checked_options(given), plan=plan, user=request.user)
         return self.answer(upload, 202)
@@ -74,7 +71,7 @@ class Uploads(mixins.ListModelMixin, mixins.RetrieveModelMixin, SiteViewSet):
     def retry(self, request: Request, code: str, pk: str) -> Response:
         """Tries a failed upload again, with any options that its error asked for."""
         upload = self.get_object()
-        receiving.retry(upload, checked_options(_valid(OptionsSerializer, request.data)))
+        receiving.retry(upload, checked_options(valid(OptionsSerializer, request.data)))
         return self.answer(upload, 202)
 
     @extend_schema(request=None)
@@ -83,9 +80,3 @@ class Uploads(mixins.ListModelMixin, mixins.RetrieveModelMixin, SiteViewSet):
         """Takes back all that the file brought."""
         importing.undo(upload := self.get_object())
         return self.answer(upload)
-
-
-def _valid(shape: type[serializers.Serializer], data: Any) -> Mapping[str, Any]:
-    given = shape(data=data)
-    given.is_valid(raise_exception=True)
-    return given.validated_data

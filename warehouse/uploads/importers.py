@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection
-from dataclasses import fields
 from typing import IO
 
 from warehouse.readers.options import ReadOptions
@@ -18,8 +17,7 @@ class Importer(ABC):
 
     @property
     def options(self) -> ReadOptions:
-        given = {field.name: value for field in fields(ReadOptions) if (value := self.upload.options.get(field.name))}
-        return ReadOptions(**{"timezone": self.site.timezone, **given})
+        return ReadOptions.given(self.upload.options, timezone=self.site.timezone)
 
     @abstractmethod
     def prepare(self, file: IO[bytes], lease: Lease) -> Table:

@@ -14,6 +14,7 @@ from warehouse.sites.models import Site
 from warehouse.traces.models import TraceBlock
 from warehouse.uploads.anchors import AnchorImporter
 from warehouse.uploads.importers import Importer, some_of
+from warehouse.uploads.labelled_paths import LabelledPathImporter
 from warehouse.uploads.models import Upload
 from warehouse.uploads.rosters import AssignmentImporter, RosterImporter
 from warehouse.uploads.traces import TraceImporter
@@ -24,6 +25,7 @@ IMPORTERS: dict[str, type[Importer]] = {
     Upload.Kind.ROSTER: RosterImporter,
     Upload.Kind.ASSIGNMENTS: AssignmentImporter,
     Upload.Kind.ANCHORS: AnchorImporter,
+    Upload.Kind.LABELLED_PATHS: LabelledPathImporter,
 }
 
 
@@ -73,7 +75,7 @@ def _store(upload: Upload, lease: Lease) -> None:
         upload.save(update_fields=["imported_at"])
         importer.publish()
         upload.save()
-        if upload.kind != Upload.Kind.ANCHORS:
+        if upload.kind not in (Upload.Kind.ANCHORS, Upload.Kind.LABELLED_PATHS):
             request_analysis(upload.site, f"{upload.name} was imported")
 
 

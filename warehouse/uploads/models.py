@@ -13,6 +13,7 @@ class Upload(models.Model):
         ROSTER = "roster", "Roster"
         ASSIGNMENTS = "assignments", "Tag assignments"
         ANCHORS = "anchors", "Anchor layout"
+        LABELLED_PATHS = "labelled-paths", "Labelled paths"
 
     class State(models.TextChoices):
         WAITING = "waiting"

@@ -6,6 +6,7 @@ from typing import IO
 import polars as pl
 
 from warehouse.periods import HOUR_MS, Period
+from warehouse.readers.problems import BadFile
 from warehouse.readers.table import Table
 from warehouse.readers.traces import TraceReader
 from warehouse.runs.lease import Lease
@@ -14,6 +15,8 @@ from warehouse.uploads.importers import Importer, some_of
 from warehouse.workforce.shifts import inputs_changed
 from warehouse.workforce.stand_ins import settle_stand_ins
 from warehouse.workforce.wearing import Changes, assignments_during
+
+READING_OPTIONS = ("unit", "timezone", "date_order")
 
 
 class TraceImporter(Importer):
@@ -26,10 +29,21 @@ class TraceImporter(Importer):
             upload.new += len(new_ms)
             upload.repeated += len(trace.fixes) - len(new_ms)
             self._new_by_tag[trace.tag] = _hourly_spans(new_ms)
+        self._refuse_second_reading()
         upload.mapping["unit"] = reader.unit
         if reader.unit != "m":
             upload.notes.append(f"Coordinates were read as {reader.unit}.")
         return reader.table
+
+    def _refuse_second_reading(self) -> None:
+        """Both would count, and one of them is wrong."""
+        for earlier in self.site.uploads.filter(sha256=self.upload.sha256, imported_at__isnull=False, undone_at=None):
+            differs = (earlier.options.get(name) != self.upload.options.get(name) for name in READING_OPTIONS)
+            if self.upload.new and any(differs):
+                raise BadFile(
+                    f"This file is already imported, with another unit, time zone or date order (upload {earlier.pk}). "
+                    "Undo that import first."
+                )
 
     def publish(self) -> None:
         heard = store.heard(self.upload.blocks.all())

@@ -21,6 +21,8 @@ class Handler(ExceptionHandler):
             )
         if isinstance(exc, RequestDataTooBig):
             return exceptions.ParseError("The body is too large. Send files as multipart/form-data to uploads/.")
+        if isinstance(exc, OverflowError):
+            return exceptions.ValidationError("A date or a number is out of range.")
         if isinstance(exc, DamagedBlock):
             return exceptions.APIException(str(exc), "damaged_block")
         return super().convert_known_exceptions(exc)

@@ -20,3 +20,8 @@ def duration(seconds: float) -> str:
 def percent(share: float | None) -> str:
     """Rounded down, so that a shift below the minimum never seems to reach it."""
     return DASH if share is None else f"{int(share * 100 + 1e-9)}\N{NO-BREAK SPACE}%"
+
+
+@register.filter
+def fine_percent(share: float | None) -> str:
+    return DASH if share is None else f"{share * 100:.2f}\N{NO-BREAK SPACE}%"

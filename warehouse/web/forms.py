@@ -2,13 +2,17 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import date
 from typing import Any
 
 from django import forms
 from django.contrib import messages
 from django.core.exceptions import ValidationError
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.forms.renderers import TemplatesSetting
 from django.http import HttpRequest
+
+from warehouse.periods import ALWAYS
 
 
 class Renderer(TemplatesSetting):
@@ -25,6 +29,11 @@ class TimeInput(forms.TimeInput):
 
 class DateTimeInput(forms.DateTimeInput):
     input_type = "datetime-local"
+
+
+class DateField(forms.DateField):
+    input_formats = ["%Y-%m-%d"]
+    default_validators = [MinValueValidator(date(1970, 1, 1)), MaxValueValidator(ALWAYS.end.date())]
 
 
 def posted(request: HttpRequest, button: str = "") -> Any:

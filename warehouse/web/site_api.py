@@ -1,5 +1,6 @@
 """The base of every API view below a site."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
@@ -51,3 +52,9 @@ class SiteRecord(serializers.SlugRelatedField):
     def get_queryset(self) -> QuerySet[Any]:
         assert self.queryset is not None
         return self.context["view"].viewer.sees(self.queryset.model)
+
+
+def valid(shape: type[serializers.Serializer], data: Any) -> Mapping[str, Any]:
+    given = shape(data=data)
+    given.is_valid(raise_exception=True)
+    return given.validated_data

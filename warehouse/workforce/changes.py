@@ -78,7 +78,9 @@ def assign_tag(worker: Worker, tag: str, start: datetime | None = None, end: dat
             raise ValidationError(f"The end must be after the start, and both within {ALWAYS.start.year} to 2199.")
         assignment = Assignment(site=site, worker=worker, tag=record, start=start, planned_end=end or ALWAYS.end)
         inputs_changed(site, add_assignments([assignment]))
-    assignment.refresh_from_db()
+        assignment.refresh_from_db()
+        if not assignment.period:
+            raise ValidationError(f"{worker} already has tag {tag} in all of that time.")
     return assignment
 
 
@@ -86,7 +88,9 @@ def unassign_tag(assignment: Assignment) -> None:
     if assignment.worker.is_stand_in:
         raise ValidationError(STAND_IN)
     with changing(assignment.site, "A tag assignment was removed"):
-        inputs_changed(assignment.site, *remove_assignments(Assignment.objects.filter(pk=assignment.pk)))
+        # With its repeats and what it corrected, which would otherwise take its place.
+        same = Assignment.objects.filter(tag=assignment.tag, worker=assignment.worker, start=assignment.start)
+        inputs_changed(assignment.site, *remove_assignments(same))
 
 
 def add_assignments(assignments: Sequence[Assignment]) -> Changes:

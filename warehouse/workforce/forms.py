@@ -3,7 +3,7 @@ from typing import Any
 
 from django import forms
 
-from warehouse.web.forms import DateTimeInput, TimeInput
+from warehouse.web.forms import DateField, DateTimeInput, TimeInput
 from warehouse.workforce.models import ShiftPattern, Worker
 
 
@@ -28,6 +28,11 @@ class AssignmentForm(forms.Form):
         field: Any = self.fields["worker"]
         field.queryset = workers.exclude(origin=Worker.Origin.STAND_IN)
         field.label_from_instance = lambda worker: f"{worker} ({worker.code})" if worker.name else str(worker)
+
+
+class DatesForm(forms.Form):
+    first = DateField(required=False)
+    last = DateField(required=False)
 
 
 class PatternForm(forms.ModelForm):

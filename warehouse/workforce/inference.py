@@ -13,6 +13,8 @@ DAY = timedelta(days=1)
 MIN_REST = timedelta(hours=4)  # a shorter silence lies within a shift
 MAX_SHIFT = timedelta(hours=16)
 MIN_ACTIVITY = timedelta(seconds=3)  # a lone fix is no shift
+MAX_BLIP, MIN_WORK = timedelta(minutes=1), timedelta(minutes=30)
+MAX_OUTSIDE_PATTERN = 0.25
 # A change to the inputs moves no inferred shift that is further from it than this.
 REACH = 2 * DAY
 NAMESAKE_WITHIN = timedelta(hours=2)
@@ -22,15 +24,17 @@ def infer_shifts(
     heard: Iterable[Period], rostered: Sequence[Period], patterns: Sequence[ShiftPattern], site: Site
 ) -> list[tuple[Period, str]]:
     """Periods with their basis, overlapping neither each other nor the roster."""
-    stretches = [
-        part
-        for stretch in _stretches(heard)
+    parts = [
+        (part, stretch.length > MAX_SHIFT)
+        for stretch in joined(_without_blips(heard, rostered), MIN_REST)
         for part in _cut_if_endless(stretch, site)
         if part.length >= MIN_ACTIVITY and not any(part & shift for shift in rostered)
     ]
+    stretches = [part for part, _ in parts]
     candidates = [
         (-((slot & stretch).length / Period.around([slot, stretch]).length), rank, slot, stretch)
-        for stretch in stretches
+        for stretch, endless in parts
+        if endless or _follows_pattern(stretch, patterns, site)
         for rank, slot in _slots(patterns, stretch, site)
     ]
     taken, shifts, explained = list(rostered), [], set()
@@ -62,14 +66,28 @@ def shift_name(start: datetime, patterns: Sequence[ShiftPattern], site: Site) ->
     return "Morning" if 4 <= hour < 12 else "Afternoon" if 12 <= hour < 18 else "Night"
 
 
-def _stretches(heard: Iterable[Period]) -> list[Period]:
+def joined(heard: Iterable[Period], silence: timedelta) -> list[Period]:
+    """Across shorter silences than this."""
     stretches: list[Period] = []
     for span in sorted(heard):
-        if stretches and span.start - stretches[-1].end < MIN_REST:
+        if stretches and span.start - stretches[-1].end < silence:
             stretches[-1] = Period.around([stretches[-1], span])
         else:
             stretches.append(span)
     return stretches
+
+
+def _without_blips(heard: Iterable[Period], rostered: Sequence[Period]) -> list[Period]:
+    """A tag that wakes for a moment in its locker is not at work. A short test walk with nothing around it is."""
+    spells = joined(heard, MIN_WORK)
+    work = [spell.padded(DAY) for spell in (*spells, *rostered) if spell.length >= MIN_WORK]
+    return [spell for spell in spells if spell.length > MAX_BLIP or not any(spell & around for around in work)]
+
+
+def _follows_pattern(stretch: Period, patterns: Sequence[ShiftPattern], site: Site) -> bool:
+    slots = (slot for _, slot in _slots(patterns, stretch, site))
+    fitting = [slot for slot in slots if (slot & stretch).length >= min(slot.length, stretch.length) / 2]
+    return sum((part.length for part in stretch.without(fitting)), timedelta()) <= stretch.length * MAX_OUTSIDE_PATTERN
 
 
 def _cut_if_endless(stretch: Period, site: Site) -> Iterator[Period]:

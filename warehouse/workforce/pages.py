@@ -16,9 +16,10 @@ from warehouse.sites.access import Viewer
 from warehouse.traces.models import Tag, TraceBlock
 from warehouse.web.forms import accepted, posted, reporting
 from warehouse.workforce import changes
-from warehouse.workforce.forms import AssignmentForm, PatternForm, WorkerForm
+from warehouse.workforce.forms import AssignmentForm, DatesForm, PatternForm, WorkerForm
 from warehouse.workforce.models import IN_FORCE, Assignment, ShiftPattern, Team, Worker
 from warehouse.workforce.stand_ins import never_assigned
+from warehouse.workforce.uncounted import looked_at, uncounted
 
 PER_PAGE = 100
 
@@ -87,7 +88,21 @@ def tags(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         "rows": [(tag, held.get(tag.latest), tag.last_ms and from_ms(tag.last_ms)) for tag in page],
         "unassigned": never_assigned(viewer.sees(Tag)),
     }
-    return render(request, "workforce/tags.html", context)
+    return render(request, "workforce/tags.html", context | _uncounted(request, viewer))
+
+
+def uncounted_notice(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    """Fetched after the overview, which should not wait for it."""
+    return render(request, "workforce/uncounted_notice.html", _uncounted(request, viewer))
+
+
+def _uncounted(request: HttpRequest, viewer: Viewer) -> dict[str, Any]:
+    dates = DatesForm({"first": request.GET.get("from"), "last": request.GET.get("to")})
+    dates.is_valid()
+    first, last = looked_at(viewer, dates.cleaned_data.get("first"), dates.cleaned_data.get("last"))
+    stretches = uncounted(viewer, first, last)
+    seconds = sum(each.period.length.total_seconds() for each in stretches)
+    return {"first": first, "last": last, "stretches": stretches, "seconds": seconds}
 
 
 @require_POST

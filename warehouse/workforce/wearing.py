@@ -31,6 +31,7 @@ def settle_assignments(tag_ids: Collection[int], since: datetime) -> Changes:
     """Sets each assignment's end from the hand-outs alone, whatever order they were recorded in.
 
     A hand-out ends the one before it, unless that already covers it for the same worker.
+    An assignment with the same start and another end corrects the earlier one.
     Returns the time that each worker gained or lost.
     """
     rows = Assignment.objects.filter(tag__in=tag_ids, end__gte=since).annotate(void=F("roster_entry__superseded"))
@@ -54,7 +55,8 @@ def _ends(hand_outs: Iterable[Assignment]) -> dict[Assignment, datetime]:
     holder = None
     for hand_out in hand_outs:
         covered = holder and holder.worker_id == hand_out.worker_id and holder.planned_end >= hand_out.planned_end
-        if covered or hand_out.void:  # type: ignore[attr-defined]
+        corrects = holder and holder.start == hand_out.start and holder.planned_end != hand_out.planned_end
+        if (covered and not (corrects and not hand_out.roster_entry_id)) or hand_out.void:  # type: ignore[attr-defined]
             ends[hand_out] = hand_out.start
             continue
         if holder:

@@ -6,7 +6,6 @@ from datetime import timedelta
 import numpy as np
 import polars as pl
 
-from analytics.workload.charts.style import LOOKS, Figure, clock
 from analytics.workload.models import ShiftSeries
 from mlcore import STEP_S, Status
 from mlcore.distance.path import cleaned_path
@@ -15,6 +14,7 @@ from warehouse.floors.charts import floor_figure
 from warehouse.floors.models import Floor, floor_to_draw
 from warehouse.periods import Period, to_ms
 from warehouse.sites.access import Viewer
+from warehouse.web.charts import LOOKS, Figure, clock
 from warehouse.workforce.models import Shift
 from warehouse.workforce.worn_fixes import worn_fixes
 

@@ -6,7 +6,6 @@ from datetime import timedelta
 
 import numpy as np
 
-from analytics.workload.charts.style import LOOKS, Figure, clock, clock_axis
 from analytics.workload.charts.totals import names_axis
 from analytics.workload.models import ShiftSeries
 from analytics.workload.report import Row
@@ -15,6 +14,7 @@ from mlcore.distance.timeline import bouts
 from warehouse.periods import Period
 from warehouse.sites.models import Site
 from warehouse.units import distance_text
+from warehouse.web.charts import LOOKS, Figure, clock, clock_axis
 from warehouse.web.formats import duration
 
 COLUMNS = 960
@@ -93,7 +93,7 @@ def side_by_side(site: Site, shifts: Sequence[Row], stored: Mapping[int, ShiftSe
         for y in range(len(shifts) + 1)
     ]
     layout = {
-        "height": 70 + 28 * len(shifts),
+        "height": 70 + 28 * max(len(shifts), 3),
         "xaxis": clock_axis(period.start, seconds, site.zone) | {"fixedrange": True, "showgrid": False},
         "yaxis": names_axis([shift["worker_name"] for shift in shifts]),
         "shapes": gaps,

@@ -1,15 +1,16 @@
 """Charts of report rows."""
 
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import date, timedelta
 
-from analytics.workload.charts.style import ACCENT, LOOKS, MUTED, Figure, plain
 from analytics.workload.report import Row
 from warehouse.sites.models import Site
 from warehouse.units import distance_text, unit_for
+from warehouse.web.charts import ACCENT, LOOKS, MUTED, Figure, plain
 
 DAY_MS = 86_400_000
 MAX_DAYS_LABELLED = 10
+MAX_DAYS_JOINED = 4  # a long weekend
 
 
 def ranking(site: Site, workers: Sequence[Row], links: Sequence[str], mean_m: float) -> Figure:
@@ -81,12 +82,18 @@ def coverage(site: Site, days: Sequence[Row]) -> Figure:
 
 
 def _by_day(days: Sequence[Row], values: Sequence[float | None], text: Sequence[str], yaxis: Figure) -> Figure:
+    points: list[tuple[date, float | None, str]] = []
+    for row, value, hover in zip(days, values, text, strict=True):
+        if points and (row["date"] - points[-1][0]).days > MAX_DAYS_JOINED:
+            points.append((row["date"], None, ""))
+        points.append((row["date"], value, hover))
+    x, y, hovers = zip(*points, strict=True)
     line = {
         "type": "scatter",
         "mode": "lines+markers",
-        "x": [row["date"] for row in days],
-        "y": values,
-        "text": text,
+        "x": x,
+        "y": y,
+        "text": hovers,
         "hovertemplate": "%{x|%a %-d %b %Y}<br>%{text}<extra></extra>",
         "line": {"color": ACCENT, "width": 2},
         "cliponaxis": False,

@@ -2,7 +2,7 @@
 
 import click
 
-from warehouse.config.commands import data, estimate, serving, setup
+from warehouse.config.commands import data, estimate, serving, setup, training
 from warehouse.config.startup import start_django
 
 
@@ -39,6 +39,9 @@ def _django_command(name: str) -> click.Command | None:
         data.analyse,
         data.report,
         estimate.estimate,
+        training.train,
+        training.evaluate,
+        training.model,
     ],
     context_settings={"help_option_names": ["-h", "--help"]},
     epilog="Django's own commands, such as check and migrate, work too.",

@@ -14,13 +14,14 @@ from warehouse.config.commands.terminal import (
     progress_bar,
     reading_options,
     say,
+    say_rejections,
     site_named,
     site_option,
 )
 
 
 @click.command("import")
-@click.argument("kind", type=click.Choice(["traces", "roster", "assignments", "anchors"]))
+@click.argument("kind", type=click.Choice(["traces", "roster", "assignments", "anchors", "labelled-paths"]))
 @click.argument("files", nargs=-1, required=True, type=FILE)
 @site_option
 @reading_options
@@ -44,10 +45,9 @@ def import_files(kind: str, files: tuple[Path, ...], code: str, plan: Path | Non
                 say(f"Error: {error}")
             if upload.imported_at:
                 click.echo(f"{upload.name}: {upload.counts} (upload {upload.pk})")
-                for each in upload.rejections:
-                    say(f"  {each['count']:,} rejected, first in row {each['rows'][0]}: {each['reason']}")
+                say_rejections(upload.name, upload.rejections)
                 for note in upload.notes:
-                    say(f"  {note}")
+                    say(f"{upload.name}: {note}")
     sys.exit(failed)
 
 

@@ -9,24 +9,23 @@ from typing import Any
 
 import click
 
-from warehouse.config.commands.terminal import FILE, print_table, progress_bar, reading_options, say
+from mlcore import METHODS, ModelError
+from warehouse.config.commands.terminal import FILE, print_table, progress_bar, reading_options, say, say_rejections
 from warehouse.readers.options import ReadOptions
 
 
 @click.command()
 @click.argument("files", nargs=-1, required=True, type=FILE)
-@click.option("--method", type=click.Choice(["adaptive"]), default="adaptive", show_default=True)
+@click.option("--method", type=click.Choice(METHODS), help="[default: adaptive, or the model file's]")
 @click.option("--model", type=FILE, help="A model file. [default: the shipped one]")
 @click.option("--riding-speed", type=click.FloatRange(1, 10), default=2.5, show_default=True, help="In m/s.")
 @reading_options
 @click.option("--json", "as_json", is_flag=True, help="Every figure and the timeline, as JSON.")
 def estimate(
-    files: tuple[Path, ...], method: str, model: Path | None, riding_speed: float, as_json: bool, **reading: str
+    files: tuple[Path, ...], method: str | None, model: Path | None, riding_speed: float, as_json: bool, **reading: str
 ) -> None:
     """Statuses and distance for each tag in trace files. Needs no site, and stores nothing."""
-    from mlcore import ModelError
-
-    options = ReadOptions(**{name: value for name, value in reading.items() if value})
+    options = ReadOptions.given(reading)
     settings = {"method": method, "model": model, "riding_speed_mps": riding_speed}
     results, failed = [], False
     for path in files:
@@ -57,8 +56,7 @@ def _estimates(
     rejections = reader.table.rejections
     if reader.unit != "m" and not options.unit:
         say(f"{path}: coordinates were read as {reader.unit}.")
-    for each in rejections.reasons:
-        say(f"{path}: {each['count']:,} rejected, first in row {each['rows'][0]}: {each['reason']}")
+    say_rejections(str(path), rejections.reasons)
     # A row without a tag can only be put down to one if there is no other.
     untagged = rejections.by_tag.get(None, 0) if len(found) == 1 else 0
     for tag, result in sorted(found.items()):
@@ -73,6 +71,8 @@ def _estimates(
             "ridden_m": result.ridden_m,
             "coverage": round(result.coverage, 4),
             "reliable": result.reliable,
+            "noise_m": round(result.noise_m, 3),
+            "rate_hz": round(result.rate_hz, 2),
             "model": result.model,
             "status_seconds": result.status_seconds,
             "timeline": [asdict(bout) for bout in result.timeline],

@@ -70,6 +70,11 @@ def say(message: str) -> None:
     click.echo(message, err=True)
 
 
+def say_rejections(file: str, rejections: Iterable[Any]) -> None:
+    for each in rejections:
+        say(f"{file}: {each['count']:,} rejected, first in row {each['rows'][0]}: {each['reason']}")
+
+
 @contextmanager
 def progress_bar(title: str, *, keep: bool = False) -> Iterator[Callable[[float], None]]:
     """Gives a function that takes the share done."""

@@ -14,7 +14,13 @@ class Migration(migrations.Migration):
             name="Run",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("kind", models.CharField(choices=[("import", "Import"), ("analysis", "Analysis")], max_length=20)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[("import", "Import"), ("analysis", "Analysis"), ("training", "Training")],
+                        max_length=20,
+                    ),
+                ),
                 ("reason", models.CharField(help_text="What started it.", max_length=300)),
                 ("night", models.DateField(blank=True, help_text="The local date of a nightly run.", null=True)),
                 (

@@ -25,6 +25,7 @@ class Migration(migrations.Migration):
                             ("roster", "Roster"),
                             ("assignments", "Tag assignments"),
                             ("anchors", "Anchor layout"),
+                            ("labelled-paths", "Labelled paths"),
                         ],
                         max_length=20,
                     ),

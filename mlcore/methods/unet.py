@@ -8,6 +8,7 @@ chooses how much to smooth, and can leave a clean feed alone.
 
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -80,6 +81,10 @@ class Network(nn.Module):
         windows = functional.pad(hops_m, (TAPS // 2, TAPS // 2)).unfold(2, TAPS, 1)
         x, y = (windows.contiguous() @ torch.cat([raw, self.filters]).T).unbind(1)
         return (x * x).addcmul_(y, y)
+
+
+def weights_of(network: nn.Module) -> dict[str, np.ndarray]:
+    return {name: values.contiguous().numpy() for name, values in network.state_dict().items()}
 
 
 def _initial_filters() -> Tensor:

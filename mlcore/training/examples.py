@@ -1,8 +1,11 @@
 """Tracks beside their truth, as the network learns from them."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from numpy.random import Generator
 
+from mlcore.labelled import UNKNOWN, Truth
 from mlcore.simulation.motion import HZ, log_uniform
 from mlcore.simulation.radio import observe
 from mlcore.simulation.variety import any_journey, any_radio
@@ -22,6 +25,14 @@ def simulated_examples(rng: Generator, steps: int) -> np.ndarray:
         parts += [_simulated_example(rng), np.zeros((WEIGHT + 1, rng.integers(40, 100)), np.float32)]
         length += parts[-2].shape[1] + parts[-1].shape[1]
     return np.concatenate(parts, axis=1)[:, :steps]
+
+
+def labelled_examples(rng: Generator, truths: Iterable[Truth]) -> np.ndarray:
+    parts = [np.zeros((WEIGHT + 1, 256), np.float32)]
+    for truth in truths:
+        rows = [truth.track.channels, truth.classes, np.nan_to_num(truth.step_m, nan=UNKNOWN), truth.track.heard]
+        parts += [np.vstack(rows).astype(np.float32), np.zeros((WEIGHT + 1, rng.integers(40, 100)), np.float32)]
+    return np.concatenate([*parts, parts[0]], axis=1)
 
 
 def _simulated_example(rng: Generator) -> np.ndarray:

@@ -7,8 +7,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from mlcore.status.examples import CLASS, STEP, WEIGHT
-from mlcore.status.network import Network, Prediction
+from mlcore.labelled import UNKNOWN
+from mlcore.methods.unet import Network, Prediction
+from mlcore.training.examples import CLASS, STEP, WEIGHT
 
 CROP_STEPS = 512
 BATCH = 24
@@ -20,7 +21,7 @@ def fit(
     batch: Callable[[], np.ndarray],
     updates: int,
     learning_rate: float,
-    progress: Callable[[float], None] = lambda loss: None,
+    advance: Callable[[], None],
 ) -> None:
     """Uses a GPU where there is one."""
     device = "cuda" if torch.cuda.is_available() else "cpu"
@@ -39,12 +40,12 @@ def fit(
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
         optimiser.step()
         schedule.step()
-        progress(loss.item())
+        advance()
     network.cpu().eval()
 
 
-def crops(rng: np.random.Generator, examples: np.ndarray) -> np.ndarray:
-    starts = rng.integers(0, examples.shape[1] - CROP_STEPS, BATCH)
+def crops(rng: np.random.Generator, examples: np.ndarray, count: int = BATCH) -> np.ndarray:
+    starts = rng.integers(0, examples.shape[1] - CROP_STEPS, count)
     return np.stack([examples[:, start : start + CROP_STEPS] for start in starts])
 
 
@@ -54,8 +55,9 @@ def _loss(prediction: Prediction, examples: Tensor) -> Tensor:
     The errors of sums keep the distance unbiased. Each squared error is divided by the spread that the
     network expects there, so that hopeless traces do not drown out the last per cent on good ones.
     """
-    known = examples[:, WEIGHT]
-    status = (functional.cross_entropy(prediction.logits, examples[:, CLASS].long(), reduction="none") * known).mean()
+    classes, known = examples[:, CLASS].long(), examples[:, WEIGHT] * (examples[:, STEP] != UNKNOWN)
+    status = functional.cross_entropy(prediction.logits, classes, reduction="none", ignore_index=UNKNOWN)
+    status = (status * examples[:, WEIGHT]).mean()
     error_m = (prediction.step_m - examples[:, STEP]) * known
 
     def sums(values: Tensor, steps: int) -> Tensor:

@@ -1,43 +1,32 @@
-"""Running a model over a track of any length."""
-
-from dataclasses import dataclass
-from functools import lru_cache
+"""The default method: the network over a whole track of any length."""
 
 import numpy as np
 import torch
 from scipy.ndimage import uniform_filter1d
 
-from mlcore.status.model_file import ModelError, read_model
-from mlcore.status.network import COARSEST_STEPS, Network
+from mlcore.methods import Steps, Weights
+from mlcore.methods.unet import COARSEST_STEPS, Network
 from mlcore.statuses import MOVEMENTS
+from mlcore.traces.track import Track
 
 # Small enough for the processor's cache. The margin is wider than all that the network looks at.
-CHUNK_STEPS = 8192
+CHUNK_STEPS = 16_384
 MARGIN_STEPS = 6 * COARSEST_STEPS
 VOTING_STEPS = 5
 
 
-@dataclass(frozen=True)
-class Steps:
-    status: np.ndarray
-    step_m: np.ndarray
-    variance_m2: np.ndarray
+class Adaptive:
+    def __init__(self, weights: Weights) -> None:
+        self.network = Network()
+        self.network.load_state_dict({name: torch.tensor(values) for name, values in weights.items()})
+        self.network.eval().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
-
-@lru_cache(maxsize=4)
-def load_network(data: bytes) -> tuple[Network, str]:
-    """With the model's version."""
-    model = read_model(data)
-    network = Network()
-    try:
-        network.load_state_dict({name: torch.tensor(values) for name, values in model.weights.items()})
-    except RuntimeError as error:
-        raise ModelError(f"The model is for the method “{model.method}”, or for another network.") from error
-    return network.eval().to(memory_format=torch.channels_last), model.version  # type: ignore[call-overload]
+    def steps(self, track: Track) -> Steps:
+        return _predict(self.network, track.channels)
 
 
 @torch.inference_mode()
-def predict(network: Network, channels: np.ndarray) -> Steps:
+def _predict(network: Network, channels: np.ndarray) -> Steps:
     length = channels.shape[1]
     padded = torch.from_numpy(np.pad(channels, ((0, 0), (COARSEST_STEPS, COARSEST_STEPS + -length % COARSEST_STEPS))))
     parts = []

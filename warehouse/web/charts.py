@@ -5,20 +5,13 @@ from html import escape
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from mlcore import Status
+from mlcore.statuses import LABELS
 
 Figure = dict[str, Any]
 
 # From Okabe and Ito's colour-blind-safe palette, with a pale tone for the commonest status.
-LOOKS = {
-    Status.LONG_RANGE: ("Walking", "#0072b2"),
-    Status.SHORT_RANGE: ("Shelf work", "#e69f00"),
-    Status.UNINTENTIONAL: ("Shifting", "#009e73"),
-    Status.STATIONARY: ("Standing", "#c5dcec"),
-    Status.RIDING: ("Riding", "#cc79a7"),
-    Status.NO_SIGNAL: ("No signal", "#565d66"),
-    Status.SUSPECT: ("Faulty tag", "#d55e00"),
-}
+COLOURS = ("#0072b2", "#e69f00", "#009e73", "#c5dcec", "#cc79a7", "#565d66", "#d55e00")
+LOOKS = {status: (label, colour) for (status, label), colour in zip(LABELS.items(), COLOURS, strict=True)}
 ACCENT, MUTED = "#28587b", "#66717d"
 TICK_STEPS_S = (1, 2, 5, 10, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10_800, 21_600)
 MAX_TICKS = 12

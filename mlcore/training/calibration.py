@@ -1,0 +1,83 @@
+"""A site's scale and error range, from walks of known length."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import stdtrit
+
+from mlcore.distance.errors import Z_90, Calibration
+from mlcore.estimator import Estimate, estimate
+from mlcore.labelled import LabelledPath
+from mlcore.model_file import read_model
+
+Scored = Sequence[tuple[LabelledPath, Estimate]]
+
+MIN_PATHS = 3
+MIN_LENGTH_M = 20
+MIN_COVERAGE = 0.98
+MAX_DISAGREEMENT = 0.2
+PLAUSIBLE_SCALE = (0.7, 1.4)
+ENOUGH_HELD_OUT = 8
+PRIOR_WALKS = 2  # the weight of the method's own view, so that a few lucky walks cannot shrink the range to nothing
+
+
+class UnfitPaths(ValueError):
+    """The text says what to collect or to check."""
+
+
+def require_enough(yardsticks: int) -> None:
+    if yardsticks < MIN_PATHS:
+        raise UnfitPaths(
+            f"Training needs at least {MIN_PATHS} walks of a known length, {MIN_LENGTH_M} m or more each, with the tag "
+            f"heard throughout; there {'is' if yardsticks == 1 else 'are'} {yardsticks}. Walk a measured route with a "
+            "tag: ten walks of 50 to 200 m, in different parts of the site, calibrate it well."
+        )
+
+
+def is_yardstick(path: LabelledPath, found: Estimate) -> bool:
+    return (path.length_m or 0) >= MIN_LENGTH_M and found.coverage >= MIN_COVERAGE
+
+
+def _lengths_m(scored: Scored) -> tuple[np.ndarray, np.ndarray]:
+    """True and measured."""
+    true_m, found_m = np.array([(path.length_m, found.distance_m) for path, found in scored]).T
+    return true_m, np.maximum(found_m, 0.1)
+
+
+def _sound(scored: Scored) -> Scored:
+    """Without walks that disagree grossly with the rest, as one with a mistyped length does."""
+    yardsticks = [pair for pair in scored if is_yardstick(*pair)]
+    ratios = np.divide(*_lengths_m(yardsticks))
+    agrees = np.abs(ratios / np.median(ratios) - 1) <= MAX_DISAGREEMENT
+    if agrees.mean() <= 0.5 or not PLAUSIBLE_SCALE[0] <= np.median(ratios) <= PLAUSIBLE_SCALE[1]:
+        path, found = yardsticks[int(np.argmax(np.abs(np.log(ratios))))]
+        raise UnfitPaths(
+            f"The labelled lengths are too far from the traces: “{path.name}” is given as {path.length_m:,.1f} m and "
+            f"measures {found.distance_m:,.1f} m. Check their units, and that each length is for the whole walk."
+        )
+    return [pair for pair, kept in zip(yardsticks, agrees, strict=True) if kept]
+
+
+def scale_of(scored: Scored) -> float:
+    true_m, found_m = _lengths_m(_sound(scored))
+    return float(true_m.sum() / found_m.sum())
+
+
+def with_error_range(seen: Scored, unseen: Scored, model: bytes, *, fine_tuned: bool) -> Calibration:
+    """The scale comes from the walks that were trained on, so that the others can test it.
+
+    The range comes from the others too, unless they are very few or the network never saw any.
+    """
+    scale, unseen = scale_of(seen), [pair for pair in unseen if is_yardstick(*pair)]
+    walks = _sound(unseen if fine_tuned and len(unseen) >= ENOUGH_HELD_OUT else [*seen, *unseen])
+    bare = read_model(model).calibrated(Calibration(scale, scale_error=0)).to_bytes()
+    walks = [(path, estimate(path.t_s, path.xy_m, model=bare)) for path, _ in walks]
+    true_m, found_m = _lengths_m(walks)
+    foreseen_m = np.array([np.hypot(found.errors.shared_m, found.errors.independent_m) for _, found in walks])
+    freedom = len(walks) - 1 + PRIOR_WALKS
+    spread = np.sqrt(((((true_m - found_m) / foreseen_m) ** 2).sum() + PRIOR_WALKS) / freedom)
+    spread *= stdtrit(freedom, 0.95) / Z_90
+    # Walks along one route share its errors, so only different routes make the scale surer.
+    routes = len({path.route or path for path, _ in _sound(seen)})
+    scale_error = spread * foreseen_m.sum() / found_m.sum() / np.sqrt(routes)
+    return Calibration(scale, float(scale_error), float(spread))

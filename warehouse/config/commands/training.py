@@ -1,0 +1,169 @@
+"""Commands that make, score and choose models."""
+
+import os
+import sys
+from collections.abc import Iterable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import click
+
+from warehouse.config.commands.terminal import (
+    FILE,
+    database,
+    print_table,
+    progress_bar,
+    reading_options,
+    say,
+    say_rejections,
+    site_named,
+    site_option,
+)
+from warehouse.readers.options import ReadOptions
+
+
+def _writable(context: click.Context, parameter: click.Parameter, path: Path) -> Path:
+    """Found out before the work, not after it."""
+    if not os.access(path.absolute().parent, os.W_OK):
+        raise click.BadParameter(f"There is no folder {path.parent} to write to.")
+    return path
+
+
+OUT: dict[str, Any] = {"type": click.Path(dir_okay=False, writable=True, path_type=Path), "callback": _writable}
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True, type=FILE)
+@click.option("--out", required=True, help="The model file to write.", **OUT)
+@click.option("--seed", default=0, show_default=True, type=click.IntRange(0))
+@reading_options
+def train(files: tuple[Path, ...], out: Path, seed: int, **reading: str) -> None:
+    """Fine-tune and calibrate a model on files of labelled paths. Needs no site."""
+    from mlcore.training.calibration import UnfitPaths
+    from warehouse.readers.labelled_paths import read_labelled_paths
+    from warehouse.readers.problems import BadFile
+
+    if out.exists() and any(map(out.samefile, files)):
+        raise click.BadParameter("That is one of the files to train on.", param_hint="--out")
+    paths = []
+    for path in files:
+        try:
+            with path.open("rb") as file:
+                found, table = read_labelled_paths(file, path.name, ReadOptions.given(reading))
+        except BadFile as error:
+            raise click.ClickException(f"{path}: {error}") from None
+        say_rejections(str(path), table.rejections.reasons)
+        paths += found
+    from mlcore.training import site
+
+    try:
+        with progress_bar("Training") as watch:
+            trained = site.train(paths, seed=seed, watch=watch)
+    except UnfitPaths as error:
+        raise click.ClickException(str(error)) from None
+    aside = out.with_name(f"{out.name}.part")
+    aside.write_bytes(trained.model.to_bytes())
+    aside.replace(out)
+    _print_scores({"title": title, **asdict(score)} for title, score in trained.scores)
+    say(f"Wrote {trained.model.version} to {out}. Use it with `footwork estimate --model`, or add it to a site.")
+
+
+def _print_scores(scores: Iterable[dict[str, Any]]) -> None:
+    forms = {"walks": "d", "mean_error": ".2%", "in_range": ".0%", "f1_by_bout": ".3f", "f1_by_fix": ".3f"}
+    rows = (
+        [row["title"], *("" if row[key] is None else format(row[key], form) for key, form in forms.items())]
+        for row in scores
+    )
+    print_table(["On held-out walks", "Walks", "Mean error", "Truth in range", "F1 by bout", "F1 by fix"], rows, 1)
+
+
+@click.command()
+@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--out", default="evaluation.html", show_default=True, **OUT)
+@click.option("--quick", is_flag=True, help="Only show that it works, on a few walks.")
+def evaluate(folder: Path, out: Path, quick: bool) -> None:
+    """Score every method on a folder of reference data, as one HTML report. It takes about half an hour."""
+    for needed in "protocol/walks.parquet", "traces/index.csv":
+        if not (folder / needed).is_file():
+            raise click.ClickException(f"{folder} has no {needed}. docs/accuracy.md describes the folder.")
+    from mlcore.evaluation.report import Evaluation
+
+    with progress_bar("Evaluating") as watch:
+        out.write_text(Evaluation(folder, quick=quick).html(watch), "utf-8")
+    say(f"Wrote {out}.")
+
+
+@click.group()
+def model() -> None:
+    """Train, list, add and activate a site's models."""
+
+
+@model.command("train")
+@site_option
+def train_site(code: str) -> None:
+    """Train on the site's labelled paths. The new model is not activated."""
+    with database():
+        from analytics.trained.training import request_training
+        from warehouse.runs.execution import see_through
+
+        run = request_training(site_named(code), "From the command line")
+        with progress_bar("Training") as watch:
+            see_through(run, watch)
+    say(f"Error: {run.errors[0]}" if run.errors else f"{run.summary}.")
+    sys.exit(bool(run.errors))
+
+
+@model.command("list")
+@site_option
+def list_models(code: str) -> None:
+    """List the models that the site can activate."""
+    with database():
+        from analytics.trained.models import SITE_METHODS, Choice
+
+        site = site_named(code)
+        rows = [[name, "shipped", ""] for name in SITE_METHODS]
+        for each in site.artifacts.all():
+            rows.append([each.version, each.origin, f"{each.own_score['mean_error']:.2%}" if each.own_score else ""])
+        active = Choice.current(site).name
+    print_table(["In use", "Model", "Origin", "Held-out error"], (["*" * (row[0] == active), *row] for row in rows), 3)
+
+
+@model.command("add")
+@click.argument("file", type=FILE)
+@site_option
+def add_model(file: Path, code: str) -> None:
+    """Add a model file, and print its version."""
+    with database(), file.open("rb") as opened:
+        from django.core.files import File
+
+        from analytics.trained import choosing
+
+        click.echo(choosing.add_model(site_named(code), File(opened)))
+
+
+@model.command("activate")
+@click.argument("name")
+@site_option
+def activate_model(name: str, code: str) -> None:
+    """Give new shifts the model NAME, as `model list` shows it."""
+    with database():
+        from analytics.trained import choosing
+
+        say(f"New shifts now get {choosing.activate(site_named(code), name)}.")
+
+
+@model.command("reanalyse")
+@site_option
+@click.option("--from", "first", metavar="DATE")
+@click.option("--to", "last", metavar="DATE")
+def reanalyse_shifts(code: str, first: str | None, last: str | None) -> None:
+    """Give past shifts the model in use, at the next analysis."""
+    with database():
+        from analytics.workload.reanalysis import reanalyse
+        from analytics.workload.selection import Selection
+        from warehouse.sites.access import Viewer
+
+        site = site_named(code)
+        count = reanalyse(site, Selection(Viewer(site, is_admin=True), {"from": first, "to": last}).shifts())
+    say(f"Shifts to analyse again: {count:,}. `footwork analyse` does it now.")

@@ -1,0 +1,1 @@
+"""Labelled paths: test walks that a site trains and checks its models on."""
