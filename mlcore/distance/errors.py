@@ -8,7 +8,7 @@ from mlcore.statuses import STEP_S, UNOBSERVED, Status
 
 Z_90 = 1.645
 # The share of each step's own uncertainty that leans the same way throughout a trace.
-LEANING = 0.08
+LEANING = 0.12
 LEANING_IF_UNRELIABLE = 0.4
 UNSEEN_PACE_MPS = 1.4
 MAX_VALIDATED_NOISE_M = 0.5

@@ -152,7 +152,7 @@ def write_conditions(page: Page, model: bytes) -> None:
     rng, rows = np.random.default_rng(SEED), []
     for name, radio in CONDITIONS.items():
         pairs = scored([simulated_path(rng, "", radio, (5, 40), 1800) for _ in range(20)], model)
-        found, flagged = score(pairs), np.mean([not each.reliable for _, each in pairs])
+        found, flagged = score(pairs), sum(not each.reliable for _, each in pairs) / len(pairs)
         rows.append([name, _pooled(pairs), *(percent(each, 0) for each in (found.half_width, found.in_range, flagged))])
     page.heading("The error range in hard conditions", "Twenty simulated half-hours of picking each, uncalibrated.")
     page.table(["", "Pooled error", "Half-width", "Truth in range", "Marked unreliable"], rows)

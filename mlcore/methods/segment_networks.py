@@ -27,7 +27,7 @@ class Classifier(nn.Module):
 
     def __init__(self, size: int) -> None:
         super().__init__()
-        self.convs = nn.ModuleList(nn.Conv1d(*KERNELS[layer : layer + 2], 3, padding=1) for layer in range(3))
+        self.convs = nn.ModuleList(nn.Conv1d(KERNELS[n - 1], KERNELS[n], 3, padding=1) for n in (1, 2, 3))
         self.status = nn.Linear(KERNELS[-1] * (size // 4), len(MOVEMENTS))
 
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor, list[tuple[Tensor, torch.Size]]]:
@@ -50,7 +50,7 @@ class TrajectoryDecoder(nn.Module):
 
     def forward(self, x: Tensor, poolings: list[tuple[Tensor, torch.Size]]) -> Tensor:
         for deconv, (places, shape) in zip(self.deconvs, reversed(poolings), strict=False):
-            x = functional.max_unpool1d(deconv(x).relu(), places, 2, output_size=list(shape))
+            x = functional.max_unpool1d(deconv(x).relu(), places, [2], output_size=list(shape))
         return self.deconvs[-1](x)
 
 

@@ -19,7 +19,7 @@ from mlcore.statuses import STEP_S
 from mlcore.training.calibration import MIN_PATHS, is_yardstick, require_enough, scale_of, with_error_range
 from mlcore.training.descent import BATCH, crops, fit
 from mlcore.training.examples import labelled_examples, simulated_examples
-from mlcore.training.replay import with_other_noise
+from mlcore.training.replay import replayed
 
 HELD_OUT_SHARE = 0.25
 MIN_ROUTES_TO_SPLIT = 4
@@ -27,10 +27,10 @@ MIN_STEPS_TO_FINE_TUNE = 1200
 # These bound the time, however much was uploaded.
 MAX_STEPS = 500_000
 MAX_COMPARED_STEPS = 30_000
-MAX_UPDATES = 2000
+MAX_UPDATES = 2400
 STEPS_PER_UPDATE = 40
 LEARNING_RATE = 0.002
-EXAMPLE_STEPS = 1_500_000
+EXAMPLE_STEPS = 3_000_000
 SIMULATED_STEPS = 600_000
 
 Watcher = Callable[[float], None]
@@ -121,7 +121,7 @@ def _fine_tune(
     """Simulated traces stay in every batch, so that the model forgets nothing that the test walks lack."""
     rng, updates = np.random.default_rng(seed), min(MAX_UPDATES, labelled // STEPS_PER_UPDATE)
     share = updates / MAX_UPDATES
-    own = labelled_examples(rng, [*truths, *map(truth_of, with_other_noise(rng, paths, int(EXAMPLE_STEPS * share)))])
+    own = labelled_examples(rng, [*truths, *map(truth_of, replayed(rng, paths, int(EXAMPLE_STEPS * share)))])
     simulated = simulated_examples(rng, max(int(SIMULATED_STEPS * share), 100_000))
     own_crops = round(BATCH * (0.35 + 0.5 * share))
 

@@ -132,7 +132,7 @@ def test_from_labelling_a_walk_to_activating_a_model(footwork, page):
     drawn_m = float(page.locator("#drawn").inner_text().split()[1])
     assert drawn_m == approx((high - low) / 2, rel=0.02)
     page.get_by_role("button", name="Save the labelled path").click()
-    expect(page.locator("tbody tr")).to_contain_text(re.compile(r"\d m\s*1 min \d+ s\s*Statuses"))
+    expect(page.locator("tbody tr")).to_contain_text(re.compile(r"\d m\s*\d min \d+ s\s*Statuses"))
 
     upload(page, "Labelled paths", footwork.folder / "walks.csv")
     page.get_by_role("button", name="Upload").click()

@@ -52,7 +52,7 @@ def settle_assignments(tag_ids: Collection[int], since: datetime) -> Changes:
 
 def _ends(hand_outs: Iterable[Assignment]) -> dict[Assignment, datetime]:
     ends: dict[Assignment, datetime] = {}
-    holder = None
+    holder: Assignment | None = None
     for hand_out in hand_outs:
         covered = holder and holder.worker_id == hand_out.worker_id and holder.planned_end >= hand_out.planned_end
         corrects = holder and holder.start == hand_out.start and holder.planned_end != hand_out.planned_end
