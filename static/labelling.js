@@ -1,6 +1,7 @@
 // The page that labels a walk: marks on the speed chart, and a route drawn on the plan.
 
 const form = document.getElementById("labels");
+const stretch = document.getElementById("stretch").elements;
 const plan = form.querySelector(".drawable");
 const pace = form.querySelector(".markable");
 const corners = JSON.parse(form.elements.corners.value || "null") ?? [];
@@ -18,7 +19,7 @@ function showRoute() {
 function showMarks() {
   form.elements.marks.value = JSON.stringify(marks);
   const shapes = marks.map(({ start_s, end_s, status }) => ({
-    type: "rect", x0: start_s, x1: end_s, yref: "paper", y0: 0, y1: 1, layer: "below", line: { width: 0 },
+    type: "rect", x0: start_s, x1: end_s, yref: "paper", y0: 0, y1: 1, layer: "below", opacity: 0.55, line: { width: 0 },
     fillcolor: form.querySelector(`[data-status="${status}"]`).dataset.colour,
   }));
   choose(null);
@@ -41,7 +42,7 @@ function addCorner({ clientX, clientY }) {
 }
 
 function narrow() {
-  const { start, end } = document.getElementById("stretch").elements;
+  const { start, end } = stretch;
   const fromMs = start.valueAsNumber;
   start.valueAsNumber = fromMs + Math.floor(range[0]) * 1000;
   end.valueAsNumber = fromMs + Math.ceil(range[1]) * 1000;
@@ -68,6 +69,8 @@ async function begin() {
   showRoute();
   showMarks();
 }
+
+stretch.tag.addEventListener("change", () => (stretch.start.value = stretch.end.value = ""));
 
 if (plan.matches("[data-drawn]") && pace.matches("[data-drawn]")) begin();
 else document.addEventListener("charts:drawn", begin, { once: true });

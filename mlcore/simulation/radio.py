@@ -78,9 +78,10 @@ def _errors(rng: Generator, at_m: np.ndarray, radio: Radio) -> np.ndarray:
     if radio.flip_m:
         states = rng.choice([2, 2, 3, 5])
         places = flattened(white(rng, states)) * radio.flip_m
-        moods = rng.choice([0, 1, 2]) * wander(rng, count, 15 * radio.hz).real
-        haste = np.exp(moods) / (radio.flip_s * radio.hz)
-        turn = np.cumsum(rng.random(count) < haste) if rng.random() < 0.6 else np.cumsum(haste).astype(int)
+        haste = np.exp(rng.choice([0, 1, 2]) * wander(rng, count, 15 * radio.hz).real) / (radio.flip_s * radio.hz)
+        turn = np.cumsum(rng.random(count) < haste)
+        if rng.random() < 0.35:  # on a beat, as when two anchors take turns
+            turn = (np.arange(count) / (radio.flip_s * radio.hz) + rng.random()).astype(int)
         errors += places[np.cumsum(rng.integers(1, states, turn[-1] + 1))[turn] % states]
     return errors
 

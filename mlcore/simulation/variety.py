@@ -62,7 +62,9 @@ def any_walk(rng: Generator, seconds: float, speed_mps: float) -> np.ndarray:
     return path
 
 
-def any_radio(rng: Generator) -> Radio:
+def any_radio(rng: Generator, *, at_rest: bool) -> Radio:
+    """A tag at rest can stay in a spot where two solutions compete, so it flips more often."""
+
     def sometimes(share: float, low: float, high: float) -> float:
         return log_uniform(rng, low, high) if rng.random() < share else 0.0
 
@@ -74,7 +76,7 @@ def any_radio(rng: Generator) -> Radio:
         hz=hz,
         clock_jitter=sometimes(0.4, 0.02, 0.9),
         jitter_m=jitter_m,
-        jitter_memory_s=sometimes(0.3, 0.05, 0.7),
+        jitter_memory_s=sometimes(0.33, 0.05, 1.0),
         tail=rng.uniform(0, 0.8) * (rng.random() < 0.7),
         unevenness=rng.uniform(0, 0.7) * (rng.random() < 0.6),
         flatness=1.0 if rng.random() < 0.5 else log_uniform(rng, 0.08, 1),
@@ -84,8 +86,8 @@ def any_radio(rng: Generator) -> Radio:
         outlier_share=sometimes(0.5, 0.002, 0.15),
         outlier_m=min(4, jitter_m * log_uniform(rng, 2, 20)),
         outlier_burst_s=sometimes(0.6, 0.2, 3),
-        flip_m=sometimes(0.14, 0.12, 1.5),
-        flip_s=log_uniform(rng, 0.4, 15),
+        flip_m=sometimes(0.5 if at_rest else 0.12, 0.12, 1.5),
+        flip_s=log_uniform(rng, 0.6, 12),
         lost_share=sometimes(0.4, 0.005, 0.3),
         dropout_share=sometimes(0.2, 0.02, 0.3),
         dropout_s=log_uniform(rng, 1, 10),

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mlcore.runs import equal_runs
+from mlcore.runs import covered, equal_runs, true_runs
 from mlcore.statuses import STEP_S
 
 MAX_HOLD_S = 2.6  # a feed that repeats a fix for longer means that the tag has not moved
@@ -12,6 +12,8 @@ SPIKE_WINDOW = 9
 # Someone who turns back at 2 m/s ends up two intervals' walk from the median of the window.
 SPIKE_MARGIN_M = 1.0
 SPIKE_MARGIN_MPS = 4.0
+BURST_WINDOW = 25
+LEAP_M, LEAP_MPS = 2.0, 5.0
 MAX_HOP_M = 4.0
 MAX_SPEED_MPS = 9.0
 
@@ -76,11 +78,21 @@ def _per_half_second(t_s: np.ndarray, at_m: np.ndarray) -> Readings:
 
 
 def _spikes(t_s: np.ndarray, at_m: np.ndarray) -> np.ndarray:
-    from scipy.ndimage import median_filter
-
     if len(t_s) < 4:
         return np.zeros(len(t_s), bool)
-    x, y = (median_filter(values, SPIKE_WINDOW, mode="mirror") for values in (at_m.real, at_m.imag))
-    off_m = np.abs(at_m - (x + 1j * y))
-    spikes = off_m > SPIKE_MARGIN_M + SPIKE_MARGIN_MPS * np.maximum(np.gradient(t_s), STEP_S)
+    allowed_m = SPIKE_MARGIN_M + SPIKE_MARGIN_MPS * np.maximum(np.gradient(t_s), STEP_S)
+    spikes = _off_median_m(at_m, SPIKE_WINDOW) > allowed_m
+    # A longer burst could pass for walking there and back, but for the leap with which it begins or ends.
+    leaps = np.r_[False, np.abs(np.diff(at_m)) > LEAP_M + LEAP_MPS * np.diff(t_s), False]
+    if leaps.any():
+        starts, ends = true_runs(_off_median_m(at_m, BURST_WINDOW) > allowed_m)
+        leapt = leaps[starts] | leaps[ends]
+        spikes |= covered(len(t_s), starts[leapt], ends[leapt])
     return spikes & ~spikes.all()
+
+
+def _off_median_m(at_m: np.ndarray, window: int) -> np.ndarray:
+    from scipy.ndimage import median_filter
+
+    x, y = (median_filter(values, min(window, len(at_m) | 1), mode="mirror") for values in (at_m.real, at_m.imag))
+    return np.abs(at_m - (x + 1j * y))

@@ -14,6 +14,7 @@ from mlcore.training.examples import CLASS, STEP, WEIGHT
 CROP_STEPS = 512
 BATCH = 24
 SUM_STEPS = 32
+STATUS_WEIGHT = 1.5
 
 
 def fit(
@@ -63,7 +64,7 @@ def _loss(prediction: Prediction, examples: Tensor) -> Tensor:
     def sums(values: Tensor, steps: int) -> Tensor:
         return values.unflatten(1, (-1, steps)).sum(2)
 
-    loss = status
+    loss = STATUS_WEIGHT * status
     for steps, floor_m2, weight in (1, 0.0004, 2.0), (SUM_STEPS, 0.004, 1.0), (8 * SUM_STEPS, 0.04, 0.25):
         spread_m = (sums(prediction.variance_m2.detach() * known, steps) + floor_m2).sqrt()
         misses = functional.huber_loss(sums(error_m, steps) / spread_m, spread_m * 0, "none", delta=3.0)

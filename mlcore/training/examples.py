@@ -41,7 +41,9 @@ def _simulated_example(rng: Generator) -> np.ndarray:
     # Recordings start and stop in the middle of things.
     part = slice(first := rng.integers(0, 20 * HZ), first + int(seconds * HZ))
     true_m, status = true_m[part], status[part]
-    t_s, at_m = observe(rng, true_m, any_radio(rng), start_s=rng.uniform(0, STEP_S))
+    t_s, at_m = observe(
+        rng, true_m, any_radio(rng, at_rest=bool((status == MOVEMENTS[0]).all())), start_s=rng.uniform(0, STEP_S)
+    )
     track = track_of(usable_fixes(t_s, np.c_[at_m.real, at_m.imag]), 0.0, int(t_s[-1] / STEP_S) + 1)
     starts, ends = (np.interp((track.knots_s + s) * HZ, np.arange(len(true_m)), true_m) for s in (0, STEP_S))
     middle = np.clip((track.knots_s + STEP_S / 2) * HZ, 0, len(status) - 1).astype(int)

@@ -81,6 +81,13 @@ def test_one_fix_far_away_changes_nothing(index):
     assert estimate(t_s, xy_m).distance_m == approx(without, abs=1)
 
 
+@pytest.mark.parametrize("seconds", [1, 3, 5])
+def test_burst_of_outliers_changes_little(seconds):
+    t_s, xy_m, true_m = laps()
+    xy_m[(t_s % 50 > 10) & (t_s % 50 <= 10 + seconds)] += 5, 5
+    assert estimate(t_s, xy_m).distance_m == approx(true_m, rel=0.02)
+
+
 def test_zeros_and_blanks_are_rejected_and_counted():
     t_s, xy_m, _ = laps()
     clean = estimate(t_s, xy_m).distance_m

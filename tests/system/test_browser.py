@@ -118,7 +118,7 @@ def test_from_labelling_a_walk_to_activating_a_model(footwork, page):
         page.get_by_role("link", name=link, exact=True).click()
     page.get_by_role("button", name="Show the trace").click()
     expect(page.locator("#drawn")).to_have_text("Nothing drawn")
-    drag(page, page.locator(".markable .nsewdrag"), 0.6, 0.9)
+    drag(page, page.locator(".markable .nsewdrag"), 0.2, 0.6)
     with page.expect_navigation():
         page.get_by_role("button", name="Keep only this stretch").click()
     expect(page.locator("#drawn")).to_have_text("Nothing drawn")

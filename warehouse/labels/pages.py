@@ -87,6 +87,8 @@ def new_labelled_path(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
     def look() -> None:
         tag, period = stretch.cleaned_data["tag"], stretch.period()
+        heard_s = fixes_to_label(tag, period)["t_s"]
+        period &= Period(*(period.start + timedelta(seconds=s) for s in (int(heard_s[0]), int(heard_s[-1]) + 1)))
         fixes = fixes_to_label(tag, period)
         floor = floor_to_draw(viewer.sees(Floor).get(code=fixes["floor"][0]))
         shown = labelled.LabelledPath("", fixes["t_s"].to_numpy(), fixes.select("x", "y").to_numpy())
