@@ -59,7 +59,7 @@ class Period:
     def without(self, others: "Iterable[Period]") -> "list[Period]":
         parts = [self]
         for other in others:
-            if self & other:
+            if other.start < self.end and self.start < other.end and other:
                 sides = Period(self.start, other.start), Period(other.end, self.end)
                 parts = [kept for part in parts for side in sides if (kept := part & side)]
         return parts

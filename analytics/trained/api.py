@@ -13,7 +13,7 @@ from analytics.trained.pages import download_model
 from analytics.trained.training import request_training
 from analytics.workload import schema
 from analytics.workload.reanalysis import reanalyse
-from analytics.workload.selection import Selection
+from analytics.workload.selection import LOOKUPS, Selection
 from warehouse.runs.api import RunSerializer
 from warehouse.web.site_api import SiteViewSet, valid
 
@@ -21,7 +21,7 @@ from warehouse.web.site_api import SiteViewSet, valid
 class ArtifactSerializer(serializers.ModelSerializer):
     class Meta:
         model = Artifact
-        fields = ["id", "version", "method", "origin", "checksum", "provenance", "scores", "created_at"]
+        fields = ["id", "version", "method", "origin", "checksum", "provenance", "scores", "is_worse", "created_at"]
 
 
 class ModelFile(serializers.Serializer):
@@ -69,7 +69,7 @@ class Models(mixins.ListModelMixin, mixins.RetrieveModelMixin, SiteViewSet):
     @action(detail=False, methods=["post"], url_path="roll-back")
     def roll_back(self, request: Request, code: str) -> Response:
         """Activates the model that was active before."""
-        return _active(choosing.roll_back(self.viewer.site, request.user))
+        return _active(choosing.roll_back(self.viewer.site))
 
     @extend_schema(
         request=None,
@@ -79,6 +79,8 @@ class Models(mixins.ListModelMixin, mixins.RetrieveModelMixin, SiteViewSet):
     @action(detail=False, methods=["post"])
     def reanalyse(self, request: Request, code: str) -> Response:
         """Analyses past shifts again, with the active model. The filters go in the address or in the body."""
-        given = request.query_params.dict() | dict(request.data.items() if hasattr(request.data, "items") else ())
+        if not isinstance(request.data, dict) or request.data.keys() - LOOKUPS.keys():
+            raise serializers.ValidationError(f"The body can only be an object with: {', '.join(LOOKUPS)}.")
+        given = request.query_params.dict() | dict(request.data.items())
         shifts = Selection(self.viewer, {name: str(value or "") for name, value in given.items()}).shifts()
         return Response({"shifts": reanalyse(self.viewer.site, shifts)}, 202)

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.core.files import File
+from django.utils import timezone
 
 from analytics.trained.models import SITE_METHODS, Artifact, Choice
 from mlcore import ModelError
@@ -23,14 +24,16 @@ def activate(site: Site, name: str, user: Any = None) -> Choice:
 
 
 def previous(site: Site) -> Choice | None:
-    choices = list(site.choices.select_related("artifact")[:2])
+    choices = list(site.choices.filter(rolled_back_at=None).select_related("artifact")[:2])
     return [*choices, Choice(site=site)][1] if choices else None
 
 
-def roll_back(site: Site, user: Any = None) -> Choice:
+def roll_back(site: Site) -> Choice:
+    """Each call goes one choice further back."""
     if (before := previous(site)) is None:
-        raise ValidationError("The site has never used another model.")
-    return activate(site, before.name, user)
+        raise ValidationError("There is no earlier model to go back to.")
+    site.choices.filter(pk=Choice.current(site).pk).update(rolled_back_at=timezone.now())
+    return before
 
 
 def add_model(site: Site, file: File) -> Artifact:

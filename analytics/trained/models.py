@@ -75,6 +75,7 @@ class Choice(models.Model):
     artifact = models.ForeignKey(Artifact, models.RESTRICT, null=True, blank=True, related_name="+")
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
+    rolled_back_at = models.DateTimeField(null=True, blank=True)
 
     class Meta:
         ordering = ["-id"]
@@ -84,7 +85,7 @@ class Choice(models.Model):
 
     @classmethod
     def current(cls, site: Site) -> "Choice":
-        return site.choices.select_related("artifact").first() or cls(site=site)
+        return site.choices.filter(rolled_back_at=None).select_related("artifact").first() or cls(site=site)
 
     @property
     def name(self) -> str:

@@ -52,7 +52,9 @@ def model(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
         "in_use": Choice.current(viewer.site).artifact == artifact,
         "calibration": read_model(artifact.read()).calibration,
         "facts": [
-            (key.replace("_", " "), value) for key, value in artifact.provenance.items() if not isinstance(value, dict)
+            (key.replace("_", " "), value)
+            for key, value in artifact.provenance.items()
+            if not isinstance(value, dict) and key != "left_out"
         ],
     }
     return render(request, "trained/model.html", context)
@@ -77,7 +79,7 @@ def activate_model(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         request, "New shifts now get this model. Past ones keep their figures until you analyse them again."
     ):
         if "roll_back" in request.POST:
-            choosing.roll_back(viewer.site, request.user)
+            choosing.roll_back(viewer.site)
         else:
             choosing.activate(viewer.site, request.POST.get("model", "").replace("\0", ""), request.user)
     return redirect("models", viewer.site.code)

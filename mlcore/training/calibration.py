@@ -15,7 +15,8 @@ Scored = Sequence[tuple[LabelledPath, Estimate]]
 MIN_PATHS = 3
 MIN_LENGTH_M = 20
 MIN_COVERAGE = 0.98
-MAX_DISAGREEMENT = 0.2
+MAX_DISAGREEMENT = 0.15
+TAPE_ERROR = 0.015  # nobody walks exactly the line that was measured
 PLAUSIBLE_SCALE = (0.7, 1.4)
 ENOUGH_HELD_OUT = 8
 PRIOR_WALKS = 2  # the weight of the method's own view, so that a few lucky walks cannot shrink the range to nothing
@@ -25,12 +26,13 @@ class UnfitPaths(ValueError):
     """The text says what to collect or to check."""
 
 
-def require_enough(yardsticks: int) -> None:
+def require_enough(yardsticks: int, with_gaps: Sequence[str] = ()) -> None:
     if yardsticks < MIN_PATHS:
+        gaps = f" The tag fell silent in: {', '.join(with_gaps[:8])}." if with_gaps else ""
         raise UnfitPaths(
             f"Training needs at least {MIN_PATHS} walks of a known length, {MIN_LENGTH_M} m or more each, with the tag "
             f"heard throughout; there {'is' if yardsticks == 1 else 'are'} {yardsticks}. Walk a measured route with a "
-            "tag: ten walks of 50 to 200 m, in different parts of the site, calibrate it well."
+            f"tag: ten walks of 50 to 200 m, in different parts of the site, calibrate it well.{gaps}"
         )
 
 
@@ -44,22 +46,29 @@ def _lengths_m(scored: Scored) -> tuple[np.ndarray, np.ndarray]:
     return true_m, np.maximum(found_m, 0.1)
 
 
-def _sound(scored: Scored) -> Scored:
-    """Without walks that disagree grossly with the rest, as one with a mistyped length does."""
-    yardsticks = [pair for pair in scored if is_yardstick(*pair)]
+def mistaken(scored: Scored) -> list[LabelledPath]:
+    """Walks whose given length disagrees grossly with the rest, as a mistyped one does."""
+    yardsticks = _yardsticks(scored)
+    require_enough(len(yardsticks), [path.name for path, found in scored if found.coverage < MIN_COVERAGE])
     ratios = np.divide(*_lengths_m(yardsticks))
-    agrees = np.abs(ratios / np.median(ratios) - 1) <= MAX_DISAGREEMENT
-    if agrees.mean() <= 0.5 or not PLAUSIBLE_SCALE[0] <= np.median(ratios) <= PLAUSIBLE_SCALE[1]:
+    typed = np.array([path.true_xy_m is None for path, _ in yardsticks])
+    disagrees = typed & (np.abs(ratios / np.median(ratios) - 1) > MAX_DISAGREEMENT)
+    too_many = disagrees.mean() >= 0.5 or (~disagrees).sum() < MIN_PATHS
+    if too_many or not PLAUSIBLE_SCALE[0] <= np.median(ratios) <= PLAUSIBLE_SCALE[1]:
         path, found = yardsticks[int(np.argmax(np.abs(np.log(ratios))))]
         raise UnfitPaths(
             f"The labelled lengths are too far from the traces: “{path.name}” is given as {path.length_m:,.1f} m and "
             f"measures {found.distance_m:,.1f} m. Check their units, and that each length is for the whole walk."
         )
-    return [pair for pair, kept in zip(yardsticks, agrees, strict=True) if kept]
+    return [path for (path, _), wrong in zip(yardsticks, disagrees, strict=True) if wrong]
+
+
+def _yardsticks(scored: Scored) -> Scored:
+    return [pair for pair in scored if is_yardstick(*pair)]
 
 
 def scale_of(scored: Scored) -> float:
-    true_m, found_m = _lengths_m(_sound(scored))
+    true_m, found_m = _lengths_m(_yardsticks(scored))
     return float(true_m.sum() / found_m.sum())
 
 
@@ -68,8 +77,8 @@ def with_error_range(seen: Scored, unseen: Scored, model: bytes, *, fine_tuned: 
 
     The range comes from the others too, unless they are very few or the network never saw any.
     """
-    scale, unseen = scale_of(seen), [pair for pair in unseen if is_yardstick(*pair)]
-    walks = _sound(unseen if fine_tuned and len(unseen) >= ENOUGH_HELD_OUT else [*seen, *unseen])
+    scale, unseen = scale_of(seen), _yardsticks(unseen)
+    walks = _yardsticks(unseen if fine_tuned and len(unseen) >= ENOUGH_HELD_OUT else [*seen, *unseen])
     bare = read_model(model).calibrated(Calibration(scale, scale_error=0)).to_bytes()
     walks = [(path, estimate(path.t_s, path.xy_m, model=bare)) for path, _ in walks]
     true_m, found_m = _lengths_m(walks)
@@ -78,6 +87,8 @@ def with_error_range(seen: Scored, unseen: Scored, model: bytes, *, fine_tuned: 
     spread = np.sqrt(((((true_m - found_m) / foreseen_m) ** 2).sum() + PRIOR_WALKS) / freedom)
     spread *= stdtrit(freedom, 0.95) / Z_90
     # Walks along one route share its errors, so only different routes make the scale surer.
-    routes = len({path.route or path for path, _ in _sound(seen)})
-    scale_error = spread * foreseen_m.sum() / found_m.sum() / np.sqrt(routes)
+    paths = [path for path, _ in _yardsticks(seen)]
+    routes = len({path.route or path.length_m for path in paths})
+    tape_error = TAPE_ERROR * np.mean([path.true_xy_m is None for path in paths])
+    scale_error = np.hypot(spread * foreseen_m.sum() / found_m.sum(), tape_error) / np.sqrt(routes)
     return Calibration(scale, float(scale_error), float(spread))

@@ -15,8 +15,8 @@ from mlcore.methods import DEFAULT_METHOD, METHODS, method_title
 from mlcore.methods.adaptive import Adaptive
 from mlcore.methods.unet import weights_of
 from mlcore.model_file import Model, model_bytes, read_model, shipped_model
-from mlcore.statuses import STEP_S
-from mlcore.training.calibration import MIN_PATHS, is_yardstick, require_enough, scale_of, with_error_range
+from mlcore.statuses import MOVEMENTS, STEP_S, Status
+from mlcore.training.calibration import MIN_PATHS, is_yardstick, mistaken, scale_of, with_error_range
 from mlcore.training.descent import BATCH, crops, fit
 from mlcore.training.examples import labelled_examples, simulated_examples
 from mlcore.training.replay import replayed
@@ -24,6 +24,7 @@ from mlcore.training.replay import replayed
 HELD_OUT_SHARE = 0.25
 MIN_ROUTES_TO_SPLIT = 4
 MIN_STEPS_TO_FINE_TUNE = 1200
+MIN_STATUS_S = 120
 # These bound the time, however much was uploaded.
 MAX_STEPS = 500_000
 MAX_COMPARED_STEPS = 30_000
@@ -51,10 +52,13 @@ def train(
     torch.set_num_threads(1)
     model, paths = read_model(model_bytes(shipped_model())), _thinned(_distinct(paths), MAX_STEPS)
     first = dict(zip(paths, _estimates(paths, model.to_bytes()), strict=True))
+    left_out = mistaken(list(first.items()))
+    paths = [path for path in paths if path not in left_out]
     training, held_out = _split(paths, [path for path in paths if is_yardstick(path, first[path])])
     scale = scale_of([(path, first[path]) for path in training])
     watch(0.05)
 
+    training = _with_usable_statuses(training)
     # The network learns in the installation's own metres. Their scale is the calibration's business.
     truths = [replace(truth, hops_m=truth.hops_m / scale) for truth in map(truth_of, training)]
     labelled = sum(int(((truth.classes != UNKNOWN) | ~np.isnan(truth.hops_m)).sum()) for truth in truths)
@@ -83,9 +87,19 @@ def train(
         "fine_tuned": fine_tuned,
         "training_paths": len(training),
         "held_out_paths": len(held_out),
+        "left_out": ", ".join(path.name for path in left_out),
         "held_out_score": asdict(scores[0][1]),
     }
     return Trained(replace(model, provenance=provenance), scores)
+
+
+def _with_usable_statuses(paths: list[LabelledPath]) -> list[LabelledPath]:
+    """Walks that show only walking and standing would teach that nobody here does anything else."""
+    seconds = np.zeros(len(Status))
+    for path in paths:
+        if path.status is not None:
+            seconds += np.bincount(path.status, minlength=len(Status)) * np.ptp(path.t_s) / len(path.t_s)
+    return paths if seconds[list(MOVEMENTS)].min() >= MIN_STATUS_S else [replace(path, status=None) for path in paths]
 
 
 def _estimates(paths: Sequence[LabelledPath], model: bytes) -> list[Estimate]:
@@ -105,7 +119,6 @@ def _thinned(paths: list[LabelledPath], most_steps: int) -> list[LabelledPath]:
 
 def _split(paths: list[LabelledPath], yardsticks: list[LabelledPath]) -> tuple[list[LabelledPath], list[LabelledPath]]:
     """Whole routes if there are enough. The choice goes by hashes, so it mostly stays as paths are added."""
-    require_enough(len(yardsticks))
     routes = sorted({path.route for path in yardsticks}, key=lambda route: hashlib.sha256(route.encode()).digest())
     if len(routes) >= MIN_ROUTES_TO_SPLIT and all(routes):
         chosen = routes[: round(len(routes) * HELD_OUT_SHARE)]
@@ -118,7 +131,7 @@ def _split(paths: list[LabelledPath], yardsticks: list[LabelledPath]) -> tuple[l
 def _fine_tune(
     base: Model, paths: list[LabelledPath], truths: list[Truth], labelled: int, seed: int, watch: Watcher
 ) -> dict[str, np.ndarray]:
-    """Simulated traces stay in every batch, so that the model forgets nothing that the test walks lack."""
+    """Simulated traces stay in every batch, so that the model keeps up with what the test walks lack."""
     rng, updates = np.random.default_rng(seed), min(MAX_UPDATES, labelled // STEPS_PER_UPDATE)
     share = updates / MAX_UPDATES
     own = labelled_examples(rng, [*truths, *map(truth_of, replayed(rng, paths, int(EXAMPLE_STEPS * share)))])

@@ -46,6 +46,8 @@ def test_train_activate_reanalyse_and_roll_back(depot, admin):
     assert [row["model"] == model.version for row in depot.report()] == [False, True, True]
 
     assert send(admin, "post", "models/roll-back/").json() == {"model": "adaptive"}
+    assert send(admin, "post", "models/roll-back/").status_code == 400
+    assert send(admin, "post", "models/reanalyse/", since="2026-03-03").status_code == 400
     assert send(admin, "post", "models/reanalyse/").json() == {"shifts": 2}
     assert depot.figures()[:2] == before
 
@@ -110,6 +112,7 @@ def test_path_is_cut_from_a_stored_trace_and_outlives_it(depot, admin):
     trace = depot.traces(depot.walk("T1", "2026-03-02 08:00"))
     stretch = {"tag": "T1", "start": "2026-03-02T08:00:30", "end": "2026-03-02T08:01:00"}
     assert "Type the walk's length" in send(admin, "post", "labelled-paths/", **stretch).json()["errors"][0]["detail"]
+    send(admin, "post", "labelled-paths/", **stretch | {"start": "2026-03-02T08:00:20"}, length_m=41)
     marks = [{"start_s": 10, "end_s": 20, "status": "long_range"}]
     made = send(admin, "post", "labelled-paths/", **stretch, corners=[[0, 0], [3, 4], [3, 29]], marks=marks).json()
     undo(trace)
@@ -124,7 +127,7 @@ def test_path_is_cut_from_a_stored_trace_and_outlives_it(depot, admin):
         ("start=2026-03-02T09:00", {"length_m": 5}, "was not heard"),
         ("start=2026-03-02T08:00&end=2026-03-02T11:00", {"length_m": 5}, "within the hour"),
         ("", {"marks": json.dumps([{"status": "idle"}])}, "could not be read: marks"),
-        ("", {"corners": "[[0, 0], [1e308, 1]]"}, "not between 0 and"),
+        ("", {"corners": "[[0, 0], [1e308, 1]]"}, "Nobody walks that far"),
     ],
 )
 def test_labelling_page_explains_what_is_wrong(depot, admin, query, form, message):

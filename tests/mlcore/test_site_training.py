@@ -28,7 +28,22 @@ def test_lengths_alone_correct_the_scale_and_narrow_the_range():
     assert (before.distance_m, after.distance_m) == approx((true_m * 1.08, true_m), rel=0.01)
     assert after.distance_low_m < true_m < after.distance_high_m
     assert after.distance_high_m - after.distance_low_m < (before.distance_high_m - before.distance_low_m) / 3
-    assert not trained.model.provenance["fine_tuned"]
+    assert (trained.model.provenance["fine_tuned"], trained.model.provenance["left_out"]) == (False, "w2")
+
+
+def test_one_route_however_often_walked_leaves_a_wider_range_than_several():
+    def one_route(seed):
+        t_s, xy_m, true_m = along([(5, 5), (35, 5), (35, 20)], seed=seed)
+        return LabelledPath("", t_s, xy_m, true_m)
+
+    one, several = (site.train(paths).model.calibration for paths in (list(map(one_route, range(8))), measured(8)))
+    assert one.scale_error > 0.015 > 2 * several.scale_error
+
+
+def test_statuses_that_show_only_walking_teach_nothing():
+    walks = (laps(seed=seed) for seed in range(6))
+    paths = [LabelledPath("", t_s, xy_m, true_m, np.full(len(t_s), 4)) for t_s, xy_m, true_m in walks]
+    assert not site.train(paths).model.provenance["fine_tuned"]
 
 
 def test_order_and_repeats_of_paths_change_nothing():
@@ -39,7 +54,7 @@ def test_order_and_repeats_of_paths_change_nothing():
 def test_statuses_and_true_positions_are_learnt_from_and_routes_held_out_whole(monkeypatch):
     monkeypatch.setattr(site, "MAX_COMPARED_STEPS", 0)
     rng = np.random.default_rng(3)
-    paths = [replace(simulated_path(rng, "", Radio(), (20, 40), 150), route=str(n % 4)) for n in range(8)]
+    paths = [replace(simulated_path(rng, "", Radio(), (30, 45), 150), route=str(n % 4)) for n in range(8)]
     shares = []
     trained = site.train(paths, watch=shares.append)
     (new, own), (current, _), *rivals = trained.scores
@@ -52,6 +67,7 @@ def test_statuses_and_true_positions_are_learnt_from_and_routes_held_out_whole(m
 @pytest.mark.parametrize(
     ("paths", "message"),
     [
+        ([replace(path, length_m=path.length_m * (1 + n % 2 / 2)) for n, path in enumerate(measured(4))], "too far"),
         (measured(2), "at least 3 walks"),
         ([replace(path, length_m=None) for path in measured(5)], "there are 0"),
         ([replace(path, length_m=path.length_m / 0.3048) for path in measured(5)], "Check their units"),

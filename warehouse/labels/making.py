@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 from django.core.exceptions import ValidationError
+from django.db import transaction
 from rest_framework import serializers
 
 from mlcore import labelled
@@ -17,6 +18,7 @@ from warehouse.traces.models import Tag
 
 MAX_LENGTH = timedelta(hours=1)
 MAX_LENGTH_M = 50_000
+MAX_PACE_MPS = 4
 MAX_ITEMS = 2000
 MARKABLE = (*MOVEMENTS, Status.RIDING)
 
@@ -67,11 +69,16 @@ def make_path(tag: Tag, period: Period, labels: dict[str, Any]) -> LabelledPath:
         status[(t_s >= mark["start_s"]) & (t_s < mark["end_s"])] = Status[mark["status"].upper()]
     if length_m is None and not status.any():
         raise ValidationError("Type the walk's length, draw its route, or mark a status.")
-    if not (length_m or 0) <= MAX_LENGTH_M:
-        raise ValidationError(f"The route is not between 0 and {MAX_LENGTH_M:,} m long.")
+    if not (length_m or 0) <= MAX_PACE_MPS * period.length.total_seconds():
+        raise ValidationError(f"Nobody walks that far in {period.length.total_seconds():,.0f} s. Check the length.")
     name = labels.get("name") or f"{tag.code[:80]} {period.start.astimezone(tag.site.zone):%Y-%m-%d %H:%M:%S}"
     xy_m, known = fixes.select("x", "y").to_numpy(), status if status.any() else None
     path = labelled.LabelledPath(name, t_s - t_s[0], xy_m, length_m, known, route=labels.get("route", ""))
-    record = LabelledPath.of(path, site=tag.site)
-    record.save()
+    record = LabelledPath.of(path, site=tag.site, tag=tag.code, start=period.start + timedelta(seconds=t_s[0]))
+    with transaction.atomic():
+        # One walk must not count twice, or be both learnt from and held out.
+        for other in tag.site.labelled_paths.filter(tag=tag.code).defer("data"):
+            if (other.period & record.period).length.total_seconds() > min(other.seconds, record.seconds) / 2:
+                other.delete()
+        record.save()
     return record

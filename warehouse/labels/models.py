@@ -1,5 +1,6 @@
 import hashlib
 import io
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ from django.db import models
 from django.db.models import Exists, OuterRef, QuerySet
 
 from mlcore import labelled
+from warehouse.periods import Period
 from warehouse.sites.models import Site
 
 
@@ -23,6 +25,8 @@ class LabelledPath(models.Model):
     has_statuses = models.BooleanField()
     has_true_positions = models.BooleanField()
     fingerprint = models.CharField(max_length=64, help_text="Of the fixes alone.")
+    tag = models.CharField(max_length=100, blank=True, help_text="With `start`, for one cut from a stored trace.")
+    start = models.DateTimeField(null=True, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
     version = models.PositiveSmallIntegerField(default=1)
     data = models.BinaryField(help_text="A compressed .npz, without pickles.")
@@ -52,6 +56,11 @@ class LabelledPath(models.Model):
             data=data.getvalue(),
             **fields,
         )
+
+    @property
+    def period(self) -> Period:
+        assert self.start
+        return Period(self.start, self.start + timedelta(seconds=self.seconds))
 
     def read(self) -> labelled.LabelledPath:
         return labelled.LabelledPath(

@@ -134,7 +134,12 @@ def _path(rows: pl.DataFrame, table: Table) -> LabelledPath | None:
     length_m = lengths[0] if len(lengths) else None
     # Across a hole in the truth, a straight line would be too short.
     holes_s = np.diff(t_s[known])[np.diff(np.flatnonzero(known)) > 1]
-    if length_m is None and known.any() and holes_s.max(initial=0) <= MAX_TRUTH_GAP_S:
-        length_m = chords_m(t_s[known], true_m[known], status[known])
+    if known.any() and holes_s.max(initial=0) <= MAX_TRUTH_GAP_S:
+        traced_m = chords_m(t_s[known], true_m[known], status[known])
+        if length_m is not None and traced_m > 2 * length_m + 10:
+            raise BadFile(
+                f"The true positions of “{name}” run {traced_m:,.0f} m, far over its length. Check their unit."
+            )
+        length_m = traced_m if length_m is None else length_m
     labels = status if status.any() else None, true_m if known.any() else None
     return LabelledPath(name, t_s, rows.select("x", "y").to_numpy(), length_m, *labels, rows["path"][0])

@@ -24,7 +24,7 @@ TIME = Field("time", "timestamp datetime ts t epoch epochtime unixtime timestamp
 FIELDS = (
     TIME,
     *POSITION,
-    Field("tag", f"{TAG_SPELLINGS} id", required=False),
+    Field("tag", f"{TAG_SPELLINGS} id walk", required=False),
     FLOOR,
     DATE,
 )

@@ -15,7 +15,7 @@ from warehouse.traces.models import Tag
 from warehouse.uploads.importers import Importer, some_of
 from warehouse.workforce.changes import add_assignments, remove_assignments, settle_around
 from warehouse.workforce.models import Assignment, RosterEntry, Team, Worker, overlapping
-from warehouse.workforce.shifts import inputs_changed, refresh_shifts
+from warehouse.workforce.shifts import inputs_changed
 from warehouse.workforce.stand_ins import settle_stand_ins
 from warehouse.workforce.wearing import Changes, assignments_during
 
@@ -121,8 +121,7 @@ class RosterImporter(AssignmentImporter):
         entries.update(superseded=Exists(later))
         settled = settle_around(Assignment.objects.filter(roster_entry__in=entries))
         _adopt_names_and_teams(worker_ids)
-        inputs_changed(self.site, settled, *changes)
-        refresh_shifts(self.site, worker_ids, around)
+        inputs_changed(self.site, settled, *changes, rostered={pk: [around] for pk in worker_ids})
 
 
 def _current_rows(worker_ids: list[int], around: Period) -> set[Span]:

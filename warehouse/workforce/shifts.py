@@ -20,20 +20,29 @@ WORKERS_AT_ONCE = 100
 DETAILS = ["start", "end", "date", "name", "basis", "team_id"]
 
 
-def inputs_changed(site: Site, *changes: Changes) -> None:
-    """These workers' fixes are different in these periods: their shifts there are stale, and may have moved."""
+def inputs_changed(site: Site, *changes: Changes, rostered: Changes | None = None) -> None:
+    """These workers' fixes are different in these periods: their shifts there are stale, and may have moved.
+
+    `rostered` is where only their hours may have changed.
+    """
     merged: Changes = defaultdict(list)
     for each in changes:
         for worker_id, periods in each.items():
             merged[worker_id] += filter(None, periods)
-    merged = {worker_id: periods for worker_id, periods in merged.items() if periods}
-    if not merged:
+    touched = [(pk, period) for each in (merged, rostered or {}) for pk, periods in each.items() for period in periods]
+    if not touched:
         return
-    around = Period.around(period for periods in merged.values() for period in periods)
-    candidates = Shift.objects.filter(overlapping(around), worker__in=merged).only("worker", "start", "end")
-    stale = [shift.pk for shift in candidates if any(shift.period & period for period in merged[shift.worker_id])]
+    around = Period.around(period for _, period in touched)
+    candidates = Shift.objects.filter(overlapping(around), worker__in=merged).values_list(
+        "pk", "worker", "start", "end"
+    )
+    stale = [
+        pk
+        for pk, worker_id, start, end in candidates
+        if any(start < period.end and period.start < end for period in merged[worker_id])
+    ]
     Shift.objects.filter(pk__in=stale).update(revision=F("revision") + 1)
-    refresh_shifts(site, merged, around)
+    refresh_shifts(site, {pk for pk, _ in touched}, around)
 
 
 def refresh_shifts(site: Site, worker_ids: Collection[int], changed: Period = ALWAYS) -> None:

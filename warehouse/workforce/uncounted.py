@@ -39,14 +39,18 @@ def uncounted(viewer: Viewer, first: date, last: date) -> list[Uncounted]:
     days = Period.between(
         *(datetime.combine(day, time(), viewer.site.zone) for day in (first, last + timedelta(days=1)))
     )
-    assignments, counted = defaultdict(list), defaultdict(list)
+    heard = store.heard(store.in_period(TraceBlock.objects.filter(tag__in=viewer.sees(Tag)), days))
+    if not heard:
+        return []
+    assignments, shifts, counted = defaultdict(list), defaultdict(list), defaultdict(list)
     for assignment in viewer.sees(Assignment).filter(IN_FORCE, overlapping(days)):
         assignments[assignment.worker_id].append(assignment)
     for worker_id, start, end in viewer.sees(Shift).filter(overlapping(days)).values_list("worker", "start", "end"):
-        for tag_id, worn in worn_tags(assignments[worker_id], Period(start, end)):
-            counted[tag_id].append(worn)
+        shifts[worker_id].append(Period(start, end))
+    for worker_id, periods in shifts.items():
+        for tag_id, worn in worn_tags(assignments[worker_id], days):
+            counted[tag_id] += [shift & worn for shift in periods if shift.start < worn.end and worn.start < shift.end]
     codes = dict(viewer.sees(Tag).values_list("pk", "code"))
-    heard = store.heard(store.in_period(TraceBlock.objects.filter(tag__in=viewer.sees(Tag)), days))
     found = [
         Uncounted(codes[tag_id], part)
         for tag_id, spans in heard.items()

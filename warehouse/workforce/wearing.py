@@ -1,5 +1,6 @@
 """Who wore which tag when."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from datetime import datetime
@@ -7,7 +8,7 @@ from itertools import groupby
 
 from django.db.models import F, QuerySet
 
-from warehouse.periods import Period
+from warehouse.periods import EPOCH, Period
 from warehouse.workforce.models import IN_FORCE, Assignment, overlapping
 
 # Per worker or tag id, the times at which something changed.
@@ -17,9 +18,12 @@ Changes = dict[int, list[Period]]
 def worn_tags(assignments: Iterable[Assignment], period: Period) -> list[tuple[int, Period]]:
     """One worker's tag ids over the period, in time order. Of two at once, the later hand-out counts."""
     worn: list[tuple[int, Period]] = []
+    later: list[Period] = []
     for assignment in sorted(assignments, key=lambda each: (each.start, each.pk), reverse=True):
         if shared := assignment.period & period:
-            worn += [(assignment.tag_id, part) for part in shared.without(other for _, other in worn)]
+            overlapped = later[bisect_right(later, EPOCH - shared.end, key=lambda other: EPOCH - other.start) :]
+            worn += [(assignment.tag_id, part) for part in shared.without(overlapped)]
+            later.append(shared)
     return sorted(worn, key=lambda item: item[1])
 
 

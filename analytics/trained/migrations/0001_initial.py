@@ -63,6 +63,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("rolled_back_at", models.DateTimeField(blank=True, null=True)),
                 (
                     "artifact",
                     models.ForeignKey(

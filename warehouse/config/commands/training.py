@@ -66,7 +66,12 @@ def train(files: tuple[Path, ...], out: Path, seed: int, **reading: str) -> None
     aside.write_bytes(trained.model.to_bytes())
     aside.replace(out)
     _print_scores({"title": title, **asdict(score)} for title, score in trained.scores)
-    say(f"Wrote {trained.model.version} to {out}. Use it with `footwork estimate --model`, or add it to a site.")
+    (_, new), (_, shipped), *_ = trained.scores
+    if left_out := trained.model.provenance["left_out"]:
+        say(f"Left out, since their lengths disagree with the other walks': {left_out}.")
+    if (new.mean_error or 0) > (shipped.mean_error or 0):
+        say("The new model did worse than the shipped one on the held-out walks. Keep that, or collect more walks.")
+    say(f"Wrote {trained.model.version} to {out}.")
 
 
 def _print_scores(scores: Iterable[dict[str, Any]]) -> None:
@@ -124,7 +129,8 @@ def list_models(code: str) -> None:
         site = site_named(code)
         rows = [[name, "shipped", ""] for name in SITE_METHODS]
         for each in site.artifacts.all():
-            rows.append([each.version, each.origin, f"{each.own_score['mean_error']:.2%}" if each.own_score else ""])
+            error = f"{each.own_score['mean_error']:.2%}" if each.own_score else ""
+            rows.append([each.version, each.origin + ", worse than before" * each.is_worse, error])
         active = Choice.current(site).name
     print_table(["In use", "Model", "Origin", "Held-out error"], (["*" * (row[0] == active), *row] for row in rows), 3)
 

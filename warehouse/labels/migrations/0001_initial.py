@@ -28,6 +28,13 @@ class Migration(migrations.Migration):
                 ("has_statuses", models.BooleanField()),
                 ("has_true_positions", models.BooleanField()),
                 ("fingerprint", models.CharField(help_text="Of the fixes alone.", max_length=64)),
+                (
+                    "tag",
+                    models.CharField(
+                        blank=True, help_text="With `start`, for one cut from a stored trace.", max_length=100
+                    ),
+                ),
+                ("start", models.DateTimeField(blank=True, null=True)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 ("version", models.PositiveSmallIntegerField(default=1)),
                 (
