@@ -30,6 +30,8 @@ PATTERNS = {"Early": (6, 14), "Late": (14, 22), "Night": (22, 6)}
 CREW = [("Picking", "picker")] * 5 + [("Packing", "packer")] * 2 + [("Inbound", "driver")]
 GIVEN_NAMES = "Ada Bruno Chloé Dev Elif Farid Greta Hugo Inês Jonas Kemi Luca Mei Noor Omar Pia Quinn Rosa Sami Tomek"
 PIXELS_PER_M = 20
+RADIO = Radio(jitter_m=0.15)
+TEST_WALKS, TEST_WALK_S = 12, 300
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,8 @@ def build_demo(days: int = DAYS) -> Site:
         plan = {"options": {"plan_width_m": warehouse.WIDTH_M}, "plan": folder / "plan.png"}
         _import(site, "anchors", anchors, folder / "simulated-anchors.csv", **plan)
         _import(site, "roster", pl.DataFrame(map(_roster_row, turns)), folder / "simulated-roster.csv")
+        walks = pl.concat(map(_test_walk, range(TEST_WALKS)))
+        _import(site, "labelled-paths", walks, folder / "simulated-test-walks.csv")
         each_day = simulator.map(lambda day: pl.concat(_fixes(turn) for turn in turns if turn.day == day), range(days))
         for day, fixes in enumerate(each_day):
             path = folder / f"simulated-traces-day-{day + 1}.csv"
@@ -100,7 +104,7 @@ def _fixes(turn: Turn) -> pl.DataFrame:
         seed=turn.day * 100 + turn.number,
         role=CREW[turn.number % len(CREW)][1],
         pace=habit.uniform(0.45, 1.1) * today.uniform(0.9, 1.1) * (1 + 0.15 * np.sin(turn.day)),
-        radio=Radio(jitter_m=0.15),
+        radio=RADIO,
     )
     # Now and then someone steps out of range, and rarely a battery runs flat.
     away_s, flat_s = today.uniform(0, 60_000), today.uniform(12_000, 400_000)
@@ -108,6 +112,12 @@ def _fixes(turn: Turn) -> pl.DataFrame:
     t_ms = to_ms(turn.period.start) + np.rint(trace.t_s * 1000).astype(np.int64)
     columns = {"tag": turn.tag, "time": t_ms, "x": trace.xy_m[:, 0], "y": trace.xy_m[:, 1]}
     return pl.DataFrame(columns).filter(heard)
+
+
+def _test_walk(number: int) -> pl.DataFrame:
+    trace = warehouse.simulate_shift(TEST_WALK_S, seed=10_000 + number, radio=RADIO)
+    columns = {"time": trace.t_s, "x": trace.xy_m[:, 0], "y": trace.xy_m[:, 1], "length": trace.distance_m}
+    return pl.DataFrame({"walk": f"Simulated order {number + 1}", **columns})
 
 
 def _draw_plan() -> Image.Image:

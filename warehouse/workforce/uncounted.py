@@ -42,7 +42,8 @@ def uncounted(viewer: Viewer, first: date, last: date) -> list[Uncounted]:
     heard = store.heard(store.in_period(TraceBlock.objects.filter(tag__in=viewer.sees(Tag)), days))
     if not heard:
         return []
-    assignments, shifts, counted = defaultdict(list), defaultdict(list), defaultdict(list)
+    assignments, shifts = defaultdict(list), defaultdict(list)
+    counted: dict[int, list[Period]] = defaultdict(list)
     for assignment in viewer.sees(Assignment).filter(IN_FORCE, overlapping(days)):
         assignments[assignment.worker_id].append(assignment)
     for worker_id, start, end in viewer.sees(Shift).filter(overlapping(days)).values_list("worker", "start", "end"):
