@@ -27,7 +27,7 @@ QUICK_EVERY, QUICK_EPOCHS = 30, 2
 INTRODUCTION = (
     "The protocol walks are simulated, after the paper's description, by other code than Footwork's simulator. The "
     "paper's own data was never published, so its figures and ours are on different data. The real runs come from "
-    "public sets, which the model card credits; none is of warehouse workers."
+    "public sets, which docs/accuracy.md credits; none is of warehouse workers."
 )
 
 
