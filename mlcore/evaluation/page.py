@@ -8,10 +8,11 @@ import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
 STYLE = """
-body { max-width: 1000px; margin: 32px auto; padding: 0 20px; color: #1d2733; font: 15px/1.5 system-ui, sans-serif; }
+body { max-width: 1150px; margin: 32px auto; padding: 0 20px; color: #1d2733; font: 15px/1.5 system-ui, sans-serif; }
 h2 { margin-top: 44px; } h3 { margin: 28px 0 4px; } p { color: #45505c; }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
 th, td { padding: 5px 12px; border-bottom: 1px solid #e1e6eb; text-align: right; }
+td + td { white-space: nowrap; }
 th { color: #5f6b78; font-size: 0.85em; vertical-align: bottom; } :is(th, td):first-child { text-align: left; }
 """
 COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7"]

@@ -62,11 +62,12 @@ def test_segment_methods_tell_long_bouts(method, paths):
 
 
 @pytest.mark.parametrize("method", [name for name in METHODS if name != "adaptive"])
-def test_can_be_fitted_to_other_walks(method, paths):
+def test_fitted_to_a_few_walks_it_is_no_worse_than_a_sum_of_hops(method, paths):
     options = {"epochs": 15} if method in ("fixed", "cnn-s") else {}
     model = fit_rival(method, paths[: 8 if method.endswith(("-s", "fixed")) else 2], {}, **options).to_bytes()
     found = estimate(paths[9].t_s, paths[9].xy_m, model=model)
-    assert found.distance_m == approx(paths[9].length_m, rel=0.4 if method == "ed" else 0.15)
+    unsmoothed = estimate(paths[9].t_s, paths[9].xy_m, method="ed")
+    assert abs(found.distance_m - paths[9].length_m) <= unsmoothed.distance_m - paths[9].length_m
     assert found.model != estimate([], [], method=method).model
 
 
