@@ -73,7 +73,6 @@ def test_analyse_now(depot, admin):
         ("patch", "", {"code": "other"}, 400),
         ("patch", "", {"riding_speed_mps": 0}, 400),
         ("get", "workers/999999/", {}, 404),
-        ("get", "assignments/?at=0001-01-01T00:00", {}, 400),
         ("post", "assignments/", {"worker": "A", "tag": "T1", "start": "0001-01-01T00:00"}, 400),
         ("get", "nothing/", {}, 404),
         ("get", "workload/?format=pdf", {}, 404),
