@@ -144,4 +144,4 @@ def test_from_labelling_a_walk_to_activating_a_model(footwork, page):
     page.get_by_role("button", name="Activate").click()
     page.get_by_role("button", name="Analyse again").click()
     page.get_by_role("link", name="Overview").click()
-    expect(page.locator("#walked")).to_have_text(re.compile(r"^27\d\.\d m$"))
+    expect(page.locator("#walked")).to_have_text(re.compile(r"^27\d\.\d m\s*$"))
