@@ -27,3 +27,4 @@ lint: install
 
 weights: install
 	$(BIN)/python -m mlcore.training.pretrain
+	$(if $(DATA),$(BIN)/footwork pdr pretrain $(DATA))

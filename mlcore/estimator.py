@@ -2,17 +2,17 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mlcore.distance.errors import Errors, is_validated
+from mlcore.distance.errors import Calibration, Errors, is_validated
 from mlcore.distance.riding import is_riding
-from mlcore.distance.timeline import Bout, bouts, metres_by_status, seconds_by_status
+from mlcore.distance.series import Series
 from mlcore.methods import DEFAULT_METHOD
 from mlcore.model_file import ModelError, ModelSource, load_model, model_bytes, shipped_model
-from mlcore.statuses import STEP_S, UNOBSERVED, Status
+from mlcore.statuses import MOVEMENTS, STEP_S, Status
 from mlcore.traces.fixes import usable_fixes
 from mlcore.traces.track import track_of
 
@@ -20,51 +20,21 @@ RIDING_SPEED_MPS = 2.5
 
 
 @dataclass(frozen=True, eq=False)
-class Estimate:
-    """`status` and `step_mm` have a value for each half second."""
-
-    status: np.ndarray
-    step_mm: np.ndarray
-    errors: Errors
+class Estimate(Series):
+    variance_m2: np.ndarray  # the method's own doubt of each step
+    calibration: Calibration
+    model: str
     fixes: int
     rejected: int
     noise_m: float
     rate_hz: float
     reliable: bool  # whether noise and rate are within the range that the model was checked on
-    model: str
 
     @cached_property
-    def status_metres(self) -> dict[str, float]:
-        return metres_by_status(self.status, self.step_mm / 1000)
-
-    @cached_property
-    def status_seconds(self) -> dict[str, float]:
-        return seconds_by_status(self.status)
-
-    @cached_property
-    def timeline(self) -> list[Bout]:
-        return bouts(self.status, self.step_mm / 1000)
-
-    @property
-    def distance_m(self) -> float:
-        """On foot."""
-        return round(sum(self.status_metres.values()) - self.ridden_m, 3)
-
-    @property
-    def ridden_m(self) -> float:
-        return self.status_metres[Status.RIDING.key]
-
-    @property
-    def distance_low_m(self) -> float:
-        return self.errors.range_around(self.distance_m)[0]
-
-    @property
-    def distance_high_m(self) -> float:
-        return self.errors.range_around(self.distance_m)[1]
-
-    @property
-    def coverage(self) -> float:
-        return float(1 - np.isin(self.status, UNOBSERVED).mean()) if len(self.status) else 0.0
+    def errors(self) -> Errors:
+        own = (self.status >= MOVEMENTS[0]) & (self.status <= MOVEMENTS[-1])
+        distance_m = float(self.step_mm[own].sum()) / 1000
+        return self.calibration.errors(self.status, distance_m, self.variance_m2[own], reliable=self.reliable)
 
 
 def estimate(
@@ -90,12 +60,12 @@ def estimate(
     start_s, end_s = span_s or (fixes.t_s[[0, -1]] if len(fixes.t_s) else (0, 0))
     length = max(0, math.ceil(round((end_s - start_s) / STEP_S, 4)))
 
-    status, step_mm = np.zeros(length, np.uint8), np.zeros(length, np.uint16)
+    status, step_mm, variance_m2 = (np.zeros(length, kind) for kind in (np.uint8, np.uint16, np.float32))
+    found = partial(
+        Estimate, status, step_mm, variance_m2, loaded.calibration, loaded.version, len(fixes.t_s), fixes.rejected
+    )
     if not (length and len(fixes.t_s)):
-        errors = loaded.calibration.errors(status, 0.0, np.zeros(0), reliable=True)
-        return Estimate(
-            status, step_mm, errors, len(fixes.t_s), fixes.rejected, 0.0, 0.0, not len(fixes.t_s), loaded.version
-        )
+        return found(0.0, 0.0, not len(fixes.t_s))
 
     track = track_of(fixes, start_s, length)
     steps, status, heard = loaded.method.steps(track), track.status, track.heard
@@ -103,8 +73,6 @@ def estimate(
     riding = is_riding(step_m, riding_speed_mps)
     status[track.steps[heard]] = np.where(riding, np.uint8(Status.RIDING), steps.status)[heard]
     step_mm[track.steps] = np.rint(step_m * 1000).clip(0, np.iinfo(np.uint16).max)
-    variance_m2 = steps.variance_m2[heard & ~riding]
-    reliable = is_validated(track.noise_m, track.rate_hz, variance_m2)
-    errors = loaded.calibration.errors(status, float(step_m[~riding].sum(dtype=float)), variance_m2, reliable=reliable)
-    measured = len(fixes.t_s), fixes.rejected, track.noise_m, track.rate_hz
-    return Estimate(status, step_mm, errors, *measured, reliable, loaded.version)
+    variance_m2[track.steps] = steps.variance_m2 * heard
+    reliable = is_validated(track.noise_m, track.rate_hz, steps.variance_m2[heard & ~riding])
+    return found(track.noise_m, track.rate_hz, reliable)

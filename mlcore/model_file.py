@@ -2,24 +2,27 @@
 
 import hashlib
 import json
+from collections.abc import Callable
 from dataclasses import astuple, dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError
 
 from mlcore.distance.errors import Calibration
-from mlcore.methods import DEFAULT_METHOD, METHODS, Method, method_class
+from mlcore.methods import DEFAULT_METHOD, METHODS, PHONE_METHODS, Method, Weights, method_class
 
 FORMAT = 1
+KNOWN_METHODS = (*METHODS, *PHONE_METHODS)
 CALIBRATION = "calibration"
 NOT_ITS_WEIGHTS = "The weights in this file are not those of the method “{}”."
 MAX_BYTES = 20 << 20
 
 ModelSource = Path | str | bytes
+T = TypeVar("T")
 
 
 class ModelError(ValueError):
@@ -50,6 +53,20 @@ class Model:
         except (TypeError, ValueError) as error:
             raise ModelError("The model's calibration is impossible.") from error
 
+    @property
+    def is_for_phones(self) -> bool:
+        return self.method in PHONE_METHODS
+
+    def of_phones(self) -> "Model":
+        if not self.is_for_phones:
+            raise ModelError("This model is for tags' positions, not for a phone's recordings.")
+        return self
+
+    def of_tags(self) -> "Model":
+        if self.is_for_phones:
+            raise ModelError("This model is for a phone's recordings, not for tags' positions.")
+        return self
+
     def calibrated(self, calibration: Calibration, **provenance: Any) -> "Model":
         weights = self.weights | {CALIBRATION: np.array(astuple(calibration))}
         return Model(self.method, weights, self.provenance | provenance)
@@ -65,7 +82,7 @@ class Model:
 
 
 def shipped_model(method: str = DEFAULT_METHOD) -> Path:
-    if method not in METHODS:
+    if method not in KNOWN_METHODS:
         raise ValueError(f"There is no method “{method}”. Choose from: {', '.join(METHODS)}.")
     return Path(__file__).parent / "weights" / f"{method}.safetensors"
 
@@ -90,7 +107,7 @@ def read_model(data: bytes) -> Model:
         raise ModelError(f"The model has format {file_format}, which needs a newer Footwork.")
     if checksum != model.checksum:
         raise ModelError("The model file is damaged: its weights do not match their checksum.")
-    if not isinstance(model.method, str) or model.method not in METHODS or not isinstance(model.provenance, dict):
+    if not isinstance(model.method, str) or model.method not in KNOWN_METHODS or not isinstance(model.provenance, dict):
         raise ModelError("The model is for a method that this Footwork does not have.")
     if not all(np.isfinite(values).all() for values in weights.values()):
         raise ModelError("The model file is damaged: some of its weights are not numbers.")
@@ -117,12 +134,14 @@ class LoadedModel:
 
 @lru_cache(maxsize=len(METHODS) + 4)
 def load_model(data: bytes) -> LoadedModel:
-    model = read_model(data)
-    calibration, weights = (
-        model.calibration,
-        {name: each for name, each in model.weights.items() if name != CALIBRATION},
-    )
+    model = read_model(data).of_tags()
+    weights = {name: each for name, each in model.weights.items() if name != CALIBRATION}
+    method = built(method_class(model.method), weights, model.method)
+    return LoadedModel(model.method, model.version, method, model.calibration)
+
+
+def built(kind: Callable[[Weights], T], weights: Weights, method: str) -> T:
     try:
-        return LoadedModel(model.method, model.version, method_class(model.method)(weights), calibration)
+        return kind(weights)
     except (KeyError, IndexError, RuntimeError, TypeError, ValueError) as error:
-        raise ModelError(NOT_ITS_WEIGHTS.format(model.method)) from error
+        raise ModelError(NOT_ITS_WEIGHTS.format(method)) from error

@@ -22,3 +22,9 @@ def covered(length: int, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
     np.add.at(marks, np.clip(starts, 0, length), 1)
     np.add.at(marks, np.clip(ends, 0, length), -1)
     return np.cumsum(marks[:-1], dtype=np.int8) > 0
+
+
+def long_runs(mask: np.ndarray, least: float) -> np.ndarray:
+    """The mask without its runs of fewer steps than that."""
+    starts, ends = true_runs(mask)
+    return covered(len(mask), starts[ends - starts >= least], ends[ends - starts >= least])

@@ -16,8 +16,8 @@ class Status(IntEnum):
     RIDING = 5
     OFF_DUTY = 6  # reserved for breaks
     SUSPECT = 7  # the tag seems faulty
-    ON_FOOT = 8  # reserved for phones
-    IN_PLACE = 9  # reserved for phones
+    ON_FOOT = 8  # these two are all that a phone can tell
+    IN_PLACE = 9
 
     @property
     def key(self) -> str:
@@ -27,6 +27,8 @@ class Status(IntEnum):
 # The network's classes, in the order of its outputs.
 MOVEMENTS = (Status.STATIONARY, Status.UNINTENTIONAL, Status.SHORT_RANGE, Status.LONG_RANGE)
 USUAL = (*MOVEMENTS, Status.RIDING, Status.NO_SIGNAL)
+WALKED = (*MOVEMENTS[1:], Status.ON_FOOT)
+BY_PHONE = (Status.ON_FOOT, Status.IN_PLACE)
 UNOBSERVED = (Status.NO_SIGNAL, Status.SUSPECT)
 
 # What pages call them. Standing is often work, so nothing calls it idle.
@@ -38,4 +40,6 @@ LABELS = {
     Status.RIDING: "Riding",
     Status.NO_SIGNAL: "No signal",
     Status.SUSPECT: "Faulty tag",
+    Status.ON_FOOT: "On foot (phone)",
+    Status.IN_PLACE: "In place (phone)",
 }

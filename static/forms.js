@@ -2,7 +2,7 @@
 
 document.addEventListener("change", ({ target }) => {
   if (target.matches("[data-submits]")) target.form.requestSubmit();
-  if (target.name === "kind") showFieldsOfKind(target.form);
+  if (target.matches("[data-kinds]")) showFieldsOfKind(target.form);
 });
 
 document.addEventListener("submit", (event) => {
@@ -16,7 +16,7 @@ document.addEventListener("submit", (event) => {
 });
 
 function showFieldsOfKind(form) {
-  const kind = form.dataset.kind ?? form.elements.kind.value;
+  const kind = form.dataset.kind ?? form.elements[form.querySelector("[data-kinds][name]").name].value;
   for (const part of form.querySelectorAll("[data-for]")) part.hidden = !part.dataset.for.split(" ").includes(kind);
 }
 

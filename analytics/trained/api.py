@@ -1,3 +1,4 @@
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, inline_serializer
@@ -40,6 +41,9 @@ class Models(mixins.ListModelMixin, mixins.RetrieveModelMixin, SiteViewSet):
     """The site's own models, the newest first."""
 
     model, serializer_class = Artifact, ArtifactSerializer
+
+    def get_queryset(self) -> QuerySet[Artifact]:
+        return super().get_queryset().filter(worker=None)
 
     @extend_schema(request={MultiPartParser.media_type: ModelFile}, responses={201: ArtifactSerializer})
     def create(self, request: Request, code: str) -> Response:

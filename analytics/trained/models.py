@@ -6,13 +6,18 @@ from django.db import models, transaction
 
 from mlcore.methods import DEFAULT_METHOD, method_title
 from mlcore.model_file import model_bytes, read_model, shipped_model
+from mlcore.pdr.methods import DEFAULT_METHOD as PHONE_METHOD
 from warehouse.sites.models import Site
+from warehouse.workforce.models import Worker
 
 SITE_METHODS = (DEFAULT_METHOD, "fixed")
 
 
 class Artifact(models.Model):
-    """A model file. It outlives upgrades, so that results can be computed again. A shipped one has no site."""
+    """A model file. It outlives upgrades, so that results can be computed again. A shipped one has no site,
+    and only a personal one has a worker."""
+
+    WORKER = "worker"
 
     class Origin(models.TextChoices):
         SHIPPED = "shipped"
@@ -20,6 +25,7 @@ class Artifact(models.Model):
         UPLOADED = "uploaded"
 
     site = models.ForeignKey(Site, models.CASCADE, null=True, blank=True, related_name="artifacts")
+    worker = models.ForeignKey(Worker, models.CASCADE, null=True, blank=True, related_name="artifacts")
     version = models.CharField(max_length=60)
     method = models.CharField(max_length=20)
     origin = models.CharField(max_length=10, choices=Origin)
@@ -32,7 +38,10 @@ class Artifact(models.Model):
     class Meta:
         ordering = ["-id"]
         constraints = [
-            models.UniqueConstraint(fields=["site", "version"], name="site_has_a_model_once"),
+            models.UniqueConstraint(
+                fields=["site", "version"], condition=models.Q(worker=None), name="site_has_a_model_once"
+            ),
+            models.UniqueConstraint(fields=["worker", "version"], name="worker_has_a_model_once"),
             models.UniqueConstraint(
                 fields=["version"], condition=models.Q(site=None), name="shipped_model_is_kept_once"
             ),
@@ -42,11 +51,11 @@ class Artifact(models.Model):
         return self.version
 
     @classmethod
-    def keep(cls, site: Site | None, data: bytes, origin: str) -> "Artifact":
+    def keep(cls, site: Site | None, data: bytes, origin: str, worker: Worker | None = None) -> "Artifact":
         model = read_model(data)
         about = {"method": model.method, "origin": origin, "checksum": model.checksum, "provenance": model.provenance}
         with transaction.atomic():
-            artifact, new = cls.objects.get_or_create(site=site, version=model.version, defaults=about)
+            artifact, new = cls.objects.get_or_create(site=site, worker=worker, version=model.version, defaults=about)
             if new:
                 artifact.file.save(f"models/{artifact.pk}.safetensors", ContentFile(data))
         return artifact
@@ -60,18 +69,28 @@ class Artifact(models.Model):
         return self.scores[0] if self.scores else None
 
     @property
+    def held_out_error(self) -> float | None:
+        return self.provenance["held_out_error"] if self.worker_id else (self.own_score or {}).get("mean_error")
+
+    @property
     def is_worse(self) -> bool:
-        """Than the model that was current when it was trained."""
+        """Than the model that was current when it was trained. A personal one: no better than the base model."""
+        if self.worker_id:
+            return self.provenance["held_out_error"] >= self.provenance["base_error"]
         return bool(self.scores) and self.scores[0]["mean_error"] > self.scores[1]["mean_error"]
 
 
 class Choice(models.Model):
-    """The model that a site's new shifts get, from then until the next choice. Without an artifact, the shipped one."""
+    """The model that a site's new shifts get, from then until the next choice. Without an artifact, the shipped one.
+
+    With a worker, it is the model for that worker's phone.
+    """
+
+    WORKER = "worker"
 
     site = models.ForeignKey(Site, models.CASCADE, related_name="choices")
-    method = models.CharField(
-        max_length=20, default=DEFAULT_METHOD, choices=[(name, method_title(name)) for name in SITE_METHODS]
-    )
+    worker = models.ForeignKey(Worker, models.CASCADE, null=True, blank=True, related_name="+")
+    method = models.CharField(max_length=20, default=DEFAULT_METHOD)
     artifact = models.ForeignKey(Artifact, models.RESTRICT, null=True, blank=True, related_name="+")
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
@@ -81,11 +100,18 @@ class Choice(models.Model):
         ordering = ["-id"]
 
     def __str__(self) -> str:
-        return str(self.artifact or f"{self.get_method_display()}, as shipped")
+        return str(
+            self.artifact or ("the base model" if self.worker_id else f"{method_title(self.method)}, as shipped")
+        )
 
     @classmethod
-    def current(cls, site: Site) -> "Choice":
-        return site.choices.filter(rolled_back_at=None).select_related("artifact").first() or cls(site=site)
+    def initial(cls, site: Site, worker: Worker | None = None) -> "Choice":
+        return cls(site=site, worker=worker, method=PHONE_METHOD if worker else DEFAULT_METHOD)
+
+    @classmethod
+    def current(cls, site: Site, worker: Worker | None = None) -> "Choice":
+        chosen = site.choices.filter(worker=worker, rolled_back_at=None).select_related("artifact").first()
+        return chosen or cls.initial(site, worker)
 
     @property
     def name(self) -> str:

@@ -1,7 +1,7 @@
 from django import forms
 from django.contrib import messages
 from django.core.exceptions import ValidationError
-from django.db.models import Count, Sum
+from django.db.models import Count, QuerySet, Sum
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import content_disposition_header
@@ -26,6 +26,10 @@ class ModelFileForm(forms.Form):
     file = forms.FileField(label="Model file", help_text="One that was downloaded here, or made by footwork train.")
 
 
+def site_models(viewer: Viewer) -> QuerySet[Artifact]:
+    return viewer.sees(Artifact).filter(worker=None)
+
+
 def models(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     site, form, added = viewer.site, ModelFileForm(posted(request), request.FILES or None), []
     if accepted(form, lambda: added.append(choosing.add_model(site, form.cleaned_data["file"]))):
@@ -36,8 +40,8 @@ def models(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         "current": Choice.current(site),
         "previous": choosing.previous(site),
         "shipped": [(name, method_title(name)) for name in SITE_METHODS],
-        "artifacts": viewer.sees(Artifact),
-        "history": viewer.sees(Choice).select_related("artifact", "user")[:HISTORY],
+        "artifacts": site_models(viewer),
+        "history": viewer.sees(Choice).filter(worker=None).select_related("artifact", "user")[:HISTORY],
         "paths": in_force(viewer.sees(LabelledPath)).aggregate(count=Count("id"), length_m=Sum("length_m")),
         "run": viewer.sees(Run).filter(kind=Run.Kind.TRAINING).first(),
         "others": by_other_models(site, site.shifts.all()).count(),
@@ -46,7 +50,7 @@ def models(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 
 def model(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
-    artifact = get_object_or_404(viewer.sees(Artifact), pk=pk)
+    artifact = get_object_or_404(site_models(viewer), pk=pk)
     context = {
         "artifact": artifact,
         "in_use": Choice.current(viewer.site).artifact == artifact,
@@ -61,7 +65,10 @@ def model(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
 
 
 def download_model(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
-    artifact = get_object_or_404(viewer.sees(Artifact), pk=pk)
+    return as_download(get_object_or_404(site_models(viewer), pk=pk))
+
+
+def as_download(artifact: Artifact) -> HttpResponse:
     disposition = str(content_disposition_header(True, f"{artifact}.safetensors"))
     return HttpResponse(artifact.read(), "application/octet-stream", headers={"Content-Disposition": disposition})
 
@@ -78,10 +85,7 @@ def activate_model(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     with reporting(
         request, "New shifts now get this model. Past ones keep their figures until you analyse them again."
     ):
-        if "roll_back" in request.POST:
-            choosing.roll_back(viewer.site)
-        else:
-            choosing.activate(viewer.site, request.POST.get("model", "").replace("\0", ""), request.user)
+        choosing.choose_as_posted(request, viewer.site)
     return redirect("models", viewer.site.code)
 
 

@@ -14,6 +14,7 @@ from analytics.workload import exports, schema
 from analytics.workload.report import GROUPS, Report, Row
 from analytics.workload.selection import Selection
 from analytics.workload.timeline import with_timelines
+from warehouse.sites.access import READERS
 from warehouse.web.paging import Paging
 from warehouse.web.site_api import SiteViewSet
 from warehouse.workforce.models import Shift
@@ -31,7 +32,7 @@ class Xlsx(Csv):
 
 class ReportViewSet(SiteViewSet):
     model = Shift
-    managers_read = True
+    readers = READERS
 
     def report(self, group_by: str = "shift") -> Report:
         return Report(self.viewer.site, Selection(self.viewer, self.request.query_params).shifts(), group_by)

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from datetime import date, datetime
 from typing import Any
 
-from analytics.workload.report import TIMED, Report, Row, State
+from analytics.workload.models import TIMED
+from analytics.workload.report import Report, Row, State
 from warehouse.sites.models import Site
 from warehouse.units import distance_text
 
@@ -19,6 +20,7 @@ KEYS = {
 }
 OF_SHIFT = ["reliable", "noise_m", "rate_hz", "stale", "basis", "source", "model", "id"]
 OF_GROUP = ["mean_distance_m", "workers", "shifts", *(f"shifts_{state}" for state in State), "shifts_unreliable"]
+TAG_STATUSES = 7  # the others come last, since programs read columns by their place
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 CSV_PART_CHARS = 1 << 16
 
@@ -27,7 +29,9 @@ def columns(report: Report) -> list[str]:
     miles = ["distance_mi"] if report.site.units == Site.Units.MILES else []
     figures = ["distance_m", *miles, "distance_low_m", "distance_high_m", "at_least", "ridden_m", "coverage"]
     rest = OF_SHIFT if report.group_by == "shift" else OF_GROUP
-    return [*KEYS[report.group_by], *figures, *(f"{key}_s" for key in TIMED), *rest]
+    seconds = [f"{key}_s" for key in TIMED]
+    phones = ["by_phone_m", "phone_model" if report.group_by == "shift" else "source"]
+    return [*KEYS[report.group_by], *figures, *seconds[:TAG_STATUSES], *rest, *seconds[TAG_STATUSES:], *phones]
 
 
 def _cells(report: Report) -> Iterator[list[Any]]:
@@ -97,11 +101,19 @@ def readable(report: Report) -> tuple[list[str], Iterator[list[str]], int]:
             distance_text(row["ridden_m"], report.site.units),
         ]
         shown.append("" if row["coverage"] is None else f"{row['coverage']:.0%}")
+        shown.append("" if row["distance_m"] is None else row["source"])
         return (
             shown
             if by_shift
             else [*shown, str(row["shifts"]), distance_text(row["mean_distance_m"], report.site.units)]
         )
 
-    header = [*(key.removeprefix("worker_").capitalize() for key in keys), "Walked", "Likely", "Ridden", "Coverage"]
+    header = [
+        *(key.removeprefix("worker_").capitalize() for key in keys),
+        "Walked",
+        "Likely",
+        "Ridden",
+        "Coverage",
+        "Source",
+    ]
     return header if by_shift else [*header, "Shifts", "Per shift"], map(cells, report), len(keys)

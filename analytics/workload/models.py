@@ -1,11 +1,30 @@
 import zlib
+from collections.abc import Mapping
 
 import numpy as np
 from django.db import models
 
 from analytics.trained.models import Artifact
+from mlcore.pdr.beside_tag import Combined
+from mlcore.statuses import BY_PHONE, MOVEMENTS, USUAL, WALKED, Status
 from warehouse.sites.models import Site
 from warehouse.workforce.models import Shift
+
+TIMED = tuple(status.key for status in (*USUAL, Status.SUSPECT, *BY_PHONE))
+MEASURED = tuple(status.key for status in (*WALKED, Status.RIDING))
+
+
+class Source(models.TextChoices):
+    TAG = "tag"
+    PHONE = "phone"
+    BOTH = "tag+phone", "Tag and phone"
+
+    @classmethod
+    def of(cls, seconds: Mapping[str, float]) -> "Source":
+        by_tag, by_phone = (
+            any(seconds.get(each.key) for each in told) for told in ((*MOVEMENTS, Status.RIDING), BY_PHONE)
+        )
+        return (cls.BOTH if by_tag else cls.PHONE) if by_phone else cls.TAG
 
 
 class ShiftResult(models.Model):
@@ -14,7 +33,10 @@ class ShiftResult(models.Model):
     shift = models.OneToOneField(Shift, models.CASCADE, primary_key=True, related_name="result")
     revision = models.PositiveIntegerField(help_text="The shift's, when its inputs were read.")
     model = models.ForeignKey(Artifact, models.RESTRICT, related_name="+", db_index=False)
-    source = models.CharField(max_length=10, default="tag")
+    phone_model = models.ForeignKey(Artifact, models.SET_NULL, null=True, blank=True, related_name="+")
+    phone_version = models.CharField(max_length=60, blank=True, help_text="It outlives a deleted personal model.")
+    source = models.CharField(max_length=10, choices=Source, default=Source.TAG)
+    has_data = models.BooleanField(default=True)
     fixes = models.PositiveIntegerField()
     coverage = models.FloatField()
     reliable = models.BooleanField()
@@ -28,6 +50,7 @@ class ShiftResult(models.Model):
     unintentional_mm = models.BigIntegerField()
     short_range_mm = models.BigIntegerField()
     long_range_mm = models.BigIntegerField()
+    on_foot_mm = models.BigIntegerField(default=0)
     riding_mm = models.BigIntegerField()
 
     stationary_s = models.FloatField()
@@ -37,6 +60,8 @@ class ShiftResult(models.Model):
     riding_s = models.FloatField()
     no_signal_s = models.FloatField()
     suspect_s = models.FloatField()
+    on_foot_s = models.FloatField(default=0)
+    in_place_s = models.FloatField(default=0)
     computed_at = models.DateTimeField(auto_now=True)
 
     class Meta:
@@ -44,7 +69,10 @@ class ShiftResult(models.Model):
             models.CheckConstraint(condition=models.Q(coverage__range=(0, 1)), name="coverage_is_a_share"),
             models.CheckConstraint(
                 condition=models.Q(
-                    distance_mm=models.F("unintentional_mm") + models.F("short_range_mm") + models.F("long_range_mm")
+                    distance_mm=models.F("unintentional_mm")
+                    + models.F("short_range_mm")
+                    + models.F("long_range_mm")
+                    + models.F("on_foot_mm")
                 ),
                 name="distance_adds_up",
             ),
@@ -53,9 +81,36 @@ class ShiftResult(models.Model):
     def __str__(self) -> str:
         return f"Result of shift {self.pk}"
 
+    @classmethod
+    def of(cls, shift: Shift, found: Combined, model: Artifact, phone_model: Artifact | None) -> "ShiftResult":
+        source, errors = Source.of(found.status_seconds), found.errors
+        used = phone_model if source != Source.TAG else None
+        return cls(
+            shift_id=shift.pk,
+            revision=shift.revision,
+            model=model,
+            phone_model=used,
+            phone_version=used.version if used else "",
+            source=source,
+            has_data=bool(found.tag.fixes or used),
+            fixes=found.tag.fixes,
+            coverage=found.coverage,
+            reliable=found.reliable,
+            noise_m=found.tag.noise_m,
+            rate_hz=found.tag.rate_hz,
+            distance_mm=round(found.distance_m * 1000),
+            shared_error_m=errors.shared_m,
+            independent_error_m=errors.independent_m,
+            unobserved_m=errors.unobserved_m,
+            **{f"{key}_mm": round(found.status_metres[key] * 1000) for key in MEASURED},
+            **{f"{key}_s": found.status_seconds.get(key, 0) for key in TIMED},
+        )
+
 
 class ShiftSeries(models.Model):
     """A status and a step length for each half second. Apart from the totals, which reports scan."""
+
+    WORKER = "shift__worker"
 
     shift = models.OneToOneField(Shift, models.CASCADE, primary_key=True, related_name="series")
     site = models.ForeignKey(Site, models.CASCADE, related_name="+", db_index=False)
@@ -88,6 +143,7 @@ class Pin(models.Model):
 
     shift = models.OneToOneField(Shift, models.CASCADE, primary_key=True, related_name="pin")
     model = models.ForeignKey(Artifact, models.RESTRICT, related_name="+", db_index=False)
+    phone_model = models.ForeignKey(Artifact, models.SET_NULL, null=True, blank=True, related_name="+")
 
     def __str__(self) -> str:
         return f"Model of shift {self.pk}"

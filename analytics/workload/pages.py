@@ -8,15 +8,16 @@ from django import forms
 from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
 from analytics.workload.charts import paths, totals
 from analytics.workload.charts import timelines as timeline_charts
 from analytics.workload.models import ShiftSeries
-from analytics.workload.report import HAS_DATA, OBSERVED, Report, Row, stale
+from analytics.workload.report import HAS_DATA, Report, Row, stale
 from analytics.workload.selection import Selection
-from warehouse.runs.models import ACTIVE, Run
+from mlcore.statuses import USUAL
+from warehouse.runs.queue import figures_are_coming
 from warehouse.sites.access import Viewer
 from warehouse.traces.blocks import DamagedBlock
 from warehouse.traces.models import Tag
@@ -67,7 +68,7 @@ def _selected(
         "export": f"{reverse('api:workload-list', args=[viewer.site.code])}?{urlencode(chosen)}",
         "quick": [(days, last - timedelta(days=days - 1)) for days in QUICK_DAYS] if last else [],
         "stale": stale(shifts).count(),
-        "working": viewer.sees(Run).filter(state__in=ACTIVE).exists(),
+        "working": figures_are_coming(viewer.site),
     }
 
 
@@ -76,12 +77,14 @@ def _link(viewer: Viewer, row: Row, query: str) -> str:
 
 
 def overview(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    if viewer.worker_id:
+        return redirect("worker", viewer.site.code, viewer.worker_id)
     site, (shifts, context) = viewer.site, _selected(request, viewer)
     total = Report(site, shifts).total()
     workers = sorted(Report(site, shifts, "worker"), key=lambda row: -(row["mean_distance_m"] or -1))
     ranked = [row for row in workers if row["mean_distance_m"] is not None]
     days = list(Report(site, shifts, "day"))
-    shares = totals.status_shares(total, OBSERVED)
+    shares = totals.status_shares(total)
     charts = {}
     if total["distance_m"] is not None:
         charts = {"coverage": totals.coverage(site, days), "mix": totals.status_mix(shares)}
@@ -158,6 +161,10 @@ def timelines(request: HttpRequest, viewer: Viewer) -> HttpResponse:
             "day_after": days[place + 1] if place + 1 < len(days) else None,
             "page": page,
             "charts": charts,
-            "legend": LOOKS.values(),
+            "legend": [
+                look
+                for status, look in LOOKS.items()
+                if status in USUAL or any(status.key in (row["status_seconds"] or ()) for row in rows)
+            ],
         }
     return render(request, "workload/timelines.html", context)

@@ -1,11 +1,14 @@
-"""Giving past shifts the site's present model, which only an admin's request does."""
+"""Giving past shifts the present models, which only an admin's request does."""
 
-from django.db.models import F, Q, QuerySet
+from functools import cache
+
+from django.db.models import F, OuterRef, Q, QuerySet, Subquery, Value
+from django.db.models.functions import Coalesce
 
 from analytics.trained.models import Choice
 from analytics.workload.models import Pin
-from analytics.workload.report import HAS_DATA
 from mlcore.model_file import model_bytes, read_model, shipped_model
+from mlcore.pdr.methods import DEFAULT_METHOD as PHONE_METHOD
 from warehouse.sites.models import Site
 from warehouse.workforce.changes import changing
 from warehouse.workforce.models import Shift
@@ -13,20 +16,42 @@ from warehouse.workforce.models import Shift
 AT_ONCE = 500
 
 
-def by_other_models(site: Site, shifts: QuerySet[Shift]) -> QuerySet[Shift]:
+@cache
+def _shipped_version(method: str) -> str:
+    return read_model(model_bytes(shipped_model(method))).version
+
+
+def by_other_models(site: Site, shifts: QuerySet[Shift], *, tags: bool = True) -> QuerySet[Shift]:
+    """Without `tags`, only the phones' models count."""
     choice = Choice.current(site)
-    version = (choice.artifact or read_model(model_bytes(shipped_model(choice.method)))).version
-    settled = Q(pin__model__version=version) | Q(pin=None, result__model__version=version)
-    return shifts.filter(HAS_DATA).exclude(settled)
+    version = choice.artifact.version if choice.artifact else _shipped_version(choice.method)
+    personal = Choice.objects.filter(worker=OuterRef("worker"), rolled_back_at=None).values("artifact__version")[:1]
+    versions = {
+        "tag_version": Coalesce("pin__model__version", "result__model__version"),
+        "phone_version": Coalesce("pin__phone_model__version", "result__phone_version"),
+        "present": Coalesce(Subquery(personal), Value(_shipped_version(PHONE_METHOD))),
+    }
+    other = ~Q(result__phone_version="") & ~Q(phone_version=F("present"))
+    if tags:
+        other |= Q(result__fixes__gt=0) & ~Q(tag_version=version)
+    return shifts.alias(**versions).filter(other, result__isnull=False)
 
 
-def reanalyse(site: Site, shifts: QuerySet[Shift]) -> int:
+def reanalyse(site: Site, shifts: QuerySet[Shift], *, tags: bool = True) -> int:
     """Returns how many shifts that affects."""
     with changing(site, "Past shifts get the present model"):
-        model, ids = Choice.current(site).model(), list(by_other_models(site, shifts).values_list("pk", flat=True))
+        model, phone_model = Choice.current(site).model(), cache(lambda worker: Choice.current(site, worker).model())
+        ids = list(by_other_models(site, shifts, tags=tags).values_list("pk", flat=True))
         for first in range(0, len(ids), AT_ONCE):
-            part = ids[first : first + AT_ONCE]
-            Pin.objects.filter(pk__in=part).delete()
-            Pin.objects.bulk_create(Pin(shift_id=pk, model=model) for pk in part)
-            Shift.objects.filter(pk__in=part).update(revision=F("revision") + 1)
+            part = Shift.objects.filter(pk__in=ids[first : first + AT_ONCE])
+            pins = []
+            for shift in part.select_related("result", "pin", "worker"):
+                pin = Pin(
+                    shift_id=shift.pk, model_id=model.pk if tags else getattr(shift, "pin", shift.result).model_id
+                )
+                pin.phone_model = phone_model(shift.worker) if shift.result.phone_version else None
+                pins.append(pin)
+            Pin.objects.filter(shift__in=part).delete()
+            Pin.objects.bulk_create(pins)
+            part.update(revision=F("revision") + 1)
     return len(ids)

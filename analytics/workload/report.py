@@ -9,18 +9,18 @@ from django.db.models import Avg, Case, Count, F, Q, QuerySet, Sum, TextChoices,
 from django.db.models.functions import TruncWeek
 from django.utils import timezone
 
+from analytics.workload.models import TIMED, Source
 from mlcore.distance.errors import Errors
-from mlcore.statuses import UNOBSERVED, USUAL, Status
+from mlcore.statuses import BY_PHONE, UNOBSERVED, USUAL
 from warehouse.sites.models import Site
 from warehouse.units import METRES_PER_MILE
 from warehouse.workforce.models import Shift, shown_name
 
 Row = dict[str, Any]
 
-TIMED = tuple(status.key for status in (*USUAL, Status.SUSPECT))
-OBSERVED = tuple(status.key for status in USUAL if status not in UNOBSERVED)
-MOVING = (Status.UNINTENTIONAL.key, Status.SHORT_RANGE.key, Status.LONG_RANGE.key)
-SUMMED = ("distance_mm", "riding_mm", "shared_error_m", "unobserved_m", *(f"{key}_s" for key in TIMED))
+OBSERVED = tuple(status.key for status in (*USUAL, *BY_PHONE) if status not in UNOBSERVED)
+ALWAYS_LISTED = {status.key for status in USUAL}
+SUMMED = ("distance_mm", "on_foot_mm", "riding_mm", "shared_error_m", "unobserved_m", *(f"{key}_s" for key in TIMED))
 GROUPS = {
     "shift": ("start", "worker__code", "id"),
     "worker": ("worker__code", "worker_id", "worker__name"),
@@ -28,7 +28,7 @@ GROUPS = {
     "day": ("date",),
     "week": ("week",),
 }
-HAS_DATA = Q(result__fixes__gt=0)
+HAS_DATA = Q(result__has_data=True)
 STALE = Q(result__isnull=True) | Q(result__revision__lt=F("revision"))
 
 
@@ -55,8 +55,8 @@ class Report:
         self._states = {
             State.COMPLETE: complete,
             State.PARTIAL: HAS_DATA & Q(result__coverage__lt=site.min_coverage_percent / 100),
-            State.NO_DATA: Q(result__fixes=0) & ~future,
-            State.UPCOMING: Q(result__fixes=0) & future,
+            State.NO_DATA: Q(result__has_data=False) & ~future,
+            State.UPCOMING: Q(result__has_data=False) & future,
             State.PENDING: Q(result__isnull=True),
         }
 
@@ -79,7 +79,16 @@ class Report:
     def _query(self) -> QuerySet[Shift, Row]:
         if self.group_by != "shift":
             return self._groups().annotate(**self._aggregates())
-        results = (*SUMMED, "independent_error_m", "coverage", "reliable", "noise_m", "rate_hz", "source")
+        results = (
+            *SUMMED,
+            "independent_error_m",
+            "coverage",
+            "reliable",
+            "noise_m",
+            "rate_hz",
+            "source",
+            "phone_version",
+        )
         return self._shifts.order_by(*GROUPS["shift"]).values(
             *("id", "date", "start", "end", "name", "basis", "revision", "team__name", *GROUPS["worker"]),
             state=Case(*(When(condition, Value(state.value)) for state, condition in self._states.items())),
@@ -112,6 +121,7 @@ class Report:
 
     def _shift_figures(self, values: Row) -> Row:
         has_data = values["state"] in (State.COMPLETE, State.PARTIAL)
+        by_tag = has_data and values["source"] != Source.PHONE
         analysed = values["revision_read"] is not None
         return {
             "start": self._local(values["start"]),
@@ -123,11 +133,12 @@ class Report:
             "coverage": round(values["coverage"], 4) if analysed else None,
             "status_seconds": _status_seconds(values) if analysed else None,
             "reliable": values["reliable"] if has_data else None,
-            **{name: round(values[name], 3) if has_data else None for name in ("noise_m", "rate_hz")},
+            **{name: round(values[name], 3) if by_tag else None for name in ("noise_m", "rate_hz")},
             "stale": values["revision_read"] != values["revision"],
             "basis": values["basis"],
             "source": values["source"],
-            "model": values["model"],
+            "model": values["phone_version"] if values["source"] == Source.PHONE else values["model"],
+            "phone_model": values["phone_version"] or None,
             "id": values["id"],
         }
 
@@ -139,17 +150,23 @@ class Report:
             "at_least": bool(values["shifts_partial"]),
             "mean_distance_m": None if values["mean_mm"] is None else round(float(values["mean_mm"]) / 1000, 3),
             "coverage": round(observed_s / (observed_s + values["unobserved_s"]), 4) if has_data else None,
-            "status_seconds": _status_seconds(values),
+            "status_seconds": (seconds := _status_seconds(values)),
+            "source": Source.of(seconds).value if has_data else None,
             "workers": values["workers"],
             **{name: count for name, count in values.items() if name.startswith("shifts")},
         }
 
     def _distances(self, values: Row, has_data: bool, independent_error_m: float) -> Row:
-        figures: Row = dict.fromkeys(["distance_m", "distance_low_m", "distance_high_m", "ridden_m"])
+        figures: Row = dict.fromkeys(["distance_m", "distance_low_m", "distance_high_m", "ridden_m", "by_phone_m"])
         if has_data:
             distance_m = values["distance_mm"] / 1000
             errors = Errors(values["shared_error_m"], independent_error_m, values["unobserved_m"])
-            metres = distance_m, *errors.range_around(distance_m), values["riding_mm"] / 1000
+            metres = (
+                distance_m,
+                *errors.range_around(distance_m),
+                values["riding_mm"] / 1000,
+                values["on_foot_mm"] / 1000,
+            )
             figures = {name: round(value, 3) for name, value in zip(figures, metres, strict=True)}
         if self.site.units == Site.Units.MILES:
             figures["distance_mi"] = round(figures["distance_m"] / METRES_PER_MILE, 4) if has_data else None
@@ -160,4 +177,4 @@ class Report:
 
 
 def _status_seconds(values: Row) -> dict[str, float]:
-    return {key: float(values[f"{key}_s"]) for key in TIMED if values[f"{key}_s"] or key != Status.SUSPECT.key}
+    return {key: float(values[f"{key}_s"]) for key in TIMED if values[f"{key}_s"] or key in ALWAYS_LISTED}

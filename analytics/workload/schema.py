@@ -4,7 +4,8 @@ from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, PolymorphicProxySerializer
 from rest_framework import serializers as fields
 
-from analytics.workload.report import GROUPS, TIMED, State
+from analytics.workload.models import TIMED, Source
+from analytics.workload.report import GROUPS, State
 from warehouse.workforce.models import Shift
 
 FILTERS = [
@@ -23,6 +24,8 @@ class Figures(fields.Serializer):
     distance_high_m = fields.FloatField(allow_null=True, help_text="Allows for walking while unobserved.")
     distance_mi = fields.FloatField(allow_null=True, required=False, help_text="For sites that use miles.")
     ridden_m = fields.FloatField(allow_null=True)
+    by_phone_m = fields.FloatField(allow_null=True, help_text="The part of `distance_m` that phones measured.")
+    source = fields.ChoiceField(Source.choices, allow_null=True)  # type: ignore[assignment]
     at_least = fields.BooleanField(help_text="A shift's coverage is below the site's minimum.")
     coverage = fields.FloatField(allow_null=True, help_text="From 0 to 1.")
     status_seconds = fields.DictField(child=fields.FloatField(), allow_null=True, help_text=", ".join(TIMED))
@@ -44,8 +47,8 @@ class ShiftRow(Figures):
     rate_hz = fields.FloatField(allow_null=True)
     stale = fields.BooleanField(help_text="Its inputs have changed since it was analysed.")
     basis = fields.ChoiceField(Shift.Basis.choices)
-    source = fields.CharField(allow_null=True)  # type: ignore[assignment]
-    model = fields.CharField(allow_null=True)
+    model = fields.CharField(allow_null=True, help_text="The tag's, unless a phone measured all of it.")
+    phone_model = fields.CharField(allow_null=True)
 
 
 class GroupRow(Figures):

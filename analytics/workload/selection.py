@@ -8,6 +8,7 @@ from django import forms
 from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 
+from analytics.workload.report import HAS_DATA
 from warehouse.sites.access import Viewer
 from warehouse.web.forms import DateField
 from warehouse.workforce.models import Shift, Team, Worker
@@ -58,7 +59,7 @@ class Selection(forms.Form):
         self.chosen()
         chosen, week = self.cleaned_data, timedelta(days=OPENING_DAYS - 1)
         dates = shifts.order_by("date").values_list("date", flat=True)
-        with_data = dates.filter(result__fixes__gt=0)
+        with_data = dates.filter(HAS_DATA)
         if not chosen["to"] and (last := with_data.last() or dates.last()):
             chosen["to"] = max(last, chosen["from"] or last)
         if chosen["to"] and not chosen["from"]:

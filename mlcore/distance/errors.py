@@ -11,6 +11,7 @@ Z_90 = 1.645
 LEANING = 0.12
 LEANING_IF_UNRELIABLE = 0.4
 UNSEEN_PACE_MPS = 1.4
+SHUFFLING_MPS = 0.06  # in steps too small or too few for a phone to notice, as at a shelf
 MAX_VALIDATED_NOISE_M = 0.5
 MIN_VALIDATED_HZ = 0.45
 MAX_VALIDATED_STEP_ERROR_M = 0.15
@@ -49,9 +50,14 @@ class Calibration:
             scale_error = max(scale_error, Calibration.scale_error)
             spread, leaning = max(spread, Calibration.spread), LEANING_IF_UNRELIABLE
         shared_m = np.hypot(scale_error * distance_m, spread * leaning * np.sqrt(variance_m2).sum(dtype=float))
-        unseen_s = np.bincount(status, minlength=len(Status))[list(UNOBSERVED)].sum() * STEP_S
         independent_m = spread * np.sqrt(variance_m2.sum(dtype=float))
-        return Errors(float(shared_m), float(independent_m), float(unseen_s * UNSEEN_PACE_MPS))
+        return Errors(float(shared_m), float(independent_m), unseen_m(status))
+
+
+def unseen_m(status: np.ndarray) -> float:
+    """How much walking these statuses could hide."""
+    seconds = np.bincount(status, minlength=len(Status)) * STEP_S
+    return float(seconds[list(UNOBSERVED)].sum() * UNSEEN_PACE_MPS + seconds[Status.IN_PLACE] * SHUFFLING_MPS)
 
 
 def is_validated(noise_m: float, rate_hz: float, variance_m2: np.ndarray) -> bool:

@@ -1,6 +1,6 @@
 """The whole evaluation, as `footwork evaluate` runs it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -21,6 +21,7 @@ from mlcore.evaluation.scores import confusions, score
 from mlcore.methods import DEFAULT_METHOD, METHODS
 from mlcore.methods.segment_networks import EPOCHS
 from mlcore.model_file import load_model, model_bytes, shipped_model
+from mlcore.pdr.evaluation.report import write_phones
 from mlcore.training.site import train
 
 QUICK_EVERY, QUICK_EPOCHS = 30, 2
@@ -31,11 +32,26 @@ INTRODUCTION = (
 )
 
 
-class Evaluation:
-    """`quick` uses a few walks and epochs. It shows that all of it works, and its figures mean little."""
+def evaluation(folder: Path, parts: Sequence[str], watch: Callable[[float], None], *, quick: bool = False) -> str:
+    """HTML for `tags`, `phones` or both. `quick` uses a few walks and epochs, and only shows that all of it works."""
+    torch.set_num_threads(1)
+    page = Page("Footwork's accuracy")
+    page.text("This was a quick run, so its figures mean little." if quick else "")
+    for done, part in enumerate(parts):
 
+        def watch_part(share: float, done: int = done) -> None:
+            watch((done + share) / len(parts))
+
+        if part == "tags":
+            _Tags(folder, quick=quick).write(page, watch_part)
+        else:
+            write_phones(page, folder, watch_part, quick=quick)
+    return page.html()
+
+
+class _Tags:
     def __init__(self, folder: Path, *, quick: bool = False) -> None:
-        every, self._quick = QUICK_EVERY if quick else 1, quick
+        every = QUICK_EVERY if quick else 1
         self._train, self._test = (reference.protocol_walks(folder, split)[::every] for split in ("train", "test"))
         self._moving, self._still = (reference.real_runs(folder, kind) for kind in ("moving", "still"))
         self._tracks = reference.clean_tracks(folder)[::every]
@@ -43,15 +59,14 @@ class Evaluation:
         self._models: dict[tuple[str, str], bytes] = {}
         self._results: dict[tuple[str, str], Result] = {}
 
-    def html(self, watch: Callable[[float], None]) -> str:
-        torch.set_num_threads(1)
+    def write(self, page: Page, watch: Callable[[float], None]) -> None:
         work: list[Callable[[], None]] = [partial(self._measure, name) for name in METHODS]
         work += self._classifiers.sweeps()
         for done, step in enumerate(work):
             watch(done / len(work))
             step()
-        page, shipped = Page("Footwork's accuracy"), self._models[DEFAULT_METHOD, SHIPPED]
-        page.text(("This was a quick run, so its figures mean little. " if self._quick else "") + INTRODUCTION)
+        shipped = self._models[DEFAULT_METHOD, SHIPPED]
+        page.text(INTRODUCTION)
         page.heading("Distance by every method", f"The shipped default is {load_model(shipped).version}.", level=2)
         write_distances(page, self._results)
         page.heading("The default method, closer up", level=2)
@@ -69,7 +84,6 @@ class Evaluation:
         page.heading("The paper's experiments", level=2)
         self._classifiers.write_tables(page)
         self._classifiers.write_sweeps(page)
-        return page.html()
 
     def _measure(self, method: str) -> None:
         if method == DEFAULT_METHOD:

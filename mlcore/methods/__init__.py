@@ -26,6 +26,12 @@ METHODS = {
     "min-hop": ("filters:MinimumHop", "Minimum hop"),
 }
 DEFAULT_METHOD = "adaptive"
+# Those of `mlcore.pdr`, whose models are files of the same format.
+PHONE_METHODS = {
+    "pdr-gait": ("gait:Gait", "Gait"),
+    "pdr-transfer": ("published:Transfer", "Speed classes by transfer learning (published method)"),
+    "pdr-weinberg": ("weinberg:Weinberg", "Weinberg's formula"),
+}
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from mlcore.labelled import UNKNOWN
@@ -23,21 +23,33 @@ def fit(
     updates: int,
     learning_rate: float,
     advance: Callable[[], None],
+    status_weight: float = STATUS_WEIGHT,
 ) -> None:
-    """Uses a GPU where there is one."""
+    def loss(device: str) -> Tensor:
+        examples = torch.from_numpy(batch()).to(device)
+        return _loss(network(examples[:, :CLASS]), examples, status_weight)
+
+    others = [weights for weights in network.parameters() if weights is not network.filters]
+    groups = [
+        {"params": others, "lr": learning_rate},
+        {"params": [network.filters], "lr": learning_rate / 20, "weight_decay": 0},
+    ]
+    descend(network, groups, loss, updates, advance)
+
+
+def descend(
+    network: nn.Module, groups: list[dict], loss: Callable[[str], Tensor], updates: int, advance: Callable[[], None]
+) -> None:
+    """Each group has `params` and their peak `lr`. `loss` gets the device, which is a GPU where there is one."""
     device = "cuda" if torch.cuda.is_available() else "cpu"
     network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
-    others = [weights for weights in network.parameters() if weights is not network.filters]
-    groups: list[dict] = [{"params": others}, {"params": [network.filters], "weight_decay": 0}]
     optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, [learning_rate, learning_rate / 20], updates, pct_start=0.04, cycle_momentum=False
+        optimiser, [group["lr"] for group in groups], updates, pct_start=0.04, cycle_momentum=False
     )
     for _ in range(updates):
-        examples = torch.from_numpy(batch()).to(device)
-        loss = _loss(network(examples[:, :CLASS]), examples)
         optimiser.zero_grad()
-        loss.backward()
+        loss(device).backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
         optimiser.step()
         schedule.step()
@@ -50,7 +62,7 @@ def crops(rng: np.random.Generator, examples: np.ndarray, count: int = BATCH) ->
     return np.stack([examples[:, start : start + CROP_STEPS] for start in starts])
 
 
-def _loss(prediction: Prediction, examples: Tensor) -> Tensor:
+def _loss(prediction: Prediction, examples: Tensor, status_weight: float) -> Tensor:
     """Status, plus the error of single steps and of sums of them, plus how well that error was foreseen.
 
     The errors of sums keep the distance unbiased. Each squared error is divided by the spread that the
@@ -64,7 +76,7 @@ def _loss(prediction: Prediction, examples: Tensor) -> Tensor:
     def sums(values: Tensor, steps: int) -> Tensor:
         return values.unflatten(1, (-1, steps)).sum(2)
 
-    loss = STATUS_WEIGHT * status
+    loss = status_weight * status
     for steps, floor_m2, weight in (1, 0.0004, 2.0), (SUM_STEPS, 0.004, 1.0), (8 * SUM_STEPS, 0.04, 0.25):
         spread_m = (sums(prediction.variance_m2.detach() * known, steps) + floor_m2).sqrt()
         misses = functional.huber_loss(sums(error_m, steps) / spread_m, spread_m * 0, "none", delta=3.0)

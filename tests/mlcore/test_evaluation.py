@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import polars as pl
 import pytest
@@ -5,8 +7,10 @@ import pytest
 from mlcore import METHODS, Status
 from mlcore.evaluation import report
 from mlcore.methods import method_title
+from mlcore.pdr.training.public import SETS
 from mlcore.simulation.paths import simulated_path
 from mlcore.simulation.radio import Radio
+from tests.phones import steady
 from tests.walks import still
 
 pytestmark = pytest.mark.slow
@@ -35,7 +39,29 @@ def test_report_is_made_from_a_folder_of_reference_data(tmp_path, monkeypatch):
     (tmp_path / "traces/index.csv").write_text(index)
     monkeypatch.setattr(report, "QUICK_EVERY", 1)
 
-    html = report.Evaluation(tmp_path, quick=True).html(lambda share: None)
+    html = report.evaluation(tmp_path, ["tags"], lambda share: None, quick=True)
     assert all(f"<td>{method_title(name)}, as shipped</td>" in html for name in METHODS)
     assert "Table 1" in html and "<td>97.79 %</td>" in html and html.count("plotly-graph-div") == 7
     assert "nan %" not in html
+
+
+def test_phone_report_is_made_from_a_folder_of_recordings(tmp_path):
+    (tmp_path / "phone").mkdir()
+    for source in SETS:
+        tables = []
+        for person, number in product("abc", range(17 if source == "ilc20" else 2)):
+            speed_mps = 0.0 if source == "wisdm" else 1.1 + number / 50
+            seconds = {"ilc20": 60, "tyrex": 460}.get(source, 52)
+            walk = steady(seconds, speed_mps, seed=len(tables))
+            about = {"recording": f"{person}{number}", "person": person, "placement": "torso", "hz": 50}
+            about |= {"activity": "walking" if speed_mps else "eating", "speed_mps": speed_mps}
+            tables.append(
+                walk.axes(walk.felt.with_gravity, ["ax", "ay", "az"]).with_columns(
+                    **{k: pl.lit(v) for k, v in about.items()}
+                )
+            )
+        pl.concat(tables).write_parquet(tmp_path / "phone" / f"{source}.parquet")
+
+    html = report.evaluation(tmp_path, ["phones"], lambda share: None, quick=True)
+    assert "<td>Multiscale CNN-RNN, from scratch</td>" in html and "<td>wisdm: eating</td>" in html
+    assert html.count("plotly-graph-div") == 2 and "nan %" not in html

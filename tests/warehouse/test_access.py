@@ -1,25 +1,36 @@
-"""Every address, as an admin, a manager, another site's admin and nobody."""
+"""Every address, as an admin, a manager, a worker, another site's admin and nobody."""
 
 import re
+from dataclasses import replace
 
 import pytest
 from django.contrib.admindocs.views import simplify_regex
+from django.core.files.base import ContentFile
 from django.db import transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver
 
 from analytics.trained.models import Artifact
-from mlcore.model_file import shipped_model
-from tests.depot import Depot, plan
+from mlcore.model_file import read_model, shipped_model
+from tests.depot import Depot, ignore, plan
+from tests.phones import steady
 from warehouse.accounts.models import Token, User
+from warehouse.phones.receiving import receive_recording
 from warehouse.sites.members import add_member
+from warehouse.uploads.receiving import finished
 from warehouse.workforce.models import Assignment
 
 READ_BY_MANAGERS = re.compile(
     r"/sites/north/((timelines|workers/\d+|shifts/\d+/path|runs/finished|tags/uncounted)/|floors/\d+/plan|)$"
     r"|/api/v1/sites/north/($|(workload|shifts|timelines|workers|teams|assignments|shift-patterns|floors|anchors)/)"
 )
+READ_BY_WORKERS = re.compile(
+    r"/sites/north/((workers/\d+|shifts/\d+/path|runs/finished)/|floors/\d+/plan|)$"
+    r"|/api/v1/sites/north/($|(workload|shifts|timelines|runs)/)"
+)
+OWNED_BY_WORKERS = re.compile(r".*/(phone/(personalise/|activate/)?$|recordings/|personal-models/)|/api/.*/uploads/")
 METHODS = ("get", "post", "put", "patch", "delete")
+WALK = steady(15).with_speeds()
 
 
 def routes(patterns=None, prefix=""):
@@ -35,15 +46,25 @@ def furnish(depot):
     add_member(site, f"{site.code}-manager", "manager")
     depot.add("anchors", "anchor,x,y\nA1,0,0", plan=plan(), plan_width_m=50)
     depot.roster(f"A,2026-03-02 08:00,2026-03-02 08:01,T1,Ann of {site.code},Team of {site.code}")
-    upload = depot.traces(depot.walk("T1", "2026-03-02 08:00", minutes=1))
+    depot.traces(depot.walk("T1", "2026-03-02 08:00", minutes=1))
     pattern = site.patterns.create(name="Early", starts_at="06:00", ends_at="14:00")
     depot.analyse()
     records = {name: getattr(site, name).get() for name in ("workers", "teams", "tags", "floors", "shifts")}
-    records |= {"people": records["workers"], "uploads": upload, "runs": upload.run}
+    records |= {
+        "people": records["workers"],
+    }
     records |= {"patterns": pattern, "shift-patterns": pattern, "assignments": Assignment.objects.get(site=site)}
     depot.add("labelled-paths", "time,x,y,length\n0,1,1,2\n1,2,1,\n2,3,1,")
     records["labelled-paths"] = site.labelled_paths.get()
     records["models"] = Artifact.keep(site, shipped_model().read_bytes(), "uploaded")
+    worker = records["workers"]
+    add_member(site, f"{site.code}-worker", "worker", worker)
+    add_member(site, f"{site.code}-colleague", "worker", site.workers.create(code="C"))
+    own = finished(receive_recording(worker, ContentFile(WALK, "walk.csv"), {}), ignore)
+    records |= {"recordings": own.recording, "uploads": own, "runs": own.run}
+    about = {"base": "", "minutes": 2, "held_out_error": 0.02, "base_error": 0.1}
+    personal = replace(read_model(shipped_model("pdr-gait").read_bytes()), provenance=about)
+    records["personal-models"] = Artifact.keep(site, personal.to_bytes(), "trained", worker)
     records["members"] = site.memberships.get(role="manager")
     user = User.objects.get(username=f"{site.code}-admin")
     Token.issue(user, "Test")
@@ -67,6 +88,7 @@ def statuses(username, address):
         found[method] = "login" if response.get("Location", "").startswith("/login/") else response.status_code
         if username and username.startswith("north") and not response.streaming:
             assert b"of south" not in response.content, address
+            assert username != "north-colleague" or not re.search(b"Ann of|walk.csv", response.content), address
     return found
 
 
@@ -90,6 +112,14 @@ def test_every_address_as_every_role(both):
             continue
         assert not {403, 404} & set(admin.values()), address
         assert set(statuses("south-admin", address).values()) == {404}, address
+        worker, colleague = statuses("north-worker", address), statuses("north-colleague", address)
+        if OWNED_BY_WORKERS.match(address):
+            assert not {403, 404, 500} & set(worker.values()), address
+        else:
+            assert (worker["get"] != 403) == bool(READ_BY_WORKERS.match(address)), address
+            assert worker["get"] != 404 and (worker["post"] == 403 or READ_BY_WORKERS.match(address)), address
+        if re.search(r"(?<!floors)/\d+/", address):
+            assert set(colleague.values()) <= {403, 404, 405}, address
         manager = statuses("north-manager", address)
         if READ_BY_MANAGERS.match(address):
             assert manager.pop("get") == admin["get"] == 200 or address.endswith("/finished/"), address

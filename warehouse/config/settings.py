@@ -33,6 +33,7 @@ RUN_KINDS = {
     "import": "warehouse.uploads.importing.run_import",
     "analysis": "analytics.workload.analysis.run_analysis",
     "training": "analytics.trained.training.run_training",
+    "personalising": "analytics.personal.personalising.run_personalising",
 }
 
 INSTALLED_APPS = [
@@ -50,12 +51,14 @@ INSTALLED_APPS = [
     "warehouse.files",
     "warehouse.floors",
     "warehouse.labels",
+    "warehouse.phones",
     "warehouse.runs",
     "warehouse.sites",
     "warehouse.traces",
     "warehouse.uploads",
     "warehouse.web",
     "warehouse.workforce",
+    "analytics.personal",
     "analytics.trained",
     "analytics.workload",
 ]
@@ -143,6 +146,7 @@ SPECTACULAR_SETTINGS = {
         "RunState": "warehouse.runs.models.Run.State",
         "UploadKind": "warehouse.uploads.models.Upload.Kind",
         "UploadState": "warehouse.uploads.models.Upload.State",
+        "Source": "analytics.workload.models.Source",
         "ShiftState": "analytics.workload.report.State",
     },
 }

@@ -4,6 +4,8 @@ from django.urls import include, path, re_path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerView
 from rest_framework.routers import SimpleRouter
 
+from analytics.personal import api as personal_api
+from analytics.personal import pages as personal
 from analytics.trained import api as trained_api
 from analytics.trained import pages as trained
 from analytics.workload import api as workload_api
@@ -17,49 +19,78 @@ from warehouse.runs import api as runs_api
 from warehouse.runs import pages as runs
 from warehouse.sites import api as sites_api
 from warehouse.sites import pages as sites
+from warehouse.sites.access import ADMINS, MANAGERS, OWNERS, READERS
 from warehouse.traces import api as traces_api
 from warehouse.uploads import api as uploads_api
 from warehouse.uploads import pages as uploads
 from warehouse.web.errors import NoSuchAddress
-from warehouse.web.site_pages import for_admins, for_members
+from warehouse.web.site_pages import open_to
 from warehouse.workforce import api as workforce_api
 from warehouse.workforce import pages as workforce
 
 site_pages = [
-    for_members("", workload.overview),
-    for_members("timelines/", workload.timelines),
-    for_members("workers/<int:pk>/", workload.worker),
-    for_members("shifts/<int:pk>/path/", workload.shift_path),
-    for_members("floors/<int:pk>/plan", floors.floor_plan),
-    for_members("runs/finished/", runs.reload_when_finished),
-    for_members("tags/uncounted/", workforce.uncounted_notice),
-    for_admins("uploads/", uploads.uploads),
-    for_admins("uploads/<int:pk>/", uploads.upload),
-    for_admins("uploads/<int:pk>/undo/", uploads.undo_upload),
-    for_admins("runs/", runs.runs),
-    for_admins("runs/analyse/", runs.analyse_now),
-    for_admins("runs/<int:pk>/retry/", runs.retry_run),
-    for_admins("people/", workforce.people),
-    for_admins("people/<int:pk>/", workforce.person),
-    for_admins("people/<int:pk>/delete/", workforce.delete_person),
-    for_admins("tags/", workforce.tags),
-    for_admins("assignments/<int:pk>/delete/", workforce.delete_assignment),
-    for_admins("patterns/", workforce.patterns),
-    for_admins("patterns/<int:pk>/delete/", workforce.delete_pattern),
-    for_admins("floors/", floors.floors),
-    for_admins("labelled-paths/", labels.labelled_paths),
-    for_admins("labelled-paths/new/", labels.new_labelled_path),
-    for_admins("labelled-paths/<int:pk>/", labels.labelled_path),
-    for_admins("labelled-paths/<int:pk>/delete/", labels.delete_labelled_path),
-    for_admins("models/", trained.models),
-    for_admins("models/train/", trained.train_model),
-    for_admins("models/activate/", trained.activate_model),
-    for_admins("models/reanalyse/", trained.reanalyse_shifts),
-    for_admins("models/<int:pk>/", trained.model),
-    for_admins("models/<int:pk>/file/", trained.download_model),
-    for_admins("settings/", sites.site_settings),
-    for_admins("members/", sites.members),
-    for_admins("members/<int:pk>/delete/", sites.delete_member),
+    *open_to(
+        READERS,
+        {
+            "": workload.overview,
+            "workers/<int:pk>/": workload.worker,
+            "shifts/<int:pk>/path/": workload.shift_path,
+            "floors/<int:pk>/plan": floors.floor_plan,
+            "runs/finished/": runs.reload_when_finished,
+        },
+    ),
+    *open_to(
+        MANAGERS,
+        {
+            "timelines/": workload.timelines,
+            "tags/uncounted/": workforce.uncounted_notice,
+        },
+    ),
+    *open_to(
+        OWNERS,
+        {
+            "workers/<int:pk>/phone/": personal.phone,
+            "workers/<int:pk>/phone/personalise/": personal.personalise,
+            "workers/<int:pk>/phone/activate/": personal.activate_personal_model,
+            "recordings/<int:pk>/delete/": personal.delete_recording,
+            "personal-models/<int:pk>/file/": personal.download_personal_model,
+            "personal-models/<int:pk>/delete/": personal.delete_personal_model,
+        },
+    ),
+    *open_to(
+        ADMINS,
+        {
+            "uploads/": uploads.uploads,
+            "uploads/<int:pk>/": uploads.upload,
+            "uploads/<int:pk>/undo/": uploads.undo_upload,
+            "runs/": runs.runs,
+            "runs/analyse/": runs.analyse_now,
+            "runs/<int:pk>/retry/": runs.retry_run,
+            "people/": workforce.people,
+            "people/<int:pk>/": workforce.person,
+            "people/<int:pk>/delete/": workforce.delete_person,
+            "tags/": workforce.tags,
+            "assignments/<int:pk>/delete/": workforce.delete_assignment,
+            "patterns/": workforce.patterns,
+            "patterns/<int:pk>/delete/": workforce.delete_pattern,
+            "floors/": floors.floors,
+            "labelled-paths/": labels.labelled_paths,
+            "labelled-paths/new/": labels.new_labelled_path,
+            "labelled-paths/<int:pk>/": labels.labelled_path,
+            "labelled-paths/<int:pk>/delete/": labels.delete_labelled_path,
+            "models/": trained.models,
+            "models/train/": trained.train_model,
+            "models/activate/": trained.activate_model,
+            "models/reanalyse/": trained.reanalyse_shifts,
+            "models/<int:pk>/": trained.model,
+            "models/<int:pk>/file/": trained.download_model,
+            "settings/": sites.site_settings,
+            "members/": sites.members,
+            "members/<int:pk>/delete/": sites.delete_member,
+            "phones/": personal.phones,
+            "workers/<int:pk>/phone/reanalyse/": personal.reanalyse_phone_shifts,
+        },
+    ),
 ]
 
 site_api = SimpleRouter()
@@ -79,6 +110,8 @@ for prefix, viewset in {
     "runs": runs_api.Runs,
     "labelled-paths": labels_api.LabelledPaths,
     "models": trained_api.Models,
+    "recordings": personal_api.Recordings,
+    "personal-models": personal_api.PersonalModels,
 }.items():
     site_api.register(prefix, viewset, basename=prefix)
 sites_router = SimpleRouter()

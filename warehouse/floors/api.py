@@ -9,6 +9,7 @@ from rest_framework.request import Request
 
 from warehouse.floors.models import Anchor, Floor, FloorPlan, in_current_layout
 from warehouse.floors.pages import floor_plan
+from warehouse.sites.access import MANAGERS
 from warehouse.web.site_api import SiteViewSet
 
 
@@ -29,7 +30,7 @@ class FloorSerializer(serializers.ModelSerializer):
 class Floors(mixins.ListModelMixin, mixins.RetrieveModelMixin, SiteViewSet):
     """Floors come into being when a file names them."""
 
-    model, serializer_class, managers_read = Floor, FloorSerializer, True
+    model, serializer_class, readers = Floor, FloorSerializer, MANAGERS
 
     @extend_schema(responses={(200, "image/*"): OpenApiTypes.BINARY})
     @action(detail=True)
@@ -53,7 +54,7 @@ class AnchorFilter(FilterSet):
 class Anchors(mixins.ListModelMixin, SiteViewSet):
     """The present layout. Upload another to change it."""
 
-    model, serializer_class, managers_read = Anchor, AnchorSerializer, True
+    model, serializer_class, readers = Anchor, AnchorSerializer, MANAGERS
     filterset_class = AnchorFilter
 
     def get_queryset(self) -> QuerySet[Anchor]:

@@ -7,6 +7,8 @@ from warehouse.sites.models import Site
 class Floor(models.Model):
     """A part of a site with its own coordinates. Files without a floor column mean the one with no code."""
 
+    SHARED = True
+
     site = models.ForeignKey(Site, models.CASCADE, related_name="floors")
     code = models.CharField(max_length=100, blank=True)
 

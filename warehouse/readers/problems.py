@@ -1,5 +1,6 @@
 """What can be wrong with a file, or with some of its rows."""
 
+from collections.abc import Collection
 from typing import TypedDict
 
 import polars as pl
@@ -50,3 +51,8 @@ class Rejections:
             return BadFile("There are no rows below the header. Export the data again.")
         commonest = self.reasons[0]
         return BadFile(f"No row can be used. In row {commonest['rows'][0]}, {commonest['reason']}.")
+
+
+def some_of(names: Collection[str], most: int = 8) -> str:
+    listed = ", ".join(sorted(names)[:most])
+    return listed if len(names) <= most else f"{listed} and {len(names) - most:,} more"

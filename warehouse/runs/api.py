@@ -6,6 +6,7 @@ from rest_framework.response import Response
 
 from warehouse.runs import queue
 from warehouse.runs.models import Run
+from warehouse.sites.access import OWNERS
 from warehouse.web.site_api import SiteViewSet
 
 
@@ -30,6 +31,7 @@ class Runs(mixins.ListModelMixin, mixins.RetrieveModelMixin, SiteViewSet):
     """Background work, the newest first."""
 
     model, serializer_class = Run, RunSerializer
+    readers = OWNERS
     filterset_fields = ["kind", "state"]
 
     @extend_schema(request=None, responses={202: RunSerializer})

@@ -7,10 +7,13 @@ from warehouse.sites.models import Site
 class Run(models.Model):
     """One piece of background work. The row is the truth; a broker's message only points at it."""
 
+    WORKER = "worker"
+
     class Kind(models.TextChoices):
         IMPORT = "import"
         ANALYSIS = "analysis"
         TRAINING = "training"
+        PERSONALISING = "personalising"
 
     class State(models.TextChoices):
         QUEUED = "queued"
@@ -20,6 +23,7 @@ class Run(models.Model):
 
     site = models.ForeignKey(Site, models.CASCADE, related_name="runs")
     kind = models.CharField(max_length=20, choices=Kind)
+    worker = models.ForeignKey("workforce.Worker", models.CASCADE, null=True, blank=True, related_name="runs")
     reason = models.CharField(max_length=300, help_text="What started it.")
     night = models.DateField(null=True, blank=True, help_text="The local date of a nightly run.")
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
@@ -57,4 +61,7 @@ class Run(models.Model):
 ACTIVE = (Run.State.QUEUED, Run.State.RUNNING)
 
 # Training takes minutes, and must not keep imports and analyses waiting.
-QUEUES = {"footwork": (Run.Kind.IMPORT, Run.Kind.ANALYSIS), "footwork-training": (Run.Kind.TRAINING,)}
+QUEUES = {
+    "footwork": (Run.Kind.IMPORT, Run.Kind.ANALYSIS),
+    "footwork-training": (Run.Kind.TRAINING, Run.Kind.PERSONALISING),
+}

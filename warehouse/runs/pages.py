@@ -6,7 +6,7 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
 from warehouse.runs import queue
-from warehouse.runs.models import ACTIVE, Run
+from warehouse.runs.models import Run
 from warehouse.sites.access import Viewer
 from warehouse.web.forms import reporting
 
@@ -34,5 +34,4 @@ def retry_run(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
 
 def reload_when_finished(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     """Polled by a page whose figures are being worked out."""
-    working = viewer.sees(Run).filter(state__in=ACTIVE).exists()
-    return HttpResponse(status=204) if working else HttpResponseClientRefresh()
+    return HttpResponse(status=204) if queue.figures_are_coming(viewer.site) else HttpResponseClientRefresh()

@@ -2,6 +2,7 @@
 
 import logging
 from datetime import date, datetime
+from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
@@ -9,14 +10,15 @@ from django.db import transaction
 from django.utils.module_loading import import_string
 
 from warehouse.runs.lease import due_runs
-from warehouse.runs.models import QUEUES, Run
+from warehouse.runs.models import ACTIVE, QUEUES, Run
 from warehouse.sites.models import Site
 
 logger = logging.getLogger(__name__)
 
 
-def enqueue(site: Site, kind: str, reason: str) -> Run:
-    run = Run.objects.create(site=site, kind=kind, reason=reason)
+def enqueue(site: Site, kind: str, reason: str, worker: Any = None) -> Run:
+    """`worker` is the one whose own work it is."""
+    run = Run.objects.create(site=site, kind=kind, reason=reason, worker=worker)
     transaction.on_commit(announce_due_runs)
     return run
 
@@ -26,6 +28,10 @@ def request_analysis(site: Site, reason: str) -> Run:
     return site.runs.filter(kind=Run.Kind.ANALYSIS, state=Run.State.QUEUED).first() or enqueue(
         site, Run.Kind.ANALYSIS, reason
     )
+
+
+def figures_are_coming(site: Site) -> bool:
+    return site.runs.filter(kind__in=(Run.Kind.IMPORT, Run.Kind.ANALYSIS), state__in=ACTIVE).exists()
 
 
 def retry(run: Run) -> None:

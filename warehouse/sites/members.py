@@ -1,8 +1,10 @@
+from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Q
 
 from warehouse.accounts.models import User
-from warehouse.sites.models import Membership, Site
+from warehouse.sites.models import Membership, Role, Site
+from warehouse.workforce.models import Worker
 
 FIRST_ADMIN = "admin"
 
@@ -19,10 +21,14 @@ def _login(username: str) -> tuple[User, str]:
 
 
 @transaction.atomic
-def add_member(site: Site, username: str, role: str) -> str:
+def add_member(site: Site, username: str, role: str, worker: Worker | None = None) -> str:
     """Gives the role, making the login if need be. Returns a new login's password."""
+    if role == Role.WORKER and not worker:
+        raise ValidationError("Say which worker this login belongs to.")
+    if worker and role != Role.WORKER:
+        raise ValidationError("Only a worker's login belongs to a worker. Choose that role, or name no worker.")
     user, password = _login(username)
-    Membership.objects.update_or_create(site=site, user=user, defaults={"role": role})
+    Membership.objects.update_or_create(site=site, user=user, defaults={"role": role, "worker": worker})
     return password
 
 

@@ -72,17 +72,24 @@ class Site(models.Model):
 class Role(models.TextChoices):
     ADMIN = "admin"
     MANAGER = "manager"
+    WORKER = "worker"
 
 
 class Membership(models.Model):
     site = models.ForeignKey(Site, models.CASCADE, related_name="memberships")
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")
     role = models.CharField(max_length=10, choices=Role, default=Role.MANAGER)
+    worker = models.ForeignKey("workforce.Worker", models.CASCADE, null=True, blank=True, related_name="memberships")
 
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["site", "user"], name="one_role_per_site"),
             models.CheckConstraint(condition=models.Q(role__in=Role.values), name="role_is_known"),
+            models.CheckConstraint(
+                condition=models.Q(role="worker", worker__isnull=False)
+                | (~models.Q(role="worker") & models.Q(worker=None)),
+                name="only_a_workers_login_has_a_worker",
+            ),
         ]
 
     def __str__(self) -> str:

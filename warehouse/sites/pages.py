@@ -10,6 +10,7 @@ from warehouse.sites.members import add_member
 from warehouse.sites.models import SETTINGS, Membership, Role, Site, time_zones
 from warehouse.web.forms import TimeInput, accepted, posted, reporting
 from warehouse.workforce.changes import save_site
+from warehouse.workforce.forms import WorkerField, offer_workers
 
 OWN_ROLE = "Ask another admin to change your own membership."
 
@@ -33,7 +34,8 @@ class NewSiteForm(SettingsForm):
 
 class MemberForm(forms.Form):
     username = forms.CharField(max_length=150, help_text="A new login gets a generated password.")
-    role = forms.ChoiceField(choices=Role.choices, initial=Role.MANAGER)
+    role = forms.ChoiceField(choices=Role.choices, initial=Role.MANAGER, widget=forms.Select({"data-kinds": ""}))
+    worker = WorkerField(required=False, help_text="Whose login it is.")
 
 
 def home(request: HttpRequest) -> HttpResponse:
@@ -60,17 +62,20 @@ def site_settings(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 
 def members(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    form = MemberForm(posted(request))
+    form = MemberForm(posted(request), initial=request.GET.dict())
+    offer_workers(form, viewer)
     added: dict[str, str] = {}
 
     def add() -> None:
+        if form.cleaned_data["role"] != Role.WORKER:
+            form.cleaned_data["worker"] = None  # the field is hidden then
         if form.cleaned_data["username"] == request.user.get_username():
             raise ValidationError(OWN_ROLE)
         added.update(form.cleaned_data, password=add_member(viewer.site, **form.cleaned_data))
 
     if accepted(form, add):
-        form = MemberForm()
-    rows = viewer.sees(Membership).select_related("user").order_by("user__username")
+        offer_workers(form := MemberForm(), viewer)
+    rows = viewer.sees(Membership).select_related("user", "worker").order_by("user__username")
     return render(request, "sites/members.html", {"form": form, "added": added, "members": rows})
 
 

@@ -7,10 +7,10 @@ from PIL import Image, ImageOps
 
 from warehouse.floors.models import Anchor, Floor, FloorPlan, in_current_layout
 from warehouse.readers.anchors import read_anchors
-from warehouse.readers.problems import BadFile
+from warehouse.readers.problems import BadFile, some_of
 from warehouse.readers.table import Table
 from warehouse.runs.lease import Lease
-from warehouse.uploads.importers import Importer, some_of
+from warehouse.uploads.importers import Importer
 
 PLAN_FORMATS = ("PNG", "JPEG", "WEBP")
 MAX_PLAN_PIXELS = 50_000_000

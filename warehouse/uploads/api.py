@@ -6,11 +6,15 @@ from rest_framework.parsers import JSONParser, MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from warehouse.phones.models import Purpose
+from warehouse.phones.receiving import receive_recording
 from warehouse.readers.options import DATE_ORDERS, METRES_PER_UNIT
+from warehouse.sites.access import OWNERS
 from warehouse.uploads import importing, receiving
 from warehouse.uploads.forms import checked_options
 from warehouse.uploads.models import Upload
 from warehouse.web.site_api import SiteViewSet, valid
+from warehouse.workforce.naming import worker_named
 
 
 class OptionsSerializer(serializers.Serializer):
@@ -30,6 +34,10 @@ class NewUploadSerializer(OptionsSerializer):
     kind = serializers.ChoiceField(Upload.Kind.choices)
     file = serializers.FileField()
     plan = serializers.FileField(required=False, help_text="A floor-plan image, with anchors.")
+    worker = serializers.CharField(required=False, help_text="Whose recording it is. A worker's own login needs none.")
+    purpose = serializers.ChoiceField(Purpose.choices, required=False, help_text="Of a recording.")
+    length_m = serializers.FloatField(required=False, help_text="Of the walk in a recording.")
+    start = serializers.DateTimeField(required=False, help_text="Of a recording that does not tell it.")
 
 
 class UploadSerializer(serializers.ModelSerializer):
@@ -50,6 +58,7 @@ class Uploads(mixins.ListModelMixin, mixins.RetrieveModelMixin, SiteViewSet):
     """Files that were handed in, the newest first."""
 
     model, serializer_class = Upload, UploadSerializer
+    readers = writers = OWNERS
     parser_classes = [MultiPartParser]
     filterset_fields = ["kind", "sha256"]
 
@@ -63,6 +72,11 @@ class Uploads(mixins.ListModelMixin, mixins.RetrieveModelMixin, SiteViewSet):
             raise serializers.ValidationError({"file": "Send one file a request."})
         given = valid(NewUploadSerializer, request.data)
         kind, file, plan = given["kind"], given["file"], given.get("plan")
+        if kind == Upload.Kind.RECORDINGS:
+            worker = worker_named(self.viewer, given.get("worker"))
+            return self.answer(receive_recording(worker, file, {**given, **checked_options(given)}, request.user), 202)
+        if not self.viewer.is_admin:
+            self.permission_denied(request, "A worker can upload only recordings.")
         upload = receiving.receive(self.viewer.site, kind, file, checked_options(given), plan=plan, user=request.user)
         return self.answer(upload, 202)
 

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from django import forms
-from django.core.exceptions import ValidationError
 
 from warehouse.readers.options import DATE_ORDERS, METRES_PER_UNIT
 from warehouse.sites.models import time_zones
 from warehouse.uploads.models import Upload
+from warehouse.web.forms import cleaned
 
 FROM_FILE = ("", "As the file shows")
 MAX_PLACE_M = 1e8
@@ -45,11 +45,7 @@ class OptionsForm(forms.Form):
 
 
 def checked_options(given: Mapping[str, Any]) -> dict[str, Any]:
-    form = OptionsForm(given)
-    if not form.is_valid():
-        raise ValidationError(
-            {name: [f"{form[name].label}: {text}" for text in texts] for name, texts in form.errors.items()}
-        )
+    cleaned(form := OptionsForm(given))
     return form.options
 
 
@@ -64,6 +60,10 @@ class SeveralFiles(forms.FileField):
 
 
 class UploadForm(OptionsForm):
-    kind = forms.ChoiceField(choices=Upload.Kind.choices, initial=Upload.Kind.TRACES, widget=forms.RadioSelect)
+    kind = forms.ChoiceField(
+        choices=[choice for choice in Upload.Kind.choices if choice[0] != Upload.Kind.RECORDINGS],
+        initial=Upload.Kind.TRACES,
+        widget=forms.RadioSelect({"data-kinds": ""}),
+    )
     file = SeveralFiles(label="CSV files")
     plan = forms.FileField(label="Floor plan", required=False, help_text="Optional. PNG, JPEG or WebP.")

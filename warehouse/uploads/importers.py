@@ -1,7 +1,6 @@
 """The steps that every kind of import has."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection
 from typing import IO
 
 from warehouse.readers.options import ReadOptions
@@ -11,6 +10,8 @@ from warehouse.uploads.models import Upload
 
 
 class Importer(ABC):
+    can_be_retried = True  # with other options, so the file is kept when the import fails
+
     def __init__(self, upload: Upload) -> None:
         self.upload = upload
         self.site = upload.site
@@ -20,8 +21,8 @@ class Importer(ABC):
         return ReadOptions.given(self.upload.options, timezone=self.site.timezone)
 
     @abstractmethod
-    def prepare(self, file: IO[bytes], lease: Lease) -> Table:
-        """Does the slow part outside any long transaction, leaving nothing that can be seen."""
+    def prepare(self, file: IO[bytes], lease: Lease) -> Table | None:
+        """Does the slow part outside any long transaction, leaving nothing that can be seen. Returns what it read."""
 
     @abstractmethod
     def publish(self) -> None:
@@ -30,8 +31,3 @@ class Importer(ABC):
     @abstractmethod
     def undo(self) -> None:
         """Takes back what `publish` did, in the caller's transaction."""
-
-
-def some_of(names: Collection[str], most: int = 8) -> str:
-    listed = ", ".join(sorted(names)[:most])
-    return listed if len(names) <= most else f"{listed} and {len(names) - most:,} more"

@@ -13,9 +13,10 @@ from warehouse.runs.queue import request_analysis
 from warehouse.sites.models import Site
 from warehouse.traces.models import TraceBlock
 from warehouse.uploads.anchors import AnchorImporter
-from warehouse.uploads.importers import Importer, some_of
+from warehouse.uploads.importers import Importer
 from warehouse.uploads.labelled_paths import LabelledPathImporter
 from warehouse.uploads.models import Upload
+from warehouse.uploads.recordings import RecordingImporter
 from warehouse.uploads.rosters import AssignmentImporter, RosterImporter
 from warehouse.uploads.traces import TraceImporter
 from warehouse.workforce.changes import changing
@@ -26,6 +27,7 @@ IMPORTERS: dict[str, type[Importer]] = {
     Upload.Kind.ASSIGNMENTS: AssignmentImporter,
     Upload.Kind.ANCHORS: AnchorImporter,
     Upload.Kind.LABELLED_PATHS: LabelledPathImporter,
+    Upload.Kind.RECORDINGS: RecordingImporter,
 }
 
 
@@ -43,10 +45,16 @@ def run_import(lease: Lease) -> Outcome:
             _discard_unpublished(upload, lease)
             if not isinstance(error, BadFile):
                 raise
+            if not IMPORTERS[upload.kind].can_be_retried:
+                _delete_copy(upload)
             return Outcome(errors=[f"{upload.name}: {error}"])
+    _delete_copy(upload)
+    return Outcome(upload.counts)
+
+
+def _delete_copy(upload: Upload) -> None:
     upload.file.delete(save=False)
     Upload.objects.filter(pk=upload.pk).update(file="")
-    return Outcome(upload.counts)
 
 
 def undo(upload: Upload) -> None:
@@ -62,14 +70,12 @@ def undo(upload: Upload) -> None:
 
 def _store(upload: Upload, lease: Lease) -> None:
     if not upload.file:
-        raise BadFile("The copy of a failed upload is kept for a week, and this one is gone. Upload it again.")
+        raise BadFile("The copy of this upload is gone. Upload it again.")
     importer = IMPORTERS[upload.kind](upload)
     with upload.file.storage.open(upload.file.name) as file:
         table = importer.prepare(cast(IO[bytes], file.file), lease)
-    upload.mapping |= {field: column.header for field, column in table.columns.items()}
-    upload.rejections = table.rejections.reasons
-    if table.unused_headers:
-        upload.notes.append(f"Columns that were not used: {some_of([name[:40] for name in table.unused_headers])}.")
+    if table:
+        upload.note_reading(table)
     with lease.writing():
         upload.imported_at = timezone.now()
         upload.save(update_fields=["imported_at"])

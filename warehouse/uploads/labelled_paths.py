@@ -4,9 +4,10 @@ from typing import IO
 
 from warehouse.labels.models import LabelledPath
 from warehouse.readers.labelled_paths import read_labelled_paths
+from warehouse.readers.problems import some_of
 from warehouse.readers.table import Table
 from warehouse.runs.lease import Lease
-from warehouse.uploads.importers import Importer, some_of
+from warehouse.uploads.importers import Importer
 
 
 class LabelledPathImporter(Importer):

@@ -1,6 +1,8 @@
 from django.conf import settings
 from django.db import models
 
+from warehouse.readers.problems import some_of
+from warehouse.readers.table import Table
 from warehouse.runs.models import Run
 from warehouse.sites.models import Site
 
@@ -8,12 +10,15 @@ from warehouse.sites.models import Site
 class Upload(models.Model):
     """A file that was handed in. The product's copy goes once it is imported; this record stays."""
 
+    WORKER = "worker"
+
     class Kind(models.TextChoices):
         TRACES = "traces", "Traces"
         ROSTER = "roster", "Roster"
         ASSIGNMENTS = "assignments", "Tag assignments"
         ANCHORS = "anchors", "Anchor layout"
         LABELLED_PATHS = "labelled-paths", "Labelled paths"
+        RECORDINGS = "recordings", "Phone recording"
 
     class State(models.TextChoices):
         WAITING = "waiting"
@@ -25,6 +30,7 @@ class Upload(models.Model):
     site = models.ForeignKey(Site, models.CASCADE, related_name="uploads")
     run = models.OneToOneField(Run, models.RESTRICT, related_name="upload")
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+")
+    worker = models.ForeignKey("workforce.Worker", models.CASCADE, null=True, blank=True, related_name="uploads")
     kind = models.CharField(max_length=20, choices=Kind)
     name = models.CharField(max_length=255)
     size = models.BigIntegerField()
@@ -60,6 +66,12 @@ class Upload(models.Model):
         if self.run.state == Run.State.QUEUED:
             return self.State.WAITING
         return self.State.IMPORTING if self.run.is_active else self.State.FAILED
+
+    def note_reading(self, table: Table) -> None:
+        self.mapping |= {field: column.header for field, column in table.columns.items()}
+        self.rejections = table.rejections.reasons
+        if table.unused_headers and self.kind != self.Kind.RECORDINGS:  # apps log dozens
+            self.notes.append(f"Columns that were not used: {some_of([name[:40] for name in table.unused_headers])}.")
 
     @property
     def rejected(self) -> int:

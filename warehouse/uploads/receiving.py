@@ -29,39 +29,43 @@ RETRY_WITHIN = timedelta(weeks=1)
 def receive(
     site: Site, kind: str, file: File, options: dict[str, Any], *, plan: File | None = None, user: Any = None
 ) -> Upload:
-    """Once this returns, the import will be done, by this process or another."""
-    name = "".join(filter(str.isprintable, PurePath(file.name or "upload").name))[-255:]
-    if file.size > MAX_FILE_BYTES:
-        raise ValidationError({"file": f"{name} is over {MAX_FILE_BYTES >> 30} GB. Split it, by day for example."})
     if plan and kind != Upload.Kind.ANCHORS:
         raise ValidationError({"plan": "A floor plan goes with an anchor layout."})
     if plan and plan.size > MAX_PLAN_BYTES:
         raise ValidationError({"plan": f"The floor plan is over {MAX_PLAN_BYTES >> 20} MB. Scale it down."})
+    if file.size > MAX_FILE_BYTES:
+        raise ValidationError(
+            {"file": f"{name_of(file)} is over {MAX_FILE_BYTES >> 30} GB. Split it, by day for example."}
+        )
+    return accept(Upload(site=site, kind=kind, user=user, plan=_keep(plan) if plan else ""), file, options)
+
+
+def name_of(file: File) -> str:
+    return "".join(filter(str.isprintable, PurePath(file.name or "upload").name))[-255:]
+
+
+def accept(upload: Upload, file: File, options: dict[str, Any], *, kept: File | None = None) -> Upload:
+    """Once this returns, the import will be done, by this process or another. `kept` is stored in place of the file."""
     checksum = hashlib.sha256()
     for chunk in file.chunks():
         checksum.update(chunk)
-    stored_file, stored_plan = _keep(file), _keep(plan) if plan else ""
+    upload.name, upload.size, upload.sha256 = name_of(file), file.size, checksum.hexdigest()
+    upload.file, upload.options = _keep(file if kept is None else kept), _given(options)
     with transaction.atomic():
-        return Upload.objects.create(
-            site=site,
-            run=queue.enqueue(site, Run.Kind.IMPORT, name),
-            user=user,
-            kind=kind,
-            name=name,
-            size=file.size,
-            sha256=checksum.hexdigest(),
-            file=stored_file,
-            plan=stored_plan,
-            options=_given(options),
-        )
+        upload.run = queue.enqueue(upload.site, Run.Kind.IMPORT, upload.name, upload.worker)
+        upload.save()
+    return upload
 
 
 def import_now(
     site: Site, kind: str, path: Path, options: dict[str, Any], watch: Watcher, *, plan: Path | None = None
 ) -> Upload:
-    """Returns once the import has succeeded or failed."""
     with path.open("rb") as file, plan.open("rb") if plan else nullcontext() as image:
-        upload = receive(site, kind, File(file), options, plan=File(image) if image else None)
+        return finished(receive(site, kind, File(file), options, plan=File(image) if image else None), watch)
+
+
+def finished(upload: Upload, watch: Watcher) -> Upload:
+    """Returns once the import has succeeded or failed."""
     see_through(upload.run, watch)
     upload.refresh_from_db()
     return upload

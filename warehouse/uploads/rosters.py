@@ -7,12 +7,13 @@ from django.db.models import Exists, OuterRef, Q, Subquery, Value
 from django.db.models.functions import Coalesce
 
 from warehouse.periods import Period
+from warehouse.readers.problems import some_of
 from warehouse.readers.spans import Span, read_assignments, read_roster
 from warehouse.readers.table import Table
 from warehouse.runs.lease import Lease
 from warehouse.sites.models import Site
 from warehouse.traces.models import Tag
-from warehouse.uploads.importers import Importer, some_of
+from warehouse.uploads.importers import Importer
 from warehouse.workforce.changes import add_assignments, remove_assignments, settle_around
 from warehouse.workforce.models import Assignment, RosterEntry, Team, Worker, overlapping
 from warehouse.workforce.shifts import inputs_changed
@@ -144,7 +145,9 @@ def _adopt_names_and_teams(worker_ids: list[int]) -> None:
 
 
 def _forget_unmentioned_workers(site: Site) -> None:
-    site.workers.filter(origin=Worker.Origin.IMPORTED, roster_entries=None, assignments=None).delete()
+    site.workers.filter(
+        origin=Worker.Origin.IMPORTED, roster_entries=None, assignments=None, uploads=None, memberships=None
+    ).delete()
     settle_stand_ins(site)
 
 

@@ -6,12 +6,12 @@ from typing import IO
 import polars as pl
 
 from warehouse.periods import HOUR_MS, Period
-from warehouse.readers.problems import BadFile
+from warehouse.readers.problems import BadFile, some_of
 from warehouse.readers.table import Table
 from warehouse.readers.traces import TraceReader
 from warehouse.runs.lease import Lease
 from warehouse.traces import store
-from warehouse.uploads.importers import Importer, some_of
+from warehouse.uploads.importers import Importer
 from warehouse.workforce.shifts import inputs_changed
 from warehouse.workforce.stand_ins import settle_stand_ins
 from warehouse.workforce.wearing import Changes, assignments_during

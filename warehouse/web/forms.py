@@ -41,6 +41,15 @@ def posted(request: HttpRequest, button: str = "") -> Any:
     return request.POST if request.method == "POST" and (not button or button in request.POST) else None
 
 
+def cleaned(form: forms.BaseForm) -> dict[str, Any]:
+    """For values that come from a program, whose errors must name their field."""
+    if not form.is_valid():
+        raise ValidationError(
+            {name: [f"{form[name].label}: {text}" for text in texts] for name, texts in form.errors.items()}
+        )
+    return form.cleaned_data
+
+
 def accepted(form: forms.BaseForm, act: Callable[[], object]) -> bool:
     """Acts on a valid form. A rule that the act breaks becomes the form's error."""
     if form.is_valid():
@@ -59,4 +68,4 @@ def reporting(request: HttpRequest, success: str) -> Iterator[None]:
     except ValidationError as error:
         messages.error(request, " ".join(error.messages))
     else:
-        messages.success(request, success)
+        messages.success(request, success)  # an empty one is dropped

@@ -1,6 +1,6 @@
 """The base of every API view below a site."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -12,14 +12,15 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.viewsets import GenericViewSet
 
-from warehouse.sites.access import Viewer, viewer_for
+from warehouse.sites.access import ADMINS, Viewer, viewer_for
 
 
 class SiteViewSet(GenericViewSet):
-    """Only admins write, and only they read unless `managers_read`. Times come and go in the site's zone."""
+    """`readers` and `writers` are roles. Times come and go in the site's zone."""
 
     model: type[Model]
-    managers_read = False
+    readers: Collection[str] = ADMINS
+    writers: Collection[str] = ADMINS
     lookup_value_regex = r"[0-9]{1,18}"
 
     @cached_property
@@ -32,8 +33,8 @@ class SiteViewSet(GenericViewSet):
 
     def check_permissions(self, request: Request) -> None:
         super().check_permissions(request)
-        if not (self.viewer.is_admin or (self.managers_read and request.method in SAFE_METHODS)):
-            self.permission_denied(request, "Only an admin of this site may do this.")
+        if self.viewer.role not in (self.readers if request.method in SAFE_METHODS else self.writers):
+            self.permission_denied(request, f"The role “{self.viewer.role}” may not do this on this site.")
         timezone.activate(self.viewer.site.zone)
 
     def get_queryset(self) -> QuerySet[Any]:

@@ -1,6 +1,6 @@
 """Routes to a site's pages. A page learns its site only through the viewer that its route hands it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import wraps
 from typing import Any
 
@@ -14,21 +14,18 @@ from warehouse.sites.access import viewer_for
 Page = Callable[..., HttpResponseBase]
 
 
-def for_members(route: str, page: Page) -> URLPattern:
-    return _route(route, page, admins_only=False)
+def open_to(roles: Collection[str], pages: dict[str, Page]) -> list[URLPattern]:
+    """`pages` is by route. Each is named after its function."""
+    return [path(route, _view(page, roles), name=page.__name__) for route, page in pages.items()]
 
 
-def for_admins(route: str, page: Page) -> URLPattern:
-    return _route(route, page, admins_only=True)
-
-
-def _route(route: str, page: Page, *, admins_only: bool) -> URLPattern:
+def _view(page: Page, roles: Collection[str]) -> Page:
     @wraps(page)
     def view(request: HttpRequest, code: str, **arguments: Any) -> HttpResponseBase:
         viewer = request.viewer = viewer_for(request.user, code)  # type: ignore[attr-defined]
-        if admins_only and not viewer.is_admin:
+        if viewer.role not in roles:
             raise PermissionDenied
         with timezone.override(viewer.site.zone):
             return page(request, viewer, **arguments)
 
-    return path(route, view, name=page.__name__)
+    return view

@@ -4,13 +4,14 @@ from django.db.models import QuerySet
 from django_filters import CharFilter, FilterSet, IsoDateTimeFilter
 from rest_framework import mixins, serializers
 
+from warehouse.sites.access import MANAGERS
 from warehouse.web.site_api import SiteRecord, SiteViewSet
 from warehouse.workforce import changes
 from warehouse.workforce.models import IN_FORCE, Assignment, ShiftPattern, Team, Worker
 
 
 class Readable(mixins.ListModelMixin, mixins.RetrieveModelMixin, SiteViewSet):
-    managers_read = True
+    readers = MANAGERS
 
 
 class Editable(mixins.CreateModelMixin, mixins.UpdateModelMixin, mixins.DestroyModelMixin, Readable):

@@ -58,8 +58,8 @@ def delete_worker(worker: Worker) -> None:
     if worker.is_stand_in:
         raise ValidationError(STAND_IN)
     with changing(worker.site, "A worker was removed"):
-        if worker.roster_entries.exists() or worker.assignments.exists():
-            raise ValidationError("This worker is in a roster or has had a tag. Undo or remove those first.")
+        if any(rows.exists() for rows in (worker.roster_entries, worker.assignments, worker.recordings)):
+            raise ValidationError("This worker has roster rows, tags or recordings. Undo or remove those first.")
         worker.delete()
         settle_stand_ins(worker.site)
 

@@ -3,6 +3,7 @@ from typing import Any
 
 from django import forms
 
+from warehouse.sites.access import Viewer
 from warehouse.web.forms import DateField, DateTimeInput, TimeInput
 from warehouse.workforce.models import ShiftPattern, Worker
 
@@ -15,19 +16,29 @@ class WorkerForm(forms.ModelForm):
         fields = ["code", "name"]
 
 
+class WorkerField(forms.ModelChoiceField):
+    """Offers nobody until `offer_workers` is called."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(Worker.objects.none(), empty_label="", **options)
+
+    def label_from_instance(self, worker: Any) -> str:
+        return f"{worker} ({worker.code})" if worker.name else str(worker)
+
+
+def offer_workers(form: forms.BaseForm, viewer: Viewer) -> None:
+    for field in form.fields.values():
+        if isinstance(field, WorkerField):
+            field.queryset = viewer.sees(Worker).exclude(origin=Worker.Origin.STAND_IN)
+
+
 class AssignmentForm(forms.Form):
-    worker: "forms.ModelChoiceField[Worker]" = forms.ModelChoiceField(None, empty_label="")
+    worker = WorkerField()
     tag = forms.CharField(max_length=100, widget=forms.TextInput({"list": "tags"}))
     start = forms.DateTimeField(label="From", required=False, widget=DateTimeInput, help_text="Empty: all of its past.")
     end = forms.DateTimeField(
         label="Until", required=False, widget=DateTimeInput, help_text="Empty: until it is handed on."
     )
-
-    def __init__(self, workers: Any, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        field: Any = self.fields["worker"]
-        field.queryset = workers.exclude(origin=Worker.Origin.STAND_IN)
-        field.label_from_instance = lambda worker: f"{worker} ({worker.code})" if worker.name else str(worker)
 
 
 class DatesForm(forms.Form):

@@ -34,6 +34,8 @@ def shown_name(code: str, name: str) -> str:
 
 
 class Worker(models.Model):
+    WORKER = "pk"
+
     class Origin(models.TextChoices):
         ENTERED = "entered"
         IMPORTED = "imported"  # goes again when no import mentions them
@@ -180,10 +182,12 @@ IN_FORCE = Q(end__gt=F("start"))
 class Shift(Dated):
     """Derived from rosters, patterns and activity by `shifts.refresh_shifts`, and never edited directly."""
 
+    WORKER = "worker"
+
     class Basis(models.TextChoices):
         ROSTER = "roster"
         PATTERN = "pattern"
-        ACTIVITY = "activity", "Tag activity"
+        ACTIVITY = "activity", "Tag or phone activity"
 
     site = models.ForeignKey(Site, models.CASCADE, related_name="shifts", db_index=False)
     worker = models.ForeignKey(Worker, models.CASCADE, related_name="shifts", db_index=False)

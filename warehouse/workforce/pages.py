@@ -16,7 +16,7 @@ from warehouse.sites.access import Viewer
 from warehouse.traces.models import Tag, TraceBlock
 from warehouse.web.forms import accepted, posted, reporting
 from warehouse.workforce import changes
-from warehouse.workforce.forms import AssignmentForm, DatesForm, PatternForm, WorkerForm
+from warehouse.workforce.forms import AssignmentForm, DatesForm, PatternForm, WorkerForm, offer_workers
 from warehouse.workforce.models import IN_FORCE, Assignment, ShiftPattern, Team, Worker
 from warehouse.workforce.stand_ins import never_assigned
 from warehouse.workforce.uncounted import looked_at, uncounted
@@ -71,7 +71,8 @@ def delete_person(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse
 
 
 def tags(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    form = AssignmentForm(viewer.sees(Worker), posted(request), initial=request.GET.dict())
+    form = AssignmentForm(posted(request), initial=request.GET.dict())
+    offer_workers(form, viewer)
     if accepted(form, lambda: changes.assign_tag(**form.cleaned_data)):
         messages.success(request, "Tag {tag} was assigned to {worker}.".format(**form.cleaned_data))
         return redirect("tags", viewer.site.code)

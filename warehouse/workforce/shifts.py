@@ -8,6 +8,7 @@ from typing import TypeVar
 from django.db.models import F
 
 from warehouse.periods import ALWAYS, Period
+from warehouse.phones.models import Purpose, Recording
 from warehouse.sites.models import Site
 from warehouse.traces import store
 from warehouse.traces.models import TraceBlock
@@ -60,12 +61,16 @@ def _refresh(site: Site, workers: list[Worker], patterns: Sequence[ShiftPattern]
     assignments = _by_worker(assignments_during(context).filter(worker__in=workers))
     tag_ids = {assignment.tag_id for rows in assignments.values() for assignment in rows}
     heard = store.heard(store.in_period(TraceBlock.objects.filter(tag__in=tag_ids), context))
+    phones = Recording.objects.filter(overlapping(context), worker__in=workers, purpose=Purpose.SHIFT)
+    recorded = defaultdict(list)
+    for recording in phones.only("worker", "start", "seconds"):
+        recorded[recording.worker_id] += filter(None, [recording.period])
     existing = _by_worker(Shift.objects.filter(overlapping(window), worker__in=workers))
 
     pairs: list[tuple[Shift | None, Shift | None]] = []
     for worker in workers:
         rostered = [(entry.period, Shift.Basis.ROSTER.value, entry.team_id) for entry in entries[worker.pk]]
-        active = _while_worn(heard, worn_tags(assignments[worker.pk], context))
+        active = [*_while_worn(heard, worn_tags(assignments[worker.pk], context)), *recorded[worker.pk]]
         inferred = infer_shifts(active, [period for period, _, _ in rostered], patterns, site)
         wanted = [
             Shift(

@@ -10,6 +10,7 @@ from analytics.workload.models import ShiftSeries
 from mlcore import STEP_S, Status
 from mlcore.distance.path import cleaned_path
 from mlcore.runs import true_runs
+from mlcore.statuses import MOVEMENTS
 from warehouse.floors.charts import floor_figure
 from warehouse.floors.models import Floor, floor_to_draw
 from warehouse.periods import Period, to_ms
@@ -19,7 +20,6 @@ from warehouse.workforce.models import Shift
 from warehouse.workforce.worn_fixes import worn_fixes
 
 MAX_FIXES_DRAWN = 7200
-ON_FOOT = (Status.UNINTENTIONAL, Status.SHORT_RANGE, Status.LONG_RANGE)
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Stretch:
 def stretch_of(viewer: Viewer, shift: Shift, series: ShiftSeries, middle_s: float | None, seconds: float) -> Stretch:
     """By default, around the most walking."""
     status = series.status
-    walked_m = np.r_[0, np.cumsum(series.step_m * np.isin(status, ON_FOOT))]
+    walked_m = np.r_[0, np.cumsum(series.step_m * np.isin(status, MOVEMENTS))]
     steps = min(int(seconds / STEP_S), len(status))
     if middle_s is None:
         first = int(np.argmax(walked_m[steps:] - walked_m[: len(walked_m) - steps]))
@@ -70,7 +70,7 @@ def _raw(xy_m: np.ndarray) -> Figure:
 def _cleaned(path_m: np.ndarray, status: np.ndarray, period: Period, viewer: Viewer) -> list[Figure]:
     traces, zone = [], viewer.site.zone
     points = np.where(np.isnan(path_m), None, path_m.round(2))  # type: ignore[call-overload]
-    for each in (*reversed(ON_FOOT), Status.RIDING, Status.STATIONARY):
+    for each in (*reversed(MOVEMENTS[1:]), Status.RIDING, Status.STATIONARY):
         label, colour = LOOKS[each]
         standing = each == Status.STATIONARY
         x, y, text = [], [], []

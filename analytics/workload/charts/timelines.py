@@ -11,6 +11,7 @@ from analytics.workload.models import ShiftSeries
 from analytics.workload.report import Row
 from mlcore import STEP_S, Status
 from mlcore.distance.timeline import bouts
+from mlcore.statuses import BY_PHONE, MOVEMENTS, USUAL
 from warehouse.periods import Period
 from warehouse.sites.models import Site
 from warehouse.units import distance_text
@@ -24,10 +25,11 @@ def shift_timeline(site: Site, series: ShiftSeries) -> Figure:
     """A lane for each status, with every bout."""
     status, zone = series.status, site.zone
     found = bouts(status, series.step_m)
+    by_tag = not np.isin(status, BY_PHONE).any() or np.isin(status, MOVEMENTS).any()
     lanes: list[Figure] = []
     for each, (label, colour) in LOOKS.items():
         own = [bout for bout in found if bout.status == each.key]
-        if own or each != Status.SUSPECT:
+        if own or (by_tag and each in USUAL):
             hover = [
                 f"{label} from {clock(series.start, bout.start_s, zone)}<br>{duration(bout.end_s - bout.start_s)}, "
                 + distance_text(bout.distance_m + bout.ridden_m, site.units)

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from datetime import date, timedelta
 
-from analytics.workload.report import Row
+from analytics.workload.models import Source
+from analytics.workload.report import OBSERVED, Row
 from warehouse.sites.models import Site
 from warehouse.units import distance_text, unit_for
 from warehouse.web.charts import ACCENT, LOOKS, MUTED, Figure, plain
@@ -130,8 +131,11 @@ def status_mix(shares: Sequence[Row]) -> Figure:
     return {"data": [bars], "layout": layout}
 
 
-def status_shares(row: Row, keys: Sequence[str]) -> list[Row]:
-    seconds = row["status_seconds"] or {}
+def status_shares(row: Row, like: Row | None = None) -> list[Row]:
+    """Of observed time, in the statuses that the row's source can tell, or those of the row `like`."""
+    listed, source = (like or row)["status_seconds"] or {}, (like or row)["source"]
+    keys = [key for key in OBSERVED if key in listed and (listed[key] or source != Source.PHONE)]
+    seconds = dict.fromkeys(keys, 0) | (row["status_seconds"] or {})
     total_s = sum(seconds.get(key, 0) for key in keys)
     return [
         {
@@ -139,8 +143,8 @@ def status_shares(row: Row, keys: Sequence[str]) -> list[Row]:
             "colour": colour,
             "seconds": seconds[status.key],
             "hours": seconds[status.key] / 3600,
-            "percent": 100 * seconds[status.key] / total_s,
+            "percent": 100 * seconds[status.key] / (total_s or 1),
         }
         for status, (label, colour) in LOOKS.items()
-        if total_s and status.key in keys
+        if (total_s or like) and status.key in keys
     ]

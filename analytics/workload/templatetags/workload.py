@@ -1,14 +1,16 @@
 from django import template
 
 from analytics.workload.charts.totals import status_shares
-from analytics.workload.report import OBSERVED, Row, State
+from analytics.workload.models import Source
+from analytics.workload.report import State
 
 register = template.Library()
+register.filter("observed_shares", status_shares)
 
 
 @register.filter
-def observed_shares(row: Row) -> list[Row]:
-    return status_shares(row, OBSERVED)
+def source_label(source: str) -> str:
+    return str(Source(source).label)
 
 
 @register.filter

@@ -2,7 +2,7 @@
 
 import click
 
-from warehouse.config.commands import data, estimate, serving, setup, training
+from warehouse.config.commands import data, estimate, phones, serving, setup, training
 from warehouse.config.startup import start_django
 
 
@@ -39,6 +39,7 @@ def _django_command(name: str) -> click.Command | None:
         data.analyse,
         data.report,
         estimate.estimate,
+        phones.pdr,
         training.train,
         training.evaluate,
         training.model,

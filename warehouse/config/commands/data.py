@@ -21,7 +21,9 @@ from warehouse.config.commands.terminal import (
 
 
 @click.command("import")
-@click.argument("kind", type=click.Choice(["traces", "roster", "assignments", "anchors", "labelled-paths"]))
+@click.argument(
+    "kind", type=click.Choice(["traces", "roster", "assignments", "anchors", "labelled-paths", "recordings"])
+)
 @click.argument("files", nargs=-1, required=True, type=FILE)
 @site_option
 @reading_options
@@ -30,16 +32,24 @@ from warehouse.config.commands.terminal import (
 @click.option("--plan-width", "plan_width_m", type=float, metavar="METRES", help="What the image's width covers.")
 @click.option("--plan-left", "plan_left_m", type=float, metavar="X", help="Of its left edge. [default: 0]")
 @click.option("--plan-bottom", "plan_bottom_m", type=float, metavar="Y", help="Of its lower edge. [default: 0]")
+@click.option("--worker", metavar="ID", help="Whose recordings they are.")
+@click.option("--purpose", type=click.Choice(["walk", "shift"]), help="Of a recording. [default: as it seems]")
+@click.option("--length", "length_m", type=float, metavar="METRES", help="Of the walk in each recording.")
+@click.option("--start", metavar="TIME", help="Of a recording that does not tell it, as 2026-03-02T06:00.")
 def import_files(kind: str, files: tuple[Path, ...], code: str, plan: Path | None, **options: Any) -> None:
     """Store files, each whole or not at all. Times without an offset are the site's."""
     with database():
-        from warehouse.uploads.forms import checked_options
-        from warehouse.uploads.receiving import import_now
+        from django.core.exceptions import ValidationError
 
-        site, options, failed = site_named(code), checked_options(options), False
+        site, failed = site_named(code), False
         for path in files:
-            with progress_bar(path.name) as watch:
-                upload = import_now(site, kind, path, options, watch, plan=plan)
+            try:
+                with progress_bar(path.name) as watch:
+                    upload = _import(site, kind, path, options, watch, plan)
+            except ValidationError as refusal:
+                failed = True
+                say(f"Error: {' '.join(refusal.messages)}")
+                continue
             for error in upload.run.errors:
                 failed = True
                 say(f"Error: {error}")
@@ -49,6 +59,23 @@ def import_files(kind: str, files: tuple[Path, ...], code: str, plan: Path | Non
                 for note in upload.notes:
                     say(f"{upload.name}: {note}")
     sys.exit(failed)
+
+
+def _import(site: Any, kind: str, path: Path, options: dict[str, Any], watch: Any, plan: Path | None) -> Any:
+    from django.core.files import File
+
+    from warehouse.phones.receiving import receive_recording
+    from warehouse.sites.access import Viewer
+    from warehouse.uploads import receiving
+    from warehouse.uploads.forms import checked_options
+    from warehouse.workforce.naming import worker_named
+
+    if kind != "recordings":
+        return receiving.import_now(site, kind, path, checked_options(options), watch, plan=plan)
+    with path.open("rb") as file:
+        return receiving.finished(
+            receive_recording(worker_named(Viewer(site), options["worker"]), File(file), options), watch
+        )
 
 
 @click.command()
@@ -104,7 +131,7 @@ def report(code: str, first: str | None, last: str | None, group_by: str, form: 
         from analytics.workload.selection import Selection
         from warehouse.sites.access import Viewer
 
-        viewer = Viewer(site_named(code), is_admin=True)
+        viewer = Viewer(site_named(code))
         shifts = Selection(viewer, {"from": first, "to": last, **filters}).shifts()
         found = Report(viewer.site, shifts, group_by)
         if form == "json":

@@ -48,16 +48,26 @@ def user() -> None:
 @user.command("add")
 @click.argument("username")
 @click.option("--site", "code", metavar="CODE", help="Make them a member of this site.")
-@click.option("--role", type=click.Choice(["manager", "admin"]), default="manager", show_default=True)
+@click.option(
+    "--role", type=click.Choice(["manager", "admin", "worker"]), help="[default: manager, or worker with --worker]"
+)
+@click.option("--worker", metavar="ID", help="The worker whose own login it is.")
 @click.option("--all-sites", is_flag=True, help="Make them admin of every site, and able to add sites.")
-def add_user(username: str, code: str | None, role: str, all_sites: bool) -> None:
+def add_user(username: str, code: str | None, role: str | None, worker: str | None, all_sites: bool) -> None:
     """Add a login, or give an existing one a role. Prints a new login's password."""
     if bool(code) == all_sites:
         raise click.UsageError("Give either --site or --all-sites.")
     with database():
+        from warehouse.sites.access import Viewer
         from warehouse.sites.members import add_installation_admin, add_member
+        from warehouse.workforce.naming import worker_named
 
-        password = add_member(site_named(code), username, role) if code else add_installation_admin(username)
+        role = role or ("worker" if worker else "manager")
+        if code:
+            place = site_named(code)
+            password = add_member(place, username, role, worker_named(Viewer(place), worker) if worker else None)
+        else:
+            password = add_installation_admin(username)
     say(f"{username} is now {f'{role} of {code}' if code else 'admin of every site'}.")
     if password:
         say("Their password:")

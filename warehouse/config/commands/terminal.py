@@ -1,5 +1,6 @@
 """What the commands share: options, progress, tables, and errors without a traceback."""
 
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -17,6 +18,22 @@ if TYPE_CHECKING:
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 site_option = click.option("--site", "code", required=True, metavar="CODE", help="The site's code.")
+
+
+def _writable(context: click.Context, parameter: click.Parameter, path: Path) -> Path:
+    """Found out before the work, not after it."""
+    if not os.access(path.absolute().parent, os.W_OK):
+        raise click.BadParameter(f"There is no folder {path.parent} to write to.")
+    return path
+
+
+OUT: dict[str, Any] = {"type": click.Path(dir_okay=False, writable=True, path_type=Path), "callback": _writable}
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    aside = path.with_name(f"{path.name}.part")
+    aside.write_bytes(data)
+    aside.replace(path)
 
 
 def time_zone(context: click.Context, parameter: click.Parameter, name: str | None) -> str | None:

@@ -1,6 +1,5 @@
 """Commands that make, score and choose models."""
 
-import os
 import sys
 from collections.abc import Iterable
 from dataclasses import asdict
@@ -11,6 +10,7 @@ import click
 
 from warehouse.config.commands.terminal import (
     FILE,
+    OUT,
     database,
     print_table,
     progress_bar,
@@ -19,18 +19,9 @@ from warehouse.config.commands.terminal import (
     say_rejections,
     site_named,
     site_option,
+    write_whole,
 )
 from warehouse.readers.options import ReadOptions
-
-
-def _writable(context: click.Context, parameter: click.Parameter, path: Path) -> Path:
-    """Found out before the work, not after it."""
-    if not os.access(path.absolute().parent, os.W_OK):
-        raise click.BadParameter(f"There is no folder {path.parent} to write to.")
-    return path
-
-
-OUT: dict[str, Any] = {"type": click.Path(dir_okay=False, writable=True, path_type=Path), "callback": _writable}
 
 
 @click.command()
@@ -62,9 +53,7 @@ def train(files: tuple[Path, ...], out: Path, seed: int, **reading: str) -> None
             trained = site.train(paths, seed=seed, watch=watch)
     except UnfitPaths as error:
         raise click.ClickException(str(error)) from None
-    aside = out.with_name(f"{out.name}.part")
-    aside.write_bytes(trained.model.to_bytes())
-    aside.replace(out)
+    write_whole(out, trained.model.to_bytes())
     _print_scores({"title": title, **asdict(score)} for title, score in trained.scores)
     (_, new), (_, shipped), *_ = trained.scores
     if left_out := trained.model.provenance["left_out"]:
@@ -87,32 +76,56 @@ def _print_scores(scores: Iterable[dict[str, Any]]) -> None:
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--out", default="evaluation.html", show_default=True, **OUT)
 @click.option("--quick", is_flag=True, help="Only show that it works, on a few walks.")
-def evaluate(folder: Path, out: Path, quick: bool) -> None:
-    """Score every method on a folder of reference data, as one HTML report. It takes about half an hour."""
-    for needed in "protocol/walks.parquet", "traces/index.csv":
-        if not (folder / needed).is_file():
-            raise click.ClickException(f"{folder} has no {needed}. docs/accuracy.md describes the folder.")
-    from mlcore.evaluation.report import Evaluation
+@click.option("--only", type=click.Choice(["tags", "phones"]), help="[default: all that the folder has data for]")
+def evaluate(folder: Path, out: Path, quick: bool, only: str | None) -> None:
+    """Score every method on a folder of reference data, as one HTML report. Each part takes about half an hour."""
+    from mlcore.pdr.training.public import SETS
+
+    needed = {
+        "tags": ["protocol/walks.parquet", "traces/index.csv"],
+        "phones": [f"phone/{name}.parquet" for name in SETS],
+    }
+    parts = (
+        [only] if only else [part for part, names in needed.items() if any((folder / name).exists() for name in names)]
+    )
+    for name in (name for part in parts or needed for name in needed[part]):
+        if not (folder / name).is_file():
+            raise click.ClickException(f"{folder} has no {name}. docs/accuracy.md describes the folder.")
+    from mlcore.evaluation.report import evaluation
 
     with progress_bar("Evaluating") as watch:
-        out.write_text(Evaluation(folder, quick=quick).html(watch), "utf-8")
+        out.write_text(evaluation(folder, parts, watch, quick=quick), "utf-8")
     say(f"Wrote {out}.")
 
 
 @click.group()
 def model() -> None:
-    """Train, list, add and activate a site's models."""
+    """Train, list, add and activate a site's models, or with --worker a worker's phone models."""
+
+
+worker_option = click.option("--worker", metavar="ID", help="For this worker's phone, not for the site's tags.")
+
+
+def _owner(code: str, worker: str | None) -> tuple[Any, Any]:
+    from warehouse.sites.access import Viewer
+    from warehouse.workforce.naming import worker_named
+
+    site = site_named(code)
+    return site, worker_named(Viewer(site), worker) if worker else None
 
 
 @model.command("train")
 @site_option
-def train_site(code: str) -> None:
-    """Train on the site's labelled paths. The new model is not activated."""
+@worker_option
+def train_site(code: str, worker: str | None) -> None:
+    """Train on the site's labelled paths, without activating the model; or personalise on a worker's recordings."""
     with database():
+        from analytics.personal.personalising import request_personalising
         from analytics.trained.training import request_training
         from warehouse.runs.execution import see_through
 
-        run = request_training(site_named(code), "From the command line")
+        (site, person), reason = _owner(code, worker), "From the command line"
+        run = request_personalising(person, reason) if person else request_training(site, reason)
         with progress_bar("Training") as watch:
             see_through(run, watch)
     say(f"Error: {run.errors[0]}" if run.errors else f"{run.summary}.")
@@ -121,17 +134,18 @@ def train_site(code: str) -> None:
 
 @model.command("list")
 @site_option
-def list_models(code: str) -> None:
+@worker_option
+def list_models(code: str, worker: str | None) -> None:
     """List the models that the site can activate."""
     with database():
         from analytics.trained.models import SITE_METHODS, Choice
 
-        site = site_named(code)
-        rows = [[name, "shipped", ""] for name in SITE_METHODS]
-        for each in site.artifacts.all():
-            error = f"{each.own_score['mean_error']:.2%}" if each.own_score else ""
+        site, person = _owner(code, worker)
+        rows = [[name, "shipped", ""] for name in ([Choice.initial(site, person).method] if person else SITE_METHODS)]
+        for each in site.artifacts.filter(worker=person):
+            error = "" if each.held_out_error is None else f"{each.held_out_error:.2%}"
             rows.append([each.version, each.origin + ", worse than before" * each.is_worse, error])
-        active = Choice.current(site).name
+        active = Choice.current(site, person).name
     print_table(["In use", "Model", "Origin", "Held-out error"], (["*" * (row[0] == active), *row] for row in rows), 3)
 
 
@@ -151,12 +165,14 @@ def add_model(file: Path, code: str) -> None:
 @model.command("activate")
 @click.argument("name")
 @site_option
-def activate_model(name: str, code: str) -> None:
+@worker_option
+def activate_model(name: str, code: str, worker: str | None) -> None:
     """Give new shifts the model NAME, as `model list` shows it."""
     with database():
         from analytics.trained import choosing
 
-        say(f"New shifts now get {choosing.activate(site_named(code), name)}.")
+        site, person = _owner(code, worker)
+        say(f"New shifts now get {choosing.activate(site, name, worker=person)}.")
 
 
 @model.command("reanalyse")
@@ -171,5 +187,5 @@ def reanalyse_shifts(code: str, first: str | None, last: str | None) -> None:
         from warehouse.sites.access import Viewer
 
         site = site_named(code)
-        count = reanalyse(site, Selection(Viewer(site, is_admin=True), {"from": first, "to": last}).shifts())
+        count = reanalyse(site, Selection(Viewer(site), {"from": first, "to": last}).shifts())
     say(f"Shifts to analyse again: {count:,}. `footwork analyse` does it now.")

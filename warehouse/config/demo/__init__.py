@@ -7,9 +7,7 @@ from datetime import date, time, timedelta
 from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
-import click
 import numpy as np
 import polars as pl
 from django.utils import timezone
@@ -18,12 +16,12 @@ from PIL import Image, ImageDraw
 from mlcore.simulation import warehouse
 from mlcore.simulation.radio import Radio
 from warehouse.config.commands.terminal import progress_bar
+from warehouse.config.demo.importing import check, import_rows
+from warehouse.config.demo.phones import add_phone_workers
 from warehouse.periods import Period, to_ms
 from warehouse.runs.execution import analyse_now
 from warehouse.runs.lease import Watcher
-from warehouse.runs.models import Run
 from warehouse.sites.models import Site
-from warehouse.uploads.receiving import import_now
 
 DAYS = 7
 PATTERNS = {"Early": (6, 14), "Late": (14, 22), "Night": (22, 6)}
@@ -62,16 +60,17 @@ def build_demo(days: int = DAYS) -> Site:
         _draw_plan().save(folder / "plan.png")
         anchors = pl.DataFrame(warehouse.ANCHORS_M, ["x", "y", "z"], orient="row").with_row_index("anchor", 1)
         plan = {"options": {"plan_width_m": warehouse.WIDTH_M}, "plan": folder / "plan.png"}
-        _import(site, "anchors", anchors, folder / "simulated-anchors.csv", **plan)
-        _import(site, "roster", pl.DataFrame(map(_roster_row, turns)), folder / "simulated-roster.csv")
+        import_rows(site, "anchors", anchors, folder / "simulated-anchors.csv", **plan)
+        import_rows(site, "roster", pl.DataFrame(map(_roster_row, turns)), folder / "simulated-roster.csv")
         walks = pl.concat(map(_test_walk, range(TEST_WALKS)))
-        _import(site, "labelled-paths", walks, folder / "simulated-test-walks.csv")
+        import_rows(site, "labelled-paths", walks, folder / "simulated-test-walks.csv")
         each_day = simulator.map(lambda day: pl.concat(_fixes(turn) for turn in turns if turn.day == day), range(days))
         for day, fixes in enumerate(each_day):
             path = folder / f"simulated-traces-day-{day + 1}.csv"
-            _import(site, "traces", fixes, path, watch=_part_of(watch, day, days))
+            import_rows(site, "traces", fixes, path, watch=_part_of(watch, day, days))
+        add_phone_workers(site, site.local_date(turns[-1].period.start), days, folder)
     with progress_bar("Analysing", keep=True) as watch:
-        _check(analyse_now(site, "The demo was made", watch))
+        check(analyse_now(site, "The demo was made", watch))
     return site
 
 
@@ -135,14 +134,3 @@ def _draw_plan() -> Image.Image:
         draw.rectangle(corners := pixels(area), fill="#f0f2f0", outline="#d3d8d3", width=2)
         draw.text((corners[0] + 10, corners[1] + 8), name, fill="#6b7480", font_size=22)
     return image
-
-
-def _import(site: Site, kind: str, rows: pl.DataFrame, path: Path, **how: Any) -> None:
-    rows.write_csv(path, float_precision=2)
-    _check(import_now(site, kind, path, **{"options": {}, "watch": lambda share: None, **how}).run)
-    path.unlink()
-
-
-def _check(run: Run) -> None:
-    if run.errors:
-        raise click.ClickException(f"The demo could not be made. {run.errors[0]}")

@@ -1,0 +1,1 @@
+"""Each worker's own phone models, and what they learn from."""

@@ -1,0 +1,140 @@
+"""A worker's recordings and models, for that worker and for admins."""
+
+from collections import defaultdict
+from typing import Any
+
+from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.core.paginator import Paginator
+from django.db.models import BooleanField, ExpressionWrapper, Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from analytics.personal import personalising
+from analytics.trained import choosing
+from analytics.trained.models import Artifact, Choice
+from analytics.trained.pages import as_download
+from analytics.workload.reanalysis import by_other_models, reanalyse
+from mlcore.pdr.training.lessons import GOAL_S
+from warehouse.phones.models import Purpose, Recording
+from warehouse.phones.receiving import RecordingOptions, receive_recording
+from warehouse.runs.models import Run
+from warehouse.sites.access import Viewer
+from warehouse.uploads import importing
+from warehouse.uploads.forms import SeveralFiles
+from warehouse.uploads.models import Upload
+from warehouse.web.forms import posted, reporting
+from warehouse.workforce.models import Worker
+
+PER_PAGE = 50
+
+
+class RecordingForm(RecordingOptions):
+    file = SeveralFiles(label="Recordings", help_text="The app's export as it is, or a CSV of time, ax, ay, az.")
+
+    def clean(self) -> None:
+        given = self.cleaned_data
+        if given.get("purpose") == Purpose.SHIFT:
+            given["length_m"] = None  # the field is hidden then
+        if given.get("start") and len(given.get("file", ())) > 1:
+            self.add_error("start", "Recordings with a start of their own go in one at a time.")
+
+
+def _people(viewer: Viewer) -> QuerySet[Worker]:
+    return viewer.sees(Worker).exclude(origin=Worker.Origin.STAND_IN).select_related("site")
+
+
+def personal_models(viewer: Viewer) -> QuerySet[Artifact]:
+    return viewer.sees(Artifact).exclude(worker=None)
+
+
+def phones(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    search = request.GET.get("q", "").replace("\0", "").strip()
+    found = _people(viewer).filter(Q(code__icontains=search) | Q(name__icontains=search))
+    with_phone = Q(pk__in=viewer.sees(Recording).values("worker"))
+    page = Paginator(found.order_by(ExpressionWrapper(~with_phone, BooleanField()), "code"), PER_PAGE).get_page(
+        request.GET.get("page")
+    )
+    seconds: dict[int, list[float]] = defaultdict(list)
+    recordings: Any = personalising.with_lessons(viewer.sees(Recording).filter(worker__in=list(page)))
+    for worker_id, taught_s in recordings.values_list("worker", "taught_s"):
+        seconds[worker_id].append(taught_s)
+    choices = viewer.sees(Choice).filter(worker__in=list(page), rolled_back_at=None).select_related("artifact")
+    in_use = {choice.worker_id: choice.artifact for choice in choices.reverse()}
+    rows = [(each, len(seconds[each.pk]), sum(seconds[each.pk]), in_use.get(each.pk)) for each in page]
+    return render(request, "personal/phones.html", {"page": page, "rows": rows, "search": search, "goal_s": GOAL_S})
+
+
+def phone(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
+    worker = get_object_or_404(_people(viewer), pk=pk)
+    form = RecordingForm(posted(request), request.FILES or None, initial={"purpose": Purpose.WALK})
+    if form.is_valid():
+        for file in form.cleaned_data["file"]:
+            try:
+                receive_recording(worker, file, form.cleaned_data, request.user)
+            except ValidationError as error:
+                messages.error(request, " ".join(error.messages))
+        return redirect("phone", viewer.site.code, pk)
+    recordings = personalising.with_lessons(worker.recordings.select_related("upload"))
+    latest = worker.uploads.select_related("run")[:10]
+    context = {
+        "worker": worker,
+        "form": form,
+        "page": Paginator(recordings, PER_PAGE).get_page(request.GET.get("page")),
+        "unfinished": [each for each in latest if each.state != Upload.State.IMPORTED and not each.undone_at],
+        "taught_s": personalising.taught_s(worker),
+        "goal_s": GOAL_S,
+        "least_s": personalising.MIN_TAUGHT_S,
+        "working": personalising.is_busy(worker),
+        "run": worker.runs.filter(kind=Run.Kind.PERSONALISING).first(),
+        "artifacts": personal_models(viewer).filter(worker=worker),
+        "current": Choice.current(viewer.site, worker),
+        "previous": choosing.previous(viewer.site, worker),
+        "others": by_other_models(viewer.site, worker.shifts.all(), tags=False).count() if viewer.is_admin else 0,
+    }
+    return render(request, "personal/phone.html", context)
+
+
+@require_POST
+def delete_recording(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
+    recording = get_object_or_404(viewer.sees(Recording).defer("data"), pk=pk)
+    with reporting(request, "The recording was deleted."):
+        importing.undo(recording.upload)
+    return redirect("phone", viewer.site.code, recording.worker_id)
+
+
+@require_POST
+def personalise(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
+    worker = get_object_or_404(_people(viewer), pk=pk)
+    with reporting(request, ""):
+        personalising.request_personalising(worker, f"Asked for by {request.user}")
+    return redirect("phone", viewer.site.code, pk)
+
+
+@require_POST
+def activate_personal_model(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
+    worker = get_object_or_404(_people(viewer), pk=pk)
+    with reporting(request, "New shifts now get this model. Past ones keep their figures."):
+        choosing.choose_as_posted(request, viewer.site, worker)
+    return redirect("phone", viewer.site.code, pk)
+
+
+@require_POST
+def reanalyse_phone_shifts(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
+    worker = get_object_or_404(_people(viewer), pk=pk)
+    with reporting(request, "Those shifts are being analysed again."):
+        reanalyse(viewer.site, worker.shifts.all(), tags=False)
+    return redirect("phone", viewer.site.code, pk)
+
+
+def download_personal_model(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
+    return as_download(get_object_or_404(personal_models(viewer), pk=pk))
+
+
+@require_POST
+def delete_personal_model(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
+    artifact = get_object_or_404(personal_models(viewer), pk=pk)
+    with reporting(request, "The model was deleted. Past shifts keep their figures."):
+        choosing.delete_model(artifact)
+    return redirect("phone", viewer.site.code, artifact.worker_id)

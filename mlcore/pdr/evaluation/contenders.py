@@ -1,0 +1,112 @@
+"""Each method as a function of a trial, on base models that were trained without the trial's person."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache
+
+from torch import nn
+
+from mlcore import pdr
+from mlcore.model_file import Model, model_bytes, read_model, shipped_model
+from mlcore.pdr import weinberg
+from mlcore.pdr.evaluation.trials import Measure, Method, Trial
+from mlcore.pdr.gait import Gait, Strides
+from mlcore.pdr.published import AlexNet, MultiscaleCrnn, Transfer, speed_by
+from mlcore.pdr.training import personal, transfer
+from mlcore.pdr.training.gait import UPDATES
+from mlcore.pdr.training.public import TRAINING_SETS, Sample, folds_of
+from mlcore.pdr.training.shipped import pretrain
+from mlcore.statuses import STEP_S
+
+FOLDS = 3
+QUICK_UPDATES, QUICK_EPOCHS = 60, 1
+GAIT, WEINBERG = "Gait, personalised (the default)", "Weinberg, calibrated"
+
+
+class Contenders:
+    def __init__(self, samples: Sequence[Sample], *, quick: bool) -> None:
+        self.samples, self.quick = samples, quick
+        self.epochs = QUICK_EPOCHS if quick else transfer.EPOCHS
+        self.folds = folds_of([each for each in samples if each.source in TRAINING_SETS], FOLDS)
+        self.trained, self._gait = cache(self._trained), cache(self._loaded)
+        self._strides, self._network = cache(self._strides_of), cache(self._personal_network)
+
+    def _trained(self, method: str, fold: int | None) -> Model:
+        """Without a fold it is the shipped model, which never saw tyrex."""
+        if fold is None:
+            return read_model(model_bytes(shipped_model(method)))
+        rest = [each for each, own in self.folds.items() if own != fold]
+        return pretrain(method, rest, QUICK_UPDATES if self.quick else UPDATES)
+
+    def base(self, method: str, sample: Sample) -> Model:
+        return self.trained(method, self.folds.get(sample))
+
+    def _loaded(self, base: Model) -> Gait:
+        return Gait(base.weights)
+
+    def _strides_of(self, base: Model, recording: pdr.Recording) -> Strides:
+        return self._gait(base).strides(recording)
+
+    def personal_model(self, trial: Trial, changed: Callable[[Sample], pdr.Recording]) -> Model:
+        base = self.base("pdr-gait", trial.taught[0])
+        taught = [(changed(each), self._strides(base, changed(each))) for each in trial.taught]
+        return replace(base, weights=base.weights | personal.fitted(taught, self._gait(base))[0])
+
+    def gait(self, *, taught: bool, changed: Callable[[Sample], pdr.Recording] = lambda each: each.recording) -> Method:
+        def method(trial: Trial) -> Measure:
+            base = self.base("pdr-gait", trial.tested[0])
+            person = (self.personal_model(trial, changed) if taught else base).weights
+            return lambda each: float(self._strides(base, changed(each)).speed_mps(person).sum() * STEP_S)
+
+        return method
+
+    def weinberg(self, *, taught: bool, by_position: bool = False) -> Method:
+        def method(trial: Trial) -> Measure:
+            @cache
+            def formula(placement: str) -> weinberg.Weinberg:
+                alike = [each for each in trial.taught if each.placement == placement] or trial.taught
+                base = self.base("pdr-weinberg", trial.tested[0]).weights
+                return weinberg.Weinberg(weinberg.calibrated([each.recording for each in alike]) if taught else base)
+
+            return lambda each: formula(each.placement * by_position).paces(each.recording).speed_mps.sum() * STEP_S
+
+        return method
+
+    def _personal_network(self, kind: str, taught: tuple[Sample, ...]) -> nn.Module:
+        windows = transfer.labelled_windows([each.recording for each in taught])
+        if kind == "crnn":
+            return transfer.from_scratch(MultiscaleCrnn, windows, augment=False, epochs=self.epochs)
+        base: AlexNet = Transfer(self.base("pdr-transfer", taught[0]).weights).network
+        if kind == "pretrained":
+            return base
+        return transfer.fine_tuned(base, windows, augment=kind == "augmented", epochs=self.epochs)
+
+    def network_for(self, kind: str, trial: Trial) -> nn.Module:
+        """`pretrained`, `transferred`, `augmented` or `crnn`."""
+        return self._network(kind, tuple(trial.taught))
+
+    def network(self, kind: str) -> Method:
+        return lambda trial: lambda each: speed_by(self.network_for(kind, trial), each.recording).sum() * STEP_S
+
+    def quick_to_fit(self) -> dict[str, Method]:
+        return {
+            GAIT: self.gait(taught=True),
+            "Gait, not personalised": self.gait(taught=False),
+            WEINBERG: self.weinberg(taught=True),
+            "Weinberg, calibrated for each position": self.weinberg(taught=True, by_position=True),
+            "Weinberg, generic": self.weinberg(taught=False),
+            "A constant speed": constant_speed,
+        }
+
+    def published(self) -> dict[str, Method]:
+        return {
+            "Published: transferred, with augmentation": self.network("augmented"),
+            "Published: transferred, without augmentation": self.network("transferred"),
+            "Published: pretrained only": self.network("pretrained"),
+            "Multiscale CNN-RNN, from scratch": self.network("crnn"),
+        }
+
+
+def constant_speed(trial: Trial) -> Measure:
+    step_m = sum(each.true_m for each in trial.taught) / sum(each.recording.steps for each in trial.taught)
+    return lambda each: step_m * each.recording.steps

@@ -1,0 +1,1 @@
+"""Making phone models: the shipped ones, and a person's own."""

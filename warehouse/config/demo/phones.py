@@ -1,0 +1,56 @@
+"""Two part-timers in a hall without anchors, who carry phones. One has walked a measured route for her own model."""
+
+from datetime import date, datetime, time, timedelta
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from django.core.files.base import ContentFile
+
+from analytics.personal.personalising import request_personalising
+from mlcore import STEP_S, Status
+from mlcore.pdr.stride import Carry
+from mlcore.simulation import phone
+from mlcore.simulation.warehouse import simulate_shift
+from warehouse.config.demo.importing import check, import_rows, unwatched
+from warehouse.phones.receiving import receive_recording
+from warehouse.runs.execution import see_through
+from warehouse.sites.models import Site
+from warehouse.uploads.receiving import finished
+from warehouse.workforce.models import Worker
+
+WALKERS = {
+    ("P01", "Uma K."): phone.Walker(Carry.LEG, cadence_hz=2.02, bounce_mps2=1.9, habits=3),
+    ("P02", "Viktor L."): phone.Walker(Carry.BODY, cadence_hz=1.8, habits=5),
+}
+SHIFT_S, SHIFTS = 2 * 3600, 3
+WALK_S, WALKS = 300, 3
+EVERY_NTH = 2  # 25 samples a second
+
+
+def add_phone_workers(site: Site, last_day: date, days: int, folder: Path) -> None:
+    team, roster = site.teams.create(name="Returns"), []
+    for number, ((code, name), walker) in enumerate(WALKERS.items()):
+        worker, rng = site.workers.create(code=code, name=name, team=team), np.random.default_rng(number)
+        if not number:
+            for walk in range(WALKS):
+                speed_mps = np.full(int(WALK_S / STEP_S), rng.uniform(1.15, 1.45))
+                felt = phone.feel(rng, walker, speed_mps)
+                _upload(worker, f"simulated-walk-{walk + 1}.csv", felt, 0, length_m=round(speed_mps.sum() * STEP_S))
+            check(see_through(request_personalising(worker, "The demo was made"), unwatched))
+        for day in (last_day - timedelta(days=back) for back in range(min(days, SHIFTS))):
+            truth = simulate_shift(SHIFT_S, seed=int(rng.integers(2**31)), pace=0.6)
+            stepping = np.isin(truth.status, (Status.SHORT_RANGE, Status.LONG_RANGE))
+            felt = phone.feel(rng, walker, truth.step_m / STEP_S * stepping, 0.6 * ~stepping)
+            start = datetime.combine(day, time(9 + 6 * number), site.zone)
+            roster.append(
+                {"worker": code, "start": start.isoformat(), "end": (start + timedelta(seconds=SHIFT_S)).isoformat()}
+            )
+            _upload(worker, f"simulated-shift-{day}.csv", felt, start.timestamp(), purpose="shift")
+    import_rows(site, "roster", pl.DataFrame(roster), folder / "simulated-roster-returns.csv")
+
+
+def _upload(worker: Worker, name: str, felt: phone.Felt, start_s: float, **options: object) -> None:
+    rows = pl.DataFrame(np.c_[start_s + felt.t_s, felt.with_gravity][::EVERY_NTH], ["time", "ax", "ay", "az"])
+    file = ContentFile(rows.write_csv(float_precision=2).encode(), name)
+    check(finished(receive_recording(worker, file, options), unwatched).run)

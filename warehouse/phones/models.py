@@ -1,0 +1,70 @@
+import hashlib
+from datetime import timedelta
+
+from django.db import models
+
+from mlcore import pdr
+from warehouse.periods import Period
+from warehouse.phones import stored
+from warehouse.sites.models import Site
+from warehouse.traces.blocks import DamagedBlock
+from warehouse.workforce.models import Worker
+
+
+class Purpose(models.TextChoices):
+    WALK = "walk", "A walk to learn from"
+    SHIFT = "shift", "A shift at work"
+
+
+class Recording(models.Model):
+    """A phone's accelerometer log. Any with a date fills its worker's shifts, but only that of a shift makes one."""
+
+    WORKER = "worker"
+
+    class Label(models.TextChoices):
+        GPS = "gps", "GPS"
+        SPEED = "speed", "Its speed column"
+        LENGTH = "length", "Its length"
+
+    site = models.ForeignKey(Site, models.CASCADE, related_name="+", db_index=False)
+    worker = models.ForeignKey(Worker, models.CASCADE, related_name="recordings", db_index=False)
+    upload = models.OneToOneField("uploads.Upload", models.CASCADE, related_name="recording")
+    purpose = models.CharField(max_length=10, choices=Purpose)
+    start = models.DateTimeField(null=True, blank=True, help_text="By the phone's clock.")
+    end = models.DateTimeField(null=True, blank=True)
+    seconds = models.FloatField()
+    walking_s = models.FloatField()
+    label = models.CharField(max_length=10, choices=Label, blank=True)
+    labelled_s = models.FloatField(help_text="Of walking whose speed or length the recording itself gives.")
+    length_m = models.FloatField(null=True, blank=True)
+    rate_hz = models.FloatField()
+    has_gravity = models.BooleanField()
+    fingerprint = models.CharField(max_length=64, help_text="Of the accelerations alone.")
+    version = models.PositiveSmallIntegerField(default=stored.VERSION)
+    sha256 = models.CharField(max_length=64)
+    data = models.BinaryField()
+
+    class Meta:
+        ordering = ["-id"]
+        indexes = [models.Index(fields=["worker", "end", "start", "purpose"], name="recording_by_worker")]
+        constraints = [
+            models.UniqueConstraint(fields=["worker", "fingerprint"], name="worker_has_a_recording_once"),
+            models.CheckConstraint(
+                condition=models.Q(purpose="walk") | models.Q(start__isnull=False, end__gt=models.F("start")),
+                name="shift_recording_is_dated",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"Recording {self.pk}"
+
+    @property
+    def period(self) -> Period | None:
+        return Period(self.start, self.start + timedelta(seconds=self.seconds)) if self.start else None
+
+    def read(self) -> pdr.Recording:
+        if self.version != stored.VERSION:
+            raise DamagedBlock(f"{self} has format {self.version}, which needs a newer Footwork.")
+        if hashlib.sha256(self.data).hexdigest() != self.sha256:
+            raise DamagedBlock(f"{self} is damaged. Upload {self.upload} again.")
+        return stored.decode(bytes(self.data))

@@ -1,0 +1,153 @@
+"""One sensor's table as numbers, and which sensor a table is."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from warehouse.readers.columns import Field
+from warehouse.readers.containers import Part
+from warehouse.readers.numbers import Numbers
+from warehouse.readers.options import ReadOptions
+from warehouse.readers.problems import BadFile
+from warehouse.readers.table import Table
+from warehouse.readers.times import EXCEL_DAYS, MS_PER_UNIT, Clock
+
+MAX_ROWS = 20_000_000
+SLOWEST_INTERVAL_S = 0.5  # with the units a thousand apart, just one puts the rate between 2 and 2,000 Hz
+ROWS_PER_CLOCK_READING = 64
+
+
+def _axis(axis: str) -> Field:
+    words = "acc accel acceleration accelerometer accelerometeracceleration totalacceleration linearacceleration "
+    words += "useracceleration motionuseracceleration gravity gf"
+    return Field(f"a{axis}", " ".join([*(f"{word}{axis} {axis}{word}" for word in words.split()), axis]))
+
+
+def _optional(name: str, spellings: str = "") -> Field:
+    return Field(name, spellings, required=False)
+
+
+TIME = Field("time", "loggingtimetxt loggingtime timestamp datetime t secondselapsed elapsed elapsedtime seconds")
+AXES = ("ax", "ay", "az")
+QUATERNION = ("qx", "qy", "qz", "qw")
+PLACE = (
+    _optional("speed", "locationspeed velocity gpsspeed"),
+    _optional("latitude", "locationlatitudewgs84 locationlatitude lat"),
+    _optional("longitude", "locationlongitudewgs84 locationlongitude lon lng"),
+    _optional("uncertainty", "locationhorizontalaccuracy horizontalaccuracy accuracy"),
+)
+MOTION = (
+    TIME,
+    *map(_axis, "xyz"),
+    *PLACE,
+    _optional("length"),
+    # SensorLog has all sensors on one row, each with its own clock.
+    _optional("uptime", "accelerometertimestampsincereboot motiontimestampsincereboot"),
+    _optional("fix", "locationtimestampsince1970"),
+    *(_optional(f"g{axis}", f"motiongravity{axis} gravity{axis}") for axis in "xyz"),
+    *(_optional(name, f"motionquaternion{name[1]}r") for name in QUATERNION),
+)
+LOCATION = (TIME, *PLACE)
+ORIENTATION = (TIME, *(Field(name, f"quaternion{name[1]} {name[1]}") for name in QUATERNION))
+
+# By the name of a file or a sheet, since Sensor Logger calls every sensor's columns x, y and z. The first match counts.
+ROLES = {
+    "other": "watch|wrist|headphone|gyro|magnet|compass|barom|pressure|device|annotation|pedometer",
+    "clock": "^(metadata)?time$",
+    "about": "^metadata$",
+    "location": "location|gps|standort",
+    "orientation": "orientation|attitude",
+    "linear": "linear|without",
+    "gravity": "^gravity$",
+    "total": "totalacc",
+    "raw": "uncalibrated",
+    "acceleration": "",
+}
+
+
+def role_of(part: Part) -> str:
+    words = re.sub(r"[\W\d_]", "", part.stem.lower())
+    return next(role for role, pattern in ROLES.items() if re.search(pattern, words))
+
+
+@dataclass(frozen=True)
+class Sensor:
+    """`rows` has a float column for each field that was found. `time` is in `unit`, which is open if it is empty."""
+
+    table: Table
+    rows: pl.DataFrame
+    unit: str
+
+    def has(self, *names: str) -> bool:
+        return all(name in self.rows and self.rows[name].null_count() < len(self.rows) for name in names)
+
+    def values(self, *names: str) -> np.ndarray:
+        """NaN for what is missing."""
+        return (
+            self.rows.select(
+                pl.col(name) if name in self.rows else pl.lit(None, pl.Float64).alias(name) for name in ("row", *names)
+            )
+            .drop("row")
+            .to_numpy()
+        )
+
+    def unit_of(self, name: str) -> str:
+        return self.table.columns[name].unit
+
+
+def read_sensor(part: Part, fields: Sequence[Field], options: ReadOptions) -> Sensor:
+    with part.open() as file:
+        table = Table(file, fields)
+        numbers, clock = (
+            Numbers(table.separator),
+            Clock(table.columns["time"], options, Numbers(table.separator), dense=True),
+        )
+        batches: list[pl.DataFrame] = []
+        by_clock = None
+        for rows in filter(len, table.batches()):
+            by_clock = _needs_clock(rows["time"], table) if by_clock is None else by_clock
+            batches.append(numbers.read(rows, *(name for name in table.columns if not (by_clock and name == "time"))))
+            if by_clock:
+                batches[-1] = batches[-1].with_columns(time=_clock_ms(clock, batches[-1]))
+            if sum(map(len, batches)) > MAX_ROWS:
+                raise BadFile(f"There are more than {MAX_ROWS:,} samples. Split the recording.")
+    rows = pl.concat(batches) if batches else pl.DataFrame(schema=dict.fromkeys(["row", *table.columns], pl.Float64))
+    stated = table.columns["time"].unit
+    return Sensor(table, rows, "ms" if by_clock else stated if stated in MS_PER_UNIT else "")
+
+
+def _needs_clock(cells: pl.Series, table: Table) -> bool:
+    """Plain numbers do without, since milliseconds are too coarse for a fast sensor."""
+    cells = cells.drop_nulls().head(1000)
+    if cells.str.contains(r"^[-+]?[\d., ]+([eE][-+]?\d+)?$").sum() <= len(cells) / 2:
+        return True
+    days = Numbers(table.separator).read(cells.to_frame(), "time")["time"].drop_nulls().to_numpy()
+    return len(days) > 1 and EXCEL_DAYS[0] < days[0] < EXCEL_DAYS[1] and np.median(np.abs(np.diff(days))) < 1e-4
+
+
+def _clock_ms(clock: Clock, rows: pl.DataFrame) -> pl.Series:
+    """Where the sensor has a clock of its own, that times the samples, and a few readings of the other date them."""
+    if "uptime" in rows and rows["uptime"].null_count() < len(rows) / 2:
+        some = rows.gather_every(ROWS_PER_CLOCK_READING)
+        offset_ms = (clock.read(some["time"])["ms"] - some["uptime"] * 1000).median()
+        if isinstance(offset_ms, float):
+            return rows["uptime"] * 1000 + offset_ms
+    times = clock.read(rows["time"])
+    if (times["again_ms"] > 0).any():
+        raise BadFile(
+            "Its local times fall in the hour that occurs twice that night. Export them with their UTC offset."
+        )
+    return times["ms"].cast(pl.Float64)
+
+
+def seconds_per_unit(sensor: Sensor) -> float:
+    """By how far apart the samples lie, if the header does not say. A time since booting has no telling size."""
+    if sensor.unit:
+        return MS_PER_UNIT[sensor.unit] / 1000
+    intervals = np.diff(np.unique(sensor.rows["time"].drop_nulls().head(5000).to_numpy()))
+    usual = np.percentile(intervals, 75) if len(intervals) else 0
+    units = [ms / 1000 for ms in MS_PER_UNIT.values()]
+    return next((unit for unit in units if usual * unit < SLOWEST_INTERVAL_S), units[0])
