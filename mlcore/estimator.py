@@ -68,7 +68,7 @@ def estimate(
         return found(0.0, 0.0, not len(fixes.t_s))
 
     track = track_of(fixes, start_s, length)
-    steps, status, heard = loaded.method.steps(track), track.status, track.heard
+    steps, status[:], heard = loaded.method.steps(track), track.status, track.heard
     step_m = steps.step_m * (heard & (steps.status != Status.STATIONARY)) * loaded.calibration.scale
     riding = is_riding(step_m, riding_speed_mps)
     status[track.steps[heard]] = np.where(riding, np.uint8(Status.RIDING), steps.status)[heard]

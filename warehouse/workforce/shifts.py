@@ -62,7 +62,7 @@ def _refresh(site: Site, workers: list[Worker], patterns: Sequence[ShiftPattern]
     tag_ids = {assignment.tag_id for rows in assignments.values() for assignment in rows}
     heard = store.heard(store.in_period(TraceBlock.objects.filter(tag__in=tag_ids), context))
     phones = Recording.objects.filter(overlapping(context), worker__in=workers, purpose=Purpose.SHIFT)
-    recorded = defaultdict(list)
+    recorded: Changes = defaultdict(list)
     for recording in phones.only("worker", "start", "seconds"):
         recorded[recording.worker_id] += filter(None, [recording.period])
     existing = _by_worker(Shift.objects.filter(overlapping(window), worker__in=workers))
