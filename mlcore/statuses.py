@@ -14,10 +14,12 @@ class Status(IntEnum):
     SHORT_RANGE = 3  # working at a shelf
     LONG_RANGE = 4  # walking somewhere
     RIDING = 5
-    OFF_DUTY = 6  # reserved for breaks
+    OFF_DUTY = 6  # on a break
     SUSPECT = 7  # the tag seems faulty
     ON_FOOT = 8  # these two are all that a phone can tell
     IN_PLACE = 9
+    PARKED = 10  # the tag lies on its charger or untouched
+    UNCERTAIN = 11  # a driver goes somewhere, on foot or on a truck without a tag
 
     @property
     def key(self) -> str:
@@ -29,7 +31,7 @@ MOVEMENTS = (Status.STATIONARY, Status.UNINTENTIONAL, Status.SHORT_RANGE, Status
 USUAL = (*MOVEMENTS, Status.RIDING, Status.NO_SIGNAL)
 WALKED = (*MOVEMENTS[1:], Status.ON_FOOT)
 BY_PHONE = (Status.ON_FOOT, Status.IN_PLACE)
-UNOBSERVED = (Status.NO_SIGNAL, Status.SUSPECT)
+UNOBSERVED = (Status.NO_SIGNAL, Status.SUSPECT, Status.PARKED)
 
 # What pages call them. Standing is often work, so nothing calls it idle.
 LABELS = {
@@ -42,4 +44,7 @@ LABELS = {
     Status.SUSPECT: "Faulty tag",
     Status.ON_FOOT: "On foot (phone)",
     Status.IN_PLACE: "In place (phone)",
+    Status.UNCERTAIN: "Walking or riding",
+    Status.PARKED: "Tag not worn",
+    Status.OFF_DUTY: "Off duty",
 }

@@ -2,6 +2,7 @@
 
 document.addEventListener("change", ({ target }) => {
   if (target.matches("[data-submits]")) target.form.requestSubmit();
+  if (target.matches("[data-ticks]")) target.form.querySelectorAll("[name=rows]").forEach((box) => (box.checked = target.checked));
   if (target.matches("[data-kinds]")) showFieldsOfKind(target.form);
 });
 

@@ -31,3 +31,9 @@ def straight(*legs, hz=2.0, noise_m=0.1, seed=0):
 
 def jittered(xy_m, noise_m, seed):
     return xy_m + np.random.default_rng(seed).normal(0, noise_m, xy_m.shape)
+
+
+def pacing(seconds, hz=0.5):
+    """To and fro along an aisle, which a tag on a shelf never does."""
+    t_s, xy_m = still(seconds, hz=hz)
+    return t_s, xy_m + np.outer(np.abs(t_s % 280 - 140) / 7, [1, 0])

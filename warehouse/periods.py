@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from itertools import pairwise
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MILLISECOND = timedelta(milliseconds=1)
@@ -56,6 +57,10 @@ class Period:
         """Lengthened to a whole number of steps."""
         return Period(self.start, self.end + -self.length % step)
 
+    def split(self, instants: Iterable[datetime]) -> "list[Period]":
+        edges = sorted({self.start, self.end, *(each for each in instants if self.start < each < self.end)})
+        return [Period(*pair) for pair in pairwise(edges)]
+
     def without(self, others: "Iterable[Period]") -> "list[Period]":
         parts = [self]
         for other in others:
@@ -67,3 +72,18 @@ class Period:
 
 # No record lies outside this. A tag's clock that has lost its setting usually says 1970.
 ALWAYS = Period(datetime(2001, 1, 1, tzinfo=UTC), datetime(2200, 1, 1, tzinfo=UTC))
+
+
+def joined(periods: Iterable[Period], silence: timedelta = MILLISECOND) -> list[Period]:
+    """In time order, and across shorter silences than this."""
+    stretches: list[Period] = []
+    for span in sorted(periods):
+        if stretches and span.start - stretches[-1].end < silence:
+            stretches[-1] = Period(stretches[-1].start, max(stretches[-1].end, span.end))
+        else:
+            stretches.append(span)
+    return stretches
+
+
+def total_s(periods: Iterable[Period]) -> float:
+    return sum(period.length.total_seconds() for period in periods)

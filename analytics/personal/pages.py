@@ -24,8 +24,9 @@ from warehouse.sites.access import Viewer
 from warehouse.uploads import importing
 from warehouse.uploads.forms import SeveralFiles
 from warehouse.uploads.models import Upload
-from warehouse.web.forms import posted, reporting
+from warehouse.web.forms import posted, reporting, searched
 from warehouse.workforce.models import Worker
+from warehouse.workforce.naming import real
 
 PER_PAGE = 50
 
@@ -42,7 +43,7 @@ class RecordingForm(RecordingOptions):
 
 
 def _people(viewer: Viewer) -> QuerySet[Worker]:
-    return viewer.sees(Worker).exclude(origin=Worker.Origin.STAND_IN).select_related("site")
+    return real(viewer.sees(Worker)).select_related("site")
 
 
 def personal_models(viewer: Viewer) -> QuerySet[Artifact]:
@@ -50,7 +51,7 @@ def personal_models(viewer: Viewer) -> QuerySet[Artifact]:
 
 
 def phones(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    search = request.GET.get("q", "").replace("\0", "").strip()
+    search = searched(request)
     found = _people(viewer).filter(Q(code__icontains=search) | Q(name__icontains=search))
     with_phone = Q(pk__in=viewer.sees(Recording).values("worker"))
     page = Paginator(found.order_by(ExpressionWrapper(~with_phone, BooleanField()), "code"), PER_PAGE).get_page(

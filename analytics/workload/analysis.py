@@ -1,26 +1,40 @@
 """The run that brings a site's results up to date."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
+
+import numpy as np
+import polars as pl
+from django.utils import timezone
 
 from analytics.personal.models import TagLesson
 from analytics.trained.models import Artifact, Choice
 from analytics.workload.measuring import measure
-from analytics.workload.models import ShiftResult, ShiftSeries
+from analytics.workload.models import FINAL_AFTER, ShiftResult, ShiftSeries
 from analytics.workload.phones import recordings_of, with_phones
 from analytics.workload.report import stale
-from mlcore import ModelError
+from analytics.workload.trucks import Trucks, places_of, track_of
+from mlcore import STEP_S, Estimate, ModelError, Status
+from mlcore.distance.trucks import with_trucks
+from mlcore.runs import covered
+from mlcore.statuses import UNOBSERVED
+from warehouse.periods import Period
 from warehouse.phones.models import Recording
 from warehouse.runs.execution import Outcome
 from warehouse.runs.lease import Lease
 from warehouse.sites.models import Site
 from warehouse.traces.blocks import DamagedBlock
+from warehouse.traces.models import Tag
+from warehouse.workforce import breaks
 from warehouse.workforce.models import Shift
-from warehouse.workforce.worn_fixes import worn_fixes
+from warehouse.workforce.people import adopt_postings
+from warehouse.workforce.tag_changes import judge_parking_again
+from warehouse.workforce.worn_fixes import parked_while_worn, worn_fixes
 
 logger = logging.getLogger(__name__)
 
+MAX_MOVING_SHARE = 0.1
 SHIFTS_AT_ONCE = 10
 MAX_ERRORS_LISTED = 20
 RECORDED = ("result__model", "result__phone_model", "pin__model", "pin__phone_model")
@@ -35,13 +49,21 @@ class Measured:
 
 def run_analysis(lease: Lease) -> Outcome:
     """Newest first, since those are what people look at. A shift that fails is left stale, for the next run."""
+    with lease.writing():
+        adopt_postings(lease.run.site)
+        settled = ShiftResult.objects.filter(
+            shift__site=lease.run.site, final=False, shift__end__lt=timezone.now() - FINAL_AFTER
+        )
+        Shift.objects.filter(pk__in=settled.values("pk")).touch()
+        settled.update(final=True)
+    judge_parking_again(lease.run.site, lease.writing)
     waiting = list(stale(lease.run.site.shifts.all()).order_by("-start").values_list("pk", flat=True))
     analyst, done, errors = _Analyst(lease.run.site), 0, []
     for first in range(0, len(waiting), SHIFTS_AT_ONCE):
         # One query reads the revision and the site's settings, and the fixes are read after it.
         shifts = Shift.objects.filter(pk__in=waiting[first : first + SHIFTS_AT_ONCE])
         measured = []
-        for index, shift in enumerate(shifts.select_related("site", "worker", *RECORDED)):
+        for index, shift in enumerate(shifts.select_related("site", "worker", "role", *RECORDED)):
             try:
                 measured.append(analyst.measure(shift))
             except (DamagedBlock, ModelError) as error:
@@ -63,19 +85,43 @@ class _Analyst:
 
     def __init__(self, site: Site) -> None:
         self._current, self._file_of = cache(Choice.current(site).model), lru_cache(8)(Artifact.read)
+        self._trucks = Trucks(site)
 
     def measure(self, shift: Shift) -> Measured:
         pin, before = getattr(shift, "pin", None), getattr(shift, "result", None)
         model = (pin and pin.model) or (before.model if before and before.fixes else self._current())
         fixes = worn_fixes(shift.worker_id, shift.period)
         by_tag = measure(fixes, shift.period, riding_speed_mps=shift.site.riding_speed_mps, model=self._file_of(model))
+        by_tag = self._as_worn(shift, fixes, by_tag)
         phone_model = None
         if recordings := list(recordings_of(shift)):
             phone_model = (pin and pin.phone_model) or (before and before.phone_model)
             phone_model = phone_model or Choice.current(shift.site, shift.worker).model()
         found = with_phones(shift, by_tag, recordings, phone_model and self._file_of(phone_model))
-        result = ShiftResult.of(shift, found.series, model, phone_model)
-        return Measured(result, ShiftSeries.of(shift, found.series.status, found.series.step_mm), found.lessons)
+        series = found.series.blanked(_steps_in(breaks.restored(shift.breaks), shift, by_tag), Status.OFF_DUTY)
+        result = ShiftResult.of(shift, series, model, phone_model)
+        return Measured(result, ShiftSeries.of(shift, series.status, series.step_mm), found.lessons)
+
+    def _as_worn(self, shift: Shift, fixes: pl.DataFrame, found: Estimate) -> Estimate:
+        """With what the trace alone cannot tell: that the tag was parked, or its wearer on a truck."""
+        if not found.fixes:
+            return found
+        moving = ~np.isin(found.status, (Status.STATIONARY, *UNOBSERVED))
+        # Minutes can mistake fine work at one bench for noise, which the estimate does not.
+        rests = [_steps_in([each], shift, found) for each in parked_while_worn(shift.worker_id, shift.period)]
+        parked = sum((each for each in rests if moving[each].sum() <= MAX_MOVING_SHARE * each.sum()), moving & False)
+        found, steps = found.blanked(parked & ~np.isin(found.status, UNOBSERVED), Status.PARKED), len(found.status)
+        trucks, drives = self._trucks.during(shift.period, steps), bool(shift.role and shift.role.drives)
+        if not (trucks or drives):
+            return found
+        person = places_of(track_of(fixes, shift.site.floor_ids()), shift.period, steps)
+        beside = trucks[Tag.Kind.RIDE_ON], trucks[Tag.Kind.WALK_BEHIND]
+        return replace(found, status=with_trucks(found.status, found.step_mm, person, *beside, drives=drives))
+
+
+def _steps_in(periods: list[Period], shift: Shift, found: Estimate) -> np.ndarray:
+    edges_s = np.array([[(edge - shift.start).total_seconds() for edge in (each.start, each.end)] for each in periods])
+    return covered(len(found.status), *np.rint(edges_s.reshape(-1, 2).T / STEP_S).astype(int))
 
 
 def _store(measured: list[Measured], still_there: set[int]) -> int:
@@ -91,4 +137,5 @@ def _store(measured: list[Measured], still_there: set[int]) -> int:
     ShiftResult.objects.bulk_create(each.result for each in kept)
     ShiftSeries.objects.bulk_create(each.series for each in kept)
     TagLesson.objects.bulk_create(each for each in lessons if Recording.objects.filter(pk=each.recording_id).exists())
+    Shift.objects.filter(pk__in=ids).touch()
     return len(kept)

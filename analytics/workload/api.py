@@ -1,33 +1,25 @@
 from typing import Any
 
-from django.http import Http404, HttpResponse, HttpResponseBase, StreamingHttpResponse
-from django.utils.http import content_disposition_header
+from django.http import Http404, HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
+from rest_framework.authentication import SessionAuthentication
 from rest_framework.decorators import action
 from rest_framework.exceptions import ValidationError
-from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from analytics.workload import exports, schema
+from analytics.workload import exports, feed, schema
+from analytics.workload.overload import overloaded
 from analytics.workload.report import GROUPS, Report, Row
 from analytics.workload.selection import Selection
 from analytics.workload.timeline import with_timelines
-from warehouse.sites.access import READERS
+from warehouse.accounts.authentication import BearerToken, TokenAsPassword
+from warehouse.sites.access import MANAGERS, READERS
 from warehouse.web.paging import Paging
-from warehouse.web.site_api import SiteViewSet
+from warehouse.web.site_api import SiteViewSet, valid
+from warehouse.web.table_api import Csv, TableViewSet, table_of
 from warehouse.workforce.models import Shift
-
-
-class Csv(JSONRenderer):
-    """Only names a format for negotiation. The view writes the file, and errors stay JSON."""
-
-    format, media_type = "csv", "text/csv"
-
-
-class Xlsx(Csv):
-    format, media_type = "xlsx", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 
 class ReportViewSet(SiteViewSet):
@@ -41,33 +33,53 @@ class ReportViewSet(SiteViewSet):
         return list(self.paginate_queryset(report) or [])  # type: ignore[arg-type]
 
 
-class Workload(ReportViewSet):
-    renderer_classes = [JSONRenderer, Csv, Xlsx]
-
-    @extend_schema(
-        parameters=[*schema.FILTERS, schema.GROUP_BY],
-        responses={
-            (200, "application/json"): schema.WORKLOAD_ROWS,
-            **{(200, each.media_type): OpenApiTypes.BINARY for each in (Csv, Xlsx)},
-        },
-    )
+class Workload(ReportViewSet, TableViewSet):
+    @extend_schema(parameters=[*schema.FILTERS, schema.GROUP_BY], responses=table_of(schema.WORKLOAD_ROWS))
     def list(self, request: Request, code: str) -> HttpResponseBase:
         """Distance, time per status and coverage. CSV and xlsx are not paged."""
         group_by = request.query_params.get("group_by") or "shift"
         if group_by not in GROUPS:
             raise ValidationError({"group_by": f"Choose from: {', '.join(GROUPS)}."})
-        report, renderer = self.report(group_by), request.accepted_renderer
-        if renderer.format == "json":
-            return self.get_paginated_response(self.page(report))
-        name = f"{code}-workload-by-{group_by}.{renderer.format}"
-        headers = {"Content-Disposition": str(content_disposition_header(True, name))}
-        if renderer.format == "csv":
-            return StreamingHttpResponse(exports.as_csv(report), "text/csv; charset=utf-8", headers=headers)
-        return HttpResponse(exports.as_xlsx(report), renderer.media_type, headers=headers)
+        report = self.report(group_by)
+        if self.wants_file:
+            return self.file("Workload", f"workload-by-{group_by}", exports.columns(report), exports.cells_of(report))
+        return self.get_paginated_response(self.page(report))
 
-    def handle_exception(self, exc: Exception) -> Response:
-        self.request.accepted_renderer, self.request.accepted_media_type = JSONRenderer(), "application/json"
-        return super().handle_exception(exc)
+
+class Overload(TableViewSet):
+    model, serializer_class, readers = Shift, schema.OverloadRow, MANAGERS
+
+    @extend_schema(parameters=schema.FILTERS, responses=table_of(schema.OverloadRow(many=True)))
+    def list(self, request: Request, code: str) -> HttpResponseBase:
+        """Workers above the site's limits for a shift or a week. Without dates, in the latest week with data."""
+        selection = Selection(self.viewer, request.query_params)
+        selection.open_on_latest(self.get_queryset())
+        days: Any = [selection.chosen().get(name) for name in ("from", "to")]
+        return self.table("Overload", overloaded(self.viewer, selection.shifts(), *days) if all(days) else [])
+
+
+class ShiftFeed(TableViewSet):
+    model, readers, renderer_classes, pagination_class = Shift, MANAGERS, [Csv], None
+    # The first names the scheme that a refusal asks for, and BI tools wait to be asked for Basic.
+    authentication_classes = [TokenAsPassword, BearerToken, SessionAuthentication]
+
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> tuple[Any, str]:
+        return Csv(), Csv.media_type
+
+    @extend_schema(
+        parameters=[*schema.FILTERS[:2], schema.Since], responses={(200, Csv.media_type): OpenApiTypes.BINARY}
+    )
+    def list(self, request: Request, code: str) -> HttpResponseBase:
+        """Every shift as one row of a streamed CSV, with stable ids and columns that add up."""
+        # An unescaped + in an address arrives as a space.
+        given = {
+            name: value.replace(" ", "+") if "T" in value else value
+            for name, value in request.query_params.dict().items()
+            if value
+        }
+        since = valid(schema.Since, given).get("updated_since")
+        shifts = Selection(self.viewer, {name: given.get(name) for name in ("from", "to")}).shifts()
+        return self.file("Shifts", "shifts", feed.COLUMNS, feed.feed_rows(self.viewer, shifts, since))
 
 
 class Shifts(ReportViewSet):

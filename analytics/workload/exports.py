@@ -1,28 +1,32 @@
 """A report as flat tables: CSV, xlsx, and one for a terminal."""
 
-import csv
-import io
 from collections.abc import Iterator
-from datetime import date, datetime
 from typing import Any
 
 from analytics.workload.models import TIMED
 from analytics.workload.report import Report, Row, State
 from warehouse.sites.models import Site
 from warehouse.units import distance_text
+from warehouse.web.tables import csv_parts, title_for, workbook
 
 KEYS = {
     "shift": ["worker", "worker_name", "team", "date", "start", "end", "shift", "state"],
     "worker": ["worker", "worker_name"],
     "team": ["team"],
+    "role": ["role"],
+    "employer": ["employer"],
     "day": ["date"],
     "week": ["week"],
 }
 OF_SHIFT = ["reliable", "noise_m", "rate_hz", "stale", "basis", "source", "model", "id"]
-OF_GROUP = ["mean_distance_m", "workers", "shifts", *(f"shifts_{state}" for state in State), "shifts_unreliable"]
+OF_GROUP = [
+    "mean_distance_m",
+    "workers",
+    "shifts",
+    *(f"shifts_{state}" for state in State if state != State.UNCERTAIN),
+    "shifts_unreliable",
+]
 TAG_STATUSES = 7  # the others come last, since programs read columns by their place
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-CSV_PART_CHARS = 1 << 16
 
 
 def columns(report: Report) -> list[str]:
@@ -30,11 +34,12 @@ def columns(report: Report) -> list[str]:
     figures = ["distance_m", *miles, "distance_low_m", "distance_high_m", "at_least", "ridden_m", "coverage"]
     rest = OF_SHIFT if report.group_by == "shift" else OF_GROUP
     seconds = [f"{key}_s" for key in TIMED]
-    phones = ["by_phone_m", "phone_model" if report.group_by == "shift" else "source"]
-    return [*KEYS[report.group_by], *figures, *seconds[:TAG_STATUSES], *rest, *seconds[TAG_STATUSES:], *phones]
+    later = ["by_phone_m", "uncertain_m", "on_duty_s", "m_per_hour"]
+    later += ["phone_model", "role", "employer"] if report.group_by == "shift" else ["source", "shifts_uncertain"]
+    return [*KEYS[report.group_by], *figures, *seconds[:TAG_STATUSES], *rest, *seconds[TAG_STATUSES:], *later]
 
 
-def _cells(report: Report) -> Iterator[list[Any]]:
+def cells_of(report: Report) -> Iterator[list[Any]]:
     names = columns(report)
     for row in report:
         if seconds := row["status_seconds"]:
@@ -43,45 +48,11 @@ def _cells(report: Report) -> Iterator[list[Any]]:
 
 
 def as_csv(report: Report) -> Iterator[bytes]:
-    """UTF-8 with a byte order mark, without which Excel garbles accents."""
-
-    def text(cell: Any) -> Any:
-        if isinstance(cell, str) and cell.startswith(FORMULA_STARTS):
-            return f"'{cell}"  # or a spreadsheet would run it
-        return cell.isoformat() if isinstance(cell, date) else cell
-
-    buffer = io.StringIO()
-    buffer.write("\N{ZERO WIDTH NO-BREAK SPACE}")
-    writer = csv.writer(buffer)
-    writer.writerow(columns(report))
-    for cells in _cells(report):
-        writer.writerow(map(text, cells))
-        if buffer.tell() > CSV_PART_CHARS:
-            yield buffer.getvalue().encode()
-            buffer.seek(0)
-            buffer.truncate()
-    yield buffer.getvalue().encode()
+    return csv_parts(columns(report), cells_of(report))
 
 
 def as_xlsx(report: Report) -> bytes:
-    """Times are the site's, since a workbook has no zones."""
-    from xlsxwriter import Workbook
-
-    names, file = columns(report), io.BytesIO()
-    with Workbook(file, {"constant_memory": True, "remove_timezone": True}) as book:
-        sheet = book.add_worksheet("Simulated workload" if report.site.simulated else "Workload")
-        formats = {date: book.add_format({"num_format": "yyyy-mm-dd"})}
-        formats[datetime] = book.add_format({"num_format": "yyyy-mm-dd hh:mm"})
-        sheet.set_column(0, len(names) - 1, 17)
-        sheet.freeze_panes(1, 0)
-        sheet.write_row(0, 0, names, book.add_format({"bold": True}))
-        row = 0
-        for row, cells in enumerate(_cells(report), 1):
-            for column, cell in enumerate(cells):
-                write = sheet.write_string if isinstance(cell, str) else sheet.write
-                write(row, column, cell, formats.get(type(cell)))
-        sheet.autofilter(0, 0, row, len(names) - 1)
-    return file.getvalue()
+    return workbook(title_for(report.site, "Workload"), columns(report), cells_of(report))
 
 
 def readable(report: Report) -> tuple[list[str], Iterator[list[str]], int]:

@@ -1,17 +1,22 @@
 import zlib
 from collections.abc import Mapping
+from datetime import timedelta
 
 import numpy as np
 from django.db import models
+from django.utils import timezone
 
 from analytics.trained.models import Artifact
 from mlcore.pdr.beside_tag import Combined
-from mlcore.statuses import BY_PHONE, MOVEMENTS, USUAL, WALKED, Status
+from mlcore.statuses import BY_PHONE, MOVEMENTS, STEP_S, USUAL, WALKED, Status
 from warehouse.sites.models import Site
 from warehouse.workforce.models import Shift
 
-TIMED = tuple(status.key for status in (*USUAL, Status.SUSPECT, *BY_PHONE))
-MEASURED = tuple(status.key for status in (*WALKED, Status.RIDING))
+TIMED = tuple(
+    status.key for status in (*USUAL, Status.SUSPECT, *BY_PHONE, Status.UNCERTAIN, Status.PARKED, Status.OFF_DUTY)
+)
+FINAL_AFTER = timedelta(days=1)
+MEASURED = tuple(status.key for status in (*WALKED, Status.RIDING, Status.UNCERTAIN))
 
 
 class Source(models.TextChoices):
@@ -22,7 +27,8 @@ class Source(models.TextChoices):
     @classmethod
     def of(cls, seconds: Mapping[str, float]) -> "Source":
         by_tag, by_phone = (
-            any(seconds.get(each.key) for each in told) for told in ((*MOVEMENTS, Status.RIDING), BY_PHONE)
+            any(seconds.get(each.key) for each in told)
+            for told in ((*MOVEMENTS, Status.RIDING, Status.UNCERTAIN), BY_PHONE)
         )
         return (cls.BOTH if by_tag else cls.PHONE) if by_phone else cls.TAG
 
@@ -52,6 +58,7 @@ class ShiftResult(models.Model):
     long_range_mm = models.BigIntegerField()
     on_foot_mm = models.BigIntegerField(default=0)
     riding_mm = models.BigIntegerField()
+    uncertain_mm = models.BigIntegerField(default=0)
 
     stationary_s = models.FloatField()
     unintentional_s = models.FloatField()
@@ -62,6 +69,11 @@ class ShiftResult(models.Model):
     suspect_s = models.FloatField()
     on_foot_s = models.FloatField(default=0)
     in_place_s = models.FloatField(default=0)
+    uncertain_s = models.FloatField(default=0)
+    parked_s = models.FloatField(default=0)
+    off_duty_s = models.FloatField(default=0)
+    on_duty_s = models.FloatField(default=0)
+    final = models.BooleanField(default=False, help_text="The time for late data has passed.")
     computed_at = models.DateTimeField(auto_now=True)
 
     class Meta:
@@ -92,7 +104,11 @@ class ShiftResult(models.Model):
             phone_model=used,
             phone_version=used.version if used else "",
             source=source,
-            has_data=bool(found.tag.fixes or used),
+            has_data=bool(
+                used or (found.tag.fixes and (found.coverage or Status.PARKED.key not in found.status_seconds))
+            ),
+            on_duty_s=int((found.status != Status.OFF_DUTY).sum()) * STEP_S,
+            final=shift.end < timezone.now() - FINAL_AFTER,
             fixes=found.tag.fixes,
             coverage=found.coverage,
             reliable=found.reliable,

@@ -14,18 +14,21 @@ from django.urls import reverse
 from analytics.workload.charts import paths, totals
 from analytics.workload.charts import timelines as timeline_charts
 from analytics.workload.models import ShiftSeries
+from analytics.workload.overload import Comparison, by_day, overloaded
 from analytics.workload.report import HAS_DATA, Report, Row, stale
 from analytics.workload.selection import Selection
 from mlcore.statuses import USUAL
 from warehouse.runs.queue import figures_are_coming
-from warehouse.sites.access import Viewer
+from warehouse.sites.access import MANAGERS, Viewer
 from warehouse.traces.blocks import DamagedBlock
 from warehouse.traces.models import Tag
 from warehouse.web.charts import LOOKS
 from warehouse.workforce.models import Shift, Worker
+from warehouse.workforce.naming import real
 from warehouse.workforce.stand_ins import never_assigned
 
 RANKED = 25
+OVERLOADED, TREND_DAYS = 12, 28
 WORKERS_PER_PAGE = 100
 SHIFTS_PER_PAGE = 40
 QUICK_DAYS = (1, 7, 28)
@@ -92,6 +95,8 @@ def overview(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         links = [_link(viewer, row, context["query"]) for row in ranked[:RANKED]]
         charts["ranking"] = totals.ranking(site, ranked[:RANKED], links, total["mean_distance_m"])
         charts["trend"] = totals.trend(site, days)
+    if total["distance_m"] is not None:
+        context |= _overload(viewer, shifts, context["chosen"])
     context |= {
         "total": total,
         "shares": shares,
@@ -102,19 +107,37 @@ def overview(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         "mostly_ridden": not context["chosen"].get("team")
         and (total["ridden_m"] or 0) > 20 * (total["distance_m"] or 0),
         "charts": charts,
+        "only_tags": not real(viewer.sees(Worker)).exists(),
         "unassigned": never_assigned(viewer.sees(Tag)).count() if viewer.is_admin else 0,
     }
     return render(request, "workload/overview.html", context)
 
 
+def _overload(viewer: Viewer, shifts: QuerySet[Shift], chosen: dict[str, Any]) -> dict[str, Any]:
+    rows = overloaded(viewer, shifts, chosen["from"], chosen["to"])
+    shown, first = rows[:OVERLOADED], min(chosen["from"], chosen["to"] - timedelta(days=TREND_DAYS - 1))
+    days = by_day(viewer, [row["worker_id"] for row in shown], first, chosen["to"])
+    most_m = viewer.site.max_shift_km * 1000
+    return {
+        "overloaded": [row | {"trend": totals.sparkline(days[row["worker_id"]], most_m)} for row in shown],
+        "overloaded_count": len(rows),
+        "most_shift_m": most_m,
+        "most_week_m": viewer.site.max_week_km * 1000,
+    }
+
+
 def worker(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
-    person = get_object_or_404(viewer.sees(Worker).select_related("team"), pk=pk)
+    person = get_object_or_404(viewer.sees(Worker).select_related("team", "role"), pk=pk)
     site, (shifts, context) = viewer.site, _selected(request, viewer, person)
     rows, focus = list(Report(site, shifts))[::-1], _focus(request)
     with_data = [row for row in rows if row["distance_m"] is not None]
     page = Paginator(rows, SHIFTS_PER_PAGE).get_page(request.GET.get("page"))
     shown = next((row for row in with_data if row["id"] == focus.get("show")), with_data[0] if with_data else None)
     context |= {"worker": person, "total": Report(site, shifts).total(), "page": page, "shown": shown}
+    context["corrects"] = viewer.role in MANAGERS and not person.is_stand_in
+    if with_data and not viewer.worker_id:
+        comparison = Comparison(viewer, context["chosen"]["from"], context["chosen"]["to"])
+        context |= {"reasons": comparison.reasons(pk), "compared": comparison.of(pk)}
     if shown and (series := viewer.sees(ShiftSeries).filter(pk=shown["id"]).first()):
         context |= {"timeline": timeline_charts.shift_timeline(site, series), "at": focus.get("at")}
     return render(request, "workload/worker.html", context)

@@ -53,5 +53,5 @@ def reanalyse(site: Site, shifts: QuerySet[Shift], *, tags: bool = True) -> int:
                 pins.append(pin)
             Pin.objects.filter(shift__in=part).delete()
             Pin.objects.bulk_create(pins)
-            part.update(revision=F("revision") + 1)
+            part.outdate()
     return len(ids)

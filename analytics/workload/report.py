@@ -5,29 +5,40 @@ from datetime import datetime
 from math import sqrt
 from typing import Any
 
-from django.db.models import Avg, Case, Count, F, Q, QuerySet, Sum, TextChoices, Value, When
-from django.db.models.functions import TruncWeek
+from django.db.models import Case, Count, F, Q, QuerySet, Sum, TextChoices, Value, When
 from django.utils import timezone
 
 from analytics.workload.models import TIMED, Source
 from mlcore.distance.errors import Errors
-from mlcore.statuses import BY_PHONE, UNOBSERVED, USUAL
+from mlcore.statuses import BY_PHONE, UNOBSERVED, USUAL, Status
 from warehouse.sites.models import Site
 from warehouse.units import METRES_PER_MILE
 from warehouse.workforce.models import Shift, shown_name
 
 Row = dict[str, Any]
 
-OBSERVED = tuple(status.key for status in (*USUAL, *BY_PHONE) if status not in UNOBSERVED)
+OBSERVED = tuple(status.key for status in (*USUAL, *BY_PHONE, Status.UNCERTAIN) if status not in UNOBSERVED)
 ALWAYS_LISTED = {status.key for status in USUAL}
-SUMMED = ("distance_mm", "on_foot_mm", "riding_mm", "shared_error_m", "unobserved_m", *(f"{key}_s" for key in TIMED))
+SUMMED = (
+    "distance_mm",
+    "on_foot_mm",
+    "uncertain_mm",
+    "on_duty_s",
+    "riding_mm",
+    "shared_error_m",
+    "unobserved_m",
+    *(f"{key}_s" for key in TIMED),
+)
 GROUPS = {
     "shift": ("start", "worker__code", "id"),
     "worker": ("worker__code", "worker_id", "worker__name"),
     "team": ("team__name",),
+    "role": ("role__name",),
+    "employer": ("employer",),
     "day": ("date",),
     "week": ("week",),
 }
+MAX_UNCERTAIN_SHARE = 0.05
 HAS_DATA = Q(result__has_data=True)
 STALE = Q(result__isnull=True) | Q(result__revision__lt=F("revision"))
 
@@ -35,6 +46,7 @@ STALE = Q(result__isnull=True) | Q(result__revision__lt=F("revision"))
 class State(TextChoices):
     COMPLETE = "complete"
     PARTIAL = "partial", "Low coverage"  # so the distance reads "at least"
+    UNCERTAIN = "uncertain", "Partly uncertain"  # likewise: a driver's walking cannot be told from riding
     NO_DATA = "no_data", "No data"
     UPCOMING = "upcoming"
     PENDING = "pending", "Not yet analysed"
@@ -44,21 +56,38 @@ def stale(shifts: QuerySet[Shift]) -> QuerySet[Shift]:
     return shifts.filter(STALE)
 
 
+def _states(site: Site) -> dict[State, Q]:
+    covered = Q(result__coverage__gte=site.min_coverage_percent / 100)
+    uncertain = Q(result__uncertain_mm__gt=F("result__distance_mm") * MAX_UNCERTAIN_SHARE)
+    future = Q(start__gt=timezone.now())
+    return {
+        State.COMPLETE: HAS_DATA
+        & covered
+        & Q(result__uncertain_mm__lte=F("result__distance_mm") * MAX_UNCERTAIN_SHARE),
+        State.PARTIAL: HAS_DATA & Q(result__coverage__lt=site.min_coverage_percent / 100),
+        State.UNCERTAIN: HAS_DATA & covered & uncertain,
+        State.NO_DATA: Q(result__has_data=False) & ~future,
+        State.UPCOMING: Q(result__has_data=False) & future,
+        State.PENDING: Q(result__isnull=True),
+    }
+
+
+def state_of(site: Site) -> Case:
+    return Case(*(When(condition, Value(state.value)) for state, condition in _states(site).items()))
+
+
+def ranked(site: Site) -> Q:
+    """The shifts that rankings, averages and plans rest on."""
+    return _states(site)[State.COMPLETE] & Q(result__on_duty_s__gt=0)
+
+
 class Report:
     """Rows that are fetched as they are sliced or iterated. Times are the site's."""
 
     def __init__(self, site: Site, shifts: QuerySet[Shift], group_by: str = "shift") -> None:
         self.site, self.group_by = site, group_by
         self._shifts = shifts
-        complete = HAS_DATA & Q(result__coverage__gte=site.min_coverage_percent / 100)
-        future = Q(start__gt=timezone.now())
-        self._states = {
-            State.COMPLETE: complete,
-            State.PARTIAL: HAS_DATA & Q(result__coverage__lt=site.min_coverage_percent / 100),
-            State.NO_DATA: Q(result__has_data=False) & ~future,
-            State.UPCOMING: Q(result__has_data=False) & future,
-            State.PENDING: Q(result__isnull=True),
-        }
+        self._states = _states(site)
 
     def count(self) -> int:
         return self._shifts.count() if self.group_by == "shift" else self._groups().distinct().count()
@@ -74,7 +103,7 @@ class Report:
 
     def _groups(self) -> QuerySet[Shift, Row]:
         keys = GROUPS[self.group_by]
-        return self._shifts.annotate(week=TruncWeek("date")).values(*keys).order_by(F(keys[0]).asc(nulls_last=True))
+        return self._shifts.values(*keys).order_by(F(keys[0]).asc(nulls_last=True))
 
     def _query(self) -> QuerySet[Shift, Row]:
         if self.group_by != "shift":
@@ -90,8 +119,20 @@ class Report:
             "phone_version",
         )
         return self._shifts.order_by(*GROUPS["shift"]).values(
-            *("id", "date", "start", "end", "name", "basis", "revision", "team__name", *GROUPS["worker"]),
-            state=Case(*(When(condition, Value(state.value)) for state, condition in self._states.items())),
+            *(
+                "id",
+                "date",
+                "start",
+                "end",
+                "name",
+                "basis",
+                "revision",
+                "team__name",
+                "role__name",
+                "employer",
+                *GROUPS["worker"],
+            ),
+            state=state_of(self.site),
             model=F("result__model__version"),
             revision_read=F("result__revision"),
             **{name: F(f"result__{name}") for name in results},
@@ -107,8 +148,11 @@ class Report:
             "shifts_unreliable": Count("id", filter=Q(result__reliable=False)),
             "variance_m2": Sum(error * error, default=0),
             "unobserved_m": Sum("result__unobserved_m", filter=HAS_DATA, default=0),
-            "unobserved_s": Sum(F("result__no_signal_s") + F("result__suspect_s"), filter=HAS_DATA, default=0),
-            "mean_mm": Avg("result__distance_mm", filter=self._states[State.COMPLETE]),
+            "unobserved_s": Sum(
+                F("result__no_signal_s") + F("result__suspect_s") + F("result__parked_s"), filter=HAS_DATA, default=0
+            ),
+            "ranked_mm": Sum("result__distance_mm", filter=self._states[State.COMPLETE]),
+            "ranked_s": Sum("result__on_duty_s", filter=self._states[State.COMPLETE]),
         }
 
     def _row(self, values: Row) -> Row:
@@ -116,11 +160,15 @@ class Report:
         if "worker_id" in values:
             code, name = values["worker__code"], values["worker__name"]
             keys = {"worker": code, "worker_name": shown_name(code, name), "worker_id": values["worker_id"]}
-        keys |= {name.removesuffix("__name"): values[name] for name in ("team__name", "date", "week") if name in values}
+        keys |= {
+            name.removesuffix("__name"): values[name]
+            for name in ("team__name", "role__name", "employer", "date", "week")
+            if name in values
+        }
         return keys | (self._shift_figures(values) if self.group_by == "shift" else self._group_figures(values))
 
     def _shift_figures(self, values: Row) -> Row:
-        has_data = values["state"] in (State.COMPLETE, State.PARTIAL)
+        has_data = values["state"] in (State.COMPLETE, State.PARTIAL, State.UNCERTAIN)
         by_tag = has_data and values["source"] != Source.PHONE
         analysed = values["revision_read"] is not None
         return {
@@ -129,7 +177,11 @@ class Report:
             "shift": values["name"],
             "state": values["state"],
             **self._distances(values, has_data, values["independent_error_m"]),
-            "at_least": values["state"] == State.PARTIAL,
+            "at_least": values["state"] in (State.PARTIAL, State.UNCERTAIN),
+            "on_duty_s": values["on_duty_s"],
+            "m_per_hour": _rate(values["distance_mm"], values["on_duty_s"])
+            if values["state"] == State.COMPLETE
+            else None,
             "coverage": round(values["coverage"], 4) if analysed else None,
             "status_seconds": _status_seconds(values) if analysed else None,
             "reliable": values["reliable"] if has_data else None,
@@ -143,13 +195,17 @@ class Report:
         }
 
     def _group_figures(self, values: Row) -> Row:
-        has_data = bool(values["shifts_complete"] + values["shifts_partial"])
+        has_data = bool(values["shifts_complete"] + values["shifts_partial"] + values["shifts_uncertain"])
         observed_s = sum(values[f"{key}_s"] for key in OBSERVED)
         return {
             **self._distances(values, has_data, sqrt(values["variance_m2"])),
-            "at_least": bool(values["shifts_partial"]),
-            "mean_distance_m": None if values["mean_mm"] is None else round(float(values["mean_mm"]) / 1000, 3),
-            "coverage": round(observed_s / (observed_s + values["unobserved_s"]), 4) if has_data else None,
+            "at_least": bool(values["shifts_partial"] + values["shifts_uncertain"]),
+            "on_duty_s": values["on_duty_s"],
+            "m_per_hour": _rate(values["ranked_mm"], values["ranked_s"]),
+            "mean_distance_m": round(values["ranked_mm"] / values["shifts_complete"] / 1000, 3)
+            if values["shifts_complete"]
+            else None,
+            "coverage": round(observed_s / (observed_s + values["unobserved_s"] or 1), 4) if has_data else None,
             "status_seconds": (seconds := _status_seconds(values)),
             "source": Source.of(seconds).value if has_data else None,
             "workers": values["workers"],
@@ -157,16 +213,14 @@ class Report:
         }
 
     def _distances(self, values: Row, has_data: bool, independent_error_m: float) -> Row:
-        figures: Row = dict.fromkeys(["distance_m", "distance_low_m", "distance_high_m", "ridden_m", "by_phone_m"])
+        figures: Row = dict.fromkeys(
+            ["distance_m", "distance_low_m", "distance_high_m", "ridden_m", "by_phone_m", "uncertain_m"]
+        )
         if has_data:
             distance_m = values["distance_mm"] / 1000
             errors = Errors(values["shared_error_m"], independent_error_m, values["unobserved_m"])
-            metres = (
-                distance_m,
-                *errors.range_around(distance_m),
-                values["riding_mm"] / 1000,
-                values["on_foot_mm"] / 1000,
-            )
+            others = (values[f"{name}_mm"] / 1000 for name in ("riding", "on_foot", "uncertain"))
+            metres = distance_m, *errors.range_around(distance_m), *others
             figures = {name: round(value, 3) for name, value in zip(figures, metres, strict=True)}
         if self.site.units == Site.Units.MILES:
             figures["distance_mi"] = round(figures["distance_m"] / METRES_PER_MILE, 4) if has_data else None
@@ -174,6 +228,10 @@ class Report:
 
     def _local(self, instant: datetime) -> datetime:
         return instant.astimezone(self.site.zone)
+
+
+def _rate(distance_mm: int | None, seconds: float | None) -> float | None:
+    return round(3.6 * (distance_mm or 0) / seconds, 1) if seconds else None
 
 
 def _status_seconds(values: Row) -> dict[str, float]:

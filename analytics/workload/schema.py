@@ -12,6 +12,8 @@ FILTERS = [
     OpenApiParameter("from", OpenApiTypes.DATE, description="The first local date on which shifts start."),
     OpenApiParameter("to", OpenApiTypes.DATE, description="The last such date, included."),
     OpenApiParameter("team", description="A team's name."),
+    OpenApiParameter("role", description="A role's name."),
+    OpenApiParameter("employer", description="Such as an agency."),
     OpenApiParameter("shift", description="A shift's name, such as Night."),
     OpenApiParameter("worker", description="A worker's id as rosters give it, which rows have as `worker`."),
 ]
@@ -25,6 +27,9 @@ class Figures(fields.Serializer):
     distance_mi = fields.FloatField(allow_null=True, required=False, help_text="For sites that use miles.")
     ridden_m = fields.FloatField(allow_null=True)
     by_phone_m = fields.FloatField(allow_null=True, help_text="The part of `distance_m` that phones measured.")
+    uncertain_m = fields.FloatField(allow_null=True, help_text="Walked or ridden, by a driver whose truck has no tag.")
+    on_duty_s = fields.FloatField(allow_null=True, help_text="Without breaks.")
+    m_per_hour = fields.FloatField(allow_null=True, help_text="On duty, over complete shifts.")
     source = fields.ChoiceField(Source.choices, allow_null=True)  # type: ignore[assignment]
     at_least = fields.BooleanField(help_text="A shift's coverage is below the site's minimum.")
     coverage = fields.FloatField(allow_null=True, help_text="From 0 to 1.")
@@ -37,6 +42,8 @@ class ShiftRow(Figures):
     worker_name = fields.CharField()
     worker_id = fields.IntegerField()
     team = fields.CharField(allow_null=True)
+    role = fields.CharField(allow_null=True)
+    employer = fields.CharField(allow_blank=True)
     date = fields.DateField()
     start = fields.DateTimeField()
     end = fields.DateTimeField()
@@ -56,6 +63,8 @@ class GroupRow(Figures):
     worker_name = fields.CharField(required=False)
     worker_id = fields.IntegerField(required=False)
     team = fields.CharField(required=False, allow_null=True)
+    role = fields.CharField(required=False, allow_null=True)
+    employer = fields.CharField(required=False, allow_blank=True)
     date = fields.DateField(required=False)
     week = fields.DateField(required=False, help_text="Its Monday.")
     mean_distance_m = fields.FloatField(allow_null=True, help_text="Per complete shift.")
@@ -63,10 +72,32 @@ class GroupRow(Figures):
     shifts = fields.IntegerField()
     shifts_complete = fields.IntegerField()
     shifts_partial = fields.IntegerField()
+    shifts_uncertain = fields.IntegerField()
     shifts_no_data = fields.IntegerField()
     shifts_upcoming = fields.IntegerField()
     shifts_pending = fields.IntegerField()
     shifts_unreliable = fields.IntegerField()
+
+
+class OverloadRow(fields.Serializer):
+    worker = fields.CharField()
+    worker_name = fields.CharField()
+    worker_id = fields.IntegerField()
+    role = fields.CharField(allow_null=True)
+    shifts = fields.IntegerField()
+    shifts_over = fields.IntegerField()
+    furthest_shift_m = fields.FloatField(allow_null=True, help_text="Of those over the limit.")
+    weeks_over = fields.IntegerField()
+    furthest_week_m = fields.FloatField(allow_null=True)
+    mean_distance_m = fields.FloatField(allow_null=True)
+    change = fields.FloatField(allow_null=True, help_text="Of that mean since the period before; 0.1 is a tenth more.")
+    m_per_hour = fields.FloatField(allow_null=True)
+    role_m_per_hour = fields.FloatField(allow_null=True, help_text="Of the others in their role.")
+    against_role = fields.FloatField(allow_null=True)
+
+
+class Since(fields.Serializer):
+    updated_since = fields.DateTimeField(required=False, help_text="Only what changed then or later, with deletions.")
 
 
 class Bout(fields.Serializer):

@@ -11,10 +11,18 @@ from django.db.models import QuerySet
 from analytics.workload.report import HAS_DATA
 from warehouse.sites.access import Viewer
 from warehouse.web.forms import DateField
-from warehouse.workforce.models import Shift, Team, Worker
+from warehouse.workforce.models import JobRole, Shift, Team, Worker
 
 OPENING_DAYS = 7
-LOOKUPS = {"from": "date__gte", "to": "date__lte", "team": "team__name", "shift": "name", "worker": "worker__code"}
+LOOKUPS = {
+    "from": "date__gte",
+    "to": "date__lte",
+    "team": "team__name",
+    "role": "role__name",
+    "employer": "employer",
+    "shift": "name",
+    "worker": "worker__code",
+}
 
 
 class Selection(forms.Form):
@@ -28,11 +36,28 @@ class Selection(forms.Form):
                 required=False,
                 error_messages={"invalid": f"Give “{name}” as a date such as 2026-03-02."},
             )
-        for name in ("team", "shift", "worker"):
+        for name in ("team", "role", "employer", "shift", "worker"):
             self.fields[name] = forms.CharField(required=False)
 
     def teams(self) -> QuerySet[Team, str]:
         return self.viewer.sees(Team).values_list("name", flat=True)
+
+    def roles(self) -> QuerySet[JobRole, str]:
+        return self.viewer.sees(JobRole).values_list("name", flat=True)
+
+    def employers(self) -> QuerySet[Worker, str]:
+        agencies = self.viewer.sees(Worker).exclude(employer="")
+        return agencies.order_by("employer").values_list("employer", flat=True).distinct()
+
+    def menus(self) -> list[tuple[str, list[str], str]]:
+        """Each filter that has something to offer, with its choices and the chosen one."""
+        offered = {
+            "team": self.teams(),
+            "role": self.roles(),
+            "employer": self.employers(),
+            "shift": self.shift_names(),
+        }
+        return [(name, list(values), self.cleaned_data.get(name) or "") for name, values in offered.items() if values]
 
     def shift_names(self) -> QuerySet[Shift, str]:
         return self.viewer.sees(Shift).order_by("name").values_list("name", flat=True).distinct()
@@ -43,6 +68,8 @@ class Selection(forms.Form):
             self.add_error("to", "“to” is before “from”. Swap the two dates.")
         if chosen.get("team") and not self.teams().filter(name=chosen["team"]).exists():
             self.add_error("team", f"There is no team named “{chosen['team']}”.")
+        if chosen.get("role") and not self.roles().filter(name=chosen["role"]).exists():
+            self.add_error("role", f"There is no role named “{chosen['role']}”.")
         if chosen.get("worker") and not self.viewer.sees(Worker).filter(code=chosen["worker"]).exists():
             self.add_error("worker", f"There is no worker with the id “{chosen['worker']}”.")
 

@@ -8,7 +8,13 @@ from mlcore.statuses import STEP_S, UNOBSERVED, Status
 from mlcore.traces.fixes import usable_fixes
 from mlcore.traces.readings import readings_of
 
-SMOOTHING_S = {Status.UNINTENTIONAL: 1.5, Status.SHORT_RANGE: 0.5, Status.LONG_RANGE: 0.6, Status.RIDING: 0.4}
+SMOOTHING_S = {
+    Status.UNINTENTIONAL: 1.5,
+    Status.SHORT_RANGE: 0.5,
+    Status.LONG_RANGE: 0.6,
+    Status.RIDING: 0.4,
+    Status.UNCERTAIN: 0.5,
+}
 NEAR_A_FIX_S = 10.0
 
 
@@ -29,7 +35,7 @@ def cleaned_path(t_s: ArrayLike, xy_m: ArrayLike, status: np.ndarray, start_s: f
     for start, end in zip(*true_runs(status == Status.STATIONARY), strict=True):
         path_m[start:end] = np.median(even_m[start:end].real) + 1j * np.median(even_m[start:end].imag)
     nearest = np.rint(np.interp(steps_s, readings.t_s, np.arange(len(readings.t_s)))).astype(int)
-    path_m[np.isin(status, UNOBSERVED) | (np.abs(readings.t_s[nearest] - steps_s) > NEAR_A_FIX_S)] = (
-        np.nan + 1j * np.nan
-    )
+    path_m[
+        np.isin(status, (*UNOBSERVED, Status.OFF_DUTY)) | (np.abs(readings.t_s[nearest] - steps_s) > NEAR_A_FIX_S)
+    ] = np.nan + 1j * np.nan
     return np.c_[path_m.real, path_m.imag]

@@ -1,14 +1,15 @@
 """What every estimate is: a status and a step length for each half second, with their totals."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
 from mlcore.distance.errors import Errors
 from mlcore.distance.timeline import Bout, bouts, metres_by_status, seconds_by_status
-from mlcore.statuses import UNOBSERVED, Status
+from mlcore.statuses import UNOBSERVED, WALKED, Status
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +20,12 @@ class Series(ABC):
     @property
     @abstractmethod
     def errors(self) -> Errors: ...
+
+    def blanked(self, steps: np.ndarray, status: Status) -> Self:
+        """With that status, and no distance, in those steps."""
+        if not steps.any():
+            return self
+        return replace(self, status=np.where(steps, np.uint8(status), self.status), step_mm=self.step_mm * ~steps)
 
     @cached_property
     def status_metres(self) -> dict[str, float]:
@@ -35,7 +42,7 @@ class Series(ABC):
     @property
     def distance_m(self) -> float:
         """On foot."""
-        return round(sum(self.status_metres.values()) - self.ridden_m, 3)
+        return round(sum(self.status_metres[each.key] for each in WALKED), 3)
 
     @property
     def ridden_m(self) -> float:
@@ -51,4 +58,7 @@ class Series(ABC):
 
     @property
     def coverage(self) -> float:
-        return float(1 - np.isin(self.status, UNOBSERVED).mean()) if len(self.status) else 0.0
+        """The observed share of the time on duty."""
+        steps = np.bincount(self.status, minlength=len(Status))
+        on_duty = len(self.status) - steps[Status.OFF_DUTY]
+        return float(1 - steps[list(UNOBSERVED)].sum() / on_duty) if on_duty else 0.0

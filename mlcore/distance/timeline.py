@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mlcore.runs import equal_runs
-from mlcore.statuses import STEP_S, USUAL, Status
+from mlcore.statuses import STEP_S, USUAL, WALKED, Status
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ def bouts(status: np.ndarray, step_m: np.ndarray) -> list[Bout]:
     metres = np.add.reduceat(step_m, starts, dtype=float).round(3)
     ridden = status[starts] == Status.RIDING
     keys = np.array([each.key for each in Status])[status[starts]]
-    columns = starts * STEP_S, ends * STEP_S, keys, metres * ~ridden, metres * ridden
+    columns = starts * STEP_S, ends * STEP_S, keys, metres * np.isin(status[starts], WALKED), metres * ridden
     return [Bout(*row) for row in zip(*(column.tolist() for column in columns), strict=True)]
 
 

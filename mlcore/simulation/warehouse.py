@@ -1,106 +1,170 @@
-"""A small warehouse, and shifts of picking, packing and driving in it."""
+"""One person's shift of picking, packing or driving."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
 
-from mlcore.simulation import motion
+from mlcore.runs import covered
+from mlcore.simulation import hall, motion
 from mlcore.simulation.motion import HZ, Journey
 from mlcore.simulation.radio import Radio, observe
 from mlcore.statuses import STEP_S, Status
 
-Box = tuple[float, float, float, float]  # left, bottom, right, top
-
-WIDTH_M, DEPTH_M = 72.0, 42.0
-AISLES_X_M = 22.0 + 5.2 * np.arange(10)
-FRONT_Y_M, BACK_Y_M = 8.0, 39.5
-RACKS: list[Box] = [(x + 1.5, 10.0, x + 3.7, 37.5) for x in np.r_[AISLES_X_M[0] - 5.2, AISLES_X_M[:-1]].tolist()]
-AREAS: dict[str, Box] = {"Packing": (2, 11, 13, 29), "Break room": (2, 32, 13, 40), "Docks": (18, 1, 70, 5.5)}
-ANCHORS_M = [(x, y, 6.0) for y in (1.0, 21.0, 41.0) for x in (1.0, 24.6, 45.4, 71.0)]
-CORRIDOR_X_M = 15.5
-BREAK_ROOM_M = 8 + 36j
-BREAK_EVERY_S, BREAK_S = 2.6 * 3600, 18 * 60
 ROLES = ("picker", "packer", "driver")
+# An operator rides a slow truck that stops and starts, and a porter walks behind one. Speed alone tells neither.
+TRUCK_MPS = {"driver": (3.2, 3.8), "operator": (1.0, 2.4), "porter": (0.9, 1.2)}
+WAY_BACK_S = 150
+MAST_M, TILLER_S = 0.5 + 0.4j, 1.6
+EVERY = int(STEP_S * HZ)
+
+
+@dataclass(frozen=True)
+class Order:
+    """From the bench and back. Each line is a location and the time of its confirmation."""
+
+    start_s: float
+    lines: list[tuple[str, float]]
 
 
 @dataclass(frozen=True, eq=False)
 class SimulatedTrace:
-    """Fixes, and the truth for each half second."""
+    """Fixes, and the truth for each half second. The true paths have `motion.HZ` points a second."""
 
     t_s: np.ndarray
     xy_m: np.ndarray
     status: np.ndarray
     step_m: np.ndarray
+    true_m: np.ndarray
+    truck_m: np.ndarray
+    orders: list[Order]
 
     @property
     def distance_m(self) -> float:
-        return float(self.step_m[self.status != Status.RIDING].sum())
+        return self.walked_m(0, len(self.status) * STEP_S)
+
+    def walked_m(self, start_s: float, end_s: float) -> float:
+        steps = slice(round(start_s / STEP_S), round(end_s / STEP_S))
+        return float(self.step_m[steps][self.status[steps] != Status.RIDING].sum())
 
 
 def simulate_shift(
-    duration_s: float, seed: int, *, role: str = "picker", pace: float = 1.0, radio: Radio | None = None
+    duration_s: float,
+    seed: int,
+    *,
+    role: str = "picker",
+    pace: float = 1.0,
+    radio: Radio | None = None,
+    breaks_s: Sequence[tuple[float, float]] = (),
+    swap_s: float | None = None,
 ) -> SimulatedTrace:
-    """`pace` scales how much of the time is spent on the move."""
+    """From the charging rack and back to it, also at `swap_s`. `pace` scales how much time is spent on the move."""
     rng = np.random.default_rng(seed)
-    worker = _Worker(rng, pace)
-    task = {"picker": worker.pick_an_order, "packer": worker.pack_a_parcel, "driver": worker.move_a_pallet}[role]
-    next_break_s = BREAK_EVERY_S * rng.uniform(0.9, 1.1)
-    while worker.journey.seconds <= duration_s:
-        if worker.journey.seconds > next_break_s:
-            worker.take_a_break()
-            next_break_s += BREAK_EVERY_S
-        task()
+    worker = _Worker(rng, pace, role)
+    pauses = [(start_s, end_s, hall.BREAK_ROOM_M + complex(*rng.uniform(-2, 2, 2))) for start_s, end_s in breaks_s]
+    pauses += [(at_s - 5, at_s + 5, hall.RACK_M) for at_s in (swap_s, duration_s) if at_s]
+    for start_s, end_s, place_m in sorted(pauses, key=lambda pause: pause[0]):
+        worker.work_until(start_s - WAY_BACK_S)
+        worker.go(place_m)
+        worker.journey.add(Status.STATIONARY, motion.stand(end_s - worker.journey.seconds))
     true_m, status = (series[: int(duration_s * HZ) + 1] for series in worker.journey.sampled())
     t_s, at_m = observe(rng, true_m[:-1], radio or Radio())
-    every = int(STEP_S * HZ)
-    step_m = np.abs(np.diff(true_m[::every]))
-    return SimulatedTrace(t_s, np.c_[at_m.real, at_m.imag], status[every // 2 :: every][: len(step_m)], step_m)
+    step_m = np.abs(np.diff(true_m[::EVERY]))
+    orders = [order for order in worker.orders if order.lines[-1][1] < duration_s]
+    xy_m, status = np.c_[at_m.real, at_m.imag], status[EVERY // 2 :: EVERY][: len(step_m)]
+    return SimulatedTrace(t_s, xy_m, status, step_m, true_m, worker.truck_path(true_m), orders)
+
+
+def any_picks(rng: Generator) -> list[str]:
+    """Aisle by aisle, as a WMS lists them. The front aisles are the busiest, but a few bins at the back sell well."""
+    names = list(hall.BINS_M)
+    weights = np.repeat(np.arange(10, 0, -1.0), len(names) // 10)
+    weights[[-5, -31, -62]] = 60
+    return sorted(rng.choice(names, rng.integers(3, 9), replace=False, p=weights / weights.sum()).tolist())
 
 
 class _Worker:
-    def __init__(self, rng: Generator, pace: float) -> None:
-        self.rng, self.pace = rng, pace
+    def __init__(self, rng: Generator, pace: float, role: str) -> None:
+        self.rng, self.pace, self.role = rng, pace, role
         self.speed_mps = rng.uniform(1.05, 1.35)
-        self.bench_m = complex(rng.uniform(5, 10), rng.uniform(13, 27))
-        self.journey = Journey(BREAK_ROOM_M)
+        self.bench = str(rng.choice(list(hall.BENCHES_M)))
+        self.journey, self.until_s = Journey(hall.RACK_M), 0.0
+        self.orders: list[Order] = []
+        self.truck_at_m, self.with_truck_s = complex(20, hall.DOCKS_Y_M), np.zeros((0, 2))
 
-    def pick_an_order(self) -> None:
-        aisles = self.rng.choice(len(AISLES_X_M), self.rng.integers(3, 9), p=np.arange(10, 0, -1) / 55)
-        for aisle in np.sort(aisles):
-            self._go(complex(AISLES_X_M[aisle], self.rng.uniform(12, 35.5)))
+    def work_until(self, until_s: float) -> None:
+        self.until_s = until_s
+        task = {"picker": self._pick_an_order, "packer": self._pack_a_parcel}.get(self.role, self._move_a_pallet)
+        while self.journey.seconds < until_s:
+            task()
+
+    def _pick_an_order(self) -> None:
+        self.go(hall.BENCHES_M[self.bench])
+        order = Order(self.journey.seconds, [])
+        for name in any_picks(self.rng):
+            if order.lines and self.journey.seconds > self.until_s - 40:
+                break
+            if self.rng.random() < 0.06:  # into the wrong aisle first
+                self.go(complex(self.rng.choice(hall.AISLES_X_M), self.rng.uniform(12, 30)))
+            self.go(hall.BINS_M[name] + 1.5)
             self._work(self.rng.uniform(8, 30), along=1j)
+            order.lines.append((name, self.journey.seconds))
             self._linger(self.rng.uniform(15, 50))
-        self._go(self.bench_m)
+        self.go(hall.BENCHES_M[self.bench])
+        self.journey.add(Status.STATIONARY, motion.stand(3))
+        order.lines.append((self.bench, self.journey.seconds))
+        self.orders.append(order)
         self._linger(self.rng.uniform(40, 150))
 
-    def pack_a_parcel(self) -> None:
-        self._go(self.bench_m)
+    def _pack_a_parcel(self) -> None:
+        self.go(hall.BENCHES_M[self.bench] - 2)
         self._work(self.rng.uniform(20, 60), along=1)
         self._linger(self.rng.uniform(30, 120))
         if self.rng.random() < 0.15:
-            self._go(complex(self.rng.uniform(20, 45), 4))
+            self.go(complex(self.rng.uniform(20, 45), hall.DOCKS_Y_M))
             self._linger(self.rng.uniform(10, 40))
 
-    def move_a_pallet(self) -> None:
-        rack_m = complex(self.rng.choice(AISLES_X_M), self.rng.uniform(20, 35.5))
-        for place_m in complex(self.rng.uniform(20, 68), 4), rack_m:
-            self._go(place_m, on_truck=True)
-            self._linger(self.rng.uniform(4, 10))
-            self._work(self.rng.uniform(8, 25), along=1j)
-            self._linger(self.rng.uniform(20, 60))
+    def _move_a_pallet(self) -> None:
+        rack_m = complex(self.rng.choice(hall.AISLES_X_M), self.rng.uniform(20, 35.5))
+        for place_m in complex(self.rng.uniform(20, 68), hall.DOCKS_Y_M), rack_m:
+            if self.journey.seconds < self.until_s:
+                self._take_the_truck(place_m)
+                self._linger(self.rng.uniform(4, 10))
+                self._work(self.rng.uniform(8, 25), along=1j)
+                self._linger(self.rng.uniform(20, 60))
 
-    def take_a_break(self) -> None:
-        self._go(BREAK_ROOM_M + complex(self.rng.uniform(-4, 3), self.rng.uniform(-2, 2)))
-        self.journey.add(Status.STATIONARY, motion.stand(BREAK_S))
+    def _take_the_truck(self, to_m: complex) -> None:
+        self.go(self.truck_at_m)
+        self.journey.add(Status.STATIONARY, motion.stand(2))
+        start_s, waypoints = self.journey.seconds, hall.route(self.journey.at_m, to_m)
+        status = Status.LONG_RANGE if self.role == "porter" else Status.RIDING
+        legs = (
+            [waypoints[index : index + 2] for index in range(len(waypoints) - 1)]
+            if self.role == "operator"
+            else [waypoints]
+        )
+        for leg in legs:
+            length_m = np.abs(np.diff(leg)).sum()
+            if length_m > 0.5:
+                speed_mps = self.rng.uniform(*TRUCK_MPS[self.role])
+                self.journey.add(status, motion.follow(self.rng, leg, speed_mps, 1.2))
+                self.journey.add(Status.STATIONARY, motion.stand(self.rng.uniform(0.5, 6)))
+        self.truck_at_m, self.with_truck_s = (
+            self.journey.at_m,
+            np.r_[self.with_truck_s, [[start_s, self.journey.seconds]]],
+        )
 
-    def _go(self, to_m: complex, *, on_truck: bool = False) -> None:
-        waypoints = _route(self.journey.at_m, to_m)
-        if (length_m := np.abs(np.diff(waypoints)).sum()) < 0.5:
-            return
-        if on_truck and length_m > 20:
-            self.journey.add(Status.RIDING, motion.follow(self.rng, waypoints, self.rng.uniform(3.2, 3.8), 1.2))
-        else:
+    def truck_path(self, true_m: np.ndarray) -> np.ndarray:
+        """It stays where it was left. A walk-behind truck runs a little ahead."""
+        together = covered(len(true_m), *(self.with_truck_s.T * HZ).astype(int))
+        latest = np.maximum.accumulate(np.where(together, np.arange(len(true_m)), together.argmax()))
+        lead = int(TILLER_S * HZ) * (self.role == "porter")
+        return true_m[latest[np.minimum(np.arange(len(true_m)) + lead, len(true_m) - 1)]] + MAST_M
+
+    def go(self, to_m: complex) -> None:
+        waypoints = hall.route(self.journey.at_m, to_m)
+        if (length_m := np.abs(np.diff(waypoints)).sum()) >= 0.5:
             status = Status.LONG_RANGE if length_m > 2.5 else Status.SHORT_RANGE
             self.journey.add(status, motion.follow(self.rng, waypoints, self.speed_mps, 0.7))
 
@@ -108,18 +172,8 @@ class _Worker:
         self.journey.add(Status.SHORT_RANGE, motion.work_at_shelf(self.rng, seconds, along, 1.4, 0.5))
 
     def _linger(self, seconds: float) -> None:
+        seconds = min(seconds / self.pace, max(2, self.until_s - self.journey.seconds))
         if self.rng.random() < 0.35:
-            self.journey.add(Status.UNINTENTIONAL, motion.shift_on_the_spot(self.rng, seconds / self.pace))
+            self.journey.add(Status.UNINTENTIONAL, motion.shift_on_the_spot(self.rng, seconds))
         else:
-            self.journey.add(Status.STATIONARY, motion.stand(seconds / self.pace))
-
-
-def _route(start_m: complex, end_m: complex) -> np.ndarray:
-    """Out of one aisle and into the next by the nearer cross aisle. The corridor beside the rooms is an aisle."""
-    xs = [max(place.real, CORRIDOR_X_M) for place in (start_m, end_m)]
-    if abs(xs[0] - xs[1]) < 1.5:
-        return np.array([start_m, end_m])
-    y = FRONT_Y_M if start_m.imag + end_m.imag < FRONT_Y_M + BACK_Y_M else BACK_Y_M
-    return np.array(
-        [start_m, xs[0] + 1j * start_m.imag, xs[0] + 1j * y, xs[1] + 1j * y, xs[1] + 1j * end_m.imag, end_m]
-    )
+            self.journey.add(Status.STATIONARY, motion.stand(seconds))

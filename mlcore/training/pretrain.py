@@ -18,7 +18,7 @@ from mlcore.training.descent import BATCH, CROP_STEPS, crops, fit
 from mlcore.training.examples import simulated_examples
 from mlcore.training.rivals import fit_rival
 
-UPDATES = 48_000
+UPDATES = 160_000
 LEARNING_RATE = 0.004
 USES_PER_STEP = 12  # simulating a step costs more than learning from it
 UPDATES_PER_PART = 200

@@ -31,6 +31,7 @@ MAX_COMPARED_STEPS = 30_000
 MAX_UPDATES = 2400
 STEPS_PER_UPDATE = 40
 LEARNING_RATE = 0.002
+STATUS_WEIGHT = 5.0  # step lengths carry over from simulation better than where a site draws the line between statuses
 EXAMPLE_STEPS = 3_000_000
 SIMULATED_STEPS = 600_000
 
@@ -144,5 +145,5 @@ def _fine_tune(
             yield np.concatenate([crops(rng, own, own_crops), crops(rng, simulated, BATCH - own_crops)])
 
     network = Adaptive(base.weights).network
-    fit(network, batches().__next__, updates, LEARNING_RATE * (0.2 + 0.8 * share), lambda: None)
+    fit(network, batches().__next__, updates, LEARNING_RATE * (0.2 + 0.8 * share), lambda: None, STATUS_WEIGHT)
     return weights_of(network)

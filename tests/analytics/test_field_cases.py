@@ -14,7 +14,7 @@ from pytest import approx
 
 from analytics.workload.report import Report
 from tests.depot import Depot, as_csv
-from tests.walks import laps, still, straight
+from tests.walks import laps, pacing, still, straight
 from warehouse.sites.members import add_member
 from warehouse.workforce.stand_ins import never_assigned
 
@@ -106,7 +106,7 @@ def test_night_on_which_the_clocks_change(depot, day, hours, basis):
         depot.roster(f"A,{day} 22:00,{day + timedelta(days=1)} 06:00,T1")
     else:
         depot.site.patterns.create(name="Night", starts_at="22:00", ends_at="06:00")
-    depot.traces(depot.fixes("T1", f"{day} 22:00", still(hours * 3600 - 2, hz=0.5)))
+    depot.traces(depot.fixes("T1", f"{day} 22:00", pacing(hours * 3600 - 2, hz=0.5)))
     (row,) = depot.report()
     assert (row["date"], row["basis"], row["coverage"]) == (day, basis, 1)
     assert sum(row["status_seconds"].values()) == hours * 3600
@@ -114,8 +114,8 @@ def test_night_on_which_the_clocks_change(depot, day, hours, basis):
 
 def test_long_night_is_one_shift_on_the_date_that_it_began(depot):
     depot.traces(
-        depot.fixes("T1", "2026-03-02 18:00", still(13 * 3600, hz=0.2)),
-        depot.fixes("T1", "2026-03-03 14:00", still(3600, hz=0.2)),
+        depot.fixes("T1", "2026-03-02 18:00", pacing(13 * 3600, hz=0.2)),
+        depot.fixes("T1", "2026-03-03 14:00", pacing(3600, hz=0.2)),
     )
     shifts = [(str(row["date"]), row["start"].hour, row["end"].hour, row["shift"]) for row in depot.report()]
     assert shifts == [("2026-03-02", 18, 7, "Night"), ("2026-03-03", 14, 15, "Afternoon")]
@@ -123,7 +123,7 @@ def test_long_night_is_one_shift_on_the_date_that_it_began(depot):
 
 def test_missing_hours_are_no_signal(depot):
     depot.roster("A,2026-03-02 06:00,2026-03-02 14:00,T1")
-    depot.traces(depot.fixes("T1", "2026-03-02 06:00", still(6.5 * 3600, hz=0.5)))
+    depot.traces(depot.fixes("T1", "2026-03-02 06:00", pacing(6.5 * 3600, hz=0.5)))
     (row,) = depot.report()
     assert (row["status_seconds"]["no_signal"], row["coverage"], row["state"]) == (5400, 0.8125, "complete")
 

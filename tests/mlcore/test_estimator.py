@@ -36,7 +36,7 @@ def test_very_slow_tag_is_bridged_and_marked_unreliable():
 def test_simulated_shift_agrees_with_its_truth(role):
     trace = simulate_shift(3600, seed=5, role=role)
     found = estimate(trace.t_s, trace.xy_m, span_s=(0, 3600))
-    assert found.distance_m == approx(trace.distance_m, rel=0.08 if role == "driver" else 0.03)
+    assert found.distance_m == approx(trace.distance_m, rel=0.03 if role == "picker" else 0.08)
     assert (found.status == trace.status).mean() > 0.85
 
 

@@ -18,17 +18,21 @@ from warehouse.accounts.models import Token, User
 from warehouse.phones.receiving import receive_recording
 from warehouse.sites.members import add_member
 from warehouse.uploads.receiving import finished
+from warehouse.workforce.corrections import correct
 from warehouse.workforce.models import Assignment
 
 READ_BY_MANAGERS = re.compile(
-    r"/sites/north/((timelines|workers/\d+|shifts/\d+/path|runs/finished|tags/uncounted)/|floors/\d+/plan|)$"
+    r"/sites/north/((timelines|workers/\d+|shifts/\d+/path|runs/finished|review|review/notice|shifts/\d+/correct|workers/\d+/add-shift)/|floors/\d+/plan|)$"
     r"|/api/v1/sites/north/($|(workload|shifts|timelines|workers|teams|assignments|shift-patterns|floors|anchors)/)"
+    r"|/api/v1/sites/north/(roles|aliases|zones|overload|shift-feed)/"
 )
 READ_BY_WORKERS = re.compile(
     r"/sites/north/((workers/\d+|shifts/\d+/path|runs/finished)/|floors/\d+/plan|)$"
     r"|/api/v1/sites/north/($|(workload|shifts|timelines|runs)/)"
 )
 OWNED_BY_WORKERS = re.compile(r".*/(phone/(personalise/|activate/)?$|recordings/|personal-models/)|/api/.*/uploads/")
+WRITTEN_BY_MANAGERS = re.compile(r".*/(corrections|uncounted)/")
+KIOSK = re.compile(r".*/(kiosk|hand-outs)/")
 METHODS = ("get", "post", "put", "patch", "delete")
 WALK = steady(15).with_speeds()
 
@@ -65,6 +69,13 @@ def furnish(depot):
     about = {"base": "", "minutes": 2, "held_out_error": 0.02, "base_error": 0.1}
     personal = replace(read_model(shipped_model("pdr-gait").read_bytes()), provenance=about)
     records["personal-models"] = Artifact.keep(site, personal.to_bytes(), "trained", worker)
+    depot.add("workers", f"worker,role,badge\nA,Role of {site.code},B1")
+    depot.add("zones", "zone,x1,y1,x2,y2\nDock,0,0,1,1")
+    records |= {name: getattr(site, name).get() for name in ("roles", "aliases", "zones")}
+    records["postings"] = worker.postings.get()
+    records["corrections"] = correct(worker, records["shifts"], records["shifts"].period, [])
+    add_member(site, f"{site.code}-kiosk", "kiosk")
+    depot.analyse()
     records["members"] = site.memberships.get(role="manager")
     user = User.objects.get(username=f"{site.code}-admin")
     Token.issue(user, "Test")
@@ -108,6 +119,11 @@ def test_every_address_as_every_role(both):
         assert nobody <= {"login", 401}, address
         admin = statuses("north-admin", address)
         assert not {401, 500} & set(admin.values()), address
+        kiosk = statuses("north-kiosk", address)
+        if KIOSK.match(address):
+            assert kiosk == admin, address
+        elif address != "/logout/":
+            assert set(kiosk.values()) <= {302, 403, 404, 405}, address
         if "/north/" not in address:
             continue
         assert not {403, 404} & set(admin.values()), address
@@ -121,8 +137,11 @@ def test_every_address_as_every_role(both):
         if re.search(r"(?<!floors)/\d+/", address):
             assert set(colleague.values()) <= {403, 404, 405}, address
         manager = statuses("north-manager", address)
+        if WRITTEN_BY_MANAGERS.match(address):
+            assert manager == admin, address
+            continue
         if READ_BY_MANAGERS.match(address):
-            assert manager.pop("get") == admin["get"] == 200 or address.endswith("/finished/"), address
+            assert manager.pop("get") == admin["get"], address
             if not address.startswith("/api/"):
                 continue
         assert set(manager.values()) == {403}, address

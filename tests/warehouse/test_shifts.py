@@ -7,9 +7,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tests.depot import as_csv
-from tests.walks import still
+from tests.walks import pacing, still
 from warehouse.uploads.importing import undo
-from warehouse.workforce import changes
+from warehouse.workforce import changes, people
 from warehouse.workforce.models import IN_FORCE, Assignment, Shift, ShiftPattern, Worker
 
 
@@ -20,7 +20,7 @@ def shifts(depot):
 
 
 def heard(depot, tag, start, hours):
-    return depot.fixes(tag, start, still(hours * 3600, hz=1 / 60))
+    return depot.fixes(tag, start, pacing(hours * 3600, hz=1 / 60))
 
 
 def test_roster_beats_pattern_beats_activity(depot):
@@ -66,12 +66,12 @@ def test_database_refuses_overlaps(depot):
 def test_edits_that_would_lose_or_misread_data_are_refused(depot):
     depot.roster("A,2026-03-02 06:00,2026-03-02 14:00,T1")
     worker = depot.site.workers.get()
-    with pytest.raises(ValidationError, match="in a roster"):
-        changes.delete_worker(worker)
+    with pytest.raises(ValidationError, match="has roster rows"):
+        people.delete_worker(worker)
     with pytest.raises(ValidationError, match="from when"):
         changes.assign_tag(worker, "T1")
     with pytest.raises(ValidationError, match="already a worker"):
-        changes.save_worker(Worker(site=depot.site, code="A"))
+        people.save_worker(Worker(site=depot.site, code="A"))
     depot.site.timezone = "UTC"
     with pytest.raises(ValidationError, match="Undo the imports"):
         changes.save_site(depot.site)
@@ -126,6 +126,5 @@ def test_assignment_is_corrected_and_removed_with_its_repeats(depot):
 def test_time_outside_any_shift_is_shown(depot, admin):
     depot.roster("A,2026-03-02 06:00,2026-03-02 14:00,T1")
     depot.traces(heard(depot, "T1", "2026-03-02 05:50", 10), heard(depot, "T1", "2026-03-03 06:00", 8))
-    assert "for 9 h 50 min outside" in admin.get("/sites/north/tags/uncounted/?from=2026-03-02").text
-    listed = admin.get("/sites/north/tags/").context["stretches"]
-    assert [f"{each.period.start:%d %H:%M}" for each in listed] == ["03 05:00", "02 13:00"]
+    notice = admin.get("/sites/north/review/notice/?from=2026-03-02").text
+    assert "1 h 50 min of overtime and 8 h 00 min of unclaimed" in notice

@@ -1,14 +1,51 @@
-from rest_framework.authentication import TokenAuthentication
+from typing import Any
+
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from rest_framework.authentication import BasicAuthentication, TokenAuthentication
 from rest_framework.exceptions import AuthenticationFailed
+from rest_framework.permissions import SAFE_METHODS, BasePermission
+from rest_framework.request import Request
 
 from warehouse.accounts.models import Token, User
+from warehouse.sites.access import is_kiosk
+
+
+def _token(secret: str) -> Token:
+    token = Token.objects.select_related("user").filter(digest=Token.digest_of(secret), user__is_active=True).first()
+    if token is None:
+        raise AuthenticationFailed("The token is unknown or was revoked. Create one on your account page.")
+    return token
 
 
 class BearerToken(TokenAuthentication):
     keyword = "Bearer"
 
     def authenticate_credentials(self, key: str) -> tuple[User, Token]:
-        token = Token.objects.select_related("user").filter(digest=Token.digest_of(key), user__is_active=True).first()
-        if token is None:
-            raise AuthenticationFailed("The token is unknown or was revoked. Create one on your account page.")
+        return (token := _token(key)).user, token
+
+
+class TokenAsPassword(BasicAuthentication):
+    """Browsers send a Basic password again by themselves, also at another site's bidding. So it can only read."""
+
+    www_authenticate_realm = "Footwork"
+
+    def authenticate_credentials(self, userid: str, password: str, request: Request | None = None) -> tuple[User, Any]:
+        if (token := _token(password)).scope != Token.Scope.READ:
+            raise AuthenticationFailed("Only a read-only token works as a password. Create one on your account page.")
         return token.user, token
+
+
+class TokenAsPasswordScheme(OpenApiAuthenticationExtension):
+    target_class, name, priority = TokenAsPassword, "readOnlyTokenAsPassword", 1
+
+    def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
+        return {"type": "http", "scheme": "basic"}
+
+
+class WithinScope(BasePermission):
+    message = "This token or login may not do this."
+
+    def has_permission(self, request: Request, view: Any) -> bool:
+        if not hasattr(view, "readers") and is_kiosk(request.user):
+            return False
+        return request.method in SAFE_METHODS or getattr(request.auth, "scope", Token.Scope.FULL) == Token.Scope.FULL

@@ -6,7 +6,7 @@ from django.db import models
 
 
 class User(AbstractUser):
-    """Someone who logs in; never a worker. A superuser runs the installation and is admin of every site."""
+    """Someone who logs in; a worker need not. A superuser runs the installation and is admin of every site."""
 
     def set_generated_password(self) -> str:
         password = "-".join(
@@ -19,8 +19,13 @@ class User(AbstractUser):
 class Token(models.Model):
     """Lets a program act as its user. Only a digest is kept, so the secret is shown once."""
 
+    class Scope(models.TextChoices):
+        FULL = "full", "Do all that I can"
+        READ = "read", "Only read"
+
     user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
     name = models.CharField(max_length=100)
+    scope = models.CharField("may", max_length=10, choices=Scope, default=Scope.FULL)
     digest = models.CharField(max_length=64, unique=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -36,7 +41,7 @@ class Token(models.Model):
         return hashlib.sha256(secret.encode()).hexdigest()
 
     @classmethod
-    def issue(cls, user: User, name: str) -> str:
+    def issue(cls, user: User, name: str, scope: str = Scope.FULL) -> str:
         secret = f"fw_{secrets.token_urlsafe(32)}"
-        cls.objects.create(user=user, name=name, digest=cls.digest_of(secret))
+        cls.objects.create(user=user, name=name, scope=scope, digest=cls.digest_of(secret))
         return secret

@@ -7,11 +7,15 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from warehouse.accounts.models import Token, User
+from warehouse.sites.access import not_for_kiosks
 from warehouse.web.forms import posted
 
-TokenForm = modelform_factory(Token, fields=["name"], help_texts={"name": "What will use it, such as “Power BI”."})
+TokenForm = modelform_factory(
+    Token, fields=["name", "scope"], help_texts={"name": "What will use it, such as “Power BI”."}
+)
 
 
+@not_for_kiosks
 def account(request: HttpRequest) -> HttpResponse:
     user = request.user
     assert isinstance(user, User)
@@ -23,8 +27,9 @@ def account(request: HttpRequest) -> HttpResponse:
         messages.success(request, "Your password was changed.")
         return redirect("account")
     token_form, secret = TokenForm(posted(request, "create_token")), ""
+    token_form.fields["scope"].required = False
     if token_form.is_valid():
-        token_form, secret = TokenForm(), Token.issue(user, token_form.cleaned_data["name"])
+        token_form, secret = TokenForm(), Token.issue(user, token_form.cleaned_data["name"], token_form.instance.scope)
     context = {"password_form": password_form, "token_form": token_form, "secret": secret, "tokens": user.tokens.all()}
     return render(request, "accounts/account.html", context)
 

@@ -117,12 +117,14 @@ STORAGES = {
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 
+PERMISSIONS = ["rest_framework.permissions.IsAuthenticated", "warehouse.accounts.authentication.WithinScope"]
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
         "warehouse.accounts.authentication.BearerToken",
+        "warehouse.accounts.authentication.TokenAsPassword",
         "rest_framework.authentication.SessionAuthentication",
     ],
-    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_PERMISSION_CLASSES": PERMISSIONS,
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PAGINATION_CLASS": "warehouse.web.paging.Paging",
     "DEFAULT_FILTER_BACKENDS": ["django_filters.rest_framework.DjangoFilterBackend"],
@@ -137,7 +139,7 @@ SPECTACULAR_SETTINGS = {
     "VERSION": "1",
     "SCHEMA_PATH_PREFIX": r"/api/v1(/sites/\{code\}(?=/.))?",
     "COMPONENT_SPLIT_REQUEST": True,
-    "SERVE_PERMISSIONS": ["rest_framework.permissions.IsAuthenticated"],
+    "SERVE_PERMISSIONS": PERMISSIONS,
     "SERVE_INCLUDE_SCHEMA": False,
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": f"{STATIC_URL}logo.svg",
@@ -146,6 +148,9 @@ SPECTACULAR_SETTINGS = {
         "RunState": "warehouse.runs.models.Run.State",
         "UploadKind": "warehouse.uploads.models.Upload.Kind",
         "UploadState": "warehouse.uploads.models.Upload.State",
+        "AliasKind": "warehouse.workforce.models.Alias.Kind",
+        "TagKind": "warehouse.traces.models.Tag.Kind",
+        "ZoneKind": "warehouse.floors.models.Zone.Kind",
         "Source": "analytics.workload.models.Source",
         "ShiftState": "analytics.workload.report.State",
     },

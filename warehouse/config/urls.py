@@ -19,16 +19,19 @@ from warehouse.runs import api as runs_api
 from warehouse.runs import pages as runs
 from warehouse.sites import api as sites_api
 from warehouse.sites import pages as sites
-from warehouse.sites.access import ADMINS, MANAGERS, OWNERS, READERS
+from warehouse.sites.access import ADMINS, KIOSKS, MANAGERS, OWNERS, READERS
 from warehouse.traces import api as traces_api
 from warehouse.uploads import api as uploads_api
 from warehouse.uploads import pages as uploads
 from warehouse.web.errors import NoSuchAddress
 from warehouse.web.site_pages import open_to
-from warehouse.workforce import api as workforce_api
-from warehouse.workforce import pages as workforce
+from warehouse.workforce.api import hours as hours_api
+from warehouse.workforce.api import people as people_api
+from warehouse.workforce.api import tags as tags_api
+from warehouse.workforce.pages import hours, kiosk, people, review, tags
 
 site_pages = [
+    *open_to(KIOSKS, {"kiosk/": kiosk.kiosk}),
     *open_to(
         READERS,
         {
@@ -43,7 +46,11 @@ site_pages = [
         MANAGERS,
         {
             "timelines/": workload.timelines,
-            "tags/uncounted/": workforce.uncounted_notice,
+            "review/": review.review,
+            "review/notice/": review.review_notice,
+            "shifts/<int:pk>/correct/": hours.correct_shift,
+            "workers/<int:pk>/add-shift/": hours.add_shift,
+            "corrections/<int:pk>/withdraw/": hours.withdraw_correction,
         },
     ),
     *open_to(
@@ -66,13 +73,20 @@ site_pages = [
             "runs/": runs.runs,
             "runs/analyse/": runs.analyse_now,
             "runs/<int:pk>/retry/": runs.retry_run,
-            "people/": workforce.people,
-            "people/<int:pk>/": workforce.person,
-            "people/<int:pk>/delete/": workforce.delete_person,
-            "tags/": workforce.tags,
-            "assignments/<int:pk>/delete/": workforce.delete_assignment,
-            "patterns/": workforce.patterns,
-            "patterns/<int:pk>/delete/": workforce.delete_pattern,
+            "people/": people.people,
+            "people/<int:pk>/": people.person,
+            "people/<int:pk>/delete/": people.delete_person,
+            "people/<int:pk>/restore/": people.restore_person,
+            "aliases/<int:pk>/delete/": people.delete_alias,
+            "postings/<int:pk>/delete/": people.delete_posting,
+            "roles/": people.roles,
+            "tags/": tags.tags,
+            "assignments/<int:pk>/": tags.assignment,
+            "patterns/<int:pk>/": hours.patterns,
+            "zones/<int:pk>/delete/": floors.delete_zone,
+            "assignments/<int:pk>/delete/": tags.delete_assignment,
+            "patterns/": hours.patterns,
+            "patterns/<int:pk>/delete/": hours.delete_pattern,
             "floors/": floors.floors,
             "labelled-paths/": labels.labelled_paths,
             "labelled-paths/new/": labels.new_labelled_path,
@@ -98,14 +112,22 @@ for prefix, viewset in {
     "workload": workload_api.Workload,
     "shifts": workload_api.Shifts,
     "timelines": workload_api.Timelines,
-    "workers": workforce_api.Workers,
-    "teams": workforce_api.Teams,
-    "assignments": workforce_api.Assignments,
-    "shift-patterns": workforce_api.Patterns,
+    "overload": workload_api.Overload,
+    "shift-feed": workload_api.ShiftFeed,
+    "workers": people_api.Workers,
+    "teams": people_api.Teams,
+    "roles": people_api.Roles,
+    "aliases": people_api.Aliases,
+    "assignments": tags_api.Assignments,
+    "hand-outs": tags_api.HandOuts,
+    "shift-patterns": hours_api.Patterns,
+    "corrections": hours_api.Corrections,
+    "uncounted": hours_api.UncountedTime,
     "tags": traces_api.Tags,
     "traces": traces_api.Traces,
     "floors": floors_api.Floors,
     "anchors": floors_api.Anchors,
+    "zones": floors_api.Zones,
     "uploads": uploads_api.Uploads,
     "runs": runs_api.Runs,
     "labelled-paths": labels_api.LabelledPaths,

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db.models import QuerySet
 from django.http import FileResponse
 from django_filters import CharFilter, FilterSet
@@ -7,10 +9,11 @@ from rest_framework import mixins, serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
 
-from warehouse.floors.models import Anchor, Floor, FloorPlan, in_current_layout
+from warehouse.floors import changes
+from warehouse.floors.models import Anchor, Floor, FloorPlan, Zone, current_zones, in_current_layout
 from warehouse.floors.pages import floor_plan
 from warehouse.sites.access import MANAGERS
-from warehouse.web.site_api import SiteViewSet
+from warehouse.web.site_api import Readable, SiteViewSet
 
 
 class FloorPlanSerializer(serializers.ModelSerializer):
@@ -59,3 +62,29 @@ class Anchors(mixins.ListModelMixin, SiteViewSet):
 
     def get_queryset(self) -> QuerySet[Anchor]:
         return in_current_layout(super().get_queryset()).select_related("floor")
+
+
+class ZoneSerializer(serializers.ModelSerializer):
+    floor = serializers.CharField(source="floor.code", allow_blank=True, default="", max_length=100)
+
+    class Meta:
+        model = Zone
+        fields = ["id", "name", "floor", "kind", "outline", "upload"]
+        read_only_fields = ["upload"]
+
+    def create(self, values: dict[str, Any]) -> Zone:
+        site, kind = self.context["view"].viewer.site, values.get("kind", Zone.Kind.AREA)
+        return changes.save_zone(site, values["floor"]["code"], values["name"], kind, values["outline"])
+
+
+class Zones(mixins.CreateModelMixin, mixins.DestroyModelMixin, Readable):
+    """A new zone replaces the one of its name on its floor. The outline may also be a list of corners."""
+
+    model, serializer_class = Zone, ZoneSerializer
+    filterset_class = AnchorFilter
+
+    def get_queryset(self) -> QuerySet[Zone]:
+        return current_zones(super().get_queryset()).select_related("floor")
+
+    def perform_destroy(self, instance: Zone) -> None:
+        changes.delete_zone(instance)

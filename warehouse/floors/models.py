@@ -69,9 +69,46 @@ class FloorPlan(models.Model):
         return f"Plan of {self.floor}"
 
 
-def floor_to_draw(floor: Floor) -> Floor:
-    """The floor whose layout to show under its fixes. One file may name a site's only floor where another does not."""
-    laid_out = list(floor.site.floors.exclude(anchors=None)[:2])
-    if len(laid_out) != 1 or (floor.code and laid_out[0].code):
-        return floor
-    return laid_out[0] if floor.site.floors.count() == 2 and not laid_out[0].blocks.exists() else floor
+class Zone(models.Model):
+    """A named part of a floor. Of several with one name, the latest counts, so that undoing an import restores one."""
+
+    SHARED = True
+
+    class Kind(models.TextChoices):
+        AREA = "area"
+        CHARGER = "charger"
+        PRIVATE = "private"
+
+    site = models.ForeignKey(Site, models.CASCADE, related_name="zones")
+    floor = models.ForeignKey(Floor, models.CASCADE, related_name="zones")
+    upload = models.ForeignKey("uploads.Upload", models.CASCADE, null=True, blank=True, related_name="zones")
+    name = models.CharField(max_length=100)
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.AREA)
+    outline = models.JSONField(help_text="A GeoJSON polygon or multipolygon, in metres.")
+
+    class Meta:
+        ordering = ["floor_id", "name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+def current_zones(zones: QuerySet[Zone]) -> QuerySet[Zone]:
+    later = Zone.objects.filter(
+        floor=models.OuterRef("floor"), name=models.OuterRef("name"), pk__gt=models.OuterRef("pk")
+    )
+    return zones.filter(~models.Exists(later))
+
+
+def same_floors(site: Site) -> dict[int, list[int]]:
+    """One file may name a site's only floor where another does not. Then each of the two ids stands for both."""
+    floors = list(site.floors.all()[:3])
+    if len(floors) != 2 or floors[0].code or all(floor.blocks.exists() for floor in floors):
+        return {}
+    if all(floor.anchors.exists() for floor in floors):
+        return {}
+    return {floor.pk: [each.pk for each in floors] for floor in floors}
+
+
+def with_twin(floor: Floor) -> list[int]:
+    return same_floors(floor.site).get(floor.pk, [floor.pk])

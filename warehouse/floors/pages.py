@@ -1,18 +1,82 @@
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from typing import Any
 
+import numpy as np
+from django import forms
+from django.contrib import messages
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.http import urlencode
+from django.views.decorators.http import require_POST
+
+from warehouse.floors import changes
 from warehouse.floors.charts import floor_figure
-from warehouse.floors.models import Floor, in_current_layout
+from warehouse.floors.models import Anchor, Floor, Zone, current_zones, in_current_layout, same_floors, with_twin
 from warehouse.sites.access import Viewer
+from warehouse.traces import activity
+from warehouse.web.forms import accepted, posted, reporting
+
+
+class Drawing(forms.Form):
+    corners = forms.JSONField(widget=forms.HiddenInput, error_messages={"required": "Click on the plan first."})
+
+
+class ZoneForm(Drawing):
+    name = forms.CharField(max_length=100, help_text="It replaces a zone of the same name.")
+    kind = forms.ChoiceField(choices=Zone.Kind.choices, help_text="A tag that stays in a charger zone is docked.")
+
+    def clean_corners(self) -> Any:
+        match corners := self.cleaned_data["corners"]:
+            case [[left, bottom], [right, top]]:
+                return [[left, bottom], [right, bottom], [right, top], [left, top]]
+        return corners
+
+
+def chosen_floor(request: HttpRequest, viewer: Viewer) -> tuple[Floor | None, list[Floor]]:
+    """The one in the address or else the first, and all that there are to choose from."""
+    floors = list(viewer.sees(Floor).select_related("site"))
+    floors = floors[1:] if same_floors(viewer.site) else floors
+    return next(
+        (each for each in floors if each.code == request.GET.get("floor")), floors[0] if floors else None
+    ), floors
 
 
 def floors(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    shown = [
-        (floor, anchors, floor_figure(floor) if anchors else None)
-        for floor in viewer.sees(Floor).select_related("site")
-        for anchors in [list(in_current_layout(floor.anchors.all()))]
-    ]
-    return render(request, "floors/floors.html", {"floors": shown})
+    floor, others = chosen_floor(request, viewer)
+    form, code = ZoneForm(posted(request)), floor.code if floor else ""
+    if accepted(
+        form,
+        lambda: changes.save_zone(
+            viewer.site, code, *(form.cleaned_data[each] for each in ("name", "kind", "corners"))
+        ),
+    ):
+        messages.success(request, "The zone was saved.")
+        return redirect(request.get_full_path())
+    context: dict[str, Any] = {"floor": floor, "floors": others, "form": form}
+    if floor:
+        ids = with_twin(floor)
+        context |= {
+            "anchors": in_current_layout(Anchor.objects.filter(floor__in=ids)),
+            "zones": current_zones(Zone.objects.filter(floor__in=ids)),
+            "figure": _with_places(floor, ids),
+        }
+    return render(request, "floors/floors.html", context)
+
+
+def _with_places(floor: Floor, ids: list[int]) -> dict[str, Any]:
+    """Where tags have lately been shows where to draw, also without a plan."""
+    at_m = activity.recent_places(floor.site, ids)
+    dots = {"type": "scatter", "mode": "markers", "name": "Where tags were lately", "hoverinfo": "skip"}
+    dots |= {"x": at_m.real.tolist(), "y": at_m.imag.tolist(), "marker": {"size": 3, "color": "rgba(110,118,128,0.35)"}}  # type: ignore[dict-item]
+    return floor_figure(floor, [dots], np.c_[at_m.real, at_m.imag], zones=True, named=True)
+
+
+@require_POST
+def delete_zone(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
+    zone = get_object_or_404(viewer.sees(Zone), pk=pk)
+    with reporting(request, f"The zone “{zone}” was removed."):
+        changes.delete_zone(zone)
+    return redirect(f"{reverse('floors', args=[viewer.site.code])}?{urlencode({'floor': zone.floor.code})}")
 
 
 def floor_plan(request: HttpRequest, viewer: Viewer, pk: int) -> FileResponse:

@@ -11,7 +11,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from mlcore import labelled
-from warehouse.floors.models import Floor, floor_to_draw
+from warehouse.floors.models import Floor
 from warehouse.labels.charts import path_figures
 from warehouse.labels.making import MARKABLE, MAX_LENGTH_M, Labels, fixes_to_label, make_path
 from warehouse.labels.models import LabelledPath, in_force
@@ -90,7 +90,7 @@ def new_labelled_path(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         heard_s = fixes_to_label(tag, period)["t_s"]
         period &= Period(*(period.start + timedelta(seconds=s) for s in (int(heard_s[0]), int(heard_s[-1]) + 1)))
         fixes = fixes_to_label(tag, period)
-        floor = floor_to_draw(viewer.sees(Floor).get(code=fixes["floor"][0]))
+        floor = viewer.sees(Floor).get(code=fixes["floor"][0])
         shown = labelled.LabelledPath("", fixes["t_s"].to_numpy(), fixes.select("x", "y").to_numpy())
         context.update(tag=tag, period=period, charts=path_figures(shown, floor))
 

@@ -8,14 +8,11 @@ import polars as pl
 from warehouse.readers.columns import FLOOR, POSITION, Field
 from warehouse.readers.numbers import Numbers
 from warehouse.readers.options import METRES_PER_UNIT, ReadOptions
-from warehouse.readers.problems import BadFile
 from warehouse.readers.table import Table, tidy_names, unfit_name
-from warehouse.readers.units import CHOOSE, stated_unit
+from warehouse.readers.units import layout_unit
 
 FIELDS = (Field("anchor", "anchorid anchorname name id label"), *POSITION, FLOOR)
 MAX_ROWS = 20_000
-MAX_SITE_WIDTH_M = 1000
-MAX_CEILING_M = 60
 
 
 @dataclass(frozen=True)
@@ -42,15 +39,7 @@ def read_anchors(file: IO[bytes], options: ReadOptions) -> tuple[list[AnchorRow]
     )
     if rows.is_empty():
         raise table.rejections.nothing_usable()
-    unit = stated_unit(table.columns, options.unit) or _metres_if_they_fit(rows)
+    width = max(rows.select(pl.col("x", "y").max() - pl.col("x", "y").min()).row(0))
+    unit = layout_unit(table.columns, options.unit, width, rows.select(pl.col("z").max()).item() or 0)
     rows = rows.select("floor", "anchor", (pl.col("x", "y", "z") * METRES_PER_UNIT[unit]).round(3))
     return [AnchorRow(*row) for row in rows.iter_rows()], table
-
-
-def _metres_if_they_fit(rows: pl.DataFrame) -> str:
-    width = max(rows.select(pl.col("x", "y").max() - pl.col("x", "y").min()).row(0))
-    height = rows.select(pl.col("z").max()).item() or 0
-    if width > MAX_SITE_WIDTH_M or height > MAX_CEILING_M:
-        size = f"{width:,.0f} m apart" if width > MAX_SITE_WIDTH_M else f"{height:,.0f} m high"
-        raise BadFile(f"Read as metres, the anchors are {size}. {CHOOSE}")
-    return "m"

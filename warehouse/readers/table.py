@@ -33,6 +33,7 @@ class Table:
     def __init__(self, file: IO[bytes], fields: Sequence[Field]) -> None:
         self.size = file.seek(0, os.SEEK_END)
         self.rejections = Rejections()
+        self.date_order = ""  # once a column has settled it for the others
         self._file = file
         self._text = _as_text(file)
         with _decoding():

@@ -31,7 +31,7 @@ class Clock:
     def __init__(self, column: Column, options: ReadOptions, numbers: Numbers, *, dense: bool = False) -> None:
         self._column = column
         self._zone = "UTC" if column.unit == "utc" else options.timezone
-        self._date_order = options.date_order
+        self.date_order = options.date_order
         self._numbers = numbers
         self._dense = dense
         self._style = ""
@@ -110,7 +110,7 @@ class Clock:
         # No country writes month.day.year with points.
         open_order = ~(year_first | named_first | named_second | (pl.col("mark") == "."))
         self._settle_date_order(parts.filter(open_order).select("cell", a=a, b=b))
-        month_first = named_first | (open_order & (self._date_order == "mdy"))
+        month_first = named_first | (open_order & (self.date_order == "mdy"))
         year = pl.when(year_first).then(a).when(c < 100).then(c + 2000).otherwise(c)
         month = pl.when(month_first).then(a).otherwise(b)
         day = pl.when(year_first).then(c).when(month_first).then(b).otherwise(a)
@@ -132,12 +132,12 @@ class Clock:
         )
 
     def _settle_date_order(self, dates: pl.DataFrame) -> None:
-        if self._date_order or dates.is_empty():
+        if self.date_order or dates.is_empty():
             return
         day_first, month_first = (dates["a"] > 12).any(), (dates["b"] > 12).any()
         undecided = dates.filter(pl.col("a") != pl.col("b"))
         if day_first != month_first:
-            self._date_order = "dmy" if day_first else "mdy"
+            self.date_order = "dmy" if day_first else "mdy"
         elif not undecided.is_empty():
             raise BadFile(
                 f"The date in “{undecided['cell'][0]}” could be day first or month first. "

@@ -16,18 +16,30 @@ MAX_USUAL_PACE_IN_M = 8
 MAX_JITTER_IN_M = 3  # more than this on the spot is likelier a tag at rest, in centimetres
 # Read as centimetres, this would be 20 km/h for a tenth of the time, which no truck does indoors.
 MAX_BRISK_PACE_IN_CM = 550
+MAX_SITE_WIDTH_M, MAX_CEILING_M = 1000, 60
 MIN_HOPS_TO_JUDGE = 3
 ROWS_TO_JUDGE = 100_000  # of a large file, in whole minutes picked from all over it
 
 
 def stated_unit(columns: Mapping[str, Column], chosen: str) -> str:
     """The unit that the header or the user gives, if any."""
-    named = {columns[axis].unit for axis in "xy"} & METRES_PER_UNIT.keys()
+    axes = [column for name, column in columns.items() if name in ("x", "y", "x1", "y1", "x2", "y2")]
+    named = {column.unit: column.header for column in axes if column.unit in METRES_PER_UNIT}
     if len(named) > 1:
-        raise BadFile(f"“{columns['x'].header}” and “{columns['y'].header}” differ in unit. Use one for both.")
+        raise BadFile("“{}” and “{}” differ in unit. Use one for both.".format(*named.values()))
     if named and chosen and chosen not in named:
-        raise BadFile(f"The header says “{columns['x'].header}”, but the unit chosen is {chosen}. Drop one.")
+        raise BadFile(f"The header says “{next(iter(named.values()))}”, but the unit chosen is {chosen}. Drop one.")
     return next(iter(named), chosen)
+
+
+def layout_unit(columns: Mapping[str, Column], chosen: str, width: float, height: float = 0) -> str:
+    """Of things that stand on a floor and span that much: as stated, else metres if they fit."""
+    if unit := stated_unit(columns, chosen):
+        return unit
+    if width > MAX_SITE_WIDTH_M or height > MAX_CEILING_M:
+        size = f"{width:,.0f} m apart" if width > MAX_SITE_WIDTH_M else f"{height:,.0f} m high"
+        raise BadFile(f"Read as metres, the places are {size}. {CHOOSE}")
+    return "m"
 
 
 def unit_from_pace(fixes: pl.DataFrame) -> str:

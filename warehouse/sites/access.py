@@ -1,10 +1,14 @@
 """Who sees what. Pages, API, exports and files all start from a Viewer."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import wraps
 from typing import Any, TypeVar
 
 from django.db.models import Model, QuerySet
-from django.shortcuts import get_object_or_404
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404, redirect
+from django.utils import timezone
 
 from warehouse.sites.models import Role, Site
 
@@ -14,6 +18,7 @@ ADMINS = frozenset({Role.ADMIN})
 MANAGERS = ADMINS | {Role.MANAGER}
 OWNERS = ADMINS | {Role.WORKER}
 READERS = MANAGERS | OWNERS
+KIOSKS = ADMINS | {Role.KIOSK}
 
 
 @dataclass(frozen=True)
@@ -28,12 +33,16 @@ class Viewer:
     def is_admin(self) -> bool:
         return self.role == Role.ADMIN
 
+    @property
+    def sees_everyone(self) -> bool:
+        return self.role in MANAGERS
+
     def sees(self, model: type[M]) -> QuerySet[M]:
         rows = model._default_manager.filter(site=self.site)
-        if self.role != Role.WORKER or getattr(model, "SHARED", False):
+        if self.sees_everyone or getattr(model, "SHARED", False):
             return rows
         about = getattr(model, "WORKER", None)
-        return rows.filter(**{about: self.worker_id}) if about else rows.none()
+        return rows.filter(**{about: self.worker_id}) if about and self.worker_id else rows.none()
 
 
 def sites_of(user: Any) -> QuerySet[Site]:
@@ -47,5 +56,23 @@ def viewer_for(user: Any, code: str) -> Viewer:
     site = get_object_or_404(sites_of(user), code=code)
     if user.is_superuser:
         return Viewer(site)
-    membership = get_object_or_404(site.memberships, user=user)
+    membership = get_object_or_404(
+        site.memberships.exclude(worker__left_on__lt=site.local_date(timezone.now())), user=user
+    )
     return Viewer(site, membership.role, membership.worker_id)
+
+
+def is_kiosk(user: Any) -> bool:
+    return user.is_authenticated and user.memberships.filter(role=Role.KIOSK).exists()
+
+
+def not_for_kiosks(page: Callable[..., Any]) -> Callable[..., Any]:
+    """A kiosk stands where anyone can touch it, so its login leads nowhere else."""
+
+    @wraps(page)
+    def view(request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        if is_kiosk(request.user):
+            return redirect("kiosk", sites_of(request.user)[0].code)
+        return page(request, *args, **kwargs)
+
+    return view

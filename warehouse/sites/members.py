@@ -28,6 +28,9 @@ def add_member(site: Site, username: str, role: str, worker: Worker | None = Non
     if worker and role != Role.WORKER:
         raise ValidationError("Only a worker's login belongs to a worker. Choose that role, or name no worker.")
     user, password = _login(username)
+    elsewhere = user.memberships.exclude(site=site)
+    if elsewhere.filter(role=Role.KIOSK).exists() or (role == Role.KIOSK and (user.is_superuser or elsewhere.exists())):
+        raise ValidationError("A kiosk needs a login of its own. Choose another username.")
     Membership.objects.update_or_create(site=site, user=user, defaults={"role": role, "worker": worker})
     return password
 

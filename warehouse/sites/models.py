@@ -1,5 +1,5 @@
 import zoneinfo
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from functools import cache
 
 from django.conf import settings
@@ -7,7 +7,18 @@ from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
-SETTINGS = ["name", "timezone", "units", "min_coverage_percent", "riding_speed_mps", "nightly_at"]
+from warehouse.periods import Period
+
+SETTINGS = [
+    "name",
+    "timezone",
+    "units",
+    "min_coverage_percent",
+    "riding_speed_mps",
+    "nightly_at",
+    "max_shift_km",
+    "max_week_km",
+]
 
 
 @cache
@@ -42,6 +53,23 @@ class Site(models.Model):
         help_text="Sustained speed above this is riding. Changing it analyses every shift again.",
     )
     nightly_at = models.TimeField("nightly analysis at", default=time(3))
+    max_shift_km = models.FloatField(
+        "most per shift (km)",
+        default=15,
+        validators=[MinValueValidator(0.01), MaxValueValidator(1000)],
+        help_text="Whoever walks further in a shift is listed as overloaded.",
+    )
+    max_week_km = models.FloatField(
+        "most per week (km)",
+        default=60,
+        validators=[MinValueValidator(0.01), MaxValueValidator(1000)],
+        help_text="The same, from Monday to Sunday.",
+    )
+    layout_revision = models.PositiveIntegerField(default=0, help_text="Rises with every change to the zones.")
+    names_revision = models.PositiveIntegerField(default=0, help_text="The same, for workers' ids and aliases.")
+    parking_digest = models.CharField(
+        max_length=64, blank=True, help_text="Of the chargers that parking was judged by."
+    )
     simulated = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -64,6 +92,12 @@ class Site(models.Model):
     def local_date(self, instant: datetime) -> date:
         return instant.astimezone(self.zone).date()
 
+    def days(self, first: date, last: date) -> Period:
+        return Period.between(*(datetime.combine(day, time(), self.zone) for day in (first, last + timedelta(days=1))))
+
+    def floor_ids(self) -> dict[str, int]:
+        return dict(self.floors.values_list("code", "pk"))
+
     def lock(self) -> None:
         """Makes changes to this site's inputs take turns until the transaction ends, as SQLite does anyway."""
         self.refresh_from_db(from_queryset=Site.objects.select_for_update(no_key=True))
@@ -73,6 +107,7 @@ class Role(models.TextChoices):
     ADMIN = "admin"
     MANAGER = "manager"
     WORKER = "worker"
+    KIOSK = "kiosk"
 
 
 class Membership(models.Model):

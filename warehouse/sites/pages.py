@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from warehouse.sites.access import Viewer, sites_of
+from warehouse.sites.access import Viewer, not_for_kiosks, sites_of
 from warehouse.sites.members import add_member
 from warehouse.sites.models import SETTINGS, Membership, Role, Site, time_zones
 from warehouse.web.forms import TimeInput, accepted, posted, reporting
@@ -38,11 +38,13 @@ class MemberForm(forms.Form):
     worker = WorkerField(required=False, help_text="Whose login it is.")
 
 
+@not_for_kiosks
 def home(request: HttpRequest) -> HttpResponse:
     sites = list(sites_of(request.user)[:2])
     return redirect("overview", sites[0].code) if len(sites) == 1 else redirect("site_list")
 
 
+@not_for_kiosks
 def site_list(request: HttpRequest) -> HttpResponse:
     form = NewSiteForm(posted(request))
     if form.is_bound and not request.user.is_superuser:

@@ -13,6 +13,7 @@ from warehouse.periods import Period, from_ms
 from warehouse.traces import store
 from warehouse.traces.models import Tag, TraceBlock
 from warehouse.web.site_api import SiteViewSet
+from warehouse.workforce.changes import set_tag_kind
 
 MAX_WINDOW = timedelta(hours=1)
 
@@ -20,7 +21,7 @@ MAX_WINDOW = timedelta(hours=1)
 class TagSerializer(serializers.ModelSerializer):
     class Meta:
         model = Tag
-        fields = ["id", "code"]
+        fields = ["id", "code", "kind"]
 
 
 class Window(serializers.Serializer):
@@ -42,11 +43,23 @@ class FixSerializer(serializers.Serializer):
     floor = serializers.CharField()
 
 
-class Tags(mixins.ListModelMixin, mixins.RetrieveModelMixin, SiteViewSet):
-    """Tags come into being when a trace or an assignment names them."""
+class Tags(
+    mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.CreateModelMixin, mixins.UpdateModelMixin, SiteViewSet
+):
+    """Tags come into being when a trace or an assignment names them. Only their kind can be changed."""
 
     model, serializer_class = Tag, TagSerializer
-    filterset_fields = ["code"]
+    filterset_fields = ["code", "kind"]
+
+    def perform_create(self, serializer: Any) -> None:
+        given = serializer.validated_data
+        code = serializer.instance.code if serializer.instance else given["code"]
+        if given.get("code", code) != code:
+            raise serializers.ValidationError({"code": "A tag's code is permanent."})
+        kind = given.get("kind", getattr(serializer.instance, "kind", Tag.Kind.WORN))
+        serializer.instance = set_tag_kind(self.viewer.site, code, kind)
+
+    perform_update = perform_create
 
     @extend_schema(parameters=[Window], responses=FixSerializer(many=True))
     @action(detail=True, pagination_class=None, filter_backends=[])

@@ -5,8 +5,14 @@ from warehouse.sites.models import Site
 
 
 class Tag(models.Model):
+    class Kind(models.TextChoices):
+        WORN = "worn", "Worn by people"
+        RIDE_ON = "ride_on", "On a ride-on truck"
+        WALK_BEHIND = "walk_behind", "On a walk-behind truck"
+
     site = models.ForeignKey(Site, models.CASCADE, related_name="tags")
     code = models.CharField(max_length=100)
+    kind = models.CharField(max_length=12, choices=Kind, default=Kind.WORN)
 
     class Meta:
         ordering = ["code"]
@@ -50,3 +56,27 @@ class TraceBlock(models.Model):
 
     def __str__(self) -> str:
         return f"Trace block {self.pk}"
+
+
+class TagHour(models.Model):
+    """What all imports together say of one tag in one hour. `activity` keeps it. A mask has a bit for each minute."""
+
+    site = models.ForeignKey(Site, models.CASCADE, related_name="+", db_index=False)
+    tag = models.ForeignKey(Tag, models.CASCADE, related_name="hours", db_index=False)
+    hour = models.IntegerField(help_text="Hours since 1970, in UTC.")
+    first_ms = models.BigIntegerField()
+    last_ms = models.BigIntegerField()
+    fixes = models.PositiveIntegerField()
+    heard = models.BigIntegerField()
+    moving = models.BigIntegerField(default=0)
+    parked = models.BigIntegerField(default=0)
+    docks = models.BigIntegerField(default=0)
+    rests = models.BigIntegerField(default=0)
+    minutes = models.BinaryField(null=True, help_text="As `minutes.encode` makes it. Without it, the masks stay.")
+
+    class Meta:
+        indexes = [models.Index(fields=["site", "hour"], name="hours_by_site")]
+        constraints = [models.UniqueConstraint(fields=["tag", "hour"], name="one_summary_an_hour")]
+
+    def __str__(self) -> str:
+        return f"Hour {self.hour} of tag {self.tag_id}"

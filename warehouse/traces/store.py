@@ -1,20 +1,28 @@
 """Reading and writing fixes. Every source goes through `add_fixes`."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import AbstractContextManager
+from dataclasses import dataclass
 
 import polars as pl
 from django.db.models import Max, Min
 
 from warehouse.floors.models import Floor
 from warehouse.periods import HOUR_MS, Period, to_ms
-from warehouse.traces import blocks
+from warehouse.traces import activity, blocks
 from warehouse.traces.merging import IDENTITY, distinct
-from warehouse.traces.models import Tag, TraceBlock, TraceBlockQuerySet
+from warehouse.traces.models import Tag, TagHour, TraceBlock, TraceBlockQuerySet
 from warehouse.uploads.models import Upload
 
 SCHEMA = {**dict.fromkeys(blocks.VALUES, pl.Int64), "floor": pl.String}
+
+
+@dataclass(frozen=True)
+class Added:
+    tag_id: int
+    new_ms: pl.Series  # the times of the fixes that the site did not have
+    hours: list[TagHour]  # to store when the upload is published
 
 
 def in_period(stored: TraceBlockQuerySet, period: Period) -> TraceBlockQuerySet:
@@ -31,8 +39,8 @@ def read_fixes(tag_id: int, period: Period) -> pl.DataFrame:
 
 def add_fixes(
     upload: Upload, tag_code: str, fixes: pl.DataFrame, writing: Callable[[], AbstractContextManager[None]]
-) -> pl.Series:
-    """Stores the fixes under the upload, and returns the times of those that the site did not have.
+) -> Added:
+    """Stores the fixes under the upload.
 
     Repeats are stored too, so that undoing the import that first brought them takes nothing from this one.
     """
@@ -47,7 +55,15 @@ def add_fixes(
             TraceBlock.objects.bulk_create(floor_blocks, batch_size=100)
     hours = {block.hour for floor_blocks in by_floor.values() for block in floor_blocks}
     known = _merge(tag.blocks.published().filter(hour__in=hours))
-    return (fixes.join(known, on=IDENTITY, how="anti") if len(known) else fixes)["t_ms"]
+    new = fixes.join(known, on=IDENTITY, how="anti") if len(known) else fixes
+    together = distinct(pl.concat([known, new.select(known.columns)])) if len(known) else fixes
+    return Added(tag.pk, new["t_ms"], activity.hours_of(tag, together) if len(new) else [])
+
+
+def hours_as_stored(tag: Tag, hours: Collection[int]) -> list[TagHour]:
+    in_order = sorted(hours)
+    days = (in_order[first : first + 24] for first in range(0, len(in_order), 24))
+    return [row for day in days for row in activity.hours_of(tag, _merge(tag.blocks.published().filter(hour__in=day)))]
 
 
 def heard(stored: TraceBlockQuerySet) -> dict[int, list[Period]]:

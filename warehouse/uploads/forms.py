@@ -65,5 +65,5 @@ class UploadForm(OptionsForm):
         initial=Upload.Kind.TRACES,
         widget=forms.RadioSelect({"data-kinds": ""}),
     )
-    file = SeveralFiles(label="CSV files")
+    file = SeveralFiles(label="Files")
     plan = forms.FileField(label="Floor plan", required=False, help_text="Optional. PNG, JPEG or WebP.")

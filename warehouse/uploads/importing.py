@@ -11,7 +11,7 @@ from warehouse.runs.execution import Outcome
 from warehouse.runs.lease import Lease, LeaseLost
 from warehouse.runs.queue import request_analysis
 from warehouse.sites.models import Site
-from warehouse.traces.models import TraceBlock
+from warehouse.traces.models import Tag, TraceBlock
 from warehouse.uploads.anchors import AnchorImporter
 from warehouse.uploads.importers import Importer
 from warehouse.uploads.labelled_paths import LabelledPathImporter
@@ -19,6 +19,8 @@ from warehouse.uploads.models import Upload
 from warehouse.uploads.recordings import RecordingImporter
 from warehouse.uploads.rosters import AssignmentImporter, RosterImporter
 from warehouse.uploads.traces import TraceImporter
+from warehouse.uploads.workers import WorkerImporter
+from warehouse.uploads.zones import ZoneImporter
 from warehouse.workforce.changes import changing
 
 IMPORTERS: dict[str, type[Importer]] = {
@@ -28,6 +30,8 @@ IMPORTERS: dict[str, type[Importer]] = {
     Upload.Kind.ANCHORS: AnchorImporter,
     Upload.Kind.LABELLED_PATHS: LabelledPathImporter,
     Upload.Kind.RECORDINGS: RecordingImporter,
+    Upload.Kind.WORKERS: WorkerImporter,
+    Upload.Kind.ZONES: ZoneImporter,
 }
 
 
@@ -93,5 +97,7 @@ def _discard_unpublished(upload: Upload, lease: Lease) -> None:
 
 def _forget_unused(site: Site) -> None:
     blocks = TraceBlock.objects
-    site.tags.filter(~Exists(blocks.filter(tag=OuterRef("pk"))), assignments=None).delete()
-    site.floors.filter(~Exists(blocks.filter(floor=OuterRef("pk"))), anchors=None).delete()
+    site.tags.filter(
+        ~Exists(blocks.filter(tag=OuterRef("pk"))), assignments=None, hours=None, kind=Tag.Kind.WORN
+    ).delete()
+    site.floors.filter(~Exists(blocks.filter(floor=OuterRef("pk"))), anchors=None, zones=None).delete()

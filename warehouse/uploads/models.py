@@ -16,7 +16,9 @@ class Upload(models.Model):
         TRACES = "traces", "Traces"
         ROSTER = "roster", "Roster"
         ASSIGNMENTS = "assignments", "Tag assignments"
+        WORKERS = "workers", "Workers"
         ANCHORS = "anchors", "Anchor layout"
+        ZONES = "zones", "Zones"
         LABELLED_PATHS = "labelled-paths", "Labelled paths"
         RECORDINGS = "recordings", "Phone recording"
 

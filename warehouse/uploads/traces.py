@@ -5,15 +5,16 @@ from typing import IO
 
 import polars as pl
 
-from warehouse.periods import HOUR_MS, Period
+from warehouse.periods import HOUR_MS, Period, to_ms
 from warehouse.readers.problems import BadFile, some_of
 from warehouse.readers.table import Table
 from warehouse.readers.traces import TraceReader
 from warehouse.runs.lease import Lease
-from warehouse.traces import store
+from warehouse.traces import activity, store
+from warehouse.traces.models import Tag, TagHour
 from warehouse.uploads.importers import Importer
-from warehouse.workforce.shifts import inputs_changed
 from warehouse.workforce.stand_ins import settle_stand_ins
+from warehouse.workforce.tag_changes import tags_changed
 from warehouse.workforce.wearing import Changes, assignments_during
 
 READING_OPTIONS = ("unit", "timezone", "date_order")
@@ -23,12 +24,14 @@ class TraceImporter(Importer):
     def prepare(self, file: IO[bytes], lease: Lease) -> Table:
         upload = self.upload
         reader = TraceReader(file, upload.name, self.options)
-        self._new_by_tag: dict[str, list[Period]] = {}
+        self._new: Changes = {}
+        self._hours: list[TagHour] = []
         for trace in reader.traces(lease.report):
-            new_ms = store.add_fixes(upload, trace.tag, trace.fixes, lease.writing)
-            upload.new += len(new_ms)
-            upload.repeated += len(trace.fixes) - len(new_ms)
-            self._new_by_tag[trace.tag] = _hourly_spans(new_ms)
+            added = store.add_fixes(upload, trace.tag, trace.fixes, lease.writing)
+            upload.new += len(added.new_ms)
+            upload.repeated += len(trace.fixes) - len(added.new_ms)
+            self._new[added.tag_id] = _hourly_spans(added.new_ms)
+            self._hours += added.hours
         self._refuse_second_reading()
         upload.mapping["unit"] = reader.unit
         if reader.unit != "m":
@@ -47,14 +50,16 @@ class TraceImporter(Importer):
 
     def publish(self) -> None:
         heard = store.heard(self.upload.blocks.all())
-        codes = dict(self.site.tags.filter(pk__in=heard).values_list("pk", "code"))
+        codes = dict(self.site.tags.filter(pk__in=heard, kind=Tag.Kind.WORN).values_list("pk", "code"))
         # If an import was undone meanwhile, what was counted as repeated may be new after all.
         if self.site.uploads.filter(undone_at__gte=self.upload.run.started_at).exists():
-            changed = heard
+            self._follow_store(heard)
         else:
-            changed = {tag_id: self._new_by_tag[code] for tag_id, code in codes.items()}
-        inputs_changed(self.site, _of_wearers(changed))
-        settle_stand_ins(self.site)
+            hours: dict[int, set[int]] = defaultdict(set)
+            for row in self._hours:
+                hours[row.tag_id].add(row.hour)
+            tags_changed(self.site, self._new, activity.replace_hours(self.site, hours, self._hours))
+            settle_stand_ins(self.site)
 
         around = Period.around(span for spans in heard.values() for span in spans)
         worn = set(assignments_during(around).filter(tag__in=heard).values_list("tag", flat=True))
@@ -67,7 +72,12 @@ class TraceImporter(Importer):
     def undo(self) -> None:
         heard = store.heard(self.upload.blocks.all())
         self.upload.blocks.all().delete()
-        inputs_changed(self.site, _of_wearers(heard))
+        self._follow_store(heard)
+
+    def _follow_store(self, changed: Changes) -> None:
+        hours = {tag_id: {to_ms(span.start) // HOUR_MS for span in spans} for tag_id, spans in changed.items()}
+        rows = [row for tag in self.site.tags.filter(pk__in=hours) for row in store.hours_as_stored(tag, hours[tag.pk])]
+        tags_changed(self.site, changed, activity.replace_hours(self.site, hours, rows))
         settle_stand_ins(self.site)
 
 
@@ -75,12 +85,3 @@ def _hourly_spans(t_ms: pl.Series) -> list[Period]:
     ms = pl.col("t_ms")
     hours = t_ms.to_frame().group_by(hour=ms // HOUR_MS).agg(first=ms.min(), last=ms.max())
     return [Period.of_fixes(first_ms, last_ms) for _, first_ms, last_ms in hours.iter_rows()]
-
-
-def _of_wearers(by_tag: Changes) -> Changes:
-    by_worker: Changes = defaultdict(list)
-    if spans := [span for spans in by_tag.values() for span in spans]:
-        for assignment in assignments_during(Period.around(spans)).filter(tag__in=by_tag):
-            worn = assignment.period
-            by_worker[assignment.worker_id] += filter(None, (span & worn for span in by_tag[assignment.tag_id]))
-    return by_worker

@@ -10,7 +10,20 @@ from mlcore.statuses import LABELS
 Figure = dict[str, Any]
 
 # From Okabe and Ito's colour-blind-safe palette, with a pale tone for the commonest status.
-COLOURS = ("#0072b2", "#e69f00", "#009e73", "#c5dcec", "#cc79a7", "#565d66", "#d55e00", "#56b4e9", "#e3dcc3")
+COLOURS = (
+    "#0072b2",
+    "#e69f00",
+    "#009e73",
+    "#c5dcec",
+    "#cc79a7",
+    "#565d66",
+    "#d55e00",
+    "#56b4e9",
+    "#e3dcc3",
+    "#8f7fc4",
+    "#98a0a8",
+    "#eef0f2",
+)
 LOOKS = {status: (label, colour) for (status, label), colour in zip(LABELS.items(), COLOURS, strict=True)}
 ACCENT, MUTED = "#28587b", "#66717d"
 TICK_STEPS_S = (1, 2, 5, 10, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10_800, 21_600)

@@ -25,3 +25,10 @@ def percent(share: float | None) -> str:
 @register.filter
 def fine_percent(share: float | None) -> str:
     return DASH if share is None else f"{share * 100:.2f}\N{NO-BREAK SPACE}%"
+
+
+@register.filter
+def change(share: float | None) -> str:
+    if share is None:
+        return DASH
+    return f"{share * 100:+z.0f}\N{NO-BREAK SPACE}%".replace("-", "\N{MINUS SIGN}")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from datetime import date
+from datetime import date, datetime
 from typing import Any
 
 from django import forms
@@ -30,10 +30,25 @@ class TimeInput(forms.TimeInput):
 class DateTimeInput(forms.DateTimeInput):
     input_type = "datetime-local"
 
+    def format_value(self, value: Any) -> str | None:
+        """Seconds only where there are some, since the browser then asks for them."""
+        if not isinstance(value, datetime):
+            return super().format_value(value)
+        return value.isoformat(timespec="seconds" if value.second else "minutes")
+
+
+class DateInput(forms.DateInput):
+    input_type = "date"
+
 
 class DateField(forms.DateField):
+    widget = DateInput
     input_formats = ["%Y-%m-%d"]
     default_validators = [MinValueValidator(date(1970, 1, 1)), MaxValueValidator(ALWAYS.end.date())]
+
+
+def searched(request: HttpRequest) -> str:
+    return request.GET.get("q", "").replace("\0", "").strip()
 
 
 def posted(request: HttpRequest, button: str = "") -> Any:

@@ -6,13 +6,13 @@ from typing import Any
 
 from django.db.models import Model, QuerySet
 from django.utils import timezone
-from rest_framework import serializers
+from rest_framework import mixins, serializers
 from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.viewsets import GenericViewSet
 
-from warehouse.sites.access import ADMINS, Viewer, viewer_for
+from warehouse.sites.access import ADMINS, MANAGERS, Viewer, viewer_for
 
 
 class SiteViewSet(GenericViewSet):
@@ -42,9 +42,30 @@ class SiteViewSet(GenericViewSet):
             return self.model._default_manager.none()
         return self.viewer.sees(self.model)
 
+    def given(self, shape: type[serializers.Serializer]) -> Mapping[str, Any]:
+        return valid(shape, self.request.data, self.get_serializer_context())
+
     def answer(self, record: Model, status: int = 200) -> Response:
         assert self.serializer_class
         return Response(self.serializer_class(record, context=self.get_serializer_context()).data, status)
+
+
+class Readable(mixins.ListModelMixin, mixins.RetrieveModelMixin, SiteViewSet):
+    readers = MANAGERS
+
+
+class Editable(mixins.CreateModelMixin, mixins.UpdateModelMixin, mixins.DestroyModelMixin, Readable):
+    def store(self, record: Any, given: dict[str, Any]) -> None:
+        raise NotImplementedError
+
+    def perform_create(self, serializer: Any) -> None:
+        serializer.instance = self.model(site=self.viewer.site)
+        self.perform_update(serializer)
+
+    def perform_update(self, serializer: Any) -> None:
+        for name, value in serializer.validated_data.items():
+            setattr(serializer.instance, name, value)
+        self.store(serializer.instance, serializer.validated_data)
 
 
 class SiteRecord(serializers.SlugRelatedField):
@@ -55,7 +76,7 @@ class SiteRecord(serializers.SlugRelatedField):
         return self.context["view"].viewer.sees(self.queryset.model)
 
 
-def valid(shape: type[serializers.Serializer], data: Any) -> Mapping[str, Any]:
-    given = shape(data=data)
+def valid(shape: type[serializers.Serializer], data: Any, context: Any = None) -> Mapping[str, Any]:
+    given = shape(data=data, context=context or {})
     given.is_valid(raise_exception=True)
     return given.validated_data

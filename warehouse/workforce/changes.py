@@ -1,24 +1,25 @@
-"""Edits that an admin makes on a page or over REST, each with what must follow from it."""
+"""Edits to a site's settings, tags and patterns, each with what must follow from it."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import F, Max, Min, QuerySet
 
-from warehouse.periods import ALWAYS
+from warehouse.periods import ALWAYS, Period
 from warehouse.runs.queue import request_analysis
-from warehouse.sites.models import Site
+from warehouse.sites.models import SETTINGS, Site
 from warehouse.traces.models import Tag
-from warehouse.workforce.models import Assignment, ShiftPattern, Worker
+from warehouse.workforce.models import IN_FORCE, Assignment, ShiftPattern, Worker, overlapping
 from warehouse.workforce.shifts import inputs_changed, refresh_shifts
 from warehouse.workforce.stand_ins import settle_stand_ins
 from warehouse.workforce.wearing import Changes, settle_assignments
 
 STAND_IN = "This is a tag standing in for a worker. Add a worker and assign the tag to them."
+LONGEST_HAND_OUT = timedelta(hours=16)
 
 
 @contextmanager
@@ -29,6 +30,10 @@ def changing(site: Site, reason: str) -> Iterator[None]:
         request_analysis(site, reason)
 
 
+def names_changed(site: Site) -> None:
+    Site.objects.filter(pk=site.pk).update(names_revision=F("names_revision") + 1)
+
+
 def save_site(site: Site) -> None:
     with transaction.atomic():
         before = Site.objects.get(pk=site.pk)
@@ -36,51 +41,78 @@ def save_site(site: Site) -> None:
         if before.timezone != site.timezone and site.uploads.exclude(imported_at=None).filter(undone_at=None).exists():
             message = "Imported local times were read in the present zone. Undo the imports before changing it."
             raise ValidationError({"timezone": message})
-        site.save()
+        site.save(update_fields=SETTINGS)
         if before.riding_speed_mps != site.riding_speed_mps:
-            site.shifts.update(revision=F("revision") + 1)
+            site.shifts.outdate()
             request_analysis(site, "The riding speed changed")
+        elif before.min_coverage_percent != site.min_coverage_percent:
+            site.shifts.touch()
 
 
-def save_worker(worker: Worker) -> None:
+def set_tag_kind(site: Site, code: str, kind: str) -> Tag:
+    with changing(site, "A tag's use changed"):
+        tag, _ = Tag.objects.get_or_create(site=site, code=code)
+        if kind != tag.kind:
+            if tag.assignments.filter(IN_FORCE).exclude(worker__origin=Worker.Origin.STAND_IN).exists():
+                raise ValidationError(f"Tag {tag} is assigned to workers. Remove those assignments first.")
+            tag.kind = kind
+            tag.save()
+            first_ms, last_ms = tag.hours.aggregate(Min("first_ms"), Max("last_ms")).values()
+            if first_ms is not None:
+                site.shifts.filter(overlapping(Period.of_fixes(first_ms, last_ms))).outdate()
+            settle_stand_ins(site)
+    return tag
+
+
+def _tag_for(worker: Worker, code: str) -> Tag:
     if worker.is_stand_in:
         raise ValidationError(STAND_IN)
-    with transaction.atomic():
-        worker.site.lock()
-        worker.origin = Worker.Origin.ENTERED
-        worker.validate_constraints()
-        worker.save()
-        worker.shifts.filter(team=None).update(team=worker.team)
-        settle_stand_ins(worker.site)
+    tag, _ = Tag.objects.get_or_create(site=worker.site, code=code)
+    if tag.kind != Tag.Kind.WORN:
+        raise ValidationError(f"Tag {tag} is on a truck, so nobody wears it.")
+    return tag
 
 
-def delete_worker(worker: Worker) -> None:
-    if worker.is_stand_in:
-        raise ValidationError(STAND_IN)
-    with changing(worker.site, "A worker was removed"):
-        if any(rows.exists() for rows in (worker.roster_entries, worker.assignments, worker.recordings)):
-            raise ValidationError("This worker has roster rows, tags or recordings. Undo or remove those first.")
-        worker.delete()
-        settle_stand_ins(worker.site)
+def assign_tag(
+    worker: Worker, tag: str, start: datetime | None = None, end: datetime | None = None, own: bool = False
+) -> Assignment:
+    """Without a start, all of the tag's past is the worker's; that is refused if it was ever assigned.
 
-
-def assign_tag(worker: Worker, tag: str, start: datetime | None = None, end: datetime | None = None) -> Assignment:
-    """Without a start, all of the tag's past is the worker's; that is refused if it was ever assigned."""
-    if worker.is_stand_in:
-        raise ValidationError(STAND_IN)
-    site = worker.site
-    with changing(site, "A tag was assigned"):
-        record, _ = Tag.objects.get_or_create(site=site, code=tag)
+    With a start and no end it lasts until the tag is docked, unless the tag is their `own`.
+    """
+    with changing(worker.site, "A tag was assigned"):
+        record = _tag_for(worker, tag)
         if start is None and record.assignments.exists():
             raise ValidationError(f"Tag {tag} has been assigned before. Say from when this assignment holds.")
-        start = start or ALWAYS.start
-        if not ALWAYS.start <= start < (end or ALWAYS.end) <= ALWAYS.end:
-            raise ValidationError(f"The end must be after the start, and both within {ALWAYS.start.year} to 2199.")
-        assignment = Assignment(site=site, worker=worker, tag=record, start=start, planned_end=end or ALWAYS.end)
-        inputs_changed(site, add_assignments([assignment]))
-        assignment.refresh_from_db()
-        if not assignment.period:
-            raise ValidationError(f"{worker} already has tag {tag} in all of that time.")
+        ends = Assignment.Ends.DOCKED if start and not (end or own) else Assignment.Ends.NEVER
+        return _assign(worker, record, Period(start or ALWAYS.start, end or ALWAYS.end), ends)
+
+
+def hand_out(worker: Worker, tag: str, at: datetime) -> Assignment:
+    """For one shift, from a pool. Taking another tag gives the last one back."""
+    with changing(worker.site, "A tag was handed out"):
+        record, pooled = _tag_for(worker, tag), worker.assignments.filter(ends=Assignment.Ends.PUT_DOWN)
+        if worker.left_on and worker.left_on < worker.site.local_date(at):
+            raise ValidationError(f"{worker} has left. Ask a supervisor.")
+        if again := pooled.filter(tag=record, start__lte=at, end__gt=at, start__gt=at - timedelta(minutes=5)).first():
+            return again
+        for earlier in pooled.filter(start__lt=at, planned_end__gt=at):
+            Assignment.objects.filter(pk=earlier.pk).update(planned_end=at, end=min(earlier.end, at))
+            inputs_changed(worker.site, {worker.pk: [Period(at, max(at, earlier.end))]})
+        later = pooled.filter(start__gt=at).values_list("start", flat=True)[:1]
+        return _assign(worker, record, Period(at, min([at + LONGEST_HAND_OUT, *later])), Assignment.Ends.PUT_DOWN)
+
+
+def _assign(worker: Worker, tag: Tag, period: Period, ends: str) -> Assignment:
+    if not ALWAYS.start <= period.start < period.end <= ALWAYS.end:
+        raise ValidationError(f"The end must be after the start, and both within {ALWAYS.start.year} to 2199.")
+    assignment = Assignment(
+        site=worker.site, worker=worker, tag=tag, start=period.start, planned_end=period.end, ends=ends
+    )
+    inputs_changed(worker.site, add_assignments([assignment]))
+    assignment.refresh_from_db()
+    if not assignment.period and ends != Assignment.Ends.PUT_DOWN:
+        raise ValidationError(f"{worker} already has tag {tag} in all of that time.")
     return assignment
 
 
@@ -91,6 +123,14 @@ def unassign_tag(assignment: Assignment) -> None:
         # With its repeats and what it corrected, which would otherwise take its place.
         same = Assignment.objects.filter(tag=assignment.tag, worker=assignment.worker, start=assignment.start)
         inputs_changed(assignment.site, *remove_assignments(same))
+
+
+@transaction.atomic
+def reassign_tag(
+    assignment: Assignment, worker: Worker, tag: str, start: datetime | None, end: datetime | None, own: bool
+) -> Assignment:
+    unassign_tag(assignment)
+    return assign_tag(worker, tag, start or ALWAYS.start, end, own or not start)
 
 
 def add_assignments(assignments: Sequence[Assignment]) -> Changes:
@@ -120,6 +160,7 @@ def save_pattern(pattern: ShiftPattern) -> None:
         pattern.starts_at = pattern.starts_at.replace(microsecond=0)
         pattern.ends_at = pattern.ends_at.replace(microsecond=0)
         pattern.validate_constraints()
+        pattern.check_breaks()
         pattern.save()
 
 

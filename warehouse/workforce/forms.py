@@ -1,19 +1,13 @@
-import calendar
+"""Fields that several of the workforce's pages have."""
+
 from typing import Any
 
 from django import forms
 
 from warehouse.sites.access import Viewer
-from warehouse.web.forms import DateField, DateTimeInput, TimeInput
-from warehouse.workforce.models import ShiftPattern, Worker
-
-
-class WorkerForm(forms.ModelForm):
-    team_name = forms.CharField(label="Team", max_length=100, required=False, widget=forms.TextInput({"list": "teams"}))
-
-    class Meta:
-        model = Worker
-        fields = ["code", "name"]
+from warehouse.sites.models import Site
+from warehouse.workforce.models import JobRole, Placed, Team, Worker
+from warehouse.workforce.naming import real
 
 
 class WorkerField(forms.ModelChoiceField):
@@ -23,40 +17,40 @@ class WorkerField(forms.ModelChoiceField):
         super().__init__(Worker.objects.none(), empty_label="", **options)
 
     def label_from_instance(self, worker: Any) -> str:
-        return f"{worker} ({worker.code})" if worker.name else str(worker)
+        return (f"{worker} ({worker.code})" if worker.name else str(worker)) + ", left" * bool(worker.left_on)
 
 
-def offer_workers(form: forms.BaseForm, viewer: Viewer) -> None:
+def offer_workers(form: forms.BaseForm, viewer: Viewer, but: Worker | None = None) -> None:
     for field in form.fields.values():
         if isinstance(field, WorkerField):
-            field.queryset = viewer.sees(Worker).exclude(origin=Worker.Origin.STAND_IN)
+            field.queryset = real(viewer.sees(Worker)).exclude(pk=but.pk if but else 0)
 
 
-class AssignmentForm(forms.Form):
-    worker = WorkerField()
-    tag = forms.CharField(max_length=100, widget=forms.TextInput({"list": "tags"}))
-    start = forms.DateTimeField(label="From", required=False, widget=DateTimeInput, help_text="Empty: all of its past.")
-    end = forms.DateTimeField(
-        label="Until", required=False, widget=DateTimeInput, help_text="Empty: until it is handed on."
-    )
+def _suggesting(label: str, names: str) -> forms.CharField:
+    return forms.CharField(label=label, max_length=100, required=False, widget=forms.TextInput({"list": names}))
 
 
-class DatesForm(forms.Form):
-    first = DateField(required=False)
-    last = DateField(required=False)
+class PlaceForm(forms.Form):
+    team_name = _suggesting("Team", "teams")
+    role_name = _suggesting("Role", "roles")
+    employer_name = _suggesting("Agency or employer", "employers")
+
+    @staticmethod
+    def showing(placed: Placed) -> dict[str, Any]:
+        return {"team_name": placed.team or "", "role_name": placed.role or "", "employer_name": placed.employer}
+
+    def place(self, site: Site) -> dict[str, Any]:
+        """Makes a team or role that is new."""
+        team, role = self.cleaned_data["team_name"], self.cleaned_data["role_name"]
+        return {
+            "team": site.teams.get_or_create(name=team)[0] if team else None,
+            "role": JobRole.named(site, role) if role else None,
+            "employer": self.cleaned_data["employer_name"],
+        }
 
 
-class PatternForm(forms.ModelForm):
-    weekdays = forms.MultipleChoiceField(
-        label="Starts on",
-        choices=[(str(number), name) for number, name in enumerate(calendar.day_abbr, 1)],
-        widget=forms.CheckboxSelectMultiple,
-    )
-
-    class Meta:
-        model = ShiftPattern
-        fields = ["name", "starts_at", "ends_at", "weekdays"]
-        widgets = {"starts_at": TimeInput, "ends_at": TimeInput}
-
-    def clean_weekdays(self) -> str:
-        return "".join(self.cleaned_data["weekdays"])
+def suggestions(viewer: Viewer) -> dict[str, Any]:
+    employers = viewer.sees(Worker).exclude(employer="").order_by("employer").values_list("employer", flat=True)
+    return {
+        "suggestions": {"teams": viewer.sees(Team), "roles": viewer.sees(JobRole), "employers": employers.distinct()}
+    }

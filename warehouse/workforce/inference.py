@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, time, timedelta
 
 from mlcore import STEP_S
-from warehouse.periods import Period
+from warehouse.periods import Period, joined
 from warehouse.sites.models import Site
 from warehouse.workforce.models import Shift, ShiftPattern
 
@@ -54,27 +54,18 @@ def infer_shifts(
     return shifts
 
 
-def shift_name(start: datetime, patterns: Sequence[ShiftPattern], site: Site) -> str:
+def namesake(start: datetime, patterns: Sequence[ShiftPattern], site: Site) -> ShiftPattern | None:
     nearby = [
         (abs(slot.start - start), rank)
         for rank, slot in _slots(patterns, Period(start, start).padded(NAMESAKE_WITHIN), site)
         if abs(slot.start - start) <= NAMESAKE_WITHIN
     ]
-    if nearby:
-        return patterns[min(nearby)[1]].name
+    return patterns[min(nearby)[1]] if nearby else None
+
+
+def part_of_day(start: datetime, site: Site) -> str:
     hour = start.astimezone(site.zone).hour
     return "Morning" if 4 <= hour < 12 else "Afternoon" if 12 <= hour < 18 else "Night"
-
-
-def joined(heard: Iterable[Period], silence: timedelta) -> list[Period]:
-    """Across shorter silences than this."""
-    stretches: list[Period] = []
-    for span in sorted(heard):
-        if stretches and span.start - stretches[-1].end < silence:
-            stretches[-1] = Period.around([stretches[-1], span])
-        else:
-            stretches.append(span)
-    return stretches
 
 
 def _without_blips(heard: Iterable[Period], rostered: Sequence[Period]) -> list[Period]:

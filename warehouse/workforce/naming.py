@@ -1,16 +1,74 @@
-"""Finding a worker by what a person or a program calls them."""
+"""Finding a worker by what a person, a badge or another system calls them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
 
 from django.core.exceptions import ValidationError
+from django.db.models import QuerySet
 
+from warehouse.periods import Period
 from warehouse.sites.access import Viewer
-from warehouse.workforce.models import Worker
+from warehouse.sites.models import Site
+from warehouse.workforce.models import Alias, Worker
+
+CODE = "code"
+BY_ID = (CODE, Alias.Kind.ID, Alias.Kind.BADGE)
+BY_BADGE = (Alias.Kind.BADGE, CODE, Alias.Kind.ID)
+BY_WMS_USER = (Alias.Kind.WMS, CODE, Alias.Kind.ID, Alias.Kind.BADGE)
+
+
+def real(workers: QuerySet[Worker]) -> QuerySet[Worker]:
+    return workers.exclude(origin=Worker.Origin.STAND_IN)
 
 
 def worker_named(viewer: Viewer, code: str | None) -> Worker:
     """Without an id, a worker's own login means that worker."""
-    people = viewer.sees(Worker).exclude(origin=Worker.Origin.STAND_IN).select_related("site")
+    people = real(viewer.sees(Worker)).select_related("site")
     if not code and not viewer.worker_id:
         raise ValidationError({"worker": "Say whose it is, by the worker's id."})
     if worker := (people.filter(code=code) if code else people).first():
         return worker
     raise ValidationError({"worker": f"There is no worker with the id “{code}”."})
+
+
+class Names:
+    """Aliases ignore letter case, since scanners and warehouse systems do."""
+
+    def __init__(self, site: Site) -> None:
+        self._codes = dict(real(site.workers.all()).values_list("code", "pk"))
+        self._folded = {code.casefold(): pk for code, pk in self._codes.items()}
+        self._holders: dict[tuple[str, str], list[tuple[Period, int]]] = defaultdict(list)
+        for alias, period in held(site.aliases.all()):
+            self._holders[alias.kind, alias.value.casefold()].append((period, alias.worker_id))
+
+    def holders(self, name: str, kinds: Sequence[str], *, exact: bool = False) -> list[tuple[Period | None, int]]:
+        """Who is meant in which period, the surest first. An id holds at all times."""
+        found: list[tuple[Period | None, int]] = []
+        for kind in kinds:
+            if kind != CODE:
+                found += self._holders.get((kind, name.casefold()), [])
+            elif pk := self._codes.get(name) or (None if exact else self._folded.get(name.casefold())):
+                found.append((None, pk))
+        return found
+
+    def find(self, name: str, at: datetime, kinds: Sequence[str], *, exact: bool = False) -> int | None:
+        holders = self.holders(name, kinds, exact=exact)
+        return next((pk for period, pk in holders if period is None or period.start <= at < period.end), None)
+
+
+def held(aliases: QuerySet[Alias]) -> list[tuple[Alias, Period]]:
+    """Each with the time in which it holds. Giving an alias to someone ends it for whoever had it."""
+    found = []
+    next_start: dict[tuple[str, str], datetime] = {}
+    for alias in aliases.order_by("-since", "-id"):
+        key = alias.kind, alias.value.casefold()
+        if period := Period(alias.since, min(alias.until, next_start.get(key, alias.until))):
+            found.append((alias, period))
+        next_start[key] = alias.since
+    return found[::-1]
+
+
+def holder_of(site: Site, badge: str, at: datetime) -> Worker | None:
+    found = site.workers.filter(pk=Names(site).find(badge, at, BY_BADGE) or 0)
+    return found.exclude(left_on__lt=site.local_date(at)).first()

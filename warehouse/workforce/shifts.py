@@ -3,22 +3,33 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from datetime import timedelta
 from typing import TypeVar
-
-from django.db.models import F
 
 from warehouse.periods import ALWAYS, Period
 from warehouse.phones.models import Purpose, Recording
 from warehouse.sites.models import Site
-from warehouse.traces import store
-from warehouse.traces.models import TraceBlock
-from warehouse.workforce.inference import REACH, infer_shifts, shift_name
-from warehouse.workforce.models import Assignment, RosterEntry, Shift, ShiftPattern, Worker, overlapping
+from warehouse.traces import activity
+from warehouse.traces.models import TagHour
+from warehouse.workforce import breaks
+from warehouse.workforce.inference import REACH, infer_shifts, namesake, part_of_day
+from warehouse.workforce.models import (
+    PLACE,
+    Assignment,
+    Correction,
+    Posting,
+    RosterEntry,
+    Shift,
+    ShiftPattern,
+    Worker,
+    overlapping,
+)
 from warehouse.workforce.wearing import Changes, assignments_during, worn_tags
 
-Row = TypeVar("Row", Shift, Assignment, RosterEntry)
+Row = TypeVar("Row", Shift, Assignment, RosterEntry, Correction, Posting, Recording)
 WORKERS_AT_ONCE = 100
-DETAILS = ["start", "end", "date", "name", "basis", "team_id"]
+INPUTS = ["start", "end", "breaks", "role_id"]
+DETAILS = [*INPUTS, "date", "week", "name", "basis", "team_id", "employer"]
 
 
 def inputs_changed(site: Site, *changes: Changes, rostered: Changes | None = None) -> None:
@@ -42,7 +53,7 @@ def inputs_changed(site: Site, *changes: Changes, rostered: Changes | None = Non
         for pk, worker_id, start, end in candidates
         if any(start < period.end and period.start < end for period in merged[worker_id])
     ]
-    Shift.objects.filter(pk__in=stale).update(revision=F("revision") + 1)
+    Shift.objects.filter(pk__in=stale).outdate()
     refresh_shifts(site, {pk for pk, _ in touched}, around)
 
 
@@ -57,41 +68,67 @@ def refresh_shifts(site: Site, worker_ids: Collection[int], changed: Period = AL
 
 def _refresh(site: Site, workers: list[Worker], patterns: Sequence[ShiftPattern], window: Period) -> None:
     context = window.padded(REACH)
-    entries = _by_worker(RosterEntry.objects.filter(overlapping(context), worker__in=workers, superseded=False))
+    near = {"worker__in": workers, "start__lt": context.end, "end__gt": context.start}
+    entries = _by_worker(RosterEntry.objects.filter(**near, superseded=False).order_by("start", "id"))
+    corrections = _by_worker(Correction.objects.filter(**near))
+    recordings = _by_worker(Recording.objects.filter(**near, purpose=Purpose.SHIFT).only("worker", "start", "seconds"))
+    postings = _by_worker(Posting.objects.filter(worker__in=workers))
     assignments = _by_worker(assignments_during(context).filter(worker__in=workers))
     tag_ids = {assignment.tag_id for rows in assignments.values() for assignment in rows}
-    heard = store.heard(store.in_period(TraceBlock.objects.filter(tag__in=tag_ids), context))
-    phones = Recording.objects.filter(overlapping(context), worker__in=workers, purpose=Purpose.SHIFT)
-    recorded: Changes = defaultdict(list)
-    for recording in phones.only("worker", "start", "seconds"):
-        recorded[recording.worker_id] += filter(None, [recording.period])
+    in_use = activity.in_use(activity.in_period(TagHour.objects.filter(tag__in=tag_ids), context))
     existing = _by_worker(Shift.objects.filter(overlapping(window), worker__in=workers))
 
     pairs: list[tuple[Shift | None, Shift | None]] = []
     for worker in workers:
-        rostered = [(entry.period, Shift.Basis.ROSTER.value, entry.team_id) for entry in entries[worker.pk]]
-        active = [*_while_worn(heard, worn_tags(assignments[worker.pk], context)), *recorded[worker.pk]]
-        inferred = infer_shifts(active, [period for period, _, _ in rostered], patterns, site)
-        wanted = [
-            Shift(
-                site=site,
-                worker=worker,
-                start=period.start,
-                end=period.end,
-                date=site.local_date(period.start),
-                name=shift_name(period.start, patterns, site),
-                basis=basis,
-                team_id=team_id,
-            )
-            for period, basis, team_id in [*rostered, *((period, basis, None) for period, basis in inferred)]
-            if period & window
+        given, claimed = _given(corrections[worker.pk], entries[worker.pk])
+        active = [*_while_worn(in_use, worn_tags(assignments[worker.pk], context))]
+        active += filter(None, (each.period for each in recordings[worker.pk]))
+        given += [
+            Shift(start=each.start, end=each.end, basis=basis)
+            for each, basis in infer_shifts(active, claimed, patterns, site)
         ]
+        wanted = [_completed(shift, worker, patterns, site) for shift in given if shift.period & window]
         for old, new in _pair_up(existing[worker.pk], wanted):
             if new:
-                # A past shift keeps the team that the worker was in then.
-                new.team_id = new.team_id or (old and old.team_id) or worker.team_id
+                posted = [each for each in postings[worker.pk] if each.since <= new.date][-1:]
+                for name in PLACE:
+                    # Without a dated word on it, a past shift keeps what the worker was then.
+                    own = getattr(posted[0], name) if posted else getattr(old, name, None) or getattr(worker, name)
+                    setattr(new, name, getattr(new, name) or own)
             pairs.append((old, new))
     _apply(pairs)
+
+
+def _given(corrections: list[Correction], entries: list[RosterEntry]) -> tuple[list[Shift], list[Period]]:
+    """The shifts that corrections and the roster give, and all the time in which no other is to be inferred."""
+    replaced = [period for each in corrections for period in each.claimed]
+    shifts: list[Shift] = []
+    corrected = [each for each in corrections if not each.cancelled]
+    standing = [each for each in entries if not any(each.period & other for other in replaced)]
+    rows: list[Correction | RosterEntry] = [*corrected, *standing]
+    for row in rows:
+        basis = Shift.Basis.CORRECTED if isinstance(row, Correction) else Shift.Basis.ROSTER
+        # Two can overlap once their workers are merged.
+        if not any(row.period & other.period for other in (*shifts[: len(corrected)], *shifts[-1:])):
+            place = {name: getattr(row, name) for name in PLACE}
+            if isinstance(row, Correction):
+                rostered = [each for each in entries if any(each.period & other for other in row.claimed)]
+                place = {
+                    name: next(filter(None, (getattr(each, name) for each in (row, *rostered))), place[name])
+                    for name in PLACE
+                }
+            shifts.append(Shift(start=row.start, end=row.end, basis=basis.value, breaks=row.breaks, **place))
+    return shifts, [*replaced, *(each.period for each in entries)]
+
+
+def _completed(shift: Shift, worker: Worker, patterns: Sequence[ShiftPattern], site: Site) -> Shift:
+    pattern = namesake(shift.start, patterns, site)
+    shift.site, shift.worker, shift.date = site, worker, site.local_date(shift.start)
+    shift.week = shift.date - timedelta(days=shift.date.weekday())
+    shift.name = pattern.name if pattern else part_of_day(shift.start, site)
+    if pattern and pattern.breaks and not shift.breaks and shift.basis != Shift.Basis.CORRECTED:
+        shift.breaks = breaks.stored(breaks.within(pattern.breaks, shift.period, site.zone))
+    return shift
 
 
 def _while_worn(heard: dict[int, list[Period]], worn: list[tuple[int, Period]]) -> Iterator[Period]:
@@ -116,11 +153,14 @@ def _pair_up(old: list[Shift], new: list[Shift]) -> Iterator[tuple[Shift | None,
 
 
 def _apply(pairs: list[tuple[Shift | None, Shift | None]]) -> None:
-    Shift.objects.filter(pk__in=[old.pk for old, new in pairs if old and not new]).delete()
+    Shift.objects.filter(pk__in=[old.pk for old, new in pairs if old and not new]).discard()
     shrunk, changed = [], []
     for old, new in pairs:
         if old and new and any(getattr(old, name) != getattr(new, name) for name in DETAILS):
-            new.pk, new.revision = old.pk, old.revision + (old.period != new.period)
+            new.pk, new.revision = (
+                old.pk,
+                old.revision + any(getattr(old, name) != getattr(new, name) for name in INPUTS),
+            )
             changed.append(new)
             if old.period != new.period:
                 shared = old.period & new.period
@@ -128,6 +168,7 @@ def _apply(pairs: list[tuple[Shift | None, Shift | None]]) -> None:
     # Shrunk first to what old and new share, so that no two overlap on the way.
     Shift.objects.bulk_update(shrunk, ["start", "end"], batch_size=200)
     Shift.objects.bulk_update(changed, [*DETAILS, "revision"], batch_size=50)
+    Shift.objects.filter(pk__in=[each.pk for each in changed]).touch()
     Shift.objects.bulk_create(sorted((new for old, new in pairs if new and not old), key=lambda shift: shift.start))
 
 

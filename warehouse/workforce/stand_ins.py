@@ -4,25 +4,30 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from warehouse.periods import ALWAYS
 from warehouse.sites.models import Site
-from warehouse.traces.models import Tag, TraceBlock
-from warehouse.workforce.models import IN_FORCE, Assignment, Worker
+from warehouse.traces.models import Tag, TagHour
+from warehouse.workforce.models import IN_FORCE, Assignment, Shift, Worker
 from warehouse.workforce.shifts import refresh_shifts
 
 
 def with_fixes(tags: QuerySet[Tag]) -> QuerySet[Tag]:
-    return tags.filter(Exists(TraceBlock.objects.published().filter(tag=OuterRef("pk"))))
+    return tags.filter(Exists(TagHour.objects.filter(tag=OuterRef("pk"))), kind=Tag.Kind.WORN)
 
 
 def never_assigned(tags: QuerySet[Tag]) -> QuerySet[Tag]:
     return with_fixes(tags).exclude(Exists(Assignment.objects.filter(IN_FORCE, tag=OuterRef("pk"))))
 
 
+def delete_workers(workers: QuerySet[Worker]) -> None:
+    Shift.objects.filter(worker__in=workers).discard()
+    workers.delete()
+
+
 def settle_stand_ins(site: Site) -> None:
     stand_ins = site.workers.filter(origin=Worker.Origin.STAND_IN)
     if site.workers.exclude(origin=Worker.Origin.STAND_IN).exists():
-        stand_ins.delete()
+        delete_workers(stand_ins)
         return
-    stand_ins.exclude(code__in=with_fixes(site.tags.all()).values("code")).delete()
+    delete_workers(stand_ins.exclude(code__in=with_fixes(site.tags.all()).values("code")))
     tags = list(never_assigned(site.tags.all()))
     workers = Worker.objects.bulk_create(
         Worker(site=site, code=tag.code, origin=Worker.Origin.STAND_IN) for tag in tags

@@ -1,62 +1,179 @@
-"""Time in which a tag was heard, and which is in nobody's shift."""
+"""Time in which a tag moved about, and which is in nobody's shift: overtime to accept, or unclaimed."""
 
 from collections import defaultdict
-from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+from typing import Any
 
+from django.core.exceptions import ValidationError
 from django.db.models import Max
 
-from warehouse.periods import Period, from_ms
+from warehouse.periods import Period, from_ms, joined, total_s
 from warehouse.sites.access import Viewer
-from warehouse.traces import store
-from warehouse.traces.models import Tag, TraceBlock
-from warehouse.workforce.inference import joined
-from warehouse.workforce.models import IN_FORCE, Assignment, Shift, overlapping
+from warehouse.traces import activity
+from warehouse.traces.models import Tag, TagHour
+from warehouse.workforce import breaks, corrections
+from warehouse.workforce.changes import assign_tag, changing
+from warehouse.workforce.inference import MIN_REST
+from warehouse.workforce.models import IN_FORCE, Assignment, Dismissal, Shift, Worker, overlapping
 from warehouse.workforce.wearing import worn_tags
 
-MIN_LENGTH = timedelta(minutes=20)  # people put their tag on a little before the shift
-MAX_GAP = timedelta(minutes=10)
-MAX_DAYS = 31
-USUAL_DAYS = 7
+MIN_LENGTH = timedelta(minutes=12)  # people put their tag on a little before the shift
+MIN_MOVING_S = 300
+MAX_GAP, MAX_EDGE_GAP = timedelta(minutes=45), timedelta(minutes=10)
+MAX_DAYS, USUAL_DAYS = 31, 7
+LIKELY_OVERLAP = 0.5
 
 
-@dataclass(frozen=True)
+@dataclass
 class Uncounted:
-    tag: str
+    """With a `shift` it is overtime. Else `candidates` were at work without a tag then, the best fit first."""
+
+    tag: Tag
     period: Period
+    moving_s: float
+    shift: Shift | None = None
+    candidates: list[Worker] = field(default_factory=list)
+    likely: Worker | None = None
 
 
 def looked_at(viewer: Viewer, first: date | None, last: date | None) -> tuple[date, date]:
     """At most a month. By default, the week up to the latest fix."""
     if last is None:
-        last_ms = viewer.sees(TraceBlock).aggregate(last=Max("last_ms"))["last"]
-        last = viewer.site.local_date(from_ms(last_ms or 0))
+        hour = TagHour.objects.filter(site=viewer.site).aggregate(last=Max("hour"))["last"]
+        last = viewer.site.local_date(from_ms((hour or 0) * 3_600_000))
     return max(first or last - timedelta(days=USUAL_DAYS - 1), last - timedelta(days=MAX_DAYS - 1)), last
 
 
 def uncounted(viewer: Viewer, first: date, last: date) -> list[Uncounted]:
-    """The latest first."""
-    days = Period.between(
-        *(datetime.combine(day, time(), viewer.site.zone) for day in (first, last + timedelta(days=1)))
+    """What starts on those days, the latest first. Those who see only some shifts get only those shifts' overtime."""
+    site, days = viewer.site, viewer.site.days(first, last)
+    around = days.padded(timedelta(days=1))
+    hours = activity.in_period(TagHour.objects.filter(site=site, tag__kind=Tag.Kind.WORN), around)
+    crew = _Crew(
+        site.shifts.filter(overlapping(around)),
+        Assignment.objects.filter(IN_FORCE, overlapping(around), site=site),
+        around,
     )
-    heard = store.heard(store.in_period(TraceBlock.objects.filter(tag__in=viewer.sees(Tag)), days))
-    if not heard:
-        return []
-    assignments, shifts = defaultdict(list), defaultdict(list)
-    counted: dict[int, list[Period]] = defaultdict(list)
-    for assignment in viewer.sees(Assignment).filter(IN_FORCE, overlapping(days)):
-        assignments[assignment.worker_id].append(assignment)
-    for worker_id, start, end in viewer.sees(Shift).filter(overlapping(days)).values_list("worker", "start", "end"):
-        shifts[worker_id].append(Period(start, end))
-    for worker_id, periods in shifts.items():
-        for tag_id, worn in worn_tags(assignments[worker_id], days):
-            counted[tag_id] += [shift & worn for shift in periods if shift.start < worn.end and worn.start < shift.end]
-    codes = dict(viewer.sees(Tag).values_list("pk", "code"))
-    found = [
-        Uncounted(codes[tag_id], part)
-        for tag_id, spans in heard.items()
-        for stretch in joined(spans, MAX_GAP)
-        for part in (stretch & days).without(counted[tag_id])
-        if part.length >= MIN_LENGTH
-    ]
-    return sorted(found, key=lambda each: each.period, reverse=True)
+    for each in Dismissal.objects.filter(overlapping(around), site=site):
+        crew.counted[each.tag_id].append(each.period)
+    parts = {
+        tag_id: [
+            part
+            for stretch in joined(spans, MAX_GAP)
+            for part in stretch.without(crew.counted[tag_id])
+            if part.length >= MIN_LENGTH
+        ]
+        for tag_id, spans in activity.in_use(hours).items()
+    }
+    tags = site.tags.in_bulk([tag_id for tag_id, own in parts.items() if own])
+    moving, docks = (activity.marked(hours.filter(tag__in=tags), name) for name in ("moving", "docks"))
+    found = []
+    for tag_id, tag in tags.items():
+        edges = [
+            *(dock.end for dock in docks[tag_id]),
+            *(edge for each in crew.held[tag_id] for edge in (each.start, each.end)),
+        ]
+        for part in (piece for whole in parts[tag_id] for piece in whole.split(edges)):
+            moves = [each & part for each in moving[tag_id] if each & part]
+            if total_s(moves) >= MIN_MOVING_S and (active := Period.around(moves)).length >= MIN_LENGTH:
+                shift = crew.shift_beside(tag_id, part, docks[tag_id])
+                if shift and part.start < shift.start:
+                    part = Period(active.start, part.end)
+                elif shift:
+                    part = Period(part.start, active.end)
+                if days.start <= part.start < days.end:
+                    found.append(Uncounted(tag, part, total_s(moves), shift))
+    crew.suggest([each for each in found if not each.shift])
+    seen = set(
+        viewer.sees(Shift).filter(pk__in=[each.shift.pk for each in found if each.shift]).values_list("pk", flat=True)
+    )
+    found = [each for each in found if (each.shift.pk in seen if each.shift else viewer.sees_everyone)]
+    return sorted(found, key=lambda each: (each.period, each.tag.code), reverse=True)
+
+
+class _Crew:
+    def __init__(self, shifts: Any, assignments: Iterable[Assignment], period: Period) -> None:
+        self.held: dict[int, list[Assignment]] = defaultdict(list)
+        self.counted: dict[int, list[Period]] = defaultdict(list)
+        self._worn_in: dict[int, list[tuple[Shift, Period]]] = defaultdict(list)
+        self._shifts: dict[int, list[Shift]] = defaultdict(list)
+        self._tagless: list[tuple[Shift, Period]] = []
+        by_worker = defaultdict(list)
+        for assignment in assignments:
+            by_worker[assignment.worker_id].append(assignment)
+            self.held[assignment.tag_id].append(assignment)
+        worn = {worker_id: worn_tags(own, period) for worker_id, own in by_worker.items()}
+        for shift in shifts.select_related("worker"):
+            self._shifts[shift.worker_id].append(shift)
+            hours = shift.period
+            own = [
+                (tag_id, part & hours)
+                for tag_id, part in worn.get(shift.worker_id, [])
+                if part.start < hours.end and hours.start < part.end
+            ]
+            for tag_id, part in own:
+                self.counted[tag_id].append(part)
+                self._worn_in[tag_id].append((shift, part))
+            self._tagless += [
+                (shift, part) for part in hours.without(part for _, part in own) if part.length >= MIN_LENGTH
+            ]
+
+    def shift_beside(self, tag_id: int, part: Period, docks: list[Period]) -> Shift | None:
+        """The nearest shift of whoever has the tag; or the one that it was worn in a moment ago, or is about to be."""
+        if holder := next((each.worker_id for each in self.held[tag_id] if each.period & part), None):
+            near = [(shift, shift.period) for shift in self._shifts[holder] if not shift.period & part]
+            within = MIN_REST
+        else:
+            near = [
+                (shift, worn)
+                for shift, worn in self._worn_in[tag_id]
+                if part.length <= MIN_REST and not shift.period & part
+            ]
+            within = MAX_EDGE_GAP
+        gaps = [
+            (Period(*sorted([max(part.start, worn.start), min(part.end, worn.end)])), shift) for shift, worn in near
+        ]
+        gaps = [
+            (gap, shift)
+            for gap, shift in gaps
+            if gap.length <= within and (holder or not any(gap.start <= dock.end <= gap.end for dock in docks))
+        ]
+        gaps = [(gap, shift) for gap, shift in gaps if not shift.worker.is_stand_in]
+        return min(gaps, key=lambda each: each[0].length)[1] if gaps else None
+
+    def suggest(self, unclaimed: list[Uncounted]) -> None:
+        """Someone is the likely wearer only if they alone fit this tag, and this tag alone fits them."""
+        fits = [list(self._fitting(each.period)) for each in unclaimed]
+        wanted: dict[Shift, list[Period]] = defaultdict(list)
+        for each, own in zip(unclaimed, fits, strict=True):
+            each.candidates = [shift.worker for _, shift in sorted(own, key=lambda fit: -fit[0])]
+            for _, shift in own:
+                wanted[shift].append(each.period)
+        for each, own in zip(unclaimed, fits, strict=True):
+            if len(own) == 1 and sum(bool(each.period & other) for other in wanted[own[0][1]]) == 1:
+                each.likely = each.candidates[0]
+
+    def _fitting(self, period: Period) -> Iterator[tuple[float, Shift]]:
+        for shift, free in self._tagless:
+            if (shared := (free & period).length) >= LIKELY_OVERLAP * period.length:
+                yield shared / Period.around([free, period]).length, shift
+
+
+def accept_overtime(shift: Shift, period: Period, user: Any = None) -> None:
+    shift.refresh_from_db()
+    corrections.correct(shift.worker, shift, Period.around([shift.period, period]), breaks.restored(shift.breaks), user)
+
+
+def dismiss(tag: Tag, period: Period) -> None:
+    Dismissal.objects.create(site=tag.site, tag=tag, start=period.start, end=period.end)
+
+
+def claim(viewer: Viewer, claims: Iterable[tuple[Worker, str, Period]]) -> None:
+    """All of them, or none. A tag's time that somebody has is not taken from them."""
+    with changing(viewer.site, "Unclaimed tags were assigned"):
+        for worker, tag, period in claims:
+            if Assignment.objects.filter(IN_FORCE, overlapping(period), site=viewer.site, tag__code=tag).exists():
+                raise ValidationError(f"Somebody has tag {tag} in that time already.")
+            assign_tag(worker, tag, period.start, period.end)

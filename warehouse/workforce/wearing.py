@@ -2,13 +2,15 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from itertools import groupby
 
 from django.db.models import F, QuerySet
 
-from warehouse.periods import EPOCH, Period
+from warehouse.periods import ALWAYS, EPOCH, Period
+from warehouse.traces import activity
+from warehouse.traces.models import TagHour
 from warehouse.workforce.models import IN_FORCE, Assignment, overlapping
 
 # Per worker or tag id, the times at which something changed.
@@ -32,17 +34,19 @@ def assignments_during(period: Period) -> QuerySet[Assignment]:
 
 
 def settle_assignments(tag_ids: Collection[int], since: datetime) -> Changes:
-    """Sets each assignment's end from the hand-outs alone, whatever order they were recorded in.
+    """Sets each assignment's end from the hand-outs and the dockings alone, whatever order they were recorded in.
 
     A hand-out ends the one before it, unless that already covers it for the same worker.
     An assignment with the same start and another end corrects the earlier one.
     Returns the time that each worker gained or lost.
     """
-    rows = Assignment.objects.filter(tag__in=tag_ids, end__gte=since).annotate(void=F("roster_entry__superseded"))
+    found = Assignment.objects.filter(tag__in=tag_ids, end__gte=since).annotate(void=F("roster_entry__superseded"))
+    rows = list(found.order_by("tag_id", "start", "id"))
+    due = _due(rows)
     changed: list[Assignment] = []
     changes: Changes = defaultdict(list)
-    for _, of_tag in groupby(rows.order_by("tag_id", "start", "id"), key=lambda row: row.tag_id):
-        for assignment, end in _ends(of_tag).items():
+    for _, of_tag in groupby(rows, key=lambda row: row.tag_id):
+        for assignment, end in _ends(of_tag, due).items():
             if end != assignment.end:
                 changes[assignment.worker_id].append(Period(*sorted([end, assignment.end])))
                 changed.append(Assignment(pk=assignment.pk, end=end, planned_end=assignment.planned_end))
@@ -54,17 +58,32 @@ def settle_assignments(tag_ids: Collection[int], since: datetime) -> Changes:
     return changes
 
 
-def _ends(hand_outs: Iterable[Assignment]) -> dict[Assignment, datetime]:
+def _due(rows: Sequence[Assignment]) -> dict[Assignment, datetime]:
+    """When each would end if the tag were not handed on: as planned, or when it is first put back."""
+    due = {row: row.planned_end for row in rows}
+    if pooled := [row for row in rows if row.ends != Assignment.Ends.NEVER]:
+        hours = TagHour.objects.filter(tag__in={row.tag_id for row in pooled})
+        hours = activity.in_period(hours, Period(min(row.start for row in pooled), ALWAYS.end))
+        docks, rests = activity.marked(hours, "docks"), activity.marked(hours, "rests")
+        for row in pooled:
+            for minutes in (docks[row.tag_id], rests[row.tag_id])[: 1 + (row.ends == Assignment.Ends.PUT_DOWN)]:
+                after = bisect_right(minutes, row.start, key=lambda minute: minute.start)
+                due[row] = min([due[row], *(minute.end for minute in minutes[after : after + 1])])
+    return due
+
+
+def _ends(hand_outs: Iterable[Assignment], due: dict[Assignment, datetime]) -> dict[Assignment, datetime]:
     ends: dict[Assignment, datetime] = {}
     holder: Assignment | None = None
     for hand_out in hand_outs:
-        covered = holder and holder.worker_id == hand_out.worker_id and holder.planned_end >= hand_out.planned_end
+        covered = holder and holder.worker_id == hand_out.worker_id and due[holder] >= due[hand_out]
+        covered = covered and not (holder and hand_out.ends == Assignment.Ends.NEVER != holder.ends)
         corrects = holder and holder.start == hand_out.start and holder.planned_end != hand_out.planned_end
         if (covered and not (corrects and not hand_out.roster_entry_id)) or hand_out.void:  # type: ignore[attr-defined]
             ends[hand_out] = hand_out.start
             continue
         if holder:
-            ends[holder] = min(holder.planned_end, hand_out.start)
+            ends[holder] = min(due[holder], hand_out.start)
         holder = hand_out
-        ends[holder] = holder.planned_end
+        ends[holder] = due[holder]
     return ends

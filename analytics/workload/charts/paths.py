@@ -12,7 +12,7 @@ from mlcore.distance.path import cleaned_path
 from mlcore.runs import true_runs
 from mlcore.statuses import MOVEMENTS
 from warehouse.floors.charts import floor_figure
-from warehouse.floors.models import Floor, floor_to_draw
+from warehouse.floors.models import Floor
 from warehouse.periods import Period, to_ms
 from warehouse.sites.access import Viewer
 from warehouse.web.charts import LOOKS, Figure, clock
@@ -47,6 +47,8 @@ def stretch_of(viewer: Viewer, shift: Shift, series: ShiftSeries, middle_s: floa
     period = Period(*(series.start + timedelta(seconds=s) for s in (start_s, end_s)))
 
     fixes = worn_fixes(shift.worker_id, period & shift.period)
+    step = ((fixes["t_ms"].to_numpy() - to_ms(series.start)) / 1000 / STEP_S).astype(int).clip(0, len(status) - 1)
+    fixes = fixes.filter(status[step] != Status.OFF_DUTY)  # where someone spends their break is their business
     figures, hops_m = [], 0.0
     for floor in viewer.sees(Floor).filter(code__in=fixes["floor"].unique().to_list()):
         here = fixes.filter(pl.col("floor") == floor.code)
@@ -57,7 +59,7 @@ def stretch_of(viewer: Viewer, shift: Shift, series: ShiftSeries, middle_s: floa
         hops_m += float(np.hypot(*np.diff(xy_m, axis=0).T).sum())
         path_m = cleaned_path(t_s, xy_m, status[first : first + steps], 0)
         traces = [_raw(xy_m), *_cleaned(path_m, status[first : first + steps], period, viewer)]
-        figures.append((floor, floor_figure(floor_to_draw(floor), traces, path_m)))
+        figures.append((floor, floor_figure(floor, traces, path_m)))
     return Stretch(start_s, end_s, period, float(walked_m[first + steps] - walked_m[first]), hops_m, figures)
 
 
@@ -70,7 +72,7 @@ def _raw(xy_m: np.ndarray) -> Figure:
 def _cleaned(path_m: np.ndarray, status: np.ndarray, period: Period, viewer: Viewer) -> list[Figure]:
     traces, zone = [], viewer.site.zone
     points = np.where(np.isnan(path_m), None, path_m.round(2))  # type: ignore[call-overload]
-    for each in (*reversed(MOVEMENTS[1:]), Status.RIDING, Status.STATIONARY):
+    for each in (*reversed(MOVEMENTS[1:]), Status.RIDING, Status.UNCERTAIN, Status.STATIONARY):
         label, colour = LOOKS[each]
         standing = each == Status.STATIONARY
         x, y, text = [], [], []

@@ -9,6 +9,7 @@ from warehouse.sites.models import Site
 from warehouse.units import distance_text, unit_for
 from warehouse.web.charts import ACCENT, LOOKS, MUTED, Figure, plain
 
+SPARKS = 24
 DAY_MS = 86_400_000
 MAX_DAYS_LABELLED = 10
 MAX_DAYS_JOINED = 4  # a long weekend
@@ -106,6 +107,17 @@ def _by_day(days: Sequence[Row], values: Sequence[float | None], text: Sequence[
     if first == last:
         xaxis |= {"range": [f"{first - timedelta(days=1)} 12:00", f"{first} 12:00"]}
     return {"data": [line], "layout": {"height": 220, "xaxis": xaxis, "yaxis": yaxis | {"fixedrange": True}}}
+
+
+def sparkline(shifts: Sequence[tuple[date, float]], limit_m: float) -> Row:
+    """Bars for an SVG of 100 by 24, one for each of the latest shifts, and the height of the limit."""
+    metres = [value for _, value in shifts[-SPARKS:]]
+    scale, width = 24 / max(limit_m, *metres), 100 / max(len(metres), 7)
+    bars = [
+        {"x": f"{index * width:.1f}", "y": f"{24 - value * scale:.1f}", "over": value > limit_m}
+        for index, value in enumerate(metres)
+    ]
+    return {"bars": bars, "width": f"{0.75 * width:.1f}", "limit": f"{24 - limit_m * scale:.1f}"}
 
 
 def status_mix(shares: Sequence[Row]) -> Figure:

@@ -22,7 +22,10 @@ from warehouse.config.commands.terminal import (
 
 @click.command("import")
 @click.argument(
-    "kind", type=click.Choice(["traces", "roster", "assignments", "anchors", "labelled-paths", "recordings"])
+    "kind",
+    type=click.Choice(
+        ["traces", "roster", "assignments", "workers", "anchors", "zones", "labelled-paths", "recordings"]
+    ),
 )
 @click.argument("files", nargs=-1, required=True, type=FILE)
 @site_option
@@ -117,9 +120,13 @@ def analyse(code: str | None) -> None:
 @click.option("--from", "first", metavar="DATE", help="The first local date, as 2026-03-02.")
 @click.option("--to", "last", metavar="DATE", help="The last local date, included.")
 @click.option("--team", help="A team's name.")
+@click.option("--role", help="A role's name.")
+@click.option("--employer", help="Such as an agency.")
 @click.option("--shift", help="A shift's name, such as Night.")
 @click.option("--worker", help="A worker's id.")
-@click.option("--group-by", type=click.Choice(["shift", "worker", "team", "day", "week"]), default="shift")
+@click.option(
+    "--group-by", type=click.Choice(["shift", "worker", "team", "role", "employer", "day", "week"]), default="shift"
+)
 @click.option("--format", "form", type=click.Choice(["table", "json", "csv", "xlsx"]), default="table")
 def report(code: str, first: str | None, last: str | None, group_by: str, form: str, **filters: str | None) -> None:
     """Write the workload report to standard output."""

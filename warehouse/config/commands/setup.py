@@ -49,7 +49,9 @@ def user() -> None:
 @click.argument("username")
 @click.option("--site", "code", metavar="CODE", help="Make them a member of this site.")
 @click.option(
-    "--role", type=click.Choice(["manager", "admin", "worker"]), help="[default: manager, or worker with --worker]"
+    "--role",
+    type=click.Choice(["manager", "admin", "worker", "kiosk"]),
+    help="[default: manager, or worker with --worker]",
 )
 @click.option("--worker", metavar="ID", help="The worker whose own login it is.")
 @click.option("--all-sites", is_flag=True, help="Make them admin of every site, and able to add sites.")
@@ -93,12 +95,13 @@ def token() -> None:
 @token.command("create")
 @click.argument("username")
 @click.option("--name", default="Command line", help="To recognise it by on the account page, where it is revoked.")
-def create_token(username: str, name: str) -> None:
+@click.option("--scope", type=click.Choice(["full", "read"]), default="full", show_default=True)
+def create_token(username: str, name: str, scope: str) -> None:
     """Print a new token with the rights of USERNAME."""
     with database():
         from warehouse.accounts.models import Token
 
-        click.echo(Token.issue(_user_named(username), name[:100]))
+        click.echo(Token.issue(_user_named(username), name[:100], scope))
 
 
 def _user_named(username: str) -> "User":

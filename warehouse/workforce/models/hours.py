@@ -1,69 +1,20 @@
-import calendar
-from datetime import date, datetime, timedelta
+"""When people work."""
 
+import calendar
+from datetime import UTC, date, datetime, timedelta
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from django.conf import settings
 from django.db import models
 from django.db.models import F, Q
+from django.db.models.functions import Now
 
 from warehouse.constraints import NoOverlap
 from warehouse.periods import ALWAYS, Period
 from warehouse.sites.models import Site
-from warehouse.traces.models import Tag
-
-
-class Team(models.Model):
-    site = models.ForeignKey(Site, models.CASCADE, related_name="teams")
-    name = models.CharField(max_length=100)
-
-    class Meta:
-        ordering = ["name"]
-        constraints = [
-            models.UniqueConstraint(
-                fields=["site", "name"],
-                name="team_name_is_unique",
-                violation_error_message="There is already a team of this name.",
-            )
-        ]
-
-    def __str__(self) -> str:
-        return self.name
-
-
-def shown_name(code: str, name: str) -> str:
-    """How a worker is named, wherever they appear."""
-    return name or code
-
-
-class Worker(models.Model):
-    WORKER = "pk"
-
-    class Origin(models.TextChoices):
-        ENTERED = "entered"
-        IMPORTED = "imported"  # goes again when no import mentions them
-        STAND_IN = "stand_in"  # a tag, while the site has no workers
-
-    site = models.ForeignKey(Site, models.CASCADE, related_name="workers")
-    code = models.CharField("worker id", max_length=100, help_text="As in your rosters.")
-    name = models.CharField(max_length=100, blank=True)
-    team = models.ForeignKey(Team, models.SET_NULL, null=True, blank=True, related_name="workers")
-    origin = models.CharField(max_length=10, choices=Origin, default=Origin.ENTERED)
-
-    class Meta:
-        ordering = ["code"]
-        constraints = [
-            models.UniqueConstraint(
-                fields=["site", "code"],
-                condition=~Q(origin="stand_in"),
-                name="worker_code_is_unique",
-                violation_error_message="There is already a worker with this id.",
-            )
-        ]
-
-    def __str__(self) -> str:
-        return shown_name(self.code, self.name)
-
-    @property
-    def is_stand_in(self) -> bool:
-        return self.origin == self.Origin.STAND_IN
+from warehouse.workforce import breaks
+from warehouse.workforce.models.people import Placed, Team, Worker
 
 
 class ShiftPattern(models.Model):
@@ -74,6 +25,7 @@ class ShiftPattern(models.Model):
     starts_at = models.TimeField()
     ends_at = models.TimeField()
     weekdays = models.CharField(max_length=7, default="1234567", help_text="The days it starts on; 1 is Monday.")
+    breaks = models.CharField(max_length=200, blank=True, help_text=breaks.HELP)
 
     class Meta:
         ordering = ["starts_at", "name"]
@@ -92,6 +44,11 @@ class ShiftPattern(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def check_breaks(self) -> None:
+        """On a day without a change of the clocks."""
+        start, end = (datetime.combine(date(2001, 1, 1), each, UTC) for each in (self.starts_at, self.ends_at))
+        breaks.within(self.breaks, Period(start, end + timedelta(days=end < start)), ZoneInfo("UTC"), strict=True)
 
     @property
     def day_names(self) -> list[str]:
@@ -122,7 +79,7 @@ def overlapping(period: Period) -> Q:
     return Q(start__lt=period.end, end__gt=period.start)
 
 
-class RosterEntry(Dated):
+class RosterEntry(Dated, Placed):
     """A row of a roster. A later roster's overlapping row supersedes it, until that one is undone."""
 
     site = models.ForeignKey(Site, models.CASCADE, related_name="+")
@@ -130,6 +87,7 @@ class RosterEntry(Dated):
     worker = models.ForeignKey(Worker, models.CASCADE, related_name="roster_entries", db_index=False)
     name = models.CharField(max_length=100, blank=True)
     team = models.ForeignKey(Team, models.SET_NULL, null=True, blank=True, related_name="roster_entries")
+    breaks = models.JSONField(default=list, blank=True)
     superseded = models.BooleanField(default=False)
 
     class Meta:
@@ -140,47 +98,48 @@ class RosterEntry(Dated):
         return f"{self.worker} from {self.start}"
 
 
-class Assignment(Dated):
-    """A tag handed to a worker until `planned_end`. `end` is earlier if the tag was handed on before then."""
+class Correction(Dated, Placed):
+    """Hours that a manager entered. They count over any roster row, pattern or activity that they replace."""
+
+    WORKER = "worker"
 
     site = models.ForeignKey(Site, models.CASCADE, related_name="+")
-    worker = models.ForeignKey(Worker, models.CASCADE, related_name="assignments", db_index=False)
-    tag = models.ForeignKey(Tag, models.CASCADE, related_name="assignments", db_index=False)
-    planned_end = models.DateTimeField(default=ALWAYS.end)
-    upload = models.ForeignKey("uploads.Upload", models.CASCADE, null=True, blank=True, related_name="assignments")
-    roster_entry = models.OneToOneField(RosterEntry, models.CASCADE, null=True, blank=True, related_name="assignment")
+    worker = models.ForeignKey(Worker, models.CASCADE, related_name="corrections")
+    replaces = models.JSONField(default=list, blank=True, help_text="The hours that the shift had, like `breaks`.")
+    breaks = models.JSONField(default=list, blank=True)
+    cancelled = models.BooleanField(default=False)
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+")
+    created_at = models.DateTimeField(auto_now=True)
 
     class Meta:
-        ordering = ["start", "id"]
-        indexes = [
-            models.Index(fields=["tag", "end"], name="assignment_by_tag"),
-            models.Index(fields=["worker", "end"], name="assignment_by_worker"),
-        ]
-        constraints = [
-            models.CheckConstraint(
-                condition=Q(planned_end__gt=F("start"), end__gte=F("start"), end__lte=F("planned_end")),
-                name="assignment_is_in_order",
-            ),
-            NoOverlap(per="tag", name="tag_has_one_wearer"),
-        ]
+        ordering = ["-start"]
+        constraints = [models.CheckConstraint(condition=Q(end__gt=F("start")), name="correction_has_a_length")]
 
     def __str__(self) -> str:
-        return f"{self.tag} to {self.worker}"
+        return f"{self.worker} from {self.start}"
 
     @property
-    def since(self) -> datetime | None:
-        return self.start if self.start > ALWAYS.start else None
-
-    @property
-    def until(self) -> datetime | None:
-        return self.end if self.end < ALWAYS.end else None
+    def claimed(self) -> list[Period]:
+        return [self.period, *breaks.restored(self.replaces)]
 
 
-IN_FORCE = Q(end__gt=F("start"))
+class ShiftQuerySet(models.QuerySet["Shift"]):
+    """Every change goes through one of these with the site locked, so that `changed_at` rises in commit order."""
+
+    def touch(self, **values: Any) -> None:
+        self.update(changed_at=Now(), **values)
+
+    def outdate(self) -> None:
+        self.touch(revision=F("revision") + 1)
+
+    def discard(self) -> None:
+        gone = list(self.values_list("site", "pk"))
+        DeletedShift.objects.bulk_create(DeletedShift(site_id=site_id, shift_id=pk) for site_id, pk in gone)
+        Shift.objects.filter(pk__in=[pk for _, pk in gone]).delete()
 
 
-class Shift(Dated):
-    """Derived from rosters, patterns and activity by `shifts.refresh_shifts`, and never edited directly."""
+class Shift(Dated, Placed):
+    """Derived from corrections, rosters, patterns and activity by `shifts.refresh_shifts`, and never edited."""
 
     WORKER = "worker"
 
@@ -188,20 +147,26 @@ class Shift(Dated):
         ROSTER = "roster"
         PATTERN = "pattern"
         ACTIVITY = "activity", "Tag or phone activity"
+        CORRECTED = "corrected"
 
     site = models.ForeignKey(Site, models.CASCADE, related_name="shifts", db_index=False)
-    worker = models.ForeignKey(Worker, models.CASCADE, related_name="shifts", db_index=False)
-    team = models.ForeignKey(Team, models.SET_NULL, null=True, blank=True, related_name="shifts")
+    worker = models.ForeignKey(Worker, models.RESTRICT, related_name="shifts", db_index=False)
     date = models.DateField(help_text="The local date on which it starts.")
+    week = models.DateField(default=ALWAYS.start.date(), help_text="The Monday up to that date.")
+    breaks = models.JSONField(default=list, blank=True, help_text="Each as a start and an end, in ms since 1970.")
     name = models.CharField(max_length=40, help_text="Its pattern's name, else the part of the day.")
     basis = models.CharField(max_length=10, choices=Basis)
     revision = models.PositiveIntegerField(default=1, help_text="Rises with every change to the shift's inputs.")
+    changed_at = models.DateTimeField(db_default=Now(), help_text="When anything that a report says of it changed.")
+
+    objects = ShiftQuerySet.as_manager()
 
     class Meta:
         ordering = ["start", "id"]
         indexes = [
             models.Index(fields=["site", "date"], name="shift_by_date"),
             models.Index(fields=["site", "name"], name="shift_by_name"),
+            models.Index(fields=["site", "changed_at"], name="shift_by_change"),
             models.Index(fields=["worker", "end"], name="shift_by_worker"),
         ]
         constraints = [
@@ -211,3 +176,17 @@ class Shift(Dated):
 
     def __str__(self) -> str:
         return f"{self.worker} on {self.date}"
+
+
+class DeletedShift(models.Model):
+    """So that whoever copied the shift learns that it is gone."""
+
+    site = models.ForeignKey(Site, models.CASCADE, related_name="+", db_index=False)
+    shift_id = models.BigIntegerField()
+    changed_at = models.DateTimeField(db_default=Now())
+
+    class Meta:
+        indexes = [models.Index(fields=["site", "changed_at"], name="deletion_by_change")]
+
+    def __str__(self) -> str:
+        return f"Deleted shift {self.shift_id}"

@@ -1,0 +1,117 @@
+"""Every shift as one flat row that can be added up, for BI tools that keep a copy."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Any
+
+from django.db.models import F, Max, QuerySet
+
+from analytics.workload.models import MEASURED, TIMED
+from analytics.workload.report import State, state_of
+from warehouse.sites.access import Viewer
+from warehouse.workforce.models import DeletedShift, Shift, shown_name
+
+ABOUT = ("worker_id", "worker", "worker_name", "team", "role", "employer", "date", "start", "end", "shift", "basis")
+COLUMNS = (
+    *("id", "deleted", "updated_at", "state", *ABOUT, "data", "source", "model", "phone_model", "reliable"),
+    *("shifts", "ranked_shifts", "distance_m", "ranked_distance_m", "on_duty_s", "ranked_on_duty_s", "observed_s"),
+    *(f"{key}_m" for key in MEASURED),
+    *(f"{key}_s" for key in TIMED),
+    *("shared_error_m", "variance_m2", "unobserved_m"),
+)
+RESULTS = (
+    *(
+        "revision",
+        "final",
+        "source",
+        "model__version",
+        "phone_version",
+        "reliable",
+        "coverage",
+        "distance_mm",
+        "on_duty_s",
+    ),
+    *(
+        "shared_error_m",
+        "independent_error_m",
+        "unobserved_m",
+        *(f"{key}_mm" for key in MEASURED),
+        *(f"{key}_s" for key in TIMED),
+    ),
+)
+
+
+def feed_rows(viewer: Viewer, shifts: QuerySet[Shift], since: datetime | None) -> Iterator[list[Any]]:
+    """With `since`, only what changed then or later, deletions included.
+
+    Nothing that changes while this is read is in it, so the latest `updated_at` is safe to ask from next time.
+    """
+    deleted = DeletedShift.objects.filter(site=viewer.site)
+    stamps = [rows.aggregate(last=Max("changed_at"))["last"] for rows in (viewer.site.shifts.all(), deleted)]
+    if not any(stamps):
+        return
+    within = {"changed_at__lte": max(filter(None, stamps))} | ({"changed_at__gte": since} if since else {})
+    names = {
+        "code": F("worker__code"),
+        "person": F("worker__name"),
+        "team_name": F("team__name"),
+        "role_name": F("role__name"),
+    }
+    values = (
+        shifts.filter(**within)
+        .order_by("id")
+        .values(
+            *("id", "changed_at", "revision", "worker_id", "employer", "date", "start", "end", "name", "basis"),
+            *(f"result__{name}" for name in RESULTS),
+            data=state_of(viewer.site),
+            **names,
+        )
+    )
+    zone = viewer.site.zone
+    for row in values.iterator():
+        yield _cells(row, zone)
+    for shift_id, changed_at in (
+        deleted.filter(**within).values_list("shift_id", "changed_at").iterator() if since else ()
+    ):
+        yield [shift_id, 1, _stamp(changed_at), "final", *[None] * (len(COLUMNS) - 4)]
+
+
+def _stamp(changed_at: datetime) -> str:
+    """With a Z, which needs no escaping in an address."""
+    return f"{changed_at.astimezone(UTC):%Y-%m-%dT%H:%M:%S.%f}Z"
+
+
+def _cells(row: dict[str, Any], zone: Any) -> list[Any]:
+    result = {name: row[f"result__{name}"] for name in RESULTS}
+    data = State.NO_DATA if row["data"] == State.UPCOMING else row["data"]  # which only time tells apart
+    measured, ranked = data not in (State.NO_DATA, State.PENDING), data == State.COMPLETE
+    distance_m, on_duty_s = (result["distance_mm"] or 0) / 1000, result["on_duty_s"] or 0
+    errors = (
+        (result["shared_error_m"], result["independent_error_m"] ** 2, result["unobserved_m"])
+        if measured
+        else (0, 0, 0)
+    )
+    return [
+        *(row["id"], 0, _stamp(row["changed_at"])),
+        "final" if result["final"] and result["revision"] == row["revision"] else "provisional",
+        *(row["worker_id"], row["code"], shown_name(row["code"], row["person"]), row["team_name"], row["role_name"]),
+        *(
+            row["employer"],
+            row["date"],
+            row["start"].astimezone(zone),
+            row["end"].astimezone(zone),
+            row["name"],
+            row["basis"],
+        ),
+        data,
+        *(
+            (result["source"], result["model__version"], result["phone_version"], int(result["reliable"]))
+            if measured
+            else [None] * 4
+        ),
+        *(1, int(ranked), distance_m, distance_m * ranked, on_duty_s, on_duty_s * ranked),
+        round(on_duty_s * (result["coverage"] or 0), 1),
+        *((result[f"{key}_mm"] or 0) / 1000 for key in MEASURED),
+        *(result[f"{key}_s"] or 0 for key in TIMED),
+        *(round(each, 3) for each in errors),
+    ]

@@ -1,0 +1,134 @@
+"""Who walks more than the site allows, and how they compare with others in their role."""
+
+from collections import defaultdict
+from datetime import date, timedelta
+from typing import Any
+
+from django.db.models import Count, F, Max, QuerySet, Sum
+
+from analytics.workload.report import HAS_DATA, Report, Row, ranked
+from warehouse.sites.access import Viewer
+from warehouse.workforce.models import Shift, Worker
+from warehouse.workforce.naming import real
+
+MIN_PEERS = 2  # besides the worker
+WALKED = F("result__distance_mm")
+
+
+def overloaded(viewer: Viewer, shifts: QuerySet[Shift], first: date, last: date) -> list[Row]:
+    """Workers with a shift or a week above the limits, the furthest above first.
+
+    A week counts whole if a chosen shift lies in it. What a gappy shift is known to hold counts too.
+    """
+    site, shifts = viewer.site, shifts.filter(HAS_DATA, worker__in=real(viewer.sees(Worker))).order_by()
+    most_shift_mm, most_week_mm = site.max_shift_km * 1e6, site.max_week_km * 1e6
+    days = shifts.filter(result__distance_mm__gt=most_shift_mm).values_list("worker").annotate(Count("id"), Max(WALKED))
+    long_shifts = {worker_id: (count, most_mm) for worker_id, count, most_mm in days}
+    mondays = [day - timedelta(days=day.weekday()) for day in (first, last)]
+    whole = viewer.sees(Shift).filter(
+        date__range=(mondays[0], mondays[1] + timedelta(days=6)), worker__in=shifts.values("worker")
+    )
+    long_weeks = defaultdict(list)
+    for worker_id, _, mm in (
+        whole.order_by().values_list("worker", "week").annotate(mm=Sum(WALKED)).filter(mm__gt=most_week_mm)
+    ):
+        long_weeks[worker_id].append(mm)
+    ids = long_shifts.keys() | long_weeks.keys()
+    if not ids:
+        return []
+
+    comparison = Comparison(viewer, first, last)
+    before = viewer.sees(Shift).filter(
+        date__range=(first - (last - first) - timedelta(days=1), first - timedelta(days=1))
+    )
+    earlier = {
+        row["worker_id"]: row["mean_distance_m"] for row in Report(site, before.filter(worker__in=ids), "worker")
+    }
+    rows = []
+    for row in Report(site, shifts.filter(worker__in=ids), "worker"):
+        count, most_mm = long_shifts.get(row["worker_id"], (0, 0))
+        weeks_mm, then_m = long_weeks[row["worker_id"]], earlier.get(row["worker_id"])
+        rows.append(
+            {name: row[name] for name in ("worker", "worker_name", "worker_id", "mean_distance_m", "m_per_hour")}
+            | comparison.of(row["worker_id"])
+            | {
+                "shifts": row["shifts"],
+                "shifts_over": count,
+                "furthest_shift_m": most_mm / 1000 or None,
+                "weeks_over": len(weeks_mm),
+                "furthest_week_m": max(weeks_mm, default=0) / 1000 or None,
+                "change": round(row["mean_distance_m"] / then_m - 1, 4) if then_m and row["mean_distance_m"] else None,
+                "excess": round(max(most_mm / most_shift_mm, max(weeks_mm, default=0) / most_week_mm) - 1, 4),
+            }
+        )
+    return sorted(rows, key=lambda row: -row["excess"])
+
+
+class Comparison:
+    """Each worker beside the others in the role in which they worked most, over ranked shifts on those days."""
+
+    SUMS = ("distance_mm", "on_duty_s", "long_range_mm", "short_range_mm", "unintentional_mm", "on_foot_mm")
+
+    def __init__(self, viewer: Viewer, first: date, last: date) -> None:
+        shifts = viewer.sees(Shift).filter(ranked(viewer.site), date__range=(first, last)).order_by()
+        sums: dict[str, Any] = {name: Sum(f"result__{name}") for name in self.SUMS}
+        rows: Any = shifts.values("worker", "role__name").annotate(shifts=Count("id"), **sums)
+        self._own: dict[int, Row] = {row["worker"]: row for row in sorted(rows, key=lambda row: row["on_duty_s"])}
+        self._roles: dict[str | None, Row] = defaultdict(lambda: defaultdict(float))
+        for row in rows:
+            for name in (*self.SUMS, "shifts"):
+                self._roles[row["role__name"]][name] += row[name]
+            self._roles[row["role__name"]]["workers"] += 1
+
+    def sides(self, worker_id: int) -> tuple[Row, Row] | None:
+        """Their own sums and the others', if there are enough others."""
+        own = self._own.get(worker_id)
+        if own is None or (role := self._roles[own["role__name"]])["workers"] <= MIN_PEERS:
+            return None
+        return own, {name: role[name] - own.get(name, 1) for name in role}
+
+    def of(self, worker_id: int) -> Row:
+        found: Row = {
+            "role": self._own.get(worker_id, {}).get("role__name"),
+            "role_m_per_hour": None,
+            "against_role": None,
+        }
+        if sides := self.sides(worker_id):
+            own, others = (3.6 * each["distance_mm"] / each["on_duty_s"] for each in sides)
+            found |= {
+                "role_m_per_hour": round(others, 1),
+                "against_role": round(own / others - 1, 4) if others else None,
+            }
+        return found
+
+    def reasons(self, worker_id: int) -> list[Row]:
+        """What their distance is made of, beside the others'."""
+        if not (sides := self.sides(worker_id)):
+            return []
+        measures = {
+            "Walked per shift": ("distance", lambda each: each["distance_mm"] / 1000 / each["shifts"]),
+            "Time on duty per shift": ("duration", lambda each: each["on_duty_s"] / each["shifts"]),
+            "Shifts worked": ("count", lambda each: each["shifts"] / each.get("workers", 1)),
+            "Walked per hour on duty": ("distance", lambda each: 3.6 * each["distance_mm"] / each["on_duty_s"]),
+            "… going from place to place": (
+                "distance",
+                lambda each: 3.6 * (each["long_range_mm"] + each["on_foot_mm"]) / each["on_duty_s"],
+            ),
+            "… at shelves and benches": (
+                "distance",
+                lambda each: 3.6 * (each["short_range_mm"] + each["unintentional_mm"]) / each["on_duty_s"],
+            ),
+        }
+        rows = [
+            {"label": label, "kind": kind, "own": of(sides[0]), "others": of(sides[1])}
+            for label, (kind, of) in measures.items()
+        ]
+        return [row | {"change": row["own"] / row["others"] - 1 if row["others"] else None} for row in rows]
+
+
+def by_day(viewer: Viewer, worker_ids: list[int], first: date, last: date) -> dict[int, list[tuple[date, float]]]:
+    found = defaultdict(list)
+    shifts = viewer.sees(Shift).filter(HAS_DATA, worker__in=worker_ids, date__range=(first, last))
+    for worker_id, day, mm in shifts.values_list("worker", "date", "result__distance_mm"):
+        found[worker_id].append((day, mm / 1000))
+    return found

@@ -1,0 +1,89 @@
+"""Telling a ride from a walk by the tag on the truck, where speed alone cannot."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from mlcore.runs import covered, long_runs, true_runs
+from mlcore.statuses import STEP_S, UNOBSERVED, Status
+
+SMOOTHING_S = 1.0
+MAX_GAP_S = 10.0
+# A truck's tag is on its mast or roof, and a pedestrian truck's operator is at the end of the tiller.
+ON_BOARD_M, AT_THE_TILLER_M = 2.4, 3.5
+ROLLING_MPS = 0.3
+MAX_APART_S = 2.0
+MIN_TOGETHER_M = 4.0
+MAX_SLIP = 0.4  # how far one may move against the other, as a share of the way
+MIN_TAGGED_RIDE_S = 60
+MANOEUVRING_MPS = 0.95  # faster than anyone works a shelf
+
+
+@dataclass(frozen=True)
+class Places:
+    """Where a tag was at the middle of each step, smoothed; NaN where it is not known."""
+
+    at_m: np.ndarray
+    floor: np.ndarray
+
+    @classmethod
+    def of(cls, t_s: np.ndarray, at_m: np.ndarray, floor: np.ndarray, steps: int) -> "Places":
+        """From fixes in time order."""
+        from scipy.ndimage import gaussian_filter1d, median_filter
+
+        if not len(t_s):
+            return cls(np.full(steps, np.nan + 0j), np.zeros(steps, int))
+        middles_s = (np.arange(steps) + 0.5) * STEP_S
+        nearest = np.rint(np.interp(middles_s, t_s, np.arange(len(t_s)))).astype(int)
+        x, y = (
+            gaussian_filter1d(median_filter(np.interp(middles_s, t_s, axis), 5), SMOOTHING_S / STEP_S / 2)
+            for axis in (at_m.real, at_m.imag)
+        )
+        return cls(np.where(np.abs(t_s[nearest] - middles_s) <= MAX_GAP_S / 2, x + 1j * y, np.nan), floor[nearest])
+
+
+def moving_with(person: Places, truck: Places, within_m: float) -> np.ndarray:
+    """The steps in which the truck rolls and the person keeps their place beside it."""
+    steps, offset_m = len(person.at_m), person.at_m - truck.at_m
+    near = (np.abs(offset_m) < within_m) & (person.floor == truck.floor)
+    if steps < 5 or not near.any():
+        return np.zeros(steps, bool)
+    near |= ~long_runs(~near, MAX_APART_S / STEP_S + 1)
+
+    def speeds(at_m: np.ndarray) -> np.ndarray:
+        return np.nan_to_num(np.pad(np.abs(at_m[4:] - at_m[:-4]), 2, "edge") / (4 * STEP_S))
+
+    speed_mps, own_mps = speeds(truck.at_m), speeds(person.at_m)
+    starts, ends = true_runs(near & (speed_mps > ROLLING_MPS))
+    # By lengths alone, since the offset between the two tags swings round with the truck.
+    way_m, slip_m = (np.r_[0, np.cumsum(each) * STEP_S] for each in (speed_mps, np.abs(speed_mps - own_mps)))
+    way_m, slip_m = way_m[ends] - way_m[starts], slip_m[ends] - slip_m[starts]
+    along = slip_m < MAX_SLIP * way_m + 0.3
+    # Shunting a metre or two counts if they went further together without parting in between.
+    stay = np.cumsum(~near)[starts]
+    together = along & (np.bincount(stay, way_m * along)[stay] >= MIN_TOGETHER_M)
+    return covered(steps, starts[together] - 1, ends[together] + 1)
+
+
+def with_trucks(
+    status: np.ndarray,
+    step_mm: np.ndarray,
+    person: Places,
+    ride_on: Iterable[Places],
+    walk_behind: Iterable[Places],
+    *,
+    drives: bool,
+) -> np.ndarray:
+    """Statuses. For someone who `drives` and rode no tagged truck, going somewhere could be either, so is uncertain."""
+    riding, following = np.zeros((2, len(status)), bool)
+    for truck in ride_on:
+        riding |= moving_with(person, truck, ON_BOARD_M)
+    for truck in walk_behind:
+        following |= moving_with(person, truck, AT_THE_TILLER_M)
+    status = np.where(riding & ~np.isin(status, UNOBSERVED), np.uint8(Status.RIDING), status)
+    status[following & ~riding & (status == Status.RIDING)] = Status.LONG_RANGE
+    if drives and riding.sum() * STEP_S < min(MIN_TAGGED_RIDE_S, 0.3 * STEP_S * (status >= Status.LONG_RANGE).sum()):
+        quick = (status == Status.SHORT_RANGE) & long_runs(step_mm > MANOEUVRING_MPS * STEP_S * 1000, 3)
+        status[((status == Status.LONG_RANGE) | quick) & ~following] = Status.UNCERTAIN
+    return status

@@ -1,0 +1,49 @@
+// Clicking corners on a floor plan. They go into the form's hidden field "corners".
+
+const CLICK_WITHIN_PX = 5;
+
+async function drawOn(plan, form, name, shown = () => {}) {
+  const corners = JSON.parse(form.elements.corners.value || "null") ?? [];
+  const look = { color: "#0072b2", width: 2.5 };
+  await Plotly.addTraces(plan, { name, mode: "lines+markers", x: [], y: [], line: look, hoverinfo: "skip" });
+  const trace = plan.data.length - 1;
+
+  function show() {
+    form.elements.corners.value = JSON.stringify(corners);
+    const points = shown(corners) ?? corners;
+    Plotly.restyle(plan, { x: [points.map(([x]) => x)], y: [points.map(([, y]) => y)] }, trace);
+  }
+
+  function add({ clientX, clientY }) {
+    const area = plan.querySelector(".nsewdrag").getBoundingClientRect();
+    const place = ([low, high], share) => Math.round((low + (high - low) * share) * 100) / 100;
+    corners.push([
+      place(plan.layout.xaxis.range, (clientX - area.left) / area.width),
+      place(plan.layout.yaxis.range, (area.bottom - clientY) / area.height),
+    ]);
+    show();
+  }
+
+  // Dragging pans the plan, so only a press that stays in place is a corner.
+  plan.addEventListener("pointerdown", (down) => {
+    if (!down.target.matches(".nsewdrag") || down.button) return;
+    const stayed = (up) => Math.hypot(up.clientX - down.clientX, up.clientY - down.clientY) < CLICK_WITHIN_PX;
+    addEventListener("pointerup", (up) => stayed(up) && add(up), { once: true });
+  });
+  form.querySelector("#undraw").addEventListener("click", () => (corners.pop(), show()));
+  show();
+}
+
+// Two corners are a rectangle.
+function closed(corners) {
+  if (corners.length !== 2) return [...corners, ...corners.slice(0, 1)];
+  const [[left, bottom], [right, top]] = corners;
+  return [[left, bottom], [right, bottom], [right, top], [left, top], [left, bottom]];
+}
+
+document.querySelectorAll("form[data-draws]").forEach((form) => {
+  const plan = document.querySelector(".drawable");
+  const begin = () => drawOn(plan, form, "Drawn", form.dataset.draws === "area" ? closed : undefined);
+  if (plan.matches("[data-drawn]")) begin();
+  else document.addEventListener("charts:drawn", begin, { once: true });
+});

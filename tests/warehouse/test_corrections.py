@@ -1,0 +1,66 @@
+from datetime import time
+
+import pytest
+from django.core.exceptions import ValidationError
+
+from warehouse.workforce.changes import save_pattern
+from warehouse.workforce.models import Assignment, Correction, ShiftPattern
+
+API = "/api/v1/sites/north"
+
+
+@pytest.fixture
+def shift(depot):
+    depot.traces(depot.walk("T1", "2026-03-02 08:00", minutes=10))
+    depot.roster("A,2026-03-02 08:00,2026-03-02 08:05,T1,Ann,Picking")
+    return depot.site.shifts.get()
+
+
+def test_correction_on_the_page_outlasts_a_roster_until_it_is_withdrawn(depot, admin, shift):
+    hours = {"start": "2026-03-02T08:00", "end": "2026-03-02T08:10", "breaks": "08:02-08:04", "team_name": "Packing"}
+    assert admin.post(f"/sites/north/shifts/{shift.pk}/correct/", hours).status_code == 302
+    depot.roster("A,2026-03-02 08:00,2026-03-02 08:05,T1,Ann,Picking")
+    (row,) = depot.report()
+    assert (row["id"], row["team"], round(row["distance_m"], -1), row["coverage"]) == (shift.pk, "Packing", 480, 1)
+    admin.post(f"/sites/north/corrections/{Correction.objects.get().pk}/withdraw/")
+    assert depot.distances() == {"A": 300} and depot.report()[0]["team"] == "Picking"
+
+
+def test_shift_can_be_cancelled_or_added_but_not_laid_over_another(depot, admin, shift):
+    added = {"worker": "A", "start": "2026-03-02T08:04", "end": "2026-03-02T09:00"}
+    assert "another shift" in admin.post(f"{API}/corrections/", added).text
+    assert admin.post(f"{API}/corrections/", {"shift": shift.pk, "cancelled": True}).status_code == 201
+    assert depot.report() == []
+    assert admin.post(f"{API}/corrections/", added).status_code == 201
+    assert depot.distances() == {"A": 60}
+
+
+def test_assignment_is_corrected_on_its_page(depot, admin, shift):
+    depot.roster("B,2026-03-02 08:00,2026-03-02 08:10")
+    given = {
+        "worker": depot.site.workers.get(code="B").pk,
+        "tag": "T1",
+        "start": "2026-03-02T08:00",
+        "end": "2026-03-02T08:10",
+    }
+    admin.post(f"/sites/north/assignments/{Assignment.objects.get().pk}/", given)
+    assert depot.distances() == {"A": None, "B": 600}
+
+
+@pytest.mark.parametrize(
+    ("breaks", "off_duty_s"),
+    [("01:00,01:30", 1800), ("2026-03-02 23:00,2026-03-02 23:10", 600), ("23:50,00:10", 1200), (",", 900)],
+)
+def test_breaks_of_a_night_come_from_the_roster_or_else_the_pattern(depot, breaks, off_duty_s):
+    save_pattern(ShiftPattern(site=depot.site, name="Night", starts_at=time(22), ends_at=time(6), breaks="02:00-02:15"))
+    depot.add("roster", f"worker,start,end,break_start,break_end\nA,2026-03-02 22:00,2026-03-03 06:00,{breaks}")
+    assert depot.report()[0]["status_seconds"]["off_duty"] == off_duty_s
+
+
+def test_break_outside_its_shift_is_refused(depot):
+    text = "worker,start,end,Break Start,Break End\nA,2026-03-02 06:00,2026-03-02 14:00,15:00,15:30"
+    assert "within the shift" in depot.upload("roster", text).run.errors[0]
+    with pytest.raises(ValidationError, match="does not lie within"):
+        save_pattern(
+            ShiftPattern(site=depot.site, name="Early", starts_at=time(6), ends_at=time(14), breaks="15:00-15:30")
+        )

@@ -1,0 +1,132 @@
+from datetime import date, datetime, timedelta
+
+import pytest
+from django.test import Client
+from django.utils import timezone
+
+from tests.walks import still
+from warehouse.accounts.models import User
+from warehouse.sites.members import add_member
+from warehouse.uploads import importing
+from warehouse.workforce import people
+from warehouse.workforce.models import IN_FORCE, Assignment
+
+API = "/api/v1/sites/north"
+AGENCY = "worker,name,employer,badge,start,end\nA,Ann,Temps,B7,2026-03-01,2026-03-02\nB,Bob,Temps,b7,2026-03-03,"
+
+
+def two_days(depot):
+    depot.traces(depot.walk("T1", "2026-03-02 08:00"), depot.walk("T1", "2026-03-03 08:00", minutes=3))
+
+
+@pytest.mark.parametrize("list_first", [True, False])
+def test_reused_badge_means_whoever_held_it_then(depot, list_first):
+    two_days(depot)
+    files = [("workers", AGENCY), ("assignments", "badge,tag,start\nB7,T1,2026-03-02 07:00\nB7,T1,2026-03-03 07:00")]
+    for kind, text in files[:: 1 if list_first else -1]:
+        depot.add(kind, text)
+    assert depot.distances() == {"A": 120, "B": 180}
+    assert [row["employer"] for row in depot.report()] == ["Temps"] * 2 and depot.site.workers.count() == 2
+
+
+def test_list_of_workers_again_is_nothing_new_and_can_be_undone(depot):
+    first, again = depot.add("workers", AGENCY), depot.add("workers", AGENCY)
+    assert (first.new, again.new, again.repeated) == (2, 0, 2)
+    importing.undo(first)
+    assert depot.site.aliases.count() == 2
+    importing.undo(again)
+    assert not depot.site.workers.exists()
+
+
+def test_past_shifts_keep_their_team_even_if_their_data_comes_late(depot, admin):
+    depot.add("workers", "worker,team\nA,Picking")
+    depot.add("assignments", "worker,tag,start\nA,T1,2026-03-01")
+    depot.site.teams.create(name="Packing")
+    address = f"{API}/workers/{depot.site.workers.get().pk}/"
+    assert (
+        admin.patch(address, {"team": "Packing", "since": "2026-03-03"}, "application/json").json()["team"] == "Packing"
+    )
+    two_days(depot)
+    assert [row["team"] for row in depot.report()] == ["Picking", "Packing"]
+    admin.patch(address, {"team": None}, "application/json")
+    assert [row["team"] for row in depot.report()] == ["Picking", "Packing"]
+    assert [row["team"] for row in admin.get(f"{address}history/").json()] == ["Picking", "Packing", None]
+
+
+def test_merged_duplicate_brings_its_shifts_and_answers_to_its_old_id(depot):
+    two_days(depot)
+    depot.roster("A,2026-03-02 08:00,2026-03-02 08:02,T1", "A2,2026-03-03 08:00,2026-03-03 08:03,T1,Ann")
+    depot.roster("A2,2026-03-02 07:59,2026-03-02 08:01")
+    ids = {row["id"] for row in depot.report() if row["distance_m"]}
+    people.merge(*depot.site.workers.all())
+    depot.roster("A2,2026-03-04 08:00,2026-03-04 09:00")
+    rows = depot.report()
+    assert {row["worker_name"] for row in rows} == {"Ann"} and len(rows) == 3 and ids <= {row["id"] for row in rows}
+    assert depot.site.workers.get().code == "A"
+
+
+def test_leaver_keeps_their_figures_and_frees_their_tag_and_login(depot):
+    two_days(depot)
+    depot.add("assignments", "worker,tag,start\nA,T1,2026-03-01")
+    worker, client = depot.site.workers.get(), Client()
+    add_member(depot.site, "ann", "worker", worker)
+    client.force_login(User.objects.get(username="ann"))
+    people.archive(worker, date(2026, 3, 2))
+    assert depot.distances() == {"A": 120} and client.get(f"{API}/workload/").status_code == 404
+
+
+class Kiosk(Client):
+    def __init__(self, site):
+        super().__init__()
+        add_member(site, "rack", "kiosk")
+        self.force_login(User.objects.get(username="rack"))
+        self.badge = ""
+
+    def scan(self, *codes):
+        for code in codes:
+            page = self.post("/sites/north/kiosk/", {"code": code, "badge": self.badge})
+            self.badge = page.context.get("badge", "")
+        return page.text
+
+
+def held():
+    return set(Assignment.objects.filter(IN_FORCE, end__gt=timezone.now()).values_list("worker__code", "tag__code"))
+
+
+def test_kiosk_hands_out_and_swaps(depot):
+    depot.add("workers", "worker,name,badge\nA,Ann,B1\nB,Bob,B2")
+    kiosk = Kiosk(depot.site)
+    assert "not known" in kiosk.scan("B9") and "Ann has tag T1" in kiosk.scan("b1", "T1")
+    assert "badge first" in kiosk.scan("T1")
+    kiosk.scan("B1", "T1", "B1", "B2", "T2")  # Ann again, then Ann walks off
+    assert held() == {("A", "T1"), ("B", "T2")}
+    kiosk.scan("B1", "T3", "B2", "t1")
+    assert held() == {("A", "T3"), ("B", "T1")}
+
+
+def test_badge_that_was_scanned_long_ago_gets_no_tag(depot, monkeypatch):
+    depot.add("workers", "worker,badge\nA,B1")
+    kiosk = Kiosk(depot.site)
+    kiosk.scan("B1")
+    monkeypatch.setattr("warehouse.workforce.pages.kiosk.WAITS_S", -1)
+    kiosk.scan("T1")
+    assert held() == set()
+
+
+def test_hand_out_over_rest_ends_when_the_tag_is_left_lying(depot, admin):
+    depot.add("workers", "worker,badge\nA,B1")
+    body = {"badge": "B1", "tag": "T1", "time": "2026-03-02T07:59"}
+    assert admin.post(f"{API}/hand-outs/", body).json()["end"] == "2026-03-02T23:59:00+01:00"
+    lying = depot.fixes("T1", "2026-03-02 08:02:01", still(7200, at=(125, 20), hz=0.2))
+    depot.traces(depot.walk("T1", "2026-03-02 08:00"), lying, depot.walk("T1", "2026-03-02 10:05"))
+    assert depot.distances() == {"A": 120}
+    assert Assignment.objects.get().end - datetime.fromisoformat("2026-03-02T08:02+01:00") <= timedelta(minutes=1)
+
+
+def test_own_tag_stays_theirs_on_the_charger(depot):
+    depot.add("zones", "zone,x1,y1,x2,y2\nChargers,123,18,127,22")
+    depot.add("assignments", "worker,tag,start,own\nA,T1,2026-03-02,yes\nB,T2,2026-03-02,")
+    for tag in "T1", "T2":
+        docked = depot.fixes(tag, "2026-03-02 08:02:01", still(600, at=(125, 20)))
+        depot.traces(depot.walk(tag, "2026-03-02 08:00"), docked, depot.walk(tag, "2026-03-03 08:00"))
+    assert depot.distances() == {"A": 240, "B": 120}

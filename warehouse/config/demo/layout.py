@@ -1,0 +1,42 @@
+"""The demo's floor."""
+
+from pathlib import Path
+
+import polars as pl
+from PIL import Image, ImageDraw
+
+from mlcore.simulation import hall
+from warehouse.config.demo.importing import import_rows
+from warehouse.sites.models import Site
+
+PIXELS_PER_M = 20
+BOX = ["x1", "y1", "x2", "y2"]
+
+
+def add_layout(site: Site, folder: Path) -> None:
+    _draw_plan().save(folder / "plan.png")
+    anchors = pl.DataFrame(hall.ANCHORS_M, ["x", "y", "z"], orient="row").with_row_index("anchor", 1)
+    plan = {"options": {"plan_width_m": hall.WIDTH_M}, "plan": folder / "plan.png"}
+    import_rows(site, "anchors", anchors, folder / "simulated-anchors.csv", **plan)
+    zones = [(name, "area", *map(float, box)) for name, box in (hall.AREAS | hall.STORAGE).items()]
+    zones.append(("Chargers", "charger", *map(float, hall.CHARGERS)))
+    import_rows(
+        site, "zones", pl.DataFrame(zones, ["zone", "kind", *BOX], orient="row"), folder / "simulated-zones.csv"
+    )
+
+
+def _draw_plan() -> Image.Image:
+    def pixels(box: hall.Box) -> list[float]:
+        left, bottom, right, top = box
+        return [m * PIXELS_PER_M for m in (left, hall.DEPTH_M - top, right, hall.DEPTH_M - bottom)]
+
+    walls = pixels((0, 0, hall.WIDTH_M, hall.DEPTH_M))
+    image = Image.new("RGB", (int(walls[2]), int(walls[3])), "#fbfbfa")
+    draw = ImageDraw.Draw(image)
+    draw.rectangle(walls, outline="#9aa3ad", width=5)
+    for rack in hall.RACKS:
+        draw.rectangle(pixels(rack), fill="#dfe3e8", outline="#c3cad2")
+    for name, area in hall.AREAS.items():
+        draw.rectangle(corners := pixels(area), fill="#f0f2f0", outline="#d3d8d3", width=2)
+        draw.text((corners[0] + 10, corners[1] + 8), name, fill="#6b7480", font_size=22)
+    return image

@@ -1,0 +1,67 @@
+"""Zones as shapes, and which of them a place lies in."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+import shapely
+from django.core.exceptions import ValidationError
+
+from warehouse.floors.models import Zone, current_zones, same_floors
+from warehouse.sites.models import Site
+
+MAX_CORNERS = 2000
+MAX_COORDINATE_M = 1e8
+
+
+def checked_outline(shape: Any) -> dict[str, Any]:
+    """A GeoJSON polygon or multipolygon in metres, from that, a shapely shape or a list of corners."""
+    try:
+        if isinstance(shape, dict):
+            shape = shapely.geometry.shape(shape)
+        elif not isinstance(shape, shapely.Geometry):
+            shape = shapely.Polygon(shape)
+        corners = shapely.get_coordinates(shape)
+    except (shapely.errors.ShapelyError, AttributeError, IndexError, KeyError, TypeError, ValueError):
+        raise ValidationError("An outline is a polygon: three or more corners, each an x and a y.") from None
+    if shape.geom_type not in ("Polygon", "MultiPolygon") or not (np.abs(corners) < MAX_COORDINATE_M).all():
+        raise ValidationError("An outline is a polygon whose corners are numbers in metres.")
+    if len(corners) > MAX_CORNERS:
+        raise ValidationError(f"An outline has at most {MAX_CORNERS:,} corners.")
+    if not shape.is_valid or shape.area < 0.01:
+        raise ValidationError("The outline crosses itself or has no area. Give the corners in order around it.")
+    return shapely.geometry.mapping(shapely.transform(shapely.force_2d(shape), lambda xy: xy.round(3)))
+
+
+class ZoneMap:
+    """A place on an edge is inside. Where zones overlap, the smaller one counts."""
+
+    def __init__(self, site: Site, zones: Iterable[Zone]) -> None:
+        shapes = {zone: shapely.geometry.shape(zone.outline) for zone in zones}
+        self.zones = sorted(shapes, key=lambda zone: (-shapes[zone].area, zone.name))
+        self._shapes = [shapes[zone] for zone in self.zones]
+        shapely.prepare(self._shapes)
+        self._same = same_floors(site) if shapes else {}
+
+    def index_at(self, floor_ids: np.ndarray, at_m: np.ndarray) -> np.ndarray:
+        """Into `zones`, or -1."""
+        found, (x, y) = np.full(len(at_m), -1), (np.ascontiguousarray(each) for each in (at_m.real, at_m.imag))
+        for index, (zone, shape) in enumerate(zip(self.zones, self._shapes, strict=True)):
+            left, bottom, right, top = shape.bounds
+            near = np.flatnonzero((x >= left) & (x <= right) & (y >= bottom) & (y <= top))
+            near = near[np.isin(floor_ids[near], self._same.get(zone.floor_id, [zone.floor_id]))]
+            found[near[shapely.intersects_xy(shape, x[near], y[near])]] = index
+        return found
+
+
+def in_zones_of_kind(site: Site, kind: str) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
+    zones = ZoneMap(site, current_zones(site.zones.all()).filter(kind=kind))
+    return lambda floor_ids, at_m: zones.index_at(floor_ids, at_m) >= 0
+
+
+def digest_of(site: Site, kind: str) -> str:
+    """It changes with the shapes of those zones. Empty if there are none."""
+    zones = list(current_zones(site.zones.all()).filter(kind=kind).values_list("floor", "outline"))
+    return hashlib.sha256(json.dumps([zones, same_floors(site)], sort_keys=True).encode()).hexdigest() if zones else ""

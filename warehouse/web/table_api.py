@@ -1,0 +1,55 @@
+"""API lists that also come whole as CSV or xlsx."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from django.http import HttpResponseBase
+from drf_spectacular.types import OpenApiTypes
+from rest_framework.renderers import JSONRenderer
+from rest_framework.response import Response
+
+from warehouse.web import tables
+from warehouse.web.site_api import SiteViewSet
+
+
+class Csv(JSONRenderer):
+    """Only names a format for negotiation. The view writes the file, and errors stay JSON."""
+
+    format, media_type = "csv", "text/csv"
+
+
+class Xlsx(Csv):
+    format, media_type = "xlsx", tables.XLSX
+
+
+def table_of(rows: Any) -> dict[tuple[int, str], Any]:
+    """The responses of such a list, for the OpenAPI description."""
+    return {(200, "application/json"): rows, **{(200, each.media_type): OpenApiTypes.BINARY for each in (Csv, Xlsx)}}
+
+
+class TableViewSet(SiteViewSet):
+    renderer_classes: Sequence[Any] = [JSONRenderer, Csv, Xlsx]
+    filter_backends: Sequence[Any] = []
+
+    @property
+    def wants_file(self) -> bool:
+        return self.request.accepted_renderer.format != "json"
+
+    def file(self, title: str, name: str, header: Sequence[str], cells: Iterable[Sequence[Any]]) -> HttpResponseBase:
+        site, form = self.viewer.site, self.request.accepted_renderer.format
+        return tables.download(f"{site.code}-{name}", form, tables.title_for(site, title), header, cells)
+
+    def table(self, title: str, rows: Sequence[Mapping[str, Any]], shape: Any = None) -> HttpResponseBase:
+        """The columns are the fields of `shape`, by default the view's serializer."""
+        shape = shape or self.serializer_class
+        names = list(shape().fields)
+        if self.wants_file:
+            return self.file(
+                title, title.lower().replace(" ", "-"), names, ([row.get(name) for name in names] for row in rows)
+            )
+        page: Any = self.paginate_queryset(rows)
+        return self.get_paginated_response([{name: row.get(name) for name in names} for row in page])
+
+    def handle_exception(self, exc: Exception) -> Response:
+        self.request.accepted_renderer, self.request.accepted_media_type = JSONRenderer(), "application/json"
+        return super().handle_exception(exc)

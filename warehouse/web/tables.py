@@ -1,0 +1,71 @@
+"""Rows as CSV and xlsx, in which users' text stays text."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date, datetime
+from typing import Any
+
+from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.utils.http import content_disposition_header
+
+from warehouse.sites.models import Site
+
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+CSV_PART_CHARS = 1 << 16
+XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+
+
+def csv_parts(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> Iterator[bytes]:
+    """UTF-8 with a byte order mark, without which Excel garbles accents."""
+
+    def text(cell: Any) -> Any:
+        if isinstance(cell, str) and cell.startswith(FORMULA_STARTS):
+            return f"'{cell}"  # or a spreadsheet would run it
+        return cell.isoformat() if isinstance(cell, date) else cell
+
+    buffer = io.StringIO()
+    buffer.write("\N{ZERO WIDTH NO-BREAK SPACE}")
+    writer = csv.writer(buffer)
+    writer.writerow(header)
+    for cells in rows:
+        writer.writerow(map(text, cells))
+        if buffer.tell() > CSV_PART_CHARS:
+            yield buffer.getvalue().encode()
+            buffer.seek(0)
+            buffer.truncate()
+    yield buffer.getvalue().encode()
+
+
+def workbook(title: str, names: Sequence[str], rows: Iterable[Sequence[Any]]) -> bytes:
+    """Times are the site's, since a workbook has no zones."""
+    from xlsxwriter import Workbook
+
+    file = io.BytesIO()
+    with Workbook(file, {"constant_memory": True, "remove_timezone": True}) as book:
+        sheet = book.add_worksheet(title)
+        formats = {date: book.add_format({"num_format": "yyyy-mm-dd"})}
+        formats[datetime] = book.add_format({"num_format": "yyyy-mm-dd hh:mm"})
+        sheet.set_column(0, len(names) - 1, 17)
+        sheet.freeze_panes(1, 0)
+        sheet.write_row(0, 0, names, book.add_format({"bold": True}))
+        row = 0
+        for row, cells in enumerate(rows, 1):
+            for column, cell in enumerate(cells):
+                write = sheet.write_string if isinstance(cell, str) else sheet.write
+                write(row, column, cell, formats.get(type(cell)))
+        sheet.autofilter(0, 0, row, len(names) - 1)
+    return file.getvalue()
+
+
+def download(
+    name: str, form: str, title: str, header: Sequence[str], rows: Iterable[Sequence[Any]]
+) -> HttpResponseBase:
+    headers = {"Content-Disposition": str(content_disposition_header(True, f"{name}.{form}"))}
+    if form == "csv":
+        return StreamingHttpResponse(csv_parts(header, rows), "text/csv; charset=utf-8", headers=headers)
+    return HttpResponse(workbook(title, header, rows), XLSX, headers=headers)
+
+
+def title_for(site: Site, title: str) -> str:
+    return f"Simulated {title.lower()}" if site.simulated else title

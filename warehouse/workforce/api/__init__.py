@@ -1,0 +1,1 @@
+"""The API for workers, their tags and their hours."""

@@ -1,0 +1,167 @@
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django_filters import CharFilter, FilterSet
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import mixins, serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from warehouse.periods import Period
+from warehouse.sites.access import MANAGERS
+from warehouse.traces.models import Tag
+from warehouse.web.forms import cleaned
+from warehouse.web.site_api import Editable, Readable, SiteRecord, SiteViewSet
+from warehouse.workforce import breaks, changes, corrections, uncounted
+from warehouse.workforce.api.people import PlacedSerializer
+from warehouse.workforce.models import Correction, Shift, ShiftPattern, Worker
+from warehouse.workforce.pages.review import DatesForm
+
+MAX_AT_ONCE = 1000
+
+
+class PatternSerializer(serializers.ModelSerializer):
+    weekdays = serializers.RegexField("^1?2?3?4?5?6?7?$", default="1234567", help_text="It starts on; 1 is Monday.")
+
+    class Meta:
+        model = ShiftPattern
+        fields = ["id", "name", "starts_at", "ends_at", "weekdays", "breaks"]
+
+
+class Patterns(Editable):
+    """Recurring shifts in local time. They give hours to those whom no roster names, and breaks to rows without any."""
+
+    model, serializer_class = ShiftPattern, PatternSerializer
+
+    def store(self, record: ShiftPattern, given: dict[str, Any]) -> None:
+        changes.save_pattern(record)
+
+    def perform_destroy(self, instance: ShiftPattern) -> None:
+        changes.delete_pattern(instance)
+
+
+class Breaks(serializers.CharField):
+    def to_representation(self, value: Any) -> str:
+        return breaks.as_text(breaks.restored(value), self.context["view"].viewer.site.zone)
+
+
+class CorrectionSerializer(PlacedSerializer):
+    shift = SiteRecord(
+        "id", queryset=Shift.objects.all(), write_only=True, required=False, help_text="The one to correct."
+    )
+    worker = SiteRecord("code", queryset=Worker.objects.all(), required=False, help_text="To add a shift.")
+    breaks = Breaks(required=False, allow_blank=True, max_length=200, help_text=breaks.HELP)
+
+    class Meta:
+        model = Correction
+        fields = [
+            "id",
+            "shift",
+            "worker",
+            "start",
+            "end",
+            "breaks",
+            "team",
+            "role",
+            "employer",
+            "cancelled",
+            "created_at",
+        ]
+        extra_kwargs = {"start": {"required": False}, "end": {"required": False}}
+
+    def create(self, values: dict[str, Any]) -> Correction:
+        shift, user, zone = values.get("shift"), self.context["request"].user, self.context["view"].viewer.site.zone
+        if not shift and (values.get("cancelled") or not {"worker", "start", "end"} <= values.keys()):
+            raise serializers.ValidationError("Name a shift, or give a worker, a start and an end.")
+        if shift and values.get("cancelled"):
+            return corrections.cancel(shift, user)
+        period = Period.between(*(values.get(name) or getattr(shift, name) for name in ("start", "end")))
+        pauses = breaks.restored(shift.breaks if shift else [])
+        if "breaks" in values and period:
+            pauses = breaks.within(values["breaks"], period, zone, strict=True)
+        place = {name: values[name] for name in ("team", "role", "employer") if name in values}
+        return corrections.correct(shift.worker if shift else values["worker"], shift, period, pauses, user, **place)
+
+
+class CorrectionFilter(FilterSet):
+    worker = CharFilter("worker__code")
+
+
+class Corrections(mixins.CreateModelMixin, mixins.DestroyModelMixin, Readable):
+    """Hours that count over rosters, patterns and activity. Deleting one brings back what it replaced."""
+
+    model, serializer_class, writers = Correction, CorrectionSerializer, MANAGERS
+    filterset_class = CorrectionFilter
+
+    def get_queryset(self) -> QuerySet[Correction]:
+        return super().get_queryset().select_related("worker", "team", "role")
+
+    def perform_destroy(self, instance: Correction) -> None:
+        corrections.withdraw(instance)
+
+
+class Stretch(serializers.Serializer):
+    tag = SiteRecord("code", queryset=Tag.objects.all())
+    start = serializers.DateTimeField()
+    end = serializers.DateTimeField()
+    shift = SiteRecord(
+        "id", queryset=Shift.objects.all(), required=False, allow_null=True, help_text="That it is overtime of."
+    )
+    worker = SiteRecord(
+        "code", queryset=Worker.objects.all(), required=False, allow_null=True, help_text="The likely one."
+    )
+    moving_s = serializers.FloatField(read_only=True)
+
+    def validate(self, values: dict[str, Any]) -> dict[str, Any]:
+        if not (period := Period.between(values["start"], values["end"])):
+            raise serializers.ValidationError("The end must be after the start.")
+        return values | {"period": period}
+
+
+class UncountedTime(SiteViewSet):
+    """Time in which a tag moved about outside every shift: overtime if it has a `shift`, and else unclaimed."""
+
+    model, serializer_class, pagination_class = Tag, Stretch, None
+    readers = writers = MANAGERS
+
+    @extend_schema(parameters=[OpenApiParameter(name, OpenApiTypes.DATE) for name in ("from", "to")], filters=False)
+    def list(self, request: Request, code: str) -> Response:
+        """For up to 31 days; by default, the latest week."""
+        dates = cleaned(DatesForm({"first": request.query_params.get("from"), "last": request.query_params.get("to")}))
+        found = uncounted.uncounted(self.viewer, *uncounted.looked_at(self.viewer, dates["first"], dates["last"]))
+        rows = [
+            vars(each) | vars(each.period) | {"worker": each.shift.worker if each.shift else each.likely}
+            for each in found
+        ]
+        return Response(self.get_serializer(rows, many=True).data)
+
+    def _rows(self) -> Any:
+        given = self.get_serializer(data=self.request.data, many=True, max_length=MAX_AT_ONCE)
+        given.is_valid(raise_exception=True)
+        return given.validated_data
+
+    @extend_schema(request=Stretch(many=True), responses={204: None})
+    @action(detail=False, methods=["post"])
+    @transaction.atomic
+    def accept(self, request: Request, code: str) -> Response:
+        """Takes rows of the list, all or none. One with a `shift` lengthens it, and any other goes to its `worker`."""
+        for row in (rows := self._rows()):
+            if row.get("shift"):
+                uncounted.accept_overtime(row["shift"], row["period"], request.user)
+            elif not row.get("worker"):
+                raise serializers.ValidationError("Each row needs a shift or a worker.")
+        uncounted.claim(
+            self.viewer, [(row["worker"], row["tag"].code, row["period"]) for row in rows if not row.get("shift")]
+        )
+        return Response(status=204)
+
+    @extend_schema(request=Stretch(many=True), responses={204: None})
+    @action(detail=False, methods=["post"])
+    def dismiss(self, request: Request, code: str) -> Response:
+        """These rows count for nobody, and are no longer listed."""
+        for row in self._rows():
+            uncounted.dismiss(row["tag"], row["period"])
+        return Response(status=204)

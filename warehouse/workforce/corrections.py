@@ -1,0 +1,84 @@
+"""A manager's word on a shift's hours."""
+
+from datetime import timedelta
+from typing import Any
+
+from django.core.exceptions import ValidationError
+
+from warehouse.periods import ALWAYS, Period
+from warehouse.workforce import breaks
+from warehouse.workforce.changes import STAND_IN, add_assignments, changing, remove_assignments
+from warehouse.workforce.models import Assignment, Correction, Shift, Worker, overlapping
+from warehouse.workforce.shifts import inputs_changed
+from warehouse.workforce.wearing import assignments_during, worn_tags
+
+LONGEST = timedelta(hours=25)
+
+
+def correction_of(shift: Shift) -> Correction | None:
+    return shift.worker.corrections.filter(start=shift.start, end=shift.end, cancelled=False).first()
+
+
+def correct(
+    worker: Worker, shift: Shift | None, period: Period, pauses: list[Period], user: Any = None, **place: Any
+) -> Correction:
+    """Gives the shift these hours, or adds one. `place` may have a team, a role and an employer."""
+    if worker.is_stand_in:
+        raise ValidationError(STAND_IN)
+    if not (ALWAYS.start <= period.start < period.end <= ALWAYS.end and period.length <= LONGEST):
+        raise ValidationError("The end must be after the start, and within 25 hours of it.")
+    with changing(worker.site, "A shift was corrected"):
+        if other := worker.shifts.filter(overlapping(period)).exclude(pk=shift.pk if shift else 0).first():
+            raise ValidationError(
+                f"{worker} has another shift in those hours, on {other.date:%d %b}. Correct that first."
+            )
+        correction = _correction(worker, shift, user)
+        vars(correction).update(
+            start=period.start, end=period.end, breaks=breaks.stored(each for each in pauses if each & period == each)
+        )
+        for name, value in place.items():
+            setattr(correction, name, value)
+        correction.save()
+        gained = add_assignments(_longer_with_the_same_tag(shift, correction)) if shift else {}
+        inputs_changed(worker.site, gained, rostered={worker.pk: correction.claimed})
+    return correction
+
+
+def cancel(shift: Shift, user: Any = None) -> Correction:
+    if shift.worker.is_stand_in:
+        raise ValidationError(STAND_IN)
+    with changing(shift.site, "A shift was cancelled"):
+        correction = _correction(shift.worker, shift, user)
+        correction.cancelled = True
+        correction.save()
+        inputs_changed(shift.site, rostered={shift.worker_id: correction.claimed})
+    return correction
+
+
+def withdraw(correction: Correction) -> None:
+    with changing(correction.site, "A correction was withdrawn"):
+        lost = remove_assignments(correction.assignments.all())
+        Correction.objects.filter(pk=correction.pk).delete()
+        inputs_changed(correction.site, *lost, rostered={correction.worker_id: correction.claimed})
+
+
+def _correction(worker: Worker, shift: Shift | None, user: Any) -> Correction:
+    correction = (shift and correction_of(shift)) or Correction(site=worker.site, worker=worker)
+    if shift and not correction.pk:
+        correction.start, correction.end, correction.replaces = shift.start, shift.end, breaks.stored([shift.period])
+    correction.user = user
+    return correction
+
+
+def _longer_with_the_same_tag(shift: Shift, correction: Correction) -> list[Assignment]:
+    """A roster's tag goes with its hours. So it is kept for the longer hours, as far as nobody else has it."""
+    new, added = correction.period, []
+    worn = worn_tags(assignments_during(shift.period).filter(worker=shift.worker), shift.period)
+    for (tag_id, _), extra in zip(
+        worn[:1] + worn[-1:], (Period(new.start, shift.start), Period(shift.end, new.end)), strict=False
+    ):
+        taken = assignments_during(new).filter(tag=tag_id) | assignments_during(new).filter(worker=shift.worker)
+        for part in filter(None, (extra & new).without(each.period for each in taken)):
+            own = {"worker": shift.worker, "tag_id": tag_id, "start": part.start, "planned_end": part.end}
+            added.append(Assignment(site=shift.site, correction=correction, **own))
+    return added

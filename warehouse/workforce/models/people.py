@@ -1,0 +1,148 @@
+"""Workers, and what is known of them."""
+
+import re
+
+from django.db import models
+from django.db.models import F, Q
+
+from warehouse.periods import ALWAYS
+from warehouse.sites.models import Site
+
+DRIVER = re.compile("driver|fork ?lift|truck|reach|fahrer|cariste|carretiller", re.IGNORECASE)
+
+
+class Team(models.Model):
+    site = models.ForeignKey(Site, models.CASCADE, related_name="teams")
+    name = models.CharField(max_length=100)
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["site", "name"],
+                name="team_name_is_unique",
+                violation_error_message="There is already a team of this name.",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class JobRole(models.Model):
+    """What someone does. Workers are compared within theirs."""
+
+    site = models.ForeignKey(Site, models.CASCADE, related_name="roles")
+    name = models.CharField(max_length=100)
+    drives = models.BooleanField(default=False, help_text="They may be on a ride-on truck that has no tag.")
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["site", "name"],
+                name="role_name_is_unique",
+                violation_error_message="There is already a role of this name.",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @classmethod
+    def named(cls, site: Site, name: str) -> "JobRole":
+        """A new one drives if its name says so."""
+        return cls.objects.get_or_create(site=site, name=name, defaults={"drives": bool(DRIVER.search(name))})[0]
+
+
+class Placed(models.Model):
+    """Where in the workforce someone is, or was at the time."""
+
+    team = models.ForeignKey(Team, models.SET_NULL, null=True, blank=True, related_name="%(class)ss")
+    role = models.ForeignKey(JobRole, models.SET_NULL, null=True, blank=True, related_name="%(class)ss")
+    employer = models.CharField(max_length=100, blank=True, help_text="Such as an agency. Empty for your own staff.")
+
+    class Meta:
+        abstract = True
+
+
+PLACE = ("team_id", "role_id", "employer")
+
+
+def shown_name(code: str, name: str) -> str:
+    """How a worker is named, wherever they appear."""
+    return name or code
+
+
+class Worker(Placed):
+    WORKER = "pk"
+
+    class Origin(models.TextChoices):
+        ENTERED = "entered"
+        IMPORTED = "imported"  # goes again when no import mentions them
+        STAND_IN = "stand_in"  # a tag, while the site has no workers
+
+    site = models.ForeignKey(Site, models.CASCADE, related_name="workers")
+    code = models.CharField("worker id", max_length=100, help_text="As in your rosters.")
+    name = models.CharField(max_length=100, blank=True)
+    origin = models.CharField(max_length=10, choices=Origin, default=Origin.ENTERED)
+    left_on = models.DateField(null=True, blank=True, help_text="The last day of someone who is archived.")
+
+    class Meta:
+        ordering = ["code"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["site", "code"],
+                condition=~Q(origin="stand_in"),
+                name="worker_code_is_unique",
+                violation_error_message="There is already a worker with this id.",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return shown_name(self.code, self.name)
+
+    @property
+    def is_stand_in(self) -> bool:
+        return self.origin == self.Origin.STAND_IN
+
+
+class Posting(Placed):
+    """A worker's team, role and employer from a day on."""
+
+    worker = models.ForeignKey(Worker, models.CASCADE, related_name="postings")
+    upload = models.ForeignKey("uploads.Upload", models.CASCADE, null=True, blank=True, related_name="postings")
+    since = models.DateField()
+
+    class Meta:
+        ordering = ["since", "id"]
+
+    def __str__(self) -> str:
+        return f"{self.worker} from {self.since}"
+
+
+class Alias(models.Model):
+    """Another name for a worker, from `since` until `until` or until it is given to someone else."""
+
+    WORKER = "worker"
+
+    class Kind(models.TextChoices):
+        BADGE = "badge"
+        WMS = "wms", "WMS user"
+        ID = "id", "Earlier id"
+
+    site = models.ForeignKey(Site, models.CASCADE, related_name="aliases", db_index=False)
+    worker = models.ForeignKey(Worker, models.CASCADE, related_name="aliases")
+    upload = models.ForeignKey("uploads.Upload", models.CASCADE, null=True, blank=True, related_name="aliases")
+    kind = models.CharField(max_length=10, choices=Kind)
+    value = models.CharField(max_length=100)
+    since = models.DateTimeField(default=ALWAYS.start)
+    until = models.DateTimeField(default=ALWAYS.end)
+
+    class Meta:
+        ordering = ["since", "id"]
+        indexes = [models.Index(fields=["site", "value"], name="alias_by_value")]
+        constraints = [models.CheckConstraint(condition=Q(until__gt=F("since")), name="alias_has_a_length")]
+
+    def __str__(self) -> str:
+        return f"{self.get_kind_display()} {self.value}"

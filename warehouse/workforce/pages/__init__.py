@@ -1,0 +1,1 @@
+"""Pages about workers, their tags and their hours."""

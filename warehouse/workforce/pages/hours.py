@@ -1,0 +1,116 @@
+"""Pages for shift patterns, and for correcting one shift."""
+
+import calendar
+
+from django import forms
+from django.contrib import messages
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from warehouse.periods import Period
+from warehouse.sites.access import Viewer
+from warehouse.web.forms import DateTimeInput, TimeInput, accepted, posted, reporting
+from warehouse.workforce import breaks, changes, corrections
+from warehouse.workforce.forms import PlaceForm, suggestions
+from warehouse.workforce.models import Correction, Shift, ShiftPattern, Worker
+from warehouse.workforce.naming import real
+
+
+class PatternForm(forms.ModelForm):
+    weekdays = forms.MultipleChoiceField(
+        label="Starts on",
+        choices=[(str(number), name) for number, name in enumerate(calendar.day_abbr, 1)],
+        widget=forms.CheckboxSelectMultiple,
+    )
+
+    class Meta:
+        model = ShiftPattern
+        fields = ["name", "starts_at", "ends_at", "breaks", "weekdays"]
+        widgets = {"starts_at": TimeInput, "ends_at": TimeInput}
+
+    def clean_weekdays(self) -> str:
+        return "".join(self.cleaned_data["weekdays"])
+
+
+class HoursForm(PlaceForm):
+    start = forms.DateTimeField(widget=DateTimeInput)
+    end = forms.DateTimeField(widget=DateTimeInput)
+    breaks = forms.CharField(required=False, max_length=200, help_text=breaks.HELP)
+    field_order = ["start", "end", "breaks"]
+
+
+def patterns(request: HttpRequest, viewer: Viewer, pk: int | None = None) -> HttpResponse:
+    edited = get_object_or_404(viewer.sees(ShiftPattern), pk=pk) if pk else ShiftPattern(site=viewer.site)
+    form = PatternForm(posted(request), instance=edited, initial={"weekdays": list(edited.weekdays)})
+    if accepted(form, lambda: changes.save_pattern(form.instance)):
+        messages.success(request, f"The shift “{form.instance}” was saved.")
+        return redirect("patterns", viewer.site.code)
+    return render(
+        request, "workforce/patterns.html", {"form": form, "patterns": viewer.sees(ShiftPattern), "edited": pk}
+    )
+
+
+@require_POST
+def delete_pattern(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
+    pattern = get_object_or_404(viewer.sees(ShiftPattern), pk=pk)
+    with reporting(request, f"The shift “{pattern}” was removed."):
+        changes.delete_pattern(pattern)
+    return redirect("patterns", viewer.site.code)
+
+
+def correct_shift(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
+    shift = get_object_or_404(viewer.sees(Shift), pk=pk)
+    if "cancel" in request.POST:
+        with reporting(request, "The shift was cancelled."):
+            corrections.cancel(shift, request.user)
+        return _to_shifts(viewer, shift.worker_id, shift.period)
+    return _hours_page(request, viewer, shift.worker, shift)
+
+
+def add_shift(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
+    return _hours_page(request, viewer, get_object_or_404(real(viewer.sees(Worker)), pk=pk), None)
+
+
+def _hours_page(request: HttpRequest, viewer: Viewer, worker: Worker, shift: Shift | None) -> HttpResponse:
+    site, shown = viewer.site, PlaceForm.showing(shift or worker)
+    if shift:
+        shown |= {
+            "start": shift.start,
+            "end": shift.end,
+            "breaks": breaks.as_text(breaks.restored(shift.breaks), site.zone),
+        }
+    form = HoursForm(posted(request), initial=shown)
+
+    @transaction.atomic
+    def save() -> None:
+        period = Period.between(form.cleaned_data["start"], form.cleaned_data["end"])
+        pauses = breaks.within(form.cleaned_data["breaks"], period, site.zone, strict=True) if period else []
+        corrections.correct(worker, shift, period, pauses, request.user, **form.place(site))
+
+    if accepted(form, save):
+        messages.success(request, "The shift was saved, and its figures follow.")
+        return _to_shifts(viewer, worker.pk, Period.between(form.cleaned_data["start"], form.cleaned_data["end"]))
+    context = {
+        "form": form,
+        "worker": worker,
+        "shift": shift,
+        "corrections": worker.corrections.select_related("user")[:20],
+    }
+    return render(request, "workforce/shift.html", context | suggestions(viewer))
+
+
+@require_POST
+def withdraw_correction(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
+    correction = get_object_or_404(viewer.sees(Correction), pk=pk)
+    with reporting(request, "The correction was withdrawn."):
+        corrections.withdraw(correction)
+    return _to_shifts(viewer, correction.worker_id, correction.period)
+
+
+def _to_shifts(viewer: Viewer, worker_id: int, period: Period) -> HttpResponse:
+    return redirect(
+        f"{reverse('worker', args=[viewer.site.code, worker_id])}?to={viewer.site.local_date(period.start)}"
+    )

@@ -1,0 +1,166 @@
+"""The admin's pages for workers and their roles."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db import transaction
+from django.db.models import Count, Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
+from django.views.decorators.http import require_POST
+
+from warehouse.periods import ALWAYS
+from warehouse.sites.access import Viewer
+from warehouse.web.forms import DateField, DateTimeInput, accepted, posted, reporting, searched
+from warehouse.workforce import people as edits
+from warehouse.workforce.forms import PlaceForm, WorkerField, offer_workers, suggestions
+from warehouse.workforce.models import IN_FORCE, Alias, JobRole, Posting, Worker
+from warehouse.workforce.naming import held, real
+
+PER_PAGE = 100
+
+
+class WorkerForm(PlaceForm, forms.ModelForm):
+    since = DateField(label="As of", required=False, help_text="For a new team, role or employer. Empty: today.")
+    field_order = ["code", "name"]
+
+    class Meta:
+        model = Worker
+        fields = ["code", "name"]
+
+
+class AliasForm(forms.Form):
+    kind = forms.ChoiceField(choices=Alias.Kind.choices[:2])
+    value = forms.CharField(label="Code", max_length=100)
+    since = forms.DateTimeField(
+        label="From", required=False, widget=DateTimeInput, help_text="Empty: always, or now if it was someone else's."
+    )
+
+
+class MergeForm(forms.Form):
+    duplicate = WorkerField(help_text="All that is theirs becomes this worker's.")
+
+
+class ArchiveForm(forms.Form):
+    last_day = DateField()
+
+
+def people(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    form = WorkerForm(posted(request), instance=Worker(site=viewer.site))
+    del form.fields["since"]
+    if accepted(form, lambda: _save(form)):
+        messages.success(request, f"{form.instance} was added. Give them a badge or a tag, or name them in a roster.")
+        return redirect("person", viewer.site.code, form.instance.pk)
+    workers, search, archived = (
+        viewer.sees(Worker).select_related("team", "role"),
+        searched(request),
+        "archived" in request.GET,
+    )
+    words = Q(
+        *((f"{name}__icontains", search) for name in ("code", "name", "team__name", "role__name", "employer")),
+        _connector=Q.OR,
+    )
+    found = workers.filter(words | Q(pk__in=viewer.sees(Alias).filter(value__iexact=search).values("worker")))
+    context = {
+        "form": form,
+        "search": search,
+        "archived": archived,
+        "leavers": workers.exclude(left_on=None).count(),
+        "standing_in": workers.filter(origin=Worker.Origin.STAND_IN).exists(),
+        "page": Paginator(found.filter(left_on__isnull=not archived), PER_PAGE).get_page(request.GET.get("page")),
+    }
+    return render(request, "workforce/people.html", context | suggestions(viewer))
+
+
+def person(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
+    workers = real(viewer.sees(Worker))
+    worker, button = (
+        get_object_or_404(workers, pk=pk),
+        next((name for name in ("alias", "merge", "archive") if name in request.POST), ""),
+    )
+    form = WorkerForm(
+        None if button else posted(request), instance=workers.get(pk=pk), initial=PlaceForm.showing(worker)
+    )
+    alias, merge = AliasForm(posted(request, "alias")), MergeForm(posted(request, "merge"))
+    archive = ArchiveForm(posted(request, "archive"), initial={"last_day": viewer.site.local_date(timezone.now())})
+    offer_workers(merge, viewer, but=worker)
+    for each, act, done in (
+        (form, lambda: _save(form), "Saved. Earlier shifts keep the team, role and employer that they had."),
+        (alias, lambda: edits.give_alias(worker, **alias.cleaned_data), "The alias was added."),
+        (merge, lambda: edits.merge(worker, merge.cleaned_data["duplicate"]), "The two are now one worker."),
+        (archive, lambda: edits.archive(worker, archive.cleaned_data["last_day"]), f"{worker} was archived."),
+    ):
+        if accepted(each, act):
+            messages.success(request, done)
+            return redirect("person", viewer.site.code, pk)
+    assignments = worker.assignments.filter(IN_FORCE).select_related("tag", "upload").order_by("-start")
+    values = worker.aliases.values("value")
+    context: dict[str, Any] = {
+        "worker": worker,
+        **{
+            "form": form,
+            "alias": alias,
+            "merge": merge,
+            "archive": archive,
+            "always": ALWAYS,
+            "first_day": edits.ALWAYS_SINCE,
+        },
+        "aliases": [pair for pair in held(viewer.sees(Alias).filter(value__in=values)) if pair[0].worker_id == pk],
+        "postings": list({each.since: each for each in worker.postings.select_related("team", "role")}.values())[::-1],
+        "corrections": worker.corrections.select_related("user")[:20],
+        "page": Paginator(assignments, PER_PAGE).get_page(request.GET.get("page")),
+    }
+    return render(request, "workforce/person.html", context | suggestions(viewer))
+
+
+@transaction.atomic
+def _save(form: WorkerForm) -> None:
+    for name, value in form.place(form.instance.site).items():
+        setattr(form.instance, name, value)
+    edits.save_worker(form.instance, form.cleaned_data.get("since"))
+
+
+@require_POST
+def delete_person(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
+    worker = get_object_or_404(viewer.sees(Worker), pk=pk)
+    with reporting(request, f"{worker} was removed."):
+        edits.delete_worker(worker)
+    return redirect("people", viewer.site.code)
+
+
+@require_POST
+def restore_person(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
+    with reporting(request, "They are back. Give them their badge again."):
+        edits.archive(get_object_or_404(viewer.sees(Worker), pk=pk), None)
+    return redirect("person", viewer.site.code, pk)
+
+
+@require_POST
+def delete_alias(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
+    alias = get_object_or_404(viewer.sees(Alias), pk=pk)
+    with reporting(request, "The alias was removed."):
+        edits.delete_alias(alias)
+    return redirect("person", viewer.site.code, alias.worker_id)
+
+
+@require_POST
+def delete_posting(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
+    posting = get_object_or_404(Posting, worker__in=viewer.sees(Worker), pk=pk)
+    with reporting(request, "That change was taken back."):
+        edits.delete_posting(posting)
+    return redirect("person", viewer.site.code, posting.worker_id)
+
+
+def roles(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    found = viewer.sees(JobRole).annotate(people=Count("workers", filter=Q(workers__left_on=None)))
+    if request.method == "POST":
+        with reporting(request, "Saved. Shifts of roles that changed are analysed again."):
+            for role in found:
+                if role.drives != (str(role.pk) in request.POST.getlist("drives")):
+                    role.drives = not role.drives
+                    edits.save_group(role)
+        return redirect("roles", viewer.site.code)
+    return render(request, "workforce/roles.html", {"roles": found})

@@ -1,0 +1,187 @@
+"""Adding, moving, renaming, merging and archiving workers."""
+
+from collections.abc import Collection
+from datetime import date, datetime, time, timedelta
+
+from django.core.exceptions import ValidationError
+from django.db.models import Exists, F, OuterRef, QuerySet, Subquery, Value
+from django.db.models.functions import Concat
+from django.utils import timezone
+
+from warehouse.periods import ALWAYS, Period
+from warehouse.sites.models import Site
+from warehouse.workforce.changes import STAND_IN, changing, names_changed, settle_around
+from warehouse.workforce.models import PLACE, Alias, JobRole, Posting, Shift, Team, Worker
+from warehouse.workforce.naming import held
+from warehouse.workforce.shifts import inputs_changed, refresh_shifts
+from warehouse.workforce.stand_ins import delete_workers, settle_stand_ins
+
+ALWAYS_SINCE = ALWAYS.start.date()
+
+
+def save_worker(worker: Worker, since: date | None = None) -> None:
+    """A new team, role or employer holds from `since`, by default from today. A first one holds for the past too."""
+    if worker.is_stand_in:
+        raise ValidationError(STAND_IN)
+    site = worker.site
+    with changing(site, "A worker changed"):
+        before = Worker.objects.filter(pk=worker.pk).first()
+        worker.origin = Worker.Origin.ENTERED
+        worker.validate_constraints()
+        worker.save()
+        if before and (before.code, before.name) != (worker.code, worker.name):
+            worker.shifts.touch()
+        if not before or before.code != worker.code:
+            names_changed(site)
+        if before and (since or any(getattr(before, name) != getattr(worker, name) for name in PLACE)):
+            _post(worker, before, since)
+        settle_stand_ins(site)
+
+
+def _post(worker: Worker, before: Worker, since: date | None) -> None:
+    today = worker.site.local_date(timezone.now())
+    moved = any(getattr(before, name) not in (None, "", getattr(worker, name)) for name in PLACE)
+    if since or moved or worker.postings.exists():
+        if not worker.postings.exists():
+            worker.postings.create(since=ALWAYS_SINCE, **{name: getattr(before, name) for name in PLACE})
+        worker.postings.filter(since=since or today).delete()
+        worker.postings.create(since=since or today, **{name: getattr(worker, name) for name in PLACE})
+    follow_postings(worker.site, [worker.pk])
+    worker.refresh_from_db()
+
+
+def follow_postings(site: Site, worker_ids: Collection[int]) -> None:
+    adopt_postings(site)
+    refresh_shifts(site, worker_ids)
+
+
+def adopt_postings(site: Site) -> None:
+    """A worker's own team, role and employer are those of today."""
+    latest = Posting.objects.filter(worker=OuterRef("pk"), since__lte=site.local_date(timezone.now())).reverse()
+    site.workers.filter(Exists(latest)).update(**{name: Subquery(latest.values(name)[:1]) for name in PLACE})
+
+
+def delete_posting(posting: Posting) -> None:
+    with changing(posting.worker.site, "A worker changed"):
+        posting.delete()
+        follow_postings(posting.worker.site, [posting.worker_id])
+
+
+def delete_worker(worker: Worker) -> None:
+    if worker.is_stand_in:
+        raise ValidationError(STAND_IN)
+    with changing(worker.site, "A worker was removed"):
+        if any(rows.exists() for rows in (worker.roster_entries, worker.assignments, worker.recordings)):
+            raise ValidationError(
+                "This worker has roster rows, tags or recordings. Archive them, or remove those first."
+            )
+        delete_workers(Worker.objects.filter(pk=worker.pk))
+        names_changed(worker.site)
+        settle_stand_ins(worker.site)
+
+
+def save_group(group: Team | JobRole) -> None:
+    with changing(group.site, "A team or role changed"):
+        drove = isinstance(group, JobRole) and JobRole.objects.filter(pk=group.pk, drives=True).exists()
+        group.validate_constraints()
+        group.save()
+        group.shifts.touch(revision=F("revision") + int(drove != getattr(group, "drives", False)))
+
+
+def delete_group(group: Team | JobRole) -> None:
+    with changing(group.site, "A team or role was removed"):
+        group.shifts.touch(revision=F("revision") + int(getattr(group, "drives", False)))
+        group.delete()
+
+
+def give_alias(
+    worker: Worker, kind: str, value: str, since: datetime | None = None, until: datetime | None = None
+) -> Alias:
+    """Without a start it holds for the past too, unless somebody else has had it."""
+    if worker.is_stand_in:
+        raise ValidationError(STAND_IN)
+    with changing(worker.site, "An alias was given"):
+        others = worker.site.aliases.filter(kind=kind, value__iexact=value).exclude(worker=worker)
+        since = since or (timezone.now() if others.exists() else ALWAYS.start)
+        if not ALWAYS.start <= since < (until or ALWAYS.end) <= ALWAYS.end:
+            raise ValidationError(f"The end must be after the start, and both within {ALWAYS.start.year} to 2199.")
+        alias = worker.site.aliases.create(
+            worker=worker, kind=kind, value=value, since=since, until=until or ALWAYS.end
+        )
+        aliases_changed(worker.site)
+    return alias
+
+
+def delete_alias(alias: Alias) -> None:
+    with changing(alias.site, "An alias was removed"):
+        Alias.objects.filter(worker=alias.worker_id, kind=alias.kind, value=alias.value, since=alias.since).delete()
+        names_changed(alias.site)
+
+
+def aliases_changed(site: Site) -> None:
+    """A badge that a file named before anyone had it became a worker. Its rows now go to whoever held it."""
+    unnamed = {each.code.casefold(): each for each in site.workers.filter(origin=Worker.Origin.IMPORTED, name="")}
+    for alias, period in held(site.aliases.filter(kind=Alias.Kind.BADGE)):
+        if (stray := unnamed.get(alias.value.casefold())) and stray.pk != alias.worker_id:
+            within = {"start__gte": period.start, "start__lt": period.end}
+            moved = list(stray.assignments.filter(**within))
+            counts = [
+                rows.filter(**within).update(worker=alias.worker_id)
+                for rows in (stray.assignments, stray.roster_entries)
+            ]
+            if any(counts):
+                inputs_changed(site, settle_around(moved), {stray.pk: [ALWAYS], alias.worker_id: [period]})
+    forget_unmentioned_workers(site)
+    names_changed(site)
+
+
+def forget_unmentioned_workers(site: Site) -> None:
+    mentions = ("roster_entries", "assignments", "uploads", "memberships", "aliases", "postings", "corrections")
+    delete_workers(site.workers.filter(origin=Worker.Origin.IMPORTED, **dict.fromkeys(mentions)))
+    settle_stand_ins(site)
+
+
+def archive(worker: Worker, last_day: date | None) -> None:
+    """Their figures stay. After that day their tags and aliases are free and their login is shut. None undoes it."""
+    if worker.is_stand_in:
+        raise ValidationError(STAND_IN)
+    with changing(worker.site, "A worker left"):
+        worker.left_on = last_day
+        Worker.objects.filter(pk=worker.pk).update(left_on=last_day)
+        if last_day:
+            # A night shift that starts on the last day is still theirs.
+            midnight = datetime.combine(last_day + timedelta(days=1), time(), worker.site.zone)
+            end = max([midnight, *worker.shifts.filter(date=last_day).values_list("end", flat=True)])
+            worker.aliases.exclude(kind=Alias.Kind.ID).filter(since__lt=end, until__gt=end).update(until=end)
+            names_changed(worker.site)
+            cut = list(running := worker.assignments.filter(start__lt=end, planned_end__gt=end))
+            running.filter(end__gt=end).update(end=end)
+            running.update(planned_end=end)
+            inputs_changed(worker.site, settle_around(cut), {worker.pk: [Period(end, ALWAYS.end)]})
+
+
+def merge(kept: Worker, duplicate: Worker) -> None:
+    """All that was the duplicate's becomes the other's, and files that use the old id still find them."""
+    if kept == duplicate or kept.is_stand_in or duplicate.is_stand_in:
+        raise ValidationError("Choose two different workers.")
+    site = kept.site
+    with changing(site, "Two workers were merged"):
+        clashing = Shift.objects.filter(worker=kept, start__lt=OuterRef("end"), end__gt=OuterRef("start"))
+        duplicate.shifts.filter(Exists(clashing)).discard()
+        duplicate.recordings.filter(fingerprint__in=kept.recordings.values("fingerprint")).delete()
+        if kept.postings.exists():
+            duplicate.postings.all().delete()
+        twins = duplicate.artifacts.filter(version__in=kept.artifacts.values("version"))
+        twins.update(version=Concat(F("version"), Value(f"-{duplicate.pk}")))
+        for relation in Worker._meta.get_fields(include_hidden=True):
+            if relation.one_to_many:
+                rows: QuerySet = relation.related_model._default_manager.filter(**{relation.field.name: duplicate})  # type: ignore[union-attr]
+                rows.update(**{relation.field.name: kept})  # type: ignore[union-attr]
+        for name in ("name", *PLACE):
+            setattr(kept, name, getattr(kept, name) or getattr(duplicate, name))
+        kept.origin = Worker.Origin.ENTERED
+        kept.save()
+        site.aliases.create(worker=kept, kind=Alias.Kind.ID, value=duplicate.code)
+        duplicate.delete()
+        names_changed(site)
+        inputs_changed(site, settle_around(list(kept.assignments.all())), {kept.pk: [ALWAYS]})
