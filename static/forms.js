@@ -1,4 +1,4 @@
-// Small conveniences for forms. Every form also works without them.
+// Small conveniences for forms.
 
 document.addEventListener("change", ({ target }) => {
   if (target.matches("[data-submits]")) target.form.requestSubmit();
@@ -31,7 +31,15 @@ function suggestSiteDetails({ elements: { name, code, timezone } }) {
   });
 }
 
+// Many menus share one list of options, which is sent once.
+function fillMenu(menu) {
+  const { value } = menu;
+  menu.replaceChildren(document.getElementById(menu.dataset.options).content.cloneNode(true));
+  menu.value = value;
+}
+
 function prepareForms() {
+  document.querySelectorAll("select[data-options]").forEach(fillMenu);
   document.querySelectorAll("form:has([data-for])").forEach(showFieldsOfKind);
 }
 

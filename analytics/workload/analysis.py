@@ -1,28 +1,27 @@
-"""The run that brings a site's results up to date."""
+"""Bringing each shift's results up to date."""
 
 import logging
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 
 import numpy as np
-import polars as pl
 from django.utils import timezone
 
 from analytics.personal.models import TagLesson
 from analytics.trained.models import Artifact, Choice
 from analytics.workload.measuring import measure
-from analytics.workload.models import FINAL_AFTER, ShiftResult, ShiftSeries
+from analytics.workload.models import FINAL_AFTER, ShiftResult, ShiftSeries, ShiftTrack
 from analytics.workload.phones import recordings_of, with_phones
 from analytics.workload.report import stale
+from analytics.workload.tracks import Track, add_missing_tracks
 from analytics.workload.trucks import Trucks, places_of, track_of
 from mlcore import STEP_S, Estimate, ModelError, Status
-from mlcore.distance.trucks import with_trucks
+from mlcore.distance.trucks import Places, with_trucks
 from mlcore.runs import covered
 from mlcore.statuses import UNOBSERVED
 from warehouse.periods import Period
 from warehouse.phones.models import Recording
-from warehouse.runs.execution import Outcome
-from warehouse.runs.lease import Lease
+from warehouse.runs.lease import Lease, Watcher
 from warehouse.sites.models import Site
 from warehouse.traces.blocks import DamagedBlock
 from warehouse.traces.models import Tag
@@ -36,7 +35,6 @@ logger = logging.getLogger(__name__)
 
 MAX_MOVING_SHARE = 0.1
 SHIFTS_AT_ONCE = 10
-MAX_ERRORS_LISTED = 20
 RECORDED = ("result__model", "result__phone_model", "pin__model", "pin__phone_model")
 
 
@@ -44,11 +42,15 @@ RECORDED = ("result__model", "result__phone_model", "pin__model", "pin__phone_mo
 class Measured:
     result: ShiftResult
     series: ShiftSeries
+    track: ShiftTrack
     lessons: list[TagLesson]
 
 
-def run_analysis(lease: Lease) -> Outcome:
-    """Newest first, since those are what people look at. A shift that fails is left stale, for the next run."""
+def analyse_shifts(lease: Lease, watch: Watcher) -> tuple[int, list[str]]:
+    """How many were done, and the errors. Newest first, since those are what people look at.
+
+    A shift that fails is left stale, for the next run.
+    """
     with lease.writing():
         adopt_postings(lease.run.site)
         settled = ShiftResult.objects.filter(
@@ -71,13 +73,11 @@ def run_analysis(lease: Lease) -> Outcome:
             except Exception as error:
                 logger.exception("Shift %s failed", shift.pk)
                 errors.append(f"{shift}: unexpected {type(error).__name__}. The server's log has the details.")
-            lease.report((first + index + 1) / len(waiting))
+            watch((first + index + 1) / len(waiting))
         with lease.writing():
             done += _store(measured, set(shifts.values_list("pk", flat=True)))
-    if not waiting:
-        return Outcome("Everything was up to date")
-    summary = f"{done:,} shift{'' if done == 1 else 's'} analysed" + (f", {len(errors):,} failed" if errors else "")
-    return Outcome(summary, errors[:MAX_ERRORS_LISTED])
+    add_missing_tracks(lease)
+    return done, errors
 
 
 class _Analyst:
@@ -92,7 +92,8 @@ class _Analyst:
         model = (pin and pin.model) or (before.model if before and before.fixes else self._current())
         fixes = worn_fixes(shift.worker_id, shift.period)
         by_tag = measure(fixes, shift.period, riding_speed_mps=shift.site.riding_speed_mps, model=self._file_of(model))
-        by_tag = self._as_worn(shift, fixes, by_tag)
+        places = places_of(track_of(fixes, shift.site.floor_ids()), shift.period, len(by_tag.status))
+        by_tag = self._as_worn(shift, places, by_tag)
         phone_model = None
         if recordings := list(recordings_of(shift)):
             phone_model = (pin and pin.phone_model) or (before and before.phone_model)
@@ -100,9 +101,14 @@ class _Analyst:
         found = with_phones(shift, by_tag, recordings, phone_model and self._file_of(phone_model))
         series = found.series.blanked(_steps_in(breaks.restored(shift.breaks), shift, by_tag), Status.OFF_DUTY)
         result = ShiftResult.of(shift, series, model, phone_model)
-        return Measured(result, ShiftSeries.of(shift, series.status, series.step_mm), found.lessons)
+        return Measured(
+            result,
+            ShiftSeries.of(shift, series.status, series.step_mm),
+            Track.of(places, series.status).stored(shift),
+            found.lessons,
+        )
 
-    def _as_worn(self, shift: Shift, fixes: pl.DataFrame, found: Estimate) -> Estimate:
+    def _as_worn(self, shift: Shift, person: Places, found: Estimate) -> Estimate:
         """With what the trace alone cannot tell: that the tag was parked, or its wearer on a truck."""
         if not found.fixes:
             return found
@@ -114,7 +120,6 @@ class _Analyst:
         trucks, drives = self._trucks.during(shift.period, steps), bool(shift.role and shift.role.drives)
         if not (trucks or drives):
             return found
-        person = places_of(track_of(fixes, shift.site.floor_ids()), shift.period, steps)
         beside = trucks[Tag.Kind.RIDE_ON], trucks[Tag.Kind.WALK_BEHIND]
         return replace(found, status=with_trucks(found.status, found.step_mm, person, *beside, drives=drives))
 
@@ -132,10 +137,11 @@ def _store(measured: list[Measured], still_there: set[int]) -> int:
         if each.result.phone_model_id and not Artifact.objects.filter(pk=each.result.phone_model_id).exists():
             each.result.phone_model = None
     lessons = [lesson for each in kept for lesson in each.lessons]
-    for table in ShiftResult, ShiftSeries, TagLesson:
+    for table in ShiftResult, ShiftSeries, ShiftTrack, TagLesson:
         table._default_manager.filter(shift__in=ids).delete()
     ShiftResult.objects.bulk_create(each.result for each in kept)
     ShiftSeries.objects.bulk_create(each.series for each in kept)
+    ShiftTrack.objects.bulk_create(each.track for each in kept)
     TagLesson.objects.bulk_create(each for each in lessons if Recording.objects.filter(pk=each.recording_id).exists())
     Shift.objects.filter(pk__in=ids).touch()
     return len(kept)

@@ -149,9 +149,26 @@ class ShiftSeries(models.Model):
         return np.frombuffer(zlib.decompress(self.statuses), np.uint8)
 
     @property
-    def step_m(self) -> np.ndarray:
+    def step_mm(self) -> np.ndarray:
         low, high = np.frombuffer(zlib.decompress(self.steps), np.uint8).reshape(2, -1)
-        return (low + 256.0 * high) / 1000
+        return low + 256 * high.astype(np.int64)
+
+    @property
+    def step_m(self) -> np.ndarray:
+        return self.step_mm / 1000
+
+
+class ShiftTrack(models.Model):
+    """A floor and a place for every two seconds of a series, as `tracks.py` packs them."""
+
+    WORKER = "shift__worker"
+
+    shift = models.OneToOneField(Shift, models.CASCADE, primary_key=True, related_name="track")
+    site = models.ForeignKey(Site, models.CASCADE, related_name="+", db_index=False)
+    data = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"Track of shift {self.pk}"
 
 
 class Pin(models.Model):

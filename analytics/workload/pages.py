@@ -2,7 +2,6 @@
 
 from datetime import timedelta
 from typing import Any
-from urllib.parse import urlencode
 
 from django import forms
 from django.core.paginator import Paginator
@@ -15,10 +14,9 @@ from analytics.workload.charts import paths, totals
 from analytics.workload.charts import timelines as timeline_charts
 from analytics.workload.models import ShiftSeries
 from analytics.workload.overload import Comparison, by_day, overloaded
-from analytics.workload.report import HAS_DATA, Report, Row, stale
-from analytics.workload.selection import Selection
+from analytics.workload.page_filters import selected
+from analytics.workload.report import HAS_DATA, Report, Row
 from mlcore.statuses import USUAL
-from warehouse.runs.queue import figures_are_coming
 from warehouse.sites.access import MANAGERS, Viewer
 from warehouse.traces.blocks import DamagedBlock
 from warehouse.traces.models import Tag
@@ -31,7 +29,6 @@ RANKED = 25
 OVERLOADED, TREND_DAYS = 12, 28
 WORKERS_PER_PAGE = 100
 SHIFTS_PER_PAGE = 40
-QUICK_DAYS = (1, 7, 28)
 PATH_MINUTES = (2, 10, 30, 60)
 
 
@@ -50,31 +47,6 @@ def _focus(request: HttpRequest) -> dict[str, Any]:
     return form.cleaned_data
 
 
-def _selected(
-    request: HttpRequest, viewer: Viewer, worker: Worker | None = None
-) -> tuple[QuerySet[Shift], dict[str, Any]]:
-    """The chosen shifts, and what every report page shows around its charts."""
-    given = request.GET.dict() | {"worker": worker.code if worker else ""}
-    selection = Selection(viewer, given)
-    problems = [message for messages in selection.errors.values() for message in messages]
-    if problems:
-        selection = Selection(viewer, {name: value for name, value in given.items() if name not in selection.errors})
-    everyone = viewer.sees(Shift)
-    selection.open_on_latest(everyone.filter(worker=worker) if worker else everyone)
-    shifts, chosen = selection.shifts(), selection.chosen()
-    last = chosen.get("to")
-    return shifts, {
-        "selection": selection,
-        "chosen": chosen,
-        "problems": problems,
-        "query": urlencode({name: value for name, value in chosen.items() if name != "worker"}),
-        "export": f"{reverse('api:workload-list', args=[viewer.site.code])}?{urlencode(chosen)}",
-        "quick": [(days, last - timedelta(days=days - 1)) for days in QUICK_DAYS] if last else [],
-        "stale": stale(shifts).count(),
-        "working": figures_are_coming(viewer.site),
-    }
-
-
 def _link(viewer: Viewer, row: Row, query: str) -> str:
     return f"{reverse('worker', args=[viewer.site.code, row['worker_id']])}?{query}"
 
@@ -82,7 +54,7 @@ def _link(viewer: Viewer, row: Row, query: str) -> str:
 def overview(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if viewer.worker_id:
         return redirect("worker", viewer.site.code, viewer.worker_id)
-    site, (shifts, context) = viewer.site, _selected(request, viewer)
+    site, (shifts, context) = viewer.site, selected(request, viewer)
     total = Report(site, shifts).total()
     workers = sorted(Report(site, shifts, "worker"), key=lambda row: -(row["mean_distance_m"] or -1))
     ranked = [row for row in workers if row["mean_distance_m"] is not None]
@@ -128,7 +100,7 @@ def _overload(viewer: Viewer, shifts: QuerySet[Shift], chosen: dict[str, Any]) -
 
 def worker(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     person = get_object_or_404(viewer.sees(Worker).select_related("team", "role"), pk=pk)
-    site, (shifts, context) = viewer.site, _selected(request, viewer, person)
+    site, (shifts, context) = viewer.site, selected(request, viewer, person)
     rows, focus = list(Report(site, shifts))[::-1], _focus(request)
     with_data = [row for row in rows if row["distance_m"] is not None]
     page = Paginator(rows, SHIFTS_PER_PAGE).get_page(request.GET.get("page"))
@@ -164,7 +136,7 @@ def shift_path(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
 
 def timelines(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     """One of the chosen days at a time, so that everyone shares a clock."""
-    site, (shifts, context) = viewer.site, _selected(request, viewer)
+    site, (shifts, context) = viewer.site, selected(request, viewer)
     dates = shifts.order_by("date").values_list("date", flat=True)
     days, day = list(dates.distinct()), _focus(request).get("day")
     if days:

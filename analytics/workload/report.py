@@ -56,14 +56,19 @@ def stale(shifts: QuerySet[Shift]) -> QuerySet[Shift]:
     return shifts.filter(STALE)
 
 
+def _complete(site: Site, of: str = "") -> Q:
+    certain = {f"{of}result__uncertain_mm__lte": F(f"{of}result__distance_mm") * MAX_UNCERTAIN_SHARE}
+    return Q(
+        **{f"{of}result__has_data": True, f"{of}result__coverage__gte": site.min_coverage_percent / 100}, **certain
+    )
+
+
 def _states(site: Site) -> dict[State, Q]:
     covered = Q(result__coverage__gte=site.min_coverage_percent / 100)
     uncertain = Q(result__uncertain_mm__gt=F("result__distance_mm") * MAX_UNCERTAIN_SHARE)
     future = Q(start__gt=timezone.now())
     return {
-        State.COMPLETE: HAS_DATA
-        & covered
-        & Q(result__uncertain_mm__lte=F("result__distance_mm") * MAX_UNCERTAIN_SHARE),
+        State.COMPLETE: _complete(site),
         State.PARTIAL: HAS_DATA & Q(result__coverage__lt=site.min_coverage_percent / 100),
         State.UNCERTAIN: HAS_DATA & covered & uncertain,
         State.NO_DATA: Q(result__has_data=False) & ~future,
@@ -76,9 +81,9 @@ def state_of(site: Site) -> Case:
     return Case(*(When(condition, Value(state.value)) for state, condition in _states(site).items()))
 
 
-def ranked(site: Site) -> Q:
-    """The shifts that rankings, averages and plans rest on."""
-    return _states(site)[State.COMPLETE] & Q(result__on_duty_s__gt=0)
+def ranked(site: Site, of: str = "") -> Q:
+    """The shifts that rankings, averages and plans rest on. `of` is the lookup that leads to a shift."""
+    return _complete(site, of) & Q(**{f"{of}result__on_duty_s__gt": 0})
 
 
 class Report:

@@ -1,6 +1,6 @@
 """The filters of a report, as pages, the API and the command line all take them."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import timedelta
 from typing import Any
 
@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from analytics.workload.report import HAS_DATA
 from warehouse.sites.access import Viewer
 from warehouse.web.forms import DateField
-from warehouse.workforce.models import JobRole, Shift, Team, Worker
+from warehouse.workforce.models import JobRole, Shift, Team, Worker, shown_name
 
 OPENING_DAYS = 7
 LOOKUPS = {
@@ -49,15 +49,14 @@ class Selection(forms.Form):
         agencies = self.viewer.sees(Worker).exclude(employer="")
         return agencies.order_by("employer").values_list("employer", flat=True).distinct()
 
-    def menus(self) -> list[tuple[str, list[str], str]]:
-        """Each filter that has something to offer, with its choices and the chosen one."""
-        offered = {
-            "team": self.teams(),
-            "role": self.roles(),
-            "employer": self.employers(),
-            "shift": self.shift_names(),
-        }
-        return [(name, list(values), self.cleaned_data.get(name) or "") for name, values in offered.items() if values]
+    def menus(self, filters: Collection[str]) -> list[tuple[str, list[tuple[str, str]], str]]:
+        """Each of these filters that has something to offer, with its values and their labels, and the chosen one."""
+        named = {"team": self.teams(), "role": self.roles(), "employer": self.employers(), "shift": self.shift_names()}
+        offered = {name: [(each, each) for each in values] for name, values in named.items() if name in filters}
+        if "worker" in filters:
+            people = self.viewer.sees(Worker).order_by("name", "code").values_list("code", "name")
+            offered["worker"] = [(code, shown_name(code, name)) for code, name in people]
+        return [(name, values, self.cleaned_data.get(name) or "") for name, values in offered.items() if values]
 
     def shift_names(self) -> QuerySet[Shift, str]:
         return self.viewer.sees(Shift).order_by("name").values_list("name", flat=True).distinct()

@@ -10,7 +10,7 @@ import polars as pl
 from mlcore.simulation import hall
 from mlcore.simulation.motion import HZ
 from mlcore.simulation.radio import Radio, observe
-from mlcore.simulation.warehouse import SimulatedTrace, simulate_shift
+from mlcore.simulation.warehouse import SimulatedTrace, any_picks, simulate_shift
 
 RESTING_HZ = 0.1  # tags slow down when they do not move
 CHARGING_S = 1800
@@ -119,9 +119,24 @@ def _job_lines(turn: Turn, truth: SimulatedTrace) -> list[dict]:
         {
             "job": job_name(turn, number),
             "worker": turn.worker,
-            "type": "Small order" if len(order.lines) < 7 else "Large order",
+            "type": _type_of(len(order.lines)),
         }
         | {"location": location, "start": round(turn.start_s + order.start_s), "time": round(turn.start_s + at_s)}
         for number, order in enumerate(truth.orders)
         for location, at_s in order.lines
+    ]
+
+
+def _type_of(lines: int) -> str:
+    return "Small order" if lines < 7 else "Large order"
+
+
+def open_lines(jobs: int, seed: int = 0) -> list[dict]:
+    """Orders that nobody has picked yet."""
+    rng = np.random.default_rng(seed)
+    orders = ([*any_picks(rng), str(rng.choice(list(hall.BENCHES_M)))] for _ in range(jobs))
+    return [
+        {"job": f"OPEN-{number:04}", "type": _type_of(len(places)), "location": place}
+        for number, places in enumerate(orders, 1)
+        for place in places
     ]

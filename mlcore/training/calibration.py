@@ -18,7 +18,7 @@ MIN_COVERAGE = 0.98
 MAX_DISAGREEMENT = 0.15
 TAPE_ERROR = 0.015  # nobody walks exactly the line that was measured
 PLAUSIBLE_SCALE = (0.7, 1.4)
-ENOUGH_HELD_OUT = 8
+ENOUGH_HELD_OUT, ENOUGH_TO_COUNT = 8, 40
 PRIOR_WALKS = 2  # the weight of the method's own view, so that a few lucky walks cannot shrink the range to nothing
 
 
@@ -91,4 +91,11 @@ def with_error_range(seen: Scored, unseen: Scored, model: bytes, *, fine_tuned: 
     routes = len({path.route or path.length_m for path in paths})
     tape_error = TAPE_ERROR * np.mean([path.true_xy_m is None for path in paths])
     scale_error = np.hypot(spread * foreseen_m.sum() / found_m.sum(), tape_error) / np.sqrt(routes)
-    return Calibration(scale, float(scale_error), float(spread))
+    calibration = Calibration(scale, float(scale_error), float(spread))
+    if len(walks) < ENOUGH_TO_COUNT:
+        return calibration
+    # Errors have heavy tails, so with walks enough the range is made to hold nine in ten by count.
+    whole = read_model(model).calibrated(calibration).to_bytes()
+    low_m = np.array([estimate(path.t_s, path.xy_m, model=whole).distance_low_m for path, _ in walks])
+    factor = max(0.5, np.quantile(np.abs(true_m - found_m) / (found_m - low_m), 0.9, method="weibull"))
+    return Calibration(scale, float(max(tape_error / np.sqrt(routes), scale_error * factor)), float(spread * factor))

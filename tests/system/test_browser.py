@@ -35,7 +35,7 @@ def log_in(page, address, username, password):
 def upload(page, kind, path):
     page.get_by_role("link", name="Uploads").click()
     page.get_by_label(kind).check()
-    page.get_by_label("CSV files").set_input_files(path)
+    page.get_by_label("Files").set_input_files(path)
 
 
 def test_from_first_login_to_chart(footwork, page):
@@ -82,7 +82,7 @@ def test_from_first_login_to_chart(footwork, page):
     expect(page.locator("#path h2")).to_contain_text("from 09:00:00 to 09:02:00")
 
     page.goto(f"{address}/api/v1/docs/")
-    expect(page.get_by_text("/workload/").first).to_be_visible()
+    expect(page.get_by_text("/aisles/").first).to_be_visible()
 
 
 def test_demo_keeps_to_itself_and_starts_again_without_rebuilding(footwork, page):
@@ -92,10 +92,29 @@ def test_demo_keeps_to_itself_and_starts_again_without_rebuilding(footwork, page
     _, address, again = footwork.serve("demo")
     log_in(page, address, "demo", password)
     expect(page.get_by_text("Simulated data")).to_be_visible()
-    expect(page.locator(".chart.links .bartext")).to_have_count(24)
+    expect(page.locator(".chart.links .bartext")).to_have_count(25)
     expect(page.locator("#days tbody tr")).to_have_count(7)
     assert again == password
+    walk_the_jobs_and_the_floor(page)
     assert [path.parent.name for path in footwork.folder.rglob("*.sqlite3")] == ["demo"]
+
+
+def walk_the_jobs_and_the_floor(page):
+    for link in "Jobs", "Routes", "The jobs with the most excess":
+        page.get_by_role("link", name=link, exact=True).click()
+    page.locator("tbody a").first.click()
+    expect(page.locator(".legendtext").nth(2)).to_have_text("Shortest in the best order")
+    page.get_by_role("link", name="Plans").click()
+    page.get_by_role("button", name="Propose a plan").click()
+    page.get_by_label("Who does OPEN-0001").select_option(label="Nobody")
+    page.get_by_role("button", name="Save changes").click()
+    expect(page.get_by_text("has no worker")).to_be_visible()
+    for link in "Floor", "Replay":
+        page.get_by_role("link", name=link, exact=True).click()
+    expect(page.locator("output")).to_contain_text("06:00:00")
+    page.get_by_label("Time", exact=True).press("PageUp")
+    page.get_by_role("button", name="Play").click()
+    expect(page.locator("output")).to_contain_text("08:24:1")
 
 
 def drag(page, area, first, last):

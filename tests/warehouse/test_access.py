@@ -10,12 +10,15 @@ from django.db import transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver
 
+from analytics.allocation.models import Plan
+from analytics.allocation.planning import propose
 from analytics.trained.models import Artifact
 from mlcore.model_file import read_model, shipped_model
 from tests.depot import Depot, ignore, plan
 from tests.phones import steady
 from warehouse.accounts.models import Token, User
 from warehouse.phones.receiving import receive_recording
+from warehouse.sites.access import Viewer
 from warehouse.sites.members import add_member
 from warehouse.uploads.receiving import finished
 from warehouse.workforce.corrections import correct
@@ -24,14 +27,16 @@ from warehouse.workforce.models import Assignment
 READ_BY_MANAGERS = re.compile(
     r"/sites/north/((timelines|workers/\d+|shifts/\d+/path|runs/finished|review|review/notice|shifts/\d+/correct|workers/\d+/add-shift)/|floors/\d+/plan|)$"
     r"|/api/v1/sites/north/($|(workload|shifts|timelines|workers|teams|assignments|shift-patterns|floors|anchors)/)"
-    r"|/api/v1/sites/north/(roles|aliases|zones|overload|shift-feed)/"
+    r"|/api/v1/sites/north/(roles|aliases|zones|overload|shift-feed|aisles|locations|jobs|job-shares|allocation)/"
+    r"|/api/v1/sites/north/(costly-bins|zone-times|flows|heatmap|spaghetti|replay)/"
+    r"|/sites/north/(floor/|jobs/(?!mend))"
 )
 READ_BY_WORKERS = re.compile(
     r"/sites/north/((workers/\d+|shifts/\d+/path|runs/finished)/|floors/\d+/plan|)$"
     r"|/api/v1/sites/north/($|(workload|shifts|timelines|runs)/)"
 )
 OWNED_BY_WORKERS = re.compile(r".*/(phone/(personalise/|activate/)?$|recordings/|personal-models/)|/api/.*/uploads/")
-WRITTEN_BY_MANAGERS = re.compile(r".*/(corrections|uncounted)/")
+WRITTEN_BY_MANAGERS = re.compile(r".*/(corrections|uncounted|plans)/")
 KIOSK = re.compile(r".*/(kiosk|hand-outs)/")
 METHODS = ("get", "post", "put", "patch", "delete")
 WALK = steady(15).with_speeds()
@@ -72,6 +77,11 @@ def furnish(depot):
     depot.add("workers", f"worker,role,badge\nA,Role of {site.code},B1")
     depot.add("zones", "zone,x1,y1,x2,y2\nDock,0,0,1,1")
     records |= {name: getattr(site, name).get() for name in ("roles", "aliases", "zones")}
+    depot.add("aisles", "x1,y1,x2,y2\n0,1,70,1")
+    depot.add("locations", f"location,x,y\nBin of {site.code},30,2")
+    depot.add("jobs", f"job,worker,location,time\nJob of {site.code},A,Bin of {site.code},2026-03-02 08:00:30\nOpen,,,")
+    records |= {"aisles": site.aisles.get(), "jobs": site.jobs.exclude(end=None).get()}
+    records["plans"] = propose(Viewer(site), Plan(date=records["shifts"].date), {worker: 8})
     records["postings"] = worker.postings.get()
     records["corrections"] = correct(worker, records["shifts"], records["shifts"].period, [])
     add_member(site, f"{site.code}-kiosk", "kiosk")

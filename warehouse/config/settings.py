@@ -31,7 +31,7 @@ REDIS_URL = env.str("REDIS_URL", "")
 RUN_TASK = "warehouse.config.celery.execute_run"
 RUN_KINDS = {
     "import": "warehouse.uploads.importing.run_import",
-    "analysis": "analytics.workload.analysis.run_analysis",
+    "analysis": "analytics.analysis.run_analysis",
     "training": "analytics.trained.training.run_training",
     "personalising": "analytics.personal.personalising.run_personalising",
 }
@@ -50,6 +50,7 @@ INSTALLED_APPS = [
     "warehouse.accounts",
     "warehouse.files",
     "warehouse.floors",
+    "warehouse.jobs",
     "warehouse.labels",
     "warehouse.phones",
     "warehouse.runs",
@@ -58,6 +59,8 @@ INSTALLED_APPS = [
     "warehouse.uploads",
     "warehouse.web",
     "warehouse.workforce",
+    "analytics.allocation",
+    "analytics.floor",
     "analytics.personal",
     "analytics.trained",
     "analytics.workload",

@@ -4,6 +4,11 @@ from django.urls import include, path, re_path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerView
 from rest_framework.routers import SimpleRouter
 
+from analytics.allocation import api as allocation_api
+from analytics.allocation import pages as allocation
+from analytics.allocation import plan_api, plan_pages
+from analytics.floor import api as floor_api
+from analytics.floor import pages as floor
 from analytics.personal import api as personal_api
 from analytics.personal import pages as personal
 from analytics.trained import api as trained_api
@@ -13,6 +18,8 @@ from analytics.workload import pages as workload
 from warehouse.accounts import pages as accounts
 from warehouse.floors import api as floors_api
 from warehouse.floors import pages as floors
+from warehouse.jobs import api as jobs_api
+from warehouse.jobs import pages as jobs
 from warehouse.labels import api as labels_api
 from warehouse.labels import pages as labels
 from warehouse.runs import api as runs_api
@@ -46,6 +53,17 @@ site_pages = [
         MANAGERS,
         {
             "timelines/": workload.timelines,
+            "jobs/": allocation.allocation,
+            "jobs/routes/": allocation.routes,
+            "jobs/all/": allocation.job_list,
+            "jobs/<int:pk>/": allocation.job,
+            "plans/": plan_pages.plans,
+            "plans/<int:pk>/": plan_pages.plan,
+            "plans/<int:pk>/approve/": plan_pages.approve_plan,
+            "plans/<int:pk>/delete/": plan_pages.delete_plan,
+            "floor/": floor.heatmap,
+            "floor/zones/": floor.zone_times,
+            "floor/replay/": floor.replay,
             "review/": review.review,
             "review/notice/": review.review_notice,
             "shifts/<int:pk>/correct/": hours.correct_shift,
@@ -88,6 +106,9 @@ site_pages = [
             "patterns/": hours.patterns,
             "patterns/<int:pk>/delete/": hours.delete_pattern,
             "floors/": floors.floors,
+            "aisles/": floors.draw_aisles,
+            "aisles/<int:pk>/delete/": floors.delete_aisle,
+            "jobs/mend/": jobs.mend_jobs,
             "labelled-paths/": labels.labelled_paths,
             "labelled-paths/new/": labels.new_labelled_path,
             "labelled-paths/<int:pk>/": labels.labelled_path,
@@ -128,6 +149,19 @@ for prefix, viewset in {
     "floors": floors_api.Floors,
     "anchors": floors_api.Anchors,
     "zones": floors_api.Zones,
+    "aisles": floors_api.Aisles,
+    "locations": jobs_api.Locations,
+    "unmatched": jobs_api.Unmatched,
+    "jobs": allocation_api.Jobs,
+    "job-shares": allocation_api.JobShares,
+    "allocation": allocation_api.Allocations,
+    "costly-bins": allocation_api.CostlyBins,
+    "plans": plan_api.Plans,
+    "zone-times": floor_api.ZoneTimes,
+    "flows": floor_api.Flows,
+    "heatmap": floor_api.Heatmap,
+    "spaghetti": floor_api.Spaghetti,
+    "replay": floor_api.Replay,
     "uploads": uploads_api.Uploads,
     "runs": runs_api.Runs,
     "labelled-paths": labels_api.LabelledPaths,

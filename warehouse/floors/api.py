@@ -9,8 +9,8 @@ from rest_framework import mixins, serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
 
-from warehouse.floors import changes
-from warehouse.floors.models import Anchor, Floor, FloorPlan, Zone, current_zones, in_current_layout
+from warehouse.floors import aisles, changes
+from warehouse.floors.models import Aisle, Anchor, Floor, FloorPlan, Zone, current_zones, in_current_layout
 from warehouse.floors.pages import floor_plan
 from warehouse.sites.access import MANAGERS
 from warehouse.web.site_api import Readable, SiteViewSet
@@ -88,3 +88,29 @@ class Zones(mixins.CreateModelMixin, mixins.DestroyModelMixin, Readable):
 
     def perform_destroy(self, instance: Zone) -> None:
         changes.delete_zone(instance)
+
+
+class AisleSerializer(serializers.ModelSerializer):
+    floor = serializers.CharField(source="floor.code", allow_blank=True, default="", max_length=100)
+
+    class Meta:
+        model = Aisle
+        fields = ["id", "floor", *aisles.ENDS, "upload"]
+        read_only_fields = ["upload"]
+
+    def create(self, values: dict[str, Any]) -> Aisle:
+        x1, y1, x2, y2 = (values[name] for name in aisles.ENDS)
+        return aisles.add_aisles(self.context["view"].viewer.site, values["floor"]["code"], [[x1, y1], [x2, y2]])[0]
+
+
+class Aisles(mixins.CreateModelMixin, mixins.DestroyModelMixin, Readable):
+    """Walkable centre lines, which join wherever they touch or cross."""
+
+    model, serializer_class = Aisle, AisleSerializer
+    filterset_class = AnchorFilter
+
+    def get_queryset(self) -> QuerySet[Aisle]:
+        return aisles.current_aisles(super().get_queryset()).select_related("floor")
+
+    def perform_destroy(self, instance: Aisle) -> None:
+        aisles.delete_aisle(instance)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import polars as pl
 import shapely
 from django.urls import reverse
 
@@ -11,6 +12,7 @@ from warehouse.floors.models import Anchor, Floor, FloorPlan, Zone, current_zone
 from warehouse.web.charts import plain
 
 MARGIN_M = 1.0
+MAX_BINS_DRAWN = 5000
 ZONE_COLOURS = {"area": "40,88,123", "charger": "0,158,115", "private": "213,94,0"}
 
 
@@ -61,17 +63,30 @@ def floor_figure(
         "hovertemplate": "Anchor %{text}<br>%{x}, %{y}<extra></extra>",
         "marker": {"symbol": "triangle-up", "size": 11, "color": "#1d2733"},
     }
-    layout["annotations"] = [each.pop("label") for each in outlines]
     return {"data": [*outlines, *traces, markers], "layout": layout, "zoomable": True}
+
+
+def aisle_trace(lines: Sequence[Sequence[float]]) -> dict[str, Any]:
+    x, y = ([value for line in lines for value in (line[axis], line[axis + 2], None)] for axis in range(2))
+    look = {"line": {"color": "rgba(40,88,123,0.45)", "width": 2}, "hoverinfo": "skip"}
+    return {"type": "scatter", "mode": "lines", "name": "Aisles", "x": x, "y": y, **look}
+
+
+def bin_trace(bins: pl.DataFrame) -> dict[str, Any]:
+    """One mark for each place, however many shelves it has."""
+    bins = bins.unique(["x", "y"], keep="first", maintain_order=True)
+    bins = bins.gather_every(len(bins) // MAX_BINS_DRAWN + 1)
+    places = {"x": bins["x"].to_list(), "y": bins["y"].to_list(), "text": [*map(plain, bins["location"])]}
+    look = {"marker": {"symbol": "square", "size": 4, "color": "#e69f00"}, "hoverinfo": "text"}
+    return {"type": "scatter", "mode": "markers", "name": "Locations", **places, **look}
 
 
 def _outline(zone: Zone) -> dict[str, Any]:
     shape, colour = shapely.geometry.shape(zone.outline), ZONE_COLOURS[zone.kind]
     rings = [[*part.exterior.coords, (None, None)] for part in shapely.get_parts(shape)]
     x, y = zip(*(corner for ring in rings for corner in ring), strict=True)
-    middle = shape.representative_point()
-    label = {"x": middle.x, "y": middle.y, "text": plain(zone.name), "showarrow": False, "font": {"size": 11}}
     look = {"line": {"color": f"rgb({colour})", "width": 1}, "fill": "toself", "fillcolor": f"rgba({colour},0.07)"}
-    return {"type": "scatter", "mode": "lines", "x": x, "y": y, "showlegend": False, "hoverinfo": "skip", **look} | {
-        "label": label | {"bgcolor": "rgba(255,255,255,0.75)"}
-    }
+    corner = min(range(len(rings[0]) - 1), key=lambda index: x[index] - y[index])  # the upper left one
+    label = {"text": [plain(zone.name) * (index == corner) for index in range(len(x))], "textposition": "bottom right"}
+    trace = {"type": "scatter", "mode": "lines+text", "x": x, "y": y, "showlegend": False, "hoverinfo": "skip"}
+    return trace | look | label | {"textfont": {"size": 11, "color": f"rgb({colour})"}}

@@ -100,6 +100,27 @@ def current_zones(zones: QuerySet[Zone]) -> QuerySet[Zone]:
     return zones.filter(~models.Exists(later))
 
 
+class Aisle(models.Model):
+    """A straight piece of a walkable centre line. One without an upload was drawn."""
+
+    SHARED = True
+
+    site = models.ForeignKey(Site, models.CASCADE, related_name="aisles")
+    floor = models.ForeignKey(Floor, models.CASCADE, related_name="aisles")
+    upload = models.ForeignKey("uploads.Upload", models.CASCADE, null=True, blank=True, related_name="aisles")
+    x1_m = models.FloatField()
+    y1_m = models.FloatField()
+    x2_m = models.FloatField()
+    y2_m = models.FloatField()
+
+    class Meta:
+        ordering = ["id"]
+        indexes = [models.Index(fields=["floor", "upload"], name="aisle_by_upload")]
+
+    def __str__(self) -> str:
+        return f"From {self.x1_m:g}, {self.y1_m:g} to {self.x2_m:g}, {self.y2_m:g}"
+
+
 def same_floors(site: Site) -> dict[int, list[int]]:
     """One file may name a site's only floor where another does not. Then each of the two ids stands for both."""
     floors = list(site.floors.all()[:3])

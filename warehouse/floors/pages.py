@@ -1,20 +1,25 @@
 from typing import Any
 
 import numpy as np
+import polars as pl
 from django import forms
 from django.contrib import messages
+from django.core.paginator import Paginator
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.http import urlencode
 from django.views.decorators.http import require_POST
 
-from warehouse.floors import changes
-from warehouse.floors.charts import floor_figure
-from warehouse.floors.models import Anchor, Floor, Zone, current_zones, in_current_layout, same_floors, with_twin
+from warehouse.floors import aisles, changes
+from warehouse.floors.charts import aisle_trace, bin_trace, floor_figure
+from warehouse.floors.models import Aisle, Anchor, Floor, Zone, current_zones, in_current_layout, same_floors, with_twin
+from warehouse.jobs.locations import location_map
 from warehouse.sites.access import Viewer
 from warehouse.traces import activity
 from warehouse.web.forms import accepted, posted, reporting
+
+AISLES_PER_PAGE = 30
 
 
 class Drawing(forms.Form):
@@ -63,12 +68,50 @@ def floors(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     return render(request, "floors/floors.html", context)
 
 
-def _with_places(floor: Floor, ids: list[int]) -> dict[str, Any]:
+def _with_places(floor: Floor, ids: list[int], *traces: dict[str, Any]) -> dict[str, Any]:
     """Where tags have lately been shows where to draw, also without a plan."""
     at_m = activity.recent_places(floor.site, ids)
     dots = {"type": "scatter", "mode": "markers", "name": "Where tags were lately", "hoverinfo": "skip"}
     dots |= {"x": at_m.real.tolist(), "y": at_m.imag.tolist(), "marker": {"size": 3, "color": "rgba(110,118,128,0.35)"}}  # type: ignore[dict-item]
-    return floor_figure(floor, [dots], np.c_[at_m.real, at_m.imag], zones=True, named=True)
+    seen_m = np.concatenate([np.array([each["x"], each["y"]], float).T for each in (dots, *traces)])
+    return floor_figure(floor, [dots, *traces], seen_m, zones=not traces, named=not traces)
+
+
+def draw_aisles(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    floor, others = chosen_floor(request, viewer)
+    form, ids = Drawing(posted(request)), with_twin(floor) if floor else []
+    lines = aisles.aisle_lines(ids)
+    if accepted(
+        form,
+        lambda: aisles.add_aisles(
+            viewer.site, floor.code if floor else "", aisles.as_meant(form.cleaned_data["corners"], lines)
+        ),
+    ):
+        messages.success(request, "The aisle was added.")
+        return redirect(request.get_full_path())
+    context: dict[str, Any] = {"floor": floor, "floors": others, "form": form}
+    if floor:
+        from mlcore.routing.aisles import Aisles
+
+        bins = location_map(viewer.site).filter(
+            pl.col("floor").is_in(list(Floor.objects.filter(pk__in=ids).values_list("code", flat=True)))
+        )
+        listed = aisles.current_aisles(Aisle.objects.filter(floor__in=ids)).reverse()
+        context |= {
+            "figure": _with_places(floor, ids, aisle_trace(lines), bin_trace(bins)),
+            "page": Paginator(listed, AISLES_PER_PAGE).get_page(request.GET.get("page")),
+            "parts": Aisles(lines).parts if lines else 0,
+            "bins": len(bins),
+        }
+    return render(request, "floors/aisles.html", context)
+
+
+@require_POST
+def delete_aisle(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
+    aisle = get_object_or_404(viewer.sees(Aisle), pk=pk)
+    with reporting(request, "The aisle was removed."):
+        aisles.delete_aisle(aisle)
+    return redirect(f"{reverse('draw_aisles', args=[viewer.site.code])}?{urlencode({'floor': aisle.floor.code})}")
 
 
 @require_POST

@@ -14,6 +14,7 @@ class ReadOptions:
     unit: str = ""
     date_order: str = ""
     tag: str = ""  # for a trace file without a tag column
+    worker: str = ""  # for a file of jobs without a worker column
     floor: str = ""  # for a file without a floor column
 
     @classmethod

@@ -10,6 +10,7 @@ from warehouse.readers.problems import BadFile
 DAY_MS = 86_400_000
 MS_PER_UNIT = {"s": 1e3, "ms": 1.0, "us": 1e-3, "ns": 1e-6}
 SMALLEST_EPOCH = 1e8  # 1973, in seconds
+COMPACT = (2.0e13, 2.2e13)  # as 20260302080000, which in ms since 1970 would be the year 2612
 EXCEL_DAYS = (36_526, 73_050)  # 2000 to 2100
 EXCEL_DAY_OF_1970 = 25_569
 MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
@@ -30,7 +31,7 @@ class Clock:
 
     def __init__(self, column: Column, options: ReadOptions, numbers: Numbers, *, dense: bool = False) -> None:
         self._column = column
-        self._zone = "UTC" if column.unit == "utc" else options.timezone
+        self._zone = "UTC" if column.unit == "utc" or "UTC" in column.header else options.timezone
         self.date_order = options.date_order
         self._numbers = numbers
         self._dense = dense
@@ -65,6 +66,8 @@ class Clock:
         values = self._as_numbers(cells).drop_nulls()
         if values.is_empty():
             return "text"
+        if values.is_between(*COMPACT).sum() > len(values) / 2:
+            return "compact"
         if (values >= SMALLEST_EPOCH).sum() > len(values) / 100:
             return "epoch"
         if values.is_between(*EXCEL_DAYS).sum() > len(values) / 2 and self._column.unit not in MS_PER_UNIT:
@@ -77,6 +80,9 @@ class Clock:
         value = pl.col("value")
         if self._style == "excel":
             ms = (value - EXCEL_DAY_OF_1970) * DAY_MS
+        elif self._style == "compact":
+            digits = value.cast(pl.Int64, strict=False).cast(pl.String)
+            ms = digits.str.to_datetime("%Y%m%d%H%M%S", time_unit="ms", strict=False).dt.epoch("ms") + value % 1 * 1000
         elif self._style == "elapsed":
             ms = value * MS_PER_UNIT.get(self._column.unit, 1e3)
         else:
@@ -85,7 +91,7 @@ class Clock:
                 pl.when(value < 1e11).then(1e3).when(value < 1e14).then(1.0).when(value < 1e17).then(1e-3)
             ).otherwise(1e-6)
         clock = (ms.clip(-1e15, 1e15) + 0.5).floor().cast(pl.Int64)
-        return self._as_numbers(cells).to_frame().select(clock=clock, local=pl.lit(self._style == "excel"))
+        return self._as_numbers(cells).to_frame().select(clock=clock, local=pl.lit(self._style in ("excel", "compact")))
 
     def _from_text(self, cells: pl.Series) -> pl.DataFrame:
         # Nearly every large file is ISO 8601 throughout, which reads many times faster than the general form.

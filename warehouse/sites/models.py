@@ -65,8 +65,13 @@ class Site(models.Model):
         validators=[MinValueValidator(0.01), MaxValueValidator(1000)],
         help_text="The same, from Monday to Sunday.",
     )
-    layout_revision = models.PositiveIntegerField(default=0, help_text="Rises with every change to the zones.")
+    layout_revision = models.PositiveIntegerField(
+        default=0, help_text="Rises with every change to zones, aisles or bins."
+    )
     names_revision = models.PositiveIntegerField(default=0, help_text="The same, for workers' ids and aliases.")
+    jobs_matched_at = models.PositiveIntegerField(
+        default=0, help_text="The revision of names that jobs were matched by."
+    )
     parking_digest = models.CharField(
         max_length=64, blank=True, help_text="Of the chargers that parking was judged by."
     )

@@ -34,7 +34,9 @@ class NewUploadSerializer(OptionsSerializer):
     kind = serializers.ChoiceField(Upload.Kind.choices)
     file = serializers.FileField()
     plan = serializers.FileField(required=False, help_text="A floor-plan image, with anchors.")
-    worker = serializers.CharField(required=False, help_text="Whose recording it is. A worker's own login needs none.")
+    worker = serializers.CharField(
+        required=False, help_text="Whose recording it is, or whose jobs. A worker's own login needs none."
+    )
     purpose = serializers.ChoiceField(Purpose.choices, required=False, help_text="Of a recording.")
     length_m = serializers.FloatField(required=False, help_text="Of the walk in a recording.")
     start = serializers.DateTimeField(required=False, help_text="Of a recording that does not tell it.")

@@ -24,6 +24,7 @@ class OptionsForm(forms.Form):
     )
     date_order = forms.ChoiceField(required=False, choices=[FROM_FILE, *DATE_ORDERS.items()])
     tag = forms.CharField(required=False, max_length=100, help_text="Without a tag column. Else the file's name.")
+    worker = forms.CharField(required=False, max_length=100, help_text="Without a worker column.")
     floor = forms.CharField(required=False, max_length=100, help_text="Without a floor column.")
     plan_width_m = forms.FloatField(
         label="Plan width (m)",

@@ -6,6 +6,7 @@ from django.core.exceptions import ValidationError
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
+from warehouse.jobs.locations import location_map
 from warehouse.readers.problems import BadFile
 from warehouse.runs.execution import Outcome
 from warehouse.runs.lease import Lease, LeaseLost
@@ -14,8 +15,10 @@ from warehouse.sites.models import Site
 from warehouse.traces.models import Tag, TraceBlock
 from warehouse.uploads.anchors import AnchorImporter
 from warehouse.uploads.importers import Importer
+from warehouse.uploads.jobs import JobImporter
 from warehouse.uploads.labelled_paths import LabelledPathImporter
 from warehouse.uploads.models import Upload
+from warehouse.uploads.places import AisleImporter, LocationImporter
 from warehouse.uploads.recordings import RecordingImporter
 from warehouse.uploads.rosters import AssignmentImporter, RosterImporter
 from warehouse.uploads.traces import TraceImporter
@@ -32,6 +35,9 @@ IMPORTERS: dict[str, type[Importer]] = {
     Upload.Kind.RECORDINGS: RecordingImporter,
     Upload.Kind.WORKERS: WorkerImporter,
     Upload.Kind.ZONES: ZoneImporter,
+    Upload.Kind.AISLES: AisleImporter,
+    Upload.Kind.LOCATIONS: LocationImporter,
+    Upload.Kind.JOBS: JobImporter,
 }
 
 
@@ -91,6 +97,7 @@ def _store(upload: Upload, lease: Lease) -> None:
 
 def _discard_unpublished(upload: Upload, lease: Lease) -> None:
     with lease.writing():
+        upload.job_parts.filter(upload__imported_at=None).delete()
         if TraceBlock.objects.filter(upload=upload, upload__imported_at=None).delete()[0]:
             _forget_unused(upload.site)
 
@@ -100,4 +107,5 @@ def _forget_unused(site: Site) -> None:
     site.tags.filter(
         ~Exists(blocks.filter(tag=OuterRef("pk"))), assignments=None, hours=None, kind=Tag.Kind.WORN
     ).delete()
-    site.floors.filter(~Exists(blocks.filter(floor=OuterRef("pk"))), anchors=None, zones=None).delete()
+    empty = site.floors.filter(~Exists(blocks.filter(floor=OuterRef("pk"))), anchors=None, zones=None, aisles=None)
+    empty.exclude(code__in=location_map(site)["floor"].unique().to_list()).delete()

@@ -19,6 +19,9 @@ class Upload(models.Model):
         WORKERS = "workers", "Workers"
         ANCHORS = "anchors", "Anchor layout"
         ZONES = "zones", "Zones"
+        AISLES = "aisles", "Aisles"
+        LOCATIONS = "locations", "Locations"
+        JOBS = "jobs", "Jobs"
         LABELLED_PATHS = "labelled-paths", "Labelled paths"
         RECORDINGS = "recordings", "Phone recording"
 

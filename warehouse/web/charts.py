@@ -5,6 +5,8 @@ from html import escape
 from typing import Any
 from zoneinfo import ZoneInfo
 
+import numpy as np
+
 from mlcore.statuses import LABELS
 
 Figure = dict[str, Any]
@@ -33,6 +35,13 @@ MAX_TICKS = 12
 def plain(text: str) -> str:
     """Plotly reads tags and entities in labels."""
     return escape(text, quote=False)
+
+
+def with_gaps(values: np.ndarray, decimals: int) -> list[Any]:
+    """As JSON has it, with null for NaN."""
+    cells = values.round(decimals).astype(object)
+    cells[np.isnan(values)] = None
+    return cells.tolist()
 
 
 def clock_axis(start: datetime, seconds: float, zone: ZoneInfo) -> dict[str, Any]:

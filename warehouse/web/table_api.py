@@ -1,8 +1,9 @@
 """API lists that also come whole as CSV or xlsx."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
+from django.db.models import QuerySet
 from django.http import HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
 from rest_framework.renderers import JSONRenderer
@@ -39,16 +40,24 @@ class TableViewSet(SiteViewSet):
         site, form = self.viewer.site, self.request.accepted_renderer.format
         return tables.download(f"{site.code}-{name}", form, tables.title_for(site, title), header, cells)
 
-    def table(self, title: str, rows: Sequence[Mapping[str, Any]], shape: Any = None) -> HttpResponseBase:
-        """The columns are the fields of `shape`, by default the view's serializer."""
+    def table(
+        self, title: str, rows: Any, shape: Any = None, as_row: Callable[[Any], Mapping[str, Any]] = dict
+    ) -> HttpResponseBase:
+        """Of a list or a queryset. The columns are the fields of `shape`, by default the view's serializer."""
         shape = shape or self.serializer_class
         names = list(shape().fields)
         if self.wants_file:
             return self.file(
-                title, title.lower().replace(" ", "-"), names, ([row.get(name) for name in names] for row in rows)
+                title,
+                title.lower().replace(" ", "-"),
+                names,
+                (
+                    [row.get(name) for name in names]
+                    for row in map(as_row, rows.iterator() if isinstance(rows, QuerySet) else rows)
+                ),
             )
         page: Any = self.paginate_queryset(rows)
-        return self.get_paginated_response([{name: row.get(name) for name in names} for row in page])
+        return self.get_paginated_response([{name: row.get(name) for name in names} for row in map(as_row, page)])
 
     def handle_exception(self, exc: Exception) -> Response:
         self.request.accepted_renderer, self.request.accepted_media_type = JSONRenderer(), "application/json"

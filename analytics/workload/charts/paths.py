@@ -15,7 +15,7 @@ from warehouse.floors.charts import floor_figure
 from warehouse.floors.models import Floor
 from warehouse.periods import Period, to_ms
 from warehouse.sites.access import Viewer
-from warehouse.web.charts import LOOKS, Figure, clock
+from warehouse.web.charts import LOOKS, Figure, clock, with_gaps
 from warehouse.workforce.models import Shift
 from warehouse.workforce.worn_fixes import worn_fixes
 
@@ -71,7 +71,7 @@ def _raw(xy_m: np.ndarray) -> Figure:
 
 def _cleaned(path_m: np.ndarray, status: np.ndarray, period: Period, viewer: Viewer) -> list[Figure]:
     traces, zone = [], viewer.site.zone
-    points = np.where(np.isnan(path_m), None, path_m.round(2))  # type: ignore[call-overload]
+    points = np.array(with_gaps(path_m, 2))
     for each in (*reversed(MOVEMENTS[1:]), Status.RIDING, Status.UNCERTAIN, Status.STATIONARY):
         label, colour = LOOKS[each]
         standing = each == Status.STATIONARY

@@ -1,4 +1,4 @@
-"""The public recordings, from a folder laid out as `docs/phones.md` describes."""
+"""The public recordings, from a folder laid out as `docs/accuracy.md` describes."""
 
 from collections import Counter
 from collections.abc import Sequence

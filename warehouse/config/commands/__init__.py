@@ -2,7 +2,7 @@
 
 import click
 
-from warehouse.config.commands import data, estimate, phones, serving, setup, training
+from warehouse.config.commands import data, estimate, phones, route, serving, setup, training
 from warehouse.config.startup import start_django
 
 
@@ -40,6 +40,7 @@ def _django_command(name: str) -> click.Command | None:
         data.report,
         estimate.estimate,
         phones.pdr,
+        route.route,
         training.train,
         training.evaluate,
         training.model,

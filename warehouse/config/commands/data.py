@@ -24,7 +24,19 @@ from warehouse.config.commands.terminal import (
 @click.argument(
     "kind",
     type=click.Choice(
-        ["traces", "roster", "assignments", "workers", "anchors", "zones", "labelled-paths", "recordings"]
+        [
+            "traces",
+            "roster",
+            "assignments",
+            "workers",
+            "anchors",
+            "zones",
+            "aisles",
+            "locations",
+            "jobs",
+            "labelled-paths",
+            "recordings",
+        ]
     ),
 )
 @click.argument("files", nargs=-1, required=True, type=FILE)
@@ -35,7 +47,7 @@ from warehouse.config.commands.terminal import (
 @click.option("--plan-width", "plan_width_m", type=float, metavar="METRES", help="What the image's width covers.")
 @click.option("--plan-left", "plan_left_m", type=float, metavar="X", help="Of its left edge. [default: 0]")
 @click.option("--plan-bottom", "plan_bottom_m", type=float, metavar="Y", help="Of its lower edge. [default: 0]")
-@click.option("--worker", metavar="ID", help="Whose recordings they are.")
+@click.option("--worker", metavar="ID", help="Whose recordings they are, or whose jobs without a worker column.")
 @click.option("--purpose", type=click.Choice(["walk", "shift"]), help="Of a recording. [default: as it seems]")
 @click.option("--length", "length_m", type=float, metavar="METRES", help="Of the walk in each recording.")
 @click.option("--start", metavar="TIME", help="Of a recording that does not tell it, as 2026-03-02T06:00.")

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from django.utils import timezone
 
-from mlcore.simulation.crew import Pool, Records
+from mlcore.simulation.crew import Pool, Records, open_lines
 from mlcore.simulation.radio import Radio
 from mlcore.simulation.warehouse import simulate_shift
 from warehouse.config.commands.terminal import progress_bar
@@ -24,12 +24,13 @@ from warehouse.workforce.changes import set_tag_kind
 
 DAYS = 7
 TAGS = 21
+OPEN_JOBS = 130
 RADIO = Radio(jitter_m=0.15)
 TEST_WALKS, TEST_WALK_S = 12, 400
 
 
 def build_demo(days: int = DAYS) -> Site:
-    limits = {"max_shift_km": 11.5, "max_week_km": 70}
+    limits = {"max_shift_km": 13.5, "max_week_km": 80}
     site = Site.objects.create(code="demo", name="Demo warehouse", timezone="Europe/Berlin", simulated=True, **limits)
     crew.add_patterns(site)
     for tag, kind in crew.TRUCKS.items():
@@ -61,6 +62,10 @@ def build_demo(days: int = DAYS) -> Site:
             )
             path = folder / f"simulated-traces-day-{day + 1}.csv"
             import_rows(site, "traces", pl.concat(records.fixes), path, watch=_part_of(watch, day, days))
+            users = {code: member.row["wms_user"] for code, member in crew.MEMBERS.items()}
+            lines = pl.DataFrame(records.job_lines).with_columns(pl.col("worker").replace(users))
+            import_rows(site, "jobs", lines, folder / f"simulated-jobs-day-{day + 1}.csv")
+        import_rows(site, "jobs", pl.DataFrame(open_lines(OPEN_JOBS)), folder / "simulated-open-jobs.csv")
         add_phone_workers(site, first_day + timedelta(days=days - 1), days, folder)
     with progress_bar("Analysing", keep=True) as watch:
         check(analyse_now(site, "The demo was made", watch))

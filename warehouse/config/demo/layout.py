@@ -23,6 +23,14 @@ def add_layout(site: Site, folder: Path) -> None:
     import_rows(
         site, "zones", pl.DataFrame(zones, ["zone", "kind", *BOX], orient="row"), folder / "simulated-zones.csv"
     )
+    import_rows(site, "aisles", pl.DataFrame(hall.CENTRE_LINES_M, BOX, orient="row"), folder / "simulated-aisles.csv")
+    places = [(name, at.real, at.imag) for name, at in (hall.BINS_M | hall.BENCHES_M).items()]
+    import_rows(
+        site,
+        "locations",
+        pl.DataFrame(places, ["location", "x", "y"], orient="row"),
+        folder / "simulated-locations.csv",
+    )
 
 
 def _draw_plan() -> Image.Image:
@@ -36,7 +44,6 @@ def _draw_plan() -> Image.Image:
     draw.rectangle(walls, outline="#9aa3ad", width=5)
     for rack in hall.RACKS:
         draw.rectangle(pixels(rack), fill="#dfe3e8", outline="#c3cad2")
-    for name, area in hall.AREAS.items():
-        draw.rectangle(corners := pixels(area), fill="#f0f2f0", outline="#d3d8d3", width=2)
-        draw.text((corners[0] + 10, corners[1] + 8), name, fill="#6b7480", font_size=22)
+    for area in hall.AREAS.values():
+        draw.rectangle(pixels(area), fill="#f0f2f0", outline="#d3d8d3", width=2)
     return image

@@ -157,6 +157,7 @@ class Shift(Dated, Placed):
     name = models.CharField(max_length=40, help_text="Its pattern's name, else the part of the day.")
     basis = models.CharField(max_length=10, choices=Basis)
     revision = models.PositiveIntegerField(default=1, help_text="Rises with every change to the shift's inputs.")
+    jobs_revision = models.PositiveIntegerField(default=0, help_text="The same, for the jobs that were done in it.")
     changed_at = models.DateTimeField(db_default=Now(), help_text="When anything that a report says of it changed.")
 
     objects = ShiftQuerySet.as_manager()

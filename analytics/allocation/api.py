@@ -1,0 +1,216 @@
+from typing import Any
+
+import numpy as np
+from django.db.models import QuerySet
+from django.http import HttpResponseBase
+from django_filters import BooleanFilter, CharFilter, FilterSet, IsoDateTimeFilter
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import serializers as fields
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from analytics.allocation.bins import costly_bins
+from analytics.allocation.job_view import view_of
+from analytics.allocation.models import JobShare
+from analytics.allocation.statistics import GROUPINGS, Allocation, share_row, share_values
+from analytics.workload.models import TIMED
+from analytics.workload.schema import FILTERS
+from analytics.workload.selection import Selection
+from warehouse.jobs.models import Job
+from warehouse.periods import from_ms
+from warehouse.sites.access import MANAGERS
+from warehouse.web.site_api import Readable
+from warehouse.web.table_api import TableViewSet, table_of
+
+
+def _figure(about: str | None = None) -> fields.FloatField:
+    return fields.FloatField(allow_null=True, help_text=about)
+
+
+def _routed() -> dict[str, Any]:
+    return {
+        "routed_m": _figure("Walked in jobs that have a route: best_m + ordering_m + detours_m + at_shelves_m."),
+        "given_m": _figure("The shortest in the order picked."),
+        "best_m": _figure("The shortest in the best order."),
+        **{name: _figure() for name in ("ordering_m", "detours_m", "at_shelves_m", "ordering_h", "detours_h")},
+    }
+
+
+class OfJobs(TableViewSet):
+    model, readers = JobShare, MANAGERS
+
+    @property
+    def selection(self) -> Selection:
+        return Selection(self.viewer, self.request.query_params)
+
+
+class AllocationRow(fields.Serializer):
+    group = fields.CharField(allow_null=True, help_text="A worker's id, a name or a date.")
+    name = fields.CharField(allow_blank=True)
+    jobs = fields.IntegerField()
+    lines = fields.IntegerField()
+    hours = fields.FloatField(help_text="On duty; for a type or a zone, in those jobs.")
+    distance_m = fields.FloatField()
+    at_least = fields.BooleanField()
+    in_jobs_m = fields.FloatField()
+    between_jobs_m = fields.FloatField()
+    m_per_hour = _figure()
+    m_per_line = _figure()
+    lines_per_hour = _figure()
+    travel_share = _figure("Of observed time.")
+    workers = fields.IntegerField()
+    spread = _figure("The standard deviation of workers' metres an hour, over their mean.")
+    heaviest = _figure("How far the highest lies above that mean.")
+    routed_jobs = fields.IntegerField()
+
+    def get_fields(self) -> dict[str, Any]:
+        return super().get_fields() | _routed()
+
+
+class Allocations(OfJobs):
+    serializer_class = AllocationRow
+
+    @extend_schema(
+        parameters=[*FILTERS, OpenApiParameter("group_by", enum=GROUPINGS, default="worker")],
+        responses=table_of(AllocationRow(many=True)),
+    )
+    def list(self, request: Request, code: str) -> HttpResponseBase:
+        """Jobs, lines, rates, evenness and the excess over the best routes. Rates rest on complete shifts."""
+        if (group_by := request.query_params.get("group_by") or "worker") not in GROUPINGS:
+            raise fields.ValidationError({"group_by": f"Choose from: {', '.join(GROUPINGS)}."})
+        return self.table(
+            f"Allocation by {group_by}", Allocation(self.viewer.site, self.selection.shifts(), group_by).rows()
+        )
+
+
+class ShareRow(fields.Serializer):
+    shift = fields.IntegerField()
+    date = fields.DateField()
+    worker = fields.CharField()
+    worker_name = fields.CharField()
+    job = fields.CharField(allow_null=True, help_text="Null for what lies between jobs.")
+    job_id = fields.IntegerField(allow_null=True)
+    type = fields.CharField(allow_null=True, allow_blank=True)
+    zone = fields.CharField(allow_blank=True)
+    start = fields.DateTimeField(allow_null=True)
+    end = fields.DateTimeField(allow_null=True)
+    lines = fields.IntegerField()
+    batch = fields.IntegerField(help_text="How many jobs shared the trip.")
+    distance_m = fields.FloatField()
+    ridden_m = fields.FloatField()
+    seconds = fields.FloatField()
+    coverage = _figure()
+
+    def get_fields(self) -> dict[str, Any]:
+        return super().get_fields() | _routed() | {f"{key}_s": fields.FloatField() for key in TIMED}
+
+
+class JobShares(OfJobs):
+    serializer_class = ShareRow
+
+    @extend_schema(parameters=[*FILTERS, OpenApiParameter("job")], responses=table_of(ShareRow(many=True)))
+    def list(self, request: Request, code: str) -> HttpResponseBase:
+        """Each job's part of a shift, and what lies between jobs. A shift's rows add up to the shift."""
+        shares = self.get_queryset().filter(shift__in=self.selection.shifts()).order_by("shift", "id")
+        if job := request.query_params.get("job", "").replace("\0", ""):
+            shares = shares.filter(job__site=self.viewer.site, job__code=job)
+
+        def as_row(values: dict[str, Any]) -> dict[str, Any]:
+            return share_row(self.viewer.site, values) | {
+                f"{key}_s": values["status_seconds"].get(key, 0.0) for key in TIMED
+            }
+
+        return self.table("Jobs", share_values(shares), as_row=as_row)
+
+
+class BinRow(fields.Serializer):
+    location = fields.CharField()
+    floor = fields.CharField(allow_blank=True)
+    x_m = fields.FloatField()
+    y_m = fields.FloatField()
+    stops = fields.IntegerField()
+    distance_m = fields.FloatField(help_text="Its part of the best routes that it was on.")
+    m_per_stop = fields.FloatField()
+    share = fields.FloatField()
+
+
+class CostlyBins(OfJobs):
+    serializer_class = BinRow
+
+    @extend_schema(parameters=FILTERS[:2], responses=table_of(BinRow(many=True)))
+    def list(self, request: Request, code: str) -> HttpResponseBase:
+        """The bins whose place costs the most walking first."""
+        return self.table("Costly bins", costly_bins(self.viewer, self.selection.chosen()))
+
+
+class JobLine(fields.Serializer):
+    location = fields.CharField(allow_blank=True)
+    destination = fields.CharField(allow_blank=True)
+    quantity = fields.FloatField()
+    time = fields.DateTimeField(allow_null=True, source="ms")
+
+    def to_representation(self, line: Any) -> Any:
+        return super().to_representation(line._replace(ms=line.ms and from_ms(line.ms)))
+
+
+class JobSerializer(fields.ModelSerializer):
+    worker = fields.CharField(source="worker.code", allow_null=True)
+    lines = JobLine(many=True)
+
+    class Meta:
+        model = Job
+        fields = ["id", "code", "user", "worker", "type", "start", "end", "lines"]
+
+
+class JobFilter(FilterSet):
+    code = CharFilter()
+    type = CharFilter()
+    worker = CharFilter("worker__code")
+    open = BooleanFilter("end", "isnull")
+    ended_since = IsoDateTimeFilter("end", "gte")
+    ended_before = IsoDateTimeFilter("end", "lt")
+
+
+def _points() -> fields.ListField:
+    return fields.ListField(child=fields.ListField(child=fields.FloatField()))
+
+
+class JobRoutes(fields.Serializer):
+    why_not = fields.CharField(allow_blank=True, help_text="Why there is no route.")
+    floor = fields.CharField(allow_null=True, allow_blank=True)
+    batch = fields.ListField(child=fields.IntegerField(), help_text="The other jobs of the trip that all this is of.")
+    stops = fields.ListField(child=fields.CharField())
+    best_order = fields.ListField(child=fields.CharField())
+    given_m = _figure()
+    best_m = _figure()
+    walked_path = _points()
+    given_path = _points()
+    best_path = _points()
+
+
+class Jobs(Readable):
+    """Done and open jobs, as they were uploaded. `job-shares/` has what was measured in them."""
+
+    model, serializer_class, filterset_class = Job, JobSerializer, JobFilter
+
+    def get_queryset(self) -> QuerySet[Job]:
+        return super().get_queryset().select_related("worker")
+
+    @extend_schema(responses=JobRoutes)
+    @action(detail=True)
+    def routes(self, request: Request, code: str, pk: str) -> Response:
+        view = view_of(self.viewer, self.get_object())
+        found: dict[str, Any] = {
+            "why_not": view.why_not,
+            "floor": view.floor and view.floor.code,
+            "batch": [job.pk for job in view.others],
+        }
+        found |= {"stops": [stop[0] for stop in view.stops], "best_order": [], "given_m": None, "best_m": None}
+        paths = {"walked": view.walked_m[~np.isnan(view.walked_m[:, 0])], "given": np.zeros(0), "best": np.zeros(0)}
+        if view.routed:
+            route, aisles, spots = view.routed
+            found |= {"best_order": [route.codes[stop - 1] for stop in route.order[1:]]}
+            found |= {"given_m": round(route.given_m, 3), "best_m": round(route.best_m, 3)}
+            paths |= {"given": aisles.way_m(spots), "best": aisles.way_m(spots[route.order])}
+        return Response(found | {f"{name}_path": path.round(2).tolist() for name, path in paths.items()})

@@ -1,0 +1,132 @@
+"""Keeping each shift's split into jobs up to date."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from django.db.models import F
+
+from analytics.allocation.bins import add_up_bins
+from analytics.allocation.models import SUMS, JobShare, ShiftBins, ShiftWork, Tally
+from analytics.allocation.trips import ShiftJobs
+from analytics.workload.models import ShiftSeries
+from analytics.workload.tracks import Track, with_tracks
+from mlcore.routing.attributing import shared_out
+from mlcore.statuses import TRAVELLING, UNOBSERVED, WALKED, Status
+from warehouse.floors.models import current_zones
+from warehouse.floors.zones import ZoneMap
+from warehouse.jobs.merging import match_workers_again
+from warehouse.jobs.ways import NoRoute, Ways
+from warehouse.runs.lease import Lease, Watcher
+from warehouse.sites.models import Site
+from warehouse.workforce.models import Shift
+
+SHIFTS_AT_ONCE = 20
+TABLES: tuple[Any, ...] = (JobShare, Tally, ShiftWork, ShiftBins)
+WALKING = [Status.LONG_RANGE, Status.ON_FOOT]
+
+
+def attribute_jobs(lease: Lease, watch: Watcher) -> int:
+    """Newest first. Returns how many shifts it did."""
+    with lease.writing():
+        match_workers_again(lease.run.site)
+    site = Site.objects.get(pk=lease.run.site_id)
+    if not (site.jobs.exclude(end=None).exists() or ShiftWork.objects.filter(site=site).exists()):
+        return 0
+    same = {"work__revision": F("result__revision"), "work__jobs_revision": F("jobs_revision")}
+    stale = site.shifts.filter(result__isnull=False).exclude(**same, work__layout_revision=site.layout_revision)
+    waiting = list(stale.order_by("-start").values_list("pk", flat=True))
+    splitter = _Splitter(site)
+    for first in range(0, len(waiting), SHIFTS_AT_ONCE):
+        shifts = Shift.objects.filter(pk__in=waiting[first : first + SHIFTS_AT_ONCE])
+        found = {
+            (shift.pk, shift.jobs_revision): splitter.rows(shift, series, track)
+            for shift, series, track in with_tracks(shifts.select_related("result"))
+        }
+        with lease.writing():  # a shift or one of its jobs may have gone meanwhile
+            kept = found.keys() & set(shifts.values_list("pk", "jobs_revision"))
+            for table in TABLES:
+                table.objects.filter(shift__in=[pk for pk, _ in kept]).delete()
+                table.objects.bulk_create(row for key in sorted(kept) for row in found[key] if type(row) is table)
+        watch(min(1, (first + SHIFTS_AT_ONCE) / len(waiting)))
+    add_up_bins(lease)
+    return len(waiting)
+
+
+class _Splitter:
+    def __init__(self, site: Site) -> None:
+        self._site, self._ways, self._zones = site, Ways(site), ZoneMap(site, current_zones(site.zones.all()))
+        self._zone_of = dict(zip(self._ways.places, self._zone_names(self._ways.places.values()), strict=True))
+
+    def _zone_names(self, places: Iterable[tuple[int, float, float]]) -> list[str]:
+        floor, x, y = np.array(list(places)).reshape(-1, 3).T
+        names = [zone.name for zone in self._zones.zones] + [""]
+        return [names[index] for index in self._zones.index_at(floor, x + 1j * y).tolist()]
+
+    def rows(self, shift: Shift, series: ShiftSeries, track: Track) -> list[Any]:
+        done, owner = ShiftJobs(shift, series, track, self._ways), {"site": self._site, "shift": shift}
+        mm, ms = shared_out(done.spans, len(done.jobs), done.status, series.step_mm)
+        shares = [
+            JobShare(**owner, job=job, **_figures(*own)) for job, *own in zip([*done.jobs, None], mm, ms, strict=True)
+        ]
+        for index, share in enumerate(shares[:-1]):
+            inside = [0 <= at_s < done.length_s for at_s in done.confirmed_s[index]]
+            share.lines, share.jobs, share.zone = sum(inside), int(inside[-1]), self._zone(done, index)
+        costs = [cost for trip in done.trips for cost in _set_routes(done, trip, shares, mm, ms)]
+        of_jobs, groups = [share for share in shares[:-1] if share.lines or share.on_duty_ms], defaultdict(list)
+        for share in of_jobs:
+            groups[share.job.type if share.job else "", share.zone].append(share)
+        revisions = {"revision": shift.result.revision, "jobs_revision": shift.jobs_revision}
+        return [
+            *of_jobs,
+            shares[-1],
+            *(Tally(**owner, type=kind, zone=zone, **_summed(own)) for (kind, zone), own in groups.items()),
+            ShiftWork(**owner, **revisions, layout_revision=self._site.layout_revision, **_summed(of_jobs)),
+            *[ShiftBins(shift=shift, costs=costs)] * bool(costs),
+        ]
+
+    def _zone(self, done: ShiftJobs, job: int) -> str:
+        """Where most of its bins are, or without a map, where the worker was at its confirmations."""
+        names = [self._zone_of.get(line.location.upper()) for line in done.lines[job]]
+        if self._zones.zones and all(name is None for name in names):
+            names = [*self._zone_names(filter(None, map(done.track.at, done.confirmed_s[job])))]
+        return next((name for name, _ in Counter(names).most_common() if name), "")
+
+
+def _figures(mm: np.ndarray, ms: np.ndarray) -> dict[str, Any]:
+    on_duty_ms = int(ms.sum() - ms[Status.OFF_DUTY])
+    return {
+        "distance_mm": int(mm[list(WALKED)].sum()),
+        "ridden_mm": int(mm[Status.RIDING]),
+        "on_duty_ms": on_duty_ms,
+        "observed_ms": on_duty_ms - int(ms[list(UNOBSERVED)].sum()),
+        "travel_ms": int(ms[list(TRAVELLING)].sum()),
+        "status_seconds": {
+            status.key: value / 1000 for status, value in zip(Status, ms.tolist(), strict=True) if value
+        },
+    }
+
+
+def _set_routes(
+    done: ShiftJobs, trip: list[int], shares: list[JobShare], mm: np.ndarray, ms: np.ndarray
+) -> Iterator[list]:
+    """A trip's jobs share its routes as they share its walking. Yields what each stop costs."""
+    whole = done.is_whole(trip)
+    for job in trip:
+        shares[job].batch, shares[job].whole = len(trip), whole
+    with suppress(NoRoute):
+        route, travel_mm = done.route(trip), mm[trip][:, WALKING].sum(1)
+        for job, own_mm, part in zip(trip, travel_mm.tolist(), (travel_mm + 1) / (travel_mm + 1).sum(), strict=True):
+            share = shares[job]
+            share.routed_jobs, share.routed_mm = 1, share.distance_mm
+            share.routed_travel_mm, share.routed_travel_ms = own_mm, int(ms[job, WALKING].sum())
+            share.given_mm, share.best_mm = (round(1000 * part * metres) for metres in (route.given_m, route.best_m))
+        yield from (
+            [code, round(1000 * cost_m)] for code, cost_m in zip(route.codes, route.costs_m.tolist(), strict=True)
+        )
+
+
+def _summed(shares: list[JobShare]) -> dict[str, int]:
+    return {name: sum(getattr(share, name) for share in shares) for name in SUMS}

@@ -1,0 +1,125 @@
+"""Charts of loads and routes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from analytics.allocation.trips import Route
+from analytics.workload.charts.totals import names_axis
+from analytics.workload.report import Row
+from mlcore.routing.aisles import Aisles
+from warehouse.floors.charts import floor_figure
+from warehouse.floors.models import Floor
+from warehouse.sites.models import Site
+from warehouse.units import distance_text, unit_for
+from warehouse.web.charts import ACCENT, MUTED, Figure, plain, with_gaps
+
+PARTS = {
+    "best_m": ("The best route", ACCENT),
+    "ordering_m": ("Ordering", "#e69f00"),
+    "detours_m": ("Detours", "#d55e00"),
+    "at_shelves_m": ("At shelves", "#c5dcec"),
+}
+
+
+def _bars(
+    site: Site, names: Sequence[str], series: Sequence[tuple[str, str, list[float]]], title: str, **layout: Any
+) -> Figure:
+    """Each series is a name, a colour and metres."""
+    unit, unit_m = unit_for(max(max(metres, default=0) for *_, metres in series), site.units)
+    data = [
+        {"type": "bar", "orientation": "h", "name": name, "marker": {"color": colour}, "y": list(range(len(names)))}
+        | {"x": [value / unit_m for value in metres], "hoverinfo": "text"}
+        | {
+            "hovertext": [
+                f"{plain(who)}<br>{name}: {distance_text(value, site.units)}"
+                for who, value in zip(names, metres, strict=True)
+            ]
+        }
+        for name, colour, metres in series
+    ]
+    axes = {"xaxis": {"title": {"text": f"{title} ({unit})"}, "fixedrange": True}, "yaxis": names_axis(names)}
+    legend = {"showlegend": len(series) > 1, "legend": {"traceorder": "normal"}}
+    return {
+        "data": data,
+        "layout": {"height": 110 + 26 * max(len(names), 2), "bargap": 0.25, **axes, **legend, **layout},
+    }
+
+
+def load_balance(site: Site, rows: Sequence[Row], mean_m: float) -> Figure:
+    metres = [row["m_per_hour"] for row in rows]
+    figure = _bars(
+        site, [row["name"] or "None" for row in rows], [("Walked an hour", ACCENT, metres)], "Walked per hour worked"
+    )
+    x = mean_m / unit_for(max(metres), site.units)[1]
+    figure["layout"] |= {
+        "margin": {"t": 24},
+        "shapes": [
+            {
+                "type": "line",
+                "x0": x,
+                "x1": x,
+                "yref": "paper",
+                "y0": 0,
+                "y1": 1,
+                "line": {"color": MUTED, "width": 1, "dash": "dot"},
+            }
+        ],
+        "annotations": [{"x": x, "yref": "paper", "y": 1, "yanchor": "bottom", "text": "average", "showarrow": False}],
+    }
+    return figure
+
+
+def route_parts(site: Site, rows: Sequence[Row]) -> Figure:
+    series = [(name, colour, [row[key] / row["routed_jobs"] for row in rows]) for key, (name, colour) in PARTS.items()]
+    return _bars(site, [row["name"] or "None" for row in rows], series, "Walked per job", barmode="relative")
+
+
+def planned_loads(site: Site, loads: Sequence[Row], before: str) -> Figure:
+    series = [
+        (name, colour, [row[f"{prefix}distance_m"] / row["hours"] for row in loads])
+        for name, colour, prefix in (("This plan", ACCENT, ""), (before, "#b9c3cd", "before_"))
+    ]
+    return _bars(
+        site, [row["worker_name"] for row in loads], series, "Predicted walking per hour", height=110 + 36 * len(loads)
+    )
+
+
+def three_routes(
+    floor: Floor,
+    walked_m: np.ndarray,
+    routed: tuple[Route, Aisles, np.ndarray] | None,
+    stops: Sequence[tuple[str, float, float]],
+) -> Figure:
+    """The two routes are drawn a little to either side, or one would hide the other."""
+
+    def line(name: str, xy_m: np.ndarray, **look: Any) -> Figure:
+        x, y = with_gaps(xy_m.T, 2)
+        return {"type": "scatter", "mode": "lines", "name": name, "x": x, "y": y, "line": look, "hoverinfo": "name"}
+
+    traces = [line("Walked", walked_m, color="rgba(0,114,178,0.55)", width=4)]
+    if routed:
+        route, aisles, spots = routed
+        traces.append(line("Shortest in the order picked", aisles.way_m(spots) + 0.4, color="#e69f00", width=2))
+        traces.append(
+            line(
+                "Shortest in the best order",
+                aisles.way_m(spots[route.order]) - 0.4,
+                color="#009e73",
+                width=2,
+                dash="dash",
+            )
+        )
+    codes, x, y = zip(*stops, strict=True) if stops else ((), (), ())
+    marks = {
+        "marker": {"size": 18, "color": "#fff", "line": {"color": "#1d2733", "width": 1}},
+        "textfont": {"size": 10},
+    }
+    numbers = {
+        "text": [str(number) for number in range(1, len(codes) + 1)],
+        "hovertext": [*map(plain, codes)],
+        "hoverinfo": "text",
+    }
+    traces.append({"type": "scatter", "mode": "markers+text", "name": "Stops", "x": x, "y": y, **marks, **numbers})
+    return floor_figure(floor, traces, np.r_[walked_m, np.c_[x, y]])

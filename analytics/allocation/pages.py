@@ -1,0 +1,96 @@
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.db.models import F
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from analytics.allocation import charts
+from analytics.allocation.bins import costly_bins
+from analytics.allocation.job_view import view_of
+from analytics.allocation.models import JobShare
+from analytics.allocation.statistics import GROUPINGS, OF_JOBS, Allocation, share_row, share_values
+from analytics.floor.queries import FILTERS, FloorReport
+from analytics.workload.page_filters import selected
+from analytics.workload.selection import LOOKUPS
+from mlcore import Status
+from warehouse.jobs.models import Job
+from warehouse.periods import from_ms
+from warehouse.sites.access import Viewer
+from warehouse.web.charts import LOOKS
+from warehouse.web.forms import searched
+
+CHARTED, PER_PAGE, LISTED = 30, 100, 12
+
+
+def _grouped(request: HttpRequest, viewer: Viewer, default: str) -> tuple[list[dict[str, Any]], dict[str, Any]]:
+    shifts, context = selected(request, viewer, filters=LOOKUPS)
+    by = str(request.GET.get("by") if request.GET.get("by") in GROUPINGS else default)
+    found = Allocation(viewer.site, shifts, by)
+    total = (Allocation(viewer.site, shifts, "worker") if by in OF_JOBS else found).total()
+    groupings = [name for name in GROUPINGS if total["lines"] or name not in OF_JOBS]
+    more = {"by": by, "groupings": groupings, "total": total, "kept": {"by": by}, "more": f"&group_by={by}"}
+    return found.rows(), context | more | {"shifts": shifts}
+
+
+def allocation(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    rows, context = _grouped(request, viewer, "worker")
+    if context["by"] not in ("day", "week"):
+        rows.sort(key=lambda row: -(row["m_per_hour"] or -1))
+    rated, total, chosen = [row for row in rows if row["m_per_hour"] is not None], context["total"], context["chosen"]
+    if rated and total["m_per_hour"] is not None:
+        context["figure"] = charts.load_balance(viewer.site, rated[:CHARTED], total["m_per_hour"])
+    if chosen.keys() <= set(FILTERS):
+        zones = FloorReport(viewer, chosen).zones()
+        context |= {"zones": zones, "has_zones": any(row["zone_id"] for row in zones)}
+    context |= {"page": Paginator(rows, PER_PAGE).get_page(request.GET.get("page")), "uncharted": len(rated[CHARTED:])}
+    context["unknown"] = viewer.sees(Job).filter(worker=None, end__isnull=False).exists()
+    return render(request, "allocation/allocation.html", context)
+
+
+def routes(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    rows, context = _grouped(request, viewer, "type")
+    if rows := [row for row in rows if row["routed_jobs"]]:
+        if context["by"] not in ("day", "week"):
+            rows.sort(key=lambda row: -(row["ordering_m"] + row["detours_m"]))
+        context |= {
+            "figure": charts.route_parts(viewer.site, rows[:CHARTED]),
+            "page": Paginator(rows, PER_PAGE).get_page(request.GET.get("page")),
+            "bins": costly_bins(viewer, context["chosen"], LISTED),
+        }
+    return render(request, "allocation/routes.html", context)
+
+
+def job_list(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    """A day at a time, unless a job is looked for."""
+    shifts, context = selected(request, viewer, filters=LOOKUPS)
+    days = list(shifts.filter(work__lines__gt=0).order_by("date").values_list("date", flat=True).distinct())
+    day = next((each for each in days if each.isoformat() == request.GET.get("day")), days[-1] if days else None)
+    shares = viewer.sees(JobShare).filter(shift__in=shifts.filter(date__in=[day] if day else [], work__lines__gt=0))
+    if request.GET.get("sort") == "excess":
+        shares = shares.filter(routed_jobs=1).order_by(F("best_mm") - F("routed_travel_mm"), "id")
+    else:
+        shares = shares.order_by("shift__start", "shift", F("job").asc(nulls_last=True))
+    page = Paginator(share_values(shares), PER_PAGE).get_page(request.GET.get("page"))
+    context |= {"days": days, "day": day, "page": page, "rows": [share_row(viewer.site, values) for values in page]}
+    if code := searched(request):
+        context["found"] = viewer.sees(Job).filter(code=code).select_related("worker").order_by("-id")[:LISTED]
+    return render(
+        request, "allocation/jobs.html", context | {"code": code, "open": viewer.sees(Job).filter(end=None).count()}
+    )
+
+
+def job(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
+    record = get_object_or_404(viewer.sees(Job).select_related("worker"), pk=pk)
+    view, shares = (
+        view_of(viewer, record),
+        [share_row(viewer.site, each) for each in share_values(record.shares.order_by("-lines"))],
+    )
+    context = {"job": record, "view": view, "share": shares and shares[0], "split": len(shares) > 1}
+    if view.floor:
+        context["figure"] = charts.three_routes(view.floor, view.walked_m, view.routed, view.stops)
+    if shares:
+        seconds = shares[0]["status_seconds"]
+        context["statuses"] = [(*LOOKS[each], seconds[each.key]) for each in map(Status, LOOKS) if each.key in seconds]
+    context["lines"] = [(line, line.ms and from_ms(line.ms)) for line in record.lines]
+    return render(request, "allocation/job.html", context)

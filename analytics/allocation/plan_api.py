@@ -1,0 +1,119 @@
+from typing import Any
+
+from django.http import HttpResponseBase
+from drf_spectacular.utils import extend_schema, extend_schema_field
+from rest_framework import mixins
+from rest_framework import serializers as fields
+from rest_framework.decorators import action
+from rest_framework.renderers import JSONRenderer
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from analytics.allocation import planning
+from analytics.allocation.models import Plan
+from analytics.allocation.plan_rows import job_rows, loads_of
+from warehouse.sites.access import MANAGERS
+from warehouse.web.forms import DateField
+from warehouse.web.site_api import Readable
+from warehouse.web.table_api import TableViewSet, table_of
+from warehouse.workforce.naming import worker_named
+
+
+class LoadRow(fields.Serializer):
+    worker = fields.CharField()
+    worker_name = fields.CharField()
+    hours = fields.FloatField()
+    recent_m_per_hour = fields.FloatField(allow_null=True)
+    jobs = fields.IntegerField()
+    distance_m = fields.FloatField()
+    seconds = fields.FloatField()
+    over_limit = fields.BooleanField(help_text="Only a manager's change can make it so.")
+    before_jobs = fields.IntegerField(help_text="In the allocation that it is compared with.")
+    before_distance_m = fields.FloatField()
+    before_seconds = fields.FloatField()
+
+
+class PlannedRow(fields.Serializer):
+    job = fields.CharField()
+    worker = fields.CharField(allow_null=True, help_text="Null where it fits nobody's hours or cap.")
+    wms_user = fields.CharField(allow_null=True)
+    worker_name = fields.CharField(allow_null=True)
+    type = fields.CharField(allow_blank=True)
+    lines = fields.IntegerField()
+    distance_m = fields.FloatField()
+    seconds = fields.FloatField()
+    before = fields.CharField(allow_null=True)
+    approved = fields.BooleanField()
+
+
+class PlanSerializer(fields.ModelSerializer):
+    class Meta:
+        model = Plan
+        exclude = ["site", "approved_by"]
+
+
+class PlanWithLoads(PlanSerializer):
+    loads = fields.SerializerMethodField()
+
+    @extend_schema_field(LoadRow(many=True))
+    def get_loads(self, plan: Plan) -> list[dict[str, Any]]:
+        return loads_of(plan)
+
+
+class NewPlan(fields.Serializer):
+    date = fields.DateField(validators=DateField.default_validators)
+    shift = fields.CharField(default="", max_length=40, help_text="A shift's name. By default, all of that date.")
+    team = fields.CharField(default="")
+    hours = fields.DictField(
+        child=fields.FloatField(min_value=0, max_value=planning.MAX_HOURS),
+        required=False,
+        help_text="By workers' ids, in place of the shift's crew.",
+    )
+    type = fields.CharField(default="", help_text="Of the jobs to plan. By default, all that are open.")
+    max_m = fields.FloatField(required=False, min_value=1, max_value=1e7)
+    relief = fields.ChoiceField(Plan.Relief.choices, default=Plan.Relief.LIGHT)
+
+
+class Moves(fields.Serializer):
+    moves = fields.DictField(
+        child=fields.CharField(allow_null=True), help_text="From a job to a worker's id, or to null."
+    )
+
+
+class Plans(mixins.DestroyModelMixin, Readable, TableViewSet):
+    """Proposals of who does which open job. Nothing is assigned by itself."""
+
+    model, serializer_class, writers, renderer_classes = Plan, PlanWithLoads, MANAGERS, [JSONRenderer]
+
+    def get_serializer_class(self) -> type[fields.BaseSerializer]:
+        return PlanSerializer if self.action == "list" else PlanWithLoads
+
+    @extend_schema(request=NewPlan, responses={201: PlanWithLoads})
+    def create(self, request: Request, code: str) -> Response:
+        given = self.given(NewPlan)
+        if "hours" in given:
+            hours = {worker_named(self.viewer, worker.replace("\0", "")): own for worker, own in given["hours"].items()}
+        else:
+            crew, _ = planning.crew_for(self.viewer, given["date"], name=given["shift"], team__name=given["team"])
+            hours = {each.worker: each.hours for each in crew if each.usually_does_jobs}
+        plan = Plan(**{name: given.get(name) for name in ("date", "shift", "max_m", "relief")})
+        return self.answer(planning.propose(self.viewer, plan, hours, given["type"]), 201)
+
+    @extend_schema(responses=table_of(PlannedRow(many=True)))
+    @action(detail=True, renderer_classes=TableViewSet.renderer_classes)
+    def jobs(self, request: Request, code: str, pk: str) -> HttpResponseBase:
+        plan = self.get_object()
+        return self.table(f"Plan {plan.pk}", job_rows(plan, plan.jobs.all()), PlannedRow)
+
+    @extend_schema(request=Moves)
+    @action(detail=True, methods=["post"])
+    def adjust(self, request: Request, code: str, pk: str) -> Response:
+        """An approved plan becomes a draft again."""
+        planning.adjust(plan := self.get_object(), self.given(Moves)["moves"])
+        return self.answer(plan)
+
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"])
+    def approve(self, request: Request, code: str, pk: str) -> Response:
+        planning.approve(plan := self.get_object(), request.user)
+        return self.answer(plan)

@@ -1,0 +1,65 @@
+"""A plan as tables."""
+
+from typing import Any
+
+from django.db.models import Count, QuerySet, Sum
+
+from analytics.allocation.models import Plan, PlannedJob
+from analytics.workload.report import Row
+from warehouse.workforce.models import Alias
+from warehouse.workforce.naming import held
+
+
+def loads_of(plan: Plan) -> list[Row]:
+    """Each worker's predicted load, and with `before_`, what it is compared with."""
+    sums = {"jobs": Count("id"), "distance_m": Sum("distance_m"), "seconds": Sum("seconds")}
+    aggregates: Any = {f"sum_{name}": value for name, value in sums.items()}
+    found = {
+        prefix: {row[field]: row for row in plan.jobs.order_by().values(field).annotate(**aggregates)}
+        for prefix, field in (("", "seat"), ("before_", "before"))
+    }
+    rows = []
+    for seat in plan.seats.select_related("worker"):
+        row: Row = {
+            "worker": seat.worker.code,
+            "worker_name": str(seat.worker),
+            "hours": seat.hours,
+            "recent_m_per_hour": seat.recent_m_per_hour,
+        }
+        row |= {
+            prefix + name: round(own.get(seat.pk, {}).get(f"sum_{name}", 0), 1)
+            for prefix, own in found.items()
+            for name in sums
+        }
+        row["over_limit"] = row["seconds"] > seat.hours * 3600 + 0.1 or row["distance_m"] > (plan.max_m or 1e12) + 0.1
+        rows.append(row)
+    return rows
+
+
+def heaviest(loads: list[Row], prefix: str = "") -> float | None:
+    """How far the most metres an hour lie above the mean."""
+    mean = sum(row[f"{prefix}distance_m"] for row in loads) / (sum(row["hours"] for row in loads) or 1)
+    return max(row[f"{prefix}distance_m"] / row["hours"] for row in loads) / mean - 1 if mean else None
+
+
+def job_rows(plan: Plan, jobs: QuerySet[PlannedJob]) -> list[Row]:
+    day = plan.site.days(plan.date, plan.date)
+    users = {
+        alias.worker_id: alias.value
+        for alias, period in held(plan.site.aliases.filter(kind=Alias.Kind.WMS))
+        if period & day
+    }
+    workers = {seat.pk: seat.worker for seat in plan.seats.select_related("worker")}
+    rows = []
+    for job in jobs:
+        worker, before = workers.get(job.seat_id or 0), workers.get(job.before_id or 0)
+        who = {"worker": worker.code, "worker_name": str(worker), "wms_user": users.get(worker.pk)} if worker else {}
+        about = {
+            "job": job.code,
+            "type": job.type,
+            "lines": job.lines,
+            "distance_m": job.distance_m,
+            "seconds": job.seconds,
+        }
+        rows.append(about | who | {"before": before and before.code, "approved": bool(plan.approved_at)})
+    return rows

@@ -1,0 +1,173 @@
+"""Proposing who does which open job, and a manager's changes to that."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from typing import Any
+
+import numpy as np
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from analytics.allocation.models import JobShare, Plan, PlannedJob, Seat
+from analytics.workload.report import Report, ranked
+from mlcore.routing.balancing import NOBODY, balanced, shares_of
+from mlcore.routing.predicting import Foreseen, Traits, foresee
+from mlcore.routing.tours import length_m
+from warehouse.jobs.models import Job
+from warehouse.jobs.ways import NoRoute, Ways
+from warehouse.periods import total_s
+from warehouse.sites.access import Viewer
+from warehouse.workforce import breaks
+from warehouse.workforce.models import Shift, Worker
+from warehouse.workforce.naming import real
+
+MAX_JOBS, MAX_HOURS = 20_000, 25
+HISTORY_JOBS, RECENT_DAYS, JOB_DAYS = 2000, 7, 28
+# How much more than their share the others may get, so that the tired get less.
+BUDGETS = {Plan.Relief.LIGHT: 0.012, Plan.Relief.STRONG: 0.1, Plan.Relief.NONE: 0.0}
+
+
+@dataclass(frozen=True)
+class Candidate:
+    worker: Worker
+    hours: float
+    usually_does_jobs: bool
+
+
+def crew_for(viewer: Viewer, day: date, **filters: str) -> tuple[list[Candidate], date | None]:
+    """Who is on that date's shifts, or without a roster for it, was on the latest before. Also that date.
+
+    `filters` are lookups of a shift. Those in a role that has lately done no job are marked.
+    """
+    shifts = viewer.sees(Shift).filter(worker__in=real(viewer.sees(Worker)).exclude(left_on__lt=day))
+    shifts = shifts.filter(**{lookup: value for lookup, value in filters.items() if value})
+    taken = shifts.filter(date__lte=day).order_by("-date").values_list("date", flat=True).first()
+    with_jobs = viewer.sees(Shift).filter(date__range=(day - timedelta(days=JOB_DAYS), day), work__lines__gt=0)
+    roles = set(with_jobs.order_by().values_list("role", flat=True).distinct())
+    hours: dict[Worker, float] = defaultdict(float)
+    usual = set()
+    for shift in shifts.filter(date=taken or day).select_related("worker").order_by("worker__code"):
+        hours[shift.worker] += total_s(shift.period.without(breaks.restored(shift.breaks))) / 3600
+        usual |= {shift.worker} if shift.role_id in roles or not roles else set()
+    return [Candidate(worker, round(own, 2), worker in usual) for worker, own in hours.items()], taken
+
+
+def open_jobs(viewer: Viewer, day: date) -> QuerySet[Job]:
+    """But for those that an approved plan for that date or a later one has given to someone."""
+    given = PlannedJob.objects.filter(plan__site=viewer.site, plan__date__gte=day, plan__approved_at__isnull=False)
+    return viewer.sees(Job).filter(end=None).exclude(code__in=given.exclude(seat=None).values("code"))
+
+
+def propose(viewer: Viewer, plan: Plan, hours: Mapping[Worker, float], job_type: str = "") -> Plan:
+    """`plan` is unsaved, and has its date and settings."""
+    crew, waiting = [worker for worker in hours if hours[worker] > 0], open_jobs(viewer, plan.date)
+    jobs = list((waiting.filter(type=job_type) if job_type else waiting)[: MAX_JOBS + 1])
+    if not crew:
+        raise ValidationError("Nobody has hours in this plan. Choose a shift that has workers, or give their hours.")
+    if not jobs:
+        raise ValidationError("There is no open job to plan. Upload jobs whose lines have no time yet.")
+    if len(jobs) > MAX_JOBS:
+        raise ValidationError(f"A plan takes at most {MAX_JOBS:,} jobs. Choose one type at a time.")
+    found, recent = _foreseen(viewer, jobs), _recent_loads(viewer, plan.date)
+    own_hours, own_recent = np.array([(hours[each], recent.get(each.pk)) for each in crew], float).T
+    shares = shares_of(own_hours, own_recent, BUDGETS[Plan.Relief(plan.relief)])
+    owners = balanced(found.sizes.round(1), shares, np.c_[np.full(len(crew), plan.max_m or np.inf), own_hours * 3600])
+
+    places = {worker.pk: place for place, worker in enumerate(crew)}
+    before = [places.get(job.worker_id or 0, NOBODY) for job in jobs]
+    plan.site, plan.compared_with = viewer.site, "present" if max(before) > NOBODY else "round_robin"
+    for turn, index in enumerate(index for index, place in enumerate(before) if place == NOBODY):
+        before[index] = turn % len(crew)
+    (plan.distance_error, plan.time_error), plan.held_out_jobs = found.errors or (None, None), found.held_out
+    with transaction.atomic():
+        plan.save()
+        seats: list[Any] = Seat.objects.bulk_create(
+            Seat(plan=plan, worker=worker, hours=hours[worker], recent_m_per_hour=recent.get(worker.pk))
+            for worker in crew
+        )
+        PlannedJob.objects.bulk_create(
+            PlannedJob(
+                **{"plan": plan, "code": job.code, "type": job.type, "lines": job.line_count},
+                **{
+                    "distance_m": metres,
+                    "seconds": seconds,
+                    "seat": None if owner == NOBODY else seats[owner],
+                    "before": seats[was],
+                },
+            )
+            for job, (metres, seconds), owner, was in zip(
+                jobs, found.sizes.round(1).tolist(), owners, before, strict=True
+            )
+        )
+    return plan
+
+
+def _recent_loads(viewer: Viewer, day: date) -> dict[int, float | None]:
+    shifts = viewer.sees(Shift).filter(date__gte=day - timedelta(days=RECENT_DAYS), date__lt=day)
+    return {row["worker_id"]: row["m_per_hour"] for row in Report(viewer.site, shifts, "worker")}
+
+
+def _foreseen(viewer: Viewer, jobs: Sequence[Job]) -> Foreseen:
+    shares = viewer.sees(JobShare).filter(ranked(viewer.site, "shift__"), whole=True, job__site=viewer.site)
+    history: list[Any] = list(shares.select_related("job").order_by("-job__end", "job__code")[:HISTORY_JOBS])[::-1]
+    ways = Ways(viewer.site)
+    ends = Counter(
+        code for share in history for code in ways.stops_of(share.job.lines).codes[-1:] if code in ways.places
+    )
+    home = [code for code, _ in ends.most_common(1)]
+
+    def traits(some: Iterable[Job]) -> list[Traits]:
+        return [
+            Traits(job.type, job.line_count, sum(line.quantity for line in job.lines), *_loops_m(ways, job, home))
+            for job in some
+        ]
+
+    measured = np.array([(share.distance_mm, share.on_duty_ms) for share in history]) / 1000
+    return foresee(traits(jobs), traits(share.job for share in history), measured)
+
+
+def _loops_m(ways: Ways, job: Job, home: list[str]) -> tuple[float, float]:
+    """Round its stops as they are listed, and the same by way of where jobs most often end."""
+    codes = ways.stops_of(job.lines).codes
+    for via in home, []:
+        try:
+            distances_m = ways.distances_m([*codes, *via] if codes else [])
+        except NoRoute:
+            continue
+        return length_m(distances_m[: len(codes), : len(codes)]), length_m(distances_m)
+    return np.nan, np.nan
+
+
+@transaction.atomic
+def adjust(plan: Plan, moves: Mapping[str, str | None]) -> None:
+    """From job codes to workers' ids, or to nobody. An approved plan becomes a draft again."""
+    seats = {seat.worker.code: seat for seat in plan.seats.select_related("worker")}
+    jobs, moved = {job.code: job for job in plan.jobs.all()}, []
+    for code, worker in moves.items():
+        if code not in jobs or (worker and worker not in seats):
+            raise ValidationError(
+                f"The plan has no job “{code}”." if code not in jobs else f"The plan has no worker “{worker}”."
+            )
+        if jobs[code].seat_id != (seat_id := seats[worker].pk if worker else None):
+            jobs[code].seat_id = seat_id
+            moved.append(jobs[code])
+    if PlannedJob.objects.bulk_update(moved, ["seat"], batch_size=500):
+        plan.approved_at = plan.approved_by = None
+        plan.save()
+
+
+@transaction.atomic
+def approve(plan: Plan, user: Any) -> None:
+    plan.site.lock()
+    others = Plan.objects.filter(site=plan.site, date=plan.date).exclude(pk=plan.pk).exclude(approved_at=None)
+    given = PlannedJob.objects.exclude(seat=None)
+    if twice := given.filter(plan__in=others, code__in=given.filter(plan=plan).values("code")).first():
+        raise ValidationError(
+            f"Job {twice} is already in the approved plan “{twice.plan}”. Delete that one, or plan again."
+        )
+    plan.approved_at, plan.approved_by = timezone.now(), user
+    plan.save()

@@ -1,0 +1,1 @@
+"""Where on the floor people were and went."""

@@ -1,0 +1,26 @@
+from django.db import models
+
+from warehouse.sites.models import Site
+from warehouse.workforce.models import Team, Worker
+
+
+class FloorDay(models.Model):
+    """The survey of one date's shifts: a worker's, a team's, or with neither, everyone's."""
+
+    WORKER = "worker"
+
+    site = models.ForeignKey(Site, models.CASCADE, related_name="+", db_index=False)
+    date = models.DateField()
+    team = models.ForeignKey(Team, models.CASCADE, null=True, blank=True, related_name="+")
+    worker = models.ForeignKey(Worker, models.CASCADE, null=True, blank=True, related_name="+", db_index=False)
+    inputs = models.CharField(max_length=100, help_text="It changes with the date's shifts and with the layout.")
+    data = models.BinaryField(help_text="Parquet, as `survey.py` describes.")
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["site", "date"], name="floor_day_by_date"),
+            models.Index(fields=["worker", "team", "site", "date", "inputs"], name="floor_day_by_whose"),
+        ]
+
+    def __str__(self) -> str:
+        return f"Floor on {self.date}"

@@ -1,0 +1,141 @@
+"""The floor over a period, for pages, the API and exports."""
+
+from collections.abc import Collection, Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+from django.db.models import QuerySet
+
+from analytics.floor import survey
+from analytics.floor.models import FloorDay
+from analytics.workload.report import Row
+from analytics.workload.tracks import EVERY_STEPS, with_tracks
+from mlcore.runs import true_runs
+from mlcore.statuses import Status
+from warehouse.floors.models import Floor, Zone, current_zones
+from warehouse.sites.access import Viewer
+from warehouse.workforce.models import Shift
+
+FILTERS = ("from", "to", "team", "worker")
+LAYERS = {"traffic": "traffic_m", "dwell": "dwell_s", "crowding": "crowded_s"}
+UNZONED = {survey.NO_ZONE: "Outside all zones", survey.NO_PLACE: "Place not known"}
+SHIFTS_DRAWN, WALKS_DRAWN = 20, 400
+DAYS_AT_ONCE = 40
+
+
+class FloorReport:
+    """`chosen` has some of FILTERS. A worker counts over a team."""
+
+    def __init__(self, viewer: Viewer, chosen: Mapping[str, Any]) -> None:
+        self._viewer, lookups = viewer, {"from": "date__gte", "to": "date__lte"}
+        whose = {"worker": None, "team__name": chosen["team"]} if chosen.get("team") else {"worker": None, "team": None}
+        self._days = viewer.sees(FloorDay).filter(
+            **({"worker__code": chosen["worker"]} if chosen.get("worker") else whose),
+            **{lookup: chosen[name] for name, lookup in lookups.items() if chosen.get(name)},
+        )
+
+    def _of_kind(self, *kinds: int) -> pl.DataFrame:
+        parts: list[pl.DataFrame] = []
+        for data in self._days.values_list("data", flat=True).iterator(DAYS_AT_ONCE):
+            parts.append(pl.read_parquet(bytes(data)).filter(pl.col("kind").is_in(kinds)))
+            parts = parts if len(parts) < DAYS_AT_ONCE else [survey.added(parts)]
+        return survey.added(parts)
+
+    @cached_property
+    def _zoned(self) -> pl.DataFrame:
+        return self._of_kind(survey.ZONE, survey.FLOW)
+
+    @cached_property
+    def _zones(self) -> dict[int, Zone]:
+        return current_zones(self._viewer.sees(Zone)).select_related("floor").in_bulk()
+
+    @cached_property
+    def placed_s(self) -> float:
+        """The time on duty in which it is known where someone was."""
+        return float(self._zoned.filter(pl.col("a") != survey.NO_PLACE)["ms"].sum()) / 1000
+
+    def zones(self) -> list[Row]:
+        """The one with the most time first, and what lies in none last."""
+        # A zone that has just been removed is none.
+        known = pl.when(pl.col("a").is_in([*self._zones, survey.NO_PLACE])).then("a").otherwise(survey.NO_ZONE)
+        sums = self._zoned.filter(kind=survey.ZONE).group_by(known.alias("zone")).agg(pl.col(survey.VALUES).sum())
+        rows, total_ms = [], sums["ms"].sum()
+        for pk, mm, ms, visits in (
+            sums.filter(pl.col("ms") > 0).sort(pl.col("zone").clip(None, 1), "ms", "zone", descending=True).iter_rows()
+        ):
+            zone = self._zones.get(pk)
+            about = {
+                "zone": zone.name if zone else UNZONED[pk],
+                "zone_id": zone and pk,
+                "floor": zone and zone.floor.code,
+            }
+            rows.append(
+                about
+                | {
+                    "seconds": ms / 1000,
+                    "share": round(ms / total_ms, 4),
+                    "visits": zone and visits,
+                    "distance_m": mm / 1000,
+                }
+            )
+        return rows
+
+    def flows(self) -> list[Row]:
+        moves = self._zoned.filter(kind=survey.FLOW).sort("n", "a", "b", descending=True).select("a", "b", "n")
+        return [
+            {
+                "source": self._zones[a].name,
+                "source_id": a,
+                "target": self._zones[b].name,
+                "target_id": b,
+                "moves": count,
+            }
+            for a, b, count in moves.iter_rows()
+            if a in self._zones and b in self._zones
+        ]
+
+    def cells(self) -> pl.DataFrame:
+        """Each square metre, by its lower left corner."""
+        return (
+            self._of_kind(survey.CELL)
+            .sort(survey.KEYS)
+            .select(
+                floor_id="floor",
+                x_m="a",
+                y_m="b",
+                traffic_m=pl.col("mm") / 1000,
+                dwell_s=pl.col("ms") / 1000,
+                crowded_s=pl.col("n") / 1000,
+            )
+        )
+
+    def cell_rows(self) -> list[Row]:
+        codes = dict(self._viewer.sees(Floor).values_list("pk", "code"))
+        return (
+            self.cells()
+            .with_columns(floor=pl.col("floor_id").replace_strict(codes, default="", return_dtype=pl.String))
+            .to_dicts()
+        )
+
+
+def walks(shifts: QuerySet[Shift], floor_ids: Collection[int] | None = None) -> list[tuple[int, np.ndarray]]:
+    """An even sample of these shifts' walks, each with its floor."""
+    ids = list(shifts.filter(result__fixes__gt=0).order_by("start", "worker").values_list("pk", flat=True))
+    found = []
+    for _, series, track in with_tracks(shifts.filter(pk__in=_evenly(ids, SHIFTS_DRAWN))):
+        walking = (series.status[::EVERY_STEPS] == Status.LONG_RANGE) & (track.floor > 0)
+        for first, end in zip(*true_runs(walking), strict=True):
+            floor, around = int(track.floor[first]), slice(max(first - 1, 0), end + 1)
+            if end - first > 1 and (floor_ids is None or floor in floor_ids):
+                found.append((floor, track.at_m[around][track.floor[around] == floor]))
+    return _evenly(found, WALKS_DRAWN)
+
+
+def _evenly(items: list[Any], most: int) -> list[Any]:
+    return (
+        items
+        if len(items) <= most
+        else [items[index] for index in np.random.default_rng(0).choice(len(items), most, replace=False)]
+    )

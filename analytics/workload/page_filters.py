@@ -1,0 +1,46 @@
+"""What every report page shows around its charts."""
+
+from collections.abc import Collection
+from datetime import timedelta
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.urls import reverse
+from django.utils.http import urlencode
+
+from analytics.workload.report import stale
+from analytics.workload.selection import LOOKUPS, Selection
+from warehouse.runs.queue import figures_are_coming
+from warehouse.sites.access import Viewer
+from warehouse.workforce.models import Shift, Worker
+
+QUICK_DAYS = (1, 7, 28)
+
+
+def selected(
+    request: HttpRequest,
+    viewer: Viewer,
+    worker: Worker | None = None,
+    filters: Collection[str] = LOOKUPS.keys() - {"worker"},
+) -> tuple[QuerySet[Shift], dict[str, Any]]:
+    """The chosen shifts, and the page's context. A filter that makes no sense is named and left out."""
+    given = {name: request.GET.get(name) for name in filters} | ({"worker": worker.code} if worker else {})
+    selection = Selection(viewer, given)
+    problems = [message for messages in selection.errors.values() for message in messages]
+    if problems:
+        selection = Selection(viewer, {name: value for name, value in given.items() if name not in selection.errors})
+    everyone = viewer.sees(Shift)
+    selection.open_on_latest(everyone.filter(worker=worker) if worker else everyone)
+    shifts, chosen = selection.shifts(), selection.chosen()
+    last = chosen.get("to")
+    return shifts, {
+        "menus": [] if worker else selection.menus(filters),
+        "chosen": chosen,
+        "problems": problems,
+        "query": urlencode({name: value for name, value in chosen.items() if name in filters}),
+        "export": f"{reverse('api:workload-list', args=[viewer.site.code])}?{urlencode(chosen)}",
+        "quick": [(days, last - timedelta(days=days - 1)) for days in QUICK_DAYS] if last else [],
+        "stale": stale(shifts).count(),
+        "working": figures_are_coming(viewer.site),
+    }

@@ -1,0 +1,78 @@
+"""Where a worker was every two seconds of a shift. Summaries of the floor and of jobs read this, and no fixes."""
+
+import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+from django.db.models import QuerySet
+
+from analytics.workload.models import ShiftSeries, ShiftTrack
+from analytics.workload.trucks import places_of, track_of
+from mlcore.distance.trucks import Places
+from mlcore.statuses import BY_PHONE, STEP_S, UNOBSERVED, Status
+from warehouse.periods import Period
+from warehouse.runs.lease import Lease
+from warehouse.traces.blocks import DamagedBlock
+from warehouse.workforce.models import Shift
+from warehouse.workforce.worn_fixes import worn_fixes
+
+EVERY_STEPS = 4
+EVERY_S = EVERY_STEPS * STEP_S
+PER_M = 10
+NOWHERE = (*UNOBSERVED, *BY_PHONE, Status.OFF_DUTY)  # where someone spends their break is their business
+
+
+@dataclass(frozen=True)
+class Track:
+    """`floor` is 0 where the place is not known."""
+
+    floor: np.ndarray
+    at_m: np.ndarray
+
+    @classmethod
+    def of(cls, places: Places, status: np.ndarray) -> "Track":
+        """Someone who stands stays where they were first seen to, also while their tag sleeps."""
+        at_m, status = places.at_m[::EVERY_STEPS], status[::EVERY_STEPS]
+        standing, seen = status == Status.STATIONARY, ~np.isnan(at_m)
+        samples = np.arange(len(at_m))
+        held = standing & np.r_[False, (standing & seen)[:-1]] & np.r_[False, np.abs(np.diff(at_m)) < 1]
+        latest = np.maximum.accumulate(np.where(seen & ~held, samples, 0))
+        known = (seen | standing) & seen[latest] & ~np.isin(status, NOWHERE)
+        return cls(places.floor[::EVERY_STEPS][latest] * known, np.where(known, at_m[latest], 0))
+
+    def stored(self, shift: Shift) -> ShiftTrack:
+        columns = np.rint([self.floor, self.at_m.real * PER_M, self.at_m.imag * PER_M]).astype(np.int64)
+        planes = np.diff(columns, prepend=0).astype("<i4").view(np.uint8).reshape(3, -1, 4).transpose(0, 2, 1)
+        return ShiftTrack(shift_id=shift.pk, site_id=shift.site_id, data=zlib.compress(planes.tobytes(), 1))
+
+    @classmethod
+    def read(cls, stored: ShiftTrack | None, steps: int) -> "Track":
+        if stored is None or not stored.data:
+            return cls(np.zeros(-(-steps // EVERY_STEPS), int), np.zeros(-(-steps // EVERY_STEPS), complex))
+        planes = np.frombuffer(zlib.decompress(stored.data), np.uint8).reshape(3, 4, -1).transpose(0, 2, 1)
+        floor, x, y = np.ascontiguousarray(planes).view("<i4")[..., 0].cumsum(1, dtype=np.int32)
+        return cls(floor, (x + 1j * y) / PER_M)
+
+    def at(self, seconds: float) -> tuple[int, float, float] | None:
+        sample = int(np.clip(round(seconds / EVERY_S), 0, len(self.floor) - 1))
+        return (int(self.floor[sample]), self.at_m[sample].real, self.at_m[sample].imag) if self.floor[sample] else None
+
+
+def with_tracks(shifts: QuerySet[Shift]) -> Iterator[tuple[Shift, ShiftSeries, Track]]:
+    """Those that have been analysed."""
+    for shift in shifts.filter(series__isnull=False).select_related("series", "track").iterator(20):
+        yield shift, shift.series, Track.read(getattr(shift, "track", None), len(shift.series.status))
+
+
+def add_missing_tracks(lease: Lease) -> None:
+    """Of shifts that were analysed by a version that kept none."""
+    site = lease.run.site
+    for pk in list(site.shifts.filter(series__isnull=False, track=None).values_list("pk", flat=True)):
+        with suppress(DamagedBlock, Shift.DoesNotExist):
+            shift = Shift.objects.select_related("series").get(pk=pk)
+            status, period = shift.series.status, Period.between(shift.series.start, shift.end)
+            places = places_of(track_of(worn_fixes(shift.worker_id, period), site.floor_ids()), period, len(status))
+            with lease.writing():
+                Track.of(places, status).stored(Shift.objects.get(pk=pk)).save()

@@ -1,0 +1,65 @@
+"""A job's metres and seconds, foreseen from its route, its lines and its type."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import nnls
+
+MIN_JOBS, MIN_OF_A_TYPE = 25, 15
+HELD_OUT = 0.2
+# Until a site has a history.
+GUESSED_M_PER_LINE, GUESSED_S_PER_LINE, GUESSED_MPS = 15.0, 20.0, 1.1
+
+
+@dataclass(frozen=True)
+class Traits:
+    type: str
+    lines: int
+    quantity: float
+    loop_m: float  # round its stops; NaN where it cannot be routed
+    route_m: float  # the same, by way of where jobs usually end
+
+
+@dataclass(frozen=True)
+class Foreseen:
+    """`errors` is the mean absolute error over the mean, of metres and of seconds, on the history's latest fifth."""
+
+    sizes: np.ndarray
+    errors: tuple[float, float] | None
+    held_out: int
+
+
+def foresee(jobs: Sequence[Traits], history: Sequence[Traits], measured: np.ndarray) -> Foreseen:
+    """`history` is in time order, and `measured` has its metres and seconds."""
+    if len(history) < MIN_JOBS:
+        lines, route_m = np.array([(job.lines, job.route_m) for job in jobs]).reshape(-1, 2).T
+        metres = np.where(route_m > 0, route_m, lines * GUESSED_M_PER_LINE)
+        return Foreseen(np.c_[metres, metres / GUESSED_MPS + lines * GUESSED_S_PER_LINE], None, 0)
+    cut = round(len(history) * (1 - HELD_OUT))
+    missed = np.abs(_predicted(history[cut:], history[:cut], measured[:cut]) - measured[cut:])
+    metres_error, seconds_error = (missed.sum(0) / np.maximum(measured[cut:].sum(0), 1e-9)).tolist()
+    return Foreseen(_predicted(jobs, history, measured), (metres_error, seconds_error), len(history) - cut)
+
+
+def _predicted(jobs: Sequence[Traits], history: Sequence[Traits], measured: np.ndarray) -> np.ndarray:
+    """Least squares without negative weights: of the job's type where there are enough, and with its route if any."""
+    known, asked = (
+        np.array([(1, job.lines, job.quantity, job.loop_m, job.route_m) for job in each]).reshape(-1, 5)
+        for each in (history, jobs)
+    )
+    known_types, asked_types = (np.array([job.type for job in each], object) for each in (history, jobs))
+    common = [name for name, count in Counter(known_types).items() if count >= MIN_OF_A_TYPE]
+    sizes = np.ones((len(jobs), 2))
+    # Each fit overwrites the less specific ones before it.
+    for traits in 3, 5:
+        for name in None, *common:
+            taught, served = (
+                ~np.isnan(rows[:, :traits]).any(1) & ((types == name) | (name is None))
+                for rows, types in ((known, known_types), (asked, asked_types))
+            )
+            if taught.sum() >= MIN_OF_A_TYPE and served.any():
+                weights = [nnls(known[taught, :traits], each)[0] for each in measured[taught].T]
+                sizes[served] = asked[served, :traits] @ np.transpose(weights)
+    return sizes.clip(1)

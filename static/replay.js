@@ -1,0 +1,70 @@
+// Moves everyone over the floor plan. The page holds one part of the day, and fetches another when the slider leaves it.
+
+const TRAIL_S = 20;
+const MOST_NAMED = 30;
+const form = document.getElementById("player");
+const { at: slider, speed, play } = form.elements;
+const plan = document.querySelector(".replayed");
+let part = JSON.parse(document.getElementById("replay").textContent);
+let now = Number(slider.value);
+let loading = false;
+let last;
+const clock = new Intl.DateTimeFormat("en-GB", { timeZone: part.zone, weekday: "short", hour: "2-digit", minute: "2-digit", second: "2-digit" });
+
+async function load() {
+  loading = true;
+  const address = new URL(location);
+  address.searchParams.set("at", Math.floor(now));
+  const page = new DOMParser().parseFromString(await (await fetch(address)).text(), "text/html");
+  part = JSON.parse(page.getElementById("replay").textContent);
+  history.replaceState(null, "", address);
+  loading = false;
+  show();
+}
+
+function show() {
+  slider.value = now;
+  slider.ariaValueText = form.elements.time.value = clock.format(now * 1000);
+  if (loading) return;
+  if (now < part.start || now >= part.start + part.length) return load();
+  const exact = (now - part.start) / part.every, sample = Math.floor(exact);
+  const here = part.people.filter((person) => person.status[sample] != null);
+  const between = (values) => values[sample] + (exact - sample) * ((values[sample + 1] ?? values[sample]) - values[sample]);
+  const trail = (axis) => here.flatMap((person) => [...person[axis].slice(Math.max(0, sample - Math.ceil(TRAIL_S / part.every)), sample + 1), between(person[axis]), null]);
+  const names = here.map((person) => person.worker_name);
+  const update = {
+    x: [trail("x_m"), here.map((person) => between(person.x_m))],
+    y: [trail("y_m"), here.map((person) => between(person.y_m))],
+    text: [[], here.length > MOST_NAMED ? [] : names],
+    hovertext: [[], here.map((person, index) => `${names[index]}: ${part.looks[person.status[sample]][0]}`)],
+    "marker.color": [[], here.map((person) => part.looks[person.status[sample]][1])],
+  };
+  return Plotly.restyle(plan, update, [plan.data.length - 2, plan.data.length - 1]);
+}
+
+function setPlaying(playing) {
+  play.ariaPressed = String(playing);
+  play.textContent = playing ? "Pause" : "Play";
+  last = undefined;
+  if (playing) requestAnimationFrame(advance);
+}
+
+async function advance(time) {
+  if (play.ariaPressed !== "true") return;
+  if (last && !loading) now = Math.min(now + (Math.min(time - last, 500) / 1000) * speed.value, Number(slider.max));
+  last = time;
+  await show();
+  if (now >= slider.max) setPlaying(false);
+  else requestAnimationFrame(advance);
+}
+
+async function begin() {
+  const dots = { mode: "markers+text", textposition: "top center", hoverinfo: "text", marker: { size: 14, line: { color: "#1d2733", width: 1 } } };
+  await Plotly.addTraces(plan, [{ mode: "lines", x: [], y: [], hoverinfo: "skip", line: { color: "rgba(29,39,51,0.3)", width: 2 } }, { x: [], y: [], ...dots }]);
+  slider.addEventListener("input", () => ((now = Number(slider.value)), show()));
+  play.addEventListener("click", () => setPlaying(play.ariaPressed !== "true"));
+  show();
+}
+
+if (plan.matches("[data-drawn]")) begin();
+else document.addEventListener("charts:drawn", begin, { once: true });

@@ -1,0 +1,86 @@
+"""Routing from files alone, with no database."""
+
+import json
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+
+from warehouse.config.commands.terminal import FILE, print_table, progress_bar, say, say_rejections
+from warehouse.readers.options import METRES_PER_UNIT, ReadOptions
+
+
+@click.command()
+@click.option("--aisles", type=FILE, required=True, help="Centre lines: x1, y1, x2, y2.")
+@click.option("--stops", type=FILE, required=True, help="job, x, y, in the order picked.")
+@click.option("--unit", type=click.Choice(METRES_PER_UNIT), help="Of coordinates, where the files do not tell.")
+@click.option("--json", "as_json", is_flag=True, help="As JSON. `best_order` counts a job's rows from 0.")
+def route(aisles: Path, stops: Path, unit: str | None, as_json: bool) -> None:
+    """Each job's shortest way in the order picked and in the best order, from its first stop and back to it."""
+    from warehouse.readers.places import read_aisles, read_stops
+
+    options, problems = ReadOptions(unit=unit or ""), list[str]()
+    lines, places = _read(aisles, read_aisles, options, problems), _read(stops, read_stops, options, problems)
+    with progress_bar(stops.name) as watch:
+        try:
+            results = list(_routes(lines, places, watch, lambda text: problems.append(f"{stops}: {text}")))
+        except ValueError as error:
+            raise click.ClickException(f"{aisles}: {error}") from None
+    if as_json:
+        click.echo(json.dumps(results, indent=2))
+    elif results:
+        print_table(
+            ["Job", "Best order", "As picked (m)", "Best (m)"],
+            (
+                [row["job"], " ".join(map(str, row["best_order"])), f"{row['given_m']:,.1f}", f"{row['best_m']:,.1f}"]
+                for row in results
+            ),
+            text_columns=2,
+        )
+    for problem in problems:
+        say(f"Error: {problem}")
+    sys.exit(bool(problems))
+
+
+def _read(path: Path, reader: Callable[..., Any], options: ReadOptions, problems: list[str]) -> Any:
+    try:
+        with path.open("rb") as file:
+            rows, table = reader(file, options)
+    except (ValueError, OSError) as error:
+        raise click.ClickException(f"{path}: {error}") from None
+    say_rejections(str(path), table.rejections.reasons)
+    if any("not a number" in each["reason"] for each in table.rejections.reasons):
+        problems.append(f"{path}: some rows were left out. Mend them, since routes may be missing or too long.")
+    return rows
+
+
+def _routes(
+    lines: Any, stops: Any, watch: Callable[[float], None], fail: Callable[[str], None]
+) -> Iterator[dict[str, Any]]:
+    from mlcore.routing.aisles import Aisles, Unreachable
+    from mlcore.routing.tours import MAX_STOPS, best_order, length_m
+    from warehouse.readers.places import ENDS
+
+    floors = {floor: Aisles(own.select(ENDS).to_numpy()) for (floor,), own in lines.group_by("floor")}
+    jobs = stops.group_by("floor", "job", maintain_order=True).agg("row", "x", "y")
+    for done, (floor, job, rows, x, y) in enumerate(jobs.iter_rows()):
+        watch(done / len(jobs))
+        aisles = floors.get(floor) or (
+            next(iter(floors.values())) if len(floors) == 1 and "" in (floor, *floors) else None
+        )
+        if aisles is None:
+            fail(f"job “{job}” is on the floor or layout “{floor}”, which has no aisles. Name it alike in both files.")
+        elif len(rows) > MAX_STOPS:
+            fail(f"job “{job}” has over {MAX_STOPS:,} stops. Split it.")
+        else:
+            try:
+                distances_m = aisles.distances_m(aisles.spots(list(zip(x, y, strict=True))))
+            except Unreachable as error:
+                stop = f"row {rows[error.stop]}: the stop at {x[error.stop]:g}, {y[error.stop]:g} of job “{job}”"
+                fail(f"{stop} is unreachable: it {error}. Add an aisle, or correct the stop.")
+                continue
+            order = best_order(distances_m)
+            lengths = {"given_m": round(length_m(distances_m), 3), "best_m": round(length_m(distances_m, order), 3)}
+            yield {"job": job, **({"layout": floor} if floor else {}), **lengths, "best_order": order.tolist()}

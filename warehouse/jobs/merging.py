@@ -1,0 +1,133 @@
+"""Jobs from what each upload says of them. Of two accounts of one line, the later upload's counts."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from datetime import timedelta
+
+from django.db.models import F, Q
+from django.utils import timezone
+
+from warehouse.jobs.models import Job, JobPart, Line
+from warehouse.periods import HOUR_MS, Period, from_ms
+from warehouse.sites.models import Site
+from warehouse.workforce.models import overlapping
+from warehouse.workforce.naming import BY_WMS_USER, Names
+
+# Some systems use a job's number again the next day.
+SAME_GO_MS = 6 * HOUR_MS
+CODES_AT_ONCE = 500
+BEARS_ON = timedelta(hours=1)  # a confirmation also tells when the next job began
+PUBLISHED = Q(upload__imported_at__isnull=False, upload__undone_at=None)
+
+
+def merged(parts: Iterable[Sequence[Line]]) -> list[Line]:
+    """Done lines in time order, then open ones as they are listed."""
+    done: list[Line] = []
+    waiting: list[Line] = []
+    for part in parts:
+        ids, new = {line.id for line in part if line.id}, [line for line in part if line.ms]
+        still_open = [line for line in part if not (line.ms or line.cancelled)]
+        # A list of open lines says nothing against one that is known to be done.
+        settled = {line.id for line in part if line.id and (line.ms or line.cancelled)}
+        done = [old for old in done if old.id not in settled and (bool(old.id and ids) or not _retold(old, new))] + new
+        if still_open or all(line.cancelled and not line.id for line in part):
+            waiting = [old for old in waiting if old.id and ids] if still_open else []
+        waiting = [old for old in waiting if old.id not in ids] + still_open
+    finished, left = Counter(line.id or line.location for line in done), []
+    for line in waiting:
+        finished[line.id or line.location] -= 1
+        left += [line] * (finished[line.id or line.location] < 0)
+    return sorted(done, key=lambda line: line.ms or 0) + left
+
+
+def _retold(old: Line, new: Sequence[Line]) -> bool:
+    """Without ids, a line is the same if it lies among the new ones, or is at the same place at about that time."""
+    near = [line for line in new if abs((line.ms or 0) - (old.ms or 0)) < SAME_GO_MS]
+    times = [line.ms or 0 for line in near]
+    return bool(near) and (
+        min(times) <= (old.ms or 0) <= max(times) or any(line.location == old.location for line in near)
+    )
+
+
+def lines_by_code(site: Site, codes: Sequence[str]) -> dict[str, list[Line]]:
+    parts: dict[str, list[list[Line]]] = defaultdict(list)
+    rows = JobPart.objects.filter(PUBLISHED, site=site, code__in=codes).order_by("upload_id")
+    for code, lines in rows.values_list("code", "lines"):
+        parts[code].append([Line(*each) for each in lines])
+    return {code: merged(own) for code, own in parts.items()}
+
+
+def settle_jobs(site: Site, codes: Sequence[str]) -> None:
+    """Makes these jobs what the uploads say. One that is the same as before keeps its id."""
+    names, changed = Names(site), []
+    for first in range(0, len(codes), CODES_AT_ONCE):
+        some = codes[first : first + CODES_AT_ONCE]
+        old = {_content(job): job for job in site.jobs.filter(code__in=some)}
+        due = [job for code, lines in lines_by_code(site, some).items() for job in _jobs(site, code, lines)]
+        new = [job for job in due if old.pop(_content(job), None) is None]
+        for job in new:
+            job.worker_id = names.find(job.user, job.end or timezone.now(), BY_WMS_USER)
+        Job.objects.filter(pk__in=[job.pk for job in old.values()]).delete()
+        Job.objects.bulk_create(new)
+        changed += [(job.worker_id, job.start, job.end) for job in (*old.values(), *new)]
+    _outdate_shifts(site, changed)
+
+
+def _content(job: Job) -> tuple:
+    return job.code, job.user, job.type, *map(tuple, job.stored_lines)
+
+
+def _jobs(site: Site, code: str, lines: Sequence[Line]) -> Iterator[Job]:
+    goes: list[list[Line]] = []
+    latest: dict[tuple[str, bool], list[Line]] = {}
+    for line in lines:
+        key = (line.worker.casefold(), True) if line.ms else ("", False)
+        if key not in latest or (line.ms or 0) - (latest[key][-1].ms or 0) > SAME_GO_MS:
+            goes.append([])
+            latest[key] = goes[-1]
+        latest[key].append(line)
+    for own in goes:
+        times = [ms for line in own for ms in (line.start_ms, line.ms) if ms]
+        yield Job(
+            site=site,
+            code=code,
+            user=own[0].worker,
+            type=own[0].type,
+            start=from_ms(min(times)) if times else None,
+            end=from_ms(max(times)) if times else None,
+            line_count=len(own),
+            stored_lines=[line[:5] for line in own],
+        )
+
+
+def match_workers_again(site: Site) -> None:
+    """After ids or aliases have changed. The caller has locked the site."""
+    if site.jobs_matched_at == site.names_revision:
+        return
+    names, changed = Names(site), []
+    for user in site.jobs.exclude(user="").order_by().values_list("user", flat=True).distinct():
+        own, holders = site.jobs.filter(user=user), names.holders(user, BY_WMS_USER)
+        for period, worker_id in [*holders, (None, None)]:
+            then = Q(pk__isnull=False)
+            if period:
+                then = Q(end__gte=period.start, end__lt=period.end) | (
+                    Q(end=None) if period.start <= timezone.now() < period.end else Q()
+                )
+            wrong = own.filter(then).exclude(worker=worker_id)
+            for before, start, end in wrong.values_list("worker", "start", "end"):
+                changed += [(before, start, end), (worker_id, start, end)]
+            wrong.update(worker=worker_id)
+            own = own.exclude(then)
+    _outdate_shifts(site, changed)
+    Site.objects.filter(pk=site.pk).update(jobs_matched_at=site.names_revision)
+
+
+def _outdate_shifts(site: Site, jobs: Collection[tuple]) -> None:
+    """Each job is a worker's id, a start and an end."""
+    periods = defaultdict(list)
+    for worker_id, start, end in jobs:
+        if worker_id and end:
+            periods[worker_id].append(Period.between(start, end).padded(BEARS_ON))
+    for worker_id, own in periods.items():
+        shifts = site.shifts.filter(overlapping(Period.around(own)), worker=worker_id)
+        shifts.update(jobs_revision=F("jobs_revision") + 1)

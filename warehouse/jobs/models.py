@@ -1,0 +1,84 @@
+from typing import NamedTuple
+
+from django.db import models
+from django.db.models import F, Q
+
+from warehouse.sites.models import Site
+from warehouse.workforce.models import Worker
+
+
+class Line(NamedTuple):
+    """Stored as a JSON list. One without `ms` is still open."""
+
+    location: str
+    destination: str
+    start_ms: int | None
+    ms: int | None
+    quantity: float
+    worker: str = ""
+    type: str = ""
+    id: str = ""
+    cancelled: bool = False
+
+
+class JobPart(models.Model):
+    """What one upload says of one job. Jobs are merged from these, so that any upload can be undone."""
+
+    site = models.ForeignKey(Site, models.CASCADE, related_name="+", db_index=False)
+    upload = models.ForeignKey("uploads.Upload", models.CASCADE, related_name="job_parts")
+    code = models.CharField(max_length=100)
+    lines = models.JSONField()
+
+    class Meta:
+        indexes = [models.Index(fields=["site", "code"], name="job_part_by_code")]
+
+    def __str__(self) -> str:
+        return self.code
+
+
+class Job(models.Model):
+    """The lines of a job that one person did at one go, or those that are still open, which have no `end`."""
+
+    WORKER = "worker"
+
+    site = models.ForeignKey(Site, models.CASCADE, related_name="jobs", db_index=False)
+    code = models.CharField(max_length=100)
+    user = models.CharField(max_length=100, blank=True, help_text="What the WMS calls the worker.")
+    worker = models.ForeignKey(Worker, models.SET_NULL, null=True, blank=True, related_name="jobs", db_index=False)
+    type = models.CharField(max_length=100, blank=True)
+    start = models.DateTimeField(null=True, blank=True, help_text="As stated, or else the first confirmation.")
+    end = models.DateTimeField(null=True, blank=True)
+    line_count = models.PositiveIntegerField()
+    stored_lines = models.JSONField(help_text="Each is a location, a destination, a start, a time and a quantity.")
+
+    class Meta:
+        ordering = ["id"]
+        indexes = [
+            models.Index(fields=["site", "code"], name="job_by_code"),
+            models.Index(fields=["site", "end"], name="job_by_end"),
+            models.Index(fields=["worker", "end"], name="job_by_worker"),
+        ]
+        constraints = [
+            models.CheckConstraint(
+                condition=Q(start=None, end=None) | Q(end__gte=F("start")), name="job_is_open_or_dated"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.code
+
+    @property
+    def lines(self) -> list[Line]:
+        return [Line(*each) for each in self.stored_lines]
+
+
+class LocationSheet(models.Model):
+    """Some of the location map: an upload's rows, or one that was typed. Of several for one bin, the latest counts."""
+
+    site = models.ForeignKey(Site, models.CASCADE, related_name="location_sheets")
+    upload = models.OneToOneField("uploads.Upload", models.CASCADE, null=True, blank=True, related_name="+")
+    sha256 = models.CharField(max_length=64)
+    data = models.BinaryField(help_text="Parquet of location, floor, x and y.")
+
+    def __str__(self) -> str:
+        return f"Locations {self.pk}"

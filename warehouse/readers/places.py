@@ -1,0 +1,95 @@
+"""Things that lie on a floor: aisles, storage locations, and the stops of jobs to route."""
+
+from collections.abc import Sequence
+from typing import IO
+
+import polars as pl
+
+from warehouse.readers.columns import FLOOR, Field, coordinate
+from warehouse.readers.jobs import JOB, LOCATION
+from warehouse.readers.numbers import Numbers
+from warehouse.readers.options import METRES_PER_UNIT, ReadOptions
+from warehouse.readers.table import Table, tidy_names, unfit_name
+from warehouse.readers.units import layout_unit
+
+ENDS = ("x1", "y1", "x2", "y2")
+# Several layouts in one file are kept apart as floors are.
+LAYOUT = Field("floor", f"{FLOOR.spellings} layout", required=False)
+AISLES = (
+    *(Field(f"{axis}1", f"{axis}start start{axis} from{axis} {axis}from") for axis in "xy"),
+    *(Field(f"{axis}2", f"{axis}end end{axis} to{axis} {axis}to") for axis in "xy"),
+    LAYOUT,
+)
+# In a location map, “level” is the shelf.
+STOREY = Field("floor", "floorid floorname storey", required=False)
+LOCATIONS = (Field("location", f"{LOCATION.spellings} originallocation code name id"), *map(coordinate, "xy"), STOREY)
+STOPS = (JOB, *map(coordinate, "xy"), Field("floor", f"{STOREY.spellings} layout", required=False))
+MAX_AISLES, MAX_LOCATIONS, MAX_STOPS = 20_000, 1_000_000, 5_000_000
+
+
+def read_aisles(file: IO[bytes], options: ReadOptions) -> tuple[pl.DataFrame, Table]:
+    table = Table(file, AISLES)
+    rows = _numbers(table, table.whole(MAX_AISLES), options, ENDS)
+    point = (pl.col("x1") == pl.col("x2")) & (pl.col("y1") == pl.col("y2"))
+    return _in_metres(table, table.rejections.remove(rows, (point, "both ends are the same")), options, ENDS), table
+
+
+def read_locations(file: IO[bytes], options: ReadOptions) -> tuple[pl.DataFrame, Table]:
+    table = Table(file, LOCATIONS)
+    rows = table.rejections.remove(
+        _numbers(table, table.whole(MAX_LOCATIONS), options, "xy").with_columns(tidy_names("location")),
+        (pl.col("location").is_null(), "the location's code is missing"),
+        unfit_name("location"),
+        (
+            pl.struct("floor", "x", "y").n_unique().over(pl.col("location").str.to_uppercase()) > 1,
+            "the location is listed in two places",
+        ),
+    )
+    return _in_metres(table, rows, options, "xy"), table
+
+
+def read_stops(file: IO[bytes], options: ReadOptions) -> tuple[pl.DataFrame, Table]:
+    """A job with an unreadable stop is left out whole, since its route would be wrong."""
+    table = Table(file, STOPS)
+    rows = Numbers(table.separator).read(_with_floor(table.whole(MAX_STOPS), options), "x", "y")
+    rows = table.rejections.remove(
+        rows.with_columns(tidy_names("job")),
+        (pl.col("job").is_null(), "the job is missing"),
+        (
+            pl.any_horizontal(pl.col("x", "y").is_null()).any().over("floor", "job"),
+            "a stop of this job is not a number",
+        ),
+    )
+    return _in_metres(table, rows, options, "xy"), table
+
+
+def _with_floor(rows: pl.DataFrame, options: ReadOptions) -> pl.DataFrame:
+    floor = pl.col("floor").fill_null(options.floor) if "floor" in rows else pl.lit(options.floor)
+    return rows.with_columns(floor=floor).with_columns(tidy_names("floor"))
+
+
+def _numbers(table: Table, rows: pl.DataFrame, options: ReadOptions, axes: Sequence[str]) -> pl.DataFrame:
+    return table.rejections.remove(
+        Numbers(table.separator).read(_with_floor(rows, options), *axes),
+        unfit_name("floor"),
+        (pl.any_horizontal(pl.col(*axes).is_null()), "a coordinate is not a number"),
+    )
+
+
+def _in_metres(table: Table, rows: pl.DataFrame, options: ReadOptions, axes: Sequence[str]) -> pl.DataFrame:
+    if rows.is_empty():
+        raise table.rejections.nothing_usable()
+    widths = rows.group_by("floor").agg(
+        (pl.max_horizontal(pl.col(f"^{axis}\\d?$").max()) - pl.min_horizontal(pl.col(f"^{axis}\\d?$").min())).alias(
+            axis
+        )
+        for axis in "xy"
+    )
+    unit = layout_unit(table.columns, options.unit, float(widths.drop("floor").to_numpy().max()))
+    rows = rows.with_columns((pl.col(*axes) * METRES_PER_UNIT[unit]).round(3))
+    rows = table.rejections.remove(
+        rows, (pl.any_horizontal(pl.col(*axes).abs() > 1e8), "a coordinate is over 100,000 km")
+    )
+    if rows.is_empty():
+        raise table.rejections.nothing_usable()
+    return rows

@@ -1,0 +1,79 @@
+"""Importing jobs."""
+
+from collections import Counter
+from typing import IO
+
+import polars as pl
+from django.utils import timezone
+
+from warehouse.jobs.locations import location_map
+from warehouse.jobs.merging import CODES_AT_ONCE, lines_by_code, settle_jobs
+from warehouse.jobs.models import JobPart, Line
+from warehouse.periods import from_ms
+from warehouse.readers.jobs import read_jobs
+from warehouse.readers.problems import some_of
+from warehouse.readers.table import Table
+from warehouse.runs.lease import Lease
+from warehouse.uploads.importers import Importer
+from warehouse.workforce.naming import BY_WMS_USER, Names
+
+COLUMNS = [{"id": "line"}.get(name, name) for name in Line._fields]
+
+
+class JobImporter(Importer):
+    def prepare(self, file: IO[bytes], lease: Lease) -> Table:
+        rows, table = read_jobs(file, self.options)
+        total, rows = len(rows), rows.filter(pl.struct("job", *COLUMNS).is_first_distinct() | _may_recur())
+        self.codes, self.upload.new = list[str](), 0
+        jobs = rows.group_by("job", maintain_order=True).agg(pl.struct(COLUMNS).alias("lines"))
+        for some in jobs.iter_slices(CODES_AT_ONCE):
+            parts = {code: [Line(*line.values()) for line in lines] for code, lines in some.iter_rows()}
+            known = lines_by_code(self.site, list(parts))
+            self.upload.new += sum((Counter(own) - Counter(known.get(code, ()))).total() for code, own in parts.items())
+            with lease.writing():
+                JobPart.objects.bulk_create(
+                    JobPart(site=self.site, upload=self.upload, code=code, lines=own) for code, own in parts.items()
+                )
+            self.codes += parts
+            lease.report(0.6 * len(self.codes) / len(jobs))
+        self.upload.new -= min(self.upload.new, int(rows["cancelled"].sum()))
+        self.upload.repeated = total - self.upload.new
+        self._note(rows.filter(~pl.col("cancelled")), rows["cancelled"].any())
+        return table
+
+    def _note(self, rows: pl.DataFrame, some_cancelled: bool) -> None:
+        names, notes, done = Names(self.site), self.upload.notes, rows.drop_nulls("ms")
+        waiting = rows.filter(pl.col("ms").is_null())
+        notes.append(f"Jobs with lines that are done: {done['job'].n_unique():,}; open: {waiting['job'].n_unique():,}.")
+        if some_cancelled:
+            notes.append("Cancelled lines do not count.")
+        users = rows.filter(pl.col("worker") != "").group_by("worker").agg(pl.col("ms").max())
+        if unknown := [
+            user
+            for user, ms in users.iter_rows()
+            if not names.find(user, from_ms(ms) if ms else timezone.now(), BY_WMS_USER)
+        ]:
+            notes.append(f"Unknown workers, to mend under Jobs: {some_of(unknown)}.")
+        if nameless := int((done["worker"] == "").sum()):
+            notes.append(f"{nameless:,} lines name no worker. Export the user too, or say whose they are.")
+        bins, mapped = pl.concat([rows["location"], rows["destination"]]).unique(), location_map(self.site)["key"]
+        if len(mapped) and (
+            missing := bins.filter((bins != "") & ~bins.str.to_uppercase().is_in(mapped.implode())).to_list()
+        ):
+            notes.append(f"Locations that are not on the map: {some_of(missing)}.")
+
+    def publish(self) -> None:
+        settle_jobs(self.site, self.codes)
+
+    def undo(self) -> None:
+        settle_jobs(self.site, list(self.upload.job_parts.values_list("code", flat=True)))
+        self.upload.job_parts.all().delete()
+
+
+def _may_recur() -> pl.Expr:
+    """Two items from one bin make two equal rows, in a list of open lines or of a job that is confirmed at once."""
+    return (
+        (pl.col("line") == "")
+        & (pl.col("ms").n_unique().over("job") == 1)
+        & (pl.struct(COLUMNS).is_unique().any().over("job"))
+    )
