@@ -3,6 +3,7 @@
 from analytics.allocation.attribution import attribute_jobs
 from analytics.floor.summarising import summarise_floor
 from analytics.workload.analysis import analyse_shifts
+from warehouse.feeds.live import merge_live
 from warehouse.runs.execution import Outcome
 from warehouse.runs.lease import Lease
 
@@ -10,6 +11,7 @@ MAX_ERRORS_LISTED = 20
 
 
 def run_analysis(lease: Lease) -> Outcome:
+    merge_live(lease)
     done, errors = analyse_shifts(lease, lambda share: lease.report(0.8 * share))
     attributed = attribute_jobs(lease, lambda share: lease.report(0.8 + 0.1 * share))
     days = summarise_floor(lease, lambda share: lease.report(0.9 + 0.1 * share))

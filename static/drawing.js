@@ -2,6 +2,20 @@
 
 const CLICK_WITHIN_PX = 5;
 
+// Dragging pans the plan, so only a press that stays in place is a click.
+function onPlanClick(plan, act) {
+  const place = ([low, high], share) => Math.round((low + (high - low) * share) * 100) / 100;
+  plan.addEventListener("pointerdown", (down) => {
+    if (!down.target.matches(".nsewdrag") || down.button) return;
+    const area = down.target.getBoundingClientRect();
+    const released = ({ clientX: x, clientY: y }) => {
+      if (Math.hypot(x - down.clientX, y - down.clientY) >= CLICK_WITHIN_PX) return;
+      act([place(plan.layout.xaxis.range, (x - area.left) / area.width), place(plan.layout.yaxis.range, (area.bottom - y) / area.height)]);
+    };
+    addEventListener("pointerup", released, { once: true });
+  });
+}
+
 async function drawOn(plan, form, name, shown = () => {}) {
   const corners = JSON.parse(form.elements.corners.value || "null") ?? [];
   const look = { color: "#0072b2", width: 2.5 };
@@ -14,22 +28,7 @@ async function drawOn(plan, form, name, shown = () => {}) {
     Plotly.restyle(plan, { x: [points.map(([x]) => x)], y: [points.map(([, y]) => y)] }, trace);
   }
 
-  function add({ clientX, clientY }) {
-    const area = plan.querySelector(".nsewdrag").getBoundingClientRect();
-    const place = ([low, high], share) => Math.round((low + (high - low) * share) * 100) / 100;
-    corners.push([
-      place(plan.layout.xaxis.range, (clientX - area.left) / area.width),
-      place(plan.layout.yaxis.range, (area.bottom - clientY) / area.height),
-    ]);
-    show();
-  }
-
-  // Dragging pans the plan, so only a press that stays in place is a corner.
-  plan.addEventListener("pointerdown", (down) => {
-    if (!down.target.matches(".nsewdrag") || down.button) return;
-    const stayed = (up) => Math.hypot(up.clientX - down.clientX, up.clientY - down.clientY) < CLICK_WITHIN_PX;
-    addEventListener("pointerup", (up) => stayed(up) && add(up), { once: true });
-  });
+  onPlanClick(plan, (corner) => (corners.push(corner), show()));
   form.querySelector("#undraw").addEventListener("click", () => (corners.pop(), show()));
   show();
 }

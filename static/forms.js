@@ -11,7 +11,7 @@ document.addEventListener("submit", (event) => {
   if (question && !confirm(question)) event.preventDefault();
   else if (busy && event.submitter) {
     const button = event.submitter, label = button.textContent;
-    Object.assign(button, { textContent: busy, disabled: true });
+    setTimeout(() => Object.assign(button, { textContent: busy, disabled: true })); // once its name has been sent
     addEventListener("pageshow", () => Object.assign(button, { textContent: label, disabled: false }));
   }
 });

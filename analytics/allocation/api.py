@@ -4,7 +4,7 @@ import numpy as np
 from django.db.models import QuerySet
 from django.http import HttpResponseBase
 from django_filters import BooleanFilter, CharFilter, FilterSet, IsoDateTimeFilter
-from drf_spectacular.utils import OpenApiParameter, extend_schema
+from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
 from rest_framework import serializers as fields
 from rest_framework.decorators import action
 from rest_framework.request import Request
@@ -20,8 +20,7 @@ from analytics.workload.selection import Selection
 from warehouse.jobs.models import Job
 from warehouse.periods import from_ms
 from warehouse.sites.access import MANAGERS
-from warehouse.web.site_api import Readable
-from warehouse.web.table_api import TableViewSet, table_of
+from warehouse.web.table_api import Downloadable, TableViewSet, table_of
 
 
 def _figure(about: str | None = None) -> fields.FloatField:
@@ -141,7 +140,9 @@ class CostlyBins(OfJobs):
     @extend_schema(parameters=FILTERS[:2], responses=table_of(BinRow(many=True)))
     def list(self, request: Request, code: str) -> HttpResponseBase:
         """The bins whose place costs the most walking first."""
-        return self.table("Costly bins", costly_bins(self.viewer, self.selection.chosen()))
+        if others := sorted((chosen := self.selection.chosen()).keys() - {"from", "to"}):
+            raise fields.ValidationError({others[0]: "Bins are summarised for the whole site, by date only."})
+        return self.table("Costly bins", costly_bins(self.viewer, chosen))
 
 
 class JobLine(fields.Serializer):
@@ -189,13 +190,21 @@ class JobRoutes(fields.Serializer):
     best_path = _points()
 
 
-class Jobs(Readable):
+@extend_schema_view(list=extend_schema(parameters=FILTERS[:-1]))
+class Jobs(Downloadable):
     """Done and open jobs, as they were uploaded. `job-shares/` has what was measured in them."""
 
     model, serializer_class, filterset_class = Job, JobSerializer, JobFilter
 
     def get_queryset(self) -> QuerySet[Job]:
-        return super().get_queryset().select_related("worker")
+        jobs = super().get_queryset().select_related("worker")
+        if (
+            self.action == "list"
+            and not getattr(self, "swagger_fake_view", False)
+            and (chosen := Selection(self.viewer, self.request.query_params)).chosen().keys() - {"worker"}
+        ):
+            jobs = jobs.filter(pk__in=JobShare.objects.filter(shift__in=chosen.shifts()).values("job"))
+        return jobs
 
     @extend_schema(responses=JobRoutes)
     @action(detail=True)

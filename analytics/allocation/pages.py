@@ -15,6 +15,7 @@ from analytics.workload.page_filters import selected
 from analytics.workload.selection import LOOKUPS
 from mlcore import Status
 from warehouse.jobs.models import Job
+from warehouse.jobs.unmatched import LATEST_JOBS
 from warehouse.periods import from_ms
 from warehouse.sites.access import Viewer
 from warehouse.web.charts import LOOKS
@@ -44,7 +45,12 @@ def allocation(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         zones = FloorReport(viewer, chosen).zones()
         context |= {"zones": zones, "has_zones": any(row["zone_id"] for row in zones)}
     context |= {"page": Paginator(rows, PER_PAGE).get_page(request.GET.get("page")), "uncharted": len(rated[CHARTED:])}
-    context["unknown"] = viewer.sees(Job).filter(worker=None, end__isnull=False).exists()
+    if chosen.get("to"):
+        days = viewer.site.days(chosen["from"], chosen["to"])
+        done = (
+            viewer.sees(Job).filter(end__gte=days.start, end__lt=days.end).order_by("-end").values("pk")[:LATEST_JOBS]
+        )
+        context["left_out"] = Job.objects.filter(pk__in=done, shares=None).count()
     return render(request, "allocation/allocation.html", context)
 
 

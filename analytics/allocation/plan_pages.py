@@ -85,10 +85,15 @@ def plans(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 def plan(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     record = get_object_or_404(viewer.sees(Plan), pk=pk)
     if request.method == "POST":
-        with reporting(request, "The plan was changed."):
+        approving = "approve" in request.POST
+        with reporting(
+            request, "Approved. Download it, and assign the jobs in your WMS." if approving else "The plan was changed."
+        ):
             planning.adjust(
                 record, dict(zip(request.POST.getlist("job"), request.POST.getlist("worker"), strict=False))
             )
+            if approving:
+                planning.approve(record, request.user)
         return redirect(request.get_full_path())
     loads, jobs, whose = loads_of(record), record.jobs.all(), request.GET.get("worker")
     left = jobs.filter(seat=None)
@@ -102,13 +107,6 @@ def plan(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
         shown = sorted(loads, key=lambda row: -row["before_distance_m"] / row["hours"])[:CHARTED]
         context["figure"] = charts.planned_loads(viewer.site, shown, record.get_compared_with_display())
     return render(request, "allocation/plan.html", context)
-
-
-@require_POST
-def approve_plan(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
-    with reporting(request, "Approved. Download it, and assign the jobs in your WMS."):
-        planning.approve(get_object_or_404(viewer.sees(Plan), pk=pk), request.user)
-    return redirect("plan", viewer.site.code, pk)
 
 
 @require_POST

@@ -79,8 +79,9 @@ def propose(viewer: Viewer, plan: Plan, hours: Mapping[Worker, float], job_type:
 
     places = {worker.pk: place for place, worker in enumerate(crew)}
     before = [places.get(job.worker_id or 0, NOBODY) for job in jobs]
-    plan.site, plan.compared_with = viewer.site, "present" if max(before) > NOBODY else "round_robin"
-    for turn, index in enumerate(index for index, place in enumerate(before) if place == NOBODY):
+    plan.site, plan.compared_with = viewer.site, "round_robin" if before.count(NOBODY) > len(jobs) / 2 else "present"
+    dealt = (index for index, place in enumerate(before) if place == NOBODY or plan.compared_with == "round_robin")
+    for turn, index in enumerate(index for index in list(dealt) if owners[index] != NOBODY):
         before[index] = turn % len(crew)
     (plan.distance_error, plan.time_error), plan.held_out_jobs = found.errors or (None, None), found.held_out
     with transaction.atomic():
@@ -96,7 +97,7 @@ def propose(viewer: Viewer, plan: Plan, hours: Mapping[Worker, float], job_type:
                     "distance_m": metres,
                     "seconds": seconds,
                     "seat": None if owner == NOBODY else seats[owner],
-                    "before": seats[was],
+                    "before": None if owner == NOBODY else seats[was],
                 },
             )
             for job, (metres, seconds), owner, was in zip(

@@ -23,20 +23,25 @@ LONGEST_JOB = timedelta(days=2)
 
 @dataclass(frozen=True)
 class Route:
-    """From where the trip began, through `codes`. `order` counts that place as 0."""
+    """From where the trip began, through `codes`. `order` counts that place as 0.
+
+    Without a stated start, what was walked before the first stop beyond the shortest way may be an errand that the WMS
+    does not list, such as handing in the last job. That is `unlisted_m`, and no detour.
+    """
 
     start: tuple[int, float, float]
     codes: list[str]
     distances_m: np.ndarray
     order: np.ndarray
+    unlisted_m: float
 
     @property
     def given_m(self) -> float:
-        return length_m(self.distances_m, closed=False)
+        return self.unlisted_m + length_m(self.distances_m, closed=False)
 
     @property
     def best_m(self) -> float:
-        return length_m(self.distances_m, self.order, closed=False)
+        return self.unlisted_m + length_m(self.distances_m, self.order, closed=False)
 
     @property
     def costs_m(self) -> np.ndarray:
@@ -50,7 +55,7 @@ class ShiftJobs:
 
     def __init__(self, shift: Shift, series: ShiftSeries, track: Track, ways: Ways) -> None:
         self.status, self.track, self._ways, self._start_ms = series.status, track, ways, to_ms(series.start)
-        self.length_s = len(self.status) * STEP_S
+        self._step_mm, self.length_s = series.step_mm, len(self.status) * STEP_S
         near = Job.objects.filter(worker=shift.worker_id, start__lt=shift.end + BEARS_ON)
         self.jobs = list(
             near.filter(end__range=(series.start - BEARS_ON, shift.end + LONGEST_JOB)).order_by("end", "code")
@@ -112,7 +117,14 @@ class ShiftJobs:
         if (start := self.track.at(self.span_s(trip)[0])) is None:
             raise NoRoute("no tag tells where it began")
         distances_m = self._ways.distances_m(stops.codes, start)
-        fixed, order = int(stops.first_is_fixed), np.arange(len(distances_m))
+        unlisted_m, lines = 0.0, self.lines_of(trip)
+        at_the_bin = [line.ms for line in lines].count(lines[0].ms) < max(2, len(lines))
+        if at_the_bin and not any(line.start_ms for line in lines):
+            lead = slice(*(round(seconds / STEP_S) for seconds in (self.span_s(trip)[0], self._seconds(lines[0].ms))))
+            unlisted_m = max(
+                0, self._step_mm[lead][self.status[lead] == Status.LONG_RANGE].sum() / 1000 - distances_m[0, 1]
+            )
+        fixed, order = int(stops.first_is_fixed or unlisted_m > ARRIVED_M), np.arange(len(distances_m))
         if stops.reorderable:
             order[fixed:] = fixed + best_order(distances_m[fixed:, fixed:], closed=False)
-        return Route(start, stops.codes, distances_m, order)
+        return Route(start, stops.codes, distances_m, order, float(unlisted_m))

@@ -56,7 +56,7 @@ class Recordings(OfWorkers):
         return personalising.with_lessons(super().get_queryset().select_related("worker", "upload"))
 
     def perform_destroy(self, instance: Recording) -> None:
-        importing.undo(instance.upload)
+        importing.undo_with_repeats(instance.upload)
 
 
 class PersonalModelSerializer(serializers.ModelSerializer):

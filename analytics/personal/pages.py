@@ -1,6 +1,7 @@
 """A worker's recordings and models, for that worker and for admins."""
 
 from collections import defaultdict
+from datetime import timedelta
 from typing import Any
 
 from django.contrib import messages
@@ -9,6 +10,7 @@ from django.core.paginator import Paginator
 from django.db.models import BooleanField, ExpressionWrapper, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from analytics.personal import personalising
@@ -23,7 +25,6 @@ from warehouse.runs.models import Run
 from warehouse.sites.access import Viewer
 from warehouse.uploads import importing
 from warehouse.uploads.forms import SeveralFiles
-from warehouse.uploads.models import Upload
 from warehouse.web.forms import posted, reporting, searched
 from warehouse.workforce.models import Worker
 from warehouse.workforce.naming import real
@@ -69,7 +70,7 @@ def phones(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 def phone(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     worker = get_object_or_404(_people(viewer), pk=pk)
-    form = RecordingForm(posted(request), request.FILES or None, initial={"purpose": Purpose.WALK})
+    form = RecordingForm(posted(request), request.FILES or None)
     if form.is_valid():
         for file in form.cleaned_data["file"]:
             try:
@@ -78,12 +79,13 @@ def phone(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
                 messages.error(request, " ".join(error.messages))
         return redirect("phone", viewer.site.code, pk)
     recordings = personalising.with_lessons(worker.recordings.select_related("upload"))
-    latest = worker.uploads.select_related("run")[:10]
+    latest = worker.uploads.filter(created_at__gt=timezone.now() - timedelta(days=1)).select_related("run")[:10]
+    taken = {each.sha256 for each in latest if each.imported_at}
     context = {
         "worker": worker,
         "form": form,
         "page": Paginator(recordings, PER_PAGE).get_page(request.GET.get("page")),
-        "unfinished": [each for each in latest if each.state != Upload.State.IMPORTED and not each.undone_at],
+        "unfinished": [each for each in latest if not each.imported_at and each.sha256 not in taken],
         "taught_s": personalising.taught_s(worker),
         "goal_s": GOAL_S,
         "least_s": personalising.MIN_TAUGHT_S,
@@ -101,7 +103,7 @@ def phone(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
 def delete_recording(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     recording = get_object_or_404(viewer.sees(Recording).defer("data"), pk=pk)
     with reporting(request, "The recording was deleted."):
-        importing.undo(recording.upload)
+        importing.undo_with_repeats(recording.upload)
     return redirect("phone", viewer.site.code, recording.worker_id)
 
 
@@ -136,6 +138,6 @@ def download_personal_model(request: HttpRequest, viewer: Viewer, pk: int) -> Ht
 @require_POST
 def delete_personal_model(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     artifact = get_object_or_404(personal_models(viewer), pk=pk)
-    with reporting(request, "The model was deleted. Past shifts keep their figures."):
+    with reporting(request, "The model was deleted. A past shift keeps its figures unless its data or hours change."):
         choosing.delete_model(artifact)
     return redirect("phone", viewer.site.code, artifact.worker_id)

@@ -1,7 +1,7 @@
 """Every shift as one flat row that can be added up, for BI tools that keep a copy."""
 
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from django.db.models import F, Max, QuerySet
@@ -11,6 +11,7 @@ from analytics.workload.report import State, state_of
 from warehouse.sites.access import Viewer
 from warehouse.workforce.models import DeletedShift, Shift, shown_name
 
+TICK = timedelta(microseconds=1)  # SQLite compares times as text, in which 0.5 is less than 0.500
 ABOUT = ("worker_id", "worker", "worker_name", "team", "role", "employer", "date", "start", "end", "shift", "basis")
 COLUMNS = (
     *("id", "deleted", "updated_at", "state", *ABOUT, "data", "source", "model", "phone_model", "reliable"),
@@ -50,7 +51,7 @@ def feed_rows(viewer: Viewer, shifts: QuerySet[Shift], since: datetime | None) -
     stamps = [rows.aggregate(last=Max("changed_at"))["last"] for rows in (viewer.site.shifts.all(), deleted)]
     if not any(stamps):
         return
-    within = {"changed_at__lte": max(filter(None, stamps))} | ({"changed_at__gte": since} if since else {})
+    within = {"changed_at__lte": max(filter(None, stamps))} | ({"changed_at__gt": since - TICK} if since else {})
     names = {
         "code": F("worker__code"),
         "person": F("worker__name"),

@@ -39,6 +39,7 @@ def selected(
         "chosen": chosen,
         "problems": problems,
         "query": urlencode({name: value for name, value in chosen.items() if name in filters}),
+        "dates": urlencode({name: value for name, value in chosen.items() if name in ("from", "to")}),
         "export": f"{reverse('api:workload-list', args=[viewer.site.code])}?{urlencode(chosen)}",
         "quick": [(days, last - timedelta(days=days - 1)) for days in QUICK_DAYS] if last else [],
         "stale": stale(shifts).count(),

@@ -100,6 +100,13 @@ def test_groupings_agree_and_follow_an_undo(hall_with_crew, admin):
     assert admin.get("/sites/north/jobs/").context["has_zones"]
 
 
+def test_errand_that_the_export_does_not_list_is_no_detour(hall_with_crew, admin):
+    picks = as_sap(pl.DataFrame(simulated().job_lines)).drop("destination")
+    hall_with_crew.add("jobs", as_csv(picks))
+    hall_with_crew.analyse()
+    assert abs(np.median([row["detours_m"] for row in rows(admin, "job-shares/") if row["best_m"]])) < 8
+
+
 def test_batch_is_routed_as_one_trip(hall_with_crew, admin):
     lines = pl.DataFrame(simulated().job_lines).filter(job="0000-002")
     whole = hall_with_crew.add("jobs", as_csv(lines))

@@ -193,3 +193,20 @@ def test_pages_take_a_worker_from_upload_to_a_model_in_use(depot, ann):
     see_through(ann.runs.first(), ignore)
     assert client.get(page).context["current"].artifact == ann.artifacts.get()
     assert client.get("/sites/north/").url == f"/sites/north/workers/{ann.pk}/"
+
+
+def test_undoing_a_repeat_spares_the_recording_and_deleting_it_does_not(ann, admin):
+    walk = steady(15).with_speeds()
+    record(ann, walk)
+    importing.undo(record(ann, walk))
+    record(ann, walk)
+    admin.delete(f"{API}/recordings/{ann.recordings.get().pk}/")
+    assert not ann.recordings.exists()
+
+
+def test_recording_that_runs_on_after_the_shift_is_overtime(depot, ann, admin):
+    depot.roster("A,2026-03-02 08:00,2026-03-02 08:02,,,")
+    record(ann, steady(900).plain(), purpose="shift", start="2026-03-02T08:00")
+    (short,), listed = depot.report(), admin.get(f"{API}/uncounted/?to=2026-03-02").json()
+    admin.post(f"{API}/uncounted/accept/", listed, "application/json")
+    assert listed[0]["tag"] is None and depot.report()[0]["distance_m"] > 7 * short["distance_m"]

@@ -33,9 +33,9 @@ def log_in(page, address, username, password):
 
 
 def upload(page, kind, path):
-    page.get_by_role("link", name="Uploads").click()
-    page.get_by_label(kind).check()
-    page.get_by_label("Files").set_input_files(path)
+    page.get_by_role("link", name="Data", exact=True).click()
+    page.get_by_label(kind, exact=True).check()
+    page.get_by_label("Files", exact=True).set_input_files(path)
 
 
 def test_from_first_login_to_chart(footwork, page):
@@ -47,7 +47,9 @@ def test_from_first_login_to_chart(footwork, page):
     page.get_by_role("button", name="Add site").click()
 
     upload(page, "Traces", folder / "T7.csv")
-    page.get_by_role("button", name="Upload").click()
+    page.get_by_role("button", name="Preview").click()
+    expect(page.locator(".legendtext").first).to_have_text("This file")
+    page.get_by_role("button", name="Import").click()
     page.get_by_role("link", name="See the results").click(timeout=60_000)
     distance_m = json.loads(footwork("estimate", "T7.csv", "--json"))[0]["distance_m"]
     assert distance_m == approx(true_m, rel=0.02)
@@ -60,14 +62,19 @@ def test_from_first_login_to_chart(footwork, page):
     upload(page, "Anchor layout", folder / "anchors.csv")
     page.get_by_label("Floor plan").set_input_files(folder / "plan.png")
     page.get_by_label("Plan width").fill("80")
-    page.get_by_role("button", name="Upload").click()
-    expect(page.get_by_role("link", name="See the layout")).to_be_visible()
+    page.get_by_role("button", name="Import without").click()
+    page.get_by_role("link", name="See the layout").click()
+    page.get_by_label("x of A1").click()
+    page.locator(".drawable[data-drawn] .nsewdrag").click(force=True)
+    assert float(page.get_by_label("x of A1").input_value()) == approx(40, abs=1)
+    page.get_by_role("button", name="Save layout").click()
+    expect(page.locator(".figures dd").first).to_have_text("1")
 
     (folder / "roster.csv").write_text(
         "worker,name,tag,start,end\nA,<b>Ann</b> &amp;,T7,2026-03-02 09:00,2026-03-02 09:05"
     )
     upload(page, "Roster", folder / "roster.csv")
-    page.get_by_role("button", name="Upload").click()
+    page.get_by_role("button", name="Import without").click()
     page.get_by_role("link", name="See the results").click(timeout=60_000)
     expect(page.locator(".chart.links .ytick")).to_have_text("<b>Ann</b> &amp;")
 
@@ -154,7 +161,7 @@ def test_from_labelling_a_walk_to_activating_a_model(footwork, page):
     expect(page.locator("tbody tr")).to_contain_text(re.compile(r"\d m\s*\d min \d+ s\s*Statuses"))
 
     upload(page, "Labelled paths", footwork.folder / "walks.csv")
-    page.get_by_role("button", name="Upload").click()
+    page.get_by_role("button", name="Import without").click()
     page.get_by_role("link", name="Go on to training").click(timeout=60_000)
     page.get_by_role("button", name="Train for this site").click()
     page.get_by_role("link", name=re.compile("^adaptive-")).click(timeout=120_000)

@@ -20,6 +20,7 @@ from warehouse.accounts.models import Token, User
 from warehouse.phones.receiving import receive_recording
 from warehouse.sites.access import Viewer
 from warehouse.sites.members import add_member
+from warehouse.uploads.models import Upload
 from warehouse.uploads.receiving import finished
 from warehouse.workforce.corrections import correct
 from warehouse.workforce.models import Assignment
@@ -82,6 +83,10 @@ def furnish(depot):
     depot.add("jobs", f"job,worker,location,time\nJob of {site.code},A,Bin of {site.code},2026-03-02 08:00:30\nOpen,,,")
     records |= {"aisles": site.aisles.get(), "jobs": site.jobs.exclude(end=None).get()}
     records["plans"] = propose(Viewer(site), Plan(date=records["shifts"].date), {worker: 8})
+    rejecting = depot.add("traces", "tag,time,x,y\nT1,2026-03-02 08:00,1,1\nT1,never,1,1", unit="m", remember=True)
+    Upload.objects.filter(pk=own.pk).update(rejects=rejecting.rejects.name)
+    records |= {"sources": site.sources.create(name="hall"), "readings": site.readings.get()}
+    records["expected"] = site.expected.create(kind="traces")
     records["postings"] = worker.postings.get()
     records["corrections"] = correct(worker, records["shifts"], records["shifts"].period, [])
     add_member(site, f"{site.code}-kiosk", "kiosk")

@@ -75,7 +75,7 @@ def test_unknown_workers_and_bins_are_listed_and_mended(depot, admin):
     admin.post("/sites/north/jobs/mend/", {"user": "A", "worker": "W1"})
     admin.post("/sites/north/jobs/mend/", {"location": "B2", "x_m": 2, "y_m": 3})
     depot.analyse()
-    assert admin.get("/api/v1/sites/north/unmatched/").json()["count"] == 0
+    assert admin.get("/api/v1/sites/north/unmatched/").json()["results"][0]["kind"] == "no_shift"
     job = depot.site.jobs.get()
     assert job.worker.code == "W1"
     give_alias(depot.site.workers.get(code="W2"), "wms", "a", job.start)
@@ -114,3 +114,29 @@ def test_route_command_gives_both_lengths_and_names_an_unreachable_stop(tmp_path
         [0, 1, 2, 3],
     )
     assert result.exit_code == 1 and "row 7: the stop at 9, 40 of job “B” is unreachable" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("later", "left"),
+    [
+        ("J1,B,B7,2026-03-02 08:00:00\nJ1,B,B8,2026-03-02 08:09:00", [["B1", "B2"], ["B7", "B8"]]),
+        ("J1,A,B3,2026-03-02 08:02:00\nJ1,A,B4,2026-03-02 08:03:00", [["B1", "B2", "B3", "B4"]]),
+        (FIRST + FIRST + SECOND, [["B1", "B1", "B2"]]),
+        (FIRST + SECOND + FIRST + SECOND, [["B1", "B2"]]),
+    ],
+)
+def test_later_upload_takes_only_lines_that_it_tells_again(depot, later, left):
+    depot.add("jobs", PLAIN + FIRST + SECOND)
+    depot.add("jobs", PLAIN + later)
+    assert [job[3] for job in jobs(depot)] == left
+
+
+def test_open_jobs_keep_their_order_and_lose_just_the_lines_that_are_settled(depot):
+    depot.add("jobs", "job,location\nZ,b1\nZ,B2\nZ,B3\nA,B1")
+    assert [job.code for job in depot.site.jobs.all()] == ["Z", "A"]
+    depot.add("jobs", "job,line,location,time,status\nZ,1,B1,2026-03-02 08:00,done\nZ,2,B2,,cancelled")
+    assert {job.code: [line.location for line in job.lines] for job in depot.site.jobs.filter(end=None)} == {
+        "A": ["B1"],
+        "Z": ["B3"],
+    }
+    assert "Is “Scan Time” the time" in depot.upload("jobs", "job,Scan Time\nJ,2026-03-02 08:00").run.errors[0]

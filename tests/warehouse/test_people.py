@@ -80,12 +80,12 @@ class Kiosk(Client):
         super().__init__()
         add_member(site, "rack", "kiosk")
         self.force_login(User.objects.get(username="rack"))
-        self.badge = ""
+        self.hidden = {}
 
     def scan(self, *codes):
         for code in codes:
-            page = self.post("/sites/north/kiosk/", {"code": code, "badge": self.badge})
-            self.badge = page.context.get("badge", "")
+            page = self.post("/sites/north/kiosk/", {"code": code, **self.hidden})
+            self.hidden = {name: page.context.get(name, "") for name in ("badge", "doubted")}
         return page.text
 
 
@@ -96,11 +96,12 @@ def held():
 def test_kiosk_hands_out_and_swaps(depot):
     depot.add("workers", "worker,name,badge\nA,Ann,B1\nB,Bob,B2")
     kiosk = Kiosk(depot.site)
-    assert "not known" in kiosk.scan("B9") and "Ann has tag T1" in kiosk.scan("b1", "T1")
+    assert "not known" in kiosk.scan("B9") and "Ann has tag T1" in kiosk.scan("b1", "T1", "T1")
     assert "badge first" in kiosk.scan("T1")
-    kiosk.scan("B1", "T1", "B1", "B2", "T2")  # Ann again, then Ann walks off
+    kiosk.scan("B1", "T1", "B1", "B2", "T2", "T2")  # Ann again, then Ann walks off
     assert held() == {("A", "T1"), ("B", "T2")}
-    kiosk.scan("B1", "T3", "B2", "t1")
+    assert "no tag that is known" in kiosk.scan("B1", "NOREAD", "NOREAD", "B999")
+    kiosk.scan("T3", "T3", "B2", "t1")
     assert held() == {("A", "T3"), ("B", "T1")}
 
 
@@ -130,3 +131,33 @@ def test_own_tag_stays_theirs_on_the_charger(depot):
         docked = depot.fixes(tag, "2026-03-02 08:02:01", still(600, at=(125, 20)))
         depot.traces(depot.walk(tag, "2026-03-02 08:00"), docked, depot.walk(tag, "2026-03-03 08:00"))
     assert depot.distances() == {"A": 240, "B": 120}
+
+
+def test_backdated_team_leaves_the_history_of_the_role_alone(depot, admin):
+    depot.add("workers", "worker,team,role\nA,One,Picker\nB,Two,Packer")
+    depot.add("assignments", "worker,tag,start\nA,T1,2026-03-01")
+    two_days(depot)
+    address = f"{API}/workers/{depot.site.workers.first().pk}/"
+    admin.patch(address, {"role": "Packer"}, "application/json")
+    now = admin.patch(address, {"team": "Two", "since": "2026-03-03"}, "application/json").json()
+    assert (now["team"], now["role"]) == ("Two", "Packer")
+    assert [(row["team"], row["role"]) for row in depot.report()] == [("One", "Picker"), ("Two", "Picker")]
+
+
+def test_merging_keeps_the_team_of_both_workers_shifts(depot):
+    depot.add("workers", "worker,team\nA,One\nB,Two")
+    depot.add("assignments", "worker,tag,start\nB,T1,2026-03-01\nA,T1,2026-03-03")
+    two_days(depot)
+    people.merge(*depot.site.workers.all())
+    assert [(row["worker"], row["team"]) for row in depot.report()] == [("A", "Two"), ("A", "One")]
+
+
+def test_leaver_has_no_later_shift_until_restored_with_badge_and_tag(depot):
+    depot.add("workers", "worker,badge\nA,B7")
+    depot.add("assignments", "worker,tag,start,own\nA,T1,2026-03-01,yes")
+    depot.roster("A,2026-03-04 08:00,2026-03-04 09:00,,,")
+    two_days(depot)
+    people.archive(worker := depot.site.workers.get(), date(2026, 3, 2))
+    assert len(depot.report()) == 1
+    people.archive(worker, None)
+    assert len(depot.report()) == 3 and worker.aliases.get().until.year == 2200

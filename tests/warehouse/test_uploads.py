@@ -9,7 +9,8 @@ from tests.depot import as_csv, ignore, plan
 from warehouse.files import storage
 from warehouse.files.models import Chunk
 from warehouse.floors.models import Anchor, in_current_layout
-from warehouse.readers import table, traces
+from warehouse.readers import traces
+from warehouse.readers.sheets import delimited
 from warehouse.runs.execution import see_through
 from warehouse.traces.models import TraceBlock
 from warehouse.uploads import receiving
@@ -40,7 +41,7 @@ def test_copy_of_a_file_goes_once_imported_and_a_failed_one_after_a_week(depot):
 
 def test_large_file_is_read_in_parts_with_progress(depot, monkeypatch):
     text = as_csv(*(depot.walk(f"T{number}", "2026-03-02 08:00") for number in range(12)))
-    for module, name in (storage, "CHUNK_BYTES"), (table, "BATCH_CHARS"), (traces, "BYTES_PER_GROUP"):
+    for module, name in (storage, "CHUNK_BYTES"), (delimited, "BATCH_CHARS"), (traces, "BYTES_PER_GROUP"):
         monkeypatch.setattr(module, name, 10_007)
     upload, shares = receiving.receive(depot.site, "traces", ContentFile(text.encode(), "big.csv"), {}), []
     assert see_through(upload.run, shares.append).summary == "2,892 new, 0 repeated, 0 rejected"

@@ -5,6 +5,7 @@ from rest_framework.authentication import BasicAuthentication, TokenAuthenticati
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.permissions import SAFE_METHODS, BasePermission
 from rest_framework.request import Request
+from rest_framework.throttling import ScopedRateThrottle
 
 from warehouse.accounts.models import Token, User
 from warehouse.sites.access import is_kiosk
@@ -48,4 +49,15 @@ class WithinScope(BasePermission):
     def has_permission(self, request: Request, view: Any) -> bool:
         if not hasattr(view, "readers") and is_kiosk(request.user):
             return False
-        return request.method in SAFE_METHODS or getattr(request.auth, "scope", Token.Scope.FULL) == Token.Scope.FULL
+        scope = getattr(request.auth, "scope", Token.Scope.FULL)
+        if scope == Token.Scope.INGEST:
+            return hasattr(view, "takes_ingest_tokens")
+        return request.method in SAFE_METHODS or scope == Token.Scope.FULL
+
+
+class PerToken(ScopedRateThrottle):
+    """Only writes are counted, and each token for itself."""
+
+    def get_cache_key(self, request: Request, view: Any) -> str | None:
+        key = super().get_cache_key(request, view)
+        return None if request.method in SAFE_METHODS else f"{key}-{getattr(request.auth, 'pk', '')}"

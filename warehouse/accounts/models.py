@@ -22,6 +22,7 @@ class Token(models.Model):
     class Scope(models.TextChoices):
         FULL = "full", "Do all that I can"
         READ = "read", "Only read"
+        INGEST = "ingest", "Only send live fixes"
 
     user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
     name = models.CharField(max_length=100)

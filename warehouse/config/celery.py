@@ -36,9 +36,11 @@ def tick() -> None:
     """Also sends again the runs whose message was lost or whose worker died."""
     from django.utils import timezone
 
+    from warehouse.feeds.live import request_refreshes
     from warehouse.runs.queue import announce_due_runs, enqueue_nightly
     from warehouse.uploads.receiving import delete_expired_files
 
     enqueue_nightly(timezone.now())
+    request_refreshes(timezone.now())
     announce_due_runs()
     delete_expired_files(timezone.now())

@@ -16,8 +16,12 @@ from analytics.trained import pages as trained
 from analytics.workload import api as workload_api
 from analytics.workload import pages as workload
 from warehouse.accounts import pages as accounts
+from warehouse.feeds import api as feeds_api
+from warehouse.feeds import pages as feeds
 from warehouse.floors import api as floors_api
 from warehouse.floors import pages as floors
+from warehouse.health import api as health_api
+from warehouse.health import pages as health
 from warehouse.jobs import api as jobs_api
 from warehouse.jobs import pages as jobs
 from warehouse.labels import api as labels_api
@@ -28,6 +32,7 @@ from warehouse.sites import api as sites_api
 from warehouse.sites import pages as sites
 from warehouse.sites.access import ADMINS, KIOSKS, MANAGERS, OWNERS, READERS
 from warehouse.traces import api as traces_api
+from warehouse.uploads import anchor_pages
 from warehouse.uploads import api as uploads_api
 from warehouse.uploads import pages as uploads
 from warehouse.web.errors import NoSuchAddress
@@ -59,7 +64,6 @@ site_pages = [
             "jobs/<int:pk>/": allocation.job,
             "plans/": plan_pages.plans,
             "plans/<int:pk>/": plan_pages.plan,
-            "plans/<int:pk>/approve/": plan_pages.approve_plan,
             "plans/<int:pk>/delete/": plan_pages.delete_plan,
             "floor/": floor.heatmap,
             "floor/zones/": floor.zone_times,
@@ -88,6 +92,18 @@ site_pages = [
             "uploads/": uploads.uploads,
             "uploads/<int:pk>/": uploads.upload,
             "uploads/<int:pk>/undo/": uploads.undo_upload,
+            "uploads/<int:pk>/discard/": uploads.discard_upload,
+            "uploads/<int:pk>/rejected/": uploads.rejected_rows,
+            "uploads/template/": uploads.template,
+            "sources/": feeds.sources,
+            "sources/<int:pk>/": feeds.sources,
+            "sources/<int:pk>/delete/": feeds.delete_source,
+            "readings/<int:pk>/delete/": feeds.forget_reading,
+            "expected/<int:pk>/delete/": feeds.stop_expecting,
+            "health/": health.health,
+            "alerts/": health.alerts,
+            "coverage/": health.coverage,
+            "anchors/": anchor_pages.edit_anchors,
             "runs/": runs.runs,
             "runs/analyse/": runs.analyse_now,
             "runs/<int:pk>/retry/": runs.retry_run,
@@ -163,6 +179,11 @@ for prefix, viewset in {
     "spaghetti": floor_api.Spaghetti,
     "replay": floor_api.Replay,
     "uploads": uploads_api.Uploads,
+    "sources": feeds_api.Sources,
+    "fixes": feeds_api.Fixes,
+    "tag-health": health_api.TagHealth,
+    "alerts": health_api.Alerts,
+    "reception": health_api.Reception,
     "runs": runs_api.Runs,
     "labelled-paths": labels_api.LabelledPaths,
     "models": trained_api.Models,

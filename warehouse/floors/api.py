@@ -13,7 +13,8 @@ from warehouse.floors import aisles, changes
 from warehouse.floors.models import Aisle, Anchor, Floor, FloorPlan, Zone, current_zones, in_current_layout
 from warehouse.floors.pages import floor_plan
 from warehouse.sites.access import MANAGERS
-from warehouse.web.site_api import Readable, SiteViewSet
+from warehouse.web.site_api import SiteViewSet, valid
+from warehouse.web.table_api import Downloadable
 
 
 class FloorPlanSerializer(serializers.ModelSerializer):
@@ -47,21 +48,27 @@ class AnchorSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Anchor
-        fields = ["code", "floor", "x_m", "y_m", "z_m", "upload"]
+        fields = ["code", "floor", "x_m", "y_m", "z_m", "since", "upload"]
 
 
 class AnchorFilter(FilterSet):
     floor = CharFilter("floor__code")
 
 
+class Moment(serializers.Serializer):
+    at = serializers.DateTimeField(required=False)
+
+
+@extend_schema(parameters=[Moment])
 class Anchors(mixins.ListModelMixin, SiteViewSet):
-    """The present layout. Upload another to change it."""
+    """The layout that holds now, or `at` another time. Upload another to change it."""
 
     model, serializer_class, readers = Anchor, AnchorSerializer, MANAGERS
     filterset_class = AnchorFilter
 
     def get_queryset(self) -> QuerySet[Anchor]:
-        return in_current_layout(super().get_queryset()).select_related("floor")
+        at = None if getattr(self, "swagger_fake_view", False) else valid(Moment, self.request.query_params).get("at")
+        return in_current_layout(super().get_queryset(), at).select_related("floor")
 
 
 class ZoneSerializer(serializers.ModelSerializer):
@@ -77,7 +84,7 @@ class ZoneSerializer(serializers.ModelSerializer):
         return changes.save_zone(site, values["floor"]["code"], values["name"], kind, values["outline"])
 
 
-class Zones(mixins.CreateModelMixin, mixins.DestroyModelMixin, Readable):
+class Zones(mixins.CreateModelMixin, mixins.DestroyModelMixin, Downloadable):
     """A new zone replaces the one of its name on its floor. The outline may also be a list of corners."""
 
     model, serializer_class = Zone, ZoneSerializer
@@ -103,7 +110,7 @@ class AisleSerializer(serializers.ModelSerializer):
         return aisles.add_aisles(self.context["view"].viewer.site, values["floor"]["code"], [[x1, y1], [x2, y2]])[0]
 
 
-class Aisles(mixins.CreateModelMixin, mixins.DestroyModelMixin, Readable):
+class Aisles(mixins.CreateModelMixin, mixins.DestroyModelMixin, Downloadable):
     """Walkable centre lines, which join wherever they touch or cross."""
 
     model, serializer_class = Aisle, AisleSerializer

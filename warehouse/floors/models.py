@@ -1,6 +1,10 @@
+from datetime import datetime
+
 from django.db import models
 from django.db.models import QuerySet
+from django.utils import timezone
 
+from warehouse.periods import ALWAYS
 from warehouse.sites.models import Site
 
 
@@ -25,7 +29,7 @@ class Floor(models.Model):
 
 
 class Anchor(models.Model):
-    """A floor's layout is the anchors of its latest upload. Earlier ones stay, so that undo restores them."""
+    """A layout holds from its `since` until the next. Of several uploads for one `since`, the latest counts."""
 
     site = models.ForeignKey(Site, models.CASCADE, related_name="+")
     floor = models.ForeignKey(Floor, models.CASCADE, related_name="anchors")
@@ -34,18 +38,23 @@ class Anchor(models.Model):
     x_m = models.FloatField()
     y_m = models.FloatField()
     z_m = models.FloatField(null=True, blank=True)
+    since = models.DateTimeField(default=ALWAYS.start)
 
     class Meta:
         ordering = ["floor_id", "code"]
-        constraints = [models.UniqueConstraint(fields=["upload", "floor", "code"], name="anchor_is_listed_once")]
+        indexes = [models.Index(fields=["floor", "since", "upload"], name="anchor_by_version")]
+        constraints = [
+            models.UniqueConstraint(fields=["upload", "floor", "since", "code"], name="anchor_is_listed_once")
+        ]
 
     def __str__(self) -> str:
         return self.code
 
 
-def in_current_layout(anchors: QuerySet[Anchor]) -> QuerySet[Anchor]:
-    latest = Anchor.objects.filter(floor=models.OuterRef("floor")).order_by("-upload_id")
-    return anchors.filter(upload=latest.values("upload")[:1])
+def in_current_layout(anchors: QuerySet[Anchor], at: datetime | None = None) -> QuerySet[Anchor]:
+    begun = Anchor.objects.filter(floor=models.OuterRef("floor"), since__lte=at or timezone.now())
+    latest = begun.order_by("-since", "-upload_id")
+    return anchors.filter(upload=latest.values("upload")[:1], since=latest.values("since")[:1])
 
 
 class FloorPlan(models.Model):

@@ -13,7 +13,7 @@ from django.views.decorators.http import require_POST
 
 from warehouse.floors import aisles, changes
 from warehouse.floors.charts import aisle_trace, bin_trace, floor_figure
-from warehouse.floors.models import Aisle, Anchor, Floor, Zone, current_zones, in_current_layout, same_floors, with_twin
+from warehouse.floors.models import Aisle, Floor, Zone, current_zones, same_floors, with_twin
 from warehouse.jobs.locations import location_map
 from warehouse.sites.access import Viewer
 from warehouse.traces import activity
@@ -61,7 +61,6 @@ def floors(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if floor:
         ids = with_twin(floor)
         context |= {
-            "anchors": in_current_layout(Anchor.objects.filter(floor__in=ids)),
             "zones": current_zones(Zone.objects.filter(floor__in=ids)),
             "figure": _with_places(floor, ids),
         }

@@ -7,7 +7,7 @@ from rest_framework.response import Response
 from warehouse.floors.zones import MAX_COORDINATE_M
 from warehouse.jobs.locations import location_map, place_location
 from warehouse.jobs.models import Job, LocationSheet
-from warehouse.jobs.unmatched import unknown_bins, unknown_workers
+from warehouse.jobs.unmatched import outside_shifts, unknown_bins, unknown_workers
 from warehouse.sites.access import MANAGERS
 from warehouse.web.table_api import TableViewSet, table_of
 
@@ -33,7 +33,7 @@ class Locations(TableViewSet):
 
 
 class UnmatchedRow(serializers.Serializer):
-    kind = serializers.CharField(help_text="`worker`, `location`, or `unreachable` for a location far from all aisles.")
+    kind = serializers.CharField(help_text="`worker`, `no_shift`, `location`, or `unreachable` from the aisles.")
     name = serializers.CharField(allow_blank=True)
     jobs = serializers.IntegerField()
     lines = serializers.IntegerField()
@@ -45,4 +45,6 @@ class Unmatched(TableViewSet):
     @extend_schema(responses=table_of(UnmatchedRow(many=True)))
     def list(self, request: Request, code: str) -> HttpResponseBase:
         """What jobs name and the site does not know. Mend it through `aliases/`, `locations/` and `aisles/`."""
-        return self.table("Unmatched", unknown_workers(self.viewer) + unknown_bins(self.viewer))
+        return self.table(
+            "Unmatched", unknown_workers(self.viewer) + outside_shifts(self.viewer) + unknown_bins(self.viewer)
+        )

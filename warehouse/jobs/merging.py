@@ -14,7 +14,7 @@ from warehouse.workforce.models import overlapping
 from warehouse.workforce.naming import BY_WMS_USER, Names
 
 # Some systems use a job's number again the next day.
-SAME_GO_MS = 6 * HOUR_MS
+SAME_GO_MS, SAME_ID_MS = 6 * HOUR_MS, 15 * HOUR_MS
 CODES_AT_ONCE = 500
 BEARS_ON = timedelta(hours=1)  # a confirmation also tells when the next job began
 PUBLISHED = Q(upload__imported_at__isnull=False, upload__undone_at=None)
@@ -25,28 +25,58 @@ def merged(parts: Iterable[Sequence[Line]]) -> list[Line]:
     done: list[Line] = []
     waiting: list[Line] = []
     for part in parts:
-        ids, new = {line.id for line in part if line.id}, [line for line in part if line.ms]
-        still_open = [line for line in part if not (line.ms or line.cancelled)]
-        # A list of open lines says nothing against one that is known to be done.
-        settled = {line.id for line in part if line.id and (line.ms or line.cancelled)}
-        done = [old for old in done if old.id not in settled and (bool(old.id and ids) or not _retold(old, new))] + new
-        if still_open or all(line.cancelled and not line.id for line in part):
-            waiting = [old for old in waiting if old.id and ids] if still_open else []
-        waiting = [old for old in waiting if old.id not in ids] + still_open
-    finished, left = Counter(line.id or line.location for line in done), []
-    for line in waiting:
-        finished[line.id or line.location] -= 1
-        left += [line] * (finished[line.id or line.location] < 0)
-    return sorted(done, key=lambda line: line.ms or 0) + left
+        new, dropped = [line for line in part if line.ms], [line for line in part if line.cancelled]
+        done = [old for old in _not_retold(done, new) if not (old.id and old.id in {line.id for line in dropped})] + new
+        if listed := [line for line in part if not (line.ms or line.cancelled)]:
+            ids = {line.id for line in listed}
+            waiting = [old for old in waiting if old.id and any(ids) and old.id not in ids] + listed
+        elif any(not (line.id or line.location) for line in dropped):
+            waiting = []
+        else:
+            waiting = _less(waiting, dropped)
+    # A list of open lines says nothing against one that is known to be done.
+    return sorted(done, key=lambda line: line.ms or 0) + _less(waiting, done)
 
 
-def _retold(old: Line, new: Sequence[Line]) -> bool:
-    """Without ids, a line is the same if it lies among the new ones, or is at the same place at about that time."""
-    near = [line for line in new if abs((line.ms or 0) - (old.ms or 0)) < SAME_GO_MS]
-    times = [line.ms or 0 for line in near]
-    return bool(near) and (
-        min(times) <= (old.ms or 0) <= max(times) or any(line.location == old.location for line in near)
-    )
+def _less(lines: Sequence[Line], others: Sequence[Line]) -> list[Line]:
+    """Each of the others takes away the line with its id, or where either has none, one at its location."""
+    if not lines:
+        return []
+    ids, numbered = {line.id for line in others} - {""}, any(line.id for line in lines)
+    places, left = Counter(line.location.upper() for line in others if not (line.id and numbered)), []
+    for line in (line for line in lines if line.id not in ids):
+        places[line.location.upper()] -= 1
+        left += [line] * (places[line.location.upper()] < 0)
+    return left
+
+
+def _not_retold(done: Sequence[Line], new: Sequence[Line]) -> list[Line]:
+    """Without ids, a line is told again if its worker is at its location again, or if another is at that very time.
+
+    An account that retells some of a worker's lines also replaces those that lie between its times.
+    """
+    by_id, by_place, by_worker = defaultdict(list), defaultdict(list), defaultdict(list)
+    for line in new:
+        by_id[line.id].append(line.ms or 0)
+        by_place[line.location.upper()].append(line)
+        by_worker[line.worker.casefold()].append(line.ms or 0)
+
+    def retold(old: Line) -> bool:
+        ms, worker = old.ms or 0, old.worker.casefold()
+        if old.id and "" not in by_id:
+            return any(abs(at_ms - ms) < SAME_ID_MS for at_ms in by_id.get(old.id, ()))
+        return any(
+            line.ms == ms
+            or ((line.worker.casefold() in (worker, "") or not worker) and abs((line.ms or 0) - ms) < SAME_GO_MS)
+            for line in by_place.get(old.location.upper(), ())
+        )
+
+    kept = [old for old in done if not retold(old)]
+    for worker, times in by_worker.items():
+        own = [old for old in done if old.worker.casefold() == worker and min(times) <= (old.ms or 0) <= max(times)]
+        if "" in by_id and (any(map(retold, own)) or {old.ms for old in own} == set(times)):
+            kept = [old for old in kept if old not in own]
+    return kept
 
 
 def lines_by_code(site: Site, codes: Sequence[str]) -> dict[str, list[Line]]:
@@ -54,7 +84,7 @@ def lines_by_code(site: Site, codes: Sequence[str]) -> dict[str, list[Line]]:
     rows = JobPart.objects.filter(PUBLISHED, site=site, code__in=codes).order_by("upload_id")
     for code, lines in rows.values_list("code", "lines"):
         parts[code].append([Line(*each) for each in lines])
-    return {code: merged(own) for code, own in parts.items()}
+    return {code: merged(parts[code]) for code in codes if code in parts}
 
 
 def settle_jobs(site: Site, codes: Sequence[str]) -> None:

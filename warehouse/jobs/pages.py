@@ -7,7 +7,7 @@ from django.shortcuts import redirect, render
 
 from warehouse.floors.zones import MAX_COORDINATE_M
 from warehouse.jobs.locations import location_map, place_location
-from warehouse.jobs.unmatched import LATEST_JOBS, unknown_bins, unknown_workers
+from warehouse.jobs.unmatched import LATEST_JOBS, outside_shifts, unknown_bins, unknown_workers
 from warehouse.periods import ALWAYS
 from warehouse.sites.access import Viewer
 from warehouse.web.forms import accepted, posted
@@ -48,6 +48,7 @@ def mend_jobs(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     context = {
         "errors": [text for form in (named, placed) for texts in form.errors.values() for text in texts],
         "unknown_workers": workers[:SHOWN],
+        "outside": outside_shifts(viewer)[:SHOWN],
         "bins": bins[:SHOWN],
         "bin_count": len(bins),
         "has_map": len(location_map(viewer.site)),

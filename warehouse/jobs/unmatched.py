@@ -3,12 +3,14 @@
 from collections import Counter
 from typing import Any
 
-from django.db.models import Count, Sum
+from django.db.models import Count, Exists, Max, OuterRef, Sum
 
 from mlcore.routing.aisles import REACH_M
 from warehouse.jobs.models import Job
 from warehouse.jobs.ways import NoRoute, Ways
+from warehouse.periods import ALWAYS
 from warehouse.sites.access import Viewer
+from warehouse.workforce.models import Shift
 
 LATEST_JOBS = 10_000
 
@@ -17,6 +19,19 @@ def unknown_workers(viewer: Viewer) -> list[dict[str, Any]]:
     jobs = viewer.sees(Job).filter(worker=None).exclude(user="", end=None).order_by()
     rows = jobs.values_list("user").annotate(Count("id"), total=Sum("line_count")).order_by("-total")
     return [{"kind": "worker", "name": user, "jobs": count, "lines": lines} for user, count, lines in rows]
+
+
+def outside_shifts(viewer: Viewer) -> list[dict[str, Any]]:
+    """By worker, those of the latest jobs that no shift of theirs touches."""
+    done = viewer.sees(Job).exclude(end=None)
+    since = next(iter(done.order_by("-end").values_list("end", flat=True)[LATEST_JOBS : LATEST_JOBS + 1]), ALWAYS.start)
+    shifts = Shift.objects.filter(worker=OuterRef("worker"), start__lte=OuterRef("end"), end__gte=OuterRef("start"))
+    jobs = done.filter(~Exists(shifts), end__gte=since, worker__isnull=False).order_by("worker__code")
+    rows = jobs.values_list("worker__code").annotate(Count("id"), Sum("line_count"), Max("end"))
+    return [
+        {"kind": "no_shift", "name": code, "jobs": count, "lines": lines, "latest": end}
+        for code, count, lines, end in rows
+    ]
 
 
 def unknown_bins(viewer: Viewer) -> list[dict[str, Any]]:

@@ -28,7 +28,11 @@ MAX_FILE_BYTES = 2 << 30
 
 class RecordingOptions(forms.Form):
     purpose = forms.ChoiceField(
-        label="This is", choices=Purpose.choices, required=False, widget=forms.RadioSelect({"data-kinds": ""})
+        label="This is",
+        choices=[("", "As it seems"), *Purpose.choices],
+        initial="",
+        required=False,
+        widget=forms.RadioSelect({"data-kinds": ""}),
     )
     length_m = forms.FloatField(
         label="Length of the walk (m)",

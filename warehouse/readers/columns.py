@@ -2,8 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import polars as pl
 
 from warehouse.readers.problems import BadFile
 
@@ -21,6 +24,8 @@ UNIT_SPELLINGS = {
     "ms": "ms|millis|milliseconds",
     "us": "us|\N{GREEK SMALL LETTER MU}s|microseconds",
     "ns": "ns|nanoseconds",
+    "ps": "ps|picoseconds",
+    "deg": "deg|degrees",
     "utc": "utc|gmt",
     "local": "local",
 }
@@ -36,6 +41,7 @@ class Field:
     name: str
     spellings: str = ""
     required: bool = True
+    within: tuple[str, int] | None = None  # the spellings of a cell such as [x, y, z], and its place in that
 
     @property
     def names(self) -> list[str]:
@@ -47,6 +53,42 @@ class Column:
     index: int
     header: str
     unit: str
+    within: int | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Dialect:
+    """A system's own form. It is told by all the names of one mark, where `name.*` is any that begins so.
+
+    `keys` gives each field's names in it. `no_fix` rejects rows, after `tidy` has run on them.
+    """
+
+    name: str
+    marks: Sequence[str]
+    keys: Mapping[str, str]
+    later_keys: Sequence[str] = ()
+    instead_of: Sequence[str] = ()
+    unit: str = ""
+    utc: bool = False
+    tidy: Callable[[pl.DataFrame], pl.DataFrame] = lambda rows: rows
+    no_fix: tuple[pl.Expr, str] | None = None
+
+    def fits(self, cells: Sequence[str]) -> bool:
+        names = {name_and_unit(cell)[0] for cell in cells}
+
+        def has(key: str) -> bool:
+            name = name_and_unit(key)[0]
+            return any(each.startswith(name) for each in names) if key.endswith("*") else name in names
+
+        return any(all(map(has, mark.split())) for mark in self.marks)
+
+    def over(self, fields: Sequence[Field]) -> list[Field]:
+        """Those fields with these names first, and the fields that only this form has."""
+        found = {field.name: field for field in fields if field.name not in self.instead_of}
+        for name, keys in self.keys.items():
+            field, own = found.get(name) or Field(name, required=False), (name_and_unit(key)[0] for key in keys.split())
+            found[name] = replace(field, spellings=" ".join([*own, field.spellings]))
+        return list(found.values())
 
 
 def coordinate(axis: str, *, required: bool = True) -> Field:
@@ -60,6 +102,7 @@ FLOOR = Field("floor", "floorid floorname level storey", required=False)
 DATE = Field("date", "day shiftdate workdate", required=False)
 
 
+@lru_cache(4096)
 def name_and_unit(header: str) -> tuple[str, str]:
     """`Pos X (mm)` is `posx` in `mm`."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", header))
@@ -70,16 +113,30 @@ def name_and_unit(header: str) -> tuple[str, str]:
     return words[: suffix.start()].replace(" ", ""), str(suffix.lastgroup)
 
 
-def match_columns(cells: Sequence[str], fields: Sequence[Field]) -> dict[str, list[Column]]:
-    """For each field that is there, the columns with its surest spelling."""
+def match_columns(cells: Sequence[str], fields: Sequence[Field], chosen: Mapping[str, str]) -> dict[str, list[Column]]:
+    """For each field that is there, the column that was chosen for it, or else those with its surest spelling."""
+    columns = [Column(index, cell.strip(), name_and_unit(cell)[1]) for index, cell in enumerate(cells)]
     by_name: dict[str, list[Column]] = {}
-    for index, cell in enumerate(cells):
-        name, unit = name_and_unit(cell)
-        by_name.setdefault(name, []).append(Column(index, cell.strip(), unit))
-    matches = {}
+    for column in columns:
+        if column.header not in chosen.values():
+            by_name.setdefault(name_and_unit(column.header)[0], []).append(column)
+    matches: dict[str, list[Column]] = {}
     for field in fields:
-        if spelling := next((name for name in field.names if name in by_name), None):
-            matches[field.name] = by_name.pop(spelling)
+        points, place = (field.within[0].split(), field.within[1]) if field.within else ([], None)
+        if field.name in chosen:
+            found = [column for column in columns if column.header and column.header == chosen[field.name]]
+            is_point = place is not None and (
+                list(chosen.values()).count(chosen[field.name]) > 1 or name_and_unit(chosen[field.name])[0] in points
+            )
+        else:
+            found, is_point = next((by_name[name] for name in field.names if name in by_name), []), False
+            # A height is looked for within a point only if x was found there.
+            if not found and (not place or any(each.within is not None for each in matches.get("x", []))):
+                found, is_point = next((by_name[name] for name in points if name in by_name), []), True
+            elif found and field.name != "time":  # an arrival time may tell the time too
+                del by_name[name_and_unit(found[0].header)[0]]
+        if found:
+            matches[field.name] = [replace(column, within=place) if is_point else column for column in found]
     return matches
 
 
@@ -87,5 +144,5 @@ def one_each(matches: dict[str, list[Column]]) -> dict[str, Column]:
     for name, columns in matches.items():
         if len(columns) > 1:
             both = " and ".join(f"“{column.header}”" for column in columns[:2])
-            raise BadFile(f"The columns {both} could both be {name}. Remove or rename one.")
+            raise BadFile(f"The columns {both} could both be {name}. Say which it is.")
     return {name: columns[0] for name, columns in matches.items()}

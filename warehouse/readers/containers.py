@@ -5,28 +5,43 @@ import io
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import PurePosixPath
-from tempfile import TemporaryFile
 from typing import IO, Any
+
+import polars as pl
 
 from warehouse.readers.problems import BadFile
 
-MAX_UNPACKED_BYTES = 8 << 30
+MAX_UNPACKED_BYTES = 32 << 30
 MAX_WORKBOOK_BYTES = 1 << 30
-MAX_MEMBERS = 20_000
+MAX_MEMBERS, MAX_DEPTH = 20_000, 2
 # Text packs about ten to one. Anything large that packs far better was made to fill a disk.
-MAX_RATIO, ANY_RATIO_BYTES = 200, 64 << 20
-COPY_BYTES = 4 << 20
-DAMAGED = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError)
+USUAL_RATIO, MAX_RATIO, ANY_RATIO_BYTES = 12, 200, 64 << 20
+GZIP, OLD_EXCEL, ZIPS = b"\x1f\x8b", b"\xd0\xcf\x11\xe0", (b"PK\x03\x04", b"PK\x05\x06")
+PACKED_NAMES = (".gz", ".zip", ".xlsx", ".xlsm", ".xls", ".ods")
+DAMAGED = (
+    zipfile.BadZipFile,
+    gzip.BadGzipFile,
+    zlib.error,
+    EOFError,
+    NotImplementedError,
+    OverflowError,
+    ValueError,
+    OSError,
+)
 
 
 @dataclass(frozen=True)
 class Part:
+    """`open` gives its bytes from the start, or a workbook's sheet has `cells`. `size` may be a guess."""
+
     name: str
-    open: Callable[[], AbstractContextManager[IO[bytes]]]
+    size: int
+    open: Callable[[], IO[bytes]]
+    cells: Callable[[], pl.DataFrame] | None = None
 
     @property
     def stem(self) -> str:
@@ -34,79 +49,120 @@ class Part:
 
 
 def parts_of(file: IO[bytes], name: str) -> list[Part]:
-    """Nothing is unpacked until a part is opened, and then into a file that has no name."""
-    size, start = file.seek(0, io.SEEK_END), (file.seek(0), file.read(4))[1]
-    file.seek(0)
-    if start.startswith(b"\x1f\x8b"):
-        unpack = partial(_unpacked, lambda: (file.seek(0), gzip.GzipFile(fileobj=file))[1], size)
-        return [Part(name.removesuffix(".gz"), unpack)]
-    if start == b"\xd0\xcf\x11\xe0":
-        return _sheets(file, size)
-    if start not in (b"PK\x03\x04", b"PK\x05\x06"):
-        return [Part(name, lambda: nullcontext(file))]
+    """Nothing is unpacked until a part is read. Only one can be read at a time."""
+    size = file.seek(0, io.SEEK_END)
+    return _within(Part(name, size, lambda: (file.seek(0), file)[1]), _Allowance(size), 0)
+
+
+class _Allowance:
+    """For all that one file unpacks to, however it is nested."""
+
+    def __init__(self, packed: int) -> None:
+        self._packed, self._sizes, self.total, self.members = packed, dict[object, int](), 0, 0
+
+    def reach(self, member: object, size: int) -> None:
+        self.total += max(0, size - self._sizes.get(member, 0))
+        self._sizes[member] = max(size, self._sizes.get(member, 0))
+        if self.total > MAX_UNPACKED_BYTES:
+            raise BadFile(f"The archive unpacks to over {MAX_UNPACKED_BYTES >> 30} GB. Split it.")
+        if self.total > max(ANY_RATIO_BYTES, MAX_RATIO * self._packed):
+            raise BadFile(f"The archive unpacks to over {MAX_RATIO} times its size, which no real export does.")
+
+
+def _within(part: Part, allowance: _Allowance, depth: int) -> list[Part]:
+    start = part.open().read(4)
+    if not start.startswith((GZIP, OLD_EXCEL, *ZIPS)):
+        return [part]
+    if depth > MAX_DEPTH:
+        raise BadFile(f"Archives lie within archives more than {MAX_DEPTH} deep. Unpack it first.")
+    if start.startswith(GZIP):
+        unpack = _unpacked(lambda: gzip.GzipFile(fileobj=part.open()), partial(allowance.reach, part))
+        return _within(Part(part.name.removesuffix(".gz"), part.size * USUAL_RATIO, unpack), allowance, depth + 1)
+    if start == OLD_EXCEL:
+        return _sheets(part, 0)
+    # A zip is read from its end, which a stream that is being unpacked cannot give.
+    whole = io.BytesIO(_bytes_of(part)) if depth else part.open()
     with _unpacking():
-        archive = zipfile.ZipFile(file)
-    members = archive.infolist()
-    if len(members) > MAX_MEMBERS:
+        archive = zipfile.ZipFile(whole)
+    members = sorted(archive.infolist(), key=lambda each: each.filename)
+    allowance.members += len(members)
+    if allowance.members > MAX_MEMBERS:
         raise BadFile(f"The archive has more than {MAX_MEMBERS:,} files. Leave out what is not a table.")
-    _check_size(unpacked := sum(each.file_size for each in members), size)
+    allowance.reach(archive, unpacked := sum(each.file_size for each in members))
     if any(each.flag_bits & 1 for each in members):
         raise BadFile("The archive is protected by a password. Save it without one.")
     if {"xl/workbook.xml", "xl/workbook.bin", "content.xml"} & set(archive.namelist()):
-        return _sheets(file, unpacked)
-    return [
-        Part(each.filename.replace("\\", "/"), partial(_unpacked, partial(archive.open, each), size))
+        return _sheets(part, unpacked)
+    inner = [
+        Part(each.filename.replace("\\", "/"), each.file_size, _unpacked(partial(archive.open, each)))
         for each in members
-        if not each.is_dir()
+        if not each.filename.endswith("/")
         and not any(step.startswith((".", "__MACOSX")) for step in PurePosixPath(each.filename).parts)
     ]
-
-
-def _check_size(unpacked: int, packed: int) -> None:
-    if unpacked > MAX_UNPACKED_BYTES:
-        raise BadFile(f"The archive unpacks to over {MAX_UNPACKED_BYTES >> 30} GB. Split it.")
-    if unpacked > max(ANY_RATIO_BYTES, MAX_RATIO * packed):
-        raise BadFile(f"The archive unpacks to over {MAX_RATIO} times its size, which no real export does.")
+    return [
+        found
+        for each in inner
+        for found in (_within(each, allowance, depth + 1) if each.name.lower().endswith(PACKED_NAMES) else [each])
+    ]
 
 
 @contextmanager
 def _unpacking() -> Iterator[None]:
     try:
         yield
+    except BadFile:
+        raise
     except DAMAGED as error:
         raise BadFile("The archive is damaged or incomplete. Export it again.") from error
 
 
-@contextmanager
-def _unpacked(opener: Callable[[], Any], packed: int) -> Iterator[IO[bytes]]:
-    with TemporaryFile() as copy:
-        with _unpacking(), opener() as member:
-            while data := member.read(COPY_BYTES):
-                copy.write(data)
-                _check_size(copy.tell(), packed)
-        copy.seek(0)
-        yield copy
+def _unpacked(opener: Callable[[], Any], reach: Callable[[int], None] = lambda size: None) -> Callable[[], IO[bytes]]:
+    class Stream(io.RawIOBase):
+        def __init__(self) -> None:
+            with _unpacking():
+                self._member = opener()
+
+        def readable(self) -> bool:
+            return True
+
+        def readinto(self, buffer: Any) -> int:
+            with _unpacking():
+                count = self._member.readinto(buffer)
+            reach(self._member.tell())
+            return count
+
+    return lambda: io.BufferedReader(Stream(), 1 << 18)
 
 
-def _sheets(file: IO[bytes], unpacked: int) -> list[Part]:
+def _bytes_of(part: Part, unpacked: int = 0) -> bytes:
+    if unpacked > MAX_WORKBOOK_BYTES or len(data := part.open().read(MAX_WORKBOOK_BYTES + 1)) > MAX_WORKBOOK_BYTES:
+        raise BadFile(
+            f"A workbook, or an archive within another, is over {MAX_WORKBOOK_BYTES >> 30} GB. Save it as CSV."
+        )
+    return data
+
+
+def _sheets(part: Part, unpacked: int) -> list[Part]:
+    """Those that are not hidden. A lone one goes by the workbook's name."""
     import fastexcel
 
     @contextmanager
     def reading() -> Iterator[None]:
         try:
             yield
-        except fastexcel.FastExcelError as error:
+        except (Exception, pl.exceptions.PanicException) as error:
             raise BadFile("The workbook is damaged, or protected by a password. Save it again without one.") from error
 
-    @contextmanager
-    def as_text(name: str) -> Iterator[IO[bytes]]:
+    def cells(name: str) -> pl.DataFrame:
         with reading():
-            cells = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
-        yield io.BytesIO(cells.write_csv(include_header=False, separator="\t").encode() if cells.width else b"")
+            sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+            return sheet.to_polars() if sheet.visible == "visible" else pl.DataFrame()
 
-    if unpacked > MAX_WORKBOOK_BYTES:
-        raise BadFile(f"The workbook unpacks to over {MAX_WORKBOOK_BYTES >> 30} GB. Save it as CSV.")
-    file.seek(0)
+    data = _bytes_of(part, unpacked)
     with reading():
-        book = fastexcel.read_excel(file.read())
-    return [Part(f"{name}.csv", partial(as_text, name)) for name in book.sheet_names]
+        book = fastexcel.read_excel(data)
+    sheets = [
+        Part(f"{name}.xlsx", max(unpacked, len(data)) // len(book.sheet_names), io.BytesIO, partial(cells, name))
+        for name in book.sheet_names
+    ]
+    return [replace(sheets[0], name=part.name)] if len(sheets) == 1 else sheets

@@ -1,21 +1,22 @@
 """Job lines, from plain CSV and from the exports of SAP EWM, Dynamics 365 and Odoo."""
 
+import re
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from typing import IO
 
 import polars as pl
 
 from warehouse.periods import ALWAYS, to_ms
 from warehouse.readers.columns import DATE, Field
-from warehouse.readers.numbers import Numbers
+from warehouse.readers.fixes import MAX_CLOCK_LEAD
 from warehouse.readers.options import ReadOptions
+from warehouse.readers.problems import OpenChoice
 from warehouse.readers.spans import DATE_ALONE
 from warehouse.readers.table import Table, tidy_names, unfit_name
 from warehouse.readers.times import TIME_OF_DAY, Clock
 
 MAX_ROWS, MAX_LINES = 2_000_000, 5000
-MAX_CLOCK_LEAD = timedelta(days=2)
 
 
 def _optional(name: str, spellings: str) -> Field:
@@ -58,15 +59,21 @@ UNSET = r"^([0.,:/ -]+|(1900.0?1.0?1|0?1.0?1.1900)\b.*|(?i:null|n/a|none|false))
 NOT_DONE = (
     r"(?i)^(open|new|draft|waiting|assigned|available|ready|partially.available|released|planned|in ?pro[cg]r?ess)"
 )
+TIMELIKE = r"(?i)^(?!.*(due|creat|plan|sched|releas|deliver|ship|cut))(?=.*(time|date|zeit|datum|when))"
 CANCELLED = r"(?i)^(cancel|skipped|storn)"
 
 
 def read_jobs(file: IO[bytes], options: ReadOptions) -> tuple[pl.DataFrame, Table]:
     """TEXTS, `quantity`, `start_ms` and `ms`. A line without `ms` is still open."""
-    table = Table(file, FIELDS)
-    rows, numbers = table.whole(MAX_ROWS), Numbers(table.separator)
+    table = Table(file, FIELDS, options)
+    rows, numbers = table.whole(MAX_ROWS), table.numbers()
     if "time" not in rows and "date" in rows:  # Odoo's one column
         rows, table.columns["time"] = rows.rename({"date": "time"}), table.columns.pop("date")
+    dated = [header for header in table.unused_headers if re.search(TIMELIKE, header)]
+    if "time" not in rows and "time" not in options.columns and dated:
+        raise OpenChoice(
+            f"Is “{dated[0]}” the time of confirmation? Say which column is the time, or that none is and all are open."
+        )
     rows = rows.with_columns(pl.lit(None, pl.String).alias(field.name) for field in FIELDS if field.name not in rows)
     rows = rows.with_columns(pl.col("worker").fill_null(options.worker))
     rows = rows.with_columns(name.fill_null("") for name in tidy_names(*TEXTS))
@@ -79,7 +86,7 @@ def read_jobs(file: IO[bytes], options: ReadOptions) -> tuple[pl.DataFrame, Tabl
     dates = rows["date"] if "date" in table.columns else None
     checks = []
     for name, result in ("time", "ms"), ("start", "start_ms"):
-        clock = Clock(table.columns.get(name) or table.columns["job"], options, Numbers(table.separator))
+        clock = Clock(table.columns.get(name) or table.columns["job"], options, table.numbers())
         times = clock.read(rows[name], dates)
         options = replace(options, date_order=clock.date_order)
         rows = rows.with_columns(times["ms"].alias(result), times["again_ms"].alias(f"{name}_again"))

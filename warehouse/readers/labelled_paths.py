@@ -10,12 +10,11 @@ from mlcore.labelled import LabelledPath, chords_m
 from mlcore.statuses import LABELS, Status
 from mlcore.traces.fixes import is_no_fix
 from warehouse.readers.columns import DATE, TAG_SPELLINGS, Field, coordinate
-from warehouse.readers.numbers import Numbers
+from warehouse.readers.fixes import MAX_COORDINATE, TIME
 from warehouse.readers.options import METRES_PER_UNIT, ReadOptions
 from warehouse.readers.problems import BadFile
 from warehouse.readers.table import Table, tidy_names, unfit_name
 from warehouse.readers.times import Clock
-from warehouse.readers.traces import MAX_COORDINATE, TIME
 from warehouse.readers.units import stated_unit, unit_from_pace
 
 FIELDS = (
@@ -40,13 +39,14 @@ STATUS_CODES = {
 
 def read_labelled_paths(file: IO[bytes], name: str, options: ReadOptions) -> tuple[list[LabelledPath], Table]:
     """Times may be elapsed seconds. Without a `walk` column, the file is one walk."""
-    table = Table(file, FIELDS)
+    table = Table(file, FIELDS, options, name=name)
     if ("truex" in table.columns) != ("truey" in table.columns):
         raise BadFile("Only one of true_x and true_y is there. Give both, or neither.")
     if not table.columns.keys() & {"status", "truex", "length"}:
         raise BadFile("Nothing is labelled. Add a column for length, for status, or for true_x and true_y.")
-    rows = _parse(table, Path(name).stem, options)
+    rows = _parse(table, Path(table.part_name).stem, options)
     unit = stated_unit(table.columns, options.unit) or unit_from_pace(rows.with_columns(tag="walk", floor=pl.lit("")))
+    table.unit = unit
     scales = {"x": unit, "y": unit, "truex": unit, "truey": unit, "length": "m"}
     scales |= {
         key: column.unit for key, column in table.columns.items() if key in scales and column.unit in METRES_PER_UNIT
@@ -64,7 +64,7 @@ def read_labelled_paths(file: IO[bytes], name: str, options: ReadOptions) -> tup
 
 def _parse(table: Table, only_walk: str, options: ReadOptions) -> pl.DataFrame:
     rows = table.whole(MAX_ROWS)
-    clock = Clock(table.columns["time"], options, Numbers(table.separator), dense=True)
+    clock = Clock(table.columns["time"], options, table.numbers(), dense=True)
     times = clock.read(rows["time"], rows.get_column("date", default=None))
     rows = rows.with_columns(pl.lit(None, pl.String).alias(each.name) for each in FIELDS if each.name not in rows)
     walk = pl.col("walk") if "walk" in table.columns else pl.lit(only_walk[:100])
@@ -76,7 +76,7 @@ def _parse(table: Table, only_walk: str, options: ReadOptions) -> pl.DataFrame:
         code=word.replace_strict(STATUS_CODES, default=None, return_dtype=pl.UInt8),
         length_given=pl.col("length").is_not_null(),
     ).with_columns(tidy_names("walk", "path"))
-    rows = Numbers(table.separator).read(rows, "x", "y", "truex", "truey", "length")
+    rows = table.numbers().read(rows, "x", "y", "truex", "truey", "length")
     for wrong, problem in (
         (
             pl.col("status").is_not_null() & pl.col("code").is_null(),

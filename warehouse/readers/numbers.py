@@ -2,19 +2,20 @@
 
 import polars as pl
 
-from warehouse.readers.problems import BadFile
+from warehouse.readers.problems import OpenChoice
 
 GROUPED_BY_COMMAS = r"^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$"
 GROUPED_BY_POINTS = r"^[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d+)?$"
+MINUS_AFTER_OR_BRACKETS = r"^(?:([\d.,]+)-|\(([\d.,]+)\))$"
 COMMA_DECIMAL = r"^[-+]?[\d.]*,\d+([eE][-+]?\d+)?$"
 
 
 class Numbers:
     """Settles once per file whether a comma marks decimals or thousands."""
 
-    def __init__(self, separator: str) -> None:
+    def __init__(self, separator: str, decimal: str = "") -> None:
         self._separator = separator
-        self._decimal_comma: bool | None = None
+        self._decimal_comma: bool | None = decimal == "comma" if decimal else None
 
     def read(self, rows: pl.DataFrame, *columns: str) -> pl.DataFrame:
         """Turns the columns into finite floats, or null."""
@@ -22,6 +23,7 @@ class Numbers:
         parsed = rows.select(cells.cast(pl.Float64, strict=False))
         if self._decimal_comma or not parsed.null_count().equals(rows.select(cells).null_count()):
             text = rows.select(cells.str.normalize("NFKC").str.replace_many(["\N{MINUS SIGN}", " "], ["-", ""]))
+            text = text.select(cells.str.replace(MINUS_AFTER_OR_BRACKETS, "-${1}${2}"))
             if self._decimal_comma is None:
                 self._decimal_comma = self._settle(pl.concat(text.get_columns()))
             parsed = text.select(self._plain(name).cast(pl.Float64, strict=False) for name in columns)
@@ -45,7 +47,7 @@ class Numbers:
             return True
         if not decimal.any():
             return False
-        raise BadFile(
+        raise OpenChoice(
             f"In “{cells.filter(decimal)[0]}” the comma could mark decimals or thousands. "
-            "Save the numbers with a decimal point and no thousands separator."
+            "Choose the decimal mark (point or comma)."
         )

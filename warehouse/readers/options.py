@@ -1,11 +1,22 @@
 """What a user can tell a reader where the file itself does not say."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from contextlib import suppress
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 METRES_PER_UNIT = {"m": 1.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048}
 DATE_ORDERS = {"dmy": "Day first (31/12/2026)", "mdy": "Month first (12/31/2026)"}
+DECIMALS = {"point": "A point (1,234.5)", "comma": "A comma (1.234,5)"}
+FLIPS = {"x": "Left to right", "y": "Top to bottom"}
+
+
+def origin_of(text: str) -> tuple[float, float]:
+    with suppress(ValueError):
+        longitude, latitude = map(float, text.split(","))
+        if abs(longitude) <= 180 and abs(latitude) < 89:
+            return longitude, latitude
+    raise ValueError("Give the origin as a longitude and a latitude, such as 13.4050,52.5200.")
 
 
 @dataclass(frozen=True)
@@ -13,10 +24,24 @@ class ReadOptions:
     timezone: str = "UTC"  # of times without an offset
     unit: str = ""
     date_order: str = ""
-    tag: str = ""  # for a trace file without a tag column
-    worker: str = ""  # for a file of jobs without a worker column
-    floor: str = ""  # for a file without a floor column
+    decimal: str = ""
+    columns: Mapping[str, str] = field(default_factory=dict)  # from a field to its header, or to "" for none
+    # For a file without such a column:
+    tag: str = ""
+    worker: str = ""
+    floor: str = ""
+    # From a source's coordinates to the floor's, in this order:
+    origin: str = ""  # as `origin_of` reads it
+    flip: str = ""
+    rotation_deg: float = 0  # anticlockwise
+    offset_x_m: float = 0
+    offset_y_m: float = 0
+    tag_height_m: float | None = None  # for raw measurements
+    most_rows: int = 0  # to look at, for a preview
 
     @classmethod
-    def given(cls, values: Mapping[str, Any], **defaults: str) -> "ReadOptions":
-        return cls(**defaults | {field.name: values[field.name] for field in fields(cls) if values.get(field.name)})
+    def given(cls, values: Mapping[str, Any], **defaults: Any) -> "ReadOptions":
+        return cls(
+            **defaults
+            | {each.name: values[each.name] for each in fields(cls) if values.get(each.name) not in (None, "")}
+        )

@@ -7,7 +7,6 @@ import polars as pl
 
 from warehouse.readers.columns import FLOOR, Field, coordinate
 from warehouse.readers.jobs import JOB, LOCATION
-from warehouse.readers.numbers import Numbers
 from warehouse.readers.options import METRES_PER_UNIT, ReadOptions
 from warehouse.readers.table import Table, tidy_names, unfit_name
 from warehouse.readers.units import layout_unit
@@ -24,18 +23,19 @@ AISLES = (
 STOREY = Field("floor", "floorid floorname storey", required=False)
 LOCATIONS = (Field("location", f"{LOCATION.spellings} originallocation code name id"), *map(coordinate, "xy"), STOREY)
 STOPS = (JOB, *map(coordinate, "xy"), Field("floor", f"{STOREY.spellings} layout", required=False))
+NO_LENGTH = "both ends are the same"
 MAX_AISLES, MAX_LOCATIONS, MAX_STOPS = 20_000, 1_000_000, 5_000_000
 
 
 def read_aisles(file: IO[bytes], options: ReadOptions) -> tuple[pl.DataFrame, Table]:
-    table = Table(file, AISLES)
+    table = Table(file, AISLES, options)
     rows = _numbers(table, table.whole(MAX_AISLES), options, ENDS)
     point = (pl.col("x1") == pl.col("x2")) & (pl.col("y1") == pl.col("y2"))
-    return _in_metres(table, table.rejections.remove(rows, (point, "both ends are the same")), options, ENDS), table
+    return _in_metres(table, table.rejections.remove(rows, (point, NO_LENGTH)), options, ENDS), table
 
 
 def read_locations(file: IO[bytes], options: ReadOptions) -> tuple[pl.DataFrame, Table]:
-    table = Table(file, LOCATIONS)
+    table = Table(file, LOCATIONS, options)
     rows = table.rejections.remove(
         _numbers(table, table.whole(MAX_LOCATIONS), options, "xy").with_columns(tidy_names("location")),
         (pl.col("location").is_null(), "the location's code is missing"),
@@ -50,11 +50,16 @@ def read_locations(file: IO[bytes], options: ReadOptions) -> tuple[pl.DataFrame,
 
 def read_stops(file: IO[bytes], options: ReadOptions) -> tuple[pl.DataFrame, Table]:
     """A job with an unreadable stop is left out whole, since its route would be wrong."""
-    table = Table(file, STOPS)
-    rows = Numbers(table.separator).read(_with_floor(table.whole(MAX_STOPS), options), "x", "y")
+    table = Table(file, STOPS, options)
+    by_floor = "floor" in table.columns and "layout" not in table.columns["floor"].header.lower()
+    rows = table.numbers().read(_with_floor(table.whole(MAX_STOPS), options), "x", "y")
     rows = table.rejections.remove(
         rows.with_columns(tidy_names("job")),
         (pl.col("job").is_null(), "the job is missing"),
+        (
+            (pl.col("floor").n_unique().over("job") > 1) & by_floor,
+            "this job spans several floors, and no aisle joins those",
+        ),
         (
             pl.any_horizontal(pl.col("x", "y").is_null()).any().over("floor", "job"),
             "a stop of this job is not a number",
@@ -70,7 +75,7 @@ def _with_floor(rows: pl.DataFrame, options: ReadOptions) -> pl.DataFrame:
 
 def _numbers(table: Table, rows: pl.DataFrame, options: ReadOptions, axes: Sequence[str]) -> pl.DataFrame:
     return table.rejections.remove(
-        Numbers(table.separator).read(_with_floor(rows, options), *axes),
+        table.numbers().read(_with_floor(rows, options), *axes),
         unfit_name("floor"),
         (pl.any_horizontal(pl.col(*axes).is_null()), "a coordinate is not a number"),
     )

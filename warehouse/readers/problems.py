@@ -5,11 +5,15 @@ from typing import TypedDict
 
 import polars as pl
 
-EXAMPLE_ROWS = 5
+EXAMPLE_ROWS, MOST_LISTED = 5, 100_000
 
 
 class BadFile(ValueError):
     """The file cannot be read without guessing. The text says why and how to mend it."""
+
+
+class OpenChoice(BadFile):
+    """The data may be sound, and can be read once the user has made the choice that the text asks for."""
 
 
 class Rejection(TypedDict):
@@ -24,6 +28,8 @@ class Rejections:
     def __init__(self) -> None:
         self._by_reason: dict[str, Rejection] = {}
         self.by_tag: dict[str | None, int] = {}
+        self._listed: list[pl.DataFrame] = []
+        self._room = MOST_LISTED
 
     def remove(self, rows: pl.DataFrame, *checks: tuple[pl.Expr, str]) -> pl.DataFrame:
         """The rows that meet none of the conditions. Each other counts once, under its first reason."""
@@ -38,6 +44,9 @@ class Rejections:
         entry = self._by_reason.setdefault(reason, {"reason": reason, "count": 0, "rows": []})
         entry["count"] += len(rows)
         entry["rows"] = sorted([*entry["rows"], *rows["row"].bottom_k(EXAMPLE_ROWS)])[:EXAMPLE_ROWS]
+        if self._room > 0:
+            self._listed.append(rows.head(self._room).select("row", reason=pl.lit(reason)))
+            self._room -= len(rows)
         if "tag" in rows:
             for tag, count in rows["tag"].value_counts().iter_rows():
                 self.by_tag[tag] = self.by_tag.get(tag, 0) + count
@@ -45,6 +54,10 @@ class Rejections:
     @property
     def reasons(self) -> list[Rejection]:
         return sorted(self._by_reason.values(), key=lambda entry: -entry["count"])
+
+    def listed(self) -> pl.DataFrame:
+        """`row` and `reason`, of the first that were rejected."""
+        return pl.concat(self._listed).unique("row", keep="first").sort("row")
 
     def nothing_usable(self) -> BadFile:
         if not self.reasons:

@@ -9,7 +9,6 @@ import polars as pl
 
 from warehouse.periods import ALWAYS, HOUR_MS, Period, from_ms, joined, to_ms
 from warehouse.readers.columns import DATE, TAG_SPELLINGS, Field
-from warehouse.readers.numbers import Numbers
 from warehouse.readers.options import ReadOptions
 from warehouse.readers.problems import BadFile
 from warehouse.readers.table import Table, tidy_names, unfit_name
@@ -85,7 +84,7 @@ class Span:
 
 
 def read_roster(file: IO[bytes], options: ReadOptions) -> tuple[list[Span], Table]:
-    table = Table(file, ROSTER)
+    table = Table(file, ROSTER, options)
     rows = table.rejections.remove(
         _read_spans(table, options),
         (pl.col("end_ms") == to_ms(ALWAYS.end), "the end is missing"),
@@ -115,7 +114,7 @@ def _with_breaks(rows: pl.DataFrame, table: Table, options: ReadOptions) -> pl.D
         if (start in rows) != (end in rows):
             raise BadFile(f"A break needs the two columns {start} and {end}. Add the other.")
         for edge in (start, end) if start in rows else ():
-            clock = Clock(table.columns[edge], replace(options, date_order=table.date_order), Numbers(table.separator))
+            clock = Clock(table.columns[edge], replace(options, date_order=table.date_order), table.numbers())
             today, tomorrow = (
                 clock.read(rows[edge], (days + timedelta(days=later)).cast(pl.String))["ms"] for later in (0, 1)
             )
@@ -134,7 +133,7 @@ def _with_breaks(rows: pl.DataFrame, table: Table, options: ReadOptions) -> pl.D
 
 def read_assignments(file: IO[bytes], options: ReadOptions) -> tuple[list[Span], Table]:
     """An assignment without an end lasts until `ALWAYS.end`."""
-    table = Table(file, ASSIGNMENTS)
+    table = Table(file, ASSIGNMENTS, options)
     rows = table.rejections.remove(_read_spans(table, options), (pl.col("tag") == "", "the tag is missing"))
     return _spans(rows, table), table
 
@@ -146,7 +145,7 @@ def _read_spans(table: Table, options: ReadOptions) -> pl.DataFrame:
     rows = rows.with_columns(name.fill_null("") for name in tidy_names(*NAMES))
 
     # Starts and ends are read together, so that either can settle the order of day and month.
-    clock = Clock(table.columns["start"], options, Numbers(table.separator))
+    clock = Clock(table.columns["start"], options, table.numbers())
     dates = pl.concat([rows["date"]] * 2) if "date" in rows else None
     times = clock.read(pl.concat([rows["start"], rows["end"]]), dates)
     table.date_order = clock.date_order

@@ -1,69 +1,104 @@
-"""A delimited text file as batches of named text columns, in bounded memory."""
+"""Any file with rows, as batches of named text columns, in bounded memory."""
 
-import csv
 import io
-import os
 import textwrap
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import chain
 from typing import IO
 
 import polars as pl
-from charset_normalizer import from_bytes
 
-from warehouse.readers.columns import Column, Field, match_columns, one_each
-from warehouse.readers.problems import BadFile, Rejections
+from warehouse.readers.columns import Column, Dialect, Field, match_columns, one_each
+from warehouse.readers.containers import Part, parts_of
+from warehouse.readers.numbers import Numbers
+from warehouse.readers.options import ReadOptions
+from warehouse.readers.problems import BadFile, Rejections, some_of
+from warehouse.readers.sheets import Sheet, sheet_of
+from warehouse.readers.sheets.base import Head
 
-SEPARATORS = ",;\t|"
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-NOT_TEXT = {b"PK\x03\x04": "an Excel workbook or a zip", b"\xd0\xcf\x11\xe0": "an Excel workbook",
-            b"PAR1": "a Parquet file", b"\x1f\x8b": "a gzip archive", b"\x89PNG": "an image",
-            b"\xff\xd8\xff": "an image", b"%PDF": "a PDF"}  # fmt: skip
-SAMPLE_BYTES = 1 << 20
-BATCH_CHARS = 8 << 20
-MAX_ROWS_ABOVE_HEADER = 50
-MAX_ROW_CHARS = 100_000
 MAX_NAME_CHARS = 100
-SAVE_AS_CSV = "Save it as CSV in UTF-8."
+TOTAL = r"(?i)^((grand )?totals?|summe|gesamt):?$"
+NUMBER = r"(?i)[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|nan|none|null"
+
+
+class NoHeader(BadFile):
+    """No row names the columns."""
+
+
+@dataclass(frozen=True)
+class _Found:
+    name: str
+    sheet: Sheet
+    head: Head
+    columns: dict[str, Column]
+    dialect: Dialect | None
 
 
 class Table:
-    """Finds the header, below any title rows, as the first row that names every required field."""
+    """The header is the first row, below any titles, that names every required field.
 
-    def __init__(self, file: IO[bytes], fields: Sequence[Field]) -> None:
-        self.size = file.seek(0, os.SEEK_END)
-        self.rejections = Rejections()
-        self.date_order = ""  # once a column has settled it for the others
-        self._file = file
-        self._text = _as_text(file)
-        with _decoding():
-            self._header_row, self.separator, self._header = _find_header(self._text, fields)
-        self.columns: dict[str, Column] = one_each(match_columns(self._header, fields))
+    The members of an archive and the sheets of a workbook that have one follow each other, with rows numbered through.
+    """
+
+    def __init__(
+        self,
+        source: IO[bytes] | Part | Sheet,
+        fields: Sequence[Field],
+        options: ReadOptions,
+        *,
+        name: str = "",
+        dialects: Sequence[Dialect] = (),
+    ) -> None:
+        self.options, self._fields, self._dialects = options, fields, dialects
+        self.rejections, self.skipped, self.cut_short = Rejections(), list[str](), False
+        self.date_order = self.unit = ""  # once a column has settled them for the others
+        self._file = None if isinstance(source, Part | Sheet) else source
+        self._packed = self._file.seek(0, io.SEEK_END) if self._file else 0
+        self._parts = [source] if isinstance(source, Part | Sheet) else parts_of(source, name)
+        self.size = sum(part.size for part in self._parts if isinstance(part, Part))
+        self._first = first = next(self._found())
+        self.part_name, self.parts_read = first.name, 1
+        self.columns, self.dialect, self.separator = dict(first.columns), first.dialect, first.head.separator
+
+    def numbers(self) -> Numbers:
+        return Numbers(self.separator, self.options.decimal)
 
     @property
     def share_read(self) -> float:
-        return self._file.tell() / self.size
+        return min(1, self._file.tell() / self._packed) if self._file else 0
+
+    @property
+    def headers(self) -> list[str]:
+        return [cell.strip() for cell in self._first.head.cells]
 
     @property
     def unused_headers(self) -> list[str]:
         used = {column.index for column in self.columns.values()}
-        return [cell.strip() for index, cell in enumerate(self._header) if index not in used and cell.strip()]
+        return [cell for index, cell in enumerate(self.headers) if index not in used and cell]
+
+    @property
+    def notes(self) -> list[str]:
+        """Once it has been read."""
+        notes = [f"It has {self.parts_read:,} tables. Their rows are numbered through."] * (self.parts_read > 1)
+        return notes + [f"These lack the columns, and were not read: {some_of(self.skipped)}."] * bool(self.skipped)
 
     def batches(self) -> Iterator[pl.DataFrame]:
         """`row` and one trimmed text column per field found; empty cells are null."""
-        first_row = self._header_row + 1
-        while text := self._next_rows():
-            cells = self._split(text, first_row)
-            trimmed = {
-                name: pl.col(str(column.index)).str.strip_chars().replace("", None)
-                for name, column in self.columns.items()
-            }
-            rows = cells.select(extra=pl.last().str.strip_chars() != "", **trimmed)
-            rows = rows.with_row_index("row", first_row)
-            rows = rows.filter(pl.any_horizontal(pl.col(self.columns).is_not_null()))
-            too_long = pl.col("extra"), "there are more cells than the header has; quote cells with commas"
-            yield self.rejections.remove(rows, too_long).drop("extra")
-            first_row += len(cells)
+        for found, cells in self._cells(every=False):
+            rows = cells.select("row", "flaw", **{name: _text(column) for name, column in found.columns.items()})
+            # Files that were joined end to end have their header again.
+            again = pl.all_horizontal(pl.col(name).eq_missing(column.header) for name, column in found.columns.items())
+            rows = rows.filter(pl.any_horizontal(pl.col("flaw", *found.columns).is_not_null()) & ~again)
+            first = min(found.columns, key=lambda name: found.columns[name].index)
+            if rows[first].tail(3).str.contains(TOTAL).any():
+                total = pl.when(pl.col(first).str.contains(TOTAL)).then(pl.lit("it is a total"))
+                rows = rows.with_columns(flaw=pl.coalesce("flaw", total))
+            flaws = rows["flaw"].drop_nulls().unique().sort()
+            yield self.rejections.remove(rows, *((pl.col("flaw") == flaw, flaw) for flaw in flaws)).drop("flaw")
+            if self.options.most_rows and len(cells) and cells["row"][-1] >= self.options.most_rows:
+                self.cut_short = True
+                return
 
     def whole(self, max_rows: int) -> pl.DataFrame:
         batches: list[pl.DataFrame] = []
@@ -75,33 +110,106 @@ class Table:
             raise self.rejections.nothing_usable()
         return pl.concat(batches)
 
-    def _next_rows(self) -> str:
-        with _decoding():
-            text = self._text.read(BATCH_CHARS) + self._text.readline(MAX_ROW_CHARS)
-            rest = ""
-            # An odd number of quotes means that the batch ends inside a cell.
-            inside_cell = text.count('"') % 2
-            while inside_cell and len(rest) < MAX_ROW_CHARS and (line := self._text.readline(MAX_ROW_CHARS)):
-                rest += line
-                inside_cell ^= line.count('"') % 2
-        return text + rest
+    def rejected_rows(self) -> Iterator[Sequence]:
+        """A header, then each as the file has it, with its number and its reason. It reads the file again."""
+        reasons = self.rejections.listed()
+        yield [*self.headers, "rejected row", "why"]
+        for found, cells in self._cells(every=True):
+            places = {cell.strip(): str(index) for index, cell in enumerate(found.head.cells)}
+            order = [
+                str(index) if found is self._first else places.get(cell) for index, cell in enumerate(self.headers)
+            ]
+            for row in cells.join(reasons, "row", maintain_order="left").iter_rows(named=True):
+                yield [*(place and row[place] for place in order), row["row"], row["reason"]]
+            if len(cells) and cells["row"][-1] >= reasons["row"][-1]:
+                return
 
-    def _split(self, text: str, first_row: int) -> pl.DataFrame:
-        # One column more than the header shows rows whose cells have slipped sideways.
-        names = [str(index) for index in range(len(self._header) + 1)]
-        wanted = sorted({column.index for column in self.columns.values()} | {len(self._header)})
-        try:
-            return pl.read_csv(
-                f"{self.separator.join(names)}\n{text}".encode(),
-                columns=wanted,
-                separator=self.separator,
-                infer_schema=False,
-                truncate_ragged_lines=True,
-            )
-        except pl.exceptions.ComputeError as error:
-            odd = (index for index, line in enumerate(text.split("\n")) if line.count('"') % 2)
-            row = first_row + next(odd, 0)
-            raise BadFile(f"A quotation mark in or after row {row} is out of place. {SAVE_AS_CSV}") from error
+    def _cells(self, *, every: bool) -> Iterator[tuple[_Found, pl.DataFrame]]:
+        first_row, self.skipped = 1, []
+        for number, found in enumerate(self._found(), 1):
+            self.parts_read = number
+            self.part_name, first_row = found.name, first_row + found.head.row
+            wanted = range(len(found.head.cells)) if every else sorted({each.index for each in found.columns.values()})
+            for cells in found.sheet.batches(found.head, wanted):
+                yield found, cells.with_row_index("row", first_row)
+                first_row += len(cells)
+
+    def _found(self) -> Iterator[_Found]:
+        first, problems = getattr(self, "_first", None), []
+        for part in self._parts:
+            name = part.name if isinstance(part, Part) else ""
+            try:
+                found = (
+                    first
+                    if first and first.name == name
+                    else self._header_of(name, part if isinstance(part, Sheet) else sheet_of(part))
+                )
+            except BadFile as problem:
+                if len(self._parts) == 1:
+                    raise
+                # Leaving out a table that cannot be read would lose its rows unseen.
+                if (
+                    not isinstance(problem, NoHeader)
+                    and "is empty" not in str(problem)
+                    and "not a table" not in str(problem)
+                ):
+                    raise BadFile(f"{name}: {problem}") from problem
+                problems.append(f"{name}: {problem}")
+                self.skipped.append(name)
+                continue
+            if first and _form(found) != _form(first):
+                raise BadFile(f"“{first.name}” and “{name}” differ in their columns or units. Hand in each by itself.")
+            first = first or found
+            yield found
+        if not first:
+            raise NoHeader(max(problems, key=lambda text: "no column" in text, default="The archive has no file."))
+
+    def _header_of(self, name: str, sheet: Sheet) -> _Found:
+        attempts = []
+        for head in sheet.heads():
+            dialect = next((each for each in self._dialects if each.fits(head.cells)), None)
+            fields = dialect.over(self._fields) if dialect else self._fields
+            if dialect and not sheet.has_fixed_header:  # a key may first occur far down
+                head = replace(head, cells=[*dict.fromkeys(chain(head.cells, dialect.later_keys))])
+            matches = match_columns(head.cells, fields, self.options.columns)
+            required = [field.name for field in fields if field.required or self.options.columns.get(field.name)]
+            if not (missing := [each for each in required if each not in matches]):
+                return _Found(name, sheet, head, one_each(matches), dialect)
+            attempts.append((len(missing), head.row, -len(head.cells), head.separator.join(head.cells), missing))
+        if not attempts or not any(line for *_, line, _ in attempts):
+            raise NoHeader("The file is empty. Export the data again.")
+        _, row, _, line, missing = min(attempts)
+        shown = textwrap.shorten("".join(filter(str.isprintable, line.expandtabs(1)))[:150], 160)
+        wanted = some_of(
+            [f"{each} (“{self.options.columns[each]}”)" if self.options.columns.get(each) else each for each in missing]
+        )
+        raise NoHeader(
+            f"There is no column for {wanted}. {f'Row {row} reads' if row else 'Its keys are'} “{shown}”. "
+            "Say which column holds it, or give the file a header row that names it."
+        )
+
+
+def _form(found: _Found) -> tuple:
+    return found.head.separator, found.dialect, {name: column.unit for name, column in found.columns.items()}
+
+
+def _text(column: Column) -> pl.Expr:
+    cell = pl.col(str(column.index))
+    if column.within is not None:
+        return cell.str.extract_all(NUMBER).list.get(column.within, null_on_oob=True)
+    return cell.str.strip_chars().replace("", None)
+
+
+def likely_headers(file: IO[bytes], name: str) -> list[str]:
+    """Whatever they are called: the first row with the most words in it, in the largest part."""
+
+    def words(head: Head) -> int:
+        return sum(any(map(str.isalpha, cell[:3].lstrip("0123456789"))) for cell in head.cells)
+
+    for part in sorted(parts_of(file, name), key=lambda part: -part.size):
+        if heads := sheet_of(part).heads():
+            return [cell.strip() for cell in max(heads, key=words).cells if cell.strip()]
+    return []
 
 
 def tidy_names(*columns: str) -> list[pl.Expr]:
@@ -112,55 +220,3 @@ def tidy_names(*columns: str) -> list[pl.Expr]:
 def unfit_name(column: str) -> tuple[pl.Expr, str]:
     unfit = (pl.col(column).str.len_chars() > MAX_NAME_CHARS) | pl.col(column).str.contains(r"\p{Cc}")
     return unfit, f"the {column} is over {MAX_NAME_CHARS} characters long or has control characters"
-
-
-def _as_text(file: IO[bytes]) -> io.TextIOWrapper:
-    file.seek(0)
-    sample = file.read(SAMPLE_BYTES)
-    file.seek(0)
-    if not sample.strip():
-        raise BadFile("The file is empty. Export the data again.")
-    for signature, kind in NOT_TEXT.items():
-        if sample.startswith(signature):
-            raise BadFile(f"This is {kind}, not a text table. {SAVE_AS_CSV}")
-    if len(sample) == SAMPLE_BYTES:
-        sample = sample.rstrip(bytes(range(128, 256)))  # half a character
-    # In order of preference: text that is valid UTF-8 always is UTF-8, however odd it looks.
-    matches = from_bytes(sample, cp_isolation=ENCODINGS, threshold=1, preemptive_behaviour=False)
-    match = min(matches, key=lambda each: ENCODINGS.index(each.encoding), default=None)
-    if match is None:
-        raise BadFile(f"This is not a text table. {SAVE_AS_CSV}")
-    return _BorrowedText(file, encoding=match.encoding)
-
-
-class _BorrowedText(io.TextIOWrapper):
-    def close(self) -> None:
-        """The file is the caller's to close."""
-
-
-@contextmanager
-def _decoding() -> Iterator[None]:
-    try:
-        yield
-    except UnicodeError as error:
-        raise BadFile(f"The text is not in one known encoding. {SAVE_AS_CSV}") from error
-
-
-def _find_header(text: IO[str], fields: Sequence[Field]) -> tuple[int, str, list[str]]:
-    required = [field.name for field in fields if field.required]
-    attempts = []
-    for row in range(1, MAX_ROWS_ABOVE_HEADER + 2):
-        line = text.readline(MAX_ROW_CHARS).strip("\n\N{ZERO WIDTH NO-BREAK SPACE}")
-        for separator in SEPARATORS:
-            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-            found = match_columns(cells, fields)
-            missing = [name for name in required if name not in found]
-            if not missing:
-                return row, separator, cells
-            attempts.append((len(missing), not line, row, line, missing))
-    *_, row, line, missing = min(attempts)
-    shown = textwrap.shorten("".join(filter(str.isprintable, line.expandtabs(1)))[:150], 160)
-    raise BadFile(
-        f"There is no column for {', '.join(missing)}. Row {row} reads “{shown}”. "
-        f"Give the file a header row that names {', '.join(required)}."
-    )

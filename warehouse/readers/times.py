@@ -5,7 +5,7 @@ import polars as pl
 from warehouse.readers.columns import Column
 from warehouse.readers.numbers import Numbers
 from warehouse.readers.options import ReadOptions
-from warehouse.readers.problems import BadFile
+from warehouse.readers.problems import OpenChoice
 
 DAY_MS = 86_400_000
 MS_PER_UNIT = {"s": 1e3, "ms": 1.0, "us": 1e-3, "ns": 1e-6}
@@ -145,7 +145,7 @@ class Clock:
         if day_first != month_first:
             self.date_order = "dmy" if day_first else "mdy"
         elif not undecided.is_empty():
-            raise BadFile(
+            raise OpenChoice(
                 f"The date in “{undecided['cell'][0]}” could be day first or month first. "
                 "Choose the date order (dmy or mdy), or write dates as 2026-12-31."
             )

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO
@@ -10,28 +9,20 @@ from typing import IO
 import polars as pl
 
 from mlcore.traces.fixes import is_no_fix
-from warehouse.periods import ALWAYS, to_ms
 from warehouse.readers import repeated_hour
-from warehouse.readers.columns import DATE, FLOOR, POSITION, TAG_SPELLINGS, Field
-from warehouse.readers.numbers import Numbers
+from warehouse.readers.fixes import FIELDS, FixParser, look_like_degrees
+from warehouse.readers.frames import in_floor_mm
+from warehouse.readers.measurements import RAW, Layouts, MeasurementSolver
 from warehouse.readers.options import METRES_PER_UNIT, ReadOptions
-from warehouse.readers.problems import BadFile
-from warehouse.readers.table import Table, tidy_names, unfit_name
-from warehouse.readers.times import Clock
-from warehouse.readers.units import stated_unit, unit_from_pace
+from warehouse.readers.problems import BadFile, some_of
+from warehouse.readers.table import Table
+from warehouse.readers.units import unit_from_pace
+from warehouse.readers.vendors import VENDORS
 
-TIME = Field("time", "timestamp datetime ts t epoch epochtime unixtime timestampgenerated locationts elapsed")
-FIELDS = (
-    TIME,
-    *POSITION,
-    Field("tag", f"{TAG_SPELLINGS} id walk", required=False),
-    FLOOR,
-    DATE,
-)
 MAX_TAGS = 20_000
-MAX_COORDINATE = 1e10  # a national grid in millimetres
-MAX_CLOCK_LEAD = timedelta(days=2)
+MAX_ROWS = 500_000_000
 BYTES_PER_GROUP = 48 << 20
+COARSE_MS, COARSE_FIXES = 10_000, 5
 
 
 @dataclass(frozen=True)
@@ -45,22 +36,26 @@ class Trace:
 class TraceReader:
     """Reads the rows once, setting them aside on disk in groups of tags, then takes up one group at a time.
 
-    With `elapsed_ok`, times may count seconds from any start.
+    With `elapsed_ok`, times may count seconds from any start. Raw measurements need `layouts`.
     """
 
-    def __init__(self, file: IO[bytes], name: str, options: ReadOptions, *, elapsed_ok: bool = False) -> None:
-        self.table = Table(file, FIELDS)
-        self.unit = stated_unit(self.table.columns, options.unit)
-        self._options = options
-        self._elapsed_ok = elapsed_ok
-        self._numbers = Numbers(self.table.separator)
-        self._clock = Clock(self.table.columns["time"], options, Numbers(self.table.separator), dense=True)
-        self._tag_column = self.table.columns.get("tag")
-        if self._tag_column and options.tag:
-            if self._tag_column.header.lower() != "id":
-                raise BadFile(f"The file names its tags in “{self._tag_column.header}”. Give no tag of your own.")
-            self._tag_column = None
-        self._only_tag = options.tag or Path(name).stem
+    def __init__(
+        self, file: IO[bytes], name: str, options: ReadOptions, *, elapsed_ok: bool = False, layouts: Layouts = list
+    ) -> None:
+        self.table = Table(file, FIELDS, options, name=name, dialects=(*RAW, *VENDORS))
+        self.parser, self._options = FixParser(self.table, elapsed_ok=elapsed_ok), options
+        self.solver = MeasurementSolver(self.table, self.parser, layouts) if self.table.dialect in RAW else None
+        self.unit, self._degrees = self.parser.unit, False
+
+    @property
+    def notes(self) -> list[str]:
+        """Once it has been read."""
+        if not self.solver:
+            read_as = "longitudes and latitudes" if self._degrees else self.unit
+            return [f"Coordinates were read as {read_as}."] * (read_as != "m")
+        bad = [code for code, count in self.solver.distrusted.items() if count > self.solver.epochs / 10]
+        notes = [f"Positions were worked out from the anchors' measurements, read as {self.unit}."]
+        return notes + [f"These anchors often disagreed with the others. Check them: {some_of(bad)}."] * bool(bad)
 
     def traces(self, progress: Callable[[float], None] = lambda share: None) -> Iterator[Trace]:
         with TemporaryDirectory(prefix="footwork-") as folder:
@@ -68,7 +63,9 @@ class TraceReader:
             done = usable = 0
             for parts in groups:
                 group = pl.concat(pl.read_ipc(part.read_bytes()) for part in parts)
-                self.unit = self.unit or unit_from_pace(group)
+                if not (self.unit or self.solver):
+                    self._degrees = look_like_degrees(group, self._options)
+                    self.unit = "m" if self._degrees else unit_from_pace(group)
                 for (tag,), rows in sorted(group.partition_by("tag", as_dict=True).items()):
                     if len(fixes := self._finish(rows)):
                         usable += len(fixes)
@@ -84,8 +81,9 @@ class TraceReader:
         group_of: dict[str, int] = {}
         total = 0
         for number, batch in enumerate(self.table.batches()):
-            rows = self._parse(batch)
-            total += len(rows)
+            rows = (self.solver or self.parser).parse(batch)
+            if (total := total + len(rows)) > MAX_ROWS:
+                raise BadFile(f"There are more than {MAX_ROWS:,} rows. Split the file.")
             for tag in rows["tag"].unique().sort():
                 group_of.setdefault(tag, len(group_of) % group_count)
             self._check_tag_count(len(group_of), total)
@@ -98,63 +96,36 @@ class TraceReader:
         return [parts for _, parts in sorted(groups.items())], total
 
     def _check_tag_count(self, tags: int, rows: int) -> None:
-        if self._tag_column and (tags > MAX_TAGS or (tags == rows > 2 and self._tag_column.header.lower() == "id")):
+        header = self.parser.tag_column.header if self.parser.tag_column else "topic"
+        if tags > MAX_TAGS or (tags == rows > 2 and header.lower() == "id" and not self.table.dialect):
             raise BadFile(
-                f"“{self._tag_column.header}” has {tags:,} different values, so it seems to number rows, not "
+                f"“{header}” has {tags:,} different values, so it seems to number rows, not "
                 f"tags (at most {MAX_TAGS:,}). Name the tag column “tag”, or give the file's one tag yourself."
             )
-
-    def _parse(self, rows: pl.DataFrame) -> pl.DataFrame:
-        times = self._clock.read(rows["time"], rows.get_column("date", default=None))
-        if self._clock.elapsed and not self._elapsed_ok:
-            raise BadFile(
-                f"The times, such as “{rows['time'].drop_nulls()[0]}” in row {rows['row'][0]}, tell no date. "
-                "Export ISO 8601 or epoch times."
-            )
-        rows = self._numbers.read(rows, *(axis for axis in "xyz" if axis in rows)).select(
-            "row",
-            "x",
-            "y",
-            z=pl.col("z") if "z" in rows else pl.lit(None, pl.Float64),
-            tag=pl.col("tag") if self._tag_column else pl.lit(self._only_tag),
-            floor=(pl.col("floor") if "floor" in rows else pl.lit(None, pl.String)).fill_null(self._options.floor),
-            t_ms=times["ms"],
-            again_ms=times["again_ms"].cast(pl.Int32),
-            skipped=times["skipped"],
-        )
-        rows = self._with_tidy_ids(rows)
-        t_ms, x, y = pl.col("t_ms"), pl.col("x"), pl.col("y")
-        impossible_time = ~t_ms.is_between(to_ms(ALWAYS.start), to_ms(datetime.now(UTC) + MAX_CLOCK_LEAD))
-        return self.table.rejections.remove(
-            rows,
-            (pl.col("tag").is_null(), "the tag is missing"),
-            (pl.col("skipped"), "the local time does not exist, because the clocks went forward"),
-            (t_ms.is_null(), "the time is missing, or is not like 2026-03-02T08:00:00 or an epoch time"),
-            (
-                impossible_time & (not self._clock.elapsed),
-                f"the time is before {ALWAYS.start.year} or in the future; check the tag's clock",
-            ),
-            (x.is_null() | y.is_null(), "x or y is missing or not a number"),
-            (pl.max_horizontal(pl.col("x", "y", "z").abs()) > MAX_COORDINATE, "the position is impossibly far"),
-        ).drop("skipped")
-
-    def _with_tidy_ids(self, rows: pl.DataFrame) -> pl.DataFrame:
-        # Ids repeat on every row, so the few distinct ones show whether any row needs the work.
-        for name in ("tag", "floor"):
-            ids = rows.select(pl.col(name).unique())
-            if not ids.select(tidy_names(name)).equals(ids):
-                rows = rows.with_columns(tidy_names(name))
-            if ids.select(unfit_name(name)[0].any()).item():
-                rows = self.table.rejections.remove(rows, unfit_name(name))
-        return rows
 
     def _finish(self, rows: pl.DataFrame) -> pl.DataFrame:
         if (rows["again_ms"] > 0).any():
             rows = repeated_hour.settle_repeated_hour(rows)
             rows = self.table.rejections.remove(rows, (pl.col("again_ms") > 0, repeated_hour.REASON))
-        to_mm = METRES_PER_UNIT[self.unit] * 1000
+        if self.solver:
+            fixes, self.unit = self.solver.fixes(rows), self.solver.unit
+            return fixes
+        _check_fineness(rows)
+        rows = rows.with_columns(pl.col("degrees") | self._degrees)
         if ((rows["x"] == 0) & (rows["y"] == 0)).any():
             rows = rows.sort("t_ms", "x", "y")
-            no_fix = is_no_fix((rows["x"].to_numpy() + 1j * rows["y"].to_numpy()) * to_mm / 1000)
+            at = rows["x"].to_numpy() + 1j * rows["y"].to_numpy()
+            no_fix = is_no_fix(at * METRES_PER_UNIT[self.unit]) | (rows["degrees"].to_numpy() & (at == 0))
             rows = self.table.rejections.remove(rows, (pl.lit(no_fix), "the position is 0, 0, which means no fix"))
-        return rows.select("floor", "t_ms", (pl.col("x", "y", "z") * to_mm).round().cast(pl.Int64).name.suffix("_mm"))
+        return in_floor_mm(rows, self.unit, self._options).select("floor", "t_ms", "x_mm", "y_mm", "z_mm")
+
+
+def _check_fineness(rows: pl.DataFrame) -> None:
+    """A spreadsheet drops the seconds, or writes 1.77244E+12, and the order of positions is lost."""
+    if (rows["t_ms"].head(2000) % COARSE_MS == 0).all():
+        places = rows.group_by("t_ms").agg(pl.struct("x", "y").n_unique())["x"]
+        if (places >= COARSE_FIXES).sum() > len(places) / 2:
+            raise BadFile(
+                f"Many positions share each time, as from row {rows['row'][0]} on. A spreadsheet has probably rounded "
+                "the times. Export them again with their seconds."
+            )

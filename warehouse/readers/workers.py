@@ -8,7 +8,6 @@ import polars as pl
 
 from warehouse.periods import ALWAYS, from_ms, to_ms
 from warehouse.readers.columns import Field
-from warehouse.readers.numbers import Numbers
 from warehouse.readers.options import ReadOptions
 from warehouse.readers.spans import DATE_ALONE, PLACE_FIELDS, WORKER
 from warehouse.readers.table import Table, tidy_names, unfit_name
@@ -40,13 +39,13 @@ class WorkerRow:
 
 
 def read_workers(file: IO[bytes], options: ReadOptions) -> tuple[list[WorkerRow], Table]:
-    table = Table(file, FIELDS)
+    table = Table(file, FIELDS, options)
     rows = table.whole(MAX_ROWS)
     rows = rows.with_columns(
         pl.lit(None, pl.String).alias(name) for name in (*TEXTS, "start", "end") if name not in rows
     )
     rows = rows.with_columns(name.fill_null("") for name in tidy_names(*TEXTS))
-    clock = Clock(table.columns.get("start") or table.columns["worker"], options, Numbers(table.separator))
+    clock = Clock(table.columns.get("start") or table.columns["worker"], options, table.numbers())
     times = clock.read(pl.concat([rows["start"], rows["end"]]))["ms"]
     start_ms, end_ms = times.head(len(rows)), times.tail(len(rows))
     next_day = (

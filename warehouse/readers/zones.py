@@ -10,7 +10,6 @@ import polars as pl
 import shapely
 
 from warehouse.readers.columns import FLOOR, Field, coordinate
-from warehouse.readers.numbers import Numbers
 from warehouse.readers.options import METRES_PER_UNIT, ReadOptions
 from warehouse.readers.problems import BadFile
 from warehouse.readers.table import MAX_NAME_CHARS, Table, tidy_names, unfit_name
@@ -48,7 +47,7 @@ def read_zones(file: IO[bytes], options: ReadOptions) -> tuple[list[ZoneRow], Ta
     if start.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n").startswith(b"{"):
         zones = list(_features(file, options))
     else:
-        table = Table(file, FIELDS)
+        table = Table(file, FIELDS, options)
         zones = list(_rows(table, options))
     if not zones:
         raise table.rejections.nothing_usable() if table else BadFile("It has no polygon. Export the zones again.")
@@ -92,7 +91,7 @@ def _rows(table: Table, options: ReadOptions) -> Iterator[ZoneRow]:
         rows, (pl.col("zone").is_null(), "the zone's name is missing"), unfit_name("zone"), unfit_name("floor")
     )
     if numbers:
-        rows = Numbers(table.separator).read(rows, *numbers)
+        rows = table.numbers().read(rows, *numbers)
         unreadable = pl.any_horizontal(pl.col(numbers).is_null()).any().over("floor", "zone")
         rows = table.rejections.remove(rows, (unreadable, "a corner of this zone is not a number"))
     for (floor, name), own in rows.group_by("floor", "zone", maintain_order=True):

@@ -16,6 +16,7 @@ class Run(models.Model):
         PERSONALISING = "personalising"
 
     class State(models.TextChoices):
+        HELD = "held"  # until its file has been previewed
         QUEUED = "queued"
         RUNNING = "running"
         DONE = "done"

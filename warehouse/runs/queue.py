@@ -16,9 +16,11 @@ from warehouse.sites.models import Site
 logger = logging.getLogger(__name__)
 
 
-def enqueue(site: Site, kind: str, reason: str, worker: Any = None) -> Run:
+def enqueue(site: Site, kind: str, reason: str, worker: Any = None, *, held: bool = False) -> Run:
     """`worker` is the one whose own work it is."""
-    run = Run.objects.create(site=site, kind=kind, reason=reason, worker=worker)
+    run = Run.objects.create(
+        site=site, kind=kind, reason=reason, worker=worker, state=Run.State.HELD if held else Run.State.QUEUED
+    )
     transaction.on_commit(announce_due_runs)
     return run
 
@@ -36,7 +38,9 @@ def figures_are_coming(site: Site) -> bool:
 
 def retry(run: Run) -> None:
     fresh = {"attempts": 0, "progress": 0, "summary": "", "errors": [], "started_at": None, "finished_at": None}
-    if not Run.objects.filter(pk=run.pk, state=Run.State.FAILED).update(state=Run.State.QUEUED, **fresh):
+    if not Run.objects.filter(pk=run.pk, state__in=(Run.State.FAILED, Run.State.HELD)).update(
+        state=Run.State.QUEUED, **fresh
+    ):
         raise ValidationError("Only a failed run can be tried again.")
     run.refresh_from_db()
     transaction.on_commit(announce_due_runs)

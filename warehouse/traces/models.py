@@ -28,7 +28,10 @@ class TraceBlockQuerySet(models.QuerySet["TraceBlock"]):
 
 
 class TraceBlock(models.Model):
-    """The fixes of one import, tag, floor and hour. Never changed, and unseen until its import ends."""
+    """The fixes of one import, tag, floor and hour. Never changed, and unseen until its import ends.
+
+    A live feed's block is replaced as its hour fills.
+    """
 
     site = models.ForeignKey(Site, models.CASCADE, related_name="+", db_index=False)
     upload = models.ForeignKey("uploads.Upload", models.CASCADE, related_name="blocks", db_index=False)
@@ -80,3 +83,19 @@ class TagHour(models.Model):
 
     def __str__(self) -> str:
         return f"Hour {self.hour} of tag {self.tag_id}"
+
+
+class WrongClock(models.Model):
+    """By the tag's code, since one whose every fix is rejected is no tag yet."""
+
+    site = models.ForeignKey(Site, models.CASCADE, related_name="wrong_clocks", db_index=False)
+    tag = models.CharField(max_length=100)
+    upload = models.ForeignKey("uploads.Upload", models.CASCADE, null=True, blank=True, related_name="+")
+    offset_s = models.FloatField(null=True, blank=True, help_text="How far ahead. Null if its times are impossible.")
+    seen_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["site", "tag"], name="one_wrong_clock_a_tag")]
+
+    def __str__(self) -> str:
+        return f"Clock of {self.tag}"

@@ -33,7 +33,7 @@ def in_period(stored: TraceBlockQuerySet, period: Period) -> TraceBlockQuerySet:
 
 def read_fixes(tag_id: int, period: Period) -> pl.DataFrame:
     """The tag's distinct fixes in time order, whichever imports brought them and in whatever order."""
-    fixes = _merge(in_period(TraceBlock.objects.filter(tag=tag_id), period))
+    fixes = _merge(in_period(TraceBlock.objects.filter(tag=tag_id), period).select_related("floor"))
     return fixes.filter(pl.col("t_ms").is_between(to_ms(period.start), to_ms(period.end), closed="left"))
 
 
@@ -43,18 +43,25 @@ def add_fixes(
     """Stores the fixes under the upload.
 
     Repeats are stored too, so that undoing the import that first brought them takes nothing from this one.
+    A live upload's blocks for the same hours are replaced by ones that hold both.
     """
     fixes = distinct(fixes)
-    by_floor = {code: list(blocks.encode(part)) for (code,), part in fixes.group_by("floor")}
+    there = {"tag__site": upload.site, "tag__code": tag_code, "hour__in": (fixes["t_ms"] // HOUR_MS).unique().to_list()}
+    stored = list(TraceBlock.objects.published().filter(**there).select_related("floor"))
+    own = [block for block in stored if block.upload_id == upload.pk]
+    known = _merge(stored)
+    earlier = known if len(own) == len(stored) else _merge(own)
+    whole = distinct(pl.concat([earlier, fixes.select(earlier.columns)])) if own else fixes
+    by_floor = {code: list(blocks.encode(part)) for (code,), part in whole.group_by("floor")}
     with writing():
         tag, _ = Tag.objects.get_or_create(site=upload.site, code=tag_code)
+        tag.site = upload.site
+        TraceBlock.objects.filter(pk__in=[block.pk for block in own]).delete()
         for code, floor_blocks in by_floor.items():
             floor, _ = Floor.objects.get_or_create(site=upload.site, code=code)
             for block in floor_blocks:
                 block.site, block.upload, block.tag, block.floor = upload.site, upload, tag, floor
             TraceBlock.objects.bulk_create(floor_blocks, batch_size=100)
-    hours = {block.hour for floor_blocks in by_floor.values() for block in floor_blocks}
-    known = _merge(tag.blocks.published().filter(hour__in=hours))
     new = fixes.join(known, on=IDENTITY, how="anti") if len(known) else fixes
     together = distinct(pl.concat([known, new.select(known.columns)])) if len(known) else fixes
     return Added(tag.pk, new["t_ms"], activity.hours_of(tag, together) if len(new) else [])
@@ -63,7 +70,11 @@ def add_fixes(
 def hours_as_stored(tag: Tag, hours: Collection[int]) -> list[TagHour]:
     in_order = sorted(hours)
     days = (in_order[first : first + 24] for first in range(0, len(in_order), 24))
-    return [row for day in days for row in activity.hours_of(tag, _merge(tag.blocks.published().filter(hour__in=day)))]
+    return [
+        row
+        for day in days
+        for row in activity.hours_of(tag, _merge(tag.blocks.published().filter(hour__in=day).select_related("floor")))
+    ]
 
 
 def heard(stored: TraceBlockQuerySet) -> dict[int, list[Period]]:
@@ -75,8 +86,8 @@ def heard(stored: TraceBlockQuerySet) -> dict[int, list[Period]]:
     return spans
 
 
-def _merge(stored: TraceBlockQuerySet) -> pl.DataFrame:
-    in_order: Iterable[TraceBlock] = sorted(stored.select_related("floor"), key=lambda block: block.first_ms)
+def _merge(stored: Iterable[TraceBlock]) -> pl.DataFrame:
+    in_order = sorted(stored, key=lambda block: block.first_ms)
     # The same file imported twice gives the same bytes.
     different = {(block.sha256, block.floor_id): block for block in in_order}.values()
     parts = [blocks.decode(block).with_columns(floor=pl.lit(block.floor.code)) for block in different]

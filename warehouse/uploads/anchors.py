@@ -1,11 +1,14 @@
 """Importing anchor layouts and their floor plans."""
 
 from dataclasses import astuple
+from datetime import datetime
 from typing import IO
 
 from PIL import Image, ImageOps
 
+from warehouse.floors.layouts import warnings_about
 from warehouse.floors.models import Anchor, Floor, FloorPlan, in_current_layout
+from warehouse.periods import ALWAYS, to_ms
 from warehouse.readers.anchors import read_anchors
 from warehouse.readers.problems import BadFile, some_of
 from warehouse.readers.table import Table
@@ -20,6 +23,7 @@ class AnchorImporter(Importer):
     def prepare(self, file: IO[bytes], lease: Lease) -> Table:
         self.rows, table = read_anchors(file, self.options)
         self.floor_codes = {row.floor for row in self.rows}
+        self.upload.notes += warnings_about(self.site, self.rows)
         self.plan = self._place_plan() if self.upload.plan else None
         return table
 
@@ -27,14 +31,35 @@ class AnchorImporter(Importer):
         floors = {code: Floor.objects.get_or_create(site=self.site, code=code)[0] for code in self.floor_codes}
         before = in_current_layout(Anchor.objects.filter(floor__in=floors.values()))
         known = set(before.values_list("floor__code", "code", "x_m", "y_m", "z_m"))
-        rows = {(row.floor, row.code): row for row in self.rows}
-        self.upload.new = sum(astuple(row) not in known for row in rows.values())
+        latest = dict(before.values_list("floor__code", "since"))
+        given = self.upload.options.get("since") and datetime.fromisoformat(self.upload.options["since"])
+        given = given and given.replace(tzinfo=given.tzinfo or self.site.zone)
+        rows = {
+            (row.floor, row.code, row.since or given or latest.get(row.floor, ALWAYS.start)): row for row in self.rows
+        }
+        self.upload.new = sum(astuple(row)[:5] not in known for row in rows.values())
         self.upload.repeated = len(self.rows) - self.upload.new
-        if dropped := {code for floor, code, *_ in known if (floor, code) not in rows}:
+        if dropped := {code for floor, code, *_ in known} - {row.code for row in self.rows}:
             self.upload.notes.append(f"This layout replaces the earlier one, which also had {some_of(dropped)}.")
+        solved = self.site.uploads.in_force().filter(
+            mapping__has_key="anchor", blocks__last_ms__gte=to_ms(min(key[2] for key in rows))
+        )
+        if self.upload.new and (names := set(solved.values_list("name", flat=True).distinct())):
+            self.upload.notes.append(
+                f"These were solved with another layout. Undo them and send them again: {some_of(names)}."
+            )
         Anchor.objects.bulk_create(
-            Anchor(site=self.site, upload=self.upload, floor=floors[floor], code=code, x_m=x_m, y_m=y_m, z_m=z_m)
-            for floor, code, x_m, y_m, z_m in map(astuple, rows.values())
+            Anchor(
+                site=self.site,
+                upload=self.upload,
+                floor=floors[floor],
+                code=code,
+                since=since,
+                x_m=row.x_m,
+                y_m=row.y_m,
+                z_m=row.z_m,
+            )
+            for (floor, code, since), row in rows.items()
         )
         if self.plan:
             self.plan.floor = floors[self._plan_floor()]

@@ -1,5 +1,11 @@
+from functools import partial
+from typing import IO, Any, cast
+
+from django import forms
 from django.db.models import QuerySet
-from drf_spectacular.utils import extend_schema
+from django.http import HttpResponseBase
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import mixins, serializers
 from rest_framework.decorators import action
 from rest_framework.parsers import JSONParser, MultiPartParser
@@ -8,26 +14,63 @@ from rest_framework.response import Response
 
 from warehouse.phones.models import Purpose
 from warehouse.phones.receiving import receive_recording
-from warehouse.readers.options import DATE_ORDERS, METRES_PER_UNIT
 from warehouse.sites.access import OWNERS
 from warehouse.uploads import importing, receiving
-from warehouse.uploads.forms import checked_options
+from warehouse.uploads.examples import EXAMPLES, example_file
+from warehouse.uploads.forms import OptionsForm, checked_options
 from warehouse.uploads.models import Upload
+from warehouse.uploads.pages import rejected_rows
+from warehouse.uploads.previews import KINDS, preview
 from warehouse.web.site_api import SiteViewSet, valid
 from warehouse.workforce.naming import worker_named
+
+FIELD_TYPES = {
+    forms.FloatField: serializers.FloatField,
+    forms.BooleanField: serializers.BooleanField,
+    forms.JSONField: serializers.JSONField,
+}
 
 
 class OptionsSerializer(serializers.Serializer):
     """Gives the types. `checked_options` has the limits."""
 
-    unit = serializers.ChoiceField([*METRES_PER_UNIT], required=False, allow_blank=True)
-    timezone = serializers.CharField(required=False, allow_blank=True, help_text="Of times without an offset.")
-    date_order = serializers.ChoiceField([*DATE_ORDERS], required=False, allow_blank=True)
-    tag = serializers.CharField(required=False, allow_blank=True, help_text="For a file without a tag column.")
-    floor = serializers.CharField(required=False, allow_blank=True, help_text="For a file without a floor column.")
-    plan_width_m = serializers.FloatField(required=False, help_text="What the whole image covers.")
-    plan_left_m = serializers.FloatField(required=False)
-    plan_bottom_m = serializers.FloatField(required=False)
+    def get_fields(self) -> dict[str, Any]:
+        def like(name: str, field: Any) -> serializers.Field:
+            choices = (
+                [value for value, _ in field.choices if value]
+                if name != "timezone" and hasattr(field, "choices")
+                else []
+            )
+            about = f"{field.help_text} {'One of: ' * bool(choices)}{', '.join(choices)}".strip() or None
+            kind: Any = FIELD_TYPES.get(type(field)) or partial(serializers.CharField, allow_blank=True)
+            return kind(required=False, help_text=about)
+
+        return {name: like(name, field) for name, field in OptionsForm.base_fields.items()} | super().get_fields()
+
+
+class RejectionSerializer(serializers.Serializer):
+    reason = serializers.CharField()
+    count = serializers.IntegerField()
+    rows = serializers.ListField(child=serializers.IntegerField(), help_text="The first of them.")
+
+
+class PreviewSerializer(serializers.Serializer):
+    error = serializers.CharField(allow_blank=True, help_text="Why it cannot be read with these options.")
+    options = serializers.DictField(help_text="With those that were remembered.")
+    headers = serializers.ListField(child=serializers.CharField())
+    columns = serializers.DictField(child=serializers.CharField(), help_text="The header of each field.")
+    format = serializers.CharField(allow_blank=True)
+    unit = serializers.CharField(allow_blank=True)
+    timezone = serializers.CharField(allow_blank=True)
+    whole = serializers.BooleanField(help_text="False if only the file's start was read.")
+    rows = serializers.IntegerField()
+    first = serializers.DateTimeField(allow_null=True)
+    last = serializers.DateTimeField(allow_null=True)
+    names = serializers.ListField(child=serializers.CharField(), help_text="Its tags, or else its workers.")
+    rejections = RejectionSerializer(many=True)
+    notes = serializers.ListField(child=serializers.CharField())
+    sample = serializers.ListField(child=serializers.DictField())
+    points = serializers.ListField(child=serializers.DictField())
 
 
 class NewUploadSerializer(OptionsSerializer):
@@ -47,12 +90,13 @@ class UploadSerializer(serializers.ModelSerializer):
     progress = serializers.FloatField(source="run.progress")
     errors = serializers.ListField(source="run.errors", child=serializers.CharField())  # type: ignore[assignment]
     rejected = serializers.IntegerField()
+    rejections = RejectionSerializer(many=True)
 
     class Meta:
         model = Upload
         fields = [
             *("id", "kind", "name", "size", "sha256", "state", "progress", "errors", "new", "repeated", "rejected"),
-            *("rejections", "notes", "options", "mapping", "run", "created_at", "imported_at", "undone_at"),
+            *("rejections", "notes", "live", "options", "mapping", "run", "created_at", "imported_at", "undone_at"),
         ]
 
 
@@ -63,6 +107,7 @@ class Uploads(mixins.ListModelMixin, mixins.RetrieveModelMixin, SiteViewSet):
     readers = writers = OWNERS
     parser_classes = [MultiPartParser]
     filterset_fields = ["kind", "sha256"]
+    throttle_scope = "uploads"
 
     def get_queryset(self) -> QuerySet[Upload]:
         return super().get_queryset().select_related("run")
@@ -76,10 +121,15 @@ class Uploads(mixins.ListModelMixin, mixins.RetrieveModelMixin, SiteViewSet):
         kind, file, plan = given["kind"], given["file"], given.get("plan")
         if kind == Upload.Kind.RECORDINGS:
             worker = worker_named(self.viewer, given.get("worker"))
-            return self.answer(receive_recording(worker, file, {**given, **checked_options(given)}, request.user), 202)
+            return self.answer(
+                receive_recording(worker, file, {**given, **checked_options(self.viewer.site, given)}, request.user),
+                202,
+            )
         if not self.viewer.is_admin:
             self.permission_denied(request, "A worker can upload only recordings.")
-        upload = receiving.receive(self.viewer.site, kind, file, checked_options(given), plan=plan, user=request.user)
+        upload = receiving.receive(
+            self.viewer.site, kind, file, checked_options(self.viewer.site, given), plan=plan, user=request.user
+        )
         return self.answer(upload, 202)
 
     @extend_schema(request=OptionsSerializer, responses={202: UploadSerializer})
@@ -87,7 +137,7 @@ class Uploads(mixins.ListModelMixin, mixins.RetrieveModelMixin, SiteViewSet):
     def retry(self, request: Request, code: str, pk: str) -> Response:
         """Tries a failed upload again, with any options that its error asked for."""
         upload = self.get_object()
-        receiving.retry(upload, checked_options(valid(OptionsSerializer, request.data)))
+        receiving.retry(upload, checked_options(self.viewer.site, valid(OptionsSerializer, request.data)))
         return self.answer(upload, 202)
 
     @extend_schema(request=None)
@@ -96,3 +146,30 @@ class Uploads(mixins.ListModelMixin, mixins.RetrieveModelMixin, SiteViewSet):
         """Takes back all that the file brought."""
         importing.undo(upload := self.get_object())
         return self.answer(upload)
+
+    @extend_schema(request=NewUploadSerializer, responses=PreviewSerializer)
+    @action(detail=False, methods=["post"])
+    def preview(self, request: Request, code: str) -> Response:
+        """What the same request to `uploads/` would read. Nothing is stored."""
+        given, site = valid(NewUploadSerializer, request.data), self.viewer.site
+        if not self.viewer.is_admin or given["kind"] not in KINDS:
+            raise serializers.ValidationError("Only an admin can preview a file, and not a recording.")
+        options = receiving.given_options(checked_options(site, given))
+        found = preview(
+            site, given["kind"], cast(IO[bytes], given["file"].file), receiving.name_of(given["file"]), options
+        )
+        return Response(PreviewSerializer(found).data)
+
+    @extend_schema(responses={(200, "text/csv"): OpenApiTypes.BINARY})
+    @action(detail=True)
+    def rejected(self, request: Request, code: str, pk: str) -> HttpResponseBase:
+        """The rejected rows as the file had them, with their reasons. They are kept for a week."""
+        return rejected_rows(request, self.viewer, int(pk))
+
+    @extend_schema(
+        parameters=[OpenApiParameter("kind", enum=list(EXAMPLES), default="traces")],
+        responses={(200, "text/csv"): OpenApiTypes.BINARY},
+    )
+    @action(detail=False)
+    def template(self, request: Request, code: str) -> HttpResponseBase:
+        return example_file(request.query_params.get("kind", "traces"))

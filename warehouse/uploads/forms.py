@@ -1,20 +1,30 @@
 """What can be said about a file, on a page, over REST and on the command line alike."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from datetime import datetime
 from typing import Any
 
 from django import forms
+from django.core.exceptions import ValidationError
 
-from warehouse.readers.options import DATE_ORDERS, METRES_PER_UNIT
-from warehouse.sites.models import time_zones
+from warehouse.periods import ALWAYS
+from warehouse.readers.options import DATE_ORDERS, DECIMALS, FLIPS, METRES_PER_UNIT, origin_of
+from warehouse.sites.models import Site, time_zones
 from warehouse.uploads.models import Upload
-from warehouse.web.forms import cleaned
+from warehouse.web.forms import DateTimeInput, cleaned
 
 FROM_FILE = ("", "As the file shows")
 MAX_PLACE_M = 1e8
+UNUSED = "\N{EN DASH}"
 
 
-class OptionsForm(forms.Form):
+def _metres(label: str, about: str = "", least: float = -MAX_PLACE_M, most: float = MAX_PLACE_M) -> forms.FloatField:
+    return forms.FloatField(label=label, required=False, min_value=least, max_value=most, help_text=about)
+
+
+class SourceOptions(forms.Form):
+    """What holds for all that one positioning system sends."""
+
     unit = forms.ChoiceField(required=False, choices=[FROM_FILE, *((unit, unit) for unit in METRES_PER_UNIT)])
     timezone = forms.ChoiceField(
         label="Time zone",
@@ -23,31 +33,114 @@ class OptionsForm(forms.Form):
         help_text="Of times without an offset.",
     )
     date_order = forms.ChoiceField(required=False, choices=[FROM_FILE, *DATE_ORDERS.items()])
-    tag = forms.CharField(required=False, max_length=100, help_text="Without a tag column. Else the file's name.")
-    worker = forms.CharField(required=False, max_length=100, help_text="Without a worker column.")
+    decimal = forms.ChoiceField(label="Decimal mark", required=False, choices=[FROM_FILE, *DECIMALS.items()])
     floor = forms.CharField(required=False, max_length=100, help_text="Without a floor column.")
-    plan_width_m = forms.FloatField(
-        label="Plan width (m)",
-        required=False,
-        min_value=0.1,
-        max_value=100_000,
-        help_text="What the whole image covers.",
+    origin = forms.CharField(
+        required=False, help_text="For positions in degrees: the floor's 0, 0, as longitude,latitude."
     )
-    plan_left_m = forms.FloatField(
-        label="Left edge, x (m)", required=False, min_value=-MAX_PLACE_M, max_value=MAX_PLACE_M
-    )
-    plan_bottom_m = forms.FloatField(
-        label="Lower edge, y (m)", required=False, min_value=-MAX_PLACE_M, max_value=MAX_PLACE_M
-    )
+    flip = forms.ChoiceField(required=False, choices=[("", "No"), *FLIPS.items()], help_text="Which comes first.")
+    rotation_deg = _metres("Rotation (°)", "Anticlockwise about 0, 0, before the offset.", -360, 360)
+    offset_x_m = _metres("Offset, x (m)")
+    offset_y_m = _metres("Offset, y (m)")
+    tag_height_m = _metres("Tag height (m)", "For ranges and arrival times. By default, 1.2.", -100, 1000)
+    columns = forms.JSONField(required=False, widget=forms.HiddenInput, help_text='Such as {"x": "East", "z": ""}.')
+
+    def clean_origin(self) -> Any:
+        try:
+            return self.cleaned_data["origin"] and ",".join(map(str, origin_of(self.cleaned_data["origin"])))
+        except ValueError as error:
+            raise ValidationError(str(error)) from None
+
+    def clean_columns(self) -> Any:
+        columns = self.cleaned_data["columns"] or {}
+        texts = [*columns, *columns.values()] if isinstance(columns, dict) else [None]
+        if len(texts) > 100 or not all(
+            isinstance(each, str) and "\0" not in each and each.encode(errors="ignore").decode() == each
+            for each in texts
+        ):
+            raise ValidationError('Give each field\'s header, as in {"x": "East"}.')
+        return columns or None
 
     @property
     def options(self) -> dict[str, Any]:
-        return {name: self.cleaned_data[name] for name in OptionsForm.base_fields if name in self.data}
+        return {
+            name: self.cleaned_data[name]
+            for name in self.fields
+            if name in self.data and name in OptionsForm.base_fields
+        }
 
 
-def checked_options(given: Mapping[str, Any]) -> dict[str, Any]:
-    cleaned(form := OptionsForm(given))
+class OptionsForm(SourceOptions):
+    source = forms.CharField(required=False, max_length=100, help_text="One of the site's, whose settings then apply.")
+    tag = forms.CharField(required=False, max_length=100, help_text="Without a tag column. Else the file's name.")
+    worker = forms.CharField(required=False, max_length=100, help_text="Without a worker column.")
+    since = forms.CharField(
+        label="Valid from",
+        required=False,
+        widget=DateTimeInput,
+        help_text="Of a new layout. Empty: it corrects the latest one.",
+    )
+    plan_width_m = _metres("Plan width (m)", "What the whole image covers.", 0.1, 100_000)
+    plan_left_m = _metres("Left edge, x (m)")
+    plan_bottom_m = _metres("Lower edge, y (m)")
+    remember = forms.BooleanField(label="Read the next file with these columns the same way", required=False)
+    afresh = forms.BooleanField(required=False, widget=forms.HiddenInput, help_text="Ignore what was remembered.")
+
+    def __init__(self, *args: Any, site: Site, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.sources = list(site.sources.values_list("name", flat=True))
+        self.fields["source"].widget = forms.Select(choices=[("", "None"), *((name, name) for name in self.sources)])
+
+    def clean_source(self) -> str:
+        if (name := self.cleaned_data["source"]) and name not in self.sources:
+            raise ValidationError(f"There is no source named “{name}”.")
+        return name
+
+    def clean_since(self) -> str:
+        try:
+            if (text := self.cleaned_data["since"]) and not ALWAYS.start.year < datetime.fromisoformat(
+                text
+            ).year < ALWAYS.end.year:
+                raise ValueError
+        except ValueError:
+            raise ValidationError("Give it as 2026-03-02 or 2026-03-02T06:00.") from None
+        return text
+
+
+def checked_options(site: Site, given: Mapping[str, Any]) -> dict[str, Any]:
+    cleaned(form := OptionsForm(given, site=site))
     return form.options
+
+
+class MappingForm(OptionsForm):
+    """With a menu for each field. `found` has the headers that they were read from."""
+
+    def __init__(
+        self, *args: Any, fields: Sequence[str], headers: Sequence[str], found: Mapping[str, str], **options: Any
+    ) -> None:
+        super().__init__(*args, **options)
+        chosen, self.menus = self.initial.get("columns") or {}, []
+        for name in fields if headers else ():
+            automatic = (
+                "As recognised" if name in chosen else f"{found[name]} (recognised)" if name in found else "Not found"
+            )
+            self.fields[f"column_{name}"] = forms.ChoiceField(
+                label=name,
+                required=False,
+                choices=[("", automatic), *((header, header) for header in headers), (UNUSED, "None")],
+                initial=chosen.get(name, "") or UNUSED * (name in chosen),
+            )
+            self.menus.append(self[f"column_{name}"])
+
+    @property
+    def options(self) -> dict[str, Any]:
+        chosen = {menu.name.removeprefix("column_"): self.cleaned_data[menu.name] for menu in self.menus}
+        columns = {
+            name: header.replace(UNUSED, "") if header == UNUSED else header
+            for name, header in chosen.items()
+            if header
+        }
+        return super().options | {"columns": columns or None, "remember": self.cleaned_data["remember"], "afresh": True}
 
 
 class SeveralFiles(forms.FileField):
@@ -66,5 +159,5 @@ class UploadForm(OptionsForm):
         initial=Upload.Kind.TRACES,
         widget=forms.RadioSelect({"data-kinds": ""}),
     )
-    file = SeveralFiles(label="Files")
+    file = SeveralFiles(label="Files", help_text="CSV, Excel, Parquet or JSON, also zipped.")
     plan = forms.FileField(label="Floor plan", required=False, help_text="Optional. PNG, JPEG or WebP.")

@@ -7,6 +7,7 @@ from warehouse.readers.options import ReadOptions
 from warehouse.readers.table import Table
 from warehouse.runs.lease import Lease
 from warehouse.uploads.models import Upload
+from warehouse.uploads.remembering import with_source
 
 
 class Importer(ABC):
@@ -18,7 +19,7 @@ class Importer(ABC):
 
     @property
     def options(self) -> ReadOptions:
-        return ReadOptions.given(self.upload.options, timezone=self.site.timezone)
+        return ReadOptions.given(with_source(self.site, self.upload.options), timezone=self.site.timezone)
 
     @abstractmethod
     def prepare(self, file: IO[bytes], lease: Lease) -> Table | None:

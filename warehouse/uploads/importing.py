@@ -3,6 +3,7 @@
 from typing import IO, cast
 
 from django.core.exceptions import ValidationError
+from django.core.files.base import ContentFile
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
@@ -13,6 +14,7 @@ from warehouse.runs.lease import Lease, LeaseLost
 from warehouse.runs.queue import request_analysis
 from warehouse.sites.models import Site
 from warehouse.traces.models import Tag, TraceBlock
+from warehouse.uploads import receiving, remembering
 from warehouse.uploads.anchors import AnchorImporter
 from warehouse.uploads.importers import Importer
 from warehouse.uploads.jobs import JobImporter
@@ -24,6 +26,7 @@ from warehouse.uploads.rosters import AssignmentImporter, RosterImporter
 from warehouse.uploads.traces import TraceImporter
 from warehouse.uploads.workers import WorkerImporter
 from warehouse.uploads.zones import ZoneImporter
+from warehouse.web.tables import csv_parts
 from warehouse.workforce.changes import changing
 
 IMPORTERS: dict[str, type[Importer]] = {
@@ -73,24 +76,42 @@ def undo(upload: Upload) -> None:
         if upload.state != Upload.State.IMPORTED:
             raise ValidationError(f"Only an imported file can be undone, and this one is {upload.state}.")
         upload.undone_at = timezone.now()
-        upload.save(update_fields=["undone_at"])
+        upload.rejects.delete(save=False)
+        upload.save(update_fields=["undone_at", "rejects"])
+        upload.readings.all().delete()
         IMPORTERS[upload.kind](upload).undo()
         _forget_unused(upload.site)
+
+
+def undo_with_repeats(upload: Upload) -> None:
+    for each in upload.site.uploads.in_force().filter(worker=upload.worker, sha256=upload.sha256):
+        undo(each)
 
 
 def _store(upload: Upload, lease: Lease) -> None:
     if not upload.file:
         raise BadFile("The copy of this upload is gone. Upload it again.")
     importer = IMPORTERS[upload.kind](upload)
-    with upload.file.storage.open(upload.file.name) as file:
-        table = importer.prepare(cast(IO[bytes], file.file), lease)
-    if table:
-        upload.note_reading(table)
+    with upload.file.storage.open(upload.file.name) as stored:
+        file, headers = cast(IO[bytes], stored.file), []
+        if recalled := remembering.recalled(upload.site, upload.kind, file, upload.name, upload.options):
+            upload.options |= recalled
+            upload.notes.append(f"It was read as remembered for these columns: {remembering.in_words(recalled)}.")
+        if upload.options.get("remember"):
+            headers = remembering.headers_of(file, upload.name)
+        file.seek(0)
+        if table := importer.prepare(file, lease):
+            upload.note_reading(table)
+        if table and upload.rejections:
+            header, *rows = table.rejected_rows()
+            upload.rejects = receiving.keep(ContentFile(b"".join(csv_parts(header, rows, numbers_as_text=True))))
     with lease.writing():
         upload.imported_at = timezone.now()
         upload.save(update_fields=["imported_at"])
         importer.publish()
         upload.save()
+        if headers:
+            remembering.remember(upload, headers)
         if upload.kind not in (Upload.Kind.ANCHORS, Upload.Kind.LABELLED_PATHS):
             request_analysis(upload.site, f"{upload.name} was imported")
 

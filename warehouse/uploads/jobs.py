@@ -7,7 +7,7 @@ import polars as pl
 from django.utils import timezone
 
 from warehouse.jobs.locations import location_map
-from warehouse.jobs.merging import CODES_AT_ONCE, lines_by_code, settle_jobs
+from warehouse.jobs.merging import CODES_AT_ONCE, lines_by_code, merged, settle_jobs
 from warehouse.jobs.models import JobPart, Line
 from warehouse.periods import from_ms
 from warehouse.readers.jobs import read_jobs
@@ -25,11 +25,16 @@ class JobImporter(Importer):
         rows, table = read_jobs(file, self.options)
         total, rows = len(rows), rows.filter(pl.struct("job", *COLUMNS).is_first_distinct() | _may_recur())
         self.codes, self.upload.new = list[str](), 0
+        replaced = 0
         jobs = rows.group_by("job", maintain_order=True).agg(pl.struct(COLUMNS).alias("lines"))
         for some in jobs.iter_slices(CODES_AT_ONCE):
             parts = {code: [Line(*line.values()) for line in lines] for code, lines in some.iter_rows()}
             known = lines_by_code(self.site, list(parts))
             self.upload.new += sum((Counter(own) - Counter(known.get(code, ()))).total() for code, own in parts.items())
+            replaced += sum(
+                len({line for line in lines if line.ms} - set(merged([lines, parts[code]])))
+                for code, lines in known.items()
+            )
             with lease.writing():
                 JobPart.objects.bulk_create(
                     JobPart(site=self.site, upload=self.upload, code=code, lines=own) for code, own in parts.items()
@@ -38,6 +43,8 @@ class JobImporter(Importer):
             lease.report(0.6 * len(self.codes) / len(jobs))
         self.upload.new -= min(self.upload.new, int(rows["cancelled"].sum()))
         self.upload.repeated = total - self.upload.new
+        if replaced:
+            self.upload.notes.append(f"Done lines of earlier uploads that these replace: {replaced:,}.")
         self._note(rows.filter(~pl.col("cancelled")), rows["cancelled"].any())
         return table
 
@@ -66,14 +73,10 @@ class JobImporter(Importer):
         settle_jobs(self.site, self.codes)
 
     def undo(self) -> None:
-        settle_jobs(self.site, list(self.upload.job_parts.values_list("code", flat=True)))
+        settle_jobs(self.site, list(self.upload.job_parts.order_by("id").values_list("code", flat=True)))
         self.upload.job_parts.all().delete()
 
 
 def _may_recur() -> pl.Expr:
-    """Two items from one bin make two equal rows, in a list of open lines or of a job that is confirmed at once."""
-    return (
-        (pl.col("line") == "")
-        & (pl.col("ms").n_unique().over("job") == 1)
-        & (pl.struct(COLUMNS).is_unique().any().over("job"))
-    )
+    """Two items from one bin make two equal rows. Only a job whose every row recurs was listed twice."""
+    return (pl.col("line") == "") & pl.struct(COLUMNS).is_unique().any().over("job")

@@ -7,6 +7,11 @@ from warehouse.runs.models import Run
 from warehouse.sites.models import Site
 
 
+class UploadQuerySet(models.QuerySet["Upload"]):
+    def in_force(self) -> "UploadQuerySet":
+        return self.filter(imported_at__isnull=False, undone_at=None)
+
+
 class Upload(models.Model):
     """A file that was handed in. The product's copy goes once it is imported; this record stays."""
 
@@ -26,6 +31,7 @@ class Upload(models.Model):
         RECORDINGS = "recordings", "Phone recording"
 
     class State(models.TextChoices):
+        PREVIEWING = "previewing"
         WAITING = "waiting"
         IMPORTING = "importing"
         IMPORTED = "imported"
@@ -42,6 +48,8 @@ class Upload(models.Model):
     sha256 = models.CharField(max_length=64)
     file = models.FileField(blank=True)
     plan = models.FileField(blank=True, help_text="The floor-plan image that came with an anchor layout.")
+    rejects = models.FileField(blank=True, help_text="The rejected rows as CSV, for a week.")
+    live = models.BooleanField(default=False, help_text="A day of a live feed, which grows.")
     options = models.JSONField(default=dict, blank=True)
     mapping = models.JSONField(default=dict, blank=True, help_text="The header that each field was read from.")
     new = models.BigIntegerField(default=0)
@@ -51,6 +59,8 @@ class Upload(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
     imported_at = models.DateTimeField(null=True, blank=True)
     undone_at = models.DateTimeField(null=True, blank=True)
+
+    objects = UploadQuerySet.as_manager()
 
     class Meta:
         ordering = ["-id"]
@@ -68,13 +78,23 @@ class Upload(models.Model):
     def state(self) -> str:
         if self.imported_at:
             return self.State.UNDONE if self.undone_at else self.State.IMPORTED
-        if self.run.state == Run.State.QUEUED:
-            return self.State.WAITING
+        if self.run.state in (Run.State.QUEUED, Run.State.HELD):
+            return self.State.WAITING if self.run.is_active else self.State.PREVIEWING
         return self.State.IMPORTING if self.run.is_active else self.State.FAILED
+
+    @property
+    def awaits_choices(self) -> bool:
+        return (
+            bool(self.file)
+            and self.state in (self.State.PREVIEWING, self.State.FAILED)
+            and self.kind != self.Kind.RECORDINGS
+        )
 
     def note_reading(self, table: Table) -> None:
         self.mapping |= {field: column.header for field, column in table.columns.items()}
         self.rejections = table.rejections.reasons
+        self.mapping |= {"format": table.dialect.name} if table.dialect else {}
+        self.notes += table.notes
         if table.unused_headers and self.kind != self.Kind.RECORDINGS:  # apps log dozens
             self.notes.append(f"Columns that were not used: {some_of([name[:40] for name in table.unused_headers])}.")
 
@@ -85,3 +105,19 @@ class Upload(models.Model):
     @property
     def counts(self) -> str:
         return f"{self.new:,} new, {self.repeated:,} repeated, {self.rejected:,} rejected"
+
+
+class Reading(models.Model):
+    """How files with certain columns are to be read. It goes with the upload that it was chosen for."""
+
+    site = models.ForeignKey(Site, models.CASCADE, related_name="readings")
+    upload = models.ForeignKey(Upload, models.CASCADE, related_name="readings")
+    kind = models.CharField(max_length=20, choices=Upload.Kind)
+    shape = models.CharField(max_length=64, help_text="A digest of the headers.")
+    options = models.JSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["site", "kind", "shape"], name="one_reading_a_shape")]
+
+    def __str__(self) -> str:
+        return f"Reading of {self.upload}"

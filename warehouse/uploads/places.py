@@ -47,6 +47,10 @@ class AisleImporter(PlaceImporter):
             Aisle(site=self.site, upload=self.upload, floor=floors[floor], **dict(zip(ENDS, ends, strict=True)))
             for floor, *ends in sorted(lines)
         )
+        if known - lines:
+            self.upload.notes.append(
+                f"These replace the earlier file's aisles, of which {len(known - lines):,} are now gone."
+            )
         if lines != known:
             layout_changed(self.site)
 

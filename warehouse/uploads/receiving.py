@@ -5,7 +5,7 @@ import uuid
 from contextlib import nullcontext
 from datetime import datetime, timedelta
 from pathlib import Path, PurePath
-from typing import Any
+from typing import IO, Any, cast
 
 from django.core.exceptions import ValidationError
 from django.core.files import File
@@ -20,6 +20,7 @@ from warehouse.runs.lease import Watcher
 from warehouse.runs.models import Run
 from warehouse.sites.models import Site
 from warehouse.uploads.models import Upload
+from warehouse.uploads.previews import Preview, preview
 
 MAX_FILE_BYTES = 4 << 30
 MAX_PLAN_BYTES = 20 << 20
@@ -27,7 +28,14 @@ RETRY_WITHIN = timedelta(weeks=1)
 
 
 def receive(
-    site: Site, kind: str, file: File, options: dict[str, Any], *, plan: File | None = None, user: Any = None
+    site: Site,
+    kind: str,
+    file: File,
+    options: dict[str, Any],
+    *,
+    plan: File | None = None,
+    user: Any = None,
+    held: bool = False,
 ) -> Upload:
     if plan and kind != Upload.Kind.ANCHORS:
         raise ValidationError({"plan": "A floor plan goes with an anchor layout."})
@@ -37,22 +45,24 @@ def receive(
         raise ValidationError(
             {"file": f"{name_of(file)} is over {MAX_FILE_BYTES >> 30} GB. Split it, by day for example."}
         )
-    return accept(Upload(site=site, kind=kind, user=user, plan=_keep(plan) if plan else ""), file, options)
+    return accept(Upload(site=site, kind=kind, user=user, plan=keep(plan) if plan else ""), file, options, held=held)
 
 
 def name_of(file: File) -> str:
     return "".join(filter(str.isprintable, PurePath(file.name or "upload").name))[-255:]
 
 
-def accept(upload: Upload, file: File, options: dict[str, Any], *, kept: File | None = None) -> Upload:
-    """Once this returns, the import will be done, by this process or another. `kept` is stored in place of the file."""
+def accept(
+    upload: Upload, file: File, options: dict[str, Any], *, kept: File | None = None, held: bool = False
+) -> Upload:
+    """Unless it is `held` for a preview, the import will now be done. `kept` is stored in place of the file."""
     checksum = hashlib.sha256()
     for chunk in file.chunks():
         checksum.update(chunk)
     upload.name, upload.size, upload.sha256 = name_of(file), file.size, checksum.hexdigest()
-    upload.file, upload.options = _keep(file if kept is None else kept), _given(options)
+    upload.file, upload.options = keep(file if kept is None else kept), given_options(options)
     with transaction.atomic():
-        upload.run = queue.enqueue(upload.site, Run.Kind.IMPORT, upload.name, upload.worker)
+        upload.run = queue.enqueue(upload.site, Run.Kind.IMPORT, upload.name, upload.worker, held=held)
         upload.save()
     return upload
 
@@ -71,29 +81,52 @@ def finished(upload: Upload, watch: Watcher) -> Upload:
     return upload
 
 
+def preview_of(upload: Upload) -> Preview:
+    with upload.file.storage.open(upload.file.name) as file:
+        return preview(upload.site, upload.kind, cast(IO[bytes], file.file), upload.name, upload.options)
+
+
+def choose(upload: Upload, options: dict[str, Any]) -> None:
+    if upload.state not in (Upload.State.FAILED, Upload.State.PREVIEWING):
+        raise ValidationError(f"Only a failed or previewed upload can be tried again, and this one is {upload.state}.")
+    upload.options = given_options(upload.options | options)
+    upload.save(update_fields=["options"])
+
+
 @transaction.atomic
 def retry(upload: Upload, options: dict[str, Any]) -> None:
-    if upload.state != Upload.State.FAILED:
-        raise ValidationError(f"Only a failed upload can be tried again, and this one is {upload.state}.")
-    upload.options = _given(upload.options | options)
-    upload.save(update_fields=["options"])
+    choose(upload, options)
     queue.retry(upload.run)
 
 
+def discard(upload: Upload) -> None:
+    run = Run.objects.filter(pk=upload.run_id, state__in=(Run.State.FAILED, Run.State.HELD))
+    with transaction.atomic():
+        if not Upload.objects.filter(run__in=run, imported_at=None).delete()[0]:
+            raise ValidationError("Only an upload that is not imported can be discarded.")
+        run.delete()
+    for file in upload.file, upload.plan:
+        file.delete(save=False)
+
+
 def delete_expired_files(now: datetime) -> None:
-    """Copies of failed uploads, and of those whose process died while taking them in."""
+    """Rejected rows, and copies of uploads that failed, were never confirmed, or were cut off while taken in."""
     expired = Upload.objects.filter(run__state=Run.State.FAILED, run__finished_at__lt=now - RETRY_WITHIN)
     for upload in expired.filter(imported_at=None).exclude(file=""):
         upload.plan.delete(save=False)
         upload.file.delete()
+    for upload in Upload.objects.filter(run__state=Run.State.HELD, created_at__lt=now - RETRY_WITHIN):
+        discard(upload)
+    for upload in Upload.objects.filter(imported_at__lt=now - RETRY_WITHIN).exclude(rejects=""):
+        upload.rejects.delete()
     old = Chunk.objects.filter(offset=0, name__startswith="uploads/", name__lt=_name_prefix(now - RETRY_WITHIN))
-    for field in ("file", "plan"):
+    for field in ("file", "plan", "rejects"):
         old = old.exclude(name__in=Upload.objects.values(field))
     for name in list(old.values_list("name", flat=True)):
         default_storage.delete(name)
 
 
-def _keep(file: File) -> str:
+def keep(file: File) -> str:
     return default_storage.save(f"{_name_prefix(timezone.now())}{uuid.uuid4().hex}", file)
 
 
@@ -101,5 +134,5 @@ def _name_prefix(received: datetime) -> str:
     return f"uploads/{received:%Y%m%d}"
 
 
-def _given(options: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value not in ("", None)}
+def given_options(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value not in ("", None) and value is not False}

@@ -4,6 +4,8 @@ import hashlib
 from datetime import datetime, timedelta
 from typing import IO
 
+from django.utils import timezone
+
 from mlcore import STEP_S, Status, pdr
 from mlcore.pdr.beside_tag import MAX_CLOCK_ERROR_S
 from mlcore.pdr.training.lessons import UnfitRecording, lesson_s, require_walking
@@ -43,6 +45,12 @@ class RecordingImporter(Importer):
             data=data,
         )
         record.end = record.period.end if record.period else None
+        if (
+            Recording.objects.filter(site=self.site, fingerprint=record.fingerprint)
+            .exclude(worker=record.worker)
+            .exists()
+        ):
+            raise BadFile("This very recording is already somebody else's. Check that it is the right file.")
         try:
             require_walking(found)
             self._label(recording, found)
@@ -79,12 +87,16 @@ class RecordingImporter(Importer):
         self.upload.new, self.upload.repeated = 1 - len(earlier), len(earlier)
         if not record.has_gravity:
             self.upload.notes.append("Gravity was removed from this log, which makes it a little less accurate.")
+        replaced = record.worker.uploads.filter(sha256__in=[each.upload.sha256 for each in earlier]).in_force()
+        replaced.exclude(sha256=self.upload.sha256, options=self.upload.options).update(undone_at=timezone.now())
         Recording.objects.filter(pk__in=[each.pk for each in earlier]).delete()
         record.save()
         self._changed([record, *earlier])
 
     def undo(self) -> None:
         records = Recording.objects.filter(upload=self.upload).defer("data")
+        if heir := self.site.uploads.in_force().filter(worker=self.upload.worker, sha256=self.upload.sha256).first():
+            records.update(upload=heir)
         gone = list(records)
         records.delete()
         self._changed(gone)

@@ -34,3 +34,7 @@ class NoSuchAddress(APIView):
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
         raise exceptions.NotFound("There is no such address. They are listed at /api/v1/docs/.")
+
+
+class TooLarge(exceptions.APIException):
+    status_code, default_code = 413, "too_large"

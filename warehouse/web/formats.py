@@ -23,6 +23,11 @@ def percent(share: float | None) -> str:
 
 
 @register.filter
+def share(part: float | None) -> str:
+    return DASH if part is None else f"{part * 100:.0f}\N{NO-BREAK SPACE}%"
+
+
+@register.filter
 def fine_percent(share: float | None) -> str:
     return DASH if share is None else f"{share * 100:.2f}\N{NO-BREAK SPACE}%"
 
@@ -32,3 +37,8 @@ def change(share: float | None) -> str:
     if share is None:
         return DASH
     return f"{share * 100:+z.0f}\N{NO-BREAK SPACE}%".replace("-", "\N{MINUS SIGN}")
+
+
+@register.filter
+def offset(seconds: float) -> str:
+    return f"{duration(abs(seconds))} {'ahead' if seconds > 0 else 'behind, or delayed'}"

@@ -1,16 +1,20 @@
 """API lists that also come whole as CSV or xlsx."""
 
+import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from django.db.models import QuerySet
 from django.http import HttpResponseBase
+from django.utils import timezone
+from django_filters.rest_framework import DjangoFilterBackend
 from drf_spectacular.types import OpenApiTypes
 from rest_framework.renderers import JSONRenderer
+from rest_framework.request import Request
 from rest_framework.response import Response
 
 from warehouse.web import tables
-from warehouse.web.site_api import SiteViewSet
+from warehouse.web.site_api import Readable, SiteViewSet
 
 
 class Csv(JSONRenderer):
@@ -62,3 +66,24 @@ class TableViewSet(SiteViewSet):
     def handle_exception(self, exc: Exception) -> Response:
         self.request.accepted_renderer, self.request.accepted_media_type = JSONRenderer(), "application/json"
         return super().handle_exception(exc)
+
+
+class Downloadable(Readable, TableViewSet):
+    """Records whose list also comes as a file, with what is nested as JSON."""
+
+    filter_backends = [DjangoFilterBackend]
+
+    def get_renderers(self) -> Any:
+        return super().get_renderers() if self.action == "list" else [JSONRenderer()]
+
+    def list(self, request: Request, *args: Any, **kwargs: Any) -> Any:
+        if not self.wants_file:
+            return super().list(request, *args, **kwargs)
+        shape, zone = self.get_serializer(), self.viewer.site.zone
+
+        def as_row(record: Any) -> dict[str, Any]:
+            with timezone.override(zone):
+                cells = shape.to_representation(record)
+            return {name: json.dumps(cell) if isinstance(cell, dict | list) else cell for name, cell in cells.items()}
+
+        return self.table(f"{self.model.__name__}s", self.filter_queryset(self.get_queryset()), as_row=as_row)

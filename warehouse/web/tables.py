@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime
 from typing import Any
@@ -12,22 +13,29 @@ from django.utils.http import content_disposition_header
 from warehouse.sites.models import Site
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+NUMBER = re.compile(r"[-+][\d.,]+([eE][-+]?\d+)?")
 CSV_PART_CHARS = 1 << 16
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 
-def csv_parts(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> Iterator[bytes]:
+def csv_parts(
+    header: Sequence[str], rows: Iterable[Sequence[Any]], *, numbers_as_text: bool = False
+) -> Iterator[bytes]:
     """UTF-8 with a byte order mark, without which Excel garbles accents."""
 
     def text(cell: Any) -> Any:
-        if isinstance(cell, str) and cell.startswith(FORMULA_STARTS):
+        if (
+            isinstance(cell, str)
+            and cell.startswith(FORMULA_STARTS)
+            and not (numbers_as_text and NUMBER.fullmatch(cell))
+        ):
             return f"'{cell}"  # or a spreadsheet would run it
         return cell.isoformat() if isinstance(cell, date) else cell
 
     buffer = io.StringIO()
     buffer.write("\N{ZERO WIDTH NO-BREAK SPACE}")
     writer = csv.writer(buffer)
-    writer.writerow(header)
+    writer.writerow(map(text, header))
     for cells in rows:
         writer.writerow(map(text, cells))
         if buffer.tell() > CSV_PART_CHARS:

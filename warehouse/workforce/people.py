@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from datetime import date, datetime, time, timedelta
+from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db.models import Exists, F, OuterRef, QuerySet, Subquery, Value
@@ -11,7 +12,7 @@ from django.utils import timezone
 from warehouse.periods import ALWAYS, Period
 from warehouse.sites.models import Site
 from warehouse.workforce.changes import STAND_IN, changing, names_changed, settle_around
-from warehouse.workforce.models import PLACE, Alias, JobRole, Posting, Shift, Team, Worker
+from warehouse.workforce.models import PLACE, Alias, Assignment, JobRole, Placed, Posting, Shift, Team, Worker
 from warehouse.workforce.naming import held
 from warehouse.workforce.shifts import inputs_changed, refresh_shifts
 from warehouse.workforce.stand_ins import delete_workers, settle_stand_ins
@@ -19,8 +20,11 @@ from warehouse.workforce.stand_ins import delete_workers, settle_stand_ins
 ALWAYS_SINCE = ALWAYS.start.date()
 
 
-def save_worker(worker: Worker, since: date | None = None) -> None:
-    """A new team, role or employer holds from `since`, by default from today. A first one holds for the past too."""
+def save_worker(worker: Worker, since: date | None = None, stated: Collection[str] = ()) -> None:
+    """A new team, role or employer holds from `since`, by default from today. A first one holds for the past too.
+
+    `stated` names those of the three that hold from then even if they are the same as today's.
+    """
     if worker.is_stand_in:
         raise ValidationError(STAND_IN)
     site = worker.site
@@ -34,20 +38,35 @@ def save_worker(worker: Worker, since: date | None = None) -> None:
         if not before or before.code != worker.code:
             names_changed(site)
         if before and (since or any(getattr(before, name) != getattr(worker, name) for name in PLACE)):
-            _post(worker, before, since)
+            _post(worker, before, since, [name for name in PLACE if name.removesuffix("_id") in stated])
         settle_stand_ins(site)
 
 
-def _post(worker: Worker, before: Worker, since: date | None) -> None:
+def _post(worker: Worker, before: Worker, since: date | None, stated: list[str]) -> None:
+    """What changed holds from then until today. The others keep their own history."""
     today = worker.site.local_date(timezone.now())
-    moved = any(getattr(before, name) not in (None, "", getattr(worker, name)) for name in PLACE)
+    changed = {
+        name: getattr(worker, name)
+        for name in PLACE
+        if name in stated or getattr(before, name) != getattr(worker, name)
+    }
+    moved = any(getattr(before, name) not in (None, "", value) for name, value in changed.items())
     if since or moved or worker.postings.exists():
+        since = since or today
         if not worker.postings.exists():
-            worker.postings.create(since=ALWAYS_SINCE, **{name: getattr(before, name) for name in PLACE})
-        worker.postings.filter(since=since or today).delete()
-        worker.postings.create(since=since or today, **{name: getattr(worker, name) for name in PLACE})
+            worker.postings.create(since=ALWAYS_SINCE, **_place(before))
+        if (
+            not worker.postings.filter(since=since, upload=None).exists()
+            or worker.postings.filter(since=since).exclude(upload=None).exists()
+        ):
+            worker.postings.create(since=since, **_place(worker.postings.filter(since__lte=since).last() or before))
+        worker.postings.filter(since__range=(since, max(since, today))).update(**changed or _place(worker))
     follow_postings(worker.site, [worker.pk])
     worker.refresh_from_db()
+
+
+def _place(row: Placed) -> dict[str, Any]:
+    return {name: getattr(row, name) for name in PLACE}
 
 
 def follow_postings(site: Site, worker_ids: Collection[int]) -> None:
@@ -146,18 +165,34 @@ def archive(worker: Worker, last_day: date | None) -> None:
     if worker.is_stand_in:
         raise ValidationError(STAND_IN)
     with changing(worker.site, "A worker left"):
+        worker.refresh_from_db()
+        if worker.left_on:
+            end = _end_of_work(worker, worker.left_on)
+            worker.aliases.filter(until=end).update(until=ALWAYS.end)
+            cut = list(
+                running := worker.assignments.filter(planned_end=end, roster_entry=None).exclude(
+                    ends=Assignment.Ends.PUT_DOWN
+                )
+            )
+            running.update(planned_end=ALWAYS.end)
+            inputs_changed(worker.site, settle_around(cut))
         worker.left_on = last_day
         Worker.objects.filter(pk=worker.pk).update(left_on=last_day)
         if last_day:
-            # A night shift that starts on the last day is still theirs.
-            midnight = datetime.combine(last_day + timedelta(days=1), time(), worker.site.zone)
-            end = max([midnight, *worker.shifts.filter(date=last_day).values_list("end", flat=True)])
+            end = _end_of_work(worker, last_day)
             worker.aliases.exclude(kind=Alias.Kind.ID).filter(since__lt=end, until__gt=end).update(until=end)
-            names_changed(worker.site)
             cut = list(running := worker.assignments.filter(start__lt=end, planned_end__gt=end))
             running.filter(end__gt=end).update(end=end)
             running.update(planned_end=end)
             inputs_changed(worker.site, settle_around(cut), {worker.pk: [Period(end, ALWAYS.end)]})
+        names_changed(worker.site)
+        refresh_shifts(worker.site, [worker.pk])
+
+
+def _end_of_work(worker: Worker, last_day: date) -> datetime:
+    """A night shift that starts on the last day is still theirs."""
+    midnight = datetime.combine(last_day + timedelta(days=1), time(), worker.site.zone)
+    return max([midnight, *worker.shifts.filter(date=last_day).values_list("end", flat=True)])
 
 
 def merge(kept: Worker, duplicate: Worker) -> None:
@@ -169,8 +204,7 @@ def merge(kept: Worker, duplicate: Worker) -> None:
         clashing = Shift.objects.filter(worker=kept, start__lt=OuterRef("end"), end__gt=OuterRef("start"))
         duplicate.shifts.filter(Exists(clashing)).discard()
         duplicate.recordings.filter(fingerprint__in=kept.recordings.values("fingerprint")).delete()
-        if kept.postings.exists():
-            duplicate.postings.all().delete()
+        _merge_postings(kept, duplicate)
         twins = duplicate.artifacts.filter(version__in=kept.artifacts.values("version"))
         twins.update(version=Concat(F("version"), Value(f"-{duplicate.pk}")))
         for relation in Worker._meta.get_fields(include_hidden=True):
@@ -185,3 +219,18 @@ def merge(kept: Worker, duplicate: Worker) -> None:
         duplicate.delete()
         names_changed(site)
         inputs_changed(site, settle_around(list(kept.assignments.all())), {kept.pk: [ALWAYS]})
+
+
+def _merge_postings(kept: Worker, duplicate: Worker) -> None:
+    """The kept one's history holds, but on the dates of the duplicate's shifts, which keep what they had."""
+    if not (kept.postings.exists() or (kept.shifts.exists() and duplicate.postings.exists())):
+        return
+    duplicate.postings.all().delete()
+    if not kept.postings.exists():
+        kept.postings.create(since=ALWAYS_SINCE, **_place(kept))
+    history, theirs = list(kept.postings.all()), {shift.date: _place(shift) for shift in duplicate.shifts.all()}
+    for day in sorted({each + timedelta(days=later) for each in theirs for later in (0, 1)}):
+        own = _place(next((each for each in reversed(history) if each.since <= day), history[0]))
+        due = {name: theirs.get(day, own)[name] or own[name] for name in PLACE}
+        if due != _place(kept.postings.filter(since__lte=day).last() or history[0]):
+            kept.postings.create(since=day, **due)

@@ -88,6 +88,7 @@ def _refresh(site: Site, workers: list[Worker], patterns: Sequence[ShiftPattern]
             for each, basis in infer_shifts(active, claimed, patterns, site)
         ]
         wanted = [_completed(shift, worker, patterns, site) for shift in given if shift.period & window]
+        wanted = [shift for shift in wanted if shift.date <= (worker.left_on or shift.date)]
         for old, new in _pair_up(existing[worker.pk], wanted):
             if new:
                 posted = [each for each in postings[worker.pk] if each.since <= new.date][-1:]

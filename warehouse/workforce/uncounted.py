@@ -10,6 +10,7 @@ from django.core.exceptions import ValidationError
 from django.db.models import Max
 
 from warehouse.periods import Period, from_ms, joined, total_s
+from warehouse.phones.models import Purpose, Recording
 from warehouse.sites.access import Viewer
 from warehouse.traces import activity
 from warehouse.traces.models import Tag, TagHour
@@ -28,11 +29,14 @@ LIKELY_OVERLAP = 0.5
 
 @dataclass
 class Uncounted:
-    """With a `shift` it is overtime. Else `candidates` were at work without a tag then, the best fit first."""
+    """With a `shift` it is overtime. Else `candidates` were at work without a tag then, the best fit first.
 
-    tag: Tag
+    One without a tag is of a phone's recording.
+    """
+
+    tag: Tag | None
     period: Period
-    moving_s: float
+    moving_s: float | None
     shift: Shift | None = None
     candidates: list[Worker] = field(default_factory=list)
     likely: Worker | None = None
@@ -57,7 +61,7 @@ def uncounted(viewer: Viewer, first: date, last: date) -> list[Uncounted]:
         around,
     )
     for each in Dismissal.objects.filter(overlapping(around), site=site):
-        crew.counted[each.tag_id].append(each.period)
+        (crew.counted[each.tag_id] if each.tag_id else crew.dismissed[each.worker_id]).append(each.period)
     parts = {
         tag_id: [
             part
@@ -85,18 +89,21 @@ def uncounted(viewer: Viewer, first: date, last: date) -> list[Uncounted]:
                     part = Period(part.start, active.end)
                 if days.start <= part.start < days.end:
                     found.append(Uncounted(tag, part, total_s(moves), shift))
+    recordings = Recording.objects.filter(overlapping(around), site=site, purpose=Purpose.SHIFT).defer("data")
+    found += [each for each in crew.by_phone(recordings) if days.start <= each.period.start < days.end]
     crew.suggest([each for each in found if not each.shift])
     seen = set(
         viewer.sees(Shift).filter(pk__in=[each.shift.pk for each in found if each.shift]).values_list("pk", flat=True)
     )
     found = [each for each in found if (each.shift.pk in seen if each.shift else viewer.sees_everyone)]
-    return sorted(found, key=lambda each: (each.period, each.tag.code), reverse=True)
+    return sorted(found, key=lambda each: (each.period, str(each.tag)), reverse=True)
 
 
 class _Crew:
     def __init__(self, shifts: Any, assignments: Iterable[Assignment], period: Period) -> None:
         self.held: dict[int, list[Assignment]] = defaultdict(list)
         self.counted: dict[int, list[Period]] = defaultdict(list)
+        self.dismissed: dict[int | None, list[Period]] = defaultdict(list)  # by worker
         self._worn_in: dict[int, list[tuple[Shift, Period]]] = defaultdict(list)
         self._shifts: dict[int, list[Shift]] = defaultdict(list)
         self._tagless: list[tuple[Shift, Period]] = []
@@ -143,6 +150,17 @@ class _Crew:
         gaps = [(gap, shift) for gap, shift in gaps if not shift.worker.is_stand_in]
         return min(gaps, key=lambda each: each[0].length)[1] if gaps else None
 
+    def by_phone(self, recordings: Iterable[Recording]) -> Iterator[Uncounted]:
+        """A recording of a shift that runs on beyond it, where no tag tells the same."""
+        for record in recordings:
+            whole, own = record.period, self._shifts[record.worker_id]
+            assert whole
+            tagged = [each.period for held in self.held.values() for each in held if each.worker_id == record.worker_id]
+            for part in whole.without([*(shift.period for shift in own), *tagged, *self.dismissed[record.worker_id]]):
+                beside = [shift for shift in own if part.start == shift.end or part.end == shift.start]
+                if part.length >= MIN_LENGTH and beside:
+                    yield Uncounted(None, part, None, beside[0])
+
     def suggest(self, unclaimed: list[Uncounted]) -> None:
         """Someone is the likely wearer only if they alone fit this tag, and this tag alone fits them."""
         fits = [list(self._fitting(each.period)) for each in unclaimed]
@@ -154,6 +172,10 @@ class _Crew:
         for each, own in zip(unclaimed, fits, strict=True):
             if len(own) == 1 and sum(bool(each.period & other) for other in wanted[own[0][1]]) == 1:
                 each.likely = each.candidates[0]
+            if holder := next(
+                (one.worker for one in self.held[each.tag.pk if each.tag else 0] if one.period & each.period), None
+            ):
+                each.likely, each.candidates = holder, []
 
     def _fitting(self, period: Period) -> Iterator[tuple[float, Shift]]:
         for shift, free in self._tagless:
@@ -166,14 +188,24 @@ def accept_overtime(shift: Shift, period: Period, user: Any = None) -> None:
     corrections.correct(shift.worker, shift, Period.around([shift.period, period]), breaks.restored(shift.breaks), user)
 
 
-def dismiss(tag: Tag, period: Period) -> None:
-    Dismissal.objects.create(site=tag.site, tag=tag, start=period.start, end=period.end)
+def dismiss(tag: Tag | None, shift: Shift | None, period: Period) -> None:
+    if not (owner := tag or shift):
+        raise ValidationError("Each row needs a tag or a shift.")
+    worker = shift.worker if shift and not tag else None
+    Dismissal.objects.create(site=owner.site, tag=tag, worker=worker, start=period.start, end=period.end)
 
 
 def claim(viewer: Viewer, claims: Iterable[tuple[Worker, str, Period]]) -> None:
-    """All of them, or none. A tag's time that somebody has is not taken from them."""
+    """All of them, or none. A tag's time is not taken from whoever has it, and naming them gives them a shift."""
     with changing(viewer.site, "Unclaimed tags were assigned"):
         for worker, tag, period in claims:
-            if Assignment.objects.filter(IN_FORCE, overlapping(period), site=viewer.site, tag__code=tag).exists():
-                raise ValidationError(f"Somebody has tag {tag} in that time already.")
-            assign_tag(worker, tag, period.start, period.end)
+            held = Assignment.objects.filter(IN_FORCE, overlapping(period), site=viewer.site, tag__code=tag)
+            if other := held.exclude(worker=worker).first():
+                raise ValidationError(f"{other.worker} has tag {tag} in that time. Change that on their page first.")
+            if worker.left_on and worker.left_on < viewer.site.local_date(period.start):
+                raise ValidationError(f"{worker} had left by then. Restore them first.")
+            if held.exists():
+                worker.corrections.filter(overlapping(period), cancelled=True).delete()
+                corrections.correct(worker, None, period, [])
+            else:
+                assign_tag(worker, tag, period.start, period.end)

@@ -64,7 +64,7 @@ def test_reads_like_the_clean_file(form):
     [
         ("", "empty"),
         ("tag,time,x,y\n", "no rows"),
-        (b"PK\x03\x04...", "Excel workbook"),
+        (b"PK\x03\x04...", "damaged"),
         ("tag,when,x,y\n1,2,3,4", "no column for time"),
         (table("x,time,X,y"), "could both be x"),
         (table(time=lambda t: str(t.second)), "tell no date"),

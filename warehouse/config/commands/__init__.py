@@ -2,7 +2,7 @@
 
 import click
 
-from warehouse.config.commands import data, estimate, phones, route, serving, setup, training
+from warehouse.config.commands import data, estimate, feeds, phones, route, serving, setup, training
 from warehouse.config.startup import start_django
 
 
@@ -36,6 +36,8 @@ def _django_command(name: str) -> click.Command | None:
         setup.token,
         data.import_files,
         data.undo,
+        feeds.listen,
+        feeds.watch,
         data.analyse,
         data.report,
         estimate.estimate,

@@ -10,6 +10,7 @@ import click
 from warehouse.config.commands.terminal import (
     FILE,
     database,
+    placing_options,
     print_table,
     progress_bar,
     reading_options,
@@ -41,7 +42,14 @@ from warehouse.config.commands.terminal import (
 )
 @click.argument("files", nargs=-1, required=True, type=FILE)
 @site_option
+@click.option("--preview", is_flag=True, help="Say how each would be read, as JSON, and store nothing.")
+@click.option("--remember", is_flag=True, help="Read later files with the same columns with these options too.")
+@click.option("--afresh", is_flag=True, help="Ignore what was remembered.")
+@click.option("--rejected", "rejects", metavar="FILE", type=click.File("wb"), help="Write the rejected rows there.")
+@click.option("--source", metavar="NAME", help="Whose settings apply.")
 @reading_options
+@placing_options
+@click.option("--since", metavar="TIME", help="From when an anchor layout holds. [default: it corrects the latest]")
 @click.option("--floor", default="", help="For a file without a floor column.")
 @click.option("--plan", type=FILE, help="A floor-plan image to go with anchors.")
 @click.option("--plan-width", "plan_width_m", type=float, metavar="METRES", help="What the image's width covers.")
@@ -51,12 +59,16 @@ from warehouse.config.commands.terminal import (
 @click.option("--purpose", type=click.Choice(["walk", "shift"]), help="Of a recording. [default: as it seems]")
 @click.option("--length", "length_m", type=float, metavar="METRES", help="Of the walk in each recording.")
 @click.option("--start", metavar="TIME", help="Of a recording that does not tell it, as 2026-03-02T06:00.")
-def import_files(kind: str, files: tuple[Path, ...], code: str, plan: Path | None, **options: Any) -> None:
+def import_files(
+    kind: str, files: tuple[Path, ...], code: str, plan: Path | None, preview: bool, rejects: Any, **options: Any
+) -> None:
     """Store files, each whole or not at all. Times without an offset are the site's."""
     with database():
         from django.core.exceptions import ValidationError
 
         site, failed = site_named(code), False
+        if preview:
+            sys.exit(_preview(site, kind, files, options))
         for path in files:
             try:
                 with progress_bar(path.name) as watch:
@@ -71,9 +83,27 @@ def import_files(kind: str, files: tuple[Path, ...], code: str, plan: Path | Non
             if upload.imported_at:
                 click.echo(f"{upload.name}: {upload.counts} (upload {upload.pk})")
                 say_rejections(upload.name, upload.rejections)
+                if rejects and upload.rejects:
+                    rejects.writelines(upload.rejects.chunks())
                 for note in upload.notes:
                     say(f"{upload.name}: {note}")
     sys.exit(failed)
+
+
+def _preview(site: Any, kind: str, files: tuple[Path, ...], options: dict[str, Any]) -> bool:
+    from warehouse.uploads.forms import checked_options
+    from warehouse.uploads.previews import KINDS, preview
+    from warehouse.uploads.receiving import given_options
+
+    if kind not in KINDS:
+        raise click.UsageError("Try a recording with `footwork pdr estimate`.")
+    found = []
+    for path in files:
+        with path.open("rb") as file:
+            seen = vars(preview(site, kind, file, path.name, given_options(checked_options(site, options))))
+        found.append({"file": str(path)} | {name: seen[name] for name in seen if name not in ("points", "fields")})
+    click.echo(json.dumps(found, indent=2, default=lambda moment: moment.isoformat(), ensure_ascii=False))
+    return any(each["error"] for each in found)
 
 
 def _import(site: Any, kind: str, path: Path, options: dict[str, Any], watch: Any, plan: Path | None) -> Any:
@@ -86,7 +116,7 @@ def _import(site: Any, kind: str, path: Path, options: dict[str, Any], watch: An
     from warehouse.workforce.naming import worker_named
 
     if kind != "recordings":
-        return receiving.import_now(site, kind, path, checked_options(options), watch, plan=plan)
+        return receiving.import_now(site, kind, path, checked_options(site, options), watch, plan=plan)
     with path.open("rb") as file:
         return receiving.finished(
             receive_recording(worker_named(Viewer(site), options["worker"]), File(file), options), watch

@@ -1,5 +1,6 @@
 """Estimating from files alone, with no database."""
 
+import io
 import json
 import sys
 from collections.abc import Callable, Iterator
@@ -10,7 +11,15 @@ from typing import Any
 import click
 
 from mlcore import METHODS, ModelError
-from warehouse.config.commands.terminal import FILE, print_table, progress_bar, reading_options, say, say_rejections
+from warehouse.config.commands.terminal import (
+    FILE,
+    placing_options,
+    print_table,
+    progress_bar,
+    reading_options,
+    say,
+    say_rejections,
+)
 from warehouse.readers.options import ReadOptions
 
 
@@ -20,9 +29,17 @@ from warehouse.readers.options import ReadOptions
 @click.option("--model", type=FILE, help="A model file. [default: the shipped one]")
 @click.option("--riding-speed", type=click.FloatRange(1, 10), default=2.5, show_default=True, help="In m/s.")
 @reading_options
+@placing_options
+@click.option("--anchors", type=FILE, help="Their layout, for a file of ranges or arrival times.")
 @click.option("--json", "as_json", is_flag=True, help="Every figure and the timeline, as JSON.")
 def estimate(
-    files: tuple[Path, ...], method: str | None, model: Path | None, riding_speed: float, as_json: bool, **reading: str
+    files: tuple[Path, ...],
+    method: str | None,
+    model: Path | None,
+    riding_speed: float,
+    as_json: bool,
+    anchors: Path | None,
+    **reading: str,
 ) -> None:
     """Statuses and distance for each tag in trace files. Needs no site, and stores nothing."""
     options = ReadOptions.given(reading)
@@ -31,7 +48,7 @@ def estimate(
     for path in files:
         try:
             with progress_bar(path.name) as watch:
-                results += list(_estimates(path, options, watch, settings))
+                results += list(_estimates(path, options, anchors, watch, settings))
         except ModelError as error:
             raise click.ClickException(f"{model}: {error}") from None
         except (ValueError, OSError) as error:
@@ -45,17 +62,21 @@ def estimate(
 
 
 def _estimates(
-    path: Path, options: ReadOptions, watch: Callable[[float], None], settings: dict[str, Any]
+    path: Path, options: ReadOptions, anchors: Path | None, watch: Callable[[float], None], settings: dict[str, Any]
 ) -> Iterator[dict[str, Any]]:
     from analytics.workload.measuring import measure_whole
+    from warehouse.readers.anchors import read_anchors
     from warehouse.readers.traces import TraceReader
 
+    def layouts() -> list[Any]:
+        return read_anchors(io.BytesIO(anchors.read_bytes()), ReadOptions(options.timezone))[0] if anchors else []
+
     with path.open("rb") as file:
-        reader = TraceReader(file, path.name, options, elapsed_ok=True)
+        reader = TraceReader(file, path.name, options, elapsed_ok=True, layouts=layouts)
         found = {trace.tag: measure_whole(trace.fixes, **settings) for trace in reader.traces(watch)}
     rejections = reader.table.rejections
-    if reader.unit != "m" and not options.unit:
-        say(f"{path}: coordinates were read as {reader.unit}.")
+    for note in reader.table.notes + reader.notes:
+        say(f"{path}: {note}")
     say_rejections(str(path), rejections.reasons)
     # A row without a tag can only be put down to one if there is no other.
     untagged = rejections.by_tag.get(None, 0) if len(found) == 1 else 0

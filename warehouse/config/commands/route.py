@@ -9,19 +9,20 @@ from typing import Any
 import click
 
 from warehouse.config.commands.terminal import FILE, print_table, progress_bar, say, say_rejections
-from warehouse.readers.options import METRES_PER_UNIT, ReadOptions
+from warehouse.readers.options import DECIMALS, METRES_PER_UNIT, ReadOptions
 
 
 @click.command()
 @click.option("--aisles", type=FILE, required=True, help="Centre lines: x1, y1, x2, y2.")
 @click.option("--stops", type=FILE, required=True, help="job, x, y, in the order picked.")
 @click.option("--unit", type=click.Choice(METRES_PER_UNIT), help="Of coordinates, where the files do not tell.")
+@click.option("--decimal", type=click.Choice(DECIMALS), help="The decimal mark, where 1,234 could be either.")
 @click.option("--json", "as_json", is_flag=True, help="As JSON. `best_order` counts a job's rows from 0.")
-def route(aisles: Path, stops: Path, unit: str | None, as_json: bool) -> None:
+def route(aisles: Path, stops: Path, unit: str | None, decimal: str | None, as_json: bool) -> None:
     """Each job's shortest way in the order picked and in the best order, from its first stop and back to it."""
     from warehouse.readers.places import read_aisles, read_stops
 
-    options, problems = ReadOptions(unit=unit or ""), list[str]()
+    options, problems = ReadOptions(unit=unit or "", decimal=decimal or ""), list[str]()
     lines, places = _read(aisles, read_aisles, options, problems), _read(stops, read_stops, options, problems)
     with progress_bar(stops.name) as watch:
         try:
@@ -45,13 +46,15 @@ def route(aisles: Path, stops: Path, unit: str | None, as_json: bool) -> None:
 
 
 def _read(path: Path, reader: Callable[..., Any], options: ReadOptions, problems: list[str]) -> Any:
+    from warehouse.readers.places import NO_LENGTH
+
     try:
         with path.open("rb") as file:
             rows, table = reader(file, options)
     except (ValueError, OSError) as error:
         raise click.ClickException(f"{path}: {error}") from None
     say_rejections(str(path), table.rejections.reasons)
-    if any("not a number" in each["reason"] for each in table.rejections.reasons):
+    if any(each["reason"] != NO_LENGTH for each in table.rejections.reasons):
         problems.append(f"{path}: some rows were left out. Mend them, since routes may be missing or too long.")
     return rows
 

@@ -95,7 +95,7 @@ def token() -> None:
 @token.command("create")
 @click.argument("username")
 @click.option("--name", default="Command line", help="To recognise it by on the account page, where it is revoked.")
-@click.option("--scope", type=click.Choice(["full", "read"]), default="full", show_default=True)
+@click.option("--scope", type=click.Choice(["full", "read", "ingest"]), default="full", show_default=True)
 def create_token(username: str, name: str, scope: str) -> None:
     """Print a new token with the rights of USERNAME."""
     with database():

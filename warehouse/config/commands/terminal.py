@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from zoneinfo import available_timezones
@@ -11,7 +12,7 @@ from zoneinfo import available_timezones
 import click
 
 from warehouse.config.startup import prepare_database, start_django
-from warehouse.readers.options import DATE_ORDERS, METRES_PER_UNIT
+from warehouse.readers.options import DATE_ORDERS, DECIMALS, FLIPS, METRES_PER_UNIT, origin_of
 
 if TYPE_CHECKING:
     from warehouse.sites.models import Site
@@ -42,17 +43,47 @@ def time_zone(context: click.Context, parameter: click.Parameter, name: str | No
     return name
 
 
-def reading_options(command: Callable[..., None]) -> Callable[..., None]:
-    for option in (
-        click.option("--tag", default="", help="For a trace file without a tag column. [default: the file's name]"),
-        click.option("--date-order", type=click.Choice(DATE_ORDERS), help="Where 03/04/2026 could be either."),
-        click.option("--timezone", metavar="ZONE", callback=time_zone, help="Of times without an offset."),
-        click.option(
-            "--unit", type=click.Choice(METRES_PER_UNIT), help="Of coordinates, where the file does not tell."
-        ),
-    ):
-        command = option(command)
-    return command
+def _columns(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> dict[str, str] | None:
+    if not all("=" in each for each in given):
+        raise click.BadParameter("Give it as x=East, or as z= to leave a field unread.")
+    return dict(each.split("=", 1) for each in given) or None
+
+
+def _origin(context: click.Context, parameter: click.Parameter, text: str | None) -> str | None:
+    try:
+        return text and origin_of(text) and text
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None
+
+
+def _with(*options: Callable[..., Any]) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    return lambda command: reduce(lambda decorated, option: option(decorated), reversed(options), command)
+
+
+reading_options = _with(
+    click.option("--unit", type=click.Choice(METRES_PER_UNIT), help="Of coordinates, where the file does not tell."),
+    click.option("--timezone", metavar="ZONE", callback=time_zone, help="Of times without an offset."),
+    click.option("--date-order", type=click.Choice(DATE_ORDERS), help="Where 03/04/2026 could be either."),
+    click.option("--decimal", type=click.Choice(DECIMALS), help="The decimal mark, where 1,234 could be either."),
+    click.option(
+        "--column", "columns", multiple=True, metavar="FIELD=HEADER", callback=_columns, help="Where a field is."
+    ),
+    click.option("--tag", default="", help="For a trace file without a tag column. [default: the file's name]"),
+)
+placing_options = _with(
+    click.option("--origin", metavar="LON,LAT", callback=_origin, help="The floor's 0, 0, for positions in degrees."),
+    click.option("--flip", type=click.Choice(FLIPS), help="Mirror this axis first."),
+    click.option("--rotation", "rotation_deg", type=click.FloatRange(-360, 360), help="Then turn, anticlockwise."),
+    click.option("--offset-x", "offset_x_m", type=click.FloatRange(-1e8, 1e8), metavar="METRES", help="Then move."),
+    click.option("--offset-y", "offset_y_m", type=click.FloatRange(-1e8, 1e8), metavar="METRES"),
+    click.option(
+        "--tag-height",
+        "tag_height_m",
+        type=float,
+        metavar="METRES",
+        help="For ranges and arrival times. [default: 1.2]",
+    ),
+)
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from typing import IO
 
 import numpy as np
@@ -14,7 +14,7 @@ from mlcore.pdr.recording import GRAVITY_MPS2, Recording, recording_of, steady_m
 from warehouse.periods import ALWAYS, from_ms
 from warehouse.readers.columns import Field
 from warehouse.readers.containers import Part, parts_of
-from warehouse.readers.numbers import Numbers
+from warehouse.readers.fixes import MAX_CLOCK_LEAD
 from warehouse.readers.options import METRES_PER_UNIT, ReadOptions
 from warehouse.readers.phones import sensors
 from warehouse.readers.phones.sensors import AXES, QUATERNION, Sensor, read_sensor, seconds_per_unit
@@ -22,7 +22,6 @@ from warehouse.readers.problems import BadFile
 from warehouse.readers.table import Table
 
 MPS_PER_UNIT = {"kmh": 1 / 3.6, "mph": 0.44704}
-MAX_CLOCK_LEAD = timedelta(days=2)
 STRAY_S = 2 * 86_400
 EVENTS = (Field("event"), Field("experiment", "experimenttime"), Field("system", "systemtime"))
 ABOUT = (Field("platform"), Field("standardisation", required=False))
@@ -185,8 +184,8 @@ def _up() -> list[pl.Expr]:
 def _signs_are_inverted(parts: dict[str, list[Part]], motion: Sensor) -> bool:
     """iOS gives the pull on the sensor's mass, and Android the push against it."""
     for part in parts["about"]:
-        with suppress(BadFile), part.open() as file:
-            about = Table(file, ABOUT).whole(10).row(0, named=True)
+        with suppress(BadFile):
+            about = Table(part, ABOUT, ReadOptions()).whole(10).row(0, named=True)
             return (about["platform"] or "").lower() == "ios" and (about.get("standardisation") or "").lower() != "true"
     return "uptime" in motion.rows
 
@@ -194,9 +193,9 @@ def _signs_are_inverted(parts: dict[str, list[Part]], motion: Sensor) -> bool:
 def _events(parts: list[Part]) -> np.ndarray:
     """phyphox counts only the time in which it runs. Each start gives that time beside the clock's."""
     for part in parts:
-        with suppress(BadFile), part.open() as file:
-            table = Table(file, EVENTS)
-            rows = Numbers(table.separator).read(table.whole(100_000), "experiment", "system")
+        with suppress(BadFile):
+            table = Table(part, EVENTS, ReadOptions())
+            rows = table.numbers().read(table.whole(100_000), "experiment", "system")
             starts = rows.filter(pl.col("event").str.to_uppercase() == "START").select("experiment", "system")
             return starts.drop_nulls().sort("system").to_numpy()
     return np.zeros((0, 2))

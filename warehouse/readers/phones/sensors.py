@@ -9,7 +9,6 @@ import polars as pl
 
 from warehouse.readers.columns import Field
 from warehouse.readers.containers import Part
-from warehouse.readers.numbers import Numbers
 from warehouse.readers.options import ReadOptions
 from warehouse.readers.problems import BadFile
 from warehouse.readers.table import Table
@@ -99,21 +98,20 @@ class Sensor:
 
 
 def read_sensor(part: Part, fields: Sequence[Field], options: ReadOptions) -> Sensor:
-    with part.open() as file:
-        table = Table(file, fields)
-        numbers, clock = (
-            Numbers(table.separator),
-            Clock(table.columns["time"], options, Numbers(table.separator), dense=True),
-        )
-        batches: list[pl.DataFrame] = []
-        by_clock = None
-        for rows in filter(len, table.batches()):
-            by_clock = _needs_clock(rows["time"], table) if by_clock is None else by_clock
-            batches.append(numbers.read(rows, *(name for name in table.columns if not (by_clock and name == "time"))))
-            if by_clock:
-                batches[-1] = batches[-1].with_columns(time=_clock_ms(clock, batches[-1]))
-            if sum(map(len, batches)) > MAX_ROWS:
-                raise BadFile(f"There are more than {MAX_ROWS:,} samples. Split the recording.")
+    table = Table(part, fields, options)
+    numbers, clock = (
+        table.numbers(),
+        Clock(table.columns["time"], options, table.numbers(), dense=True),
+    )
+    batches: list[pl.DataFrame] = []
+    by_clock = None
+    for rows in filter(len, table.batches()):
+        by_clock = _needs_clock(rows["time"], table) if by_clock is None else by_clock
+        batches.append(numbers.read(rows, *(name for name in table.columns if not (by_clock and name == "time"))))
+        if by_clock:
+            batches[-1] = batches[-1].with_columns(time=_clock_ms(clock, batches[-1]))
+        if sum(map(len, batches)) > MAX_ROWS:
+            raise BadFile(f"There are more than {MAX_ROWS:,} samples. Split the recording.")
     rows = pl.concat(batches) if batches else pl.DataFrame(schema=dict.fromkeys(["row", *table.columns], pl.Float64))
     stated = table.columns["time"].unit
     return Sensor(table, rows, "ms" if by_clock else stated if stated in MS_PER_UNIT else "")
@@ -124,7 +122,7 @@ def _needs_clock(cells: pl.Series, table: Table) -> bool:
     cells = cells.drop_nulls().head(1000)
     if cells.str.contains(r"^[-+]?[\d., ]+([eE][-+]?\d+)?$").sum() <= len(cells) / 2:
         return True
-    days = Numbers(table.separator).read(cells.to_frame(), "time")["time"].drop_nulls().to_numpy()
+    days = table.numbers().read(cells.to_frame(), "time")["time"].drop_nulls().to_numpy()
     return len(days) > 1 and EXCEL_DAYS[0] < days[0] < EXCEL_DAYS[1] and np.median(np.abs(np.diff(days))) < 1e-4
 
 

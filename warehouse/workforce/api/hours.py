@@ -104,7 +104,7 @@ class Corrections(mixins.CreateModelMixin, mixins.DestroyModelMixin, Readable):
 
 
 class Stretch(serializers.Serializer):
-    tag = SiteRecord("code", queryset=Tag.objects.all())
+    tag = SiteRecord("code", queryset=Tag.objects.all(), allow_null=True, help_text="Null for a phone.")
     start = serializers.DateTimeField()
     end = serializers.DateTimeField()
     shift = SiteRecord(
@@ -113,7 +113,7 @@ class Stretch(serializers.Serializer):
     worker = SiteRecord(
         "code", queryset=Worker.objects.all(), required=False, allow_null=True, help_text="The likely one."
     )
-    moving_s = serializers.FloatField(read_only=True)
+    moving_s = serializers.FloatField(read_only=True, allow_null=True)
 
     def validate(self, values: dict[str, Any]) -> dict[str, Any]:
         if not (period := Period.between(values["start"], values["end"])):
@@ -151,8 +151,8 @@ class UncountedTime(SiteViewSet):
         for row in (rows := self._rows()):
             if row.get("shift"):
                 uncounted.accept_overtime(row["shift"], row["period"], request.user)
-            elif not row.get("worker"):
-                raise serializers.ValidationError("Each row needs a shift or a worker.")
+            elif not (row.get("worker") and row["tag"]):
+                raise serializers.ValidationError("Each row needs a shift, or a tag and a worker.")
         uncounted.claim(
             self.viewer, [(row["worker"], row["tag"].code, row["period"]) for row in rows if not row.get("shift")]
         )
@@ -163,5 +163,5 @@ class UncountedTime(SiteViewSet):
     def dismiss(self, request: Request, code: str) -> Response:
         """These rows count for nobody, and are no longer listed."""
         for row in self._rows():
-            uncounted.dismiss(row["tag"], row["period"])
+            uncounted.dismiss(row["tag"], row.get("shift"), row["period"])
         return Response(status=204)

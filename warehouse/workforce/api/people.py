@@ -97,7 +97,7 @@ class Workers(Editable):
         return super().get_queryset().select_related("team", "role")
 
     def store(self, record: Worker, given: dict[str, Any]) -> None:
-        people.save_worker(record, given.get("since"))
+        people.save_worker(record, given.get("since"), given if "since" in given else ())
 
     def perform_destroy(self, instance: Worker) -> None:
         people.delete_worker(instance)

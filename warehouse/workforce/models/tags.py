@@ -62,10 +62,11 @@ IN_FORCE = Q(end__gt=F("start"))
 
 
 class Dismissal(Dated):
-    """A tag's time that somebody looked at, and that is to count for nobody."""
+    """A tag's time, or that of a worker's phone, that somebody looked at, and that counts for nobody."""
 
     site = models.ForeignKey(Site, models.CASCADE, related_name="+")
-    tag = models.ForeignKey(Tag, models.CASCADE, related_name="+")
+    tag = models.ForeignKey(Tag, models.CASCADE, null=True, blank=True, related_name="+")
+    worker = models.ForeignKey(Worker, models.CASCADE, null=True, blank=True, related_name="+")
 
     def __str__(self) -> str:
-        return f"{self.tag} from {self.start}"
+        return f"{self.tag or self.worker} from {self.start}"

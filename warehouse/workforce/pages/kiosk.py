@@ -1,5 +1,6 @@
 """The page beside the charging rack: scan a badge, then a tag. A scanner types the code and presses Enter."""
 
+import re
 from contextlib import suppress
 from datetime import timedelta
 
@@ -16,6 +17,7 @@ from warehouse.workforce.changes import hand_out
 from warehouse.workforce.naming import holder_of
 
 WAITS_S = 30  # so that the next person's tag does not go to someone who walked off
+NO_READ = r"(?i)no.?read|nr|\?+"  # what scanners type when they fail
 STAYS_LOGGED_IN = timedelta(days=90)
 
 
@@ -35,9 +37,14 @@ def kiosk(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         try:
             if person:
                 waiting = person
+            elif waiting and not known and (code != request.POST.get("doubted") or re.fullmatch(NO_READ, code)):
+                context |= {
+                    "problem": f"{code} is no tag that is known here. If it is a new one, scan it again.",
+                    "doubted": code,
+                }
             elif waiting:
                 tag = hand_out(waiting, known.code if known else code, timezone.now()).tag
-                context |= {"done": f"{waiting} has tag {tag}.", "new_tag": not known}
+                context["done"] = f"{waiting} has tag {tag}."
                 waiting = None
             else:
                 context["problem"] = "Scan your badge first." if known else "This badge is not known. Ask a supervisor."

@@ -30,7 +30,10 @@ def _listed(request: HttpRequest, viewer: Viewer) -> dict[str, Any]:
     days: tuple[date, date] = uncounted.looked_at(
         viewer, dates.cleaned_data.get("first"), dates.cleaned_data.get("last")
     )
-    found = {f"{each.tag.pk}-{to_ms(each.period.start)}": each for each in uncounted.uncounted(viewer, *days)}
+    found = {
+        f"{each.tag.pk if each.tag else f'phone{each.shift and each.shift.pk}'}-{to_ms(each.period.start)}": each
+        for each in uncounted.uncounted(viewer, *days)
+    }
     context: dict[str, Any] = {"first": days[0], "last": days[1], "found": found, "shown": SHOWN}
     for name, is_overtime in ("overtime", True), ("unclaimed", False):
         own = [(key, each) for key, each in found.items() if bool(each.shift) == is_overtime]
@@ -63,13 +66,13 @@ def _act(request: HttpRequest, viewer: Viewer, found: dict[str, uncounted.Uncoun
             "Name a worker in at least one row." if "claim" in request.POST else "Tick at least one row."
         )
     if "claim" in request.POST:
-        uncounted.claim(viewer, [(worker_named(viewer, code), each.tag.code, each.period) for code, each in typed])
+        uncounted.claim(viewer, [(worker_named(viewer, code), str(each.tag), each.period) for code, each in typed])
         return
     for each in ticked:
         if "accept" in request.POST and each.shift:
             uncounted.accept_overtime(each.shift, each.period, request.user)
         elif "dismiss" in request.POST:
-            uncounted.dismiss(each.tag, each.period)
+            uncounted.dismiss(each.tag, each.shift, each.period)
 
 
 def review_notice(request: HttpRequest, viewer: Viewer) -> HttpResponse:

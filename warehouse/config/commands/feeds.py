@@ -1,0 +1,136 @@
+"""Commands that keep taking data in."""
+
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from datetime import time
+from pathlib import Path
+from typing import Any
+
+import click
+
+from warehouse.config.commands.terminal import FILE, database, say, site_named, site_option
+
+source_option = click.option("--source", metavar="NAME", help="Whose settings apply to the fixes.")
+LOOK_EVERY_S = 10
+
+
+def _until_told_to_stop() -> threading.Event:
+    stop = threading.Event()
+    for number in signal.SIGINT, signal.SIGTERM:
+        signal.signal(number, lambda *_: stop.set())
+    return stop
+
+
+@click.command()
+@site_option
+@click.option(
+    "--broker",
+    required=True,
+    envvar="MQTT_URL",
+    metavar="URL",
+    help="As mqtt://user@host:1883. MQTT_PASSWORD holds a password.",
+)
+@click.option("--topic", "topics", multiple=True, required=True, help="It may have + and #, and be given again.")
+@source_option
+@click.option("--mqtt", "version", type=click.Choice(["5", "3"]), default="5", show_default=True)
+@click.option(
+    "--client-id", default="", help="By which the broker keeps messages meanwhile. [default: from the site and source]"
+)
+@click.option("--ca-file", type=FILE, help="For a broker with a certificate of your own.")
+def listen(
+    code: str,
+    broker: str,
+    topics: tuple[str, ...],
+    source: str | None,
+    version: str,
+    client_id: str,
+    ca_file: Path | None,
+) -> None:
+    """Store the fixes that an MQTT broker sends, until it is stopped."""
+    with database():
+        from warehouse.feeds.live import source_named
+        from warehouse.feeds.mqtt import Listener, Refused
+
+        how: dict[str, Any] = {
+            "client_id": client_id,
+            "password": os.environ.get("MQTT_PASSWORD", ""),
+            "ca_file": ca_file and str(ca_file),
+        }
+        try:
+            Listener(source_named(site_named(code), source), broker, topics, say, version=int(version), **how).run(
+                _until_told_to_stop().is_set
+            )
+        except (Refused, ValueError) as error:
+            raise click.ClickException(str(error)) from None
+
+
+def _deadlines(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> dict[str, time]:
+    try:
+        return {kind: time.fromisoformat(at) for kind, _, at in (each.partition("=") for each in given)}
+    except ValueError:
+        raise click.BadParameter("Give it as traces=06:00.") from None
+
+
+@click.command()
+@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@site_option
+@source_option
+@click.option(
+    "--expect",
+    multiple=True,
+    metavar="KIND=HH:MM",
+    callback=_deadlines,
+    help="Such a file is missing if none has come by then each day.",
+)
+@click.option(
+    "--settle",
+    type=click.FloatRange(0),
+    default=60,
+    show_default=True,
+    help="The seconds for which a file must be unchanged.",
+)
+@click.option("--once", is_flag=True, help="Take what is there, and end. It fails if a file did, or is missing.")
+def watch(folder: Path, code: str, source: str | None, expect: dict[str, time], settle: float, once: bool) -> None:
+    """Import the exports that appear in FOLDER. They are never changed or moved."""
+    with database():
+        from django.db import DatabaseError, close_old_connections
+        from django.utils import timezone
+
+        from warehouse.feeds.watching import NAMED, Watcher, missing_files
+        from warehouse.uploads.forms import checked_options
+
+        site, stop, told, failed = site_named(code), _until_told_to_stop(), set[str](), False
+        for kind, by in expect.items():
+            if kind not in NAMED:
+                raise click.BadParameter(f"Choose a kind from: {', '.join(NAMED)}.", param_hint="--expect")
+            site.expected.update_or_create(kind=kind, defaults={"by": by})
+        watcher = Watcher(site, folder, settle, checked_options(site, {"source": source}))
+        while not stop.is_set():
+            try:
+                failed |= _report(watcher.look)
+                missing = {text for _, text in missing_files(site, timezone.now())}
+                for text in missing - told:
+                    say(f"Error: {text}")
+                told = missing
+            except (DatabaseError, OSError) as error:
+                if once:
+                    raise
+                say(f"Error: {error}")
+                close_old_connections()
+            if once and not watcher.unsettled:
+                sys.exit(failed or bool(told))
+            stop.wait(min(LOOK_EVERY_S, settle / 2 + 0.2))
+
+
+def _report(look: Callable) -> bool:
+    failed = False
+    for each in look(lambda share: None):
+        for error in [f"{each.path}: {each.problem}"] if each.problem else each.upload.run.errors:
+            failed = True
+            say(f"Error: {error}")
+        if not each.problem and each.upload.imported_at:
+            click.echo(f"{each.path}: {each.upload.kind}, {each.upload.counts} (upload {each.upload.pk})")
+    return failed

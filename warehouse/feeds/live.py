@@ -1,0 +1,128 @@
+"""Live fixes. A batch is one row, quick to write, and each analysis first merges what has come into blocks."""
+
+import io
+from collections import defaultdict
+from contextlib import nullcontext
+from datetime import datetime, timedelta
+
+import polars as pl
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.db.models import F, Max, Min, QuerySet
+from django.utils import timezone
+
+from warehouse.feeds.models import LiveBatch, Source
+from warehouse.periods import to_ms
+from warehouse.readers.live import Batch
+from warehouse.readers.options import ReadOptions
+from warehouse.runs.lease import Lease
+from warehouse.runs.models import ACTIVE, Run
+from warehouse.runs.queue import request_analysis
+from warehouse.sites.models import Site
+from warehouse.traces import store
+from warehouse.traces.clocks import note_live_clocks
+from warehouse.uploads.models import Upload
+from warehouse.uploads.traces import hourly_spans, publish_hours
+
+DEFAULT_SOURCE = "live"
+REASON = "Live data came"
+# An analysis takes longer with more tags, and must leave time for everything else.
+REFRESH, REFRESH_PER_TAG = timedelta(seconds=45), timedelta(seconds=0.6)
+FIXES_AT_ONCE, TAGS_AT_ONCE = 2_000_000, 25
+RUNS_KEPT = timedelta(hours=2)
+
+
+def source_named(site: Site, name: str | None) -> Source:
+    if not name or name == DEFAULT_SOURCE:
+        return Source.objects.get_or_create(site=site, name=DEFAULT_SOURCE)[0]
+    if source := site.sources.filter(name=name.replace("\0", "")).first():
+        return source
+    raise ValidationError({"source": f"There is no source named “{name}”. Add it under Data, Sources."})
+
+
+def options_of(source: Source, **given: str) -> ReadOptions:
+    return ReadOptions.given(source.options | given, timezone=source.site.timezone)
+
+
+def keep(source: Source, batch: Batch) -> None:
+    """Once this returns, the fixes will count."""
+    now, reasons, fixes = timezone.now(), batch.rejections.reasons, batch.fixes
+    fixes.write_parquet(file := io.BytesIO(), statistics=False, compression="lz4")
+    with transaction.atomic():
+        if len(fixes):
+            counts = {"tags": fixes["tag"].n_unique(), "fixes": len(fixes), "rejections": reasons}
+            LiveBatch.objects.create(
+                site_id=source.site_id, source=source.name, received_at=now, data=file.getvalue(), **counts
+            )
+            Source.objects.filter(pk=source.pk).update(heard_at=now)
+        if reasons:
+            note_problem(source, f"{reasons[0]['reason'].capitalize()}.")
+        note_live_clocks(source.site, fixes, batch.wrong_clocks, to_ms(now))
+
+
+def note_problem(source: Source, text: str) -> None:
+    Source.objects.filter(pk=source.pk).update(problem=text[:400], problem_at=timezone.now())
+
+
+def request_refreshes(now: datetime) -> None:
+    for site_id, oldest, tags in LiveBatch.objects.values_list("site").annotate(Min("received_at"), Max("tags")):
+        site = Site.objects.get(pk=site_id)
+        busy = site.runs.filter(kind=Run.Kind.ANALYSIS, state__in=ACTIVE).exists()
+        if not busy and now - oldest > max(REFRESH, max(tags, site.tags.count()) * REFRESH_PER_TAG):
+            request_analysis(site, REASON)
+            site.runs.filter(reason=REASON, state=Run.State.DONE, finished_at__lt=now - RUNS_KEPT).delete()
+
+
+def merge_live(lease: Lease) -> None:
+    """Batches are deleted last, and merging one again adds nothing, so it may stop at any point."""
+    groups: dict[tuple, list[list[int]]] = defaultdict(lambda: [[]])
+    site, sizes = lease.run.site, defaultdict[tuple, int](int)
+    waiting = LiveBatch.objects.filter(site=site).order_by("id")
+    for pk, source, received_at, fixes in waiting.values_list("pk", "source", "received_at", "fixes"):
+        key = source, site.local_date(received_at)
+        if sizes[key] > FIXES_AT_ONCE or len(groups[key][-1]) >= 5000:
+            groups[key].append([])
+            sizes[key] = 0
+        groups[key][-1].append(pk)
+        sizes[key] += fixes
+    for (source, day), parts in groups.items():
+        for ids in parts:
+            _merge(lease, f"{source}, {day}", LiveBatch.objects.filter(pk__in=ids))
+
+
+def _merge(lease: Lease, name: str, batches: QuerySet[LiveBatch]) -> None:
+    fixes, reasons = [], []
+    for data, rejections in batches.values_list("data", "rejections").iterator(100):
+        fixes.append(pl.read_parquet(bytes(data)))
+        reasons += rejections
+    tags = sorted(pl.concat(fixes).partition_by("tag", as_dict=True, include_key=False).items())
+    for first in range(0, len(tags), TAGS_AT_ONCE):
+        with lease.writing():
+            upload, some = _upload(lease.run.site, name), tags[first : first + TAGS_AT_ONCE]
+            added = [store.add_fixes(upload, tag, own, nullcontext) for (tag,), own in some]
+            publish_hours(
+                upload.site,
+                {each.tag_id: hourly_spans(each.new_ms) for each in added},
+                [row for each in added for row in each.hours],
+            )
+            new = sum(len(each.new_ms) for each in added)
+            counts = {"new": F("new") + new, "repeated": F("repeated") + sum(len(own) for _, own in some) - new}
+            Upload.objects.filter(pk=upload.pk).update(imported_at=timezone.now(), **counts)
+    with lease.writing():
+        upload, total = _upload(lease.run.site, name), defaultdict[str, int](int)
+        for each in (*upload.rejections, *reasons):
+            total[each["reason"]] += each["count"]
+        upload.rejections = [{"reason": reason, "count": count, "rows": []} for reason, count in total.items()]
+        upload.save(update_fields=["rejections"])
+        batches.delete()
+
+
+def _upload(site: Site, name: str) -> Upload:
+    """A source's day is one upload, which can be undone like a file."""
+    if found := site.uploads.in_force().filter(live=True, name=name).first():
+        return found
+    now = timezone.now()
+    run = site.runs.create(
+        kind=Run.Kind.IMPORT, reason=name, state=Run.State.DONE, progress=1, started_at=now, finished_at=now
+    )
+    return site.uploads.create(run=run, kind=Upload.Kind.TRACES, live=True, name=name, size=0, imported_at=now)

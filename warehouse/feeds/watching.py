@@ -1,0 +1,159 @@
+"""Importing what other systems leave in a folder. Its files are only ever read."""
+
+import hashlib
+import re
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from datetime import datetime, timedelta
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.core.files import File
+from django.utils import timezone
+
+from warehouse.feeds.models import Expected, WatchedFile
+from warehouse.periods import from_ms
+from warehouse.readers import fixes, jobs, spans
+from warehouse.readers.measurements import RAW
+from warehouse.readers.options import ReadOptions
+from warehouse.readers.problems import BadFile
+from warehouse.readers.table import Table
+from warehouse.readers.vendors import VENDORS
+from warehouse.sites.models import Site
+from warehouse.uploads import importing, receiving
+from warehouse.uploads.models import Upload
+
+UNFINISHED = re.compile(
+    r"^[.~]|\.(part|partial|filepart|tmp|temp|crdownload|lock|done|ok|md5|sha256)$|^thumbs\.db$", re.IGNORECASE
+)
+NAMED = {
+    "traces": "trace",
+    "roster": "roster|schedule",
+    "assignments": "assignment|hand.?out",
+    "jobs": "job|wms",
+    "workers": "workers|staff",
+    "locations": r"locations|bins",
+    "anchors": "anchor",
+    "zones": "zones",
+    "aisles": "aisles",
+}
+BY_HEADER = {"traces": (fixes.FIELDS, (*RAW, *VENDORS)), "jobs": (jobs.FIELDS, ()), "roster": (spans.ROSTER, ())}
+SAME_ARRIVAL_S, ARRIVALS_KEPT, GRACE = 4 * 3600, 15, timedelta(hours=3)
+
+
+class Watcher:
+    """A file is taken once it has not changed for `settle_s`, by its own time or by what was seen of it."""
+
+    def __init__(self, site: Site, folder: Path, settle_s: float, options: dict[str, Any]) -> None:
+        self._site, self._folder, self._settle_s, self._options = site, folder, settle_s, options
+        self._seen: dict[str, tuple[str, float]] = {}
+        self.unsettled = 0
+
+    def look(self, watch: Callable[[float], None]) -> Iterator[WatchedFile]:
+        known, self.unsettled = dict(self._site.watched_files.values_list("path", "stamp")), 0
+        for path in sorted(self._folder.rglob("*")):
+            within = path.relative_to(self._folder)
+            name = within.as_posix().encode(errors="replace").decode()
+            with suppress(FileNotFoundError):
+                if (
+                    path.is_file()
+                    and not any(map(UNFINISHED.search, within.parts))
+                    and (stamp := _stamp(path)) != known.get(name)
+                ):
+                    if not self._has_settled(path, name, stamp):
+                        self.unsettled += 1
+                    elif taken := self._take(path, name, stamp, watch):
+                        yield taken
+
+    def _has_settled(self, path: Path, name: str, stamp: str) -> bool:
+        """A copy may carry its original's time, so the time at which its entry changed counts too."""
+        if self._seen.get(name, ("", 0))[0] != stamp:
+            self._seen[name] = stamp, time.monotonic()
+        unchanged_s = max(
+            time.time() - max(path.stat().st_mtime, path.stat().st_ctime), time.monotonic() - self._seen[name][1]
+        )
+        return unchanged_s >= self._settle_s
+
+    def _take(self, path: Path, name: str, stamp: str, watch: Callable[[float], None]) -> WatchedFile | None:
+        record = self._site.watched_files.filter(path=name).first() or WatchedFile(site=self._site, path=name)
+        before, record.stamp, record.problem = record.upload, stamp, ""
+        try:
+            with path.open("rb") as file:
+                if before and before.imported_at and path.stat().st_size == before.size and _begins_as(path, before):
+                    record.save()  # it was only touched
+                    return None
+                kind = _kind_of(name, file)
+                record.upload = receiving.receive(
+                    self._site, kind, File(file, path.name), self._options if kind == "traces" else {}
+                )
+            # Its writer had only paused, so the last row of the earlier import may have been cut short.
+            if before and before.state == Upload.State.IMPORTED and _begins_as(path, before):
+                importing.undo(before)
+        except (ValidationError, BadFile, PermissionError) as error:
+            record.problem = (" ".join(error.messages) if isinstance(error, ValidationError) else str(error))[:400]
+        record.save()
+        if record.upload and not record.problem and receiving.finished(record.upload, watch).imported_at:
+            _arrived(self._site, record.upload.kind)
+        return record
+
+
+def _stamp(path: Path) -> str:
+    return f"{path.stat().st_size} {path.stat().st_mtime_ns}"
+
+
+def _begins_as(path: Path, upload: Upload) -> bool:
+    checksum, left = hashlib.sha256(), upload.size
+    with path.open("rb") as file:
+        while data := file.read(min(left, 1 << 22)):
+            checksum.update(data)
+            left -= len(data)
+    return checksum.hexdigest() == upload.sha256
+
+
+def _kind_of(name: str, file: Any) -> str:
+    """By its folder's name, else by its columns, else by its own name."""
+    *folders, own = name.lower().split("/")
+    by_folder, by_name = (
+        [kind for kind, words in NAMED.items() if re.search(words, text)] for text in ("/".join(folders), own)
+    )
+    if len(by_folder) == 1:
+        return by_folder[0]
+    for kind, (fields, dialects) in BY_HEADER.items():
+        with suppress(BadFile):
+            columns = Table(file, fields, ReadOptions(), dialects=dialects).columns
+            if kind == "traces" or not (by_name or (kind == "jobs" and "location" not in columns)):
+                return kind
+    if len(by_name) == 1:
+        return by_name[0]
+    raise BadFile(f"Its kind is not clear. Put it in a subfolder with one of these names: {', '.join(NAMED)}.")
+
+
+def _arrived(site: Site, kind: str) -> None:
+    expected, now_s = Expected.objects.get_or_create(site=site, kind=kind)[0], round(time.time())
+    earlier = [each for each in expected.arrivals if now_s - each > SAME_ARRIVAL_S]
+    expected.arrivals = [*earlier, now_s][-ARRIVALS_KEPT:]
+    expected.save()
+
+
+def missing_files(site: Site, now: datetime) -> Iterator[tuple[str, str]]:
+    """Each kind that is overdue, with a sentence. By habit, that is once it is later than it has ever been lately."""
+    for each in site.expected.all():
+        last = from_ms(each.arrivals[-1] * 1000) if each.arrivals else None
+        if each.by:
+            due = datetime.combine(site.local_date(now), each.by, site.zone)
+            due -= timedelta(days=due > now)
+            late = each.since < due and (last is None or last <= due - timedelta(days=1) + GRACE)
+        else:
+            gaps_s = [later - earlier for earlier, later in pairwise(each.arrivals)]
+            late = (
+                len(gaps_s) >= 2 and last is not None and now - last > timedelta(seconds=max(*gaps_s, 86_400)) + GRACE
+            )
+        if late:
+            since = f"since {timezone.localtime(last, site.zone):%a %d %b, %H:%M}" if last else "yet"
+            yield (
+                each.kind,
+                f"No {each.kind} file has come into the watched folder {since}. Check the export and `footwork watch`.",
+            )

@@ -1,0 +1,1 @@
+"""Whether the tags, the anchors and the feeds are working."""

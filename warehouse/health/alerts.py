@@ -1,0 +1,54 @@
+"""What an admin must look into now. Each goes away by itself once it is mended."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.db.models import Q
+from django.utils import timezone
+
+from warehouse.feeds.watching import missing_files
+from warehouse.periods import Period
+from warehouse.runs.models import Run
+from warehouse.sites.models import Site
+from warehouse.workforce.models import RosterEntry, Shift
+
+QUIET, RECENT = timedelta(minutes=15), timedelta(days=3)
+
+
+@dataclass(frozen=True)
+class Alert:
+    key: str  # the same for as long as it lasts
+    text: str
+
+
+def alerts_of(site: Site, now: datetime) -> Iterator[Alert]:
+    last = site.runs.filter(kind=Run.Kind.ANALYSIS, state__in=(Run.State.DONE, Run.State.FAILED)).first()
+    if last and last.state == Run.State.FAILED:
+        yield Alert(
+            "analysis", "The latest analysis failed, so some figures are not up to date. The Runs page says why."
+        )
+    for source in site.sources.filter(heard_at__lt=now - QUIET):
+        if _at_work(site, Period(now - QUIET, now)):
+            since = f"{timezone.localtime(source.heard_at, site.zone):%a %d %b, %H:%M}"
+            yield Alert(
+                f"feed {source.pk} {since}",
+                f"The feed “{source}” has been quiet since {since}. Check the system that sends it.",
+            )
+    for kind, text in missing_files(site, now):
+        yield Alert(f"missing {kind} {site.local_date(now)}", text)
+    failed = ~Q(problem="") | Q(upload__run__state=Run.State.FAILED)
+    for each in site.watched_files.filter(failed, seen_at__gt=now - RECENT).order_by("-seen_at")[:5]:
+        yield Alert(
+            f"file {each.pk} {each.stamp}",
+            f"{each.path} in the watched folder was not imported. {each.problem or 'Its upload says why.'}",
+        )
+
+
+def _at_work(site: Site, period: Period) -> bool:
+    """Throughout it, by the roster or a pattern. A site with neither is taken to be always."""
+    days = [site.local_date(period.end) - timedelta(days=back) for back in (0, 1)]
+    planned = [pattern.on(day, site) for pattern in site.patterns.all() for day in days]
+    rostered = site.shifts.filter(date__in=days, basis=Shift.Basis.ROSTER, start__lte=period.start, end__gte=period.end)
+    unplanned = not planned and not RosterEntry.objects.filter(site=site).exists()
+    return unplanned or any(each and each & period == period for each in planned) or rostered.exists()

@@ -1,0 +1,29 @@
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+MAX_ROWS_ABOVE_HEADER = 50
+MAX_COLUMNS = 5000
+BATCH_ROWS = 200_000
+
+
+@dataclass(frozen=True)
+class Head:
+    """A row that may be the header. Rows count as a spreadsheet shows them."""
+
+    row: int
+    cells: list[str]
+    separator: str = ","
+
+
+class Sheet(ABC):
+    has_fixed_header = True
+
+    @abstractmethod
+    def heads(self) -> list[Head]: ...
+
+    @abstractmethod
+    def batches(self, head: Head, wanted: Sequence[int]) -> Iterator[pl.DataFrame]:
+        """Every row below the header: the wanted cells by their index, and `flaw` for what makes a row unreadable."""

@@ -1,0 +1,157 @@
+"""JSON and JSON Lines. Each object is a row, and its keys, joined by points where they nest, are the header."""
+
+import json
+import re
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, islice
+from typing import IO, Any
+
+import ijson
+import polars as pl
+
+from warehouse.readers.problems import BadFile
+from warehouse.readers.sheets.base import MAX_COLUMNS, Head, Sheet
+from warehouse.readers.sheets.text import Text
+
+Record = dict[str, Any]
+
+# A log of MQTT messages may have a time and a topic before each.
+JSON_START = re.compile(r'\s*((\S+ ){0,2}(\[\s*)*\{\s*"|.*\n(\[\s*)*\{".*[}\]]\s*\n|\[\s*\]\s*$)')
+LOGGED = re.compile(r"(?:(\S+) )?([^\s\[{]\S*) ([\[{].*)", re.DOTALL)
+LISTS = ("tags", "data", "results", "items", "records", "rows", "messages", "locations", "fixes", "positions", "value")
+ENVELOPES = ("payload", "body")
+WRAPPERS = {*LISTS, *ENVELOPES}
+MAX_DEPTH = 32
+MAX_RECORD_CHARS = 32 << 20
+SAMPLE_RECORDS, BATCH_RECORDS = 5000, 20_000
+FLAW = "\0"  # the key of what is wrong with a record
+TOO_DEEP = f"it is nested more than {MAX_DEPTH} deep"
+
+
+class Records(Sheet):
+    has_fixed_header = False
+
+    def __init__(self, records: Callable[[], Iterator[Record]]) -> None:
+        self._records = records
+
+    def heads(self) -> list[Head]:
+        sample = list(islice(self._records(), SAMPLE_RECORDS))
+        keys = [key for key in dict.fromkeys(chain.from_iterable(sample)) if key != FLAW]
+        if sample and not keys:
+            raise BadFile(f"No record can be used. In the first, {sample[0].get(FLAW, 'there is nothing')}.")
+        return [Head(0, [*map(_text, keys[:MAX_COLUMNS])])]
+
+    def batches(self, head: Head, wanted: Sequence[int]) -> Iterator[pl.DataFrame]:
+        records, keys = self._records(), {str(index): head.cells[index] for index in wanted} | {"flaw": FLAW}
+        while some := list(islice(records, BATCH_RECORDS)):
+            columns = {
+                name: [None if (value := record.get(key)) is None else _text(value) for record in some]
+                for name, key in keys.items()
+            }
+            yield pl.DataFrame(columns, dict.fromkeys(keys, pl.String), strict=False)
+
+
+def _text(value: Any) -> str:
+    """JSON can escape half a character, which is no text."""
+    return text if (text := str(value)).isascii() else text.encode(errors="replace").decode()
+
+
+def records_of(text: Text) -> Iterator[Record]:
+    with text.opened() as file:
+        first, second = file.readline(MAX_RECORD_CHARS), file.readline(MAX_RECORD_CHARS)
+    # A log may begin in the middle of a line.
+    by_line = _is_whole(first) or (not first.lstrip().startswith(("[", "{")) and _is_whole(second))
+    with text.opened() as file:
+        if by_line:
+            while line := file.readline(MAX_RECORD_CHARS):
+                yield from records_in(line, {}) if line.strip() else ()
+        else:
+            for value in _values(text, file):
+                yield from _rows(value, {}, 0)
+
+
+def _is_whole(line: str) -> bool:
+    return bool(line.strip()) and not next(records_in(line, {}), {}).get(FLAW, "").startswith("it is not")
+
+
+def records_in(message: str | bytes, about: Record) -> Iterator[Record]:
+    """Of one line or one message. Each also has the keys of `about`."""
+    if isinstance(message, str) and (logged := LOGGED.match(message)):
+        message, about = logged[3], about | {"topic": logged[2]} | ({"tst": logged[1]} if logged[1] else {})
+    try:
+        value = json.loads(message)
+    except RecursionError:
+        return iter([{FLAW: TOO_DEEP}])
+    except ValueError:
+        return iter([{FLAW: "it is not valid JSON"}])
+    return _rows(value, about, 0)
+
+
+def _values(text: Text, file: IO[str]) -> Iterator[Any]:
+    """The items of one document's list, or documents that follow each other."""
+    wrapped = re.match(r'\s*\{[^\[\]{}]*"(\w+)"\s*:\s*\[\s*\{', text.start)
+    prefix = f"{wrapped[1]}.item" if wrapped and wrapped[1] in LISTS else "item" * text.start.lstrip().startswith("[")
+    source = _Metered(file)
+    try:
+        for value in ijson.items(source, prefix, multiple_values=True, use_float=True):
+            source.unread = MAX_RECORD_CHARS
+            yield value
+    except (ijson.JSONError, SystemError, OverflowError) as error:
+        reason = str(error).partition("\n")[0].removeprefix("b'")[:80].rstrip(".")
+        raise BadFile(f"It is not valid JSON ({reason}). Export it again, whole.") from None
+
+
+class _Metered:
+    """Bounds what the parser builds of one record."""
+
+    def __init__(self, file: IO[str]) -> None:
+        self._file, self.unread, self._open = file, MAX_RECORD_CHARS, 0
+
+    def read(self, size: int) -> bytes:
+        text = self._file.read(size)
+        self.unread -= len(text)
+        self._open += text.count("[") + text.count("{") - text.count("]") - text.count("}")
+        if self.unread < 0 or self._open > 1000:
+            raise BadFile(f"A record is over {MAX_RECORD_CHARS >> 20} MB, or {TOO_DEEP}. Save it as JSON Lines.")
+        # Python writes a bare NaN, which is no JSON.
+        return re.sub(r"(?<=[:,\[ ])NaN(?=\s*[,\]}])", "null", text + self._rest_of_word(text)).encode()
+
+    def _rest_of_word(self, text: str) -> str:
+        return self._file.read(4) if "N" in text[-3:] else ""
+
+
+def _rows(value: Any, about: Record, depth: int) -> Iterator[Record]:
+    if depth > MAX_DEPTH:
+        yield {FLAW: TOO_DEEP}
+    elif isinstance(value, list):
+        for item in value:
+            yield from _rows(item, about, depth + 1)
+    elif not isinstance(value, dict):
+        yield {FLAW: "it is no JSON object"}
+    elif inner := next((key for key in value if key in WRAPPERS and _holds_rows(key, value[key])), None):
+        about = about | {key: each for key, each in value.items() if not isinstance(each, dict | list) and key != inner}
+        yield from (
+            records_in(value[inner], about) if isinstance(value[inner], str) else _rows(value[inner], about, depth + 1)
+        )
+    else:
+        yield _flat(value, dict(about), "", depth)
+
+
+def _holds_rows(key: str, value: Any) -> bool:
+    if key in ENVELOPES:
+        return isinstance(value, dict | list) or (isinstance(value, str) and value.startswith(("{", "[")))
+    return isinstance(value, list) and (not value or isinstance(value[0], dict))
+
+
+def _flat(value: Record, row: Record, prefix: str, depth: int) -> Record:
+    """A list of things that have ids is keyed by those."""
+    if depth > MAX_DEPTH:
+        return row | {FLAW: TOO_DEEP}
+    for key, each in value.items():
+        if type(each) is list and each and type(each[0]) in (dict, list):
+            each = {item["id"]: item for item in each if type(item) is dict and type(item.get("id")) is str}
+        if type(each) is dict:
+            row = _flat(each, row, f"{prefix}{key}.", depth + 1)
+        elif key != FLAW:
+            row[prefix + key] = each
+    return row

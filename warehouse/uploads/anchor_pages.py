@@ -1,0 +1,61 @@
+"""Editing a layout on the plan. It is saved as an upload, so that it is checked, dated and undone like a file."""
+
+import csv
+import io
+from typing import Any
+
+import numpy as np
+from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.core.files.base import ContentFile
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from warehouse.floors.charts import floor_figure
+from warehouse.floors.models import Anchor, in_current_layout, with_twin
+from warehouse.floors.pages import chosen_floor
+from warehouse.sites.access import Viewer
+from warehouse.uploads import receiving
+from warehouse.uploads.forms import checked_options
+from warehouse.uploads.models import Upload
+
+COLUMNS = ("anchor", "x", "y", "z")
+MOST_EDITED = 240  # which keeps the form within Django's limit on fields
+
+
+def edit_anchors(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    floor, floors = chosen_floor(request, viewer)
+    stored = Anchor.objects.filter(floor__in=with_twin(floor) if floor else [])
+    anchors = list(in_current_layout(stored).select_related("floor"))
+    if request.method == "POST":
+        rows = (row for row in zip(*map(request.POST.getlist, COLUMNS), strict=False) if row[0].strip())
+        csv.writer(text := io.StringIO()).writerows([COLUMNS, *rows])
+        code = anchors[0].floor.code if anchors else floor.code if floor else ""
+        try:
+            options = checked_options(
+                viewer.site, {"since": request.POST.get("since"), "floor": code, "unit": "m", "afresh": True}
+            )
+            file = ContentFile(text.getvalue().encode(), "Edited on the plan")
+            return redirect(
+                "upload",
+                viewer.site.code,
+                receiving.receive(viewer.site, Upload.Kind.ANCHORS, file, options, user=request.user).pk,
+            )
+        except ValidationError as error:
+            messages.error(request, " ".join(error.messages))
+    versions: Any = (
+        stored.order_by("-since", "-upload").values("since", "upload", "upload__name").annotate(count=Count("id"))
+    )
+    context = {
+        "floor": floor,
+        "floors": floors,
+        "anchors": anchors,
+        "too_many": len(anchors) > MOST_EDITED,
+        "versions": versions,
+    }
+    return render(
+        request,
+        "floors/anchors.html",
+        context | {"figure": floor_figure(floor, [], None if anchors else np.array([[0, 0], [50, 30]]), named=True)},
+    )
