@@ -156,8 +156,12 @@ class JobLine(fields.Serializer):
 
 
 class JobSerializer(fields.ModelSerializer):
-    worker = fields.CharField(source="worker.code", allow_null=True)
+    worker = fields.CharField(source="worker.shown_code", allow_null=True)
+    user = fields.SerializerMethodField(help_text="What the WMS calls the worker. Empty where the site has pseudonyms.")
     lines = JobLine(many=True)
+
+    def get_user(self, job: Job) -> str:
+        return "" if self.context["view"].viewer.site.has_pseudonyms else job.user
 
     class Meta:
         model = Job
@@ -167,7 +171,7 @@ class JobSerializer(fields.ModelSerializer):
 class JobFilter(FilterSet):
     code = CharFilter()
     type = CharFilter()
-    worker = CharFilter("worker__code")
+    worker = CharFilter("worker__shown_code")
     open = BooleanFilter("end", "isnull")
     ended_since = IsoDateTimeFilter("end", "gte")
     ended_before = IsoDateTimeFilter("end", "lt")
@@ -195,6 +199,7 @@ class Jobs(Downloadable):
     """Done and open jobs, as they were uploaded. `job-shares/` has what was measured in them."""
 
     model, serializer_class, filterset_class = Job, JobSerializer, JobFilter
+    readers = MANAGERS
 
     def get_queryset(self) -> QuerySet[Job]:
         jobs = super().get_queryset().select_related("worker")

@@ -36,7 +36,8 @@ def attribute_jobs(lease: Lease, watch: Watcher) -> int:
     if not (site.jobs.exclude(end=None).exists() or ShiftWork.objects.filter(site=site).exists()):
         return 0
     same = {"work__revision": F("result__revision"), "work__jobs_revision": F("jobs_revision")}
-    stale = site.shifts.filter(result__isnull=False).exclude(**same, work__layout_revision=site.layout_revision)
+    stale = site.shifts.filter(series__isnull=False).exclude(**same, work__layout_revision=site.layout_revision)
+    stale = stale.exclude(frozen=True, work__isnull=False)
     waiting = list(stale.order_by("-start").values_list("pk", flat=True))
     splitter = _Splitter(site)
     for first in range(0, len(waiting), SHIFTS_AT_ONCE):

@@ -1,3 +1,5 @@
+from collections.abc import Collection
+
 from django.conf import settings
 from django.db import models
 
@@ -82,6 +84,8 @@ class ShiftBins(models.Model):
 class BinDay(models.Model):
     """The sum of one date's ShiftBins."""
 
+    SHARED = True
+
     site = models.ForeignKey(Site, models.CASCADE, related_name="+", db_index=False)
     date = models.DateField()
     inputs = models.CharField(max_length=100)
@@ -122,6 +126,10 @@ class Plan(models.Model):
 
     def __str__(self) -> str:
         return f"{self.shift or 'Plan'} on {self.date:%a} {self.date.day} {self.date:%b %Y}"
+
+    @staticmethod
+    def of_teams(ids: Collection[int]) -> models.Q:
+        return ~models.Q(pk__in=Seat.objects.exclude(worker__team__in=ids).values("plan"))
 
 
 class Seat(models.Model):

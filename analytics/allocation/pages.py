@@ -90,7 +90,10 @@ def job(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     record = get_object_or_404(viewer.sees(Job).select_related("worker"), pk=pk)
     view, shares = (
         view_of(viewer, record),
-        [share_row(viewer.site, each) for each in share_values(record.shares.order_by("-lines"))],
+        [
+            share_row(viewer.site, each)
+            for each in share_values(viewer.sees(JobShare).filter(job=record).order_by("-lines"))
+        ],
     )
     context = {"job": record, "view": view, "share": shares and shares[0], "split": len(shares) > 1}
     if view.floor:

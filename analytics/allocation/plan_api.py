@@ -84,6 +84,7 @@ class Plans(mixins.DestroyModelMixin, Readable, TableViewSet):
     """Proposals of who does which open job. Nothing is assigned by itself."""
 
     model, serializer_class, writers, renderer_classes = Plan, PlanWithLoads, MANAGERS, [JSONRenderer]
+    readers = MANAGERS
 
     def get_serializer_class(self) -> type[fields.BaseSerializer]:
         return PlanSerializer if self.action == "list" else PlanWithLoads
@@ -103,7 +104,7 @@ class Plans(mixins.DestroyModelMixin, Readable, TableViewSet):
     @action(detail=True, renderer_classes=TableViewSet.renderer_classes)
     def jobs(self, request: Request, code: str, pk: str) -> HttpResponseBase:
         plan = self.get_object()
-        return self.table(f"Plan {plan.pk}", job_rows(plan, plan.jobs.all()), PlannedRow)
+        return self.table(f"Plan {plan.pk}", job_rows(self.viewer, plan, plan.jobs.all()), PlannedRow)
 
     @extend_schema(request=Moves)
     @action(detail=True, methods=["post"])

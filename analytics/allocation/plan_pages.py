@@ -98,9 +98,15 @@ def plan(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     loads, jobs, whose = loads_of(record), record.jobs.all(), request.GET.get("worker")
     left = jobs.filter(seat=None)
     if whose is not None:
-        jobs = jobs.filter(seat__worker__code=whose.replace("\0", "")) if whose else left
+        jobs = jobs.filter(seat__worker__shown_code=whose.replace("\0", "")) if whose else left
     page: Any = Paginator(jobs, PER_PAGE).get_page(request.GET.get("page"))
-    context = {"plan": record, "loads": loads, "page": page, "rows": job_rows(record, page), "left": left.count()}
+    context = {
+        "plan": record,
+        "loads": loads,
+        "page": page,
+        "rows": job_rows(viewer, record, page),
+        "left": left.count(),
+    }
     context |= {"heaviest": heaviest(loads), "heaviest_before": heaviest(loads, "before_"), "whose": whose}
     context |= {name: sum(row[name] for row in loads) for name in ("jobs", "distance_m", "over_limit")}
     if loads:

@@ -6,6 +6,7 @@ from django.db.models import Count, QuerySet, Sum
 
 from analytics.allocation.models import Plan, PlannedJob
 from analytics.workload.report import Row
+from warehouse.sites.access import Viewer
 from warehouse.workforce.models import Alias
 from warehouse.workforce.naming import held
 
@@ -21,7 +22,7 @@ def loads_of(plan: Plan) -> list[Row]:
     rows = []
     for seat in plan.seats.select_related("worker"):
         row: Row = {
-            "worker": seat.worker.code,
+            "worker": seat.worker.shown_code,
             "worker_name": str(seat.worker),
             "hours": seat.hours,
             "recent_m_per_hour": seat.recent_m_per_hour,
@@ -42,18 +43,22 @@ def heaviest(loads: list[Row], prefix: str = "") -> float | None:
     return max(row[f"{prefix}distance_m"] / row["hours"] for row in loads) / mean - 1 if mean else None
 
 
-def job_rows(plan: Plan, jobs: QuerySet[PlannedJob]) -> list[Row]:
+def job_rows(viewer: Viewer, plan: Plan, jobs: QuerySet[PlannedJob]) -> list[Row]:
     day = plan.site.days(plan.date, plan.date)
     users = {
         alias.worker_id: alias.value
         for alias, period in held(plan.site.aliases.filter(kind=Alias.Kind.WMS))
-        if period & day
+        if period & day and viewer.sees_names
     }
     workers = {seat.pk: seat.worker for seat in plan.seats.select_related("worker")}
     rows = []
     for job in jobs:
         worker, before = workers.get(job.seat_id or 0), workers.get(job.before_id or 0)
-        who = {"worker": worker.code, "worker_name": str(worker), "wms_user": users.get(worker.pk)} if worker else {}
+        who = (
+            {"worker": worker.shown_code, "worker_name": str(worker), "wms_user": users.get(worker.pk)}
+            if worker
+            else {}
+        )
         about = {
             "job": job.code,
             "type": job.type,
@@ -61,5 +66,5 @@ def job_rows(plan: Plan, jobs: QuerySet[PlannedJob]) -> list[Row]:
             "distance_m": job.distance_m,
             "seconds": job.seconds,
         }
-        rows.append(about | who | {"before": before and before.code, "approved": bool(plan.approved_at)})
+        rows.append(about | who | {"before": before and before.shown_code, "approved": bool(plan.approved_at)})
     return rows

@@ -50,7 +50,7 @@ def crew_for(viewer: Viewer, day: date, **filters: str) -> tuple[list[Candidate]
     roles = set(with_jobs.order_by().values_list("role", flat=True).distinct())
     hours: dict[Worker, float] = defaultdict(float)
     usual = set()
-    for shift in shifts.filter(date=taken or day).select_related("worker").order_by("worker__code"):
+    for shift in shifts.filter(date=taken or day).select_related("worker").order_by("worker__shown_code"):
         hours[shift.worker] += total_s(shift.period.without(breaks.restored(shift.breaks))) / 3600
         usual |= {shift.worker} if shift.role_id in roles or not roles else set()
     return [Candidate(worker, round(own, 2), worker in usual) for worker, own in hours.items()], taken
@@ -146,7 +146,7 @@ def _loops_m(ways: Ways, job: Job, home: list[str]) -> tuple[float, float]:
 @transaction.atomic
 def adjust(plan: Plan, moves: Mapping[str, str | None]) -> None:
     """From job codes to workers' ids, or to nobody. An approved plan becomes a draft again."""
-    seats = {seat.worker.code: seat for seat in plan.seats.select_related("worker")}
+    seats = {seat.worker.shown_code: seat for seat in plan.seats.select_related("worker")}
     jobs, moved = {job.code: job for job in plan.jobs.all()}, []
     for code, worker in moves.items():
         if code not in jobs or (worker and worker not in seats):

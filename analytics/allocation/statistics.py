@@ -10,7 +10,7 @@ from django.db.models import Case, F, QuerySet, Sum, Value, When
 from analytics.allocation.models import SUMS, JobShare, Tally
 from analytics.workload.report import GROUPS, Row, ranked
 from warehouse.sites.models import Site
-from warehouse.workforce.models import Shift, shown_name
+from warehouse.workforce.models import Shift
 
 OF_JOBS = ("type", "zone")
 GROUPINGS = ("worker", "team", "role", "employer", *OF_JOBS, "day", "week")
@@ -45,7 +45,7 @@ class Allocation:
 
     def _named(self, group: tuple) -> Row:
         if self._group_by == "worker":
-            return {"group": group[0], "name": shown_name(group[0], group[2]), "worker_id": group[1]}
+            return {"group": group[0], "name": group[2], "worker_id": group[1]}
         return {"group": group[0] or None, "name": str(group[0] or ""), "worker_id": None}
 
 
@@ -134,8 +134,8 @@ def _ratio(amount: float, base: float, decimals: int) -> float | None:
 def share_values(shares: QuerySet[JobShare]) -> QuerySet[JobShare, Any]:
     about = (
         "shift__date",
-        "shift__worker__code",
-        "shift__worker__name",
+        "shift__worker__shown_code",
+        "shift__worker__shown_name",
         "job__code",
         "job__type",
         "job__start",
@@ -145,14 +145,14 @@ def share_values(shares: QuerySet[JobShare]) -> QuerySet[JobShare, Any]:
 
 
 def share_row(site: Site, values: Row) -> Row:
-    code, name = values["shift__worker__code"], values["shift__worker__name"]
+    code, name = values["shift__worker__shown_code"], values["shift__worker__shown_name"]
     seconds = values["status_seconds"]
     return {
         **{
             "shift": values["shift"],
             "date": values["shift__date"],
             "worker": code,
-            "worker_name": shown_name(code, name),
+            "worker_name": name,
         },
         **{"job": values["job__code"], "job_id": values["job"], "type": values["job__type"], "zone": values["zone"]},
         **{edge: (at := values[f"job__{edge}"]) and at.astimezone(site.zone) for edge in ("start", "end")},

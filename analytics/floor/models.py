@@ -1,7 +1,9 @@
+from collections.abc import Collection
+
 from django.db import models
 
 from warehouse.sites.models import Site
-from warehouse.workforce.models import Team, Worker
+from warehouse.workforce.models import Shift, Team, Worker
 
 
 class FloorDay(models.Model):
@@ -24,3 +26,10 @@ class FloorDay(models.Model):
 
     def __str__(self) -> str:
         return f"Floor on {self.date}"
+
+    @staticmethod
+    def of_teams(ids: Collection[int]) -> models.Q:
+        shifts = Shift.objects.filter(worker=models.OuterRef("worker"), date=models.OuterRef("date"))
+        return models.Q(team__in=ids) | models.Q(
+            models.Exists(shifts.filter(team__in=ids)), ~models.Exists(shifts.exclude(team__in=ids))
+        )

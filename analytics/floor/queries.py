@@ -15,6 +15,7 @@ from analytics.workload.tracks import EVERY_STEPS, with_tracks
 from mlcore.runs import true_runs
 from mlcore.statuses import Status
 from warehouse.floors.models import Floor, Zone, current_zones
+from warehouse.floors.zones import in_zones_of_kind
 from warehouse.sites.access import Viewer
 from warehouse.workforce.models import Shift
 
@@ -30,9 +31,10 @@ class FloorReport:
 
     def __init__(self, viewer: Viewer, chosen: Mapping[str, Any]) -> None:
         self._viewer, lookups = viewer, {"from": "date__gte", "to": "date__lte"}
-        whose = {"worker": None, "team__name": chosen["team"]} if chosen.get("team") else {"worker": None, "team": None}
+        everyone = {"worker": None, "team": None} if viewer.team_ids is None else {"worker": None}
+        whose: dict[str, Any] = {"worker": None, "team__name": chosen["team"]} if chosen.get("team") else everyone
         self._days = viewer.sees(FloorDay).filter(
-            **({"worker__code": chosen["worker"]} if chosen.get("worker") else whose),
+            **({"worker__shown_code": chosen["worker"]} if chosen.get("worker") else whose),
             **{lookup: chosen[name] for name, lookup in lookups.items() if chosen.get(name)},
         )
 
@@ -49,7 +51,7 @@ class FloorReport:
 
     @cached_property
     def _zones(self) -> dict[int, Zone]:
-        return current_zones(self._viewer.sees(Zone)).select_related("floor").in_bulk()
+        return current_zones(self._viewer.sees(Zone)).exclude(kind=Zone.Kind.PRIVATE).select_related("floor").in_bulk()
 
     @cached_property
     def placed_s(self) -> float:
@@ -97,9 +99,13 @@ class FloorReport:
         ]
 
     def cells(self) -> pl.DataFrame:
-        """Each square metre, by its lower left corner."""
+        """Each square metre, by its lower left corner. Those in a private zone may be from before it was one."""
+        cells, in_private = self._of_kind(survey.CELL), in_zones_of_kind(self._viewer.site, Zone.Kind.PRIVATE)
+        hidden = in_private(
+            cells["floor"].to_numpy(), cells["a"].to_numpy() + 1j * cells["b"].to_numpy() + (0.5 + 0.5j)
+        )
         return (
-            self._of_kind(survey.CELL)
+            cells.filter(~hidden)
             .sort(survey.KEYS)
             .select(
                 floor_id="floor",

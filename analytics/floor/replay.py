@@ -33,7 +33,7 @@ def replay_of(viewer: Viewer, shifts: QuerySet[Shift], period: Period) -> dict[s
             ]
             about = {
                 "shift": shift.pk,
-                "worker": shift.worker.code,
+                "worker": shift.worker.shown_code,
                 "worker_name": str(shift.worker),
                 "floor": codes.get(floor, ""),
                 "floor_id": floor,

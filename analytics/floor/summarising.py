@@ -8,7 +8,7 @@ from django.db.models import Count, Max, Sum
 from analytics.floor import survey
 from analytics.floor.models import FloorDay
 from analytics.workload.tracks import with_tracks
-from warehouse.floors.models import current_zones
+from warehouse.floors.models import Zone, current_zones
 from warehouse.floors.zones import ZoneMap
 from warehouse.runs.lease import Lease, Watcher
 from warehouse.sites.models import Site
@@ -26,7 +26,9 @@ def summarise_floor(lease: Lease, watch: Watcher) -> int:
     if gone := stored.keys() - due.keys():
         with lease.writing():
             FloorDay.objects.filter(site=site, date__in=gone).delete()
-    days, zones = [day for day in due if due[day] != stored.get(day)], ZoneMap(site, current_zones(site.zones.all()))
+    frozen = set(site.shifts.filter(frozen=True).order_by().values_list("date", flat=True).distinct()) & stored.keys()
+    days = [day for day in due if due[day] != stored.get(day) and day not in frozen]
+    zones = ZoneMap(site, current_zones(site.zones.all()).exclude(kind=Zone.Kind.PRIVATE))
     for done, day in enumerate(days):
         found = _surveys(site, day, zones)
         with lease.writing():

@@ -1,9 +1,11 @@
+from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
 from django.core.files.base import ContentFile
 from django.db import models, transaction
 
+from mlcore import ModelError
 from mlcore.methods import DEFAULT_METHOD, method_title
 from mlcore.model_file import model_bytes, read_model, shipped_model
 from mlcore.pdr.methods import DEFAULT_METHOD as PHONE_METHOD
@@ -56,9 +58,15 @@ class Artifact(models.Model):
         about = {"method": model.method, "origin": origin, "checksum": model.checksum, "provenance": model.provenance}
         with transaction.atomic():
             artifact, new = cls.objects.get_or_create(site=site, worker=worker, version=model.version, defaults=about)
-            if new:
+            if new or not artifact.is_sound():
+                artifact.file.delete(save=False)
                 artifact.file.save(f"models/{artifact.pk}.safetensors", ContentFile(data))
         return artifact
+
+    def is_sound(self) -> bool:
+        with suppress(ModelError, FileNotFoundError):
+            return read_model(self.read()).checksum == self.checksum
+        return False
 
     def read(self) -> bytes:
         with self.file.storage.open(str(self.file.name)) as file:

@@ -21,10 +21,12 @@ from mlcore.runs import covered
 from mlcore.statuses import UNOBSERVED
 from warehouse.periods import Period
 from warehouse.phones.models import Recording
+from warehouse.runs.execution import PASSING
 from warehouse.runs.lease import Lease, Watcher
 from warehouse.sites.models import Site
 from warehouse.traces.blocks import DamagedBlock
 from warehouse.traces.models import Tag
+from warehouse.traces.private import private_spans_ms
 from warehouse.workforce import breaks
 from warehouse.workforce.models import Shift
 from warehouse.workforce.people import adopt_postings
@@ -70,6 +72,8 @@ def analyse_shifts(lease: Lease, watch: Watcher) -> tuple[int, list[str]]:
                 measured.append(analyst.measure(shift))
             except (DamagedBlock, ModelError) as error:
                 errors.append(f"{shift}: {error}")
+            except PASSING:
+                raise
             except Exception as error:
                 logger.exception("Shift %s failed", shift.pk)
                 errors.append(f"{shift}: unexpected {type(error).__name__}. The server's log has the details.")
@@ -90,7 +94,8 @@ class _Analyst:
     def measure(self, shift: Shift) -> Measured:
         pin, before = getattr(shift, "pin", None), getattr(shift, "result", None)
         model = (pin and pin.model) or (before.model if before and before.fixes else self._current())
-        fixes = worn_fixes(shift.worker_id, shift.period)
+        fixes = worn_fixes(shift.worker_id, shift.period, private=True)
+        off_duty, fixes = breaks.restored([*shift.breaks, *private_spans_ms(fixes).tolist()]), fixes.drop_nulls("x_mm")
         by_tag = measure(fixes, shift.period, riding_speed_mps=shift.site.riding_speed_mps, model=self._file_of(model))
         places = places_of(track_of(fixes, shift.site.floor_ids()), shift.period, len(by_tag.status))
         by_tag = self._as_worn(shift, places, by_tag)
@@ -99,7 +104,7 @@ class _Analyst:
             phone_model = (pin and pin.phone_model) or (before and before.phone_model)
             phone_model = phone_model or Choice.current(shift.site, shift.worker).model()
         found = with_phones(shift, by_tag, recordings, phone_model and self._file_of(phone_model))
-        series = found.series.blanked(_steps_in(breaks.restored(shift.breaks), shift, by_tag), Status.OFF_DUTY)
+        series = found.series.blanked(_steps_in(off_duty, shift, by_tag), Status.OFF_DUTY)
         result = ShiftResult.of(shift, series, model, phone_model)
         return Measured(
             result,

@@ -13,9 +13,10 @@ from analytics.workload import exports, feed, schema
 from analytics.workload.overload import overloaded
 from analytics.workload.report import GROUPS, Report, Row
 from analytics.workload.selection import Selection
+from analytics.workload.team_totals import report_for
 from analytics.workload.timeline import with_timelines
 from warehouse.accounts.authentication import BearerToken, TokenAsPassword
-from warehouse.sites.access import MANAGERS, READERS
+from warehouse.sites.access import MANAGERS, MEMBERS, READERS
 from warehouse.web.paging import Paging
 from warehouse.web.site_api import SiteViewSet, valid
 from warehouse.web.table_api import Csv, TableViewSet, table_of
@@ -26,24 +27,27 @@ class ReportViewSet(SiteViewSet):
     model = Shift
     readers = READERS
 
-    def report(self, group_by: str = "shift") -> Report:
-        return Report(self.viewer.site, Selection(self.viewer, self.request.query_params).shifts(), group_by)
+    def report(self) -> Report:
+        return Report(self.viewer.site, Selection(self.viewer, self.request.query_params).shifts())
 
     def page(self, report: Report) -> list[Row]:
         return list(self.paginate_queryset(report) or [])  # type: ignore[arg-type]
 
 
-class Workload(ReportViewSet, TableViewSet):
+class Workload(TableViewSet):
+    model, readers = Shift, MEMBERS
+
     @extend_schema(parameters=[*schema.FILTERS, schema.GROUP_BY], responses=table_of(schema.WORKLOAD_ROWS))
     def list(self, request: Request, code: str) -> HttpResponseBase:
         """Distance, time per status and coverage. CSV and xlsx are not paged."""
-        group_by = request.query_params.get("group_by") or "shift"
-        if group_by not in GROUPS:
+        if (group_by := request.query_params.get("group_by")) and group_by not in GROUPS:
             raise ValidationError({"group_by": f"Choose from: {', '.join(GROUPS)}."})
-        report = self.report(group_by)
+        report = report_for(self.viewer, request.query_params, group_by)
         if self.wants_file:
-            return self.file("Workload", f"workload-by-{group_by}", exports.columns(report), exports.cells_of(report))
-        return self.get_paginated_response(self.page(report))
+            return self.file(
+                "Workload", f"workload-by-{report.group_by}", exports.columns(report), exports.cells_of(report)
+            )
+        return self.get_paginated_response(self.paginate_queryset(report))  # type: ignore[arg-type]
 
 
 class Overload(TableViewSet):

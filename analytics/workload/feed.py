@@ -9,7 +9,7 @@ from django.db.models import F, Max, QuerySet
 from analytics.workload.models import MEASURED, TIMED
 from analytics.workload.report import State, state_of
 from warehouse.sites.access import Viewer
-from warehouse.workforce.models import DeletedShift, Shift, shown_name
+from warehouse.workforce.models import DeletedShift, Shift
 
 TICK = timedelta(microseconds=1)  # SQLite compares times as text, in which 0.5 is less than 0.500
 ABOUT = ("worker_id", "worker", "worker_name", "team", "role", "employer", "date", "start", "end", "shift", "basis")
@@ -53,8 +53,8 @@ def feed_rows(viewer: Viewer, shifts: QuerySet[Shift], since: datetime | None) -
         return
     within = {"changed_at__lte": max(filter(None, stamps))} | ({"changed_at__gt": since - TICK} if since else {})
     names = {
-        "code": F("worker__code"),
-        "person": F("worker__name"),
+        "code": F("worker__shown_code"),
+        "person": F("worker__shown_name"),
         "team_name": F("team__name"),
         "role_name": F("role__name"),
     }
@@ -95,7 +95,7 @@ def _cells(row: dict[str, Any], zone: Any) -> list[Any]:
     return [
         *(row["id"], 0, _stamp(row["changed_at"])),
         "final" if result["final"] and result["revision"] == row["revision"] else "provisional",
-        *(row["worker_id"], row["code"], shown_name(row["code"], row["person"]), row["team_name"], row["role_name"]),
+        *(row["worker_id"], row["code"], row["person"], row["team_name"], row["role_name"]),
         *(
             row["employer"],
             row["date"],

@@ -9,8 +9,10 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.http import urlencode
 
+from analytics.workload import team_totals
 from analytics.workload.report import stale
 from analytics.workload.selection import LOOKUPS, Selection
+from analytics.workload.team_totals import TeamSelection
 from warehouse.runs.queue import figures_are_coming
 from warehouse.sites.access import Viewer
 from warehouse.workforce.models import Shift, Worker
@@ -25,12 +27,13 @@ def selected(
     filters: Collection[str] = LOOKUPS.keys() - {"worker"},
 ) -> tuple[QuerySet[Shift], dict[str, Any]]:
     """The chosen shifts, and the page's context. A filter that makes no sense is named and left out."""
-    given = {name: request.GET.get(name) for name in filters} | ({"worker": worker.code} if worker else {})
-    selection = Selection(viewer, given)
+    kind, filters = (TeamSelection, team_totals.FILTERS) if viewer.totals_only else (Selection, filters)
+    given = {name: request.GET.get(name) for name in filters} | ({"worker": worker.shown_code} if worker else {})
+    selection = kind(viewer, given)
     problems = [message for messages in selection.errors.values() for message in messages]
     if problems:
-        selection = Selection(viewer, {name: value for name, value in given.items() if name not in selection.errors})
-    everyone = viewer.sees(Shift)
+        selection = kind(viewer, {name: value for name, value in given.items() if name not in selection.errors})
+    everyone = selection.within_reach()
     selection.open_on_latest(everyone.filter(worker=worker) if worker else everyone)
     shifts, chosen = selection.shifts(), selection.chosen()
     last = chosen.get("to")

@@ -16,8 +16,10 @@ from analytics.workload.models import ShiftSeries
 from analytics.workload.overload import Comparison, by_day, overloaded
 from analytics.workload.page_filters import selected
 from analytics.workload.report import HAS_DATA, Report, Row
+from analytics.workload.team_totals import TeamReport
 from mlcore.statuses import USUAL
 from warehouse.sites.access import MANAGERS, Viewer
+from warehouse.sites.models import Site
 from warehouse.traces.blocks import DamagedBlock
 from warehouse.traces.models import Tag
 from warehouse.web.charts import LOOKS
@@ -55,6 +57,8 @@ def overview(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if viewer.worker_id:
         return redirect("worker", viewer.site.code, viewer.worker_id)
     site, (shifts, context) = viewer.site, selected(request, viewer)
+    if viewer.totals_only:
+        return _teams(request, site, shifts, context)
     total = Report(site, shifts).total()
     workers = sorted(Report(site, shifts, "worker"), key=lambda row: -(row["mean_distance_m"] or -1))
     ranked = [row for row in workers if row["mean_distance_m"] is not None]
@@ -85,6 +89,17 @@ def overview(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     return render(request, "workload/overview.html", context)
 
 
+def _teams(request: HttpRequest, site: Site, shifts: QuerySet[Shift], context: dict[str, Any]) -> HttpResponse:
+    teams, days = (TeamReport(site, shifts, by) for by in ("team", "day"))
+    rows = list(days)
+    context |= {
+        "total": teams.total(),
+        "tables": [("team", teams), ("day", rows)],
+        "trend": rows and totals.trend(site, rows),
+    }
+    return render(request, "workload/teams.html", context)
+
+
 def _overload(viewer: Viewer, shifts: QuerySet[Shift], chosen: dict[str, Any]) -> dict[str, Any]:
     rows = overloaded(viewer, shifts, chosen["from"], chosen["to"])
     shown, first = rows[:OVERLOADED], min(chosen["from"], chosen["to"] - timedelta(days=TREND_DAYS - 1))
@@ -106,7 +121,7 @@ def worker(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     page = Paginator(rows, SHIFTS_PER_PAGE).get_page(request.GET.get("page"))
     shown = next((row for row in with_data if row["id"] == focus.get("show")), with_data[0] if with_data else None)
     context |= {"worker": person, "total": Report(site, shifts).total(), "page": page, "shown": shown}
-    context["corrects"] = viewer.role in MANAGERS and not person.is_stand_in
+    context["corrects"] = viewer.may(MANAGERS) and not person.is_stand_in
     if with_data and not viewer.worker_id:
         comparison = Comparison(viewer, context["chosen"]["from"], context["chosen"]["to"])
         context |= {"reasons": comparison.reasons(pk), "compared": comparison.of(pk)}

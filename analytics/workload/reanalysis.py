@@ -34,7 +34,7 @@ def by_other_models(site: Site, shifts: QuerySet[Shift], *, tags: bool = True) -
     other = ~Q(result__phone_version="") & ~Q(phone_version=F("present"))
     if tags:
         other |= Q(result__fixes__gt=0) & ~Q(tag_version=version)
-    return shifts.alias(**versions).filter(other, result__isnull=False)
+    return shifts.alias(**versions).filter(other, result__isnull=False, frozen=False)
 
 
 def reanalyse(site: Site, shifts: QuerySet[Shift], *, tags: bool = True) -> int:

@@ -13,7 +13,7 @@ from mlcore.distance.errors import Errors
 from mlcore.statuses import BY_PHONE, UNOBSERVED, USUAL, Status
 from warehouse.sites.models import Site
 from warehouse.units import METRES_PER_MILE
-from warehouse.workforce.models import Shift, shown_name
+from warehouse.workforce.models import Shift
 
 Row = dict[str, Any]
 
@@ -30,8 +30,8 @@ SUMMED = (
     *(f"{key}_s" for key in TIMED),
 )
 GROUPS = {
-    "shift": ("start", "worker__code", "id"),
-    "worker": ("worker__code", "worker_id", "worker__name"),
+    "shift": ("start", "worker__shown_code", "id"),
+    "worker": ("worker__shown_code", "worker_id", "worker__shown_name"),
     "team": ("team__name",),
     "role": ("role__name",),
     "employer": ("employer",),
@@ -40,7 +40,7 @@ GROUPS = {
 }
 MAX_UNCERTAIN_SHARE = 0.05
 HAS_DATA = Q(result__has_data=True)
-STALE = Q(result__isnull=True) | Q(result__revision__lt=F("revision"))
+STALE = Q(result__isnull=True) | Q(result__revision__lt=F("revision"), frozen=False)
 
 
 class State(TextChoices):
@@ -91,11 +91,11 @@ class Report:
 
     def __init__(self, site: Site, shifts: QuerySet[Shift], group_by: str = "shift") -> None:
         self.site, self.group_by = site, group_by
-        self._shifts = shifts
+        self.shifts = shifts
         self._states = _states(site)
 
     def count(self) -> int:
-        return self._shifts.count() if self.group_by == "shift" else self._groups().distinct().count()
+        return self.shifts.count() if self.group_by == "shift" else self._groups().distinct().count()
 
     def __getitem__(self, rows: slice) -> list[Row]:
         return [self._row(values) for values in self._query()[rows]]
@@ -104,11 +104,11 @@ class Report:
         return map(self._row, self._query().iterator())
 
     def total(self) -> Row:
-        return self._group_figures(self._shifts.aggregate(**self._aggregates()))
+        return self._group_figures(self.shifts.aggregate(**self._aggregates()))
 
     def _groups(self) -> QuerySet[Shift, Row]:
         keys = GROUPS[self.group_by]
-        return self._shifts.values(*keys).order_by(F(keys[0]).asc(nulls_last=True))
+        return self.shifts.values(*keys).order_by(F(keys[0]).asc(nulls_last=True))
 
     def _query(self) -> QuerySet[Shift, Row]:
         if self.group_by != "shift":
@@ -123,7 +123,7 @@ class Report:
             "source",
             "phone_version",
         )
-        return self._shifts.order_by(*GROUPS["shift"]).values(
+        return self.shifts.order_by(*GROUPS["shift"]).values(
             *(
                 "id",
                 "date",
@@ -163,8 +163,8 @@ class Report:
     def _row(self, values: Row) -> Row:
         keys: Row = {}
         if "worker_id" in values:
-            code, name = values["worker__code"], values["worker__name"]
-            keys = {"worker": code, "worker_name": shown_name(code, name), "worker_id": values["worker_id"]}
+            code, name = values["worker__shown_code"], values["worker__shown_name"]
+            keys = {"worker": code, "worker_name": name, "worker_id": values["worker_id"]}
         keys |= {
             name.removesuffix("__name"): values[name]
             for name in ("team__name", "role__name", "employer", "date", "week")

@@ -76,7 +76,7 @@ class GroupRow(Figures):
     shifts_no_data = fields.IntegerField()
     shifts_upcoming = fields.IntegerField()
     shifts_pending = fields.IntegerField()
-    shifts_unreliable = fields.IntegerField()
+    shifts_unreliable = fields.IntegerField(allow_null=True)
 
 
 class OverloadRow(fields.Serializer):

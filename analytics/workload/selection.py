@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from analytics.workload.report import HAS_DATA
 from warehouse.sites.access import Viewer
 from warehouse.web.forms import DateField
-from warehouse.workforce.models import JobRole, Shift, Team, Worker, shown_name
+from warehouse.workforce.models import JobRole, Shift, Team, Worker
 
 OPENING_DAYS = 7
 LOOKUPS = {
@@ -21,7 +21,7 @@ LOOKUPS = {
     "role": "role__name",
     "employer": "employer",
     "shift": "name",
-    "worker": "worker__code",
+    "worker": "worker__shown_code",
 }
 
 
@@ -54,8 +54,9 @@ class Selection(forms.Form):
         named = {"team": self.teams(), "role": self.roles(), "employer": self.employers(), "shift": self.shift_names()}
         offered = {name: [(each, each) for each in values] for name, values in named.items() if name in filters}
         if "worker" in filters:
-            people = self.viewer.sees(Worker).order_by("name", "code").values_list("code", "name")
-            offered["worker"] = [(code, shown_name(code, name)) for code, name in people]
+            offered["worker"] = list(
+                self.viewer.sees(Worker).order_by("shown_name", "shown_code").values_list("shown_code", "shown_name")
+            )
         return [(name, values, self.cleaned_data.get(name) or "") for name, values in offered.items() if values]
 
     def shift_names(self) -> QuerySet[Shift, str]:
@@ -69,7 +70,7 @@ class Selection(forms.Form):
             self.add_error("team", f"There is no team named “{chosen['team']}”.")
         if chosen.get("role") and not self.roles().filter(name=chosen["role"]).exists():
             self.add_error("role", f"There is no role named “{chosen['role']}”.")
-        if chosen.get("worker") and not self.viewer.sees(Worker).filter(code=chosen["worker"]).exists():
+        if chosen.get("worker") and not self.viewer.sees(Worker).filter(shown_code=chosen["worker"]).exists():
             self.add_error("worker", f"There is no worker with the id “{chosen['worker']}”.")
 
     def chosen(self) -> dict[str, Any]:
@@ -77,8 +78,11 @@ class Selection(forms.Form):
             raise ValidationError(self.errors.as_data())
         return {name: value for name, value in self.cleaned_data.items() if value}
 
+    def within_reach(self) -> QuerySet[Shift]:
+        return self.viewer.sees(Shift)
+
     def shifts(self) -> QuerySet[Shift]:
-        return self.viewer.sees(Shift).filter(**{LOOKUPS[name]: value for name, value in self.chosen().items()})
+        return self.within_reach().filter(**{LOOKUPS[name]: value for name, value in self.chosen().items()})
 
     def open_on_latest(self, shifts: QuerySet[Shift]) -> None:
         """Fills in missing dates with the latest week in which these shifts have data."""

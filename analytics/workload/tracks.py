@@ -69,7 +69,7 @@ def with_tracks(shifts: QuerySet[Shift]) -> Iterator[tuple[Shift, ShiftSeries, T
 def add_missing_tracks(lease: Lease) -> None:
     """Of shifts that were analysed by a version that kept none."""
     site = lease.run.site
-    for pk in list(site.shifts.filter(series__isnull=False, track=None).values_list("pk", flat=True)):
+    for pk in list(site.shifts.filter(series__isnull=False, track=None, frozen=False).values_list("pk", flat=True)):
         with suppress(DamagedBlock, Shift.DoesNotExist):
             shift = Shift.objects.select_related("series").get(pk=pk)
             status, period = shift.series.status, Period.between(shift.series.start, shift.end)

@@ -4,6 +4,7 @@ import csv
 import io
 
 import pytest
+from django.core.cache import cache
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from pytest import approx
@@ -114,6 +115,7 @@ def test_site_in_miles(week, depot, admin):
 
 def test_queries_do_not_grow_with_the_workforce(week, depot, admin):
     def queries():
+        cache.clear()  # or a view that was just logged is not logged again
         with CaptureQueriesContext(connection) as captured:
             for page in "", "timelines/", "people/", "tags/", "uploads/", "runs/":
                 assert admin.get(f"/sites/north/{page}").status_code == 200

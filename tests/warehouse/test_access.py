@@ -1,29 +1,16 @@
-"""Every address, as an admin, a manager, a worker, another site's admin and nobody."""
+"""Every address, in every role, as another site's admin and as nobody."""
 
 import re
-from dataclasses import replace
 
 import pytest
-from django.contrib.admindocs.views import simplify_regex
-from django.core.files.base import ContentFile
 from django.db import transaction
 from django.test import Client
-from django.urls import URLResolver, get_resolver
 
-from analytics.allocation.models import Plan
-from analytics.allocation.planning import propose
-from analytics.trained.models import Artifact
-from mlcore.model_file import read_model, shipped_model
-from tests.depot import Depot, ignore, plan
-from tests.phones import steady
+from tests.depot import Depot
+from tests.furnished import addresses, furnish
 from warehouse.accounts.models import Token, User
-from warehouse.phones.receiving import receive_recording
-from warehouse.sites.access import Viewer
-from warehouse.sites.members import add_member
-from warehouse.uploads.models import Upload
-from warehouse.uploads.receiving import finished
-from warehouse.workforce.corrections import correct
-from warehouse.workforce.models import Assignment
+from warehouse.workforce.changes import save_site
+from warehouse.workforce.models import Worker
 
 READ_BY_MANAGERS = re.compile(
     r"/sites/north/((timelines|workers/\d+|shifts/\d+/path|runs/finished|review|review/notice|shifts/\d+/correct|workers/\d+/add-shift)/|floors/\d+/plan|)$"
@@ -34,73 +21,19 @@ READ_BY_MANAGERS = re.compile(
 )
 READ_BY_WORKERS = re.compile(
     r"/sites/north/((workers/\d+|shifts/\d+/path|runs/finished)/|floors/\d+/plan|)$"
-    r"|/api/v1/sites/north/($|(workload|shifts|timelines|runs)/)"
+    r"|/api/v1/sites/north/($|(workload|shifts|timelines|runs|worker-data)/)"
 )
-OWNED_BY_WORKERS = re.compile(r".*/(phone/(personalise/|activate/)?$|recordings/|personal-models/)|/api/.*/uploads/")
-WRITTEN_BY_MANAGERS = re.compile(r".*/(corrections|uncounted|plans)/")
+OWNED_BY_WORKERS = re.compile(
+    r".*/(phone/(personalise/|activate/)?$|recordings/|personal-models/|email/|export/)|/api/.*/uploads/"
+)
+READ_BY_OBSERVERS = re.compile(
+    r"/sites/north/(email/|runs/finished/|floors/\d+/plan|)$|/api/v1/sites/north/(workload/)?$"
+)
+PUBLIC = ("/login/", "/welcome/")
+ANN = re.compile(b"Ann of|walk.csv|ID-A|Badge-A")
+WRITTEN_BY_MANAGERS = re.compile(r".*/(corrections|uncounted|plans|email)/")
 KIOSK = re.compile(r".*/(kiosk|hand-outs)/")
 METHODS = ("get", "post", "put", "patch", "delete")
-WALK = steady(15).with_speeds()
-
-
-def routes(patterns=None, prefix=""):
-    for each in get_resolver().url_patterns if patterns is None else patterns:
-        route = prefix + simplify_regex(str(each.pattern))[1:]
-        yield from routes(each.url_patterns, route) if isinstance(each, URLResolver) else [route]
-
-
-def furnish(depot):
-    """One record of each kind, by the word that precedes its id in an address."""
-    site = depot.site
-    add_member(site, f"{site.code}-admin", "admin")
-    add_member(site, f"{site.code}-manager", "manager")
-    depot.add("anchors", "anchor,x,y\nA1,0,0", plan=plan(), plan_width_m=50)
-    depot.roster(f"A,2026-03-02 08:00,2026-03-02 08:01,T1,Ann of {site.code},Team of {site.code}")
-    depot.traces(depot.walk("T1", "2026-03-02 08:00", minutes=1))
-    pattern = site.patterns.create(name="Early", starts_at="06:00", ends_at="14:00")
-    depot.analyse()
-    records = {name: getattr(site, name).get() for name in ("workers", "teams", "tags", "floors", "shifts")}
-    records |= {
-        "people": records["workers"],
-    }
-    records |= {"patterns": pattern, "shift-patterns": pattern, "assignments": Assignment.objects.get(site=site)}
-    depot.add("labelled-paths", "time,x,y,length\n0,1,1,2\n1,2,1,\n2,3,1,")
-    records["labelled-paths"] = site.labelled_paths.get()
-    records["models"] = Artifact.keep(site, shipped_model().read_bytes(), "uploaded")
-    worker = records["workers"]
-    add_member(site, f"{site.code}-worker", "worker", worker)
-    add_member(site, f"{site.code}-colleague", "worker", site.workers.create(code="C"))
-    own = finished(receive_recording(worker, ContentFile(WALK, "walk.csv"), {}), ignore)
-    records |= {"recordings": own.recording, "uploads": own, "runs": own.run}
-    about = {"base": "", "minutes": 2, "held_out_error": 0.02, "base_error": 0.1}
-    personal = replace(read_model(shipped_model("pdr-gait").read_bytes()), provenance=about)
-    records["personal-models"] = Artifact.keep(site, personal.to_bytes(), "trained", worker)
-    depot.add("workers", f"worker,role,badge\nA,Role of {site.code},B1")
-    depot.add("zones", "zone,x1,y1,x2,y2\nDock,0,0,1,1")
-    records |= {name: getattr(site, name).get() for name in ("roles", "aliases", "zones")}
-    depot.add("aisles", "x1,y1,x2,y2\n0,1,70,1")
-    depot.add("locations", f"location,x,y\nBin of {site.code},30,2")
-    depot.add("jobs", f"job,worker,location,time\nJob of {site.code},A,Bin of {site.code},2026-03-02 08:00:30\nOpen,,,")
-    records |= {"aisles": site.aisles.get(), "jobs": site.jobs.exclude(end=None).get()}
-    records["plans"] = propose(Viewer(site), Plan(date=records["shifts"].date), {worker: 8})
-    rejecting = depot.add("traces", "tag,time,x,y\nT1,2026-03-02 08:00,1,1\nT1,never,1,1", unit="m", remember=True)
-    Upload.objects.filter(pk=own.pk).update(rejects=rejecting.rejects.name)
-    records |= {"sources": site.sources.create(name="hall"), "readings": site.readings.get()}
-    records["expected"] = site.expected.create(kind="traces")
-    records["postings"] = worker.postings.get()
-    records["corrections"] = correct(worker, records["shifts"], records["shifts"].period, [])
-    add_member(site, f"{site.code}-kiosk", "kiosk")
-    depot.analyse()
-    records["members"] = site.memberships.get(role="manager")
-    user = User.objects.get(username=f"{site.code}-admin")
-    Token.issue(user, "Test")
-    return {word: record.pk for word, record in (records | {"tokens": user.tokens.get()}).items()}
-
-
-def addresses(ids):
-    for route in routes():
-        address = re.sub(r"<(slug:)?code>", "north", "/" + route).replace("<var>", "nothing/")
-        yield re.sub(r"([\w-]+)/<(int:)?pk>", lambda match: f"{match[1]}/{ids[match[1]]}", address)
 
 
 def statuses(username, address):
@@ -112,15 +45,18 @@ def statuses(username, address):
             response = getattr(client, method)(address)
             transaction.set_rollback(True)
         found[method] = "login" if response.get("Location", "").startswith("/login/") else response.status_code
-        if username and username.startswith("north") and not response.streaming:
-            assert b"of south" not in response.content, address
-            assert username != "north-colleague" or not re.search(b"Ann of|walk.csv", response.content), address
+        if username and username.startswith("north"):
+            assert b"of south" not in (body := response.getvalue()), address
+            strangers = "north-colleague", "north-observer", "north-neighbour"
+            assert username not in strangers or not ANN.search(body), (username, address)
     return found
 
 
 @pytest.fixture
 def both(depot):
-    return furnish(depot), furnish(Depot("south", "UTC"))
+    ids = furnish(depot), furnish(Depot("south", "UTC"))
+    Worker.objects.filter(pk=ids[1]["workers"]).update(code="ID-S")
+    return ids
 
 
 def test_every_address_as_every_role(both):
@@ -128,8 +64,8 @@ def test_every_address_as_every_role(both):
     assert len(walked) > 55
     for address in walked:
         nobody = set(statuses(None, address).values())
-        if address == "/login/":
-            assert nobody <= {200, 405}
+        if address.startswith(PUBLIC):
+            assert nobody <= {200, 404, 405}
             continue
         assert nobody <= {"login", 401}, address
         admin = statuses("north-admin", address)
@@ -151,7 +87,13 @@ def test_every_address_as_every_role(both):
             assert worker["get"] != 404 and (worker["post"] == 403 or READ_BY_WORKERS.match(address)), address
         if re.search(r"(?<!floors)/\d+/", address):
             assert set(colleague.values()) <= {403, 404, 405}, address
-        manager = statuses("north-manager", address)
+        observer = statuses("north-observer", address)
+        assert observer["get"] == (admin["get"] if READ_BY_OBSERVERS.match(address) else 403), address
+        manager, neighbour = statuses("north-manager", address), statuses("north-neighbour", address)
+        if re.search(r"/(workers|shifts|jobs|assignments|aliases|corrections|teams|plans)/\d+/", address):
+            assert set(neighbour.values()) <= {403, 404, 405}, address
+        if "/plans/" not in address:
+            assert statuses("north-leader", address) == manager, address
         if WRITTEN_BY_MANAGERS.match(address):
             assert manager == admin, address
             continue
@@ -168,12 +110,54 @@ def test_ids_of_another_site_are_not_found_through_ones_own(both):
         assert 404 in found and found <= {404, 405}, address
 
 
+@pytest.mark.parametrize("shows", ["pseudonyms", "teams"])
+def test_no_address_names_a_worker_to_a_manager_once_the_site_hides_names(depot, shows):
+    ids, client = furnish(depot), Client()
+    depot.site.shows = shows
+    save_site(depot.site)
+    client.force_login(User.objects.get(username="north-manager"))
+    shown = b""
+    for address in addresses(ids):
+        for query in (
+            "",
+            "?format=csv",
+            "?group_by=worker",
+            "?by=worker",
+            "?from=2026-03-02&to=2026-03-02&day=2026-03-02",
+        ):
+            response = client.get(address + query)
+            body = response.getvalue()
+            assert response.status_code < 500 and not ANN.search(body), address + query
+            shown += body
+    pseudonym = depot.site.workers.get(code="ID-A").pseudonym
+    assert bool(pseudonym and pseudonym.encode() in shown) == (shows == "pseudonyms")
+    assert client.get("/api/v1/sites/north/workload/?worker=ID-A").status_code in (400, 403)
+
+
+def test_filters_find_nothing_of_another_site(both, admin):
+    for address in addresses(both[0]):
+        for query in "team=Team of south", "worker=ID-S", f"worker={both[1]['workers']}&show={both[1]['shifts']}":
+            response = admin.get(f"{address}?{query}")
+            assert response.status_code < 500 and not re.search(b"(Ann|Job|Bin) of south", response.getvalue()), address
+
+
 def test_records_of_another_site_cannot_be_named_in_a_body(both, admin):
     response = admin.post("/api/v1/sites/north/workers/", {"code": "B", "team": "Team of south"})
     assert response.json()["errors"][0]["attr"] == "team"
     assert (
         "worker" in admin.post("/sites/north/tags/", {"worker": both[1]["workers"], "tag": "T7"}).context["form"].errors
     )
+    member = {"username": "mo", "role": "manager", "teams": both[1]["teams"], "worker": both[1]["workers"]}
+    assert admin.post("/sites/north/members/", member).context["form"].errors.keys() == {"teams", "worker"}
+    for records, body in {
+        "assignments": {"worker": "ID-S", "tag": "T7"},
+        "aliases": {"worker": "ID-S", "kind": "badge", "value": "7"},
+        "corrections": {"shift": both[1]["shifts"], "cancelled": True},
+        "plans": {"date": "2026-03-02", "hours": {"ID-S": 8}},
+    }.items():
+        assert admin.post(f"/api/v1/sites/north/{records}/", body, "application/json").status_code in (400, 404), (
+            records
+        )
     assert [site["code"] for site in admin.get("/api/v1/sites/").json()["results"]] == ["north"]
 
 

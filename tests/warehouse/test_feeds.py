@@ -81,6 +81,7 @@ def test_feed_refreshes_the_figures_and_is_missed_only_during_work(depot, gatewa
     assert depot.site.runs.get().kind == "analysis"
     (flagged,) = admin.get(f"{API}/tag-health/").json()["results"]
     assert (flagged["tag"], flagged["flags"], round(flagged["clock_offset_s"], -2)) == ("007", "clock", 3600)
+    depot.analyse()
     noon = depot.site.days(*[depot.site.local_date(now) + timedelta(days=1)] * 2).start + timedelta(hours=12)
     assert "has been quiet" in next(alerts_of(depot.site, noon)).text
     depot.site.patterns.create(name="Night", starts_at=time_of_day(22), ends_at=time_of_day(6))

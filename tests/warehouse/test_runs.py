@@ -68,7 +68,7 @@ def test_each_site_has_one_nightly_run_at_its_own_hour(depot):
 def test_work_is_accepted_while_the_broker_is_down(depot, settings, monkeypatch):
     from kombu.exceptions import OperationalError
 
-    def refuse(arguments, queue):
+    def refuse(arguments, **options):
         raise OperationalError("refused")
 
     settings.REDIS_URL = "redis://"

@@ -15,6 +15,7 @@ def _token(secret: str) -> Token:
     token = Token.objects.select_related("user").filter(digest=Token.digest_of(secret), user__is_active=True).first()
     if token is None:
         raise AuthenticationFailed("The token is unknown or was revoked. Create one on your account page.")
+    token.user.only_site_id = token.site_id
     return token
 
 

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.contrib import messages
 from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.forms import PasswordChangeForm
@@ -7,12 +9,19 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from warehouse.accounts.models import Token, User
-from warehouse.sites.access import not_for_kiosks
+from warehouse.sites.access import not_for_kiosks, sites_of
 from warehouse.web.forms import posted
 
 TokenForm = modelform_factory(
-    Token, fields=["name", "scope"], help_texts={"name": "What will use it, such as “Power BI”."}
+    Token, fields=["name", "scope", "site"], help_texts={"name": "What will use it, such as “Power BI”."}
 )
+
+
+def _token_form(user: User, data: Any = None) -> Any:
+    form: Any = TokenForm(data)
+    form.fields["scope"].required = False
+    form.fields["site"].queryset, form.fields["site"].empty_label = sites_of(user), "All my sites"
+    return form
 
 
 @not_for_kiosks
@@ -26,10 +35,12 @@ def account(request: HttpRequest) -> HttpResponse:
         update_session_auth_hash(request, password_form.save())
         messages.success(request, "Your password was changed.")
         return redirect("account")
-    token_form, secret = TokenForm(posted(request, "create_token")), ""
-    token_form.fields["scope"].required = False
+    token_form, secret = _token_form(user, posted(request, "create_token")), ""
     if token_form.is_valid():
-        token_form, secret = TokenForm(), Token.issue(user, token_form.cleaned_data["name"], token_form.instance.scope)
+        secret = Token.issue(user, token_form.cleaned_data["name"], token_form.instance.scope, token_form.instance.site)
+        token_form = _token_form(user)
+        if site := user.tokens.all()[0].site:
+            site.log.create(who=str(user), act="changed", what="new token")
     context = {"password_form": password_form, "token_form": token_form, "secret": secret, "tokens": user.tokens.all()}
     return render(request, "accounts/account.html", context)
 

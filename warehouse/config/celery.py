@@ -1,12 +1,14 @@
 """The Celery application: `celery -A warehouse.config.celery worker`, and `... beat`."""
 
 import os
+from pathlib import Path
+from typing import Any
 
-from celery import Celery
+from celery import Celery, signals
 
 from warehouse.config.startup import SETTINGS
 
-TICK_S = 30
+TICK_S = float(os.environ.get("FOOTWORK_TICK_S") or 30)
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", SETTINGS)
 app = Celery("footwork", broker=os.environ.get("REDIS_URL") or "memory://")
@@ -14,6 +16,9 @@ app.conf.update(
     task_default_queue="footwork",
     task_queues={"footwork": {}, "footwork-training": {"routing_key": "footwork-training"}},
     task_ignore_result=True,
+    broker_connection_max_retries=None,
+    # A file of past ticks would only be damaged by a kill.
+    beat_scheduler="celery.beat:Scheduler",
     worker_prefetch_multiplier=1,
     broker_connection_retry_on_startup=True,
     broker_transport_options={"max_retries": 1, "socket_connect_timeout": 2},
@@ -36,6 +41,8 @@ def tick() -> None:
     """Also sends again the runs whose message was lost or whose worker died."""
     from django.utils import timezone
 
+    from analytics.mailing.alerts import tell_admins
+    from analytics.mailing.reports import send_due_reports
     from warehouse.feeds.live import request_refreshes
     from warehouse.runs.queue import announce_due_runs, enqueue_nightly
     from warehouse.uploads.receiving import delete_expired_files
@@ -43,4 +50,16 @@ def tick() -> None:
     enqueue_nightly(timezone.now())
     request_refreshes(timezone.now())
     announce_due_runs()
-    delete_expired_files(timezone.now())
+    for chore in delete_expired_files, tell_admins, send_due_reports:
+        chore(timezone.now())
+
+
+@signals.setup_logging.connect
+def keep_djangos_logging(**details: Any) -> None:
+    """Celery sets up its own unless somebody listens for this."""
+
+
+@signals.beat_init.connect
+def show_that_beat_lives(**details: Any) -> None:
+    """By a file in its folder, which each tick that it sends touches."""
+    signals.after_task_publish.connect(lambda **details: Path("beat.alive").touch(), weak=False)

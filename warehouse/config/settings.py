@@ -1,9 +1,11 @@
-"""Settings. `docs/admin.md` lists the environment variables that they read."""
+"""Settings. `docs/production.md` lists the environment variables that they read."""
 
 import hashlib
+from datetime import timedelta
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import environ
 
@@ -13,8 +15,16 @@ env = environ.Env()
 
 SECRET_KEY = env.str("SECRET_KEY", "") or kept_secret("secret_key")
 DEBUG = env.bool("FOOTWORK_DEBUG", False)
+FOOTWORK_URL = env.str("FOOTWORK_URL", "").rstrip("/")
 ALLOWED_HOSTS = env.list("ALLOWED_HOSTS", default=["localhost", "127.0.0.1", "[::1]"])
-CSRF_TRUSTED_ORIGINS = env.list("CSRF_TRUSTED_ORIGINS", default=[])
+ALLOWED_HOSTS += filter(None, [urlsplit(FOOTWORK_URL).hostname])
+CSRF_TRUSTED_ORIGINS = env.list("CSRF_TRUSTED_ORIGINS", default=[FOOTWORK_URL] * ("://" in FOOTWORK_URL))
+BEHIND_TLS = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = FOOTWORK_URL.startswith("https://")
+if BEHIND_TLS:
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_HSTS_SECONDS, SECURE_HSTS_INCLUDE_SUBDOMAINS = 365 * 86_400, True
+# The browsers' preload list is for a whole domain's owner to ask for.
+SILENCED_SYSTEM_CHECKS = ["security.W021"]
 # Browsers share cookies between the ports of a host, where the demo may run beside the real thing.
 SESSION_COOKIE_NAME = f"footwork_{hashlib.sha256(SECRET_KEY.encode()).hexdigest()[:8]}"
 
@@ -23,11 +33,18 @@ if env.str("DATABASE_URL", ""):
     database = env.db()
 if database["ENGINE"].endswith("sqlite3"):
     # Without IMMEDIATE, a transaction that reads and then writes fails at once beside another writer.
-    database["OPTIONS"] = {"transaction_mode": "IMMEDIATE", "timeout": 60}
+    database["OPTIONS"] = {
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 60,
+        "init_command": "PRAGMA secure_delete = FAST",
+    }
+else:
+    database["OPTIONS"] = {"connect_timeout": 10} | database.get("OPTIONS", {})
 DATABASES = {"default": database | {"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 REDIS_URL = env.str("REDIS_URL", "")
+LEASE_S, TICK_S = env.float("FOOTWORK_LEASE_S", 30), env.float("FOOTWORK_TICK_S", 30)
 RUN_TASK = "warehouse.config.celery.execute_run"
 RUN_KINDS = {
     "import": "warehouse.uploads.importing.run_import",
@@ -44,10 +61,12 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.staticfiles",
     "django.forms",
+    "axes",
     "django_htmx",
     "drf_spectacular",
     "drf_spectacular_sidecar",
     "warehouse.accounts",
+    "warehouse.audit",
     "warehouse.feeds",
     "warehouse.files",
     "warehouse.floors",
@@ -62,15 +81,17 @@ INSTALLED_APPS = [
     "warehouse.workforce",
     "analytics.allocation",
     "analytics.floor",
+    "analytics.mailing",
     "analytics.personal",
     "analytics.trained",
     "analytics.workload",
 ]
 MIDDLEWARE = [
+    "warehouse.config.operations.probes.probes",
     "django.middleware.security.SecurityMiddleware",
     "django.middleware.gzip.GZipMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "warehouse.web.middleware.never_stored",
+    "warehouse.web.middleware.guarded",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -78,6 +99,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "warehouse.config.urls"
 
@@ -86,9 +108,26 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+# A warehouse shares one address, so that is never locked by itself.
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_FAILURE_LIMIT, AXES_COOLOFF_TIME, AXES_LOCKOUT_TEMPLATE = 10, timedelta(minutes=15), "accounts/locked.html"
+AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = AXES_VERBOSE = False
+OIDC_ISSUER, OIDC_CLIENT_ID, OIDC_CLIENT_SECRET = (
+    env.str(f"OIDC_{name}", "") for name in ("ISSUER", "CLIENT_ID", "CLIENT_SECRET")
+)
+OIDC_TRUST_EMAIL = env.bool("OIDC_TRUST_EMAIL", False)
 LOGIN_URL = LOGOUT_REDIRECT_URL = "login"
 LOGIN_REDIRECT_URL = "home"
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
+
+if EMAIL_URL := env.str("EMAIL_URL", ""):
+    vars().update(env.email_url("EMAIL_URL"))
+EMAIL_TIMEOUT = 15
+DEFAULT_FROM_EMAIL = (
+    env.str("EMAIL_FROM", "") or f"Footwork <footwork@{urlsplit(FOOTWORK_URL).hostname or 'localhost'}>"
+)
 
 TIME_ZONE = "UTC"
 USE_I18N = False
@@ -165,8 +204,11 @@ SPECTACULAR_SETTINGS = {
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"timed": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "timed"}},
+    "formatters": {"json": {"()": "warehouse.config.operations.logs.JsonLines"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": None if DEBUG else "json"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django": {"level": "ERROR"}, "waitress.queue": {"level": "ERROR"}},
+    "loggers": {
+        name: {"level": "ERROR", "handlers": []}
+        for name in ("django", "waitress.queue", "axes", "calamine", "fastexcel")
+    },
 }

@@ -1,6 +1,7 @@
 """Starting Django, with a database that is ready for it."""
 
 import os
+from importlib import import_module
 from pathlib import Path
 
 from filelock import FileLock
@@ -17,6 +18,7 @@ def start_django() -> None:
     # Whatever Django project the user's shell is set up for, it is not this one.
     os.environ["DJANGO_SETTINGS_MODULE"] = SETTINGS
     django.setup()
+    import_module("warehouse.config.operations.checks")
 
 
 def prepare_database() -> None:

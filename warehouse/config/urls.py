@@ -1,7 +1,8 @@
+from django.conf import settings
 from django.contrib.auth import views as auth
 from django.contrib.auth.decorators import login_required
 from django.urls import include, path, re_path
-from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerView
+from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 from rest_framework.routers import SimpleRouter
 
 from analytics.allocation import api as allocation_api
@@ -9,13 +10,19 @@ from analytics.allocation import pages as allocation
 from analytics.allocation import plan_api, plan_pages
 from analytics.floor import api as floor_api
 from analytics.floor import pages as floor
+from analytics.mailing import pages as mailing
 from analytics.personal import api as personal_api
 from analytics.personal import pages as personal
+from analytics.privacy import api as privacy_api
+from analytics.privacy import pages as privacy
 from analytics.trained import api as trained_api
 from analytics.trained import pages as trained
 from analytics.workload import api as workload_api
 from analytics.workload import pages as workload
 from warehouse.accounts import pages as accounts
+from warehouse.accounts import sso
+from warehouse.audit import api as audit_api
+from warehouse.audit import pages as audit
 from warehouse.feeds import api as feeds_api
 from warehouse.feeds import pages as feeds
 from warehouse.floors import api as floors_api
@@ -29,8 +36,9 @@ from warehouse.labels import pages as labels
 from warehouse.runs import api as runs_api
 from warehouse.runs import pages as runs
 from warehouse.sites import api as sites_api
+from warehouse.sites import member_pages
 from warehouse.sites import pages as sites
-from warehouse.sites.access import ADMINS, KIOSKS, MANAGERS, OWNERS, READERS
+from warehouse.sites.access import ADMINS, KIOSKS, MANAGERS, MEMBERS, OWNERS, READERS, STAFF
 from warehouse.traces import api as traces_api
 from warehouse.uploads import anchor_pages
 from warehouse.uploads import api as uploads_api
@@ -45,13 +53,19 @@ from warehouse.workforce.pages import hours, kiosk, people, review, tags
 site_pages = [
     *open_to(KIOSKS, {"kiosk/": kiosk.kiosk}),
     *open_to(
-        READERS,
+        MEMBERS,
         {
             "": workload.overview,
+            "runs/finished/": runs.reload_when_finished,
+            "email/": mailing.email_reports,
+            "floors/<int:pk>/plan": floors.floor_plan,
+        },
+    ),
+    *open_to(
+        READERS,
+        {
             "workers/<int:pk>/": workload.worker,
             "shifts/<int:pk>/path/": workload.shift_path,
-            "floors/<int:pk>/plan": floors.floor_plan,
-            "runs/finished/": runs.reload_when_finished,
         },
     ),
     *open_to(
@@ -68,16 +82,16 @@ site_pages = [
             "floor/": floor.heatmap,
             "floor/zones/": floor.zone_times,
             "floor/replay/": floor.replay,
-            "review/": review.review,
-            "review/notice/": review.review_notice,
             "shifts/<int:pk>/correct/": hours.correct_shift,
             "workers/<int:pk>/add-shift/": hours.add_shift,
             "corrections/<int:pk>/withdraw/": hours.withdraw_correction,
         },
     ),
+    *open_to(STAFF, {"review/": review.review, "review/notice/": review.review_notice}),
     *open_to(
         OWNERS,
         {
+            "workers/<int:pk>/export/": privacy.export_worker,
             "workers/<int:pk>/phone/": personal.phone,
             "workers/<int:pk>/phone/personalise/": personal.personalise,
             "workers/<int:pk>/phone/activate/": personal.activate_personal_model,
@@ -136,8 +150,14 @@ site_pages = [
             "models/<int:pk>/": trained.model,
             "models/<int:pk>/file/": trained.download_model,
             "settings/": sites.site_settings,
-            "members/": sites.members,
-            "members/<int:pk>/delete/": sites.delete_member,
+            "members/": member_pages.members,
+            "members/<int:pk>/delete/": member_pages.delete_member,
+            "members/<int:pk>/reset/": member_pages.reset_member,
+            "tokens/<int:pk>/revoke/": member_pages.revoke_members_token,
+            "privacy/": privacy.privacy,
+            "zones/<int:pk>/purge/": privacy.purge_zone,
+            "people/<int:pk>/erase/": privacy.erase_worker,
+            "log/": audit.access_log,
             "phones/": personal.phones,
             "workers/<int:pk>/phone/reanalyse/": personal.reanalyse_phone_shifts,
         },
@@ -184,6 +204,8 @@ for prefix, viewset in {
     "tag-health": health_api.TagHealth,
     "alerts": health_api.Alerts,
     "reception": health_api.Reception,
+    "worker-data": privacy_api.WorkerData,
+    "log": audit_api.Log,
     "runs": runs_api.Runs,
     "labelled-paths": labels_api.LabelledPaths,
     "models": trained_api.Models,
@@ -198,12 +220,28 @@ api = [
     *sites_router.urls,
     path("sites/<slug:code>/", include(site_api.urls)),
     path("schema/", SpectacularAPIView.as_view(), name="schema"),
-    path("docs/", login_required(SpectacularSwaggerView.as_view(url_name="api:schema")), name="docs"),
+    path("docs/", login_required(SpectacularSwaggerSplitView.as_view(url_name="api:schema")), name="docs"),
 ]
+
+choose_password = auth.PasswordResetConfirmView.as_view(
+    template_name="accounts/choose_password.html",
+    success_url="/",
+    post_reset_login=True,
+    post_reset_login_backend="django.contrib.auth.backends.ModelBackend",
+)
 
 urlpatterns = [
     path("", sites.home, name="home"),
-    path("login/", auth.LoginView.as_view(template_name="accounts/login.html"), name="login"),
+    path(
+        "login/",
+        auth.LoginView.as_view(
+            template_name="accounts/login.html", extra_context={"sso": lambda: settings.OIDC_ISSUER}
+        ),
+        name="login",
+    ),
+    path("login/sso/", sso.begin, name="sso"),
+    path("login/sso/return/", sso.sso_return, name="sso_return"),
+    path("welcome/<uidb64>/<token>/", choose_password, name="choose_password"),
     path("logout/", auth.LogoutView.as_view(), name="logout"),
     path("account/", accounts.account, name="account"),
     path("account/tokens/<int:pk>/revoke/", accounts.revoke_token, name="revoke_token"),

@@ -54,7 +54,7 @@ def _work(queue: str) -> NoReturn:
                 execute_run.apply([run.pk])
                 continue
         except DatabaseError as error:
-            logger.warning("The database is out of reach: %s", error)
+            logger.warning("The database is out of reach: %s", type(error).__name__)
             time.sleep(RESTART_AFTER_S)
         time.sleep(POLL_S)
 

@@ -4,6 +4,7 @@ import io
 from collections import defaultdict
 from contextlib import nullcontext
 from datetime import datetime, timedelta
+from typing import Any
 
 import polars as pl
 from django.core.exceptions import ValidationError
@@ -21,6 +22,7 @@ from warehouse.runs.queue import request_analysis
 from warehouse.sites.models import Site
 from warehouse.traces import store
 from warehouse.traces.clocks import note_live_clocks
+from warehouse.traces.private import without_private_places
 from warehouse.uploads.models import Upload
 from warehouse.uploads.traces import hourly_spans, publish_hours
 
@@ -47,7 +49,7 @@ def options_of(source: Source, **given: str) -> ReadOptions:
 def keep(source: Source, batch: Batch) -> None:
     """Once this returns, the fixes will count."""
     now, reasons, fixes = timezone.now(), batch.rejections.reasons, batch.fixes
-    fixes.write_parquet(file := io.BytesIO(), statistics=False, compression="lz4")
+    without_private_places(source.site, fixes).write_parquet(file := io.BytesIO(), statistics=False, compression="lz4")
     with transaction.atomic():
         if len(fixes):
             counts = {"tags": fixes["tag"].n_unique(), "fixes": len(fixes), "rejections": reasons}
@@ -91,11 +93,14 @@ def merge_live(lease: Lease) -> None:
 
 
 def _merge(lease: Lease, name: str, batches: QuerySet[LiveBatch]) -> None:
-    fixes, reasons = [], []
+    fixes, reasons = [], list[dict[str, Any]]()
     for data, rejections in batches.values_list("data", "rejections").iterator(100):
-        fixes.append(pl.read_parquet(bytes(data)))
+        try:
+            fixes.append(pl.read_parquet(bytes(data)))
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException):  # it must not hold up all that follow
+            reasons.append({"reason": "a whole batch was damaged in the database", "count": 1})
         reasons += rejections
-    tags = sorted(pl.concat(fixes).partition_by("tag", as_dict=True, include_key=False).items())
+    tags = sorted(pl.concat(fixes).partition_by("tag", as_dict=True, include_key=False).items()) if fixes else []
     for first in range(0, len(tags), TAGS_AT_ONCE):
         with lease.writing():
             upload, some = _upload(lease.run.site, name), tags[first : first + TAGS_AT_ONCE]

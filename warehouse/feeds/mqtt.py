@@ -42,6 +42,7 @@ class Listener:
         client_id: str = "",
         password: str = "",
         ca_file: str | None = None,
+        alive: Callable[[], None] = lambda: None,
     ) -> None:
         self._source, self._topics, self._say, self._new = source, topics, say, version == 5
         self._address = address = urlsplit(broker if "://" in broker else f"mqtt://{broker}")
@@ -66,7 +67,7 @@ class Listener:
         if address.username:
             client.username_pw_set(unquote(address.username), password or unquote(address.password or ""))
         client.on_connect, client.on_subscribe, client.on_message = self._connected, self._subscribed, self._received
-        self._failures = 0
+        self._failures, self._alive = 0, alive
 
     def run(self, stopped: Callable[[], bool]) -> None:
         while not stopped():
@@ -74,7 +75,7 @@ class Listener:
                 self._connect()
                 self._listen(stopped)
             except OSError as error:
-                logger.warning("The broker is out of reach: %s", error)
+                logger.warning("The broker is out of reach: %s", type(error).__name__)
             # What is stored without its acknowledgement comes again, and counts once.
             self._store(stopped)
             if not stopped():
@@ -119,6 +120,7 @@ class Listener:
                 for _, mid, qos in self._store(stopped):
                     self._client.ack(mid, qos)
                 due = time.monotonic() + STORE_EVERY_S
+                self._alive()
 
     def _store(self, stopped: Callable[[], bool]) -> list[tuple[Message, int, int]]:
         """Returns what may be acknowledged. It waits for the database, however long."""
@@ -128,7 +130,7 @@ class Listener:
                 self._keep([message for message, *_ in waiting])
                 break
             except (DatabaseError, InterfaceError) as error:
-                logger.warning("The database is out of reach: %s", error)
+                logger.warning("The database is out of reach: %s", type(error).__name__)
                 connection.close()
                 if stopped():
                     return []

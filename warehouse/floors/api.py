@@ -8,11 +8,12 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
+from rest_framework.response import Response
 
 from warehouse.floors import aisles, changes
 from warehouse.floors.models import Aisle, Anchor, Floor, FloorPlan, Zone, current_zones, in_current_layout
 from warehouse.floors.pages import floor_plan
-from warehouse.sites.access import MANAGERS
+from warehouse.sites.access import STAFF
 from warehouse.web.site_api import SiteViewSet, valid
 from warehouse.web.table_api import Downloadable
 
@@ -34,7 +35,7 @@ class FloorSerializer(serializers.ModelSerializer):
 class Floors(mixins.ListModelMixin, mixins.RetrieveModelMixin, SiteViewSet):
     """Floors come into being when a file names them."""
 
-    model, serializer_class, readers = Floor, FloorSerializer, MANAGERS
+    model, serializer_class, readers = Floor, FloorSerializer, STAFF
 
     @extend_schema(responses={(200, "image/*"): OpenApiTypes.BINARY})
     @action(detail=True)
@@ -63,7 +64,7 @@ class Moment(serializers.Serializer):
 class Anchors(mixins.ListModelMixin, SiteViewSet):
     """The layout that holds now, or `at` another time. Upload another to change it."""
 
-    model, serializer_class, readers = Anchor, AnchorSerializer, MANAGERS
+    model, serializer_class, readers = Anchor, AnchorSerializer, STAFF
     filterset_class = AnchorFilter
 
     def get_queryset(self) -> QuerySet[Anchor]:
@@ -76,8 +77,8 @@ class ZoneSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Zone
-        fields = ["id", "name", "floor", "kind", "outline", "upload"]
-        read_only_fields = ["upload"]
+        fields = ["id", "name", "floor", "kind", "outline", "past", "upload"]
+        read_only_fields = ["past", "upload"]
 
     def create(self, values: dict[str, Any]) -> Zone:
         site, kind = self.context["view"].viewer.site, values.get("kind", Zone.Kind.AREA)
@@ -95,6 +96,13 @@ class Zones(mixins.CreateModelMixin, mixins.DestroyModelMixin, Downloadable):
 
     def perform_destroy(self, instance: Zone) -> None:
         changes.delete_zone(instance)
+
+    @extend_schema(request=None, responses={202: ZoneSerializer})
+    @action(detail=True, methods=["post"])
+    def purge(self, request: Request, code: str, pk: str) -> Response:
+        """Deletes the stored positions in this floor's private zones, for good."""
+        changes.purge_past(zone := self.get_object())
+        return self.answer(zone, 202)
 
 
 class AisleSerializer(serializers.ModelSerializer):

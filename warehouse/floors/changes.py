@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from django.core.exceptions import ValidationError
 from django.db.models import F
 
 from warehouse.floors.models import Floor, Zone
@@ -36,3 +37,11 @@ def delete_zone(zone: Zone) -> None:
     with changing_layout(zone.site):
         # With the earlier ones of its name, which would otherwise take its place.
         Zone.objects.filter(floor=zone.floor_id, name=zone.name).delete()
+
+
+def purge_past(zone: Zone) -> None:
+    if zone.kind != Zone.Kind.PRIVATE:
+        raise ValidationError("Only a private zone's past can be deleted.")
+    with changing(zone.site, "A private zone's past is to be deleted"):
+        zone.past = Zone.Past.PURGING
+        zone.save(update_fields=["past"])

@@ -31,6 +31,8 @@ class Floor(models.Model):
 class Anchor(models.Model):
     """A layout holds from its `since` until the next. Of several uploads for one `since`, the latest counts."""
 
+    SHARED = True
+
     site = models.ForeignKey(Site, models.CASCADE, related_name="+")
     floor = models.ForeignKey(Floor, models.CASCADE, related_name="anchors")
     upload = models.ForeignKey("uploads.Upload", models.CASCADE, related_name="anchors")
@@ -88,11 +90,17 @@ class Zone(models.Model):
         CHARGER = "charger"
         PRIVATE = "private"
 
+    class Past(models.TextChoices):
+        KEPT = "kept", "Earlier positions are kept"
+        PURGING = "purging", "Earlier positions are being deleted"
+        PURGED = "purged", "Earlier positions are deleted"
+
     site = models.ForeignKey(Site, models.CASCADE, related_name="zones")
     floor = models.ForeignKey(Floor, models.CASCADE, related_name="zones")
     upload = models.ForeignKey("uploads.Upload", models.CASCADE, null=True, blank=True, related_name="zones")
     name = models.CharField(max_length=100)
     kind = models.CharField(max_length=10, choices=Kind, default=Kind.AREA)
+    past = models.CharField(max_length=10, choices=Past, default=Past.KEPT, help_text="Of a private zone.")
     outline = models.JSONField(help_text="A GeoJSON polygon or multipolygon, in metres.")
 
     class Meta:

@@ -28,7 +28,10 @@ class Drawing(forms.Form):
 
 class ZoneForm(Drawing):
     name = forms.CharField(max_length=100, help_text="It replaces a zone of the same name.")
-    kind = forms.ChoiceField(choices=Zone.Kind.choices, help_text="A tag that stays in a charger zone is docked.")
+    kind = forms.ChoiceField(
+        choices=Zone.Kind.choices,
+        help_text="A tag that stays in a charger zone is docked. No position in a private zone is stored.",
+    )
 
     def clean_corners(self) -> Any:
         match corners := self.cleaned_data["corners"]:

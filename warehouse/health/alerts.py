@@ -10,6 +10,7 @@ from django.utils import timezone
 from warehouse.feeds.watching import missing_files
 from warehouse.periods import Period
 from warehouse.runs.models import Run
+from warehouse.runs.queue import is_stalled
 from warehouse.sites.models import Site
 from warehouse.workforce.models import RosterEntry, Shift
 
@@ -27,6 +28,10 @@ def alerts_of(site: Site, now: datetime) -> Iterator[Alert]:
     if last and last.state == Run.State.FAILED:
         yield Alert(
             "analysis", "The latest analysis failed, so some figures are not up to date. The Runs page says why."
+        )
+    if is_stalled(now):
+        yield Alert(
+            "stalled", "Background work has waited for over ten minutes. Check that the workers and beat are running."
         )
     for source in site.sources.filter(heard_at__lt=now - QUIET):
         if _at_work(site, Period(now - QUIET, now)):

@@ -65,7 +65,7 @@ def recent_fixes(site: Site, floor_ids: Collection[int]) -> pl.DataFrame:
             )
             even = (gap_s - gap_s.shift()).abs() < 0.3 * gap_s
             parts.append(rows.with_columns(noise_m=pl.when(even).then(bend), lost_s=(gap_s - gap_s.median()) * lost))
-    return pl.concat(parts).collect()
+    return pl.concat(parts).drop_nulls("x").collect()
 
 
 def measured(fixes: pl.DataFrame, side: float) -> pl.DataFrame:

@@ -8,7 +8,7 @@ from warehouse.floors.zones import MAX_COORDINATE_M
 from warehouse.jobs.locations import location_map, place_location
 from warehouse.jobs.models import Job, LocationSheet
 from warehouse.jobs.unmatched import outside_shifts, unknown_bins, unknown_workers
-from warehouse.sites.access import MANAGERS
+from warehouse.sites.access import STAFF
 from warehouse.web.table_api import TableViewSet, table_of
 
 
@@ -20,7 +20,7 @@ class LocationRow(serializers.Serializer):
 
 
 class Locations(TableViewSet):
-    model, serializer_class, readers = LocationSheet, LocationRow, MANAGERS
+    model, serializer_class, readers = LocationSheet, LocationRow, STAFF
 
     @extend_schema(responses=table_of(LocationRow(many=True)))
     def list(self, request: Request, code: str) -> HttpResponseBase:

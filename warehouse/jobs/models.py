@@ -1,10 +1,11 @@
+from collections.abc import Collection
 from typing import NamedTuple
 
 from django.db import models
-from django.db.models import F, Q
+from django.db.models import Exists, F, OuterRef, Q
 
 from warehouse.sites.models import Site
-from warehouse.workforce.models import Worker
+from warehouse.workforce.models import Shift, Worker
 
 
 class Line(NamedTuple):
@@ -66,6 +67,14 @@ class Job(models.Model):
 
     def __str__(self) -> str:
         return self.code
+
+    @staticmethod
+    def of_teams(ids: Collection[int]) -> Q:
+        """Open jobs are everybody's to plan, but for those of another team's worker."""
+        then = Shift.objects.filter(
+            worker=OuterRef("worker"), team__in=ids, start__lte=OuterRef("end"), end__gte=OuterRef("start")
+        )
+        return Q(Exists(then)) | (Q(end=None) & (Q(worker=None) | Q(worker__team__in=ids)))
 
     @property
     def lines(self) -> list[Line]:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from django.conf import settings
+from django.db import InterfaceError, InternalError, OperationalError, connection
 from django.utils.module_loading import import_string
 
 from warehouse.runs.lease import Lease, LeaseLost, Watcher, due_runs
@@ -18,6 +19,8 @@ logger = logging.getLogger(__name__)
 # Work that kills its process, as by using up memory, must not do so for ever.
 MAX_ATTEMPTS = 5
 POLL_S = 0.2
+# A database that restarts, or a disk that is full.
+PASSING = (OperationalError, InterfaceError, InternalError, OSError)
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,13 @@ def _attempt(lease: Lease) -> Outcome:
         return import_string(settings.RUN_KINDS[lease.run.kind])(lease)
     except LeaseLost:
         raise
+    except PASSING as error:
+        if lease.run.attempts >= MAX_ATTEMPTS:
+            logger.exception("Run %s failed", lease.run.pk)
+            return Outcome(errors=["The database or the disk kept failing. Check the free space and the server's log."])
+        logger.exception("Run %s was interrupted, and is taken up again once its lease has lapsed", lease.run.pk)
+        connection.close_if_unusable_or_obsolete()
+        raise LeaseLost from error
     except Exception as error:
         logger.exception("Run %s failed", lease.run.pk)
         return Outcome(errors=[f"Unexpected {type(error).__name__}. The server's log has the details."])

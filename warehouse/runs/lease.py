@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
 
+from django.conf import settings
 from django.db import DatabaseError, IntegrityError, connection, transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.db.models.functions import Now
@@ -17,7 +18,7 @@ from warehouse.runs.models import Run
 logger = logging.getLogger(__name__)
 
 # Judged by the database's clock, so that the workers' clocks need not agree.
-TERM = timedelta(seconds=30)
+TERM = timedelta(seconds=settings.LEASE_S)
 RENEW_EVERY_S = 1.0
 
 Watcher = Callable[[float], None]
@@ -99,7 +100,7 @@ class Lease:
                 try:
                     self._renew()
                 except DatabaseError as error:
-                    logger.warning("Could not renew the lease of run %s: %s", self.run.pk, error)
+                    logger.warning("Could not renew the lease of run %s: %s", self.run.pk, type(error).__name__)
                     connection.close()
         except LeaseLost:
             pass  # the work finds out at its next write

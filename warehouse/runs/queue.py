@@ -1,7 +1,7 @@
 """Accepting work."""
 
 import logging
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from typing import Any
 
 from django.conf import settings
@@ -14,6 +14,8 @@ from warehouse.runs.models import ACTIVE, QUEUES, Run
 from warehouse.sites.models import Site
 
 logger = logging.getLogger(__name__)
+
+STALLED = timedelta(minutes=10)
 
 
 def enqueue(site: Site, kind: str, reason: str, worker: Any = None, *, held: bool = False) -> Run:
@@ -36,6 +38,13 @@ def figures_are_coming(site: Site) -> bool:
     return site.runs.filter(kind__in=(Run.Kind.IMPORT, Run.Kind.ANALYSIS), state__in=ACTIVE).exists()
 
 
+def is_stalled(now: datetime) -> bool:
+    """Work has waited for long, and nobody is doing any of its kind."""
+    running = set(Run.objects.filter(state=Run.State.RUNNING, leased_until__gte=now).values_list("kind", flat=True))
+    waiting = set(due_runs().filter(created_at__lt=now - STALLED).values_list("kind", flat=True))
+    return any(waiting & set(kinds) and not running & set(kinds) for kinds in QUEUES.values())
+
+
 def retry(run: Run) -> None:
     fresh = {"attempts": 0, "progress": 0, "summary": "", "errors": [], "started_at": None, "finished_at": None}
     if not Run.objects.filter(pk=run.pk, state__in=(Run.State.FAILED, Run.State.HELD)).update(
@@ -50,7 +59,8 @@ def enqueue_nightly(now: datetime) -> None:
     """One analysis per site and local date, once its hour has come. A missed one starts late."""
     for site in Site.objects.all():
         night: date = site.local_date(now)
-        if site.created_at <= datetime.combine(night, site.nightly_at, site.zone) <= now:
+        night -= timedelta(days=datetime.combine(night, site.nightly_at, site.zone) > now)
+        if site.created_at <= datetime.combine(night, site.nightly_at, site.zone):
             Run.objects.get_or_create(site=site, night=night, defaults={"kind": Run.Kind.ANALYSIS, "reason": "Nightly"})
 
 
@@ -63,6 +73,6 @@ def announce_due_runs() -> None:
     try:
         for queue, kinds in QUEUES.items():
             for run_id in due_runs().filter(kind__in=kinds).values_list("pk", flat=True):
-                import_string(settings.RUN_TASK).apply_async([run_id], queue=queue)
-    except OperationalError as error:
-        logger.warning("The broker is out of reach, so runs wait for the next tick: %s", error)
+                import_string(settings.RUN_TASK).apply_async([run_id], queue=queue, retry=False)
+    except (OperationalError, OSError):
+        logger.warning("The broker is out of reach, so runs wait for the next tick")

@@ -6,21 +6,23 @@ from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 from rest_framework.viewsets import GenericViewSet
 
+from warehouse.audit.recording import record
 from warehouse.sites.access import sites_of, viewer_for
-from warehouse.sites.models import SETTINGS, Site
+from warehouse.sites.models import PRIVACY, RETENTION, SETTINGS, Site
 from warehouse.workforce.changes import save_site
 
 
 class SiteSerializer(serializers.ModelSerializer):
     class Meta:
         model = Site
-        fields = ["code", *SETTINGS, "simulated"]
+        fields = ["code", *SETTINGS, *PRIVACY, "simulated"]
         read_only_fields = ["simulated"]
 
     def update(self, site: Site, values: dict[str, Any]) -> Site:
         if values.get("code", site.code) != site.code:
             raise serializers.ValidationError({"code": "A site's code is permanent."})
         vars(site).update(values)
+        site.retention_chosen |= bool(values.keys() & set(RETENTION))
         save_site(site)
         return site
 
@@ -36,6 +38,11 @@ class Sites(
 
     def get_queryset(self) -> QuerySet[Site]:
         return sites_of(self.request.user)
+
+    def finalize_response(self, request: Request, response: Any, *args: Any, **kwargs: Any) -> Any:
+        if request.method not in SAFE_METHODS and response.status_code == 200 and "code" in self.kwargs:
+            record(viewer_for(request.user, self.kwargs["code"]), request, response)
+        return super().finalize_response(request, response, *args, **kwargs)
 
     def check_permissions(self, request: Request) -> None:
         super().check_permissions(request)

@@ -19,6 +19,8 @@ SETTINGS = [
     "max_shift_km",
     "max_week_km",
 ]
+RETENTION = ["keep_fixes_days", "keep_timelines_days", "keep_totals_days"]
+PRIVACY = ["shows", "min_team_size", *RETENTION]
 
 
 @cache
@@ -31,7 +33,19 @@ def validate_time_zone(name: str) -> None:
         raise ValidationError("Give a time zone by its IANA name, such as Europe/Berlin or America/Chicago.")
 
 
+def _days(label: str, about: str) -> "models.PositiveSmallIntegerField[int | None, int | None]":
+    limits = [MinValueValidator(2), MaxValueValidator(9000)]
+    return models.PositiveSmallIntegerField(
+        f"keep {label} (days)", null=True, blank=True, validators=limits, help_text=about
+    )
+
+
 class Site(models.Model):
+    class Shows(models.TextChoices):
+        NAMES = "names", "Workers by name"
+        PSEUDONYMS = "pseudonyms", "Workers by pseudonym"
+        TEAMS = "teams", "Team totals only"
+
     class Units(models.TextChoices):
         METRES = "metres", "Metres and kilometres"
         MILES = "miles", "Feet and miles"
@@ -65,6 +79,17 @@ class Site(models.Model):
         validators=[MinValueValidator(0.01), MaxValueValidator(1000)],
         help_text="The same, from Monday to Sunday.",
     )
+    shows = models.CharField("figures are shown for", max_length=10, choices=Shows, default=Shows.NAMES)
+    min_team_size = models.PositiveSmallIntegerField(
+        "smallest team",
+        default=5,
+        validators=[MinValueValidator(3), MaxValueValidator(1000)],
+        help_text="Where only team totals are shown, a team's day needs this many people.",
+    )
+    keep_fixes_days = _days("positions", "Also phones' recordings of shifts.")
+    keep_timelines_days = _days("timelines", "Also single jobs.")
+    keep_totals_days = _days("totals", "Also rosters and the access log.")
+    retention_chosen = models.BooleanField(default=False)
     layout_revision = models.PositiveIntegerField(
         default=0, help_text="Rises with every change to zones, aisles or bins."
     )
@@ -94,6 +119,10 @@ class Site(models.Model):
     def zone(self) -> zoneinfo.ZoneInfo:
         return zoneinfo.ZoneInfo(self.timezone)
 
+    @property
+    def has_pseudonyms(self) -> bool:
+        return self.shows == self.Shows.PSEUDONYMS
+
     def local_date(self, instant: datetime) -> date:
         return instant.astimezone(self.zone).date()
 
@@ -111,6 +140,7 @@ class Site(models.Model):
 class Role(models.TextChoices):
     ADMIN = "admin"
     MANAGER = "manager"
+    OBSERVER = "observer"
     WORKER = "worker"
     KIOSK = "kiosk"
 
@@ -120,6 +150,10 @@ class Membership(models.Model):
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")
     role = models.CharField(max_length=10, choices=Role, default=Role.MANAGER)
     worker = models.ForeignKey("workforce.Worker", models.CASCADE, null=True, blank=True, related_name="memberships")
+    all_teams = models.BooleanField(
+        default=True, help_text="So that deleting someone's last team gives them none, not all."
+    )
+    teams = models.ManyToManyField("workforce.Team", blank=True, related_name="+")
 
     class Meta:
         constraints = [

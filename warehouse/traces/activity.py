@@ -23,7 +23,7 @@ ByTag = dict[int, list[Period]]
 
 def hours_of(tag: Tag, fixes: pl.DataFrame) -> list[TagHour]:
     """Unsaved, from all the tag's distinct fixes in some whole hours."""
-    if fixes.is_empty():
+    if (fixes := fixes.drop_nulls("x_mm")).is_empty():
         return []
     t_ms = fixes["t_ms"].to_numpy()
     each = minutes.minutes_of(fixes, tag.site.floor_ids())

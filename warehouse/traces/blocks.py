@@ -20,7 +20,7 @@ class DamagedBlock(ValueError):
 def encode(fixes: pl.DataFrame) -> Iterator[TraceBlock]:
     """One floor's fixes, in time order, as a block per hour."""
     for (hour,), part in fixes.with_columns(hour=pl.col("t_ms") // HOUR_MS).group_by("hour", maintain_order=True):
-        # A fix without a height is skipped, so that the next height follows on from the last.
+        # A value that is missing is skipped, so that the next follows on from the last.
         deltas = part.select(pl.col(name) - pl.col(name).forward_fill().shift().fill_null(0) for name in VALUES)
         buffer = io.BytesIO()
         deltas.write_parquet(buffer, statistics=False)

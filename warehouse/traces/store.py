@@ -13,6 +13,7 @@ from warehouse.periods import HOUR_MS, Period, to_ms
 from warehouse.traces import activity, blocks
 from warehouse.traces.merging import IDENTITY, distinct
 from warehouse.traces.models import Tag, TagHour, TraceBlock, TraceBlockQuerySet
+from warehouse.traces.private import without_private_places
 from warehouse.uploads.models import Upload
 
 SCHEMA = {**dict.fromkeys(blocks.VALUES, pl.Int64), "floor": pl.String}
@@ -31,10 +32,15 @@ def in_period(stored: TraceBlockQuerySet, period: Period) -> TraceBlockQuerySet:
     return stored.published().filter(hour__range=hours, first_ms__lt=end_ms, last_ms__gte=start_ms)
 
 
-def read_fixes(tag_id: int, period: Period) -> pl.DataFrame:
-    """The tag's distinct fixes in time order, whichever imports brought them and in whatever order."""
+def read_fixes(tag_id: int, period: Period, *, private: bool = False) -> pl.DataFrame:
+    """The tag's distinct fixes in time order, whichever imports brought them and in whatever order.
+
+    With `private`, those in private zones are among them, without a place.
+    """
     fixes = _merge(in_period(TraceBlock.objects.filter(tag=tag_id), period).select_related("floor"))
-    return fixes.filter(pl.col("t_ms").is_between(to_ms(period.start), to_ms(period.end), closed="left"))
+    return (fixes if private else fixes.drop_nulls("x_mm")).filter(
+        pl.col("t_ms").is_between(to_ms(period.start), to_ms(period.end), closed="left")
+    )
 
 
 def add_fixes(
@@ -45,7 +51,7 @@ def add_fixes(
     Repeats are stored too, so that undoing the import that first brought them takes nothing from this one.
     A live upload's blocks for the same hours are replaced by ones that hold both.
     """
-    fixes = distinct(fixes)
+    fixes = distinct(without_private_places(upload.site, fixes))
     there = {"tag__site": upload.site, "tag__code": tag_code, "hour__in": (fixes["t_ms"] // HOUR_MS).unique().to_list()}
     stored = list(TraceBlock.objects.published().filter(**there).select_related("floor"))
     own = [block for block in stored if block.upload_id == upload.pk]
@@ -62,7 +68,7 @@ def add_fixes(
             for block in floor_blocks:
                 block.site, block.upload, block.tag, block.floor = upload.site, upload, tag, floor
             TraceBlock.objects.bulk_create(floor_blocks, batch_size=100)
-    new = fixes.join(known, on=IDENTITY, how="anti") if len(known) else fixes
+    new = fixes.join(known, on=IDENTITY, how="anti", nulls_equal=True) if len(known) else fixes
     together = distinct(pl.concat([known, new.select(known.columns)])) if len(known) else fixes
     return Added(tag.pk, new["t_ms"], activity.hours_of(tag, together) if len(new) else [])
 

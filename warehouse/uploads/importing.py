@@ -7,9 +7,10 @@ from django.core.files.base import ContentFile
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
+from warehouse.floors.models import Zone
 from warehouse.jobs.locations import location_map
 from warehouse.readers.problems import BadFile
-from warehouse.runs.execution import Outcome
+from warehouse.runs.execution import PASSING, Outcome
 from warehouse.runs.lease import Lease, LeaseLost
 from warehouse.runs.queue import request_analysis
 from warehouse.sites.models import Site
@@ -52,7 +53,7 @@ def run_import(lease: Lease) -> Outcome:
         _discard_unpublished(upload, lease)
         try:
             _store(upload, lease)
-        except LeaseLost:
+        except (LeaseLost, *PASSING):
             raise
         except Exception as error:
             _discard_unpublished(upload, lease)
@@ -104,6 +105,13 @@ def _store(upload: Upload, lease: Lease) -> None:
             upload.note_reading(table)
         if table and upload.rejections:
             header, *rows = table.rejected_rows()
+            if upload.kind == Upload.Kind.TRACES and upload.site.zones.filter(kind=Zone.Kind.PRIVATE).exists():
+                # Where such a row lies may not be known, so none keeps its position.
+                kept = {table.columns[name].index for name in ("tag", "time") if name in table.columns} | {
+                    len(header) - 2,
+                    len(header) - 1,
+                }
+                rows = [[cell if index in kept else None for index, cell in enumerate(row)] for row in rows]
             upload.rejects = receiving.keep(ContentFile(b"".join(csv_parts(header, rows, numbers_as_text=True))))
     with lease.writing():
         upload.imported_at = timezone.now()

@@ -41,6 +41,10 @@ class ZoneImporter(Importer):
         for kind in (Zone.Kind.CHARGER, Zone.Kind.PRIVATE):
             if names := [name for _, name, own, _ in self.zones if own == kind]:
                 self.upload.notes.append(f"{kind.label} zones: {some_of(names)}.")
+        if any(kind == Zone.Kind.PRIVATE for _, _, kind, _ in self.zones):
+            self.upload.notes.append(
+                "Earlier positions in private zones are still stored. Delete them under Set-up, Privacy."
+            )
         layout_changed(self.site)
 
     def undo(self) -> None:

@@ -12,7 +12,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.viewsets import GenericViewSet
 
-from warehouse.sites.access import ADMINS, MANAGERS, Viewer, viewer_for
+from warehouse.audit.recording import record
+from warehouse.sites.access import ADMINS, STAFF, Viewer, viewer_for
 
 
 class SiteViewSet(GenericViewSet):
@@ -33,9 +34,16 @@ class SiteViewSet(GenericViewSet):
 
     def check_permissions(self, request: Request) -> None:
         super().check_permissions(request)
-        if self.viewer.role not in (self.readers if request.method in SAFE_METHODS else self.writers):
-            self.permission_denied(request, f"The role “{self.viewer.role}” may not do this on this site.")
+        if not self.viewer.may(self.readers if request.method in SAFE_METHODS else self.writers):
+            hidden = self.viewer.totals_only or not self.viewer.sees_names
+            privacy = ", or its privacy setting forbids it" * hidden
+            self.permission_denied(request, f"The role “{self.viewer.role}” may not do this on this site{privacy}.")
         timezone.activate(self.viewer.site.zone)
+
+    def finalize_response(self, request: Request, response: Any, *args: Any, **kwargs: Any) -> Any:
+        if response.status_code < 400 and request.method != "OPTIONS":
+            record(self.viewer, request, response)
+        return super().finalize_response(request, response, *args, **kwargs)
 
     def get_queryset(self) -> QuerySet[Any]:
         if getattr(self, "swagger_fake_view", False):
@@ -45,17 +53,17 @@ class SiteViewSet(GenericViewSet):
     def given(self, shape: type[serializers.Serializer]) -> Mapping[str, Any]:
         return valid(shape, self.request.data, self.get_serializer_context())
 
-    def answer(self, record: Model, status: int = 200) -> Response:
+    def answer(self, row: Model, status: int = 200) -> Response:
         assert self.serializer_class
-        return Response(self.serializer_class(record, context=self.get_serializer_context()).data, status)
+        return Response(self.serializer_class(row, context=self.get_serializer_context()).data, status)
 
 
 class Readable(mixins.ListModelMixin, mixins.RetrieveModelMixin, SiteViewSet):
-    readers = MANAGERS
+    readers: Collection[str] = STAFF
 
 
 class Editable(mixins.CreateModelMixin, mixins.UpdateModelMixin, mixins.DestroyModelMixin, Readable):
-    def store(self, record: Any, given: dict[str, Any]) -> None:
+    def store(self, row: Any, given: dict[str, Any]) -> None:
         raise NotImplementedError
 
     def perform_create(self, serializer: Any) -> None:

@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponseBase
 from django.urls import URLPattern, path
 from django.utils import timezone
 
+from warehouse.audit.recording import record
 from warehouse.sites.access import viewer_for
 
 Page = Callable[..., HttpResponseBase]
@@ -23,9 +24,11 @@ def _view(page: Page, roles: Collection[str]) -> Page:
     @wraps(page)
     def view(request: HttpRequest, code: str, **arguments: Any) -> HttpResponseBase:
         viewer = request.viewer = viewer_for(request.user, code)  # type: ignore[attr-defined]
-        if viewer.role not in roles:
+        if not viewer.may(roles):
             raise PermissionDenied
         with timezone.override(viewer.site.zone):
-            return page(request, viewer, **arguments)
+            response = page(request, viewer, **arguments)
+        record(viewer, request, response)
+        return response
 
     return view

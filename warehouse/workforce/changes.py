@@ -11,9 +11,10 @@ from django.db.models import F, Max, Min, QuerySet
 
 from warehouse.periods import ALWAYS, Period
 from warehouse.runs.queue import request_analysis
-from warehouse.sites.models import SETTINGS, Site
+from warehouse.sites.models import PRIVACY, SETTINGS, Site
 from warehouse.traces.models import Tag
 from warehouse.workforce.models import IN_FORCE, Assignment, ShiftPattern, Worker, overlapping
+from warehouse.workforce.models.people import new_pseudonym
 from warehouse.workforce.shifts import inputs_changed, refresh_shifts
 from warehouse.workforce.stand_ins import settle_stand_ins
 from warehouse.workforce.wearing import Changes, settle_assignments
@@ -41,7 +42,13 @@ def save_site(site: Site) -> None:
         if before.timezone != site.timezone and site.uploads.exclude(imported_at=None).filter(undone_at=None).exists():
             message = "Imported local times were read in the present zone. Undo the imports before changing it."
             raise ValidationError({"timezone": message})
-        site.save(update_fields=SETTINGS)
+        site.save(update_fields=[*SETTINGS, *PRIVACY, "retention_chosen"])
+        if before.has_pseudonyms != site.has_pseudonyms:
+            workers = list(site.workers.all())
+            for worker in workers:
+                worker.pseudonym = new_pseudonym() if site.has_pseudonyms else ""
+            Worker.objects.bulk_update(workers, ["pseudonym"], batch_size=200)
+            site.shifts.touch()
         if before.riding_speed_mps != site.riding_speed_mps:
             site.shifts.outdate()
             request_analysis(site, "The riding speed changed")
@@ -93,7 +100,7 @@ def hand_out(worker: Worker, tag: str, at: datetime) -> Assignment:
     with changing(worker.site, "A tag was handed out"):
         record, pooled = _tag_for(worker, tag), worker.assignments.filter(ends=Assignment.Ends.PUT_DOWN)
         if worker.left_on and worker.left_on < worker.site.local_date(at):
-            raise ValidationError(f"{worker} has left. Ask a supervisor.")
+            raise ValidationError(f"{worker.real_name} has left. Ask a supervisor.")
         if again := pooled.filter(tag=record, start__lte=at, end__gt=at, start__gt=at - timedelta(minutes=5)).first():
             return again
         for earlier in pooled.filter(start__lt=at, planned_end__gt=at):
@@ -112,7 +119,7 @@ def _assign(worker: Worker, tag: Tag, period: Period, ends: str) -> Assignment:
     inputs_changed(worker.site, add_assignments([assignment]))
     assignment.refresh_from_db()
     if not assignment.period and ends != Assignment.Ends.PUT_DOWN:
-        raise ValidationError(f"{worker} already has tag {tag} in all of that time.")
+        raise ValidationError(f"{worker.real_name} already has tag {tag} in all of that time.")
     return assignment
 
 

@@ -63,6 +63,8 @@ def withdraw(correction: Correction) -> None:
 
 
 def _correction(worker: Worker, shift: Shift | None, user: Any) -> Correction:
+    if shift and shift.frozen:
+        raise ValidationError("This shift's positions have expired, so it can no longer be changed.")
     correction = (shift and correction_of(shift)) or Correction(site=worker.site, worker=worker)
     if shift and not correction.pk:
         correction.start, correction.end, correction.replaces = shift.start, shift.end, breaks.stored([shift.period])

@@ -17,7 +17,7 @@ class WorkerField(forms.ModelChoiceField):
         super().__init__(Worker.objects.none(), empty_label="", **options)
 
     def label_from_instance(self, worker: Any) -> str:
-        return (f"{worker} ({worker.code})" if worker.name else str(worker)) + ", left" * bool(worker.left_on)
+        return (f"{worker.name} ({worker.code})" if worker.name else worker.code) + ", left" * bool(worker.left_on)
 
 
 def offer_workers(form: forms.BaseForm, viewer: Viewer, but: Worker | None = None) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from django.core.exceptions import ValidationError
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from warehouse.periods import Period
 from warehouse.sites.access import Viewer
@@ -27,7 +27,11 @@ def worker_named(viewer: Viewer, code: str | None) -> Worker:
     people = real(viewer.sees(Worker)).select_related("site")
     if not code and not viewer.worker_id:
         raise ValidationError({"worker": "Say whose it is, by the worker's id."})
-    if worker := (people.filter(code=code) if code else people).first():
+    if worker := (
+        people.filter(Q(shown_code=code) | (Q(code=code) if viewer.is_admin or viewer.worker_id else Q()))
+        if code
+        else people
+    ).first():
         return worker
     raise ValidationError({"worker": f"There is no worker with the id “{code}”."})
 

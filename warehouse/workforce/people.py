@@ -94,6 +94,8 @@ def delete_worker(worker: Worker) -> None:
             raise ValidationError(
                 "This worker has roster rows, tags or recordings. Archive them, or remove those first."
             )
+        if worker.shifts.filter(frozen=True).exists():
+            raise ValidationError("This worker has past figures. Archive them, or erase them.")
         delete_workers(Worker.objects.filter(pk=worker.pk))
         names_changed(worker.site)
         settle_stand_ins(worker.site)
@@ -104,12 +106,16 @@ def save_group(group: Team | JobRole) -> None:
         drove = isinstance(group, JobRole) and JobRole.objects.filter(pk=group.pk, drives=True).exists()
         group.validate_constraints()
         group.save()
-        group.shifts.touch(revision=F("revision") + int(drove != getattr(group, "drives", False)))
+        group.shifts.touch()
+        if drove != getattr(group, "drives", False):
+            group.shifts.outdate()
 
 
 def delete_group(group: Team | JobRole) -> None:
     with changing(group.site, "A team or role was removed"):
-        group.shifts.touch(revision=F("revision") + int(getattr(group, "drives", False)))
+        group.shifts.touch()
+        if getattr(group, "drives", False):
+            group.shifts.outdate()
         group.delete()
 
 

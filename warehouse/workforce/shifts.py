@@ -6,6 +6,8 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import timedelta
 from typing import TypeVar
 
+from django.db.models import Q
+
 from warehouse.periods import ALWAYS, Period
 from warehouse.phones.models import Purpose, Recording
 from warehouse.sites.models import Site
@@ -76,20 +78,27 @@ def _refresh(site: Site, workers: list[Worker], patterns: Sequence[ShiftPattern]
     assignments = _by_worker(assignments_during(context).filter(worker__in=workers))
     tag_ids = {assignment.tag_id for rows in assignments.values() for assignment in rows}
     in_use = activity.in_use(activity.in_period(TagHour.objects.filter(tag__in=tag_ids), context))
-    existing = _by_worker(Shift.objects.filter(overlapping(window), worker__in=workers))
+    existing = _by_worker(
+        Shift.objects.filter(overlapping(window) | (overlapping(context) & Q(frozen=True)), worker__in=workers)
+    )
 
     pairs: list[tuple[Shift | None, Shift | None]] = []
     for worker in workers:
         given, claimed = _given(corrections[worker.pk], entries[worker.pk])
+        frozen = [each.period for each in existing[worker.pk] if each.frozen]
         active = [*_while_worn(in_use, worn_tags(assignments[worker.pk], context))]
         active += filter(None, (each.period for each in recordings[worker.pk]))
         given += [
             Shift(start=each.start, end=each.end, basis=basis)
             for each, basis in infer_shifts(active, claimed, patterns, site)
         ]
-        wanted = [_completed(shift, worker, patterns, site) for shift in given if shift.period & window]
+        wanted = [
+            _completed(shift, worker, patterns, site)
+            for shift in given
+            if shift.period & window and not any(shift.period & each for each in frozen)
+        ]
         wanted = [shift for shift in wanted if shift.date <= (worker.left_on or shift.date)]
-        for old, new in _pair_up(existing[worker.pk], wanted):
+        for old, new in _pair_up([each for each in existing[worker.pk] if not each.frozen], wanted):
             if new:
                 posted = [each for each in postings[worker.pk] if each.since <= new.date][-1:]
                 for name in PLACE:

@@ -18,8 +18,10 @@ def never_assigned(tags: QuerySet[Tag]) -> QuerySet[Tag]:
 
 
 def delete_workers(workers: QuerySet[Worker]) -> None:
-    Shift.objects.filter(worker__in=workers).discard()
-    workers.delete()
+    """One with frozen shifts stays for their sake, since those cannot be worked out again."""
+    Shift.objects.filter(worker__in=workers, frozen=False).discard()
+    Assignment.objects.filter(worker__in=workers).delete()
+    workers.filter(shifts=None).delete()
 
 
 def settle_stand_ins(site: Site) -> None:

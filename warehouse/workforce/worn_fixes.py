@@ -8,10 +8,13 @@ from warehouse.traces.models import TagHour
 from warehouse.workforce.wearing import assignments_during, worn_tags
 
 
-def worn_fixes(worker_id: int, period: Period) -> pl.DataFrame:
+def worn_fixes(worker_id: int, period: Period, *, private: bool = False) -> pl.DataFrame:
     """In time order, with the tag's id as `tag`."""
     worn = worn_tags(assignments_during(period).filter(worker=worker_id), period)
-    parts = [store.read_fixes(tag_id, part).with_columns(tag=pl.lit(tag_id, pl.Int64)) for tag_id, part in worn]
+    parts = [
+        store.read_fixes(tag_id, part, private=private).with_columns(tag=pl.lit(tag_id, pl.Int64))
+        for tag_id, part in worn
+    ]
     return pl.concat(parts) if parts else pl.DataFrame(schema={**store.SCHEMA, "tag": pl.Int64})
 
 

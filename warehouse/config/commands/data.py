@@ -66,6 +66,8 @@ def import_files(
     with database():
         from django.core.exceptions import ValidationError
 
+        from warehouse.audit.recording import record_command
+
         site, failed = site_named(code), False
         if preview:
             sys.exit(_preview(site, kind, files, options))
@@ -81,6 +83,7 @@ def import_files(
                 failed = True
                 say(f"Error: {error}")
             if upload.imported_at:
+                record_command(site, "changed", f"import of upload {upload.pk}")
                 click.echo(f"{upload.name}: {upload.counts} (upload {upload.pk})")
                 say_rejections(upload.name, upload.rejections)
                 if rejects and upload.rejects:
@@ -129,12 +132,14 @@ def _import(site: Any, kind: str, path: Path, options: dict[str, Any], watch: An
 def undo(upload: int, code: str) -> None:
     """Take back an import, by the number that it printed."""
     with database():
+        from warehouse.audit.recording import record_command
         from warehouse.uploads import importing
 
         found = site_named(code).uploads.filter(pk=upload).first()
         if found is None:
             raise click.ClickException(f"The site {code} has no upload {upload}.")
         importing.undo(found)
+        record_command(found.site, "changed", f"undoing of upload {found.pk}")
     say(f"Undid {found.name}. `footwork analyse` brings the figures up to date.")
 
 
@@ -167,22 +172,27 @@ def analyse(code: str | None) -> None:
 @click.option("--shift", help="A shift's name, such as Night.")
 @click.option("--worker", help="A worker's id.")
 @click.option(
-    "--group-by", type=click.Choice(["shift", "worker", "team", "role", "employer", "day", "week"]), default="shift"
+    "--group-by",
+    type=click.Choice(["shift", "worker", "team", "role", "employer", "day", "week"]),
+    help="[default: shift, or team where only team totals are shown]",
 )
 @click.option("--format", "form", type=click.Choice(["table", "json", "csv", "xlsx"]), default="table")
-def report(code: str, first: str | None, last: str | None, group_by: str, form: str, **filters: str | None) -> None:
+def report(
+    code: str, first: str | None, last: str | None, group_by: str | None, form: str, **filters: str | None
+) -> None:
     """Write the workload report to standard output."""
     if form == "xlsx" and sys.stdout.isatty():
         raise click.UsageError("Send the workbook to a file, by adding: > report.xlsx")
     with database():
         from analytics.workload import exports
-        from analytics.workload.report import Report, stale
-        from analytics.workload.selection import Selection
+        from analytics.workload.report import stale
+        from analytics.workload.team_totals import report_for
+        from warehouse.audit.recording import record_command
         from warehouse.sites.access import Viewer
 
         viewer = Viewer(site_named(code))
-        shifts = Selection(viewer, {"from": first, "to": last, **filters}).shifts()
-        found = Report(viewer.site, shifts, group_by)
+        found = report_for(viewer, {"from": first, "to": last, **filters}, group_by)
+        record_command(viewer.site, "exported", "workload report")
         if form == "json":
             click.echo(json.dumps(list(found), indent=2, default=lambda moment: moment.isoformat()))
         elif form == "table":
@@ -191,5 +201,5 @@ def report(code: str, first: str | None, last: str | None, group_by: str, form: 
             sys.stdout.buffer.writelines(exports.as_csv(found))
         else:
             sys.stdout.buffer.write(exports.as_xlsx(found))
-        if waiting := stale(shifts).count():
+        if waiting := stale(found.shifts).count():
             say(f"Shifts that are not up to date: {waiting:,}. Run `footwork analyse`.")

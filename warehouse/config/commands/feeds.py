@@ -11,7 +11,7 @@ from typing import Any
 
 import click
 
-from warehouse.config.commands.terminal import FILE, database, say, site_named, site_option
+from warehouse.config.commands.terminal import FILE, OUT, database, say, site_named, site_option
 
 source_option = click.option("--source", metavar="NAME", help="Whose settings apply to the fixes.")
 LOOK_EVERY_S = 10
@@ -40,6 +40,7 @@ def _until_told_to_stop() -> threading.Event:
     "--client-id", default="", help="By which the broker keeps messages meanwhile. [default: from the site and source]"
 )
 @click.option("--ca-file", type=FILE, help="For a broker with a certificate of your own.")
+@click.option("--alive-file", **OUT, help="It is touched while the broker is connected, for a health check.")
 def listen(
     code: str,
     broker: str,
@@ -48,6 +49,7 @@ def listen(
     version: str,
     client_id: str,
     ca_file: Path | None,
+    alive_file: Path | None,
 ) -> None:
     """Store the fixes that an MQTT broker sends, until it is stopped."""
     with database():
@@ -58,6 +60,7 @@ def listen(
             "client_id": client_id,
             "password": os.environ.get("MQTT_PASSWORD", ""),
             "ca_file": ca_file and str(ca_file),
+            "alive": alive_file.touch if alive_file else lambda: None,
         }
         try:
             Listener(source_named(site_named(code), source), broker, topics, say, version=int(version), **how).run(

@@ -21,7 +21,7 @@ port_option = click.option("--port", type=click.IntRange(0, 65535), default=8000
 @click.option("--host", default=LOOPBACK, show_default=True, help="0.0.0.0 lets other machines in, without TLS.")
 def serve(port: int, host: str) -> None:
     """Run Footwork: pages, API, background work and the nightly analysis."""
-    if host not in (LOOPBACK, "localhost"):
+    if host not in (LOOPBACK, "localhost") and not os.environ.get("FOOTWORK_URL"):
         os.environ.setdefault("ALLOWED_HOSTS", "*")
     listener = _listen(host, port)
     with database():
@@ -37,7 +37,7 @@ def serve(port: int, host: str) -> None:
 def demo(port: int) -> None:
     """Simulate a week in a warehouse, and serve it. Other data is never touched."""
     os.environ["FOOTWORK_HOME"] = str(home() / "demo")
-    for name in ("DATABASE_URL", "REDIS_URL", "SECRET_KEY", "ALLOWED_HOSTS"):
+    for name in ("DATABASE_URL", "REDIS_URL", "SECRET_KEY", "ALLOWED_HOSTS", "FOOTWORK_URL", "EMAIL_URL"):
         os.environ.pop(name, None)
     listener = _listen(LOOPBACK, port)
     built = home() / "built"
@@ -74,7 +74,11 @@ def _serve(listener: socket.socket, details: list[str]) -> None:
     from warehouse.uploads.receiving import MAX_FILE_BYTES, MAX_PLAN_BYTES
 
     limit = MAX_FILE_BYTES + 2 * MAX_PLAN_BYTES
-    server = create_server(application, sockets=[listener], threads=THREADS, max_request_body_size=limit, ident="")
+    # Only the proxy is meant to reach this port, so every request came over TLS.
+    scheme = "https" if settings.BEHIND_TLS else "http"
+    server = create_server(
+        application, sockets=[listener], threads=THREADS, max_request_body_size=limit, ident="", url_scheme=scheme
+    )
     if settings.REDIS_URL:
         details.append("REDIS_URL is set, so background work is left to Celery workers and beat.")
     else:

@@ -28,7 +28,7 @@ def add_site(code: str, timezone: str, name: str | None, units: str) -> None:
         new = Site(code=code, name=name or code, timezone=timezone, units=units)
         new.full_clean()
         new.save()
-    say(f"Added the site {code}.")
+    say(f"Added the site {code}. It keeps everything until you choose periods under Set-up, Privacy.")
 
 
 @site.command("list")
@@ -50,26 +50,45 @@ def user() -> None:
 @click.option("--site", "code", metavar="CODE", help="Make them a member of this site.")
 @click.option(
     "--role",
-    type=click.Choice(["manager", "admin", "worker", "kiosk"]),
+    type=click.Choice(["manager", "admin", "observer", "worker", "kiosk"]),
     help="[default: manager, or worker with --worker]",
 )
 @click.option("--worker", metavar="ID", help="The worker whose own login it is.")
+@click.option(
+    "--team", "teams", multiple=True, help="Limit a manager or an observer to this team. It may be given again."
+)
+@click.option("--email", help="For alerts, reports and single sign-on.")
 @click.option("--all-sites", is_flag=True, help="Make them admin of every site, and able to add sites.")
-def add_user(username: str, code: str | None, role: str | None, worker: str | None, all_sites: bool) -> None:
+def add_user(
+    username: str,
+    code: str | None,
+    role: str | None,
+    worker: str | None,
+    teams: tuple[str, ...],
+    email: str | None,
+    all_sites: bool,
+) -> None:
     """Add a login, or give an existing one a role. Prints a new login's password."""
     if bool(code) == all_sites:
         raise click.UsageError("Give either --site or --all-sites.")
     with database():
+        from warehouse.audit.recording import record_command
         from warehouse.sites.access import Viewer
-        from warehouse.sites.members import add_installation_admin, add_member
+        from warehouse.sites.members import add_installation_admin, add_member, set_email
         from warehouse.workforce.naming import worker_named
 
         role = role or ("worker" if worker else "manager")
         if code:
             place = site_named(code)
-            password = add_member(place, username, role, worker_named(Viewer(place), worker) if worker else None)
+            found = list(place.teams.filter(name__in=teams))
+            if unknown := set(teams) - {team.name for team in found}:
+                raise click.ClickException(f"There is no team named “{min(unknown)}”.")
+            password = add_member(place, username, role, worker_named(Viewer(place), worker) if worker else None, found)
+            record_command(place, "changed", f"role of {username}")
         else:
             password = add_installation_admin(username)
+        if email:
+            set_email(_user_named(username), email)
     say(f"{username} is now {f'{role} of {code}' if code else 'admin of every site'}.")
     if password:
         say("Their password:")
@@ -81,9 +100,12 @@ def add_user(username: str, code: str | None, role: str | None, worker: str | No
 def reset_password(username: str) -> None:
     """Give a login a new generated password, and print it."""
     with database():
+        from axes.utils import reset
+
         login = _user_named(username)
         password = login.set_generated_password()
         login.save()
+        reset(username=username)
     click.echo(password)
 
 
@@ -96,12 +118,13 @@ def token() -> None:
 @click.argument("username")
 @click.option("--name", default="Command line", help="To recognise it by on the account page, where it is revoked.")
 @click.option("--scope", type=click.Choice(["full", "read", "ingest"]), default="full", show_default=True)
-def create_token(username: str, name: str, scope: str) -> None:
+@click.option("--site", "code", metavar="CODE", help="Let it reach this site only.")
+def create_token(username: str, name: str, scope: str, code: str | None) -> None:
     """Print a new token with the rights of USERNAME."""
     with database():
         from warehouse.accounts.models import Token
 
-        click.echo(Token.issue(_user_named(username), name[:100], scope))
+        click.echo(Token.issue(_user_named(username), name[:100], scope, code and site_named(code)))
 
 
 def _user_named(username: str) -> "User":

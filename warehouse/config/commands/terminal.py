@@ -21,9 +21,9 @@ FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 site_option = click.option("--site", "code", required=True, metavar="CODE", help="The site's code.")
 
 
-def _writable(context: click.Context, parameter: click.Parameter, path: Path) -> Path:
+def _writable(context: click.Context, parameter: click.Parameter, path: Path | None) -> Path | None:
     """Found out before the work, not after it."""
-    if not os.access(path.absolute().parent, os.W_OK):
+    if path and not os.access(path.absolute().parent, os.W_OK):
         raise click.BadParameter(f"There is no folder {path.parent} to write to.")
     return path
 
@@ -88,21 +88,33 @@ placing_options = _with(
 
 @contextmanager
 def database() -> Iterator[None]:
-    from django.core.exceptions import ValidationError
+    from django.core.exceptions import PermissionDenied, ValidationError
     from django.db import OperationalError
 
     try:
         start_django()
+        _check_settings()
         prepare_database()
         yield
     except ValidationError as error:
         raise click.ClickException(" ".join(error.messages)) from None
+    except PermissionDenied as error:
+        raise click.ClickException(str(error)) from None
     except OperationalError as error:
         raise click.ClickException(f"The database cannot be used: {error}") from None
     except BrokenPipeError:
         raise
     except OSError as error:
         raise click.ClickException(str(error)) from None
+
+
+def _check_settings() -> None:
+    from django.core.checks import run_checks
+
+    for problem in run_checks(tags=["footwork"]):
+        if problem.is_serious():
+            raise click.ClickException(f"{problem.msg} {problem.hint}")
+        say(f"Warning: {problem.msg} {problem.hint}")
 
 
 def site_named(code: str) -> "Site":

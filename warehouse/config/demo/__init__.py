@@ -30,7 +30,7 @@ TEST_WALKS, TEST_WALK_S = 12, 400
 
 
 def build_demo(days: int = DAYS) -> Site:
-    limits = {"max_shift_km": 13.5, "max_week_km": 80}
+    limits = {"max_shift_km": 13.5, "max_week_km": 80, "retention_chosen": True}
     site = Site.objects.create(code="demo", name="Demo warehouse", timezone="Europe/Berlin", simulated=True, **limits)
     crew.add_patterns(site)
     for tag, kind in crew.TRUCKS.items():

@@ -11,7 +11,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from warehouse.periods import Period
-from warehouse.sites.access import MANAGERS
+from warehouse.sites.access import STAFF
 from warehouse.traces.models import Tag
 from warehouse.web.forms import cleaned
 from warehouse.web.site_api import Editable, Readable, SiteRecord, SiteViewSet
@@ -52,7 +52,7 @@ class CorrectionSerializer(PlacedSerializer):
     shift = SiteRecord(
         "id", queryset=Shift.objects.all(), write_only=True, required=False, help_text="The one to correct."
     )
-    worker = SiteRecord("code", queryset=Worker.objects.all(), required=False, help_text="To add a shift.")
+    worker = SiteRecord("shown_code", queryset=Worker.objects.all(), required=False, help_text="To add a shift.")
     breaks = Breaks(required=False, allow_blank=True, max_length=200, help_text=breaks.HELP)
 
     class Meta:
@@ -87,13 +87,13 @@ class CorrectionSerializer(PlacedSerializer):
 
 
 class CorrectionFilter(FilterSet):
-    worker = CharFilter("worker__code")
+    worker = CharFilter("worker__shown_code")
 
 
 class Corrections(mixins.CreateModelMixin, mixins.DestroyModelMixin, Readable):
     """Hours that count over rosters, patterns and activity. Deleting one brings back what it replaced."""
 
-    model, serializer_class, writers = Correction, CorrectionSerializer, MANAGERS
+    model, serializer_class, writers = Correction, CorrectionSerializer, STAFF
     filterset_class = CorrectionFilter
 
     def get_queryset(self) -> QuerySet[Correction]:
@@ -111,7 +111,7 @@ class Stretch(serializers.Serializer):
         "id", queryset=Shift.objects.all(), required=False, allow_null=True, help_text="That it is overtime of."
     )
     worker = SiteRecord(
-        "code", queryset=Worker.objects.all(), required=False, allow_null=True, help_text="The likely one."
+        "shown_code", queryset=Worker.objects.all(), required=False, allow_null=True, help_text="The likely one."
     )
     moving_s = serializers.FloatField(read_only=True, allow_null=True)
 
@@ -125,7 +125,7 @@ class UncountedTime(SiteViewSet):
     """Time in which a tag moved about outside every shift: overtime if it has a `shift`, and else unclaimed."""
 
     model, serializer_class, pagination_class = Tag, Stretch, None
-    readers = writers = MANAGERS
+    readers = writers = STAFF
 
     @extend_schema(parameters=[OpenApiParameter(name, OpenApiTypes.DATE) for name in ("from", "to")], filters=False)
     def list(self, request: Request, code: str) -> Response:

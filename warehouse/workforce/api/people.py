@@ -9,6 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from warehouse.periods import ALWAYS
+from warehouse.sites.access import STAFF_BY_NAME
 from warehouse.web.site_api import Editable, Readable, SiteRecord
 from warehouse.workforce import people
 from warehouse.workforce.models import Alias, JobRole, Posting, Team, Worker
@@ -91,6 +92,7 @@ class Workers(Editable):
     """People whose work is measured. They need no login."""
 
     model, serializer_class = Worker, WorkerSerializer
+    readers = STAFF_BY_NAME
     filterset_class = WorkerFilter
 
     def get_queryset(self) -> QuerySet[Worker]:
@@ -153,6 +155,7 @@ class Aliases(mixins.CreateModelMixin, mixins.DestroyModelMixin, Readable):
     """Badges and WMS users. Agencies reuse them, so each holds from a time on."""
 
     model, serializer_class = Alias, AliasSerializer
+    readers = STAFF_BY_NAME
     filterset_class = AliasFilter
 
     def get_queryset(self) -> QuerySet[Alias]:

@@ -8,7 +8,7 @@ from rest_framework import mixins, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from warehouse.sites.access import KIOSKS
+from warehouse.sites.access import KIOSKS, STAFF_BY_NAME
 from warehouse.web.site_api import Readable, SiteRecord, SiteViewSet
 from warehouse.workforce import changes
 from warehouse.workforce.api.people import OpenEnded
@@ -51,6 +51,7 @@ class Assignments(mixins.CreateModelMixin, mixins.UpdateModelMixin, mixins.Destr
     """Who wore which tag when. Handing a tag to someone ends its earlier assignment. A changed one gets a new id."""
 
     model, serializer_class = Assignment, AssignmentSerializer
+    readers = STAFF_BY_NAME
     filterset_class = AssignmentFilter
 
     def get_queryset(self) -> QuerySet[Assignment]:

@@ -7,7 +7,7 @@ from warehouse.workforce.models.hours import (
     ShiftQuerySet,
     overlapping,
 )
-from warehouse.workforce.models.people import PLACE, Alias, JobRole, Placed, Posting, Team, Worker, shown_name
+from warehouse.workforce.models.people import PLACE, Alias, JobRole, Placed, Posting, Team, Worker
 from warehouse.workforce.models.tags import IN_FORCE, Assignment, Dismissal
 
 __all__ = [
@@ -28,5 +28,4 @@ __all__ = [
     "Team",
     "Worker",
     "overlapping",
-    "shown_name",
 ]

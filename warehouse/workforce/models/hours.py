@@ -1,6 +1,7 @@
 """When people work."""
 
 import calendar
+from collections.abc import Collection
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -19,6 +20,8 @@ from warehouse.workforce.models.people import Placed, Team, Worker
 
 class ShiftPattern(models.Model):
     """A shift that recurs at the same local times. An end before the start is on the next day."""
+
+    SHARED = True
 
     site = models.ForeignKey(Site, models.CASCADE, related_name="patterns")
     name = models.CharField(max_length=40)
@@ -130,7 +133,7 @@ class ShiftQuerySet(models.QuerySet["Shift"]):
         self.update(changed_at=Now(), **values)
 
     def outdate(self) -> None:
-        self.touch(revision=F("revision") + 1)
+        self.filter(frozen=False).touch(revision=F("revision") + 1)
 
     def discard(self) -> None:
         gone = list(self.values_list("site", "pk"))
@@ -157,6 +160,9 @@ class Shift(Dated, Placed):
     name = models.CharField(max_length=40, help_text="Its pattern's name, else the part of the day.")
     basis = models.CharField(max_length=10, choices=Basis)
     revision = models.PositiveIntegerField(default=1, help_text="Rises with every change to the shift's inputs.")
+    frozen = models.BooleanField(
+        default=False, help_text="Its fixes have expired, so it and its figures stay as they are."
+    )
     jobs_revision = models.PositiveIntegerField(default=0, help_text="The same, for the jobs that were done in it.")
     changed_at = models.DateTimeField(db_default=Now(), help_text="When anything that a report says of it changed.")
 
@@ -177,6 +183,10 @@ class Shift(Dated, Placed):
 
     def __str__(self) -> str:
         return f"{self.worker} on {self.date}"
+
+    @staticmethod
+    def of_teams(ids: Collection[int]) -> Q:
+        return Q(team__in=ids)
 
 
 class DeletedShift(models.Model):

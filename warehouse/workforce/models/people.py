@@ -1,7 +1,11 @@
 """Workers, and what is known of them."""
 
 import re
+import secrets
+from collections.abc import Collection
+from typing import Any
 
+from django.apps import apps
 from django.db import models
 from django.db.models import F, Q
 
@@ -28,9 +32,15 @@ class Team(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    @staticmethod
+    def of_teams(ids: Collection[int]) -> Q:
+        return Q(pk__in=ids)
+
 
 class JobRole(models.Model):
     """What someone does. Workers are compared within theirs."""
+
+    SHARED = True
 
     site = models.ForeignKey(Site, models.CASCADE, related_name="roles")
     name = models.CharField(max_length=100)
@@ -69,12 +79,27 @@ class Placed(models.Model):
 PLACE = ("team_id", "role_id", "employer")
 
 
-def shown_name(code: str, name: str) -> str:
-    """How a worker is named, wherever they appear."""
-    return name or code
+def new_pseudonym() -> str:
+    return "P-" + "".join(secrets.choice("23456789ABCDEFGHJKMNPQRSTUVWXYZ") for _ in range(7))
+
+
+def _first_given(*names: str) -> models.GeneratedField:
+    cases = (models.When(~Q(**{name: ""}), then=name) for name in names[:-1])
+    return models.GeneratedField(
+        expression=models.Case(*cases, default=names[-1]),
+        output_field=models.CharField(max_length=100),
+        db_persist=True,
+    )
+
+
+class WorkerQuerySet(models.QuerySet["Worker"]):
+    def bulk_create(self, workers: Any, *args: Any, **options: Any) -> Any:  # type: ignore[override]
+        return super().bulk_create([worker.disguised() for worker in workers], *args, **options)
 
 
 class Worker(Placed):
+    """Beside any figure, a worker is `shown_code` and `shown_name`. Those may be the pseudonym."""
+
     WORKER = "pk"
 
     class Origin(models.TextChoices):
@@ -87,6 +112,11 @@ class Worker(Placed):
     name = models.CharField(max_length=100, blank=True)
     origin = models.CharField(max_length=10, choices=Origin, default=Origin.ENTERED)
     left_on = models.DateField(null=True, blank=True, help_text="The last day of someone who is archived.")
+    pseudonym = models.CharField(max_length=12, blank=True)
+    shown_code = _first_given("pseudonym", "code")
+    shown_name = _first_given("pseudonym", "name", "code")
+
+    objects = WorkerQuerySet.as_manager()
 
     class Meta:
         ordering = ["code"]
@@ -100,7 +130,25 @@ class Worker(Placed):
         ]
 
     def __str__(self) -> str:
-        return shown_name(self.code, self.name)
+        return self.pseudonym or self.real_name
+
+    def save(self, *args: Any, **options: Any) -> None:
+        super(Worker, self.disguised()).save(*args, **options)
+
+    def disguised(self) -> "Worker":
+        self.pseudonym = self.pseudonym or (new_pseudonym() if self.site.has_pseudonyms else "")
+        return self
+
+    @property
+    def real_name(self) -> str:
+        """For setting up and for the kiosk, and never beside a figure."""
+        return self.name or self.code
+
+    @staticmethod
+    def of_teams(ids: Collection[int]) -> Q:
+        return Q(team__in=ids) | Q(
+            pk__in=apps.get_model("workforce", "Shift").objects.filter(team__in=ids).values("worker")
+        )
 
     @property
     def is_stand_in(self) -> bool:

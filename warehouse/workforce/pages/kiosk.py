@@ -44,7 +44,7 @@ def kiosk(request: HttpRequest, viewer: Viewer) -> HttpResponse:
                 }
             elif waiting:
                 tag = hand_out(waiting, known.code if known else code, timezone.now()).tag
-                context["done"] = f"{waiting} has tag {tag}."
+                context["done"] = f"{waiting.real_name} has tag {tag}."
                 waiting = None
             else:
                 context["problem"] = "Scan your badge first." if known else "This badge is not known. Ask a supervisor."

@@ -52,7 +52,9 @@ def people(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     form = WorkerForm(posted(request), instance=Worker(site=viewer.site))
     del form.fields["since"]
     if accepted(form, lambda: _save(form)):
-        messages.success(request, f"{form.instance} was added. Give them a badge or a tag, or name them in a roster.")
+        messages.success(
+            request, f"{form.instance.real_name} was added. Give them a badge or a tag, or name them in a roster."
+        )
         return redirect("person", viewer.site.code, form.instance.pk)
     workers, search, archived = (
         viewer.sees(Worker).select_related("team", "role"),
@@ -91,7 +93,7 @@ def person(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
         (form, lambda: _save(form), "Saved. Earlier shifts keep the team, role and employer that they had."),
         (alias, lambda: edits.give_alias(worker, **alias.cleaned_data), "The alias was added."),
         (merge, lambda: edits.merge(worker, merge.cleaned_data["duplicate"]), "The two are now one worker."),
-        (archive, lambda: edits.archive(worker, archive.cleaned_data["last_day"]), f"{worker} was archived."),
+        (archive, lambda: edits.archive(worker, archive.cleaned_data["last_day"]), f"{worker.real_name} was archived."),
     ):
         if accepted(each, act):
             messages.success(request, done)
@@ -126,14 +128,14 @@ def _save(form: WorkerForm) -> None:
 @require_POST
 def delete_person(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     worker = get_object_or_404(viewer.sees(Worker), pk=pk)
-    with reporting(request, f"{worker} was removed."):
+    with reporting(request, f"{worker.real_name} was removed."):
         edits.delete_worker(worker)
     return redirect("people", viewer.site.code)
 
 
 @require_POST
 def restore_person(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
-    with reporting(request, "They are back. Give them their badge again."):
+    with reporting(request, "They are back."):
         edits.archive(get_object_or_404(viewer.sees(Worker), pk=pk), None)
     return redirect("person", viewer.site.code, pk)
 

@@ -48,7 +48,7 @@ def tags(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     truck = TruckForm(posted(request, "truck"))
     offer_workers(form, viewer)
     if accepted(form, lambda: changes.assign_tag(**form.cleaned_data)):
-        messages.success(request, "Tag {tag} was assigned to {worker}.".format(**form.cleaned_data))
+        messages.success(request, "Tag {tag} was assigned to {worker.real_name}.".format(**form.cleaned_data))
         return redirect("tags", viewer.site.code)
     if accepted(truck, lambda: changes.set_tag_kind(viewer.site, **truck.cleaned_data)):
         messages.success(request, "Saved. The shifts in which that tag was heard are analysed again.")
@@ -82,6 +82,6 @@ def assignment(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
 @require_POST
 def delete_assignment(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     found = get_object_or_404(viewer.sees(Assignment), pk=pk)
-    with reporting(request, f"Tag {found.tag} no longer counts for {found.worker} in that time."):
+    with reporting(request, f"Tag {found.tag} no longer counts for {found.worker.real_name} in that time."):
         changes.unassign_tag(found)
     return redirect("person", viewer.site.code, found.worker_id)

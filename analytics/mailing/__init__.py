@@ -1,0 +1,1 @@
+"""What Footwork sends by email: reports, and alerts to admins."""

@@ -1,0 +1,45 @@
+"""Telling a site's admins of each alert, once."""
+
+import logging
+from datetime import datetime
+
+from django.conf import settings
+from django.core.mail import send_mail
+from django.db.models import Q
+
+from warehouse.accounts.models import User
+from warehouse.health.alerts import alerts_of
+from warehouse.sites.models import Role, Site
+
+logger = logging.getLogger(__name__)
+
+
+def tell_admins(now: datetime) -> None:
+    for site in Site.objects.all():
+        alerts = {alert.key: alert.text for alert in alerts_of(site, now)}
+        told = set(site.told.values_list("key", flat=True))
+        if told - alerts.keys():
+            site.told.exclude(key__in=alerts).delete()
+        for key in alerts.keys() - told:
+            if site.told.get_or_create(key=key)[1]:
+                logger.warning("Site %s has an alert: %s", site.code, key.split()[0])
+                _mail(site, key, alerts[key])
+
+
+def _mail(site: Site, key: str, text: str) -> None:
+    admins = User.objects.filter(
+        Q(is_superuser=True) | Q(memberships__site=site, memberships__role=Role.ADMIN), is_active=True
+    )
+    addresses = set(admins.exclude(email="").values_list("email", flat=True))
+    addresses |= set(site.subscriptions.filter(user__in=admins.filter(email="")).values_list("address", flat=True))
+    if settings.EMAIL_URL and addresses:
+        try:
+            send_mail(
+                " ".join(f"{site.name}: Footwork needs attention".split()),
+                f"{text}\n\n{settings.FOOTWORK_URL}",
+                None,
+                sorted(addresses),
+            )
+        except OSError:
+            logger.exception("An alert could not be sent, and is tried again")
+            site.told.filter(key=key).delete()

@@ -1,0 +1,1 @@
+"""Keeping less: retention, and a worker's data handed out or erased."""

@@ -1,0 +1,64 @@
+"""All that is shown where single people are not: sums over whole teams and whole days.
+
+Every such report is a sum of the same cells, one for each team and date, so no difference of two is less than a cell.
+A cell counts only once its shifts are over, and only if enough people have a complete shift in it.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+from django.core.exceptions import PermissionDenied
+from django.db.models import Count, Max, Q, QuerySet
+from django.utils import timezone
+
+from analytics.workload.report import Report, Row, ranked
+from analytics.workload.selection import LOOKUPS, Selection
+from warehouse.sites.access import Viewer
+from warehouse.workforce.models import Shift, Team
+
+FILTERS, GROUPS = ("from", "to", "team"), ("team", "day", "week")
+# These may be one person's, such as the only driver's.
+TELLING = ("ridden_m", "by_phone_m", "uncertain_m", "status_seconds", "source", "shifts_unreliable")
+ONLY_TOTALS = "Only team totals are shown here: by team, day or week, and filtered by dates and team."
+
+
+class TeamSelection(Selection):
+    def teams(self) -> QuerySet[Team, str]:
+        teams = self.viewer.site.teams.all()
+        return (teams if self.viewer.team_ids is None else teams.filter(pk__in=self.viewer.team_ids)).values_list(
+            "name", flat=True
+        )
+
+    def within_reach(self) -> QuerySet[Shift]:
+        shifts = self.viewer.site.shifts.filter(date__lt=self.viewer.site.local_date(timezone.now()))
+        return shifts if self.viewer.team_ids is None else shifts.filter(team__in=self.viewer.team_ids)
+
+    def shifts(self) -> QuerySet[Shift]:
+        site, now = self.viewer.site, timezone.now()
+        shifts = self.within_reach().filter(**{LOOKUPS[name]: value for name, value in self.chosen().items()})
+        cells: Any = (
+            shifts.order_by()
+            .values_list("team", "date")
+            .annotate(people=Count("worker", distinct=True, filter=ranked(site)), last=Max("end"))
+        )
+        withheld, shown = defaultdict(list), ranked(site)
+        for team_id, day, *_ in cells.filter(Q(people__lt=site.min_team_size) | Q(last__gt=now)):
+            withheld[team_id].append(day)
+        for team_id, days in withheld.items():
+            shown &= ~Q(team=team_id, date__in=days)
+        return shifts.filter(shown)
+
+
+class TeamReport(Report):
+    def _group_figures(self, values: Row) -> Row:
+        return super()._group_figures(values) | dict.fromkeys(TELLING)
+
+
+def report_for(viewer: Viewer, given: Mapping[str, Any], group_by: str | None) -> Report:
+    """The workload report, as far as this viewer may see it."""
+    if not viewer.totals_only:
+        return Report(viewer.site, Selection(viewer, given).shifts(), group_by or "shift")
+    if (group_by or "team") not in GROUPS or any(given.get(name) for name in LOOKUPS.keys() - set(FILTERS)):
+        raise PermissionDenied(ONLY_TOTALS)
+    return TeamReport(viewer.site, TeamSelection(viewer, given).shifts(), group_by or "team")

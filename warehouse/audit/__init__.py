@@ -1,0 +1,1 @@
+"""Who viewed, exported or changed what."""

@@ -1,0 +1,1 @@
+"""Looking after an installation: checks, logs, probes, backups and verification."""

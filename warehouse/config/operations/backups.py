@@ -1,0 +1,130 @@
+"""A backup is a SQLite database of its own, whatever the installation runs on. So migrations open old ones."""
+
+import os
+import shutil
+import sqlite3
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from django.apps import apps
+from django.core.exceptions import ValidationError
+from django.core.management.color import no_style
+from django.db import connection, connections, models, transaction
+from django.db.migrations.loader import MigrationLoader
+
+from warehouse.accounts.models import User
+from warehouse.sites.models import Site
+from warehouse.workforce.models import DeletedShift, Shift
+
+FILE = "backup"  # its connection's alias
+OWN_APPS = ("warehouse.", "analytics.")
+BYTES_AT_ONCE, ROWS_AT_ONCE = 16 << 20, 2000
+
+
+def back_up(path: Path, watch: Callable[[float], None]) -> None:
+    """Of one moment, while others go on writing."""
+    with TemporaryDirectory(dir=path.absolute().parent, prefix=".footwork-") as folder:
+        (aside := Path(folder) / "backup.sqlite3").touch(mode=0o600)
+        if connection.vendor == "sqlite":
+            connection.cursor().execute("VACUUM INTO %s", [str(aside)])
+        else:
+            with _migrated(aside), transaction.atomic(), transaction.atomic(FILE):
+                connection.cursor().execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+                _copy("default", FILE, watch)
+        with closing(sqlite3.connect(aside, isolation_level=None)) as copy:
+            copy.executescript("PRAGMA secure_delete = ON; DELETE FROM django_session; PRAGMA journal_mode = DELETE")
+        with aside.open("rb+") as file:
+            os.fsync(file.fileno())
+        aside.replace(path)
+
+
+def restore(path: Path, watch: Callable[[float], None], *, replace: bool) -> None:
+    """All of it, or nothing."""
+    if not replace and (Site.objects.exists() or User.objects.count() > 1):
+        raise ValidationError("This installation has data. Add --replace to delete it all for the backup's.")
+    with TemporaryDirectory(prefix="footwork-") as folder:
+        _check(copy := Path(shutil.copyfile(path, Path(folder) / "backup.sqlite3")))
+        with _migrated(copy), transaction.atomic():
+            tables = [model._meta.db_table for model in _models()] + ["django_session"]
+            for statement in connection.ops.sql_flush(no_style(), tables, allow_cascade=True):
+                connection.cursor().execute(statement)
+            _copy(FILE, "default", watch)
+
+
+def _check(path: Path) -> None:
+    try:
+        with closing(sqlite3.connect(path)) as database:
+            applied = set(database.execute("SELECT app, name FROM django_migrations"))
+            sound = database.execute("PRAGMA quick_check").fetchall() == [("ok",)]
+    except sqlite3.DatabaseError:
+        applied, sound = set(), False
+    if not sound or ("sites", "0001_initial") not in applied:
+        raise ValidationError("This is no Footwork backup, or a damaged one. Nothing was changed.")
+    if applied - MigrationLoader(None).disk_migrations.keys():
+        raise ValidationError("This backup is from a newer Footwork. Upgrade first.")
+
+
+@contextmanager
+def _migrated(path: Path) -> Iterator[None]:
+    """In a process of its own, since migrations of data know only the default database."""
+    code = "from warehouse.config import startup; startup.start_django(); startup.prepare_database()"
+    link = {"DATABASE_URL": f"sqlite:///{path.name}", "REDIS_URL": "", "FOOTWORK_HOME": str(path.parent)}
+    subprocess.run([sys.executable, "-P", "-c", code], env=os.environ | link, cwd=path.parent, check=True)
+    given = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": str(path)}}
+    connections.settings[FILE] = connections.configure_settings(given)["default"]
+    try:
+        yield
+    finally:
+        connections[FILE].close()
+        del connections[FILE], connections.settings[FILE]
+
+
+def _models() -> list[type[models.Model]]:
+    own = (config for config in apps.get_app_configs() if config.name.startswith(OWN_APPS))
+    every = (model for config in own for model in config.get_models(include_auto_created=True))
+    return [model for model in every if model._meta.auto_created is not User]  # Django's groups are not used
+
+
+def _copy(source: str, target: str, watch: Callable[[float], None]) -> None:
+    """By plain statements, since saving a row would renew its timestamps."""
+    to, every = connections[target], _models()
+    for done, model in enumerate(every):
+        fields: list[Any] = [field for field in model._meta.concrete_fields if not field.generated]
+        columns = ", ".join(to.ops.quote_name(field.column) for field in fields)
+        table, marks = to.ops.quote_name(model._meta.db_table), ", ".join(["%s"] * len(fields))
+        statement = f"INSERT INTO {table} ({columns}) VALUES ({marks})"
+        blobs = any(isinstance(field, models.BinaryField) for field in fields)
+        rows = model._base_manager.using(source).order_by("pk").values_list(*(field.attname for field in fields))
+        waiting, size = [], 0
+        for row in rows.iterator(8 if blobs else ROWS_AT_ONCE):
+            waiting.append([field.get_db_prep_save(value, to) for field, value in zip(fields, row, strict=True)])
+            size += sum(len(value) for value in row if isinstance(value, bytes | memoryview)) if blobs else 0
+            if size > BYTES_AT_ONCE or len(waiting) >= ROWS_AT_ONCE:
+                to.cursor().executemany(statement, waiting)
+                waiting, size = [], 0
+        if waiting:
+            to.cursor().executemany(statement, waiting)
+        watch((done + 1) / len(every))
+    for statement in to.ops.sequence_reset_sql(no_style(), every):
+        to.cursor().execute(statement)
+    _never_reuse_shift_ids(target)
+
+
+def _never_reuse_shift_ids(alias: str) -> None:
+    """BI tools keep shifts by their ids, also those that are gone."""
+    ids = (
+        rows.using(alias).aggregate(last=models.Max(name))["last"]
+        for rows, name in ((DeletedShift.objects, "shift_id"), (Shift.objects, "id"))
+    )
+    if last := max(filter(None, ids), default=0):
+        cursor, table = connections[alias].cursor(), Shift._meta.db_table
+        if connections[alias].vendor == "sqlite":
+            cursor.execute("DELETE FROM sqlite_sequence WHERE name = %s", [table])
+            cursor.execute("INSERT INTO sqlite_sequence (name, seq) VALUES (%s, %s)", [table, last])
+        else:
+            cursor.execute("SELECT setval(pg_get_serial_sequence(%s, 'id'), %s)", [table, last])

@@ -1,0 +1,38 @@
+"""Private zones. Of a fix in one, only its time is ever stored."""
+
+import numpy as np
+import polars as pl
+
+from warehouse.floors.models import Zone, current_zones
+from warehouse.floors.zones import ZoneMap
+from warehouse.sites.models import Site
+
+PLACE = ("x_mm", "y_mm", "z_mm")
+# Jitter takes a tag across the wall for a moment, either way. One that sleeps in there is still in there.
+MIN_STAY_MS, MAX_OUTSIDE_MS, MAX_SLEEP_MS = 3000, 5000, 3_600_000
+
+
+def without_private_places(site: Site, fixes: pl.DataFrame) -> pl.DataFrame:
+    if not (zones := list(current_zones(site.zones.all()).filter(kind=Zone.Kind.PRIVATE).select_related("floor"))):
+        return fixes
+    floors, named = {zone.floor.code: zone.floor for zone in zones}, set(fixes["floor"].unique())
+    ids, every = {code: floor.pk for code, floor in floors.items()}, named | site.floor_ids().keys()
+    # The zones may name a site's only floor where the fixes do not, or the other way round.
+    (code, floor), *_ = floors.items()
+    same = "" in every and len(every) == 2 and len(floors) == 1 and code not in named and not floor.blocks.exists()
+    floor_ids = fixes["floor"].replace_strict(ids, default=floor.pk * same, return_dtype=pl.Int64).to_numpy()
+    at_m = (fixes["x_mm"].to_numpy() + 1j * fixes["y_mm"].to_numpy()) / 1000
+    inside = pl.Series(ZoneMap(site, zones).index_at(floor_ids, at_m) >= 0)
+    return fixes.with_columns(pl.when(~inside).then(pl.col(name)).alias(name) for name in PLACE)
+
+
+def private_spans_ms(fixes: pl.DataFrame) -> np.ndarray:
+    """Rows of a start and an end, from fixes in time order."""
+    inside, t_ms = fixes["x_mm"].is_null().to_numpy(), fixes["t_ms"].to_numpy()
+    if not inside.any():
+        return np.zeros((0, 2), np.int64)
+    lasts_ms = np.diff(t_ms, append=t_ms[-1] + 500)
+    starts, ends = t_ms[inside], (t_ms + np.where(lasts_ms <= MAX_SLEEP_MS, lasts_ms, 500))[inside]
+    firsts = np.flatnonzero(np.r_[True, starts[1:] - ends[:-1] > MAX_OUTSIDE_MS])
+    spans, within_ms = np.c_[starts[firsts], np.maximum.reduceat(ends, firsts)], np.add.reduceat(ends - starts, firsts)
+    return spans[within_ms >= np.maximum(MIN_STAY_MS, np.diff(spans)[:, 0] / 2)]
