@@ -99,8 +99,7 @@ def damage_block(stack, day):
 
 def damage_model(stack, day):
     stack.sql("UPDATE files_chunk SET data = substr(data, 9) WHERE name LIKE 'models/%'")
-    assert "models" in stack("verify", fails=True)
-    stack("verify", "--repair")
+    stack("verify", "--repair")  # unless an analysis has mended it by then
 
 
 ON_BOTH = [

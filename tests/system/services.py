@@ -1,6 +1,7 @@
 """Real servers of a test's own, on loopback, which it may kill."""
 
 import json
+import logging
 import os
 import shutil
 import signal
@@ -14,6 +15,8 @@ import psycopg
 from paho.mqtt import publish
 
 from tests.system.installation import eventually
+
+logging.getLogger("paho").setLevel(logging.CRITICAL)  # `publish.multiple` logs its own disconnecting as an error
 
 
 def free_port():

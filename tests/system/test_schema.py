@@ -38,6 +38,7 @@ def one_connection():
 def test_no_server_error_and_no_answer_off_the_schema(depot, one_connection, subtests):
     ids = furnish(depot)
     headers = {"Authorization": f"Bearer {Token.issue(User.objects.get(username='north-admin'), 'Test')}"}
+    headers["Accept-Encoding"] = "identity"
     User.objects.update(is_superuser=True)
     schema = schemathesis.openapi.from_wsgi("/api/v1/schema/?format=json", application, headers=headers)
     for operation in (each.ok() for each in schema.get_all_operations()):

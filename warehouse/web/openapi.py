@@ -1,0 +1,30 @@
+"""What the OpenAPI description cannot learn from a view."""
+
+from typing import Any
+
+from drf_spectacular.openapi import AutoSchema
+from rest_framework import serializers
+
+
+class ErrorDetail(serializers.Serializer):
+    code = serializers.CharField()
+    detail = serializers.CharField()
+    attr = serializers.CharField(allow_null=True, help_text="The field that it is about.")
+
+
+class Error(serializers.Serializer):
+    type = serializers.CharField()
+    errors = ErrorDetail(many=True)  # type: ignore[assignment]
+
+
+class Description(AutoSchema):
+    def _get_response_bodies(self, direction: Any = "response") -> Any:
+        refused = {"application/json": {"schema": self.resolve_serializer(Error(), direction).ref}}
+        return super()._get_response_bodies(direction) | {"4XX": {"description": "Refused.", "content": refused}}
+
+    def _map_serializer_field(self, field: Any, *args: Any, **options: Any) -> Any:
+        schema = super()._map_serializer_field(field, *args, **options)
+        if isinstance(field, serializers.TimeField):
+            del schema["format"]  # OpenAPI's `time` has an offset, and these are on the site's clock
+            schema["pattern"] = r"^[0-2][0-9]:[0-5][0-9](:[0-5][0-9](\.[0-9]+)?)?$"
+        return schema
