@@ -11,7 +11,7 @@ from analytics.floor.queries import FILTERS, FloorReport, walks
 from analytics.floor.replay import replay_of
 from analytics.workload import schema
 from analytics.workload.selection import Selection
-from warehouse.periods import Period
+from warehouse.periods import ALWAYS, Period
 from warehouse.sites.access import MANAGERS
 from warehouse.web.site_api import SiteViewSet, valid
 from warehouse.web.table_api import TableViewSet, table_of
@@ -137,6 +137,6 @@ class Replay(SiteViewSet):
     def list(self, request: Request, code: str) -> Response:
         """Everyone's place and status from `start` to `end`."""
         period = Period.between(**valid(Replayed, request.query_params))
-        if not period or period.length > LONGEST_REPLAY:
-            raise fields.ValidationError({"end": "It must be after the start, by 25 hours at most."})
+        if not period or period.length > LONGEST_REPLAY or period & ALWAYS != period:
+            raise fields.ValidationError({"end": "It must be after the start, by 25 hours at most, and after 2000."})
         return Response(replay_of(self.viewer, Selection(self.viewer, request.query_params).shifts(), period))

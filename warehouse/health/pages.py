@@ -81,10 +81,10 @@ def _map(floor: Floor, cells: pl.DataFrame, side_m: float, name: str, *scale: An
     trace["colorbar"] = {
         "title": {"text": unit, "side": "right"},
         "thickness": 10,
-        "len": 0.6,
+        "len": 0.45,
         "y": 0,
         "yanchor": "bottom",
     }
     figure = floor_figure(floor, [trace], pl.DataFrame([x, y]).to_numpy())
-    figure["layout"] |= {"showlegend": False, "height": 380}
+    figure["layout"] |= {"showlegend": False, "height": 420}
     return figure

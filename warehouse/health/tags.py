@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from mlcore.distance.errors import MAX_VALIDATED_NOISE_M, MIN_VALIDATED_HZ
 from mlcore.runs import true_runs
-from warehouse.periods import Period, from_ms, to_ms
+from warehouse.periods import ALWAYS, Period, from_ms, to_ms
 from warehouse.sites.access import Viewer
 from warehouse.traces import activity, minutes
 from warehouse.traces.models import Tag, TagHour, WrongClock
@@ -46,7 +46,7 @@ def tag_health(viewer: Viewer) -> list[dict[str, Any]]:
     rows = []
     for tag in tags:
         last = from_ms(tag.last_ms) if tag.last_ms else None
-        figures, flags = _figures(hours[tag.pk], held[tag.pk] if tag.kind == Tag.Kind.WORN else [window])
+        figures, flags = _figures(hours[tag.pk], held[tag.pk] if tag.kind == Tag.Kind.WORN else [ALWAYS])
         silent = (tag.pk in due and due[tag.pk] - (last or window.start) > SILENT) or (last and end - last > LOST)
         about = {"tag": tag.code, "kind": tag.kind, "last_seen": last and last.astimezone(viewer.site.zone)}
         rows.append(about | figures | _flagged([*flags, *["silent"] * bool(silent)], clocks.pop(tag.code, None)))

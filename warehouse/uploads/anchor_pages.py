@@ -9,6 +9,7 @@ from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.core.files.base import ContentFile
 from django.db.models import Count
+from django.db.models.functions import Length
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
@@ -27,7 +28,7 @@ MOST_EDITED = 240  # which keeps the form within Django's limit on fields
 def edit_anchors(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     floor, floors = chosen_floor(request, viewer)
     stored = Anchor.objects.filter(floor__in=with_twin(floor) if floor else [])
-    anchors = list(in_current_layout(stored).select_related("floor"))
+    anchors = list(in_current_layout(stored).select_related("floor").order_by(Length("code"), "code"))
     if request.method == "POST":
         rows = (row for row in zip(*map(request.POST.getlist, COLUMNS), strict=False) if row[0].strip())
         csv.writer(text := io.StringIO()).writerows([COLUMNS, *rows])
