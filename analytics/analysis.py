@@ -1,12 +1,16 @@
 """The run that brings all of a site's conclusions up to date."""
 
 from analytics.allocation.attribution import attribute_jobs
+from analytics.allocation.bins import add_up_bins
 from analytics.floor.summarising import summarise_floor
 from analytics.privacy.purging import purge_private_zones
 from analytics.privacy.retention import apply_retention
-from analytics.workload.analysis import analyse_shifts
+from analytics.workload.analysis import analyse_shifts, prepare_shifts
+from analytics.workload.report import stale
+from analytics.workload.tracks import add_missing_tracks
 from warehouse.feeds.live import merge_live
 from warehouse.runs.execution import Outcome
+from warehouse.runs.helping import helped
 from warehouse.runs.lease import Lease
 
 MAX_ERRORS_LISTED = 20
@@ -15,11 +19,24 @@ MAX_ERRORS_LISTED = 20
 def run_analysis(lease: Lease) -> Outcome:
     merge_live(lease)
     purge_private_zones(lease)
-    done, errors = analyse_shifts(lease, lambda share: lease.report(0.8 * share))
-    attributed = attribute_jobs(lease, lambda share: lease.report(0.8 + 0.1 * share))
+    prepare_shifts(lease)
+    waiting = stale(lease.run.site.shifts.all()).count()
+    with helped(lease, waiting):
+        errors = analyse_shifts(lease, lambda share: lease.report(0.7 * share))
+        add_missing_tracks(lease)
+        attributed = attribute_jobs(lease, lambda share: lease.report(0.7 + 0.2 * share))
+    add_up_bins(lease)
+    done = max(0, waiting - len(errors))
     days = summarise_floor(lease, lambda share: lease.report(0.9 + 0.1 * share))
     apply_retention(lease)
     summary = "Jobs and the floor were brought up to date" if attributed or days else "Everything was up to date"
     if done or errors:
         summary = f"{done:,} shift{'' if done == 1 else 's'} analysed" + (f", {len(errors):,} failed" if errors else "")
     return Outcome(summary, errors[:MAX_ERRORS_LISTED])
+
+
+def run_helping(lease: Lease) -> Outcome:
+    """A shift that fails here is left to the analysis, which reports it."""
+    analyse_shifts(lease, lease.report)
+    attribute_jobs(lease, lease.report)
+    return Outcome("Helped")

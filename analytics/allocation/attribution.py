@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from django.db.models import F
 
-from analytics.allocation.bins import add_up_bins
 from analytics.allocation.models import SUMS, JobShare, ShiftBins, ShiftWork, Tally
 from analytics.allocation.trips import ShiftJobs
 from analytics.workload.models import ShiftSeries
@@ -19,11 +18,12 @@ from warehouse.floors.models import current_zones
 from warehouse.floors.zones import ZoneMap
 from warehouse.jobs.merging import match_workers_again
 from warehouse.jobs.ways import NoRoute, Ways
+from warehouse.runs.helping import batches
 from warehouse.runs.lease import Lease, Watcher
 from warehouse.sites.models import Site
 from warehouse.workforce.models import Shift
 
-SHIFTS_AT_ONCE = 20
+SHIFTS_AT_ONCE = 10
 TABLES: tuple[Any, ...] = (JobShare, Tally, ShiftWork, ShiftBins)
 WALKING = [Status.LONG_RANGE, Status.ON_FOOT]
 
@@ -38,10 +38,8 @@ def attribute_jobs(lease: Lease, watch: Watcher) -> int:
     same = {"work__revision": F("result__revision"), "work__jobs_revision": F("jobs_revision")}
     stale = site.shifts.filter(series__isnull=False).exclude(**same, work__layout_revision=site.layout_revision)
     stale = stale.exclude(frozen=True, work__isnull=False)
-    waiting = list(stale.order_by("-start").values_list("pk", flat=True))
-    splitter = _Splitter(site)
-    for first in range(0, len(waiting), SHIFTS_AT_ONCE):
-        shifts = Shift.objects.filter(pk__in=waiting[first : first + SHIFTS_AT_ONCE])
+    splitter, done = _Splitter(site), 0
+    for shifts in batches(lease, stale.order_by("-start", "id"), SHIFTS_AT_ONCE, watch):
         found = {
             (shift.pk, shift.jobs_revision): splitter.rows(shift, series, track)
             for shift, series, track in with_tracks(shifts.select_related("result"))
@@ -51,9 +49,8 @@ def attribute_jobs(lease: Lease, watch: Watcher) -> int:
             for table in TABLES:
                 table.objects.filter(shift__in=[pk for pk, _ in kept]).delete()
                 table.objects.bulk_create(row for key in sorted(kept) for row in found[key] if type(row) is table)
-        watch(min(1, (first + SHIFTS_AT_ONCE) / len(waiting)))
-    add_up_bins(lease)
-    return len(waiting)
+        done += len(kept)
+    return done
 
 
 class _Splitter:

@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from typing import Any
 
 from django.core.paginator import Paginator
@@ -9,9 +10,10 @@ from analytics.allocation import charts
 from analytics.allocation.bins import costly_bins
 from analytics.allocation.job_view import view_of
 from analytics.allocation.models import JobShare
-from analytics.allocation.statistics import GROUPINGS, OF_JOBS, Allocation, share_row, share_values
+from analytics.allocation.statistics import GROUPINGS, OF_JOBS, Allocation, route_sums, share_row, share_values
 from analytics.floor.queries import FILTERS, FloorReport
 from analytics.workload.page_filters import selected
+from analytics.workload.report import Row
 from analytics.workload.selection import LOOKUPS
 from mlcore import Status
 from warehouse.jobs.models import Job
@@ -24,18 +26,23 @@ from warehouse.web.forms import searched
 CHARTED, PER_PAGE, LISTED = 30, 100, 12
 
 
-def _grouped(request: HttpRequest, viewer: Viewer, default: str) -> tuple[list[dict[str, Any]], dict[str, Any]]:
+def _grouped(
+    request: HttpRequest, viewer: Viewer, default: str, sums: Callable[[Any, str], tuple[list[Row], Row]]
+) -> tuple[list[Row], dict[str, Any]]:
     shifts, context = selected(request, viewer, filters=LOOKUPS)
     by = str(request.GET.get("by") if request.GET.get("by") in GROUPINGS else default)
-    found = Allocation(viewer.site, shifts, by)
-    total = (Allocation(viewer.site, shifts, "worker") if by in OF_JOBS else found).total()
+    rows, total = sums(shifts, by)
     groupings = [name for name in GROUPINGS if total["lines"] or name not in OF_JOBS]
     more = {"by": by, "groupings": groupings, "total": total, "kept": {"by": by}, "more": f"&group_by={by}"}
-    return found.rows(), context | more | {"shifts": shifts}
+    return rows, context | more
 
 
 def allocation(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    rows, context = _grouped(request, viewer, "worker")
+    def sums(shifts: Any, by: str) -> tuple[list[Row], Row]:
+        found = Allocation(viewer.site, shifts, by)
+        return found.rows(), (Allocation(viewer.site, shifts, "worker") if by in OF_JOBS else found).total()
+
+    rows, context = _grouped(request, viewer, "worker", sums)
     if context["by"] not in ("day", "week"):
         rows.sort(key=lambda row: -(row["m_per_hour"] or -1))
     rated, total, chosen = [row for row in rows if row["m_per_hour"] is not None], context["total"], context["chosen"]
@@ -55,8 +62,8 @@ def allocation(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 
 def routes(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    rows, context = _grouped(request, viewer, "type")
-    if rows := [row for row in rows if row["routed_jobs"]]:
+    rows, context = _grouped(request, viewer, "type", route_sums)
+    if rows:
         if context["by"] not in ("day", "week"):
             rows.sort(key=lambda row: -(row["ordering_m"] + row["detours_m"]))
         context |= {

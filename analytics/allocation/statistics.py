@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from django.db.models import Case, F, QuerySet, Sum, Value, When
 
-from analytics.allocation.models import SUMS, JobShare, Tally
+from analytics.allocation.models import SUMS, JobShare, ShiftWork, Tally
 from analytics.workload.report import GROUPS, Row, ranked
 from warehouse.sites.models import Site
 from warehouse.workforce.models import Shift
@@ -31,7 +31,7 @@ OF_TALLY = {
 
 class Allocation:
     def __init__(self, site: Site, shifts: QuerySet[Shift], group_by: str) -> None:
-        self._group_by, self._parts = group_by, list(_parts(site, shifts.order_by(), group_by))
+        self._parts = list(_parts(site, shifts.order_by(), group_by))
 
     def total(self) -> Row:
         return _figures(self._parts)
@@ -41,12 +41,27 @@ class Allocation:
         for part in self._parts:
             groups[part["group"]].append(part)
         ordered = sorted(groups, key=lambda group: (not group[0], group[0] or ""))
-        return [self._named(group) | _figures(groups[group]) for group in ordered]
+        return [_named(group) | _figures(groups[group]) for group in ordered]
 
-    def _named(self, group: tuple) -> Row:
-        if self._group_by == "worker":
-            return {"group": group[0], "name": group[2], "worker_id": group[1]}
-        return {"group": group[0] or None, "name": str(group[0] or ""), "worker_id": None}
+
+def _named(group: tuple) -> Row:
+    """Only a worker has several keys."""
+    if group[1:]:
+        return {"group": group[0], "name": group[2], "worker_id": group[1]}
+    return {"group": group[0] or None, "name": str(group[0] or ""), "worker_id": None}
+
+
+def route_sums(shifts: QuerySet[Shift], group_by: str) -> tuple[list[Row], Row]:
+    """The groups with routes, and the total. It leaves out the rates, which cost most."""
+    table, keys = (
+        (Tally, [group_by]) if group_by in OF_JOBS else (ShiftWork, [f"shift__{key}" for key in GROUPS[group_by]])
+    )
+    rows: Any = table._default_manager.filter(shift__in=shifts.order_by()).values_list(*keys).order_by(*keys)
+    groups, total = [], Counter[str]()
+    for row in rows.annotate(**{f"sum_{name}": Sum(name) for name in SUMS}):
+        total.update(sums := dict(zip(SUMS, row[len(keys) :], strict=True)))
+        groups += [_named(row[: len(keys)]) | excess(sums)] * bool(sums["routed_jobs"])
+    return groups, {"jobs": total["jobs"], "lines": total["lines"]} | excess(total)
 
 
 def _parts(site: Site, shifts: QuerySet[Shift], group_by: str) -> Iterator[Row]:

@@ -12,7 +12,7 @@ from warehouse.sites.access import Viewer
 from warehouse.web.charts import with_gaps
 from warehouse.workforce.models import Shift, overlapping
 
-MOST_PLACES = 60_000
+MOST_PLACES = 40_000
 
 
 def replay_of(viewer: Viewer, shifts: QuerySet[Shift], period: Period) -> dict[str, Any]:
@@ -21,7 +21,7 @@ def replay_of(viewer: Viewer, shifts: QuerySet[Shift], period: Period) -> dict[s
     every_s = EVERY_S * (int(shifts.count() * period.length.total_seconds() / EVERY_S) // MOST_PLACES + 1)
     times_s, people = np.arange(0, period.length.total_seconds(), every_s), []
     codes = {pk: code for code, pk in viewer.site.floor_ids().items()}
-    for shift, series, track in with_tracks(shifts.prefetch_related("worker")):
+    for shift, series, track in with_tracks(shifts.select_related("worker").defer("series__steps")):
         samples = np.rint((times_s + (period.start - series.start).total_seconds()) / EVERY_S).astype(int)
         within = samples.clip(0, len(track.floor) - 1)
         for floor in np.unique(track.floor[within][(within == samples) & (track.floor[within] > 0)]).tolist():

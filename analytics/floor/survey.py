@@ -60,12 +60,10 @@ def survey_of(
 
 
 def _rows(kind: int, **columns: np.ndarray) -> pl.DataFrame:
-    rows = pl.DataFrame(columns)
-    return (
-        rows.with_columns(pl.lit(kind * (name == "kind")).alias(name) for name in SCHEMA if name not in columns)
-        .head(len(rows))
-        .select(*SCHEMA)
-        .cast(SCHEMA)
+    blank = np.zeros(len(columns["a"]), np.int32)
+    whole = {"kind": blank + kind} | columns
+    return pl.DataFrame(
+        {name: whole.get(name, blank).astype(np.int32 if name in KEYS else np.int64) for name in SCHEMA}
     )
 
 

@@ -25,6 +25,10 @@ def email_reports(request: Any, viewer: Viewer) -> HttpResponse:
         posted(request), initial=dict(own.values("every", "address").first() or {"address": request.user.email})
     )
 
+    if not viewer.is_admin:  # so that nobody has reports sent out of the company
+        form.fields["address"].disabled, form.initial["address"] = True, request.user.email
+        form.fields["address"].error_messages["required"] = "Ask an admin to give your login an email address."
+
     def save() -> None:
         if not form.cleaned_data["every"]:
             own.delete()

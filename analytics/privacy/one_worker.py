@@ -1,16 +1,19 @@
 """All that is stored about one worker: handed out, or erased."""
 
 import json
+import re
 import zipfile
 from collections.abc import Iterable, Iterator
 from datetime import timedelta
+from functools import partial
+from itertools import chain
 from tempfile import TemporaryFile
 from typing import IO, Any
 
 import numpy as np
 import polars as pl
 from django.core.serializers.json import DjangoJSONEncoder
-from django.db.models import Max, Min
+from django.db.models import Max, Min, Q
 
 from analytics.allocation.models import JobShare
 from analytics.allocation.statistics import share_row, share_values
@@ -22,6 +25,7 @@ from warehouse.accounts.models import User
 from warehouse.jobs.merging import forget_lines_of
 from warehouse.periods import Period, to_ms
 from warehouse.sites.access import Viewer
+from warehouse.sites.models import Site
 from warehouse.traces import store
 from warehouse.traces.models import TagHour, TraceBlock
 from warehouse.traces.rewriting import rewrite
@@ -111,14 +115,28 @@ def erase(worker: Worker) -> None:
         for upload in site.uploads.exclude(rejects=""):
             upload.rejects.delete()
         files: list[Any] = [*worker.artifacts.all(), *worker.uploads.exclude(file="")]
+        aliases = list(worker.aliases.values_list("value", flat=True))
         logins = list(worker.memberships.values_list("user", flat=True))
         worker.shifts.all().discard()
         worker.uploads.all().delete()
         worker.delete()
         for owner in files:
             owner.file.delete(save=False)
-        User.objects.filter(pk__in=logins, memberships=None, is_superuser=False).delete()
+        gone = User.objects.filter(pk__in=logins, memberships=None, is_superuser=False)
+        _strike_out(site, [worker.code, worker.name, *aliases, *chain(*gone.values_list("username", "email"))])
+        gone.delete()
         settle_around(held)
         tags_changed(site, *changes)
         names_changed(site)
         settle_stand_ins(site)
+
+
+def _strike_out(site: Site, words: list[str]) -> None:
+    """Where uploads' notes and the log mention them. A bare number might be any count, and stays."""
+    for word in (word for word in words if word and not word.isdecimal()):
+        struck = partial(re.compile(rf"(?<![\w/]){re.escape(word)}(?![\w/])").sub, "(erased)")
+        for pk, notes in site.uploads.exclude(notes=[]).values_list("pk", "notes"):
+            if (left := [*map(struck, notes)]) != notes:
+                site.uploads.filter(pk=pk).update(notes=left)
+        for entry in site.log.filter(Q(who__contains=word) | Q(address__contains=word)):
+            site.log.filter(pk=entry.pk).update(who=struck(entry.who)[:260], address=struck(entry.address)[:400])

@@ -13,7 +13,7 @@ from analytics.workload.measuring import measure
 from analytics.workload.models import FINAL_AFTER, ShiftResult, ShiftSeries, ShiftTrack
 from analytics.workload.phones import recordings_of, with_phones
 from analytics.workload.report import stale
-from analytics.workload.tracks import Track, add_missing_tracks
+from analytics.workload.tracks import Track
 from analytics.workload.trucks import Trucks, places_of, track_of
 from mlcore import STEP_S, Estimate, ModelError, Status
 from mlcore.distance.trucks import Places, with_trucks
@@ -22,6 +22,7 @@ from mlcore.statuses import UNOBSERVED
 from warehouse.periods import Period
 from warehouse.phones.models import Recording
 from warehouse.runs.execution import PASSING
+from warehouse.runs.helping import batches
 from warehouse.runs.lease import Lease, Watcher
 from warehouse.sites.models import Site
 from warehouse.traces.blocks import DamagedBlock
@@ -48,11 +49,8 @@ class Measured:
     lessons: list[TagLesson]
 
 
-def analyse_shifts(lease: Lease, watch: Watcher) -> tuple[int, list[str]]:
-    """How many were done, and the errors. Newest first, since those are what people look at.
-
-    A shift that fails is left stale, for the next run.
-    """
+def prepare_shifts(lease: Lease) -> None:
+    """All that may yet make a shift stale."""
     with lease.writing():
         adopt_postings(lease.run.site)
         settled = ShiftResult.objects.filter(
@@ -61,13 +59,18 @@ def analyse_shifts(lease: Lease, watch: Watcher) -> tuple[int, list[str]]:
         Shift.objects.filter(pk__in=settled.values("pk")).touch()
         settled.update(final=True)
     judge_parking_again(lease.run.site, lease.writing)
-    waiting = list(stale(lease.run.site.shifts.all()).order_by("-start").values_list("pk", flat=True))
-    analyst, done, errors = _Analyst(lease.run.site), 0, []
-    for first in range(0, len(waiting), SHIFTS_AT_ONCE):
-        # One query reads the revision and the site's settings, and the fixes are read after it.
-        shifts = Shift.objects.filter(pk__in=waiting[first : first + SHIFTS_AT_ONCE])
+
+
+def analyse_shifts(lease: Lease, watch: Watcher) -> list[str]:
+    """Returns the errors. Newest first, since those are what people look at.
+
+    A shift that fails is left stale, for the next run.
+    """
+    analyst, errors = _Analyst(lease.run.site), []
+    for shifts in batches(lease, stale(lease.run.site.shifts.order_by("-start", "id")), SHIFTS_AT_ONCE, watch):
         measured = []
-        for index, shift in enumerate(shifts.select_related("site", "worker", "role", *RECORDED)):
+        # One query reads the revision and the site's settings, and the fixes are read after it.
+        for shift in shifts.select_related("site", "worker", "role", *RECORDED):
             try:
                 measured.append(analyst.measure(shift))
             except (DamagedBlock, ModelError) as error:
@@ -77,11 +80,9 @@ def analyse_shifts(lease: Lease, watch: Watcher) -> tuple[int, list[str]]:
             except Exception as error:
                 logger.exception("Shift %s failed", shift.pk)
                 errors.append(f"{shift}: unexpected {type(error).__name__}. The server's log has the details.")
-            watch((first + index + 1) / len(waiting))
         with lease.writing():
-            done += _store(measured, set(shifts.values_list("pk", flat=True)))
-    add_missing_tracks(lease)
-    return done, errors
+            _store(measured, set(shifts.values_list("pk", flat=True)))
+    return errors
 
 
 class _Analyst:
@@ -134,9 +135,9 @@ def _steps_in(periods: list[Period], shift: Shift, found: Estimate) -> np.ndarra
     return covered(len(found.status), *np.rint(edges_s.reshape(-1, 2).T / STEP_S).astype(int))
 
 
-def _store(measured: list[Measured], still_there: set[int]) -> int:
-    """Shifts, recordings and personal models may have been deleted meanwhile."""
-    kept = [each for each in measured if each.result.shift_id in still_there]
+def _store(measured: list[Measured], still_stale: set[int]) -> None:
+    """Meanwhile a helper may have done a shift, and shifts, recordings and personal models may have gone."""
+    kept = [each for each in measured if each.result.shift_id in still_stale]
     ids = [each.result.shift_id for each in kept]
     for each in kept:
         if each.result.phone_model_id and not Artifact.objects.filter(pk=each.result.phone_model_id).exists():
@@ -149,4 +150,3 @@ def _store(measured: list[Measured], still_there: set[int]) -> int:
     ShiftTrack.objects.bulk_create(each.track for each in kept)
     TagLesson.objects.bulk_create(each for each in lessons if Recording.objects.filter(pk=each.recording_id).exists())
     Shift.objects.filter(pk__in=ids).touch()
-    return len(kept)

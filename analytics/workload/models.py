@@ -1,6 +1,7 @@
 import zlib
 from collections.abc import Mapping
 from datetime import timedelta
+from functools import cached_property
 
 import numpy as np
 from django.db import models
@@ -144,7 +145,7 @@ class ShiftSeries(models.Model):
         statuses, steps = (zlib.compress(values.tobytes(), 1) for values in (status, planes))
         return cls(shift_id=shift.pk, site_id=shift.site_id, start=shift.start, statuses=statuses, steps=steps)
 
-    @property
+    @cached_property
     def status(self) -> np.ndarray:
         return np.frombuffer(zlib.decompress(self.statuses), np.uint8)
 

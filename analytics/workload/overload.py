@@ -4,9 +4,9 @@ from collections import defaultdict
 from datetime import date, timedelta
 from typing import Any
 
-from django.db.models import Count, F, Max, QuerySet, Sum
+from django.db.models import Count, F, Max, Q, QuerySet, Sum
 
-from analytics.workload.report import HAS_DATA, Report, Row, ranked
+from analytics.workload.report import HAS_DATA, Row, m_per_hour, ranked
 from warehouse.sites.access import Viewer
 from warehouse.workforce.models import Shift, Worker
 from warehouse.workforce.naming import real
@@ -22,46 +22,57 @@ def overloaded(viewer: Viewer, shifts: QuerySet[Shift], first: date, last: date)
     """
     site, shifts = viewer.site, shifts.filter(HAS_DATA, worker__in=real(viewer.sees(Worker))).order_by()
     most_shift_mm, most_week_mm = site.max_shift_km * 1e6, site.max_week_km * 1e6
-    days = shifts.filter(result__distance_mm__gt=most_shift_mm).values_list("worker").annotate(Count("id"), Max(WALKED))
-    long_shifts = {worker_id: (count, most_mm) for worker_id, count, most_mm in days}
+    sums: dict[str, Any] = {
+        "count": Count("id"),
+        "over": Count("id", filter=Q(result__distance_mm__gt=most_shift_mm)),
+        "most_mm": Max(WALKED),
+        "ranked_s": Sum("result__on_duty_s", filter=ranked(site)),
+        **_for_mean(viewer),
+    }
+    chosen: dict[int, Any] = {row["worker"]: row for row in shifts.values("worker").annotate(**sums)}
     mondays = [day - timedelta(days=day.weekday()) for day in (first, last)]
-    whole = viewer.sees(Shift).filter(
-        date__range=(mondays[0], mondays[1] + timedelta(days=6)), worker__in=shifts.values("worker")
-    )
+    whole = viewer.sees(Shift).filter(date__range=(mondays[0], mondays[1] + timedelta(days=6))).order_by()
     long_weeks = defaultdict(list)
-    for worker_id, _, mm in (
-        whole.order_by().values_list("worker", "week").annotate(mm=Sum(WALKED)).filter(mm__gt=most_week_mm)
-    ):
+    for worker_id, _, mm in whole.values_list("worker", "week").annotate(mm=Sum(WALKED)).filter(mm__gt=most_week_mm):
         long_weeks[worker_id].append(mm)
-    ids = long_shifts.keys() | long_weeks.keys()
-    if not ids:
+    if not (ids := [pk for pk, own in chosen.items() if own["over"] or long_weeks[pk]]):
         return []
 
     comparison = Comparison(viewer, first, last)
     before = viewer.sees(Shift).filter(
-        date__range=(first - (last - first) - timedelta(days=1), first - timedelta(days=1))
+        date__range=(first - (last - first) - timedelta(days=1), first - timedelta(days=1)), worker__in=ids
     )
-    earlier = {
-        row["worker_id"]: row["mean_distance_m"] for row in Report(site, before.filter(worker__in=ids), "worker")
-    }
+    earlier = {row["worker"]: _mean_m(row) for row in before.order_by().values("worker").annotate(**_for_mean(viewer))}
     rows = []
-    for row in Report(site, shifts.filter(worker__in=ids), "worker"):
-        count, most_mm = long_shifts.get(row["worker_id"], (0, 0))
-        weeks_mm, then_m = long_weeks[row["worker_id"]], earlier.get(row["worker_id"])
+    for pk, code, name in (
+        site.workers.filter(pk__in=ids).order_by("shown_code").values_list("pk", "shown_code", "shown_name")
+    ):
+        own, weeks_mm, then_m = chosen[pk], long_weeks[pk], earlier.get(pk)
+        mean_m, most_mm = _mean_m(own), own["most_mm"] * bool(own["over"])
         rows.append(
-            {name: row[name] for name in ("worker", "worker_name", "worker_id", "mean_distance_m", "m_per_hour")}
-            | comparison.of(row["worker_id"])
+            {"worker": code, "worker_name": name, "worker_id": pk, "mean_distance_m": mean_m}
+            | {"m_per_hour": m_per_hour(own["ranked_mm"], own["ranked_s"])}
+            | comparison.of(pk)
             | {
-                "shifts": row["shifts"],
-                "shifts_over": count,
+                "shifts": own["count"],
+                "shifts_over": own["over"],
                 "furthest_shift_m": most_mm / 1000 or None,
                 "weeks_over": len(weeks_mm),
                 "furthest_week_m": max(weeks_mm, default=0) / 1000 or None,
-                "change": round(row["mean_distance_m"] / then_m - 1, 4) if then_m and row["mean_distance_m"] else None,
+                "change": round(mean_m / then_m - 1, 4) if then_m and mean_m else None,
                 "excess": round(max(most_mm / most_shift_mm, max(weeks_mm, default=0) / most_week_mm) - 1, 4),
             }
         )
     return sorted(rows, key=lambda row: -row["excess"])
+
+
+def _for_mean(viewer: Viewer) -> dict[str, Any]:
+    """A whole report would add up thirty columns for these two."""
+    return {"ranked_mm": Sum(WALKED, filter=ranked(viewer.site)), "ranked": Count("id", filter=ranked(viewer.site))}
+
+
+def _mean_m(sums: Any) -> float | None:
+    return round(sums["ranked_mm"] / sums["ranked"] / 1000, 3) if sums["ranked"] else None
 
 
 class Comparison:

@@ -59,8 +59,8 @@ def overview(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     site, (shifts, context) = viewer.site, selected(request, viewer)
     if viewer.totals_only:
         return _teams(request, site, shifts, context)
-    total = Report(site, shifts).total()
-    workers = sorted(Report(site, shifts, "worker"), key=lambda row: -(row["mean_distance_m"] or -1))
+    workers, total = Report(site, shifts, "worker").with_total()
+    workers.sort(key=lambda row: -(row["mean_distance_m"] or -1))
     ranked = [row for row in workers if row["mean_distance_m"] is not None]
     days = list(Report(site, shifts, "day"))
     shares = totals.status_shares(total)

@@ -106,6 +106,12 @@ class Report:
     def total(self) -> Row:
         return self._group_figures(self.shifts.aggregate(**self._aggregates()))
 
+    def with_total(self) -> tuple[list[Row], Row]:
+        """From one pass. Only for a report by worker, whose headcounts add up."""
+        groups = list(self._query())
+        sums = {name: sum(each[name] or 0 for each in groups) for name in self._aggregates()}
+        return [self._row(each) for each in groups], self._group_figures(sums)
+
     def _groups(self) -> QuerySet[Shift, Row]:
         keys = GROUPS[self.group_by]
         return self.shifts.values(*keys).order_by(F(keys[0]).asc(nulls_last=True))
@@ -184,7 +190,7 @@ class Report:
             **self._distances(values, has_data, values["independent_error_m"]),
             "at_least": values["state"] in (State.PARTIAL, State.UNCERTAIN),
             "on_duty_s": values["on_duty_s"],
-            "m_per_hour": _rate(values["distance_mm"], values["on_duty_s"])
+            "m_per_hour": m_per_hour(values["distance_mm"], values["on_duty_s"])
             if values["state"] == State.COMPLETE
             else None,
             "coverage": round(values["coverage"], 4) if analysed else None,
@@ -206,7 +212,7 @@ class Report:
             **self._distances(values, has_data, sqrt(values["variance_m2"])),
             "at_least": bool(values["shifts_partial"] + values["shifts_uncertain"]),
             "on_duty_s": values["on_duty_s"],
-            "m_per_hour": _rate(values["ranked_mm"], values["ranked_s"]),
+            "m_per_hour": m_per_hour(values["ranked_mm"], values["ranked_s"]),
             "mean_distance_m": round(values["ranked_mm"] / values["shifts_complete"] / 1000, 3)
             if values["shifts_complete"]
             else None,
@@ -235,7 +241,7 @@ class Report:
         return instant.astimezone(self.site.zone)
 
 
-def _rate(distance_mm: int | None, seconds: float | None) -> float | None:
+def m_per_hour(distance_mm: int | None, seconds: float | None) -> float | None:
     return round(3.6 * (distance_mm or 0) / seconds, 1) if seconds else None
 
 

@@ -10,7 +10,7 @@ from mlcore.statuses import MOVEMENTS
 from mlcore.traces.track import Track
 
 # Small enough for the processor's cache. The margin is wider than all that the network looks at.
-CHUNK_STEPS = 16_384
+CHUNK_STEPS = 32_768
 MARGIN_STEPS = 6 * COARSEST_STEPS
 VOTING_STEPS = 5
 

@@ -33,13 +33,18 @@ class Prediction(NamedTuple):
     variance_m2: Tensor  # adds up to that of a sum of steps
 
 
+def _sum(fresh: Tensor, other: Tensor) -> Tensor:
+    """In place, unless training needs `fresh` as it is."""
+    return fresh + other if fresh.requires_grad else fresh.add_(other)
+
+
 class Block(nn.Module):
     def __init__(self, width: int, dilation: int = 1) -> None:
         super().__init__()
         self.conv = nn.Conv2d(width, width, (1, 3), padding=(0, dilation), dilation=(1, dilation))
 
     def forward(self, x: Tensor) -> Tensor:
-        return x + self.conv(x).relu_()
+        return _sum(self.conv(x).relu_(), x)
 
 
 class Network(nn.Module):
@@ -60,7 +65,7 @@ class Network(nn.Module):
         """`channels` is (batch, CHANNELS, steps), with a multiple of COARSEST_STEPS."""
         squares = self._squared_lengths(channels[:, :2])
         lengths_m = (squares[..., :CANDIDATES] + 1e-12).sqrt()
-        logs = (squares + FLOOR_M**2).log().mul(0.35).add_(1.7)
+        logs = (squares + FLOOR_M**2).log_().mul_(0.35).add_(1.7)
         x = torch.cat([logs, lengths_m.clamp(max=2), channels[:, 2:].mT], 2)
         x = self.stem(x[:, None].permute(0, 3, 1, 2)).relu_()
         skips = []
@@ -70,11 +75,11 @@ class Network(nn.Module):
         x = self.decoders[-1](self.encoders[-1](x))
         for level in reversed(range(len(skips))):
             coarse = functional.interpolate(self.ups[level](x), scale_factor=(1, STRIDES[level]))
-            x = self.decoders[level](skips[level] + coarse)
+            x = self.decoders[level](_sum(coarse, skips[level]))
         outputs = self.head(x).permute(0, 2, 3, 1).reshape(len(x), -1, sum(OUTPUTS))
-        logits, weights, spread = outputs.split(OUTPUTS, 2)
-        step_m = ((weights - 2.5).sigmoid() * lengths_m).sum(2) * 2
-        return Prediction(logits.mT, step_m, (spread[..., 0] - 6).clamp(-14, 2).exp())
+        logits, weights, spread = outputs.mT.contiguous().split(OUTPUTS, 1)
+        step_m = ((weights - 2.5).sigmoid_() * lengths_m.mT).sum(1) * 2
+        return Prediction(logits, step_m, (spread[:, 0] - 6).clamp(-14, 2).exp())
 
     def _squared_lengths(self, hops_m: Tensor) -> Tensor:
         raw = functional.one_hot(torch.tensor([TAPS // 2], device=hops_m.device), TAPS)

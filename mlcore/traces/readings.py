@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from mlcore.runs import covered, equal_runs, true_runs
 from mlcore.statuses import STEP_S
@@ -16,6 +17,7 @@ BURST_WINDOW = 25
 LEAP_M, LEAP_MPS = 2.0, 5.0
 MAX_HOP_M = 4.0
 MAX_SPEED_MPS = 9.0
+READINGS_AT_ONCE = 100_000
 
 
 @dataclass(frozen=True)
@@ -81,18 +83,26 @@ def _spikes(t_s: np.ndarray, at_m: np.ndarray) -> np.ndarray:
     if len(t_s) < 4:
         return np.zeros(len(t_s), bool)
     allowed_m = SPIKE_MARGIN_M + SPIKE_MARGIN_MPS * np.maximum(np.gradient(t_s), STEP_S)
-    spikes = _off_median_m(at_m, SPIKE_WINDOW) > allowed_m
+    # Any five of the window have its median between them, so only few readings can be far from it.
+    hops_m = np.abs(np.diff(at_m))
+    around_m = np.convolve(np.pad(hops_m, 2, "symmetric"), [1, 1], "valid")
+    spikes = _off_median(at_m, SPIKE_WINDOW, allowed_m, np.maximum(around_m[:-2], around_m[2:]) * 2**0.5 > allowed_m)
     # A longer burst could pass for walking there and back, but for the leap with which it begins or ends.
-    leaps = np.r_[False, np.abs(np.diff(at_m)) > LEAP_M + LEAP_MPS * np.diff(t_s), False]
+    leaps = np.r_[False, hops_m > LEAP_M + LEAP_MPS * np.diff(t_s), False]
     if leaps.any():
-        starts, ends = true_runs(_off_median_m(at_m, BURST_WINDOW) > allowed_m)
+        near = covered(
+            len(t_s), *(np.clip(np.flatnonzero(leaps) + by, 0, len(t_s)) for by in (-BURST_WINDOW, BURST_WINDOW))
+        )
+        starts, ends = true_runs(_off_median(at_m, BURST_WINDOW, allowed_m, near))
         leapt = leaps[starts] | leaps[ends]
         spikes |= covered(len(t_s), starts[leapt], ends[leapt])
     return spikes & ~spikes.all()
 
 
-def _off_median_m(at_m: np.ndarray, window: int) -> np.ndarray:
-    from scipy.ndimage import median_filter
-
-    x, y = (median_filter(values, min(window, len(at_m) | 1), mode="mirror") for values in (at_m.real, at_m.imag))
-    return np.abs(at_m - (x + 1j * y))
+def _off_median(at_m: np.ndarray, window: int, allowed_m: np.ndarray, among: np.ndarray) -> np.ndarray:
+    half, off = min(window, len(at_m) | 1) // 2, np.zeros(len(at_m), bool)
+    windows = sliding_window_view(np.pad(at_m, half, "reflect"), 2 * half + 1)
+    for some in np.array_split(np.flatnonzero(among), among.sum() // READINGS_AT_ONCE + 1):
+        x, y = (np.sort(axis[some])[:, half] for axis in (windows.real, windows.imag))
+        off[some] = np.abs(at_m[some] - (x + 1j * y)) > allowed_m[some]
+    return off

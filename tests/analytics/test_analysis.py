@@ -6,10 +6,11 @@ from pytest import approx
 
 from analytics.trained import models as trained
 from analytics.workload import analysis
-from analytics.workload.measuring import measure_whole
+from analytics.workload.measuring import measure, measure_whole
 from analytics.workload.report import Report
 from mlcore.model_file import Model, model_bytes, read_model, shipped_model
 from tests.walks import laps
+from warehouse.runs.execution import analyse_now, execute
 from warehouse.traces.models import TraceBlock
 from warehouse.workforce.changes import assign_tag, save_site
 
@@ -91,3 +92,18 @@ def test_future_shift_is_upcoming_and_not_missing(depot):
     depot.roster("A,2150-03-02 08:00,2150-03-02 16:00,T1")
     assert depot.report()[0]["state"] == "upcoming"
     assert depot.report("day")[0]["shifts_no_data"] == 0
+
+
+def test_helper_and_analysis_share_the_shifts_and_give_the_same_figures(depot, monkeypatch):
+    def let_helper_in(share):
+        if 0 < share < 0.5 and (helper := depot.site.runs.filter(kind="helping", state="queued").first()):
+            helped.append(execute(helper.pk))
+
+    depot.roster(*(f"W{number},2026-03-02 08:00,2026-03-02 08:01,T{number},," for number in range(41)))
+    depot.traces(*(depot.walk(f"T{number}", "2026-03-02 08:00", minutes=1, seed=number) for number in range(41)))
+    alone, helped, measured = depot.figures(), [], []
+    depot.site.shifts.outdate()
+    monkeypatch.setattr(analysis, "measure", lambda *given, **more: measured.append(1) or measure(*given, **more))
+    assert analyse_now(depot.site, "Test", let_helper_in).summary == "41 shifts analysed"
+    assert (helped, len(measured), depot.figures()) == ([True], 41, alone)
+    assert not depot.site.runs.filter(kind="helping").exists()

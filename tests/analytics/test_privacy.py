@@ -187,3 +187,15 @@ def test_log_tells_who_viewed_exported_and_changed_what(depot, walked, admin):
         ("ada", "exported", "workload", "A"),
         ("ada", "changed", "workers", "A"),
     ]
+
+
+def test_pseudonyms_change_workers_ids_and_no_figure_and_are_logged(depot, admin):
+    ids, before = furnish(depot), list(depot.distances().values())
+    admin.patch(f"{API}/", {"shows": "pseudonyms"}, "application/json")
+    assert "shows: pseudonyms" in depot.site.log.first().address
+    assert logged_in("north-manager").get(f"{SITE}/workers/{ids['workers']}/").status_code == 404
+    depot.site.shifts.outdate()
+    assert list(depot.distances().values()) == before
+    depot.roster("New,2026-03-03 08:00,2026-03-03 08:01,T2,,")
+    assert min(depot.site.workers.values_list("pk", flat=True)) > 10**9
+    assert logged_in("north-worker").get(f"{SITE}/", follow=True).context["total"]["shifts"] == 1

@@ -22,7 +22,7 @@ from tests.system.stacks import Embedded, Production
 pytestmark = pytest.mark.faults
 
 FAULTS, SEED = int(os.environ.get("FAULTS", 8)), int(os.environ.get("FAULT_SEED", 1))
-WORKERS, MINUTES = 8, 60
+WORKERS, MINUTES = 40, 15  # enough for an analysis to ask for help
 FIGURES = "worker", "date", "state", "distance_m", "coverage", "status_seconds", "stale"
 
 
@@ -33,7 +33,7 @@ class Day:
         self.stack, self.random, self.date = stack, generator, date(2026, 1, 1) + timedelta(days=number)
         self.uploads, self.pool, self.sending = {}, ThreadPoolExecutor(4), []
         start = f"{self.date} 08:00"
-        rows = (f"W{tag},{start},{self.date} 09:00,T{tag}" for tag in range(WORKERS))
+        rows = (f"W{tag},{start},{self.date} 08:{MINUTES},T{tag}" for tag in range(WORKERS))
         live, *walks = (
             calm.walk(f"T{tag}", start, MINUTES if tag else 2, seed=number * WORKERS + tag) for tag in range(WORKERS)
         )

@@ -47,3 +47,10 @@ def test_new_member_logs_in_with_the_password_shown(depot, admin, client):
     assert "another admin" in admin.post(f"{SITE}/members/", {"username": "ada", "role": "manager"}).text
     admin.post("/logout/")
     assert client.post("/login/", {"username": "mo", "password": password}, follow=True).context["site"] == depot.site
+
+
+def test_slip_in_the_anchors_editor_saves_nothing_and_keeps_what_was_typed(depot, admin):
+    page = admin.post(
+        f"{SITE}/anchors/", {"anchor": ["A", "A", "Typed"], "x": [1, 2, 3], "y": [1, 9, 3], "z": [""] * 3}
+    )
+    assert "two places" in page.text and "Typed" in page.text and not depot.site.uploads.exists()

@@ -15,8 +15,9 @@ from django.utils import timezone
 from tests.depot import Depot, as_csv, ignore
 from tests.feeds import SYSTEMS, WALK, pozyx
 from warehouse.accounts.models import Token, User
-from warehouse.feeds.live import request_refreshes
+from warehouse.feeds.live import request_refreshes, source_named
 from warehouse.feeds.models import LiveBatch
+from warehouse.feeds.mqtt import Listener
 from warehouse.feeds.watching import Watcher
 from warehouse.health.alerts import alerts_of
 from warehouse.readers.live import Message, read_messages
@@ -166,3 +167,21 @@ def test_export_is_missing_once_it_is_later_than_its_habit_or_its_deadline(depot
         kind="jobs", by=timezone.localtime(timezone.now() + timedelta(hours=3), depot.site.zone).time()
     )
     assert (missing(1), missing(5)) == ([], ["jobs"])
+
+
+def test_listener_keeps_several_systems_that_it_hears_at_once(depot):
+    listener, now_s = Listener(source_named(depot.site, None), "mqtt://127.0.0.1", ["#"], print), time.time()
+    bodies = [pozyx(now_s, 5, 5, "P"), {"position": {"x": 1, "y": 1, "quality": 80}}, {"time": now_s, "x": 2, "y": 2}]
+    for topic, body in zip(("tags", "dwm/node/Q/uplink/location", "G"), bodies, strict=True):
+        listener._waiting.append((Message(topic, json.dumps(body).encode(), int(now_s * 1000), False), 0, 1))
+    listener._store(lambda: False)
+    depot.analyse()
+    assert set(depot.site.tags.values_list("code", flat=True)) == {"P", "Q", "G"}
+
+
+def test_watched_file_replaces_what_it_corrects_and_adds_another_day(depot, tmp_path):
+    watcher = Watcher(depot.site, tmp_path, 0, {})
+    for seed, day in enumerate(("02", "02", "03")):
+        (tmp_path / "traces.csv").write_text(as_csv(depot.walk("T1", f"2026-03-{day} 08:00", seed=seed)))
+        list(watcher.look(ignore))
+    assert [each.state for each in depot.site.uploads.order_by("id")] == ["undone", "imported", "imported"]

@@ -14,7 +14,11 @@ def access_log(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     entries, search = viewer.sees(Entry).select_related("worker"), searched(request)
     if search:
         entries = entries.filter(
-            Q(who__icontains=search) | Q(act=search.lower()) | Q(what__icontains=search) | Q(worker__shown_code=search)
+            Q(who__icontains=search)
+            | Q(act=search.lower())
+            | Q(what__icontains=search)
+            | Q(address__icontains=search)
+            | Q(worker__shown_code=search)
         )
     return render(
         request,

@@ -12,7 +12,7 @@ from django.utils.http import urlencode
 
 from warehouse.audit.models import Entry
 from warehouse.sites.access import Viewer
-from warehouse.sites.models import Site
+from warehouse.sites.models import PRIVACY, Site
 
 logger = logging.getLogger(__name__)
 
@@ -33,6 +33,7 @@ SAME_VIEW_S = 300
 ABOUT = {
     "workers": "pk",
     "people": "pk",
+    "worker-data": "pk",
     "shifts": "shifts",
     "jobs": "jobs",
     "recordings": "recordings",
@@ -41,6 +42,7 @@ ABOUT = {
 
 
 def record(viewer: Viewer, request: Any, response: HttpResponseBase) -> None:
+    """A page may say what it did in `request.changed`."""
     match, reading = request.resolver_match, request.method in ("GET", "HEAD")
     # A page that answers a form with itself has refused it, unless it says otherwise.
     refused = (
@@ -58,7 +60,11 @@ def record(viewer: Viewer, request: Any, response: HttpResponseBase) -> None:
     token = getattr(request, "auth", None)
     who = f"{request.user} (token “{token}”)" if token else str(request.user)
     query = urlencode({name: request.GET[name].replace("\0", "") for name in FILTERS if request.GET.get(name)})
-    address = f"{'' if reading else request.method} {request.path}{'?' * bool(query)}{query}".strip()[:400]
+    address = f"{'' if reading else request.method} {request.path}{'?' * bool(query)}{query}".strip()
+    if not reading and match.url_name in ("privacy", "sites-detail"):
+        now = Site.objects.values(*PRIVACY).get(pk=viewer.site.pk)
+        request.changed = "privacy is now " + ", ".join(f"{name}: {value}" for name, value in now.items())
+    address = f"{address} {getattr(request, 'changed', '')}".strip()[:400]
     seen = hashlib.sha256(
         f"{viewer.site.created_at} {who} {address} {request.GET.get('worker')!a}".encode()
     ).hexdigest()

@@ -49,6 +49,7 @@ RUN_TASK = "warehouse.config.celery.execute_run"
 RUN_KINDS = {
     "import": "warehouse.uploads.importing.run_import",
     "analysis": "analytics.analysis.run_analysis",
+    "helping": "analytics.analysis.run_helping",
     "training": "analytics.trained.training.run_training",
     "personalising": "analytics.personal.personalising.run_personalising",
 }

@@ -1,4 +1,4 @@
-"""Without Redis, each queue has a child process that applies the Celery tasks itself."""
+"""Without Redis, child processes apply the Celery tasks themselves, each for some kinds of run."""
 
 import logging
 import math
@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Collection
 from typing import NoReturn
 
 from warehouse.config.startup import start_django
@@ -16,12 +17,17 @@ logger = logging.getLogger(__name__)
 
 POLL_S = 0.25
 RESTART_AFTER_S = 2
+NICENESS = 10  # pages come first
 
 
-def keep_worker_running(queue: str) -> NoReturn:
-    # A new interpreter, since a forked child hangs once polars or torch has started its threads.
+def start_worker(kinds: Collection[str]) -> subprocess.Popen[bytes]:
+    """A new interpreter, since a forked child hangs once polars or torch has started its threads."""
+    return subprocess.Popen([sys.executable, "-P", "-m", __name__, *kinds], stdin=subprocess.PIPE)
+
+
+def keep_worker_running(kinds: Collection[str]) -> NoReturn:
     while True:
-        with subprocess.Popen([sys.executable, "-P", "-m", __name__, queue], stdin=subprocess.PIPE) as child:
+        with start_worker(kinds) as child:
             logger.error("The worker stopped with status %s. Starting another.", child.wait())
         time.sleep(RESTART_AFTER_S)
 
@@ -32,25 +38,24 @@ def _stop_with_parent() -> None:
     signal.raise_signal(signal.SIGTERM)
 
 
-def _work(queue: str) -> NoReturn:
+def _work(kinds: list[str]) -> NoReturn:
     from django.db import DatabaseError, close_old_connections
 
     import mlcore
-    from warehouse.config.celery import TICK_S, app, execute_run, tick
+    from warehouse.config.celery import TICK_S, execute_run, tick
     from warehouse.runs.lease import due_runs
-    from warehouse.runs.models import QUEUES
+    from warehouse.runs.models import Run
 
-    next_tick = math.inf
-    if queue == app.conf.task_default_queue:
+    next_tick = 0 if Run.Kind.ANALYSIS in kinds else math.inf
+    if Run.Kind.TRAINING not in kinds:
         mlcore.estimate([], [])  # loads torch before anyone waits for it
-        next_tick = 0
     while True:
         try:
             close_old_connections()
             if time.monotonic() >= next_tick:
                 next_tick = time.monotonic() + TICK_S
                 tick.apply()
-            if run := due_runs().filter(kind__in=QUEUES[queue]).first():
+            if run := due_runs().filter(kind__in=kinds).first():
                 execute_run.apply([run.pk])
                 continue
         except DatabaseError as error:
@@ -64,7 +69,9 @@ if __name__ == "__main__":
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         threading.Thread(target=_stop_with_parent, daemon=True).start()
+        if sys.platform != "win32":
+            os.nice(NICENESS)
         start_django()
-        _work(sys.argv[1])
+        _work(sys.argv[1:])
     except KeyboardInterrupt:
         pass

@@ -13,7 +13,7 @@ from paho.mqtt.properties import Properties
 
 from warehouse.feeds import live
 from warehouse.feeds.models import Source
-from warehouse.readers.live import Message, read_messages
+from warehouse.readers.live import Message, by_form, read_messages
 from warehouse.readers.problems import BadFile, OpenChoice
 
 logger = logging.getLogger(__name__)
@@ -127,7 +127,8 @@ class Listener:
         waiting, self._waiting, self._bytes = self._waiting, [], 0
         while waiting:
             try:
-                self._keep([message for message, *_ in waiting])
+                for messages in by_form(message for message, *_ in waiting):
+                    self._keep(messages)
                 break
             except (DatabaseError, InterfaceError) as error:
                 logger.warning("The database is out of reach: %s", type(error).__name__)
@@ -145,9 +146,7 @@ class Listener:
             live.keep(self._source, read_messages(messages, live.options_of(self._source), messages[-1].received_ms))
         except OpenChoice as error:
             live.note_problem(self._source, str(error))
-            raise Refused(
-                f"{error} Set it for the source “{self._source}”. The broker keeps what was not stored."
-            ) from None
+            raise Refused(f"The source “{self._source}”: {error} The broker keeps what was not stored.") from None
         except BadFile as error:
             # One stray message must not take the others with it.
             if len(messages) > 1 and "no column" not in str(error) and "No re" not in str(error):

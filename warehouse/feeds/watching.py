@@ -23,7 +23,8 @@ from warehouse.readers.problems import BadFile
 from warehouse.readers.table import Table
 from warehouse.readers.vendors import VENDORS
 from warehouse.sites.models import Site
-from warehouse.uploads import importing, receiving
+from warehouse.traces import store
+from warehouse.uploads import importing, receiving, remembering
 from warehouse.uploads.models import Upload
 
 UNFINISHED = re.compile(
@@ -85,7 +86,7 @@ class Watcher:
                 if before and before.imported_at and path.stat().st_size == before.size and _begins_as(path, before):
                     record.save()  # it was only touched
                     return None
-                kind = _kind_of(name, file)
+                kind = _kind_of(self._site, name, file)
                 record.upload = receiving.receive(
                     self._site, kind, File(file, path.name), self._options if kind == "traces" else {}
                 )
@@ -97,7 +98,15 @@ class Watcher:
         record.save()
         if record.upload and not record.problem and receiving.finished(record.upload, watch).imported_at:
             _arrived(self._site, record.upload.kind)
+            if before and _corrects(record.upload, before):
+                importing.undo(before)
         return record
+
+
+def _corrects(new: Upload, old: Upload) -> bool:
+    """An export of another day may have the same name. A correction covers all the same tags and times."""
+    was, now = (store.heard(each.blocks.all()) for each in (old, new))
+    return bool(was) and all(not span.without(now[tag]) for tag, own in was.items() for span in own)
 
 
 def _stamp(path: Path) -> str:
@@ -113,7 +122,7 @@ def _begins_as(path: Path, upload: Upload) -> bool:
     return checksum.hexdigest() == upload.sha256
 
 
-def _kind_of(name: str, file: Any) -> str:
+def _kind_of(site: Site, name: str, file: Any) -> str:
     """By its folder's name, else by its columns, else by its own name."""
     *folders, own = name.lower().split("/")
     by_folder, by_name = (
@@ -121,6 +130,9 @@ def _kind_of(name: str, file: Any) -> str:
     )
     if len(by_folder) == 1:
         return by_folder[0]
+    for kind in NAMED:
+        if remembering.recalled(site, kind, file, name, {}):
+            return kind
     for kind, (fields, dialects) in BY_HEADER.items():
         with suppress(BadFile):
             columns = Table(file, fields, ReadOptions(), dialects=dialects).columns

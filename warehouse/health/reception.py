@@ -13,7 +13,7 @@ from warehouse.traces.models import TagHour, TraceBlock
 
 REACH_M = 45.0  # about what UWB manages among racks
 CELLS = 1500
-HOURS_READ, MIN_FIXES = 80, 15
+HOURS_READ, MIN_FIXES = 50, 15
 MISSED_FIXES, MOVED_M, LONGEST_GAP_S = 2.5, 1.0, 600
 
 
@@ -50,22 +50,18 @@ def recent_fixes(site: Site, floor_ids: Collection[int]) -> pl.DataFrame:
     stored = TraceBlock.objects.published().filter(
         floor__in=floor_ids, tag__in={tag for tag, _ in latest}, hour__in={hour for _, hour in latest}
     )
-    x, y, gap_s = pl.col("x"), pl.col("y"), pl.col("gap_s")
-    # The second difference hardly sees a walk, and has six times a fix's variance.
-    bend = (x.diff().diff() ** 2 + y.diff().diff() ** 2).sqrt().shift(-1) / np.sqrt(6) / 1.177
-    moved = (x.diff(-1) ** 2 + y.diff(-1) ** 2).sqrt() > MOVED_M
-    lost = (gap_s > MISSED_FIXES * gap_s.median()) & moved
-    parts = [pl.DataFrame(schema=dict.fromkeys(("x", "y", "gap_s", "noise_m", "lost_s"), pl.Float64)).lazy()]
-    for block in stored.order_by("-hour")[:HOURS_READ]:
+    parts = [pl.DataFrame(schema=dict.fromkeys(("x", "y", "gap_s", "noise_m", "lost_s"), pl.Float64))]
+    for block in stored.filter(fixes__gt=3).order_by("-hour")[:HOURS_READ]:
         with suppress(blocks.DamagedBlock):
-            rows = blocks.decode(block).select(
-                x=pl.col("x_mm") / 1000,
-                y=pl.col("y_mm") / 1000,
-                gap_s=(-pl.col("t_ms").diff(-1) / 1000).clip(0, LONGEST_GAP_S),
-            )
-            even = (gap_s - gap_s.shift()).abs() < 0.3 * gap_s
-            parts.append(rows.with_columns(noise_m=pl.when(even).then(bend), lost_s=(gap_s - gap_s.median()) * lost))
-    return pl.concat(parts).drop_nulls("x").collect()
+            t_s, x, y = (blocks.decode(block).select("t_ms", "x_mm", "y_mm").collect().to_numpy() / 1000).T
+            at_m, gap_s = (x + 1j * y)[1:-1], np.diff(t_s).clip(0, LONGEST_GAP_S)
+            hops_m, usual_s, after_s = np.diff(x + 1j * y), np.median(gap_s), gap_s[1:]
+            # The second difference hardly sees a walk, and has six times a fix's variance.
+            bend_m = np.where(np.abs(np.diff(gap_s)) < 0.3 * after_s, np.abs(np.diff(hops_m)) / 6**0.5 / 1.177, np.nan)
+            lost = (after_s > MISSED_FIXES * usual_s) & (np.abs(hops_m[1:]) > MOVED_M)
+            columns = at_m.real, at_m.imag, after_s, bend_m, (after_s - usual_s) * lost
+            parts.append(pl.DataFrame(dict(zip(parts[0].columns, columns, strict=True))))
+    return pl.concat(parts).fill_nan(None).drop_nulls("x")
 
 
 def measured(fixes: pl.DataFrame, side: float) -> pl.DataFrame:

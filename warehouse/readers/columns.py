@@ -99,7 +99,7 @@ def coordinate(axis: str, *, required: bool = True) -> Field:
 TAG_SPELLINGS = "tagid tagname tagno tagnumber sensorid deviceid device providerid"
 POSITION = (coordinate("x"), coordinate("y"), coordinate("z", required=False))
 FLOOR = Field("floor", "floorid floorname level storey", required=False)
-DATE = Field("date", "day shiftdate workdate", required=False)
+DATE = Field("date", "day shiftdate workdate datum", required=False)
 
 
 @lru_cache(4096)

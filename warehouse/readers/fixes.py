@@ -9,13 +9,16 @@ import polars as pl
 
 from warehouse.periods import ALWAYS, to_ms
 from warehouse.readers.columns import DATE, FLOOR, TAG_SPELLINGS, Field, coordinate, name_and_unit
-from warehouse.readers.options import ReadOptions, origin_of
+from warehouse.readers.options import METRES_PER_UNIT, ReadOptions, origin_of
 from warehouse.readers.problems import BadFile
 from warehouse.readers.table import Table, tidy_names, unfit_name
 from warehouse.readers.times import Clock
 from warehouse.readers.units import stated_unit
 
-TIME = Field("time", "timestamp datetime ts t epoch epochtime unixtime timestampgenerated locationts elapsed tst")
+TIME = Field(
+    "time",
+    "timestamp datetime ts t epoch epochtime unixtime timestampgenerated locationts elapsed tst uhrzeit zeit zeitstempel",
+)
 TAG = Field("tag", f"{TAG_SPELLINGS} id walk", required=False)
 POINTS = "positioncoordinates geometrycoordinates coordinates location position"
 DEGREES = {"x": "longitude lon lng long", "y": "latitude lat", "z": "altitude height"}
@@ -27,7 +30,7 @@ def _axis(index: int, axis: str) -> Field:
     return replace(plain, spellings=f"{plain.spellings} {numbered} {DEGREES[axis]}", within=(POINTS, index))
 
 
-FIELDS = (TIME, *(_axis(*each) for each in enumerate("xyz")), TAG, FLOOR, DATE)
+FIELDS = (TIME, *(_axis(*each) for each in enumerate("xyz")), TAG, FLOOR, DATE, Field("unit", "units", required=False))
 MAX_COORDINATE = 1e10  # a national grid in millimetres
 MAX_CLOCK_LEAD = timedelta(days=2)
 
@@ -52,6 +55,8 @@ class FixParser:
             self.tag_column = None
 
     def parse(self, rows: pl.DataFrame) -> pl.DataFrame:
+        if "unit" in rows:
+            self._follow_unit_column(rows["unit"])
         rows = self.timed(rows)
         rows = self._numbers.read(rows, *(axis for axis in "xyz" if axis in self._table.columns))
         x, y = pl.col("x"), pl.col("y")
@@ -64,6 +69,12 @@ class FixParser:
             (pl.max_horizontal(pl.col("x", "y", "z").abs()) > MAX_COORDINATE, "the position is impossibly far"),
             (pl.col("degrees") & ((x.abs() > 180) | (y.abs() > 90)), "the position is no longitude and latitude"),
         )
+
+    def _follow_unit_column(self, cells: pl.Series) -> None:
+        named = {name_and_unit(f"x {cell}")[1] for cell in cells.drop_nulls().unique()} & METRES_PER_UNIT.keys()
+        if len(units := sorted(named | {self.unit} - {""})) > 1:
+            raise BadFile(f"With its unit column, the file is in both {units[0]} and {units[1]}. Use one unit.")
+        self.unit = next(iter(units), "")
 
     def timed(self, rows: pl.DataFrame) -> pl.DataFrame:
         """With their tags, floors and times. A live row without a time gets that of `received`."""

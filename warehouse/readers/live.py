@@ -1,8 +1,10 @@
 """Small batches of fixes as they happen: a request's body, or some MQTT messages."""
 
 import io
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import polars as pl
@@ -14,7 +16,7 @@ from warehouse.readers.options import ReadOptions
 from warehouse.readers.problems import OpenChoice, Rejections
 from warehouse.readers.sheets.records import Records, records_in
 from warehouse.readers.table import Table
-from warehouse.readers.units import CHOOSE, MAX_SITE_WIDTH_M
+from warehouse.readers.units import MAX_SITE_WIDTH_M
 from warehouse.readers.vendors import VENDORS
 
 COLUMNS = ("tag", "floor", "t_ms", "x_mm", "y_mm", "z_mm")
@@ -45,6 +47,19 @@ def read_body(body: bytes, options: ReadOptions, received_ms: int) -> Batch:
     return _read(
         table, table.whole(MAX_ROWS).with_columns(received=pl.lit(str(received_ms)), repeated=None), received_ms
     )
+
+
+def by_form(messages: Iterable[Message]) -> list[list[Message]]:
+    """One listener may hear several systems, and a table has one form."""
+    groups = defaultdict(list)
+    for each in messages:
+        groups[_form(tuple(next(records_in(each.payload, {}), {})))].append(each)
+    return list(groups.values())
+
+
+@lru_cache(256)
+def _form(keys: tuple[str, ...]) -> Hashable:
+    return next((each for each in VENDORS if each.fits(keys)), frozenset(keys))
 
 
 def read_messages(messages: Iterable[Message], options: ReadOptions, received_ms: int) -> Batch:
@@ -78,7 +93,9 @@ def _read(table: Table, rows: pl.DataFrame, received_ms: int) -> Batch:
     rows = rows.with_columns(t_ms + pl.col("again_ms") * (t_ms + pl.col("again_ms") // 2 < received_ms))
     usual = rows.select(pl.max_horizontal(pl.col("x", "y").abs()).median()).item() or 0
     if not parser.unit and usual > MAX_SITE_WIDTH_M:
-        raise OpenChoice(f"Read as metres, the positions lie {usual:,.0f} m out. {CHOOSE}")
+        raise OpenChoice(
+            f"Read as metres, the positions lie {usual:,.0f} m out. Choose the source's unit under Data, Sources."
+        )
     if not parser.unit and table.options.origin:
         rows = rows.with_columns(degrees=True)
     return Batch(

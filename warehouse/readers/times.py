@@ -1,5 +1,9 @@
 """Times as exports and people write them, to milliseconds since 1970 in UTC."""
 
+import re
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
 import polars as pl
 
 from warehouse.readers.columns import Column
@@ -14,6 +18,7 @@ COMPACT = (2.0e13, 2.2e13)  # as 20260302080000, which in ms since 1970 would be
 EXCEL_DAYS = (36_526, 73_050)  # 2000 to 2100
 EXCEL_DAY_OF_1970 = 25_569
 MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+ZONE_IN_HEADER = re.compile(r"(?<=[(\[])(?:[ECMP][SD]T|[CEW]ES?T|BST|IST|JST|A[ECW][SD]T)(?=[)\]])")
 TIME_OF_DAY = r"(?i)^\d{1,2}:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)?$"
 SPELLED = (
     r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
@@ -32,6 +37,10 @@ class Clock:
     def __init__(self, column: Column, options: ReadOptions, numbers: Numbers, *, dense: bool = False) -> None:
         self._column = column
         self._zone = "UTC" if column.unit == "utc" or "UTC" in column.header else options.timezone
+        if named := ZONE_IN_HEADER.search(column.header):
+            own = {datetime(2026, month, 1, tzinfo=ZoneInfo(self._zone)).tzname() for month in (1, 7)}
+            if named[0] not in own:
+                raise OpenChoice(f"“{column.header}” names another time zone than {self._zone}. Choose that zone.")
         self.date_order = options.date_order
         self._numbers = numbers
         self._dense = dense

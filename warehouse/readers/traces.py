@@ -9,6 +9,7 @@ from typing import IO
 import polars as pl
 
 from mlcore.traces.fixes import is_no_fix
+from mlcore.traces.readings import MAX_HOP_M, MAX_SPEED_MPS
 from warehouse.readers import repeated_hour
 from warehouse.readers.fixes import FIELDS, FixParser, look_like_degrees
 from warehouse.readers.frames import in_floor_mm
@@ -16,13 +17,14 @@ from warehouse.readers.measurements import RAW, Layouts, MeasurementSolver
 from warehouse.readers.options import METRES_PER_UNIT, ReadOptions
 from warehouse.readers.problems import BadFile, some_of
 from warehouse.readers.table import Table
-from warehouse.readers.units import unit_from_pace
+from warehouse.readers.units import check_size, unit_from_pace
 from warehouse.readers.vendors import VENDORS
 
 MAX_TAGS = 20_000
 MAX_ROWS = 500_000_000
 BYTES_PER_GROUP = 48 << 20
 COARSE_MS, COARSE_FIXES = 10_000, 5
+MAX_LEAPING_SHARE = 0.3
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,9 @@ class TraceReader:
             done = usable = 0
             for parts in groups:
                 group = pl.concat(pl.read_ipc(part.read_bytes()) for part in parts)
+                if not (done or self.solver):
+                    self.unit = self.parser.unit
+                    check_size(group, self.unit, self._options.decimal)
                 if not (self.unit or self.solver):
                     self._degrees = look_like_degrees(group, self._options)
                     self.unit = "m" if self._degrees else unit_from_pace(group)
@@ -117,7 +122,20 @@ class TraceReader:
             at = rows["x"].to_numpy() + 1j * rows["y"].to_numpy()
             no_fix = is_no_fix(at * METRES_PER_UNIT[self.unit]) | (rows["degrees"].to_numpy() & (at == 0))
             rows = self.table.rejections.remove(rows, (pl.lit(no_fix), "the position is 0, 0, which means no fix"))
-        return in_floor_mm(rows, self.unit, self._options).select("floor", "t_ms", "x_mm", "y_mm", "z_mm")
+        fixes = in_floor_mm(rows, self.unit, self._options).select("floor", "t_ms", "x_mm", "y_mm", "z_mm")
+        if not self.parser.tag_column:
+            _check_is_one_tag(fixes)
+        return fixes
+
+
+def _check_is_one_tag(fixes: pl.DataFrame) -> None:
+    hop_m = (pl.col("x_mm").diff().cast(pl.Float64) ** 2 + pl.col("y_mm").diff().cast(pl.Float64) ** 2).sqrt() / 1000
+    impossible = hop_m > MAX_HOP_M + MAX_SPEED_MPS * pl.col("t_ms").diff() / 1000
+    if len(fixes) > 20 and fixes.sort("t_ms").select(impossible.mean()).item() > MAX_LEAPING_SHARE:
+        raise BadFile(
+            "The positions leap between places far apart, so they seem to be of several tags. Say which column "
+            "names the tag, or give each tag a file with a name of its own."
+        )
 
 
 def _check_fineness(rows: pl.DataFrame) -> None:

@@ -42,6 +42,22 @@ def layout_unit(columns: Mapping[str, Column], chosen: str, width: float, height
     return "m"
 
 
+def check_size(fixes: pl.DataFrame, unit: str, decimal: str) -> None:
+    """Metres taken for a smaller unit, and thousands taken for decimals, both shrink a hall to a desk."""
+    values = pl.concat([fixes["x"], fixes["y"]]).to_numpy()
+    if (
+        unit in ("mm", "cm")
+        and not decimal
+        and len(fixes) > 20
+        and abs(values).max() * METRES_PER_UNIT[unit] < 1
+        and (values % 1 > 0).mean() > 0.5
+    ):
+        raise BadFile(
+            f"Read as {unit}, every position lies within a metre of 0, 0. Choose another unit, or the decimal mark: "
+            "comma if 40.116 means forty thousand, and point if the positions are right."
+        )
+
+
 def unit_from_pace(fixes: pl.DataFrame) -> str:
     """The one unit in which the tags move at a possible speed. Metres, where they fit, are the format's own."""
     track = ("tag", "floor")

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -20,6 +21,7 @@ logger = logging.getLogger(__name__)
 # Judged by the database's clock, so that the workers' clocks need not agree.
 TERM = timedelta(seconds=settings.LEASE_S)
 RENEW_EVERY_S = 1.0
+GAP_S, LONGEST_TURN_S = 0.11, 0.8
 
 Watcher = Callable[[float], None]
 
@@ -39,7 +41,7 @@ class Lease:
     def __init__(self, run: Run, watch: Watcher | None) -> None:
         self.run = run
         self._watch = watch
-        self._progress = 0.0
+        self._progress = self._wrote_at = self._writing_since = 0.0
 
     @classmethod
     def claim(cls, run_id: int, watch: Watcher | None = None) -> "Lease | None":
@@ -71,10 +73,21 @@ class Lease:
     @contextmanager
     def writing(self) -> Iterator[None]:
         """A transaction that commits only while this process still has the run."""
+        if connection.vendor == "sqlite":
+            self._let_others_write()
         with transaction.atomic():
             self.run.site.lock()
             yield
             self._renew()
+        self._wrote_at = time.monotonic()
+
+    def _let_others_write(self) -> None:
+        """SQLite has no queue. A writer that waits looks again every tenth of a second, and needs to find a gap."""
+        if time.monotonic() - self._wrote_at < GAP_S:
+            if time.monotonic() - self._writing_since < LONGEST_TURN_S:
+                return
+            time.sleep(GAP_S)
+        self._writing_since = time.monotonic()
 
     def finish(self, summary: str, errors: list[str]) -> None:
         state = Run.State.FAILED if errors else Run.State.DONE

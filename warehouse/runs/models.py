@@ -12,6 +12,7 @@ class Run(models.Model):
     class Kind(models.TextChoices):
         IMPORT = "import"
         ANALYSIS = "analysis"
+        HELPING = "helping"  # an analysis, from its other end
         TRAINING = "training"
         PERSONALISING = "personalising"
 
@@ -63,6 +64,6 @@ ACTIVE = (Run.State.QUEUED, Run.State.RUNNING)
 
 # Training takes minutes, and must not keep imports and analyses waiting.
 QUEUES = {
-    "footwork": (Run.Kind.IMPORT, Run.Kind.ANALYSIS),
+    "footwork": (Run.Kind.IMPORT, Run.Kind.ANALYSIS, Run.Kind.HELPING),
     "footwork-training": (Run.Kind.TRAINING, Run.Kind.PERSONALISING),
 }

@@ -54,6 +54,11 @@ class Viewer:
     def sees_names(self) -> bool:
         return self.is_admin or self.site.shows == Site.Shows.NAMES
 
+    @property
+    def sees_tags(self) -> bool:
+        """Who had which tag would tell who is behind a pseudonym."""
+        return self.sees_everyone and self.sees_names
+
     def may(self, roles: Collection[str]) -> bool:
         return (
             self.role in roles

@@ -70,7 +70,7 @@ def members(request: Any, viewer: Viewer) -> HttpResponse:
         told.update(user=user, role=given["role"], password=password)
 
     if accepted(form, add):
-        form, request.changed = MemberForm(viewer), True
+        form, request.changed = MemberForm(viewer), f"{told['user']} is now {told['role']}"
         if told["password"] and told["user"].email:
             told |= {
                 "password": "",
@@ -104,20 +104,22 @@ def reset_member(request: Any, viewer: Viewer, pk: int) -> HttpResponse:
         require_charge_of(request.user, user)
         user.set_generated_password()  # which nobody is told, and which ends their sessions
         user.save()
+        user.tokens.all().delete()
         told, request.changed = (
             {"user": user, **invite(request, user, "An admin has reset your password for Footwork.")},
-            True,
+            f"of {user}",
         )
     return _page(request, viewer, MemberForm(viewer), told)
 
 
 @require_POST
-def delete_member(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
+def delete_member(request: Any, viewer: Viewer, pk: int) -> HttpResponse:
     membership = get_object_or_404(viewer.sees(Membership), pk=pk)
     with reporting(request, f"{membership.user} no longer sees this site."):
         if membership.user == request.user:
             raise ValidationError(OWN_ROLE)
         membership.delete()
+        request.changed = f"{membership.user} was removed"
     return redirect("members", viewer.site.code)
 
 

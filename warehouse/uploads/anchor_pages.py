@@ -16,6 +16,9 @@ from django.shortcuts import redirect, render
 from warehouse.floors.charts import floor_figure
 from warehouse.floors.models import Anchor, in_current_layout, with_twin
 from warehouse.floors.pages import chosen_floor
+from warehouse.readers.anchors import read_anchors
+from warehouse.readers.options import ReadOptions
+from warehouse.readers.problems import BadFile
 from warehouse.sites.access import Viewer
 from warehouse.uploads import receiving
 from warehouse.uploads.forms import checked_options
@@ -30,14 +33,15 @@ def edit_anchors(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     stored = Anchor.objects.filter(floor__in=with_twin(floor) if floor else [])
     anchors = list(in_current_layout(stored).select_related("floor").order_by(Length("code"), "code"))
     if request.method == "POST":
-        rows = (row for row in zip(*map(request.POST.getlist, COLUMNS), strict=False) if row[0].strip())
+        rows = [row for row in zip(*map(request.POST.getlist, COLUMNS), strict=False) if row[0].strip()]
         csv.writer(text := io.StringIO()).writerows([COLUMNS, *rows])
         code = anchors[0].floor.code if anchors else floor.code if floor else ""
         try:
             options = checked_options(
                 viewer.site, {"since": request.POST.get("since"), "floor": code, "unit": "m", "afresh": True}
             )
-            file = ContentFile(text.getvalue().encode(), "Edited on the plan")
+            _check(data := text.getvalue().encode())
+            file = ContentFile(data, "Edited on the plan")
             return redirect(
                 "upload",
                 viewer.site.code,
@@ -45,6 +49,7 @@ def edit_anchors(request: HttpRequest, viewer: Viewer) -> HttpResponse:
             )
         except ValidationError as error:
             messages.error(request, " ".join(error.messages))
+            anchors = [Anchor(**dict(zip(("code", "x_m", "y_m", "z_m"), row, strict=True))) for row in rows]
     versions: Any = (
         stored.order_by("-since", "-upload").values("since", "upload", "upload__name").annotate(count=Count("id"))
     )
@@ -60,3 +65,13 @@ def edit_anchors(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         "floors/anchors.html",
         context | {"figure": floor_figure(floor, [], None if anchors else np.array([[0, 0], [50, 30]]), named=True)},
     )
+
+
+def _check(data: bytes) -> None:
+    """An import would leave out a row with a slip in it, and so remove that anchor."""
+    try:
+        reasons = read_anchors(io.BytesIO(data), ReadOptions(unit="m"))[1].rejections.reasons
+    except BadFile as error:
+        raise ValidationError(str(error)) from None
+    if reasons:
+        raise ValidationError(f"Nothing was saved. In row {reasons[0]['rows'][0] - 1}, {reasons[0]['reason']}.")

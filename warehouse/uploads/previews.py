@@ -11,7 +11,7 @@ import shapely
 from warehouse.floors.layouts import anchor_rows, warnings_about
 from warehouse.periods import ALWAYS, to_ms
 from warehouse.readers import anchors, fixes, jobs, labelled_paths, places, spans, workers, zones
-from warehouse.readers.columns import Field
+from warehouse.readers.columns import Field, match_columns
 from warehouse.readers.options import ReadOptions
 from warehouse.readers.problems import BadFile, Rejection
 from warehouse.readers.table import Table
@@ -69,7 +69,8 @@ def preview(site: Site, kind: str, file: IO[bytes], name: str, given: Mapping[st
         file.seek(0)
         rows, table = read(_File(site, file, name, replace(options, most_rows=ROWS_READ)), found)
     except BadFile as error:
-        found.error = str(error)
+        matches = match_columns(found.headers, fields, options.columns)
+        found.error, found.columns = str(error), {key: own[0].header for key, own in matches.items() if not own[1:]}
         return found
     if table:
         found.headers, found.columns = (
@@ -100,7 +101,7 @@ def _describe(found: Preview, rows: pl.DataFrame, options: ReadOptions, table: T
     if who := next((name for name in ("tag", "worker") if name in rows), None):
         names = rows[who].drop_nulls().replace("", None).drop_nulls().unique().sort()
         found.names, found.name_count = names.head(NAMES).to_list(), len(names)
-    found.rows, found.sample = len(rows), rows.head(ROWS_SHOWN).to_dicts()
+    found.rows, found.sample = len(rows), rows.head(ROWS_SHOWN).with_columns(pl.col(pl.Float64).round(6)).to_dicts()
     floor = pl.col("floor") if "floor" in rows else pl.lit("").alias("floor")
     if ends := [rows.select(floor, x=f"x{end}", y=f"y{end}") for end in ("", "1", "2") if f"x{end}" in rows]:
         found.unit = found.unit or stated_unit(table.columns if table else {}, options.unit) or "m"

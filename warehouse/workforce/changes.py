@@ -14,7 +14,7 @@ from warehouse.runs.queue import request_analysis
 from warehouse.sites.models import PRIVACY, SETTINGS, Site
 from warehouse.traces.models import Tag
 from warehouse.workforce.models import IN_FORCE, Assignment, ShiftPattern, Worker, overlapping
-from warehouse.workforce.models.people import new_pseudonym
+from warehouse.workforce.pseudonyms import follow_setting
 from warehouse.workforce.shifts import inputs_changed, refresh_shifts
 from warehouse.workforce.stand_ins import settle_stand_ins
 from warehouse.workforce.wearing import Changes, settle_assignments
@@ -44,11 +44,7 @@ def save_site(site: Site) -> None:
             raise ValidationError({"timezone": message})
         site.save(update_fields=[*SETTINGS, *PRIVACY, "retention_chosen"])
         if before.has_pseudonyms != site.has_pseudonyms:
-            workers = list(site.workers.all())
-            for worker in workers:
-                worker.pseudonym = new_pseudonym() if site.has_pseudonyms else ""
-            Worker.objects.bulk_update(workers, ["pseudonym"], batch_size=200)
-            site.shifts.touch()
+            follow_setting(site)
         if before.riding_speed_mps != site.riding_speed_mps:
             site.shifts.outdate()
             request_analysis(site, "The riding speed changed")

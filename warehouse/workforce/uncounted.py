@@ -23,7 +23,7 @@ from warehouse.workforce.wearing import worn_tags
 MIN_LENGTH = timedelta(minutes=12)  # people put their tag on a little before the shift
 MIN_MOVING_S = 300
 MAX_GAP, MAX_EDGE_GAP = timedelta(minutes=45), timedelta(minutes=10)
-MAX_DAYS, USUAL_DAYS = 31, 7
+MAX_DAYS, USUAL_DAYS, MOST_WORKER_DAYS = 31, 7, 3000
 LIKELY_OVERLAP = 0.5
 
 
@@ -43,11 +43,12 @@ class Uncounted:
 
 
 def looked_at(viewer: Viewer, first: date | None, last: date | None) -> tuple[date, date]:
-    """At most a month. By default, the week up to the latest fix."""
+    """At most a month, and less on a large site. By default, the week up to the latest fix."""
     if last is None:
         hour = TagHour.objects.filter(site=viewer.site).aggregate(last=Max("hour"))["last"]
         last = viewer.site.local_date(from_ms((hour or 0) * 3_600_000))
-    return max(first or last - timedelta(days=USUAL_DAYS - 1), last - timedelta(days=MAX_DAYS - 1)), last
+    most = min(MAX_DAYS, max(USUAL_DAYS, MOST_WORKER_DAYS // (viewer.site.workers.filter(left_on=None).count() or 1)))
+    return max(first or last - timedelta(days=USUAL_DAYS - 1), last - timedelta(days=most - 1)), last
 
 
 def uncounted(viewer: Viewer, first: date, last: date) -> list[Uncounted]:
@@ -95,7 +96,7 @@ def uncounted(viewer: Viewer, first: date, last: date) -> list[Uncounted]:
     seen = set(
         viewer.sees(Shift).filter(pk__in=[each.shift.pk for each in found if each.shift]).values_list("pk", flat=True)
     )
-    found = [each for each in found if (each.shift.pk in seen if each.shift else viewer.sees_everyone)]
+    found = [each for each in found if (each.shift.pk in seen if each.shift else viewer.sees_tags)]
     return sorted(found, key=lambda each: (each.period, str(each.tag)), reverse=True)
 
 

@@ -93,3 +93,27 @@ def test_local_times_in_the_repeated_hour_follow_the_order_of_rows():
     night = [datetime(2026, 10, 24, 23, 30, tzinfo=UTC) + timedelta(minutes=minute) for minute in range(180)]
     text = "time,x,y\n" + "\n".join(f"{local('%Y-%m-%d %H:%M:%S')(moment)},1,2" for moment in night)
     assert [row[1] for row in read(text)["export"]] == [moment.timestamp() * 1000 for moment in night]
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "cause"),
+    [
+        ("Asset,time,x,y", "{who},{time},{x},{y}", "several tags"),
+        ("tag;time;x (mm);y (mm)", "{who};{time};{x}.116;{y}.004", "decimal mark"),
+        ("tag,time,x (m),y (m),unit", "{who},{time},{x},{y},ft", "both ft and m"),
+    ],
+)
+def test_file_that_would_give_a_wrong_distance_names_the_cause(header, row, cause):
+    rows = (row.format(who=who, time=1772438400 + at, x=5 + at, y=5 + 20 * who) for at in range(40) for who in (0, 1))
+    with pytest.raises(BadFile, match=cause):
+        list(TraceReader(io.BytesIO("\n".join([header, *rows]).encode()), "a.csv", ReadOptions()).traces())
+
+
+def test_unit_column_and_a_zone_in_the_header_are_heeded():
+    def read(**options):
+        file = io.BytesIO(b"tag,Time (EST),x,y,unit\nA,2026-01-05 03:00:00,10,10,feet")
+        return next(TraceReader(file, "a.csv", ReadOptions(columns={"time": "Time (EST)"}, **options)).traces()).fixes
+
+    assert read(timezone="America/New_York")["x_mm"].to_list() == [3048]
+    with pytest.raises(BadFile, match="another time zone"):
+        read(timezone="Europe/Berlin")

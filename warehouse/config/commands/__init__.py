@@ -2,7 +2,7 @@
 
 import click
 
-from warehouse.config.commands import data, estimate, feeds, operations, phones, route, serving, setup, training
+from warehouse.config.commands import bench, data, estimate, feeds, operations, phones, route, serving, setup, training
 from warehouse.config.startup import start_django
 
 
@@ -41,6 +41,7 @@ def _django_command(name: str) -> click.Command | None:
         data.analyse,
         data.report,
         estimate.estimate,
+        bench.bench,
         operations.backup,
         operations.restore,
         operations.verify,

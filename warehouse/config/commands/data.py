@@ -1,7 +1,9 @@
 """Commands that take data in, analyse it and report on it."""
 
 import json
+import os
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -147,12 +149,18 @@ def undo(upload: int, code: str) -> None:
 @click.option("--site", "code", metavar="CODE", help="[default: every site]")
 def analyse(code: str | None) -> None:
     """Analyse all shifts that are new or whose inputs have changed."""
-    with database():
+    with database(), ExitStack() as stack:
+        from analytics.workload.report import stale
+        from warehouse.config.worker import start_worker
         from warehouse.runs.execution import analyse_now
+        from warehouse.runs.helping import WORTH_HELP
+        from warehouse.runs.models import Run
         from warehouse.sites.models import Site
 
-        failed = False
-        for site in [site_named(code)] if code else Site.objects.all():
+        sites, failed = [site_named(code)] if code else list(Site.objects.all()), False
+        if (os.cpu_count() or 1) > 1 and any(stale(site.shifts.all()).count() >= WORTH_HELP for site in sites):
+            stack.callback(stack.enter_context(start_worker([Run.Kind.HELPING])).kill)
+        for site in sites:
             with progress_bar(site.name) as watch:
                 run = analyse_now(site, "From the command line", watch)
             say(f"{site.code}: {run.summary}")

@@ -70,7 +70,7 @@ def _serve(listener: socket.socket, details: list[str]) -> None:
 
     from warehouse.config.worker import keep_worker_running
     from warehouse.config.wsgi import application
-    from warehouse.runs.models import QUEUES
+    from warehouse.runs.models import QUEUES, Run
     from warehouse.uploads.receiving import MAX_FILE_BYTES, MAX_PLAN_BYTES
 
     limit = MAX_FILE_BYTES + 2 * MAX_PLAN_BYTES
@@ -82,8 +82,8 @@ def _serve(listener: socket.socket, details: list[str]) -> None:
     if settings.REDIS_URL:
         details.append("REDIS_URL is set, so background work is left to Celery workers and beat.")
     else:
-        for queue in QUEUES:
-            threading.Thread(target=keep_worker_running, args=[queue], daemon=True).start()
+        for kinds in QUEUES.values():
+            threading.Thread(target=keep_worker_running, args=[{*kinds, Run.Kind.HELPING}], daemon=True).start()
     host, port = listener.getsockname()[:2]
     shown = LOOPBACK if host == "0.0.0.0" else f"[{host}]" if ":" in host else host
     click.echo("\n  ".join([f"\nFootwork is at http://{shown}:{port}{reverse('home')}", *details]))

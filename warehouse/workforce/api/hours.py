@@ -11,7 +11,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from warehouse.periods import Period
-from warehouse.sites.access import STAFF
+from warehouse.sites.access import STAFF, STAFF_BY_NAME
 from warehouse.traces.models import Tag
 from warehouse.web.forms import cleaned
 from warehouse.web.site_api import Editable, Readable, SiteRecord, SiteViewSet
@@ -125,11 +125,11 @@ class UncountedTime(SiteViewSet):
     """Time in which a tag moved about outside every shift: overtime if it has a `shift`, and else unclaimed."""
 
     model, serializer_class, pagination_class = Tag, Stretch, None
-    readers = writers = STAFF
+    readers = writers = STAFF_BY_NAME
 
     @extend_schema(parameters=[OpenApiParameter(name, OpenApiTypes.DATE) for name in ("from", "to")], filters=False)
     def list(self, request: Request, code: str) -> Response:
-        """For up to 31 days; by default, the latest week."""
+        """For up to 31 days, or fewer on a large site; by default, the latest week."""
         dates = cleaned(DatesForm({"first": request.query_params.get("from"), "last": request.query_params.get("to")}))
         found = uncounted.uncounted(self.viewer, *uncounted.looked_at(self.viewer, dates["first"], dates["last"]))
         rows = [

@@ -79,6 +79,11 @@ class Placed(models.Model):
 PLACE = ("team_id", "role_id", "employer")
 
 
+def random_id() -> int:
+    """Far above those that the database counts up, and still exact in a spreadsheet."""
+    return 10**13 + secrets.randbelow(10**14)
+
+
 def new_pseudonym() -> str:
     return "P-" + "".join(secrets.choice("23456789ABCDEFGHJKMNPQRSTUVWXYZ") for _ in range(7))
 
@@ -136,7 +141,8 @@ class Worker(Placed):
         super(Worker, self.disguised()).save(*args, **options)
 
     def disguised(self) -> "Worker":
-        self.pseudonym = self.pseudonym or (new_pseudonym() if self.site.has_pseudonyms else "")
+        if not self.pseudonym and self.site.has_pseudonyms:
+            self.pseudonym, self.pk = new_pseudonym(), self.pk or random_id()
         return self
 
     @property

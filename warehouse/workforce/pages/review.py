@@ -1,19 +1,23 @@
 """Overtime to accept and tags to claim, many at a time."""
 
 from datetime import date
+from hashlib import sha256
 from typing import Any
 
 from django import forms
+from django.core.cache import cache
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import Count, Max
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.template.loader import render_to_string
 
 from warehouse.periods import to_ms, total_s
 from warehouse.sites.access import Viewer
 from warehouse.web.forms import DateField, reporting
 from warehouse.workforce import uncounted
-from warehouse.workforce.models import Worker
+from warehouse.workforce.models import Dismissal, Worker
 from warehouse.workforce.naming import real, worker_named
 
 SHOWN = 300  # of each kind, which keeps a form within Django's limit on fields
@@ -31,7 +35,7 @@ def _listed(request: HttpRequest, viewer: Viewer) -> dict[str, Any]:
         viewer, dates.cleaned_data.get("first"), dates.cleaned_data.get("last")
     )
     found = {
-        f"{each.tag.pk if each.tag else f'phone{each.shift and each.shift.pk}'}-{to_ms(each.period.start)}": each
+        f"{f'shift{each.shift.pk}' if each.shift else each.tag and each.tag.pk}-{to_ms(each.period.start)}": each
         for each in uncounted.uncounted(viewer, *days)
     }
     context: dict[str, Any] = {"first": days[0], "last": days[1], "found": found, "shown": SHOWN}
@@ -76,5 +80,12 @@ def _act(request: HttpRequest, viewer: Viewer, found: dict[str, uncounted.Uncoun
 
 
 def review_notice(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    """Fetched after the overview, which should not wait for it."""
-    return render(request, "workforce/review_notice.html", _listed(request, viewer))
+    """Fetched after the overview, which should not wait for it. All that can change it has a run, or is a dismissal."""
+    site, dismissals = viewer.site, Dismissal.objects.filter(site=viewer.site).aggregate(Max("id"), Count("id"))
+    state = site.created_at, list(site.runs.values_list("pk", "state")[:3]), dismissals
+    key = sha256(repr((state, viewer.team_ids, viewer.sees_tags, request.get_full_path())).encode()).hexdigest()
+    return HttpResponse(
+        cache.get_or_set(
+            key, lambda: render_to_string("workforce/review_notice.html", _listed(request, viewer), request)
+        )
+    )

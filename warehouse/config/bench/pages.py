@@ -1,0 +1,63 @@
+"""Pages and API calls over 90 days, through all of Django and without a network."""
+
+import gzip
+import random
+import time
+from datetime import timedelta
+from typing import Any
+
+import numpy as np
+from django.db import connection
+from django.test import Client
+from django.test.utils import CaptureQueriesContext
+
+from warehouse.accounts.models import User
+from warehouse.config.bench.data import DAYS, LAST_DAY
+from warehouse.sites.members import add_installation_admin
+from warehouse.workforce.models import Worker
+
+PAGES = (
+    *("", "workers/{worker}/", "timelines/", "jobs/", "jobs/routes/", "jobs/all/", "plans/"),
+    *("floor/", "floor/zones/", "floor/replay/", "review/", "people/", "tags/", "uploads/", "health/", "coverage/"),
+)
+CALLS = (
+    *(f"workload/?group_by={each}" for each in ("shift", "worker", "team", "day")),
+    *("overload/", "timelines/", "allocation/", "job-shares/", "costly-bins/", "zone-times/", "heatmap/", "spaghetti/"),
+)
+SPAN_DAYS, TRIES = 90, 20
+
+
+def _client() -> Client:
+    add_installation_admin("bench")
+    (client := Client(SERVER_NAME="127.0.0.1")).force_login(User.objects.get(username="bench"))
+    return client
+
+
+def logged_in() -> dict[str, str]:
+    return {name: cookie.value for name, cookie in _client().cookies.items()}
+
+
+def time_all() -> dict[str, dict[str, Any]]:
+    """No two tries ask for the same days. Every other one ends on the last, which has timelines."""
+    client, found, worker = _client(), {}, Worker.objects.all()[0].pk
+    for address in [f"/sites/bench/{each}" for each in PAGES] + [f"/api/v1/sites/bench/{each}" for each in CALLS]:
+        tries = []
+        for number, back in enumerate(random.Random(address).sample(range(1, DAYS - SPAN_DAYS), TRIES + 1)):
+            last = LAST_DAY - timedelta(days=back * (number % 2))
+            first = last - timedelta(days=SPAN_DAYS - 1 + number // 2 * (1 - number % 2))
+            query = f"{'&' if '?' in address else '?'}from={first}&to={last}"
+            with CaptureQueriesContext(connection) as queries:
+                start = time.perf_counter()
+                response = client.get(address.format(worker=worker) + query, headers={"Accept-Encoding": "gzip"})
+                seconds = time.perf_counter() - start
+            if response.status_code != 200:
+                raise OSError(f"{address} answered {response.status_code}.")
+            body = gzip.decompress(response.content) if response.get("Content-Encoding") else response.content
+            tries.append((seconds, len(queries), len(body)))
+        seconds_each, counts, sizes = zip(*tries[1:], strict=True)  # the first loads modules
+        found[address] = {
+            "p95_ms": np.percentile(seconds_each, 95) * 1000,
+            "queries": max(counts),
+            "kb": max(sizes) / 1e3,
+        }
+    return found

@@ -1,0 +1,83 @@
+"""Filling an empty installation with a site."""
+
+from datetime import date, timedelta
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from django.db import connection, transaction
+from django.db.models import F, Max, Sum, Value
+from django.db.models.functions import Length
+
+from analytics.allocation.models import BinDay, JobShare, ShiftBins, ShiftWork, Tally
+from analytics.floor.models import FloorDay
+from analytics.workload.models import ShiftResult, ShiftSeries, ShiftTrack
+from mlcore.simulation.crew import open_lines
+from warehouse.config.bench.data import DAYS, LAST_DAY, Night
+from warehouse.config.demo.importing import import_rows, unwatched
+from warehouse.config.demo.layout import add_layout
+from warehouse.runs.execution import analyse_now
+from warehouse.sites.models import Site
+from warehouse.traces.models import TagHour, TraceBlock
+from warehouse.workforce.models import Assignment, RosterEntry, Shift
+
+WORKERS_A_FILE = 50
+
+
+def add_night(workers: int, kept_in: str) -> int:
+    """All of its inputs, not yet analysed. Returns the number of fixes."""
+    site = Site.objects.create(code="bench", name="Benchmark", timezone="UTC", simulated=True, max_shift_km=13)
+    night = Night(folder := Path(kept_in))
+    add_layout(site, folder)
+    analyse_now(site, "The layout changed", unwatched)
+    import_rows(site, "roster", night.roster(workers), folder / "roster.csv")
+    import_rows(site, "jobs", night.job_lines(workers), folder / "jobs.csv")
+    import_rows(site, "jobs", pl.DataFrame(open_lines(2 * workers)), folder / "open.csv")
+    for first in range(0, workers, WORKERS_A_FILE):
+        import_rows(
+            site, "traces", night.fixes(range(first, min(workers, first + WORKERS_A_FILE))), folder / "part.csv"
+        )
+    return TraceBlock.objects.aggregate(all=Sum("fixes"))["all"]
+
+
+def forget_results() -> None:
+    for table in ShiftResult, ShiftSeries, ShiftTrack, ShiftWork, ShiftBins, Tally, JobShare, FloorDay, BinDay:
+        table._default_manager.all().delete()
+
+
+@transaction.atomic
+def add_year() -> None:
+    """The night's sums again for each earlier day, as a site has them whose positions and timelines have expired."""
+    ids_a_day = Shift.objects.aggregate(last=Max("id"))["last"]
+    tables: list[Any] = [Shift, ShiftResult, ShiftWork, Tally, RosterEntry, Assignment, BinDay, TagHour]
+    for rows in *(table.objects.all() for table in tables), FloorDay.objects.filter(worker=None):
+        sample, own = rows.first(), rows.filter(pk__lte=rows.aggregate(last=Max("pk"))["last"]).order_by()
+        fields = [each for each in rows.model._meta.concrete_fields if each.name != "id" or rows.model is Shift]
+        columns = ", ".join(connection.ops.quote_name(str(each.column)) for each in fields)
+        for number in range(1, DAYS):
+            moved = (_moved(each, sample, timedelta(days=number - DAYS), number * ids_a_day) for each in fields)
+            select, values = own.values_list(*moved).query.sql_with_params()
+            connection.cursor().execute(f"INSERT INTO {rows.model._meta.db_table} ({columns}) {select}", values)
+    if connection.vendor == "postgresql":
+        connection.cursor().execute("ANALYZE")  # as autovacuum would
+
+
+def _moved(field: Any, sample: Any, by: timedelta, ids: int) -> Any:
+    """All rows of a table have the same dates."""
+    if field.attname in ("id", "shift_id"):
+        return F(field.attname) + ids
+    day, value = LAST_DAY + by, getattr(sample, field.attname)
+    if field.name in ("hour", "first_ms", "last_ms"):
+        return F(field.name) + by // (timedelta(hours=1) if field.name == "hour" else timedelta(milliseconds=1))
+    fixed = {"minutes": None, "week": day - timedelta(days=day.weekday()), "frozen": True, "roster_entry": None}
+    if field.name in fixed or isinstance(value, date):
+        moved = fixed[field.name] if field.name in fixed else value + by
+        return Value(moved, getattr(field, "target_field", field))
+    return field.attname
+
+
+def stored_bytes_a_fix(code: str) -> float:
+    blocks = TraceBlock.objects.filter(site__code=code).aggregate(size=Sum(Length("data")), fixes=Sum("fixes"))
+    return (
+        blocks["size"] + TagHour.objects.filter(site__code=code).aggregate(size=Sum(Length("minutes")))["size"]
+    ) / blocks["fixes"]
