@@ -65,6 +65,8 @@ class Period:
         parts = [self]
         for other in others:
             if other.start < self.end and self.start < other.end and other:
+                if other.start <= self.start and self.end <= other.end:
+                    return []
                 sides = Period(self.start, other.start), Period(other.end, self.end)
                 parts = [kept for part in parts for side in sides if (kept := part & side)]
         return parts

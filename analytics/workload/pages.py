@@ -29,6 +29,7 @@ from warehouse.workforce.stand_ins import never_assigned
 
 RANKED = 25
 OVERLOADED, TREND_DAYS = 12, 28
+SHIFTS_WAITED_FOR = 15_000
 WORKERS_PER_PAGE = 100
 SHIFTS_PER_PAGE = 40
 PATH_MINUTES = (2, 10, 30, 60)
@@ -71,7 +72,7 @@ def overview(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         links = [_link(viewer, row, context["query"]) for row in ranked[:RANKED]]
         charts["ranking"] = totals.ranking(site, ranked[:RANKED], links, total["mean_distance_m"])
         charts["trend"] = totals.trend(site, days)
-    if total["distance_m"] is not None:
+    if total["distance_m"] is not None and total["shifts"] <= SHIFTS_WAITED_FOR:
         context |= _overload(viewer, shifts, context["chosen"])
     context |= {
         "total": total,
@@ -98,6 +99,13 @@ def _teams(request: HttpRequest, site: Site, shifts: QuerySet[Shift], context: d
         "trend": rows and totals.trend(site, rows),
     }
     return render(request, "workload/teams.html", context)
+
+
+def overload(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    """Fetched after an overview of very many shifts."""
+    shifts, context = selected(request, viewer)
+    found = _overload(viewer, shifts, context["chosen"]) if context["chosen"].get("to") else {}
+    return render(request, "workload/overloaded.html", context | found | {"site": viewer.site})
 
 
 def _overload(viewer: Viewer, shifts: QuerySet[Shift], chosen: dict[str, Any]) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from warehouse.workforce.changes import save_site
 from warehouse.workforce.models import Worker
 
 READ_BY_MANAGERS = re.compile(
-    r"/sites/north/((timelines|workers/\d+|shifts/\d+/path|runs/finished|review|review/notice|shifts/\d+/correct|workers/\d+/add-shift)/|floors/\d+/plan|)$"
+    r"/sites/north/((timelines|overload|workers/\d+|shifts/\d+/path|runs/finished|review|review/notice|shifts/\d+/correct|workers/\d+/add-shift)/|floors/\d+/plan|)$"
     r"|/api/v1/sites/north/($|(workload|shifts|timelines|workers|teams|assignments|shift-patterns|floors|anchors)/)"
     r"|/api/v1/sites/north/(roles|aliases|zones|overload|shift-feed|aisles|locations|jobs|job-shares|allocation)/"
     r"|/api/v1/sites/north/(costly-bins|zone-times|flows|heatmap|spaghetti|replay)/"

@@ -71,6 +71,7 @@ site_pages = [
     *open_to(
         MANAGERS,
         {
+            "overload/": workload.overload,
             "timelines/": workload.timelines,
             "jobs/": allocation.allocation,
             "jobs/routes/": allocation.routes,

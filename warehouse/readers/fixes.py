@@ -17,7 +17,7 @@ from warehouse.readers.units import stated_unit
 
 TIME = Field(
     "time",
-    "timestamp datetime ts t epoch epochtime unixtime timestampgenerated locationts elapsed tst uhrzeit zeit zeitstempel",
+    "timestamp datetime ts t epoch epochtime unixtime timestampgenerated locationts elapsed tst uhrzeit zeit",
 )
 TAG = Field("tag", f"{TAG_SPELLINGS} id walk", required=False)
 POINTS = "positioncoordinates geometrycoordinates coordinates location position"

@@ -4,6 +4,7 @@ import gzip
 import random
 import time
 from datetime import timedelta
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from warehouse.sites.members import add_installation_admin
 from warehouse.workforce.models import Worker
 
 PAGES = (
-    *("", "workers/{worker}/", "timelines/", "jobs/", "jobs/routes/", "jobs/all/", "plans/"),
+    *("", "overload/", "workers/{worker}/", "timelines/", "jobs/", "jobs/routes/", "jobs/all/", "plans/"),
     *("floor/", "floor/zones/", "floor/replay/", "review/", "people/", "tags/", "uploads/", "health/", "coverage/"),
 )
 CALLS = (
@@ -39,6 +40,7 @@ def logged_in() -> dict[str, str]:
 
 def time_all() -> dict[str, dict[str, Any]]:
     """No two tries ask for the same days. Every other one ends on the last, which has timelines."""
+    import_module("warehouse.config.wsgi")  # as a server starts
     client, found, worker = _client(), {}, Worker.objects.all()[0].pk
     for address in [f"/sites/bench/{each}" for each in PAGES] + [f"/api/v1/sites/bench/{each}" for each in CALLS]:
         tries = []
