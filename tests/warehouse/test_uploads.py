@@ -1,8 +1,10 @@
+import random
 from datetime import timedelta
 
 import pytest
 from django.core.exceptions import ValidationError
 from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
 from django.utils import timezone
 
 from tests.depot import as_csv, ignore, plan
@@ -115,3 +117,11 @@ def test_same_file_cannot_stand_in_two_readings(depot):
     assert depot.add("traces", text, unit="m").new == 0
     assert "Undo that import first" in depot.upload("traces", text, unit="ft").run.errors[0]
     assert depot.distances() == {"A": 120}
+
+
+def test_large_file_is_kept_compressed_and_reads_back_from_anywhere(db, monkeypatch):
+    monkeypatch.setattr("warehouse.files.storage.CHUNK_BYTES", 1000)
+    data = b"fix," * 500 + random.Random(0).randbytes(1500)
+    with default_storage.open(default_storage.save("large", ContentFile(data))) as file:
+        assert file.read() == data and file.seek(1990) and file.read(20) == data[1990:2010]
+    assert sum(len(chunk.data) for chunk in Chunk.objects.all()) < 1600

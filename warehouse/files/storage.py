@@ -3,6 +3,7 @@
 import io
 from typing import Any
 
+import zstandard
 from django.core.files import File
 from django.core.files.storage import Storage
 from django.db.models import Sum
@@ -11,6 +12,7 @@ from django.utils.deconstruct import deconstructible
 from warehouse.files.models import Chunk
 
 # Each is written and deleted by itself, so that a large file never holds SQLite's one writer for long.
+# Those of a larger file are compressed, where that makes them shorter than their `size`.
 CHUNK_BYTES = 8 << 20
 
 
@@ -18,9 +20,10 @@ CHUNK_BYTES = 8 << 20
 class DatabaseStorage(Storage):
     def _save(self, name: str, content: File) -> str:
         content.seek(0)
-        offset = 0
+        offset, packer = 0, zstandard.ZstdCompressor(1, threads=2)
         while (data := content.read(CHUNK_BYTES)) or not offset:
-            Chunk.objects.create(name=name, offset=offset, size=len(data), data=data)
+            packed = min(data, packer.compress(data), key=len) if content.size > CHUNK_BYTES else data
+            Chunk.objects.create(name=name, offset=offset, size=len(data), data=packed)
             offset += len(data) or 1
         return name
 
@@ -62,7 +65,9 @@ class _ChunkReader(io.RawIOBase):
             return 0
         if not 0 <= self._position - self._loaded_at < len(self._loaded):
             chunk = Chunk.objects.filter(name=self.name, offset__lte=self._position).latest("offset")
-            self._loaded_at, self._loaded = chunk.offset, memoryview(chunk.data).cast("B")
+            packed = self.size > CHUNK_BYTES and len(chunk.data) < chunk.size
+            data = zstandard.decompress(chunk.data) if packed else chunk.data
+            self._loaded_at, self._loaded = chunk.offset, memoryview(data).cast("B")
         part = self._loaded[self._position - self._loaded_at :][: len(buffer)]
         buffer[: len(part)] = part
         self._position += len(part)

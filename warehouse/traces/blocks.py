@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from mlcore.runs import equal_runs
 from warehouse.periods import HOUR_MS
 from warehouse.traces.models import TraceBlock
 
@@ -19,17 +20,19 @@ class DamagedBlock(ValueError):
 
 def encode(fixes: pl.DataFrame) -> Iterator[TraceBlock]:
     """One floor's fixes, in time order, as a block per hour."""
-    for (hour,), part in fixes.with_columns(hour=pl.col("t_ms") // HOUR_MS).group_by("hour", maintain_order=True):
-        # A value that is missing is skipped, so that the next follows on from the last.
-        deltas = part.select(pl.col(name) - pl.col(name).forward_fill().shift().fill_null(0) for name in VALUES)
+    hour, t_ms = pl.col("t_ms") // HOUR_MS, fixes["t_ms"].to_numpy()
+    # A value that is missing is skipped, so that the next follows on from the last.
+    before = (pl.col(name).forward_fill().shift().fill_null(0) for name in VALUES)
+    deltas = fixes.select(pl.col(name) - each.over(hour) for name, each in zip(VALUES, before, strict=True))
+    for first, end in zip(*equal_runs(t_ms // HOUR_MS), strict=True):
         buffer = io.BytesIO()
-        deltas.write_parquet(buffer, statistics=False)
+        deltas[first:end].write_parquet(buffer, statistics=False)
         data = buffer.getvalue()
         yield TraceBlock(
-            hour=hour,
-            first_ms=part["t_ms"][0],
-            last_ms=part["t_ms"][-1],
-            fixes=len(part),
+            hour=int(t_ms[first] // HOUR_MS),
+            first_ms=int(t_ms[first]),
+            last_ms=int(t_ms[end - 1]),
+            fixes=int(end - first),
             version=VERSION,
             sha256=hashlib.sha256(data).hexdigest(),
             data=data,
