@@ -29,6 +29,12 @@ async function drawOn(plan, form, name, shown = () => {}) {
   }
 
   onPlanClick(plan, (corner) => (corners.push(corner), show()));
+  const typed = [...form.querySelectorAll("#typed-x, #typed-y")];
+  form.querySelector("#add-typed")?.addEventListener("click", () => {
+    if (typed.every(({ value }) => value)) corners.push(typed.map(({ value }) => Number(value)));
+    typed[0].select();
+    show();
+  });
   form.querySelector("#undraw").addEventListener("click", () => (corners.pop(), show()));
   show();
 }

@@ -32,10 +32,11 @@ function show() {
   const between = (values) => values[sample] + (exact - sample) * ((values[sample + 1] ?? values[sample]) - values[sample]);
   const trail = (axis) => here.flatMap((person) => [...person[axis].slice(Math.max(0, sample - Math.ceil(TRAIL_S / part.every)), sample + 1), between(person[axis]), null]);
   const names = here.map((person) => person.worker_name);
+  const beside = (one) => (other) => Math.abs(one.x_m[sample] - other.x_m[sample]) < 4 && Math.abs(one.y_m[sample] - other.y_m[sample]) < 1.5;
   const update = {
     x: [trail("x_m"), here.map((person) => between(person.x_m))],
     y: [trail("y_m"), here.map((person) => between(person.y_m))],
-    text: [[], here.length > MOST_NAMED ? [] : names],
+    text: [[], here.length > MOST_NAMED ? [] : names.map((name, index) => (here.slice(0, index).some(beside(here[index])) ? "" : name))],
     hovertext: [[], here.map((person, index) => `${names[index]}: ${part.looks[person.status[sample]][0]}`)],
     "marker.color": [[], here.map((person) => part.looks[person.status[sample]][1])],
   };

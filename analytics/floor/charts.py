@@ -11,7 +11,7 @@ from analytics.workload.report import Row
 from warehouse.floors.charts import floor_figure
 from warehouse.floors.models import Floor
 from warehouse.units import unit_for
-from warehouse.web.charts import ACCENT, Figure, plain, with_gaps
+from warehouse.web.charts import Figure, plain, with_gaps
 
 MOST_CELLS = 30_000
 STRAY_SHARE = 0.0005
@@ -96,7 +96,7 @@ def flow_matrix(zones: Sequence[Row], flows: Sequence[Row]) -> Figure:
         "z": [[moves.get((source["zone_id"], target["zone_id"])) for target in named] for source in named],
         "hovertext": [[f"{plain(source['zone'])} to {plain(target['zone'])}" for target in named] for source in named],
         **{"hovertemplate": "%{hovertext}: %{z:,}<extra></extra>", "texttemplate": "%{z:,}", "hoverongaps": False},
-        **{"colorscale": [[0, "#eef4f8"], [1, ACCENT]], "zmin": 0, "showscale": False, "xgap": 2, "ygap": 2},
+        **{"colorscale": [[0, "#eef4f8"], [1, "#7fb2d8"]], "zmin": 0, "showscale": False, "xgap": 2, "ygap": 2},
     }
     axis = names_axis([zone["zone"] for zone in named])
     across = axis | {"range": axis["range"][::-1], "side": "top", "title": {"text": "To"}}

@@ -80,14 +80,16 @@ class Comparison:
 
     SUMS = ("distance_mm", "on_duty_s", "long_range_mm", "short_range_mm", "unintentional_mm", "on_foot_mm")
 
-    def __init__(self, viewer: Viewer, first: date, last: date) -> None:
+    def __init__(self, viewer: Viewer, first: date, last: date, *, with_jobs: bool = False) -> None:
         shifts = viewer.sees(Shift).filter(ranked(viewer.site), date__range=(first, last)).order_by()
         sums: dict[str, Any] = {name: Sum(f"result__{name}") for name in self.SUMS}
+        if with_jobs:
+            sums |= {"lines": Sum("work__lines", default=0), "in_jobs_mm": Sum("work__distance_mm", default=0)}
         rows: Any = shifts.values("worker", "role__name").annotate(shifts=Count("id"), **sums)
         self._own: dict[int, Row] = {row["worker"]: row for row in sorted(rows, key=lambda row: row["on_duty_s"])}
         self._roles: dict[str | None, Row] = defaultdict(lambda: defaultdict(float))
         for row in rows:
-            for name in (*self.SUMS, "shifts"):
+            for name in (*sums, "shifts"):
                 self._roles[row["role__name"]][name] += row[name]
             self._roles[row["role__name"]]["workers"] += 1
 
@@ -130,6 +132,11 @@ class Comparison:
                 lambda each: 3.6 * (each["short_range_mm"] + each["unintentional_mm"]) / each["on_duty_s"],
             ),
         }
+        if all(each.get("lines") for each in sides):
+            measures |= {
+                "Job lines per hour on duty": ("count", lambda each: 3600 * each["lines"] / each["on_duty_s"]),
+                "Walked per line": ("distance", lambda each: each["in_jobs_mm"] / 1000 / each["lines"]),
+            }
         rows = [
             {"label": label, "kind": kind, "own": of(sides[0]), "others": of(sides[1])}
             for label, (kind, of) in measures.items()

@@ -129,9 +129,10 @@ def worker(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     page = Paginator(rows, SHIFTS_PER_PAGE).get_page(request.GET.get("page"))
     shown = next((row for row in with_data if row["id"] == focus.get("show")), with_data[0] if with_data else None)
     context |= {"worker": person, "total": Report(site, shifts).total(), "page": page, "shown": shown}
+    context["most_shift_m"] = site.max_shift_km * 1000
     context["corrects"] = viewer.may(MANAGERS) and not person.is_stand_in
     if with_data and not viewer.worker_id:
-        comparison = Comparison(viewer, context["chosen"]["from"], context["chosen"]["to"])
+        comparison = Comparison(viewer, context["chosen"]["from"], context["chosen"]["to"], with_jobs=True)
         context |= {"reasons": comparison.reasons(pk), "compared": comparison.of(pk)}
     if shown and (series := viewer.sees(ShiftSeries).filter(pk=shown["id"]).first()):
         context |= {"timeline": timeline_charts.shift_timeline(site, series), "at": focus.get("at")}

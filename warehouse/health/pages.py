@@ -79,11 +79,10 @@ def _map(floor: Floor, cells: pl.DataFrame, side_m: float, name: str, *scale: An
     }
     trace |= {"colorscale": GOOD_TO_BAD, "hoverongaps": False, "hovertemplate": f"%{{z}} {unit}<extra></extra>"}
     trace["colorbar"] = {
-        "title": {"text": unit, "side": "right"},
+        "title": {"text": unit, "side": "bottom"},
+        "orientation": "h",
         "thickness": 10,
-        "len": 0.45,
-        "y": 0,
-        "yanchor": "bottom",
+        "len": 0.6,
     }
     figure = floor_figure(floor, [trace], pl.DataFrame([x, y]).to_numpy())
     figure["layout"] |= {"showlegend": False, "height": 420}

@@ -27,10 +27,10 @@ def outside_shifts(viewer: Viewer) -> list[dict[str, Any]]:
     since = next(iter(done.order_by("-end").values_list("end", flat=True)[LATEST_JOBS : LATEST_JOBS + 1]), ALWAYS.start)
     shifts = Shift.objects.filter(worker=OuterRef("worker"), start__lte=OuterRef("end"), end__gte=OuterRef("start"))
     jobs = done.filter(~Exists(shifts), end__gte=since, worker__isnull=False).order_by("worker__code")
-    rows = jobs.values_list("worker__code").annotate(Count("id"), Sum("line_count"), Max("end"))
+    rows = jobs.values_list("worker__code", "worker").annotate(Count("id"), Sum("line_count"), Max("end"))
     return [
-        {"kind": "no_shift", "name": code, "jobs": count, "lines": lines, "latest": end}
-        for code, count, lines, end in rows
+        {"kind": "no_shift", "name": code, "jobs": count, "lines": lines, "latest": end, "worker_id": pk}
+        for code, pk, count, lines, end in rows
     ]
 
 

@@ -29,7 +29,7 @@ MAX_FILE_BYTES = 2 << 30
 class RecordingOptions(forms.Form):
     purpose = forms.ChoiceField(
         label="This is",
-        choices=[("", "As it seems"), *Purpose.choices],
+        choices=[("", "Decide from the file"), *Purpose.choices],
         initial="",
         required=False,
         widget=forms.RadioSelect({"data-kinds": ""}),

@@ -18,7 +18,7 @@ from warehouse.readers.sheets import Sheet, sheet_of
 from warehouse.readers.sheets.base import Head
 
 MAX_NAME_CHARS = 100
-TOTAL = r"(?i)^((grand )?totals?|summe|gesamt):?$"
+TOTAL = r"(?i)^((grand )?totals?|summe|gesamt):?$|^```$"
 NUMBER = r"(?i)[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|nan|none|null"
 
 
@@ -92,7 +92,7 @@ class Table:
             rows = rows.filter(pl.any_horizontal(pl.col("flaw", *found.columns).is_not_null()) & ~again)
             first = min(found.columns, key=lambda name: found.columns[name].index)
             if rows[first].tail(3).str.contains(TOTAL).any():
-                total = pl.when(pl.col(first).str.contains(TOTAL)).then(pl.lit("it is a total"))
+                total = pl.when(pl.col(first).str.contains(TOTAL)).then(pl.lit("it is a total or a footer"))
                 rows = rows.with_columns(flaw=pl.coalesce("flaw", total))
             flaws = rows["flaw"].drop_nulls().unique().sort()
             yield self.rejections.remove(rows, *((pl.col("flaw") == flaw, flaw) for flaw in flaws)).drop("flaw")

@@ -125,7 +125,7 @@ class MappingForm(OptionsForm):
                 "As recognised" if name in chosen else f"{found[name]} (recognised)" if name in found else "Not found"
             )
             self.fields[f"column_{name}"] = forms.ChoiceField(
-                label=name,
+                label=f"Column for {name}",
                 required=False,
                 choices=[("", automatic), *((header, header) for header in headers), (UNUSED, "None")],
                 initial=chosen.get(name, "") or UNUSED * (name in chosen),

@@ -121,7 +121,7 @@ class RosterImporter(AssignmentImporter):
         if tagless := [code for code, worker in self.workers.items() if worker.pk not in with_tag]:
             self.upload.notes.append(
                 f"These workers have no tag in this period: {some_of(tagless)}. "
-                "Their shifts show no data until one is handed out or assigned."
+                "Without a phone's recording, their shifts show no data until one is handed out or assigned."
             )
 
     def undo(self) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db.models import Max
+from django.utils import timezone
 
 from warehouse.periods import Period, from_ms, joined, total_s
 from warehouse.phones.models import Purpose, Recording
@@ -23,7 +24,7 @@ from warehouse.workforce.wearing import worn_tags
 MIN_LENGTH = timedelta(minutes=12)  # people put their tag on a little before the shift
 MIN_MOVING_S = 300
 MAX_GAP, MAX_EDGE_GAP = timedelta(minutes=45), timedelta(minutes=10)
-MAX_DAYS, USUAL_DAYS, MOST_WORKER_DAYS = 31, 7, 3000
+MAX_DAYS, USUAL_DAYS, MOST_WORKER_DAYS = 31, 8, 3000  # a week's last night ends on the eighth day
 LIKELY_OVERLAP = 0.5
 
 
@@ -46,7 +47,7 @@ def looked_at(viewer: Viewer, first: date | None, last: date | None) -> tuple[da
     """At most a month, and less on a large site. By default, the week up to the latest fix."""
     if last is None:
         hour = TagHour.objects.filter(site=viewer.site).aggregate(last=Max("hour"))["last"]
-        last = viewer.site.local_date(from_ms((hour or 0) * 3_600_000))
+        last = viewer.site.local_date(from_ms(hour * 3_600_000) if hour else timezone.now())
     most = min(MAX_DAYS, max(USUAL_DAYS, MOST_WORKER_DAYS // (viewer.site.workers.filter(left_on=None).count() or 1)))
     return max(first or last - timedelta(days=USUAL_DAYS - 1), last - timedelta(days=most - 1)), last
 
