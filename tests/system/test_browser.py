@@ -47,7 +47,7 @@ def test_from_first_login_to_chart(footwork, page):
     page.get_by_role("button", name="Add site").click()
 
     upload(page, "Traces", folder / "T7.csv")
-    page.get_by_role("button", name="Preview").click()
+    page.get_by_role("button", name="Preview", exact=True).click()
     expect(page.locator(".legendtext").first).to_have_text("This file")
     page.get_by_role("button", name="Import").click()
     page.get_by_role("link", name="See the results").click(timeout=60_000)
