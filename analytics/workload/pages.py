@@ -104,20 +104,21 @@ def _teams(request: HttpRequest, site: Site, shifts: QuerySet[Shift], context: d
 def overload(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     """Fetched after an overview of very many shifts."""
     shifts, context = selected(request, viewer)
-    found = _overload(viewer, shifts, context["chosen"]) if context["chosen"].get("to") else {}
+    found = _overload(viewer, shifts, context["chosen"])
     return render(request, "workload/overloaded.html", context | found | {"site": viewer.site})
 
 
 def _overload(viewer: Viewer, shifts: QuerySet[Shift], chosen: dict[str, Any]) -> dict[str, Any]:
+    most_m = viewer.site.max_shift_km * 1000
+    limits = {"most_shift_m": most_m, "most_week_m": viewer.site.max_week_km * 1000}
+    if "to" not in chosen:  # there are no shifts yet
+        return limits
     rows = overloaded(viewer, shifts, chosen["from"], chosen["to"])
     shown, first = rows[:OVERLOADED], min(chosen["from"], chosen["to"] - timedelta(days=TREND_DAYS - 1))
     days = by_day(viewer, [row["worker_id"] for row in shown], first, chosen["to"])
-    most_m = viewer.site.max_shift_km * 1000
-    return {
+    return limits | {
         "overloaded": [row | {"trend": totals.sparkline(days[row["worker_id"]], most_m)} for row in shown],
         "overloaded_count": len(rows),
-        "most_shift_m": most_m,
-        "most_week_m": viewer.site.max_week_km * 1000,
     }
 
 
