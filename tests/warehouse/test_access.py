@@ -34,15 +34,17 @@ ANN = re.compile(b"Ann of|walk.csv|ID-A|Badge-A")
 WRITTEN_BY_MANAGERS = re.compile(r".*/(corrections|uncounted|plans|email)/")
 KIOSK = re.compile(r".*/(kiosk|hand-outs)/")
 METHODS = ("get", "post", "put", "patch", "delete")
+BROWSER = Client()  # each new one would index the static files again
 
 
 def statuses(username, address):
-    client, found = Client(), {}
+    found = {}
+    BROWSER.cookies.clear()
     if username:
-        client.force_login(User.objects.get(username=username))
+        BROWSER.force_login(User.objects.get(username=username))
     for method in METHODS:
         with transaction.atomic():
-            response = getattr(client, method)(address)
+            response = getattr(BROWSER, method)(address)
             transaction.set_rollback(True)
         found[method] = "login" if response.get("Location", "").startswith("/login/") else response.status_code
         if username and username.startswith("north"):
