@@ -2,7 +2,7 @@ from collections.abc import Callable
 from typing import Any
 
 from django.core.paginator import Paginator
-from django.db.models import F
+from django.db.models import Exists, F, OuterRef
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
@@ -57,7 +57,10 @@ def allocation(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         done = (
             viewer.sees(Job).filter(end__gte=days.start, end__lt=days.end).order_by("-end").values("pk")[:LATEST_JOBS]
         )
-        context["left_out"] = Job.objects.filter(pk__in=done, shares=None).count()
+        # As a join that tests for NULL, PostgreSQL expects one row and takes seconds.
+        context["left_out"] = Job.objects.filter(
+            ~Exists(JobShare.objects.filter(job=OuterRef("pk"))), pk__in=done
+        ).count()
     return render(request, "allocation/allocation.html", context)
 
 

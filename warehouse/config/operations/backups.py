@@ -5,8 +5,9 @@ import shutil
 import sqlite3
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from itertools import islice, repeat
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -16,6 +17,7 @@ from django.core.exceptions import ValidationError
 from django.core.management.color import no_style
 from django.db import connection, connections, models, transaction
 from django.db.migrations.loader import MigrationLoader
+from django.db.models.functions import Length
 
 from warehouse.accounts.models import User
 from warehouse.sites.models import Site
@@ -24,6 +26,7 @@ from warehouse.workforce.models import DeletedShift, Shift
 FILE = "backup"  # its connection's alias
 OWN_APPS = ("warehouse.", "analytics.")
 BYTES_AT_ONCE, ROWS_AT_ONCE = 16 << 20, 2000
+PLAIN = (models.IntegerField, models.FloatField, models.BooleanField, models.CharField)
 
 
 def back_up(path: Path, watch: Callable[[float], None]) -> None:
@@ -98,21 +101,28 @@ def _copy(source: str, target: str, watch: Callable[[float], None]) -> None:
         columns = ", ".join(to.ops.quote_name(field.column) for field in fields)
         table, marks = to.ops.quote_name(model._meta.db_table), ", ".join(["%s"] * len(fields))
         statement = f"INSERT INTO {table} ({columns}) VALUES ({marks})"
-        blobs = any(isinstance(field, models.BinaryField) for field in fields)
         rows = model._base_manager.using(source).order_by("pk").values_list(*(field.attname for field in fields))
-        waiting, size = [], 0
-        for row in rows.iterator(8 if blobs else ROWS_AT_ONCE):
-            waiting.append([field.get_db_prep_save(value, to) for field, value in zip(fields, row, strict=True)])
-            size += sum(len(value) for value in row if isinstance(value, bytes | memoryview)) if blobs else 0
-            if size > BYTES_AT_ONCE or len(waiting) >= ROWS_AT_ONCE:
-                to.cursor().executemany(statement, waiting)
-                waiting, size = [], 0
-        if waiting:
-            to.cursor().executemany(statement, waiting)
+        stream = rows.iterator(at_once := _rows_at_once(rows, fields))
+        while some := list(islice(stream, at_once)):
+            stored = map(_as_stored, fields, zip(*some, strict=True), repeat(to))
+            to.cursor().executemany(statement, list(zip(*stored, strict=True)))
         watch((done + 1) / len(every))
     for statement in to.ops.sequence_reset_sql(no_style(), every):
         to.cursor().execute(statement)
     _never_reuse_shift_ids(target)
+
+
+def _rows_at_once(rows: models.QuerySet[Any, Any], fields: list[Any]) -> int:
+    longest = [models.Max(Length(field.name)) for field in fields if isinstance(field, models.BinaryField)]
+    row_bytes = sum(size or 0 for size in rows.aggregate(**{f"n{n}": each for n, each in enumerate(longest)}).values())
+    return min(ROWS_AT_ONCE, BYTES_AT_ONCE // (row_bytes + 1) + 1)
+
+
+def _as_stored(field: Any, column: Sequence[Any], to: Any) -> Sequence[Any]:
+    """Most values are numbers and text, which every database takes as they are."""
+    if isinstance(field.target_field if field.is_relation else field, PLAIN):
+        return column
+    return [field.get_db_prep_save(value, to) for value in column]
 
 
 def _never_reuse_shift_ids(alias: str) -> None:
