@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -39,11 +40,10 @@ class FloorReport:
         )
 
     def _of_kind(self, *kinds: int) -> pl.DataFrame:
-        parts: list[pl.DataFrame] = []
-        for data in self._days.values_list("data", flat=True).iterator(DAYS_AT_ONCE):
-            parts.append(pl.read_parquet(bytes(data)).filter(pl.col("kind").is_in(kinds)))
-            parts = parts if len(parts) < DAYS_AT_ONCE else [survey.added(parts)]
-        return survey.added(parts)
+        total, days = survey.added([]), self._days.values_list("data", flat=True).iterator(DAYS_AT_ONCE)
+        while some := [bytes(data) for data in islice(days, DAYS_AT_ONCE)]:
+            total = survey.added([total, pl.scan_parquet(some).filter(pl.col("kind").is_in(kinds)).collect()])
+        return total
 
     @cached_property
     def _zoned(self) -> pl.DataFrame:

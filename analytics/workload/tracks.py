@@ -51,9 +51,9 @@ class Track:
     def read(cls, stored: ShiftTrack | None, steps: int) -> "Track":
         if stored is None or not stored.data:
             return cls(np.zeros(-(-steps // EVERY_STEPS), int), np.zeros(-(-steps // EVERY_STEPS), complex))
-        planes = np.frombuffer(zlib.decompress(stored.data), np.uint8).reshape(3, 4, -1).transpose(0, 2, 1)
-        floor, x, y = np.ascontiguousarray(planes).view("<i4")[..., 0].cumsum(1, dtype=np.int32)
-        return cls(floor, (x + 1j * y) / PER_M)
+        planes = np.frombuffer(zlib.decompress(stored.data), np.uint8).reshape(3, 4, -1)
+        floor, x, y = np.stack(list(planes.swapaxes(0, 1)), -1).view("<i4")[..., 0].cumsum(1, dtype=np.int32)
+        return cls(floor, (np.column_stack([x, y]) / PER_M).view(complex)[:, 0])
 
     def at(self, seconds: float) -> tuple[int, float, float] | None:
         sample = int(np.clip(round(seconds / EVERY_S), 0, len(self.floor) - 1))

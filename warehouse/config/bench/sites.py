@@ -59,7 +59,7 @@ def add_year() -> None:
             select, values = own.values_list(*moved).query.sql_with_params()
             connection.cursor().execute(f"INSERT INTO {rows.model._meta.db_table} ({columns}) {select}", values)
     if connection.vendor == "postgresql":
-        connection.cursor().execute("ANALYZE")  # as autovacuum would
+        transaction.on_commit(lambda: connection.cursor().execute("VACUUM ANALYZE"))  # as autovacuum would
 
 
 def _moved(field: Any, sample: Any, by: timedelta, ids: int) -> Any:
