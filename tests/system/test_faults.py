@@ -115,7 +115,7 @@ def test_nothing_acknowledged_is_lost_and_nothing_is_doubled(set_up, share, tmp_
                 )
                 fault(stack, day)
             day.settle()
-        rows = stack.call("GET", "workload/?page_size=1000")["results"]
+        rows = stack.call("GET", "workload/?page_size=5000")["results"]
         assert [figures(row) for row in rows] == [row for day in days for row in day.expected]
         assert stack.sql("SELECT sum(fixes) FROM traces_taghour") == [(sum(day.fixes for day in days),)]
         stack("verify")
