@@ -16,7 +16,7 @@ from tests.walks import laps
 
 # Set FOOTWORK_BIN to try another environment's scripts, such as an installed wheel's.
 BIN = Path(os.environ.get("FOOTWORK_BIN", Path(sys.executable).parent))
-PATIENCE_S = 120
+PATIENCE_S = 360  # building the demo beside other tests takes minutes
 
 
 def eventually(look):
