@@ -22,3 +22,9 @@ def no_heartbeat(request, monkeypatch):
     """Its thread would wait for ever on the transaction that most tests run in."""
     if "transactional_db" not in request.fixturenames:
         monkeypatch.setattr("warehouse.runs.lease.RENEW_EVERY_S", 3600)
+
+
+@pytest.fixture(autouse=True)
+def as_on_a_large_site(monkeypatch):
+    """A change that forgets to raise a shift's edition shows only where the ledger's weeks are read."""
+    monkeypatch.setattr("analytics.ledger.reading.FEW_SHIFTS", 0)

@@ -13,7 +13,8 @@ from rest_framework.response import Response
 from analytics.allocation.bins import costly_bins
 from analytics.allocation.job_view import view_of
 from analytics.allocation.models import JobShare
-from analytics.allocation.statistics import GROUPINGS, Allocation, share_row, share_values
+from analytics.allocation.statistics import GROUPINGS, allocation_by, share_row, share_values
+from analytics.ledger.reading import Ledger
 from analytics.workload.models import TIMED
 from analytics.workload.schema import FILTERS
 from analytics.workload.selection import Selection
@@ -79,7 +80,7 @@ class Allocations(OfJobs):
         if (group_by := request.query_params.get("group_by") or "worker") not in GROUPINGS:
             raise fields.ValidationError({"group_by": f"Choose from: {', '.join(GROUPINGS)}."})
         return self.table(
-            f"Allocation by {group_by}", Allocation(self.viewer.site, self.selection.shifts(), group_by).rows()
+            f"Allocation by {group_by}", allocation_by(Ledger(self.viewer.site, self.selection.shifts()), group_by)
         )
 
 

@@ -49,6 +49,7 @@ def attribute_jobs(lease: Lease, watch: Watcher) -> int:
             for table in TABLES:
                 table.objects.filter(shift__in=[pk for pk, _ in kept]).delete()
                 table.objects.bulk_create(row for key in sorted(kept) for row in found[key] if type(row) is table)
+            Shift.objects.filter(pk__in=[pk for pk, _ in kept]).update(edition=F("edition") + 1)
         done += len(kept)
     return done
 

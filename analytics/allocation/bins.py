@@ -8,7 +8,7 @@ import polars as pl
 from django.db.models import Count, Max
 
 from analytics.allocation.models import BinDay, ShiftBins, ShiftWork
-from analytics.workload.report import Row
+from analytics.ledger.groups import Row
 from warehouse.jobs.locations import location_map
 from warehouse.runs.lease import Lease
 from warehouse.sites.access import Viewer
@@ -35,8 +35,9 @@ def costly_bins(viewer: Viewer, chosen: Mapping[str, Any], most: int | None = No
     """Of the whole site between the chosen dates, the costliest first."""
     lookups = {"from": "date__gte", "to": "date__lte"}
     days = viewer.sees(BinDay).filter(**{lookup: chosen[name] for name, lookup in lookups.items() if chosen.get(name)})
-    parts = [pl.read_parquet(bytes(data)) for data in days.values_list("data", flat=True)]
-    sums = pl.concat([pl.DataFrame(schema=SCHEMA), *parts]).group_by("key").sum().filter(pl.col("mm") > 0)
+    files = [bytes(data) for data in days.values_list("data", flat=True)]
+    parts = pl.scan_parquet(files) if files else pl.LazyFrame(schema=SCHEMA)
+    sums = parts.group_by("key").sum().filter(pl.col("mm") > 0).collect()
     rows = (
         sums.join(location_map(viewer.site), "key")
         .sort("mm", "key", descending=[True, False])

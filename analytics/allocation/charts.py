@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from analytics.allocation.trips import Route
+from analytics.ledger.groups import Row
 from analytics.workload.charts.totals import names_axis
-from analytics.workload.report import Row
 from mlcore.routing.aisles import Aisles
 from warehouse.floors.charts import floor_figure
 from warehouse.floors.models import Floor

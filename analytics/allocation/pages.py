@@ -1,4 +1,3 @@
-from collections.abc import Callable
 from typing import Any
 
 from django.core.paginator import Paginator
@@ -10,10 +9,10 @@ from analytics.allocation import charts
 from analytics.allocation.bins import costly_bins
 from analytics.allocation.job_view import view_of
 from analytics.allocation.models import JobShare
-from analytics.allocation.statistics import GROUPINGS, OF_JOBS, Allocation, route_sums, share_row, share_values
+from analytics.allocation.statistics import GROUPINGS, OF_JOBS, allocation_by, allocation_total, share_row, share_values
 from analytics.floor.queries import FILTERS, FloorReport
+from analytics.ledger.groups import Row
 from analytics.workload.page_filters import selected
-from analytics.workload.report import Row
 from analytics.workload.selection import LOOKUPS
 from mlcore import Status
 from warehouse.jobs.models import Job
@@ -26,23 +25,17 @@ from warehouse.web.forms import searched
 CHARTED, PER_PAGE, LISTED = 30, 100, 12
 
 
-def _grouped(
-    request: HttpRequest, viewer: Viewer, default: str, sums: Callable[[Any, str], tuple[list[Row], Row]]
-) -> tuple[list[Row], dict[str, Any]]:
-    shifts, context = selected(request, viewer, filters=LOOKUPS)
+def _grouped(request: HttpRequest, viewer: Viewer, default: str) -> tuple[list[Row], dict[str, Any]]:
+    ledger, context = selected(request, viewer, filters=LOOKUPS)
     by = str(request.GET.get("by") if request.GET.get("by") in GROUPINGS else default)
-    rows, total = sums(shifts, by)
+    total = allocation_total(ledger)
     groupings = [name for name in GROUPINGS if total["lines"] or name not in OF_JOBS]
     more = {"by": by, "groupings": groupings, "total": total, "kept": {"by": by}, "more": f"&group_by={by}"}
-    return rows, context | more
+    return allocation_by(ledger, by), context | more
 
 
 def allocation(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    def sums(shifts: Any, by: str) -> tuple[list[Row], Row]:
-        found = Allocation(viewer.site, shifts, by)
-        return found.rows(), (Allocation(viewer.site, shifts, "worker") if by in OF_JOBS else found).total()
-
-    rows, context = _grouped(request, viewer, "worker", sums)
+    rows, context = _grouped(request, viewer, "worker")
     if context["by"] not in ("day", "week"):
         rows.sort(key=lambda row: -(row["m_per_hour"] or -1))
     rated, total, chosen = [row for row in rows if row["m_per_hour"] is not None], context["total"], context["chosen"]
@@ -65,8 +58,8 @@ def allocation(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 
 def routes(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    rows, context = _grouped(request, viewer, "type", route_sums)
-    if rows:
+    rows, context = _grouped(request, viewer, "type")
+    if rows := [row for row in rows if row["routed_jobs"]]:
         if context["by"] not in ("day", "week"):
             rows.sort(key=lambda row: -(row["ordering_m"] + row["detours_m"]))
         context |= {
@@ -79,8 +72,8 @@ def routes(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 def job_list(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     """A day at a time, unless a job is looked for."""
-    shifts, context = selected(request, viewer, filters=LOOKUPS)
-    days = list(shifts.filter(work__lines__gt=0).order_by("date").values_list("date", flat=True).distinct())
+    ledger, context = selected(request, viewer, filters=LOOKUPS)
+    shifts, days = ledger.shifts, ledger.dates("work_lines")
     day = next((each for each in days if each.isoformat() == request.GET.get("day")), days[-1] if days else None)
     shares = viewer.sees(JobShare).filter(shift__in=shifts.filter(date__in=[day] if day else [], work__lines__gt=0))
     if request.GET.get("sort") == "excess":

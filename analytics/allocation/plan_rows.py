@@ -5,7 +5,7 @@ from typing import Any
 from django.db.models import Count, QuerySet, Sum
 
 from analytics.allocation.models import Plan, PlannedJob
-from analytics.workload.report import Row
+from analytics.ledger.groups import Row
 from warehouse.sites.access import Viewer
 from warehouse.workforce.models import Alias
 from warehouse.workforce.naming import held

@@ -13,7 +13,8 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from analytics.allocation.models import JobShare, Plan, PlannedJob, Seat
-from analytics.workload.report import Report, ranked
+from analytics.workload.report import Report
+from analytics.workload.states import ranked
 from mlcore.routing.balancing import NOBODY, balanced, shares_of
 from mlcore.routing.predicting import Foreseen, Traits, foresee
 from mlcore.routing.tours import length_m

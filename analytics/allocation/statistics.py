@@ -1,130 +1,110 @@
 """How jobs and walking fall, by any grouping. Rates rest on complete shifts only."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections import defaultdict
 from typing import Any
 
-import numpy as np
-from django.db.models import Case, F, QuerySet, Sum, Value, When
+import polars as pl
+from django.db.models import QuerySet
 
-from analytics.allocation.models import SUMS, JobShare, ShiftWork, Tally
-from analytics.workload.report import GROUPS, Row, ranked
+from analytics.allocation.models import SUMS, JobShare
+from analytics.ledger.groups import Row, key_of, named
+from analytics.ledger.reading import Ledger
+from analytics.workload.states import State
+from mlcore.statuses import TRAVELLING
 from warehouse.sites.models import Site
-from warehouse.workforce.models import Shift
 
 OF_JOBS = ("type", "zone")
 GROUPINGS = ("worker", "team", "role", "employer", *OF_JOBS, "day", "week")
 # What a grouping of shifts counts besides: all of their walking and time, in jobs or not.
 OF_SHIFT = {
-    "all_mm": F("result__distance_mm"),
-    "all_s": F("result__on_duty_s"),
-    "seen_s": F("result__on_duty_s") * F("result__coverage"),
-    "travel_s": F("result__long_range_s") + F("result__on_foot_s") + F("result__riding_s") + F("result__uncertain_s"),
+    "all_mm": pl.col("distance_mm"),
+    "all_s": pl.col("on_duty_s"),
+    "seen_s": pl.col("on_duty_s") * pl.col("coverage"),
+    "travel_s": pl.sum_horizontal(f"{status.key}_s" for status in TRAVELLING),
+    "worked": pl.col("ranked") & (pl.col("work_lines") > 0),
 }
 OF_TALLY = {
-    "all_mm": F("distance_mm"),
-    "all_s": F("on_duty_ms") / 1e3,
-    "seen_s": F("observed_ms") / 1e3,
-    "travel_s": F("travel_ms") / 1e3,
+    "all_mm": pl.col("work_distance_mm"),
+    "all_s": pl.col("work_on_duty_ms") / 1e3,
+    "seen_s": pl.col("work_observed_ms") / 1e3,
+    "travel_s": pl.col("work_travel_ms") / 1e3,
+    "worked": pl.col("ranked"),
 }
 
 
-class Allocation:
-    def __init__(self, site: Site, shifts: QuerySet[Shift], group_by: str) -> None:
-        self._parts = list(_parts(site, shifts.order_by(), group_by))
-
-    def total(self) -> Row:
-        return _figures(self._parts)
-
-    def rows(self) -> list[Row]:
-        groups = defaultdict(list)
-        for part in self._parts:
-            groups[part["group"]].append(part)
-        ordered = sorted(groups, key=lambda group: (not group[0], group[0] or ""))
-        return [_named(group) | _figures(groups[group]) for group in ordered]
+def allocation_by(ledger: Ledger, group_by: str) -> list[Row]:
+    """In the order of their names, and the group without one last."""
+    parts = ledger.tallies.lazy().with_columns(**OF_TALLY) if group_by in OF_JOBS else _analysed(ledger)
+    rows = [
+        _group(keys) | _figures(sums) for keys, sums in named(ledger.site, group_by, _sums(parts, key_of(group_by)))
+    ]
+    return sorted(rows, key=lambda row: not row["group"])
 
 
-def _named(group: tuple) -> Row:
-    """Only a worker has several keys."""
-    if group[1:]:
-        return {"group": group[0], "name": group[2], "worker_id": group[1]}
-    return {"group": group[0] or None, "name": str(group[0] or ""), "worker_id": None}
+def allocation_total(ledger: Ledger) -> Row:
+    found = _sums(_analysed(ledger).with_columns(everyone=True), "everyone")
+    return _figures(found[0] if found else defaultdict(int))
 
 
-def route_sums(shifts: QuerySet[Shift], group_by: str) -> tuple[list[Row], Row]:
-    """The groups with routes, and the total. It leaves out the rates, which cost most."""
-    table, keys = (
-        (Tally, [group_by]) if group_by in OF_JOBS else (ShiftWork, [f"shift__{key}" for key in GROUPS[group_by]])
-    )
-    rows: Any = table._default_manager.filter(shift__in=shifts.order_by()).values_list(*keys).order_by(*keys)
-    groups, total = [], Counter[str]()
-    for row in rows.annotate(**{f"sum_{name}": Sum(name) for name in SUMS}):
-        total.update(sums := dict(zip(SUMS, row[len(keys) :], strict=True)))
-        groups += [_named(row[: len(keys)]) | excess(sums)] * bool(sums["routed_jobs"])
-    return groups, {"jobs": total["jobs"], "lines": total["lines"]} | excess(total)
+def _analysed(ledger: Ledger) -> pl.LazyFrame:
+    return ledger.totals.lazy().filter(pl.col("state") != State.PENDING.value).with_columns(**OF_SHIFT)
 
 
-def _parts(site: Site, shifts: QuerySet[Shift], group_by: str) -> Iterator[Row]:
-    """Sums for each group and worker, apart for complete shifts and for those with jobs."""
-    rows: Any
-    if group_by in OF_JOBS:
-        keys: tuple[str, ...] = (group_by,)
-        rows = Tally.objects.filter(shift__in=shifts).annotate(
-            who=F("shift__worker"), counts=Case(When(ranked(site, "shift__"), then=1), default=0), worked=Value(1)
-        )
-        sums = {f"sum_{name}": Sum(name) for name in SUMS} | {name: Sum(value) for name, value in OF_TALLY.items()}
-    else:
-        keys = GROUPS[group_by]
-        rows = shifts.filter(result__isnull=False).annotate(
-            who=F("worker"),
-            counts=Case(When(ranked(site), then=1), default=0),
-            worked=Case(When(work__lines__gt=0, then=1), default=0),
-        )
-        sums = {f"sum_{name}": Sum(f"work__{name}") for name in SUMS} | {
-            name: Sum(value) for name, value in OF_SHIFT.items()
-        }
-    for row in rows.values(*keys, "who", "counts", "worked").annotate(**sums):
-        own = {name.removeprefix("sum_"): row[name] or 0 for name in sums}
-        yield {
-            "group": tuple(row[key] for key in keys),
-            "sums": own,
-            **{name: row[name] for name in ("who", "counts", "worked")},
-        }
-
-
-def _figures(parts: list[Row]) -> Row:
-    every, complete, worked = Counter[str](), Counter[str](), Counter[str]()
-    each: dict[int, np.ndarray] = defaultdict(lambda: np.zeros(2))
-    for part in parts:
-        for total in (every, complete, worked)[: 1 + part["counts"] * (1 + part["worked"])]:
-            total.update(part["sums"])
-        if part["counts"] and part["sums"]["all_s"]:
-            each[part["who"]] += part["sums"]["all_mm"], part["sums"]["all_s"]
+def _group(keys: Row) -> Row:
+    group, *_ = keys.values()
     return {
-        "jobs": every["jobs"],
-        "lines": every["lines"],
-        "hours": round(every["all_s"] / 3600, 3),
-        "distance_m": every["all_mm"] / 1000,
-        "in_jobs_m": every["distance_mm"] / 1000,
-        "between_jobs_m": (every["all_mm"] - every["distance_mm"]) / 1000,
-        "at_least": every["all_s"] > complete["all_s"] + 1e-6,
-        "m_per_hour": _ratio(3.6 * complete["all_mm"], complete["all_s"], 1),
-        "m_per_line": _ratio(worked["distance_mm"] / 1000, worked["lines"], 2),
-        "lines_per_hour": _ratio(3600 * worked["lines"], worked["all_s"], 2),
-        "travel_share": _ratio(complete["travel_s"], complete["seen_s"], 4),
-        **_evenness(np.array(list(each.values())).reshape(-1, 2)),
-        **excess(every),
+        "group": group or None,
+        "name": keys.get("worker_name", str(group or "")),
+        "worker_id": keys.get("worker_id"),
     }
 
 
-def _evenness(workers: np.ndarray) -> Row:
-    """Of metres an hour, weighing each worker by their hours."""
-    mm, seconds = workers.T
-    if len(workers) < 2 or not mm.any():
-        return {"workers": len(workers), "spread": None, "heaviest": None}
+def _sums(parts: pl.LazyFrame, key: str) -> list[Row]:
+    """Over all of a group's parts, those of `ranked` shifts, and those of such shifts as were `worked` on jobs.
+
+    Evenness is of metres an hour, and weighs each worker by their hours.
+    """
+    counted = {
+        "ranked": ("all_mm", "all_s", "seen_s", "travel_s"),
+        "worked": ("work_distance_mm", "work_lines", "all_s"),
+    }
+    sums = {name: pl.col(f"work_{name}") for name in SUMS} | {name: pl.col(name) for name in ("all_mm", "all_s")}
+    sums |= {f"{those}_{name}": pl.col(name) * pl.col(those) for those, names in counted.items() for name in names}
+    mm, seconds = (pl.col(f"ranked_all_{unit}").filter(pl.col("ranked_all_s") > 0) for unit in ("mm", "s"))
     against_mean = mm / seconds / (mm.sum() / seconds.sum()) - 1
-    spread = np.sqrt(np.average(against_mean**2, weights=seconds))
-    return {"workers": len(workers), "spread": round(float(spread), 4), "heaviest": round(float(against_mean.max()), 4)}
+    return (
+        parts.group_by(*dict.fromkeys([key, "worker_id"]), maintain_order=True)
+        .agg(**{name: each.sum() for name, each in sums.items()})
+        .group_by(key)
+        .agg(
+            pl.col(*sums).sum(),
+            workers=seconds.len(),
+            spread=((against_mean**2 * seconds).sum() / seconds.sum()).sqrt(),
+            heaviest=against_mean.max(),
+        )
+        .collect(engine="in-memory")
+        .to_dicts()
+    )
+
+
+def _figures(sums: Row) -> Row:
+    comparable = sums["workers"] > 1 and sums["ranked_all_mm"]
+    return {
+        "jobs": sums["jobs"],
+        "lines": sums["lines"],
+        "hours": round(sums["all_s"] / 3600, 3),
+        "distance_m": sums["all_mm"] / 1000,
+        "in_jobs_m": sums["distance_mm"] / 1000,
+        "between_jobs_m": (sums["all_mm"] - sums["distance_mm"]) / 1000,
+        "at_least": sums["all_s"] > sums["ranked_all_s"] + 5e-4,
+        "m_per_hour": _ratio(3.6 * sums["ranked_all_mm"], sums["ranked_all_s"], 1),
+        "m_per_line": _ratio(sums["worked_work_distance_mm"] / 1000, sums["worked_work_lines"], 2),
+        "lines_per_hour": _ratio(3600 * sums["worked_work_lines"], sums["worked_all_s"], 2),
+        "travel_share": _ratio(sums["ranked_travel_s"], sums["ranked_seen_s"], 4),
+        "workers": sums["workers"],
+        **{name: round(sums[name], 4) if comparable else None for name in ("spread", "heaviest")},
+        **excess(sums),
+    }
 
 
 def excess(sums: Any) -> Row:

@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from analytics.floor.queries import LAYERS
+from analytics.ledger.groups import Row
 from analytics.workload.charts.totals import names_axis
-from analytics.workload.report import Row
 from warehouse.floors.charts import floor_figure
 from warehouse.floors.models import Floor
 from warehouse.units import unit_for

@@ -101,14 +101,15 @@ def zone_times(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 
 def replay(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    shifts, context = selected(request, viewer, filters=(*FILTERS, "shift"))
+    ledger, context = selected(request, viewer, filters=(*FILTERS, "shift"))
     (form := Shown(request.GET)).is_valid()
-    shifts = shifts.filter(result__fixes__gt=0)
     floor, floors = chosen_floor(request, viewer)
-    if (days := list(shifts.order_by("date").values_list("date", flat=True).distinct())) and floor:
+    if (days := ledger.dates("fixes")) and floor:
         day = form.cleaned_data["day"] if form.cleaned_data.get("day") in days else days[-1]
         context |= {"days": days, "day": day, "floor": floor, "floors": floors}
-        context |= _replayed(viewer, shifts.filter(date=day), floor, form.cleaned_data.get("at"))
+        context |= _replayed(
+            viewer, ledger.shifts.filter(date=day, result__fixes__gt=0), floor, form.cleaned_data.get("at")
+        )
     return render(request, "floor/replay.html", context)
 
 

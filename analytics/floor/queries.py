@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 
 from analytics.floor import survey
 from analytics.floor.models import FloorDay
-from analytics.workload.report import Row
+from analytics.ledger.groups import Row
 from analytics.workload.tracks import EVERY_STEPS, with_tracks
 from mlcore.runs import true_runs
 from mlcore.statuses import Status

@@ -12,7 +12,6 @@ from django.urls import reverse
 from analytics.mailing.models import Subscription
 from analytics.workload import exports
 from analytics.workload.overload import overloaded
-from analytics.workload.selection import Selection
 from analytics.workload.team_totals import report_for
 from warehouse.audit.models import Entry
 from warehouse.runs.models import Run
@@ -71,7 +70,7 @@ def send_report(viewer: Viewer, to: Subscription, first: date, last: date, *, if
     teams = report_for(viewer, dates, "team")
     if not (total := teams.total())["shifts"] and not if_empty:
         return
-    over = overloaded(viewer, Selection(viewer, dates).shifts(), first, last) if viewer.may(MANAGERS) else []
+    over = overloaded(viewer, teams.ledger, first, last) if viewer.may(MANAGERS) else []
     link = (
         settings.FOOTWORK_URL
         and f"{settings.FOOTWORK_URL}{reverse('overview', args=[site.code])}?from={first}&to={last}"

@@ -17,6 +17,7 @@ from django.db.models import Max, Min, Q
 
 from analytics.allocation.models import JobShare
 from analytics.allocation.statistics import share_row, share_values
+from analytics.ledger.models import LedgerWeek
 from analytics.workload import exports
 from analytics.workload.report import Report
 from analytics.workload.timeline import with_timelines
@@ -117,6 +118,7 @@ def erase(worker: Worker) -> None:
         files: list[Any] = [*worker.artifacts.all(), *worker.uploads.exclude(file="")]
         aliases = list(worker.aliases.values_list("value", flat=True))
         logins = list(worker.memberships.values_list("user", flat=True))
+        LedgerWeek.objects.filter(site=site, week__in=worker.shifts.values("week")).delete()
         worker.shifts.all().discard()
         worker.uploads.all().delete()
         worker.delete()

@@ -12,7 +12,7 @@ from analytics.trained.models import Artifact, Choice
 from analytics.workload.measuring import measure
 from analytics.workload.models import FINAL_AFTER, ShiftResult, ShiftSeries, ShiftTrack
 from analytics.workload.phones import recordings_of, with_phones
-from analytics.workload.report import stale
+from analytics.workload.states import stale
 from analytics.workload.tracks import Track
 from analytics.workload.trucks import Trucks, places_of, track_of
 from mlcore import STEP_S, Estimate, ModelError, Status

@@ -9,9 +9,11 @@ from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from analytics.ledger.groups import Row
+from analytics.ledger.reading import Ledger
 from analytics.workload import exports, feed, schema
 from analytics.workload.overload import overloaded
-from analytics.workload.report import GROUPS, Report, Row
+from analytics.workload.report import GROUPS, Report
 from analytics.workload.selection import Selection
 from analytics.workload.team_totals import report_for
 from analytics.workload.timeline import with_timelines
@@ -59,7 +61,8 @@ class Overload(TableViewSet):
         selection = Selection(self.viewer, request.query_params)
         selection.open_on_latest(self.get_queryset())
         days: Any = [selection.chosen().get(name) for name in ("from", "to")]
-        return self.table("Overload", overloaded(self.viewer, selection.shifts(), *days) if all(days) else [])
+        chosen = Ledger(self.viewer.site, selection.shifts())
+        return self.table("Overload", overloaded(self.viewer, chosen, *days) if all(days) else [])
 
 
 class ShiftFeed(TableViewSet):

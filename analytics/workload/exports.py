@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
+from analytics.ledger.groups import Row
 from analytics.workload.models import TIMED
-from analytics.workload.report import Report, Row, State
+from analytics.workload.report import Report
+from analytics.workload.states import State
 from warehouse.sites.models import Site
 from warehouse.units import distance_text
 from warehouse.web.tables import csv_parts, title_for, workbook

@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import F, Max, QuerySet
 
 from analytics.workload.models import MEASURED, TIMED
-from analytics.workload.report import State, state_of
+from analytics.workload.states import State, state_of
 from warehouse.sites.access import Viewer
 from warehouse.workforce.models import DeletedShift, Shift
 

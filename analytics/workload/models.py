@@ -1,4 +1,3 @@
-import zlib
 from collections.abc import Mapping
 from datetime import timedelta
 from functools import cached_property
@@ -6,6 +5,7 @@ from functools import cached_property
 import numpy as np
 from django.db import models
 from django.utils import timezone
+from isal import isal_zlib
 
 from analytics.trained.models import Artifact
 from mlcore.pdr.beside_tag import Combined
@@ -142,16 +142,16 @@ class ShiftSeries(models.Model):
     @classmethod
     def of(cls, shift: Shift, status: np.ndarray, step_mm: np.ndarray) -> "ShiftSeries":
         planes = step_mm.astype("<u2").view(np.uint8).reshape(-1, 2).T
-        statuses, steps = (zlib.compress(values.tobytes(), 1) for values in (status, planes))
+        statuses, steps = (isal_zlib.compress(values.tobytes(), 1) for values in (status, planes))
         return cls(shift_id=shift.pk, site_id=shift.site_id, start=shift.start, statuses=statuses, steps=steps)
 
     @cached_property
     def status(self) -> np.ndarray:
-        return np.frombuffer(zlib.decompress(self.statuses), np.uint8)
+        return np.frombuffer(isal_zlib.decompress(self.statuses), np.uint8)
 
     @property
     def step_mm(self) -> np.ndarray:
-        low, high = np.frombuffer(zlib.decompress(self.steps), np.uint8).reshape(2, -1)
+        low, high = np.frombuffer(isal_zlib.decompress(self.steps), np.uint8).reshape(2, -1)
         return low + 256 * high.astype(np.int64)
 
     @property

@@ -2,20 +2,20 @@
 
 from collections.abc import Collection
 from datetime import timedelta
+from functools import cache, partial
 from typing import Any
 
-from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.http import urlencode
 
+from analytics.ledger.reading import Ledger
 from analytics.workload import team_totals
-from analytics.workload.report import stale
 from analytics.workload.selection import LOOKUPS, Selection
 from analytics.workload.team_totals import TeamSelection
 from warehouse.runs.queue import figures_are_coming
 from warehouse.sites.access import Viewer
-from warehouse.workforce.models import Shift, Worker
+from warehouse.workforce.models import Worker
 
 QUICK_DAYS = (1, 7, 28)
 
@@ -25,8 +25,11 @@ def selected(
     viewer: Viewer,
     worker: Worker | None = None,
     filters: Collection[str] = LOOKUPS.keys() - {"worker"},
-) -> tuple[QuerySet[Shift], dict[str, Any]]:
-    """The chosen shifts, and the page's context. A filter that makes no sense is named and left out."""
+) -> tuple[Ledger, dict[str, Any]]:
+    """The chosen shifts, and the page's context. A filter that makes no sense is named and left out.
+
+    What costs a query over all of the shifts is only found if the template asks for it.
+    """
     kind, filters = (TeamSelection, team_totals.FILTERS) if viewer.totals_only else (Selection, filters)
     given = {name: request.GET.get(name) for name in filters} | ({"worker": worker.shown_code} if worker else {})
     selection = kind(viewer, given)
@@ -35,16 +38,16 @@ def selected(
         selection = kind(viewer, {name: value for name, value in given.items() if name not in selection.errors})
     everyone = selection.within_reach()
     selection.open_on_latest(everyone.filter(worker=worker) if worker else everyone)
-    shifts, chosen = selection.shifts(), selection.chosen()
+    ledger, chosen = Ledger(viewer.site, selection.shifts()), selection.chosen()
     last = chosen.get("to")
-    return shifts, {
-        "menus": [] if worker else selection.menus(filters),
+    return ledger, {
+        "menus": [] if worker else cache(partial(selection.menus, filters)),
         "chosen": chosen,
         "problems": problems,
         "query": urlencode({name: value for name, value in chosen.items() if name in filters}),
         "dates": urlencode({name: value for name, value in chosen.items() if name in ("from", "to")}),
         "export": f"{reverse('api:workload-list', args=[viewer.site.code])}?{urlencode(chosen)}",
         "quick": [(days, last - timedelta(days=days - 1)) for days in QUICK_DAYS] if last else [],
-        "stale": stale(shifts).count(),
+        "stale": lambda: ledger.stale,
         "working": figures_are_coming(viewer.site),
     }

@@ -5,25 +5,25 @@ from typing import Any
 
 from django import forms
 from django.core.paginator import Paginator
-from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
+from analytics.ledger.groups import Row
+from analytics.ledger.reading import Ledger
 from analytics.workload.charts import paths, totals
 from analytics.workload.charts import timelines as timeline_charts
 from analytics.workload.models import ShiftSeries
 from analytics.workload.overload import Comparison, by_day, overloaded
 from analytics.workload.page_filters import selected
-from analytics.workload.report import HAS_DATA, Report, Row
+from analytics.workload.report import Report
 from analytics.workload.team_totals import TeamReport
 from mlcore.statuses import USUAL
 from warehouse.sites.access import MANAGERS, Viewer
-from warehouse.sites.models import Site
 from warehouse.traces.blocks import DamagedBlock
 from warehouse.traces.models import Tag
 from warehouse.web.charts import LOOKS
-from warehouse.workforce.models import Shift, Worker
+from warehouse.workforce.models import Worker
 from warehouse.workforce.naming import real
 from warehouse.workforce.stand_ins import never_assigned
 
@@ -57,13 +57,13 @@ def _link(viewer: Viewer, row: Row, query: str) -> str:
 def overview(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if viewer.worker_id:
         return redirect("worker", viewer.site.code, viewer.worker_id)
-    site, (shifts, context) = viewer.site, selected(request, viewer)
+    site, (ledger, context) = viewer.site, selected(request, viewer)
     if viewer.totals_only:
-        return _teams(request, site, shifts, context)
-    workers, total = Report(site, shifts, "worker").with_total()
+        return _teams(request, ledger, context)
+    report = Report.of(ledger, "worker")
+    workers, days, total = list(report), list(Report.of(ledger, "day")), report.total()
     workers.sort(key=lambda row: -(row["mean_distance_m"] or -1))
     ranked = [row for row in workers if row["mean_distance_m"] is not None]
-    days = list(Report(site, shifts, "day"))
     shares = totals.status_shares(total)
     charts = {}
     if total["distance_m"] is not None:
@@ -73,7 +73,7 @@ def overview(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         charts["ranking"] = totals.ranking(site, ranked[:RANKED], links, total["mean_distance_m"])
         charts["trend"] = totals.trend(site, days)
     if total["distance_m"] is not None and total["shifts"] <= SHIFTS_WAITED_FOR:
-        context |= _overload(viewer, shifts, context["chosen"])
+        context |= _overload(viewer, ledger, context["chosen"])
     context |= {
         "total": total,
         "shares": shares,
@@ -90,30 +90,30 @@ def overview(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     return render(request, "workload/overview.html", context)
 
 
-def _teams(request: HttpRequest, site: Site, shifts: QuerySet[Shift], context: dict[str, Any]) -> HttpResponse:
-    teams, days = (TeamReport(site, shifts, by) for by in ("team", "day"))
-    rows = list(days)
+def _teams(request: HttpRequest, ledger: Ledger, context: dict[str, Any]) -> HttpResponse:
+    teams = TeamReport.of(ledger, "team")
+    rows = list(TeamReport.of(ledger, "day"))
     context |= {
         "total": teams.total(),
         "tables": [("team", teams), ("day", rows)],
-        "trend": rows and totals.trend(site, rows),
+        "trend": rows and totals.trend(ledger.site, rows),
     }
     return render(request, "workload/teams.html", context)
 
 
 def overload(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     """Fetched after an overview of very many shifts."""
-    shifts, context = selected(request, viewer)
-    found = _overload(viewer, shifts, context["chosen"])
+    ledger, context = selected(request, viewer)
+    found = _overload(viewer, ledger, context["chosen"])
     return render(request, "workload/overloaded.html", context | found | {"site": viewer.site})
 
 
-def _overload(viewer: Viewer, shifts: QuerySet[Shift], chosen: dict[str, Any]) -> dict[str, Any]:
+def _overload(viewer: Viewer, ledger: Ledger, chosen: dict[str, Any]) -> dict[str, Any]:
     most_m = viewer.site.max_shift_km * 1000
     limits = {"most_shift_m": most_m, "most_week_m": viewer.site.max_week_km * 1000}
     if "to" not in chosen:  # there are no shifts yet
         return limits
-    rows = overloaded(viewer, shifts, chosen["from"], chosen["to"])
+    rows = overloaded(viewer, ledger, chosen["from"], chosen["to"])
     shown, first = rows[:OVERLOADED], min(chosen["from"], chosen["to"] - timedelta(days=TREND_DAYS - 1))
     days = by_day(viewer, [row["worker_id"] for row in shown], first, chosen["to"])
     return limits | {
@@ -124,16 +124,16 @@ def _overload(viewer: Viewer, shifts: QuerySet[Shift], chosen: dict[str, Any]) -
 
 def worker(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     person = get_object_or_404(viewer.sees(Worker).select_related("team", "role"), pk=pk)
-    site, (shifts, context) = viewer.site, selected(request, viewer, person)
-    rows, focus = list(Report(site, shifts))[::-1], _focus(request)
+    site, (ledger, context) = viewer.site, selected(request, viewer, person)
+    rows, focus = list(Report.of(ledger))[::-1], _focus(request)
     with_data = [row for row in rows if row["distance_m"] is not None]
     page = Paginator(rows, SHIFTS_PER_PAGE).get_page(request.GET.get("page"))
     shown = next((row for row in with_data if row["id"] == focus.get("show")), with_data[0] if with_data else None)
-    context |= {"worker": person, "total": Report(site, shifts).total(), "page": page, "shown": shown}
+    context |= {"worker": person, "total": Report.of(ledger).total(), "page": page, "shown": shown}
     context["most_shift_m"] = site.max_shift_km * 1000
     context["corrects"] = viewer.may(MANAGERS) and not person.is_stand_in
     if with_data and not viewer.worker_id:
-        comparison = Comparison(viewer, context["chosen"]["from"], context["chosen"]["to"], with_jobs=True)
+        comparison = Comparison.between(viewer, context["chosen"]["from"], context["chosen"]["to"])
         context |= {"reasons": comparison.reasons(pk), "compared": comparison.of(pk)}
     if shown and (series := viewer.sees(ShiftSeries).filter(pk=shown["id"]).first()):
         context |= {"timeline": timeline_charts.shift_timeline(site, series), "at": focus.get("at")}
@@ -161,12 +161,13 @@ def shift_path(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
 
 def timelines(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     """One of the chosen days at a time, so that everyone shares a clock."""
-    site, (shifts, context) = viewer.site, selected(request, viewer)
-    dates = shifts.order_by("date").values_list("date", flat=True)
-    days, day = list(dates.distinct()), _focus(request).get("day")
+    site, (ledger, context) = viewer.site, selected(request, viewer)
+    days, day = ledger.dates(), _focus(request).get("day")
     if days:
-        day = day if day in days else dates.filter(HAS_DATA).last() or days[-1]
-        page = Paginator(Report(site, shifts.filter(date=day)), SHIFTS_PER_PAGE).get_page(request.GET.get("page"))
+        day = day if day in days else (ledger.dates("has_data") or days)[-1]
+        page = Paginator(Report(site, ledger.shifts.filter(date=day)), SHIFTS_PER_PAGE).get_page(
+            request.GET.get("page")
+        )
         rows: list[Row] = list(page)
         stored = viewer.sees(ShiftSeries).defer("steps").in_bulk([row["id"] for row in rows])
         charts = []

@@ -1,21 +1,23 @@
-"""The one query behind pages, the API, exports and `footwork report`."""
+"""The one report behind pages, the API, exports and `footwork report`."""
 
 from collections.abc import Iterator
 from datetime import datetime
+from functools import cached_property
 from math import sqrt
-from typing import Any
+from typing import Self
 
-from django.db.models import Case, Count, F, Q, QuerySet, Sum, TextChoices, Value, When
-from django.utils import timezone
+import polars as pl
+from django.db.models import F, QuerySet
 
+from analytics.ledger.groups import Row, key_of, named
+from analytics.ledger.reading import Ledger
 from analytics.workload.models import TIMED, Source
+from analytics.workload.states import State, state_of
 from mlcore.distance.errors import Errors
 from mlcore.statuses import BY_PHONE, UNOBSERVED, USUAL, Status
 from warehouse.sites.models import Site
 from warehouse.units import METRES_PER_MILE
 from warehouse.workforce.models import Shift
-
-Row = dict[str, Any]
 
 OBSERVED = tuple(status.key for status in (*USUAL, *BY_PHONE, Status.UNCERTAIN) if status not in UNOBSERVED)
 ALWAYS_LISTED = {status.key for status in USUAL}
@@ -29,160 +31,65 @@ SUMMED = (
     "unobserved_m",
     *(f"{key}_s" for key in TIMED),
 )
-GROUPS = {
-    "shift": ("start", "worker__shown_code", "id"),
-    "worker": ("worker__shown_code", "worker_id", "worker__shown_name"),
-    "team": ("team__name",),
-    "role": ("role__name",),
-    "employer": ("employer",),
-    "day": ("date",),
-    "week": ("week",),
-}
-MAX_UNCERTAIN_SHARE = 0.05
-HAS_DATA = Q(result__has_data=True)
-STALE = Q(result__isnull=True) | Q(result__revision__lt=F("revision"), frozen=False)
-
-
-class State(TextChoices):
-    COMPLETE = "complete"
-    PARTIAL = "partial", "Low coverage"  # so the distance reads "at least"
-    UNCERTAIN = "uncertain", "Partly uncertain"  # likewise: a driver's walking cannot be told from riding
-    NO_DATA = "no_data", "No data"
-    UPCOMING = "upcoming"
-    PENDING = "pending", "Not yet analysed"
-
-
-def stale(shifts: QuerySet[Shift]) -> QuerySet[Shift]:
-    return shifts.filter(STALE)
-
-
-def _complete(site: Site, of: str = "") -> Q:
-    certain = {f"{of}result__uncertain_mm__lte": F(f"{of}result__distance_mm") * MAX_UNCERTAIN_SHARE}
-    return Q(
-        **{f"{of}result__has_data": True, f"{of}result__coverage__gte": site.min_coverage_percent / 100}, **certain
-    )
-
-
-def _states(site: Site) -> dict[State, Q]:
-    covered = Q(result__coverage__gte=site.min_coverage_percent / 100)
-    uncertain = Q(result__uncertain_mm__gt=F("result__distance_mm") * MAX_UNCERTAIN_SHARE)
-    future = Q(start__gt=timezone.now())
-    return {
-        State.COMPLETE: _complete(site),
-        State.PARTIAL: HAS_DATA & Q(result__coverage__lt=site.min_coverage_percent / 100),
-        State.UNCERTAIN: HAS_DATA & covered & uncertain,
-        State.NO_DATA: Q(result__has_data=False) & ~future,
-        State.UPCOMING: Q(result__has_data=False) & future,
-        State.PENDING: Q(result__isnull=True),
-    }
-
-
-def state_of(site: Site) -> Case:
-    return Case(*(When(condition, Value(state.value)) for state, condition in _states(site).items()))
-
-
-def ranked(site: Site, of: str = "") -> Q:
-    """The shifts that rankings, averages and plans rest on. `of` is the lookup that leads to a shift."""
-    return _complete(site, of) & Q(**{f"{of}result__on_duty_s__gt": 0})
+GROUPS = ("shift", "worker", "team", "role", "employer", "day", "week")
 
 
 class Report:
     """Rows that are fetched as they are sliced or iterated. Times are the site's."""
 
     def __init__(self, site: Site, shifts: QuerySet[Shift], group_by: str = "shift") -> None:
-        self.site, self.group_by = site, group_by
-        self.shifts = shifts
-        self._states = _states(site)
+        self.site, self.shifts, self.group_by = site, shifts, group_by
+        self.ledger = Ledger(site, shifts)
+
+    @classmethod
+    def of(cls, ledger: Ledger, group_by: str = "shift") -> Self:
+        """What the ledger has read already is not read again."""
+        report = cls(ledger.site, ledger.shifts, group_by)
+        report.ledger = ledger
+        return report
 
     def count(self) -> int:
-        return self.shifts.count() if self.group_by == "shift" else self._groups().distinct().count()
+        return self.shifts.count() if self.group_by == "shift" else len(self._groups)
 
     def __getitem__(self, rows: slice) -> list[Row]:
-        return [self._row(values) for values in self._query()[rows]]
+        if self.group_by == "shift":
+            return [self._shift_row(values) for values in self._shifts()[rows]]
+        return [keys | self._group_figures(sums) for keys, sums in self._groups[rows]]
 
     def __iter__(self) -> Iterator[Row]:
-        return map(self._row, self._query().iterator())
+        return map(self._shift_row, self._shifts().iterator()) if self.group_by == "shift" else iter(self[:])
 
     def total(self) -> Row:
-        return self._group_figures(self.shifts.aggregate(**self._aggregates()))
+        return self._group_figures(self.ledger.totals.select(**_sums()).row(0, named=True))
 
-    def with_total(self) -> tuple[list[Row], Row]:
-        """From one pass. Only for a report by worker, whose headcounts add up."""
-        groups = list(self._query())
-        sums = {name: sum(each[name] or 0 for each in groups) for name in self._aggregates()}
-        return [self._row(each) for each in groups], self._group_figures(sums)
+    @cached_property
+    def _groups(self) -> list[tuple[Row, Row]]:
+        sums = self.ledger.totals.group_by(key_of(self.group_by)).agg(**_sums())
+        return named(self.site, self.group_by, sums.to_dicts())
 
-    def _groups(self) -> QuerySet[Shift, Row]:
-        keys = GROUPS[self.group_by]
-        return self.shifts.values(*keys).order_by(F(keys[0]).asc(nulls_last=True))
-
-    def _query(self) -> QuerySet[Shift, Row]:
-        if self.group_by != "shift":
-            return self._groups().annotate(**self._aggregates())
-        results = (
-            *SUMMED,
-            "independent_error_m",
-            "coverage",
-            "reliable",
-            "noise_m",
-            "rate_hz",
-            "source",
-            "phone_version",
-        )
-        return self.shifts.order_by(*GROUPS["shift"]).values(
-            *(
-                "id",
-                "date",
-                "start",
-                "end",
-                "name",
-                "basis",
-                "revision",
-                "team__name",
-                "role__name",
-                "employer",
-                *GROUPS["worker"],
-            ),
+    def _shifts(self) -> QuerySet[Shift, Row]:
+        results = ("independent_error_m", "coverage", "reliable", "noise_m", "rate_hz", "source", "phone_version")
+        return self.shifts.order_by("start", "worker__shown_code", "id").values(
+            *("id", "date", "start", "end", "name", "basis", "revision", "team__name", "role__name", "employer"),
+            *("worker__shown_code", "worker_id", "worker__shown_name"),
             state=state_of(self.site),
             model=F("result__model__version"),
             revision_read=F("result__revision"),
-            **{name: F(f"result__{name}") for name in results},
+            **{name: F(f"result__{name}") for name in (*SUMMED, *results)},
         )
 
-    def _aggregates(self) -> dict[str, Any]:
-        error = F("result__independent_error_m")
-        sums = {name: Sum(f"result__{name}", default=0) for name in SUMMED}
-        return sums | {
-            "shifts": Count("id"),
-            "workers": Count("worker", distinct=True, filter=HAS_DATA),
-            **{f"shifts_{state}": Count("id", filter=condition) for state, condition in self._states.items()},
-            "shifts_unreliable": Count("id", filter=Q(result__reliable=False)),
-            "variance_m2": Sum(error * error, default=0),
-            "unobserved_m": Sum("result__unobserved_m", filter=HAS_DATA, default=0),
-            "unobserved_s": Sum(
-                F("result__no_signal_s") + F("result__suspect_s") + F("result__parked_s"), filter=HAS_DATA, default=0
-            ),
-            "ranked_mm": Sum("result__distance_mm", filter=self._states[State.COMPLETE]),
-            "ranked_s": Sum("result__on_duty_s", filter=self._states[State.COMPLETE]),
-        }
-
-    def _row(self, values: Row) -> Row:
-        keys: Row = {}
-        if "worker_id" in values:
-            code, name = values["worker__shown_code"], values["worker__shown_name"]
-            keys = {"worker": code, "worker_name": name, "worker_id": values["worker_id"]}
-        keys |= {
-            name.removesuffix("__name"): values[name]
-            for name in ("team__name", "role__name", "employer", "date", "week")
-            if name in values
-        }
-        return keys | (self._shift_figures(values) if self.group_by == "shift" else self._group_figures(values))
-
-    def _shift_figures(self, values: Row) -> Row:
+    def _shift_row(self, values: Row) -> Row:
         has_data = values["state"] in (State.COMPLETE, State.PARTIAL, State.UNCERTAIN)
         by_tag = has_data and values["source"] != Source.PHONE
         analysed = values["revision_read"] is not None
         return {
+            "worker": values["worker__shown_code"],
+            "worker_name": values["worker__shown_name"],
+            "worker_id": values["worker_id"],
+            "team": values["team__name"],
+            "role": values["role__name"],
+            "employer": values["employer"],
+            "date": values["date"],
             "start": self._local(values["start"]),
             "end": self._local(values["end"]),
             "shift": values["name"],
@@ -239,6 +146,22 @@ class Report:
 
     def _local(self, instant: datetime) -> datetime:
         return instant.astimezone(self.site.zone)
+
+
+def _sums() -> dict[str, pl.Expr]:
+    state, has_data = pl.col("state"), pl.col("has_data")
+    unobserved_s = pl.sum_horizontal(f"{status.key}_s" for status in UNOBSERVED)
+    return {name: pl.col(name).sum() for name in SUMMED} | {
+        "shifts": pl.len(),
+        "workers": pl.col("worker_id").filter(has_data).n_unique(),
+        **{f"shifts_{each}": (state == each.value).sum() for each in State},
+        "shifts_unreliable": (~pl.col("reliable")).sum(),
+        "variance_m2": (pl.col("independent_error_m") ** 2).sum(),
+        "unobserved_m": (pl.col("unobserved_m") * has_data).sum(),
+        "unobserved_s": (unobserved_s * has_data).sum(),
+        "ranked_mm": (pl.col("distance_mm") * (state == State.COMPLETE.value)).sum(),
+        "ranked_s": (pl.col("on_duty_s") * (state == State.COMPLETE.value)).sum(),
+    }
 
 
 def m_per_hour(distance_mm: int | None, seconds: float | None) -> float | None:

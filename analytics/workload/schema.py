@@ -5,7 +5,8 @@ from drf_spectacular.utils import OpenApiParameter, PolymorphicProxySerializer
 from rest_framework import serializers as fields
 
 from analytics.workload.models import TIMED, Source
-from analytics.workload.report import GROUPS, State
+from analytics.workload.report import GROUPS
+from analytics.workload.states import State
 from warehouse.workforce.models import Shift
 
 FILTERS = [

@@ -12,8 +12,10 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import Count, Max, Q, QuerySet
 from django.utils import timezone
 
-from analytics.workload.report import Report, Row, ranked
+from analytics.ledger.groups import Row
+from analytics.workload.report import Report
 from analytics.workload.selection import LOOKUPS, Selection
+from analytics.workload.states import ranked
 from warehouse.sites.access import Viewer
 from warehouse.workforce.models import Shift, Team
 

@@ -2,8 +2,8 @@
 
 from datetime import timedelta
 
+from analytics.ledger.groups import Row
 from analytics.workload.models import ShiftSeries
-from analytics.workload.report import Row
 from mlcore.distance.timeline import bouts
 from warehouse.sites.access import Viewer
 

@@ -1,12 +1,12 @@
 """Where a worker was every two seconds of a shift. Summaries of the floor and of jobs read this, and no fixes."""
 
-import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
+from isal import isal_zlib
 
 from analytics.workload.models import ShiftSeries, ShiftTrack
 from analytics.workload.trucks import places_of, track_of
@@ -21,6 +21,7 @@ from warehouse.workforce.worn_fixes import worn_fixes
 EVERY_STEPS = 4
 EVERY_S = EVERY_STEPS * STEP_S
 PER_M = 10
+ALL = slice(None)
 NOWHERE = (*UNOBSERVED, *BY_PHONE, Status.OFF_DUTY)  # where someone spends their break is their business
 
 
@@ -45,14 +46,16 @@ class Track:
     def stored(self, shift: Shift) -> ShiftTrack:
         columns = np.rint([self.floor, self.at_m.real * PER_M, self.at_m.imag * PER_M]).astype(np.int64)
         planes = np.diff(columns, prepend=0).astype("<i4").view(np.uint8).reshape(3, -1, 4).transpose(0, 2, 1)
-        return ShiftTrack(shift_id=shift.pk, site_id=shift.site_id, data=zlib.compress(planes.tobytes(), 1))
+        return ShiftTrack(shift_id=shift.pk, site_id=shift.site_id, data=isal_zlib.compress(planes.tobytes(), 1))
 
     @classmethod
-    def read(cls, stored: ShiftTrack | None, steps: int) -> "Track":
-        if stored is None or not stored.data:
-            return cls(np.zeros(-(-steps // EVERY_STEPS), int), np.zeros(-(-steps // EVERY_STEPS), complex))
-        planes = np.frombuffer(zlib.decompress(stored.data), np.uint8).reshape(3, 4, -1)
-        floor, x, y = np.stack(list(planes.swapaxes(0, 1)), -1).view("<i4")[..., 0].cumsum(1, dtype=np.int32)
+    def read(cls, data: bytes | memoryview | None, steps: int, samples: np.ndarray | slice = ALL) -> "Track":
+        """A shift of that many steps which has no track is nowhere."""
+        if not data:
+            nowhere = np.zeros(-(-steps // EVERY_STEPS), int)[samples]
+            return cls(nowhere, nowhere.astype(complex))
+        planes = np.frombuffer(isal_zlib.decompress(data), np.uint8).reshape(3, 4, -1)
+        floor, x, y = np.stack(list(planes.swapaxes(0, 1)), -1).view("<i4")[..., 0].cumsum(1, np.int32)[:, samples]
         return cls(floor, (np.column_stack([x, y]) / PER_M).view(complex)[:, 0])
 
     def at(self, seconds: float) -> tuple[int, float, float] | None:
@@ -62,8 +65,10 @@ class Track:
 
 def with_tracks(shifts: QuerySet[Shift]) -> Iterator[tuple[Shift, ShiftSeries, Track]]:
     """Those that have been analysed."""
-    for shift in shifts.filter(series__isnull=False).select_related("series", "track").iterator(20):
-        yield shift, shift.series, Track.read(getattr(shift, "track", None), len(shift.series.status))
+    for shift in (
+        shifts.filter(series__isnull=False).select_related("series").annotate(packed=F("track__data")).iterator(20)
+    ):
+        yield shift, shift.series, Track.read(shift.packed, len(shift.series.status))
 
 
 def add_missing_tracks(lease: Lease) -> None:

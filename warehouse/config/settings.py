@@ -82,6 +82,7 @@ INSTALLED_APPS = [
     "warehouse.workforce",
     "analytics.allocation",
     "analytics.floor",
+    "analytics.ledger",
     "analytics.mailing",
     "analytics.personal",
     "analytics.trained",
@@ -198,7 +199,7 @@ SPECTACULAR_SETTINGS = {
         "TagKind": "warehouse.traces.models.Tag.Kind",
         "ZoneKind": "warehouse.floors.models.Zone.Kind",
         "MeasuredBy": "analytics.workload.models.Source",
-        "ShiftState": "analytics.workload.report.State",
+        "ShiftState": "analytics.workload.states.State",
     },
 }
 

@@ -1,5 +1,7 @@
 """Starting Django, with a database that is ready for it."""
 
+import atexit
+import gc
 import os
 from importlib import import_module
 from pathlib import Path
@@ -12,9 +14,16 @@ SETTINGS = "warehouse.config.settings"
 MIGRATION_LOCK = 0x466F6F74
 
 
+def collect_garbage_seldom() -> None:
+    """Searching all that Django and torch have loaded, again and again and once more at exit, finds next to nothing."""
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+
+
 def start_django() -> None:
     import django
 
+    collect_garbage_seldom()
     # Whatever Django project the user's shell is set up for, it is not this one.
     os.environ["DJANGO_SETTINGS_MODULE"] = SETTINGS
     django.setup()

@@ -5,11 +5,11 @@ from datetime import datetime, timedelta
 from typing import Any
 
 import numpy as np
+import polars as pl
 from django.db.models import OuterRef, Subquery
 from django.utils import timezone
 
 from mlcore.distance.errors import MAX_VALIDATED_NOISE_M, MIN_VALIDATED_HZ
-from mlcore.runs import true_runs
 from warehouse.periods import ALWAYS, Period, from_ms, to_ms
 from warehouse.sites.access import Viewer
 from warehouse.traces import activity, minutes
@@ -36,17 +36,15 @@ def tag_health(viewer: Viewer) -> list[dict[str, Any]]:
     latest = TagHour.objects.filter(tag=OuterRef("pk")).order_by("-hour").values("last_ms")[:1]
     tags: list[Any] = list(viewer.sees(Tag).annotate(last_ms=Subquery(latest)))
     end = min(from_ms(max((tag.last_ms or 0 for tag in tags), default=0) + 1), timezone.now())
-    window, hours = Period(end - WINDOW, end), defaultdict(list)
-    for row in (
-        activity.in_period(TagHour.objects.filter(site=viewer.site), window).exclude(minutes=None).order_by("hour")
-    ):
-        hours[row.tag_id].append(row)
+    window = Period(end - WINDOW, end)
     held, due = _wearing(viewer, window)
+    held |= {tag.pk: [ALWAYS] for tag in tags if tag.kind != Tag.Kind.WORN}
+    measured = _measured(_minutes_in(viewer, window), held)
     clocks = {each.tag: each for each in viewer.sees(WrongClock).filter(seen_at__gt=timezone.now() - CLOCK_KEPT)}
     rows = []
     for tag in tags:
         last = from_ms(tag.last_ms) if tag.last_ms else None
-        figures, flags = _figures(hours[tag.pk], held[tag.pk] if tag.kind == Tag.Kind.WORN else [ALWAYS])
+        figures, flags = measured.get(tag.pk, ({}, []))
         silent = (tag.pk in due and due[tag.pk] - (last or window.start) > SILENT) or (last and end - last > LOST)
         about = {"tag": tag.code, "kind": tag.kind, "last_seen": last and last.astimezone(viewer.site.zone)}
         rows.append(about | figures | _flagged([*flags, *["silent"] * bool(silent)], clocks.pop(tag.code, None)))
@@ -68,7 +66,7 @@ def _wearing(viewer: Viewer, window: Period) -> tuple[dict[int, list[Period]], d
     held, due, shifts = defaultdict(list), dict[int, datetime](), defaultdict(list)
     for worker_id, start, end in viewer.sees(Shift).filter(overlapping(window)).values_list("worker", "start", "end"):
         shifts[worker_id].append(Period.between(start, end) & window)
-    for each in assignments_during(window).filter(site=viewer.site):
+    for each in assignments_during(window).filter(site=viewer.site).only("start", "end", "tag", "worker"):
         held[each.tag_id].append(each.period)
         for worn in filter(None, (shift & each.period for shift in shifts[each.worker_id])):
             due[each.tag_id] = (
@@ -79,40 +77,62 @@ def _wearing(viewer: Viewer, window: Period) -> tuple[dict[int, list[Period]], d
     return held, due
 
 
-def _figures(hours: list[TagHour], held: list[Period]) -> tuple[dict[str, Any], list[str]]:
-    if not hours:
-        return {}, []
-    parts = [minutes.decode(bytes(row.minutes or b"")) for row in hours]
-    each = np.concatenate(parts)
-    moving, parked = (
-        np.concatenate(
-            [
-                (getattr(row, name) >> (part["minute"].astype(np.int64) % 60)) & 1
-                for row, part in zip(hours, parts, strict=True)
-            ]
-        )
-        > 0
-        for name in ("moving", "parked")
+def _minutes_in(viewer: Viewer, window: Period) -> pl.DataFrame:
+    """By tag and time, with whether the tag was `moving` or `parked`."""
+    stored = activity.in_period(TagHour.objects.filter(site=viewer.site), window).exclude(minutes=None)
+    rows = sorted(stored.values_list("tag", "hour", "moving", "parked", "minutes"))
+    parts = [minutes.decode(bytes(row[-1] or b"")) for row in rows]
+    each = np.frombuffer(b"".join(each.data for each in parts), minutes.MINUTE)
+    of_hours = np.array([row[:-1] for row in rows], np.int64).reshape(-1, 4)
+    tag, _, moving, parked = np.repeat(of_hours, [*map(len, parts)], 0).T
+    verdicts = {name: (mask >> each["minute"] % 60) & 1 > 0 for name, mask in (("moving", moving), ("parked", parked))}
+    return pl.DataFrame(
+        {"tag": tag} | verdicts | {name: each[name].astype(np.int64) for name in each.dtype.names or ()}
     )
-    number, at_m = each["minute"].astype(np.int64), (each["x_cm"] + 1j * each["y_cm"]) / 100
-    frozen = np.r_[False, np.diff(at_m) == 0] & (each["spread_cm"] == 0) & (each["hop_mm"] == 0)
+
+
+def _measured(each: pl.DataFrame, held: dict[int, list[Period]]) -> dict[int, tuple[dict[str, Any], list[str]]]:
+    """Per tag that was heard, its figures and its flags."""
+    tag, minute, moving, parked, fixes = map(pl.col, ("tag", "minute", "moving", "parked", "fixes"))
+    spans = pl.DataFrame(
+        [(pk, to_ms(span.start) // 60_000, to_ms(span.end) // 60_000) for pk, own in held.items() for span in own],
+        dict.fromkeys(("tag", "since", "until"), pl.Int64),
+        orient="row",
+    )
+    goes_on, hop_cm = tag.diff() == 0, (pl.col("x_cm").diff() ** 2 + pl.col("y_cm").diff() ** 2).sqrt()
     # A tag that sleeps where its wearer stands, or is put away between shifts, is not missing.
-    gaps = (np.diff(number) - 1) * ~(parked[1:] | parked[:-1])
-    gaps[(gaps >= REST_MIN) | ((gaps <= SLEEP_MIN) & (np.abs(np.diff(at_m)) < 1))] = 0
-    jitter, in_use = each["hop_mm"][~moving & (each["fixes"] > 3)], int((~parked).sum())
-    figures = {
-        "rate_hz": round(float(np.median(each["fixes"][moving if moving.any() else slice(None)])) / 60, 2),
-        "noise_m": round(float(np.median(jitter)) / 1000 / HOP_PER_NOISE, 3) if len(jitter) else None,
-        "coverage": round(in_use / (in_use + int(gaps.sum())), 4) if in_use else None,
-    }
-    assigned = np.zeros(len(number), bool)
-    for period in held:
-        assigned |= (number >= to_ms(period.start) // 60_000) & (number <= to_ms(period.end) // 60_000)
-    firsts, ends = true_runs(frozen)
-    flags = {
-        "frozen": ((ends - firsts >= 10) & (number[ends - 1] - number[firsts] + 2 >= FROZEN_MIN)).any(),
-        "unassigned": (moving & ~assigned).sum() >= (UNASSIGNED_MIN if held else 1),
-        "noisy": (figures["noise_m"] or 0) > MAX_VALIDATED_NOISE_M,
-        "slow": moving.sum() > 10 and (figures["rate_hz"] or 0) < MIN_VALIDATED_HZ,
-    }
-    return figures, [flag for flag, raised in flags.items() if raised]
+    gap = minute.diff() - 1
+    missing = goes_on & ~(parked | parked.shift()) & (gap < REST_MIN) & ((gap > SLEEP_MIN) | (hop_cm >= 100))
+    frozen = (goes_on & (hop_cm == 0) & (pl.col("spread_cm") == 0) & (pl.col("hop_mm") == 0)).fill_null(False)
+    each = each.with_columns(missed=gap * missing, frozen=frozen, run=frozen.rle_id())
+    runs = each.filter("frozen").group_by("tag", "run").agg(heard=pl.len(), long=minute.max() - minute.min() + 2)
+    stuck = set(runs.filter(pl.col("heard") >= 10, pl.col("long") >= FROZEN_MIN)["tag"])
+    sums = (
+        each.join_asof(
+            spans.sort("since", "until"), left_on="minute", right_on="since", by="tag", check_sortedness=False
+        )
+        .group_by("tag")
+        .agg(
+            rate=pl.coalesce(fixes.filter(moving).median(), fixes.median()),
+            jitter=pl.col("hop_mm").filter(~moving & (fixes > 3)).median(),
+            in_use=(~parked).sum(),
+            missed=pl.col("missed").sum(),
+            moved=moving.sum(),
+            unassigned=(moving & (minute > pl.col("until")).fill_null(True)).sum(),
+        )
+    )
+    found = {}
+    for pk, rate, jitter_mm, in_use, missed, moved, unassigned in sums.iter_rows():
+        figures = {
+            "rate_hz": round(rate / 60, 2),
+            "noise_m": None if jitter_mm is None else round(jitter_mm / 1000 / HOP_PER_NOISE, 3),
+            "coverage": round(in_use / (in_use + missed), 4) if in_use else None,
+        }
+        flags = {
+            "frozen": pk in stuck,
+            "unassigned": unassigned >= (UNASSIGNED_MIN if held.get(pk) else 1),
+            "noisy": (figures["noise_m"] or 0) > MAX_VALIDATED_NOISE_M,
+            "slow": moved > 10 and figures["rate_hz"] < MIN_VALIDATED_HZ,
+        }
+        found[pk] = figures, [flag for flag, raised in flags.items() if raised]
+    return found

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from datetime import timedelta
 from itertools import groupby
 
 import numpy as np
@@ -10,7 +11,7 @@ from django.db.models import QuerySet
 
 from warehouse.floors.models import Zone
 from warehouse.floors.zones import in_zones_of_kind
-from warehouse.periods import HOUR_MS, Period, from_ms, joined, to_ms
+from warehouse.periods import HOUR_MS, MILLISECOND, Period, from_ms, joined, to_ms
 from warehouse.sites.models import Site
 from warehouse.traces import minutes, parking
 from warehouse.traces.models import Tag, TagHour
@@ -105,20 +106,23 @@ def _judge(rows: list[TagHour], in_chargers: parking.InChargers, window: Period)
     return within
 
 
-def in_use(rows: QuerySet[TagHour]) -> ByTag:
-    """Per tag, in time order: from the first to the last fix of each hour, less the time that it was parked."""
-    spans: ByTag = defaultdict(list)
-    values = rows.order_by("tag_id", "hour").values_list("tag", "hour", "first_ms", "last_ms", "heard", "parked")
-    for tag_id, hour, first_ms, last_ms, heard, parked in values:
-        whole = Period.of_fixes(first_ms, last_ms)
-        if not parked:
-            spans[tag_id].append(whole)
-        elif used := list(minutes.periods_of(hour, heard & ~parked)):
-            parts = whole.without(minutes.periods_of(hour, parked))
-            spans[tag_id] += [
-                part & Period.around(own) for part in parts if (own := [each for each in used if each & part])
-            ]
-    return spans
+def in_use(rows: QuerySet[TagHour], silence: timedelta = MILLISECOND) -> ByTag:
+    """Per tag, in time order: from the first to the last fix of each hour, less the time that it was parked.
+
+    Stretches are joined across shorter silences than this.
+    """
+    spans: dict[int, list[list[int]]] = defaultdict(list)
+    silence_ms = silence // MILLISECOND
+    values = rows.order_by().values_list("tag", "hour", "first_ms", "last_ms", "heard", "parked")
+    for tag_id, hour, first_ms, last_ms, heard, parked in sorted(values):
+        own = spans[tag_id]
+        for start_ms, end_ms in minutes.in_use_ms(hour, heard, parked) if parked else [(first_ms, last_ms + 1)]:
+            start_ms, end_ms = max(start_ms, first_ms), min(end_ms, last_ms + 1)
+            if own and start_ms - own[-1][1] < silence_ms:
+                own[-1][1] = end_ms
+            else:
+                own.append([start_ms, end_ms])
+    return defaultdict(list, {pk: [Period(*map(from_ms, each)) for each in own] for pk, own in spans.items()})
 
 
 def marked(rows: QuerySet[TagHour], verdict: str) -> ByTag:

@@ -9,6 +9,7 @@ import polars as pl
 from warehouse.periods import Period, from_ms
 
 MINUTE_MS = 60_000
+WHOLE_HOUR = (1 << 60) - 1
 BLUR_MS = 3000  # noise mostly averages out over this, and work at a bench does not
 # The stored form, version 1. `spread` is how far nine blurred places in ten lie from the middle. `hop` is per fix.
 MINUTE = np.dtype(
@@ -66,10 +67,21 @@ def mask_of(minutes: np.ndarray) -> int:
     return int(np.bitwise_or.reduce(np.int64(1) << (minutes.astype(np.int64) % 60)))
 
 
-def periods_of(hour: int, mask: int) -> Iterator[Period]:
+def _runs_of(mask: int) -> Iterator[tuple[int, int]]:
     while mask:
         first = (mask & -mask).bit_length() - 1
         rest = mask + (1 << first)  # the carry clears the lowest run of bits
-        end = (rest & -rest).bit_length() - 1
-        yield Period(*(from_ms((hour * 60 + minute) * MINUTE_MS) for minute in (first, end)))
+        yield first, (rest & -rest).bit_length() - 1
         mask &= rest
+
+
+def periods_of(hour: int, mask: int) -> Iterator[Period]:
+    return (Period(*(from_ms((hour * 60 + minute) * MINUTE_MS) for minute in run)) for run in _runs_of(mask))
+
+
+def in_use_ms(hour: int, heard: int, parked: int) -> Iterator[tuple[int, int]]:
+    """Between the parked minutes, each stretch from the first minute that was heard to the end of the last."""
+    for first, end in _runs_of(~parked & WHOLE_HOUR):
+        if used := heard & ((1 << end) - (1 << first)):
+            edges = (used & -used).bit_length() - 1, used.bit_length()
+            yield (hour * 60 + edges[0]) * MINUTE_MS, (hour * 60 + edges[1]) * MINUTE_MS

@@ -50,6 +50,7 @@ def save_site(site: Site) -> None:
             request_analysis(site, "The riding speed changed")
         elif before.min_coverage_percent != site.min_coverage_percent:
             site.shifts.touch()
+            request_analysis(site, "The minimum coverage changed")
 
 
 def set_tag_kind(site: Site, code: str, kind: str) -> Tag:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from typing import Any
 
@@ -10,16 +10,17 @@ from django.core.exceptions import ValidationError
 from django.db.models import Max
 from django.utils import timezone
 
-from warehouse.periods import Period, from_ms, joined, total_s
+from warehouse.periods import Period, from_ms, total_s
 from warehouse.phones.models import Purpose, Recording
 from warehouse.sites.access import Viewer
+from warehouse.sites.models import Site
 from warehouse.traces import activity
 from warehouse.traces.models import Tag, TagHour
 from warehouse.workforce import breaks, corrections
 from warehouse.workforce.changes import assign_tag, changing
 from warehouse.workforce.inference import MIN_REST
 from warehouse.workforce.models import IN_FORCE, Assignment, Dismissal, Shift, Worker, overlapping
-from warehouse.workforce.wearing import worn_tags
+from warehouse.workforce.wearing import assignments_during, worn_tags
 
 MIN_LENGTH = timedelta(minutes=12)  # people put their tag on a little before the shift
 MIN_MOVING_S = 300
@@ -57,21 +58,14 @@ def uncounted(viewer: Viewer, first: date, last: date) -> list[Uncounted]:
     site, days = viewer.site, viewer.site.days(first, last)
     around = days.padded(timedelta(days=1))
     hours = activity.in_period(TagHour.objects.filter(site=site, tag__kind=Tag.Kind.WORN), around)
-    crew = _Crew(
-        site.shifts.filter(overlapping(around)),
-        Assignment.objects.filter(IN_FORCE, overlapping(around), site=site),
-        around,
-    )
+    crew = _Crew(site, around)
     for each in Dismissal.objects.filter(overlapping(around), site=site):
         (crew.counted[each.tag_id] if each.tag_id else crew.dismissed[each.worker_id]).append(each.period)
     parts = {
         tag_id: [
-            part
-            for stretch in joined(spans, MAX_GAP)
-            for part in stretch.without(crew.counted[tag_id])
-            if part.length >= MIN_LENGTH
+            part for stretch in spans for part in stretch.without(crew.counted[tag_id]) if part.length >= MIN_LENGTH
         ]
-        for tag_id, spans in activity.in_use(hours).items()
+        for tag_id, spans in activity.in_use(hours, MAX_GAP).items()
     }
     tags = site.tags.in_bulk([tag_id for tag_id, own in parts.items() if own])
     moving, docks = (activity.marked(hours.filter(tag__in=tags), name) for name in ("moving", "docks"))
@@ -94,15 +88,18 @@ def uncounted(viewer: Viewer, first: date, last: date) -> list[Uncounted]:
     recordings = Recording.objects.filter(overlapping(around), site=site, purpose=Purpose.SHIFT).defer("data")
     found += [each for each in crew.by_phone(recordings) if days.start <= each.period.start < days.end]
     crew.suggest([each for each in found if not each.shift])
-    seen = set(
-        viewer.sees(Shift).filter(pk__in=[each.shift.pk for each in found if each.shift]).values_list("pk", flat=True)
-    )
-    found = [each for each in found if (each.shift.pk in seen if each.shift else viewer.sees_tags)]
+    seen = viewer.sees(Shift).select_related("worker").in_bulk([each.shift.pk for each in found if each.shift])
+    found = [
+        replace(each, shift=each.shift and seen[each.shift.pk])
+        for each in found
+        if (each.shift.pk in seen if each.shift else viewer.sees_tags)
+    ]
     return sorted(found, key=lambda each: (each.period, str(each.tag)), reverse=True)
 
 
 class _Crew:
-    def __init__(self, shifts: Any, assignments: Iterable[Assignment], period: Period) -> None:
+    def __init__(self, site: Site, period: Period) -> None:
+        self._workers = site.workers.in_bulk()
         self.held: dict[int, list[Assignment]] = defaultdict(list)
         self.counted: dict[int, list[Period]] = defaultdict(list)
         self.dismissed: dict[int | None, list[Period]] = defaultdict(list)  # by worker
@@ -110,11 +107,11 @@ class _Crew:
         self._shifts: dict[int, list[Shift]] = defaultdict(list)
         self._tagless: list[tuple[Shift, Period]] = []
         by_worker = defaultdict(list)
-        for assignment in assignments:
+        for assignment in assignments_during(period).filter(site=site).only("start", "end", "tag", "worker"):
             by_worker[assignment.worker_id].append(assignment)
             self.held[assignment.tag_id].append(assignment)
         worn = {worker_id: worn_tags(own, period) for worker_id, own in by_worker.items()}
-        for shift in shifts.select_related("worker"):
+        for shift in site.shifts.filter(overlapping(period)).only("start", "end", "site", "worker"):
             self._shifts[shift.worker_id].append(shift)
             hours = shift.period
             own = [
@@ -149,7 +146,7 @@ class _Crew:
             for gap, shift in gaps
             if gap.length <= within and (holder or not any(gap.start <= dock.end <= gap.end for dock in docks))
         ]
-        gaps = [(gap, shift) for gap, shift in gaps if not shift.worker.is_stand_in]
+        gaps = [(gap, shift) for gap, shift in gaps if not self._workers[shift.worker_id].is_stand_in]
         return min(gaps, key=lambda each: each[0].length)[1] if gaps else None
 
     def by_phone(self, recordings: Iterable[Recording]) -> Iterator[Uncounted]:
@@ -168,16 +165,15 @@ class _Crew:
         fits = [list(self._fitting(each.period)) for each in unclaimed]
         wanted: dict[Shift, list[Period]] = defaultdict(list)
         for each, own in zip(unclaimed, fits, strict=True):
-            each.candidates = [shift.worker for _, shift in sorted(own, key=lambda fit: -fit[0])]
+            each.candidates = [self._workers[shift.worker_id] for _, shift in sorted(own, key=lambda fit: -fit[0])]
             for _, shift in own:
                 wanted[shift].append(each.period)
         for each, own in zip(unclaimed, fits, strict=True):
             if len(own) == 1 and sum(bool(each.period & other) for other in wanted[own[0][1]]) == 1:
                 each.likely = each.candidates[0]
-            if holder := next(
-                (one.worker for one in self.held[each.tag.pk if each.tag else 0] if one.period & each.period), None
-            ):
-                each.likely, each.candidates = holder, []
+            held = self.held[each.tag.pk if each.tag else 0]
+            if holder := next((one.worker_id for one in held if one.period & each.period), None):
+                each.likely, each.candidates = self._workers[holder], []
 
     def _fitting(self, period: Period) -> Iterator[tuple[float, Shift]]:
         for shift, free in self._tagless:

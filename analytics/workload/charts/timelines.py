@@ -6,9 +6,9 @@ from datetime import timedelta
 
 import numpy as np
 
+from analytics.ledger.groups import Row
 from analytics.workload.charts.totals import names_axis
 from analytics.workload.models import ShiftSeries
-from analytics.workload.report import Row
 from mlcore import STEP_S, Status
 from mlcore.distance.timeline import bouts
 from mlcore.statuses import BY_PHONE, MOVEMENTS, USUAL

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from datetime import date, timedelta
 
+from analytics.ledger.groups import Row
 from analytics.workload.models import Source
-from analytics.workload.report import OBSERVED, Row
+from analytics.workload.report import OBSERVED
 from warehouse.sites.models import Site
 from warehouse.units import distance_text, unit_for
 from warehouse.web.charts import ACCENT, LOOKS, MUTED, Figure, plain

@@ -2,7 +2,7 @@ from django import template
 
 from analytics.workload.charts.totals import status_shares
 from analytics.workload.models import Source
-from analytics.workload.report import State
+from analytics.workload.states import State
 
 register = template.Library()
 register.filter("observed_shares", status_shares)

@@ -11,6 +11,8 @@ from django.db.models.functions import Length
 
 from analytics.allocation.models import BinDay, JobShare, ShiftBins, ShiftWork, Tally
 from analytics.floor.models import FloorDay
+from analytics.ledger.keeping import keep_ledger
+from analytics.ledger.models import LedgerWeek
 from analytics.workload.models import ShiftResult, ShiftSeries, ShiftTrack
 from mlcore.simulation.crew import open_lines
 from warehouse.config.bench.data import DAYS, LAST_DAY, Night
@@ -41,13 +43,21 @@ def add_night(workers: int, kept_in: str) -> int:
 
 
 def forget_results() -> None:
-    for table in ShiftResult, ShiftSeries, ShiftTrack, ShiftWork, ShiftBins, Tally, JobShare, FloorDay, BinDay:
+    of_shifts = ShiftResult, ShiftSeries, ShiftTrack, ShiftWork, ShiftBins, Tally, JobShare
+    for table in *of_shifts, FloorDay, BinDay, LedgerWeek:
         table._default_manager.all().delete()
 
 
-@transaction.atomic
 def add_year() -> None:
     """The night's sums again for each earlier day, as a site has them whose positions and timelines have expired."""
+    _copy_to_earlier_days()
+    if connection.vendor == "postgresql":
+        connection.cursor().execute("VACUUM ANALYZE")  # as autovacuum would
+    keep_ledger(Site.objects.get(), transaction.atomic)
+
+
+@transaction.atomic
+def _copy_to_earlier_days() -> None:
     ids_a_day = Shift.objects.aggregate(last=Max("id"))["last"]
     tables: list[Any] = [Shift, ShiftResult, ShiftWork, Tally, RosterEntry, Assignment, BinDay, TagHour]
     for rows in *(table.objects.all() for table in tables), FloorDay.objects.filter(worker=None):
@@ -58,8 +68,6 @@ def add_year() -> None:
             moved = (_moved(each, sample, timedelta(days=number - DAYS), number * ids_a_day) for each in fields)
             select, values = own.values_list(*moved).query.sql_with_params()
             connection.cursor().execute(f"INSERT INTO {rows.model._meta.db_table} ({columns}) {select}", values)
-    if connection.vendor == "postgresql":
-        transaction.on_commit(lambda: connection.cursor().execute("VACUUM ANALYZE"))  # as autovacuum would
 
 
 def _moved(field: Any, sample: Any, by: timedelta, ids: int) -> Any:

@@ -150,7 +150,7 @@ def undo(upload: int, code: str) -> None:
 def analyse(code: str | None) -> None:
     """Analyse all shifts that are new or whose inputs have changed."""
     with database(), ExitStack() as stack:
-        from analytics.workload.report import stale
+        from analytics.workload.states import stale
         from warehouse.config.worker import start_worker
         from warehouse.runs.execution import analyse_now
         from warehouse.runs.helping import WORTH_HELP
@@ -193,7 +193,7 @@ def report(
         raise click.UsageError("Send the workbook to a file, by adding: > report.xlsx")
     with database():
         from analytics.workload import exports
-        from analytics.workload.report import stale
+        from analytics.workload.states import stale
         from analytics.workload.team_totals import report_for
         from warehouse.audit.recording import record_command
         from warehouse.sites.access import Viewer

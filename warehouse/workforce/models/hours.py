@@ -130,7 +130,7 @@ class ShiftQuerySet(models.QuerySet["Shift"]):
     """Every change goes through one of these with the site locked, so that `changed_at` rises in commit order."""
 
     def touch(self, **values: Any) -> None:
-        self.update(changed_at=Now(), **values)
+        self.update(changed_at=Now(), edition=F("edition") + 1, **values)
 
     def outdate(self) -> None:
         self.filter(frozen=False).touch(revision=F("revision") + 1)
@@ -165,6 +165,7 @@ class Shift(Dated, Placed):
     )
     jobs_revision = models.PositiveIntegerField(default=0, help_text="The same, for the jobs that were done in it.")
     changed_at = models.DateTimeField(db_default=Now(), help_text="When anything that a report says of it changed.")
+    edition = models.PositiveIntegerField(db_default=0, help_text="Rises then, and when it is split into jobs.")
 
     objects = ShiftQuerySet.as_manager()
 
@@ -173,6 +174,7 @@ class Shift(Dated, Placed):
         indexes = [
             models.Index(fields=["site", "date"], name="shift_by_date"),
             models.Index(fields=["site", "name"], name="shift_by_name"),
+            models.Index(fields=["site", "end", "start"], name="shift_by_time"),
             models.Index(fields=["site", "changed_at"], name="shift_by_change"),
             models.Index(fields=["worker", "end"], name="shift_by_worker"),
         ]

@@ -23,7 +23,7 @@ class Assignment(Dated):
         DOCKED = "docked", "When it is put on a charger"
         PUT_DOWN = "put_down", "When it is put on a charger or left lying"
 
-    site = models.ForeignKey(Site, models.CASCADE, related_name="+")
+    site = models.ForeignKey(Site, models.CASCADE, related_name="+", db_index=False)
     worker = models.ForeignKey(Worker, models.CASCADE, related_name="assignments", db_index=False)
     tag = models.ForeignKey(Tag, models.CASCADE, related_name="assignments", db_index=False)
     planned_end = models.DateTimeField(default=ALWAYS.end)
@@ -37,6 +37,7 @@ class Assignment(Dated):
         indexes = [
             models.Index(fields=["tag", "end"], name="assignment_by_tag"),
             models.Index(fields=["worker", "end"], name="assignment_by_worker"),
+            models.Index(fields=["site", "end", "start"], name="assignment_by_time"),
         ]
         constraints = [
             models.CheckConstraint(
