@@ -66,7 +66,7 @@ class _Splitter:
 
     def rows(self, shift: Shift, series: ShiftSeries, track: Track) -> list[Any]:
         done, owner = ShiftJobs(shift, series, track, self._ways), {"site": self._site, "shift": shift}
-        mm, ms = shared_out(done.spans, len(done.jobs), done.status, series.step_mm)
+        mm, ms = (each.tolist() for each in shared_out(done.spans, len(done.jobs), done.status, done.step_mm))
         shares = [
             JobShare(**owner, job=job, **_figures(*own)) for job, *own in zip([*done.jobs, None], mm, ms, strict=True)
         ]
@@ -94,33 +94,35 @@ class _Splitter:
         return next((name for name, _ in Counter(names).most_common() if name), "")
 
 
-def _figures(mm: np.ndarray, ms: np.ndarray) -> dict[str, Any]:
-    on_duty_ms = int(ms.sum() - ms[Status.OFF_DUTY])
+def _figures(mm: list[int], ms: list[int]) -> dict[str, Any]:
+    on_duty_ms = sum(ms) - ms[Status.OFF_DUTY]
     return {
-        "distance_mm": int(mm[list(WALKED)].sum()),
-        "ridden_mm": int(mm[Status.RIDING]),
+        "distance_mm": _of(mm, WALKED),
+        "ridden_mm": mm[Status.RIDING],
         "on_duty_ms": on_duty_ms,
-        "observed_ms": on_duty_ms - int(ms[list(UNOBSERVED)].sum()),
-        "travel_ms": int(ms[list(TRAVELLING)].sum()),
-        "status_seconds": {
-            status.key: value / 1000 for status, value in zip(Status, ms.tolist(), strict=True) if value
-        },
+        "observed_ms": on_duty_ms - _of(ms, UNOBSERVED),
+        "travel_ms": _of(ms, TRAVELLING),
+        "status_seconds": {status.key: value / 1000 for status, value in zip(Status, ms, strict=True) if value},
     }
 
 
+def _of(amounts: list[int], statuses: Iterable[Status]) -> int:
+    return sum(amounts[each] for each in statuses)
+
+
 def _set_routes(
-    done: ShiftJobs, trip: list[int], shares: list[JobShare], mm: np.ndarray, ms: np.ndarray
+    done: ShiftJobs, trip: list[int], shares: list[JobShare], mm: list[list[int]], ms: list[list[int]]
 ) -> Iterator[list]:
     """A trip's jobs share its routes as they share its walking. Yields what each stop costs."""
     whole = done.is_whole(trip)
     for job in trip:
         shares[job].batch, shares[job].whole = len(trip), whole
     with suppress(NoRoute):
-        route, travel_mm = done.route(trip), mm[trip][:, WALKING].sum(1)
-        for job, own_mm, part in zip(trip, travel_mm.tolist(), (travel_mm + 1) / (travel_mm + 1).sum(), strict=True):
-            share = shares[job]
+        route, travel_mm = done.route(trip), [_of(mm[job], WALKING) for job in trip]
+        for job, own_mm in zip(trip, travel_mm, strict=True):
+            share, part = shares[job], (own_mm + 1) / (sum(travel_mm) + len(trip))
             share.routed_jobs, share.routed_mm = 1, share.distance_mm
-            share.routed_travel_mm, share.routed_travel_ms = own_mm, int(ms[job, WALKING].sum())
+            share.routed_travel_mm, share.routed_travel_ms = own_mm, _of(ms[job], WALKING)
             share.given_mm, share.best_mm = (round(1000 * part * metres) for metres in (route.given_m, route.best_m))
         yield from (
             [code, round(1000 * cost_m)] for code, cost_m in zip(route.codes, route.costs_m.tolist(), strict=True)

@@ -1,13 +1,15 @@
 """One shift's jobs: when each ran, which were done together, and the routes that they could have taken."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import cached_property
 
 import numpy as np
 
 from analytics.workload.models import ShiftSeries
 from analytics.workload.tracks import EVERY_S, Track
-from mlcore.routing.attributing import MAX_LEAD_S, Timing, spans_of, trips_of
+from mlcore.routing.attributing import MAX_LEAD_S, Timing, edges_of, spans_of, trips_of
 from mlcore.routing.tours import best_order, length_m
 from mlcore.statuses import STEP_S, UNOBSERVED, Status
 from warehouse.jobs.merging import BEARS_ON
@@ -18,6 +20,7 @@ from warehouse.workforce.models import Shift
 
 ARRIVED_M = 4.0
 MAX_UNSEEN_SHARE, MAX_RIDING_SHARE = 0.05, 0.05
+UNSEEN = (*UNOBSERVED, Status.OFF_DUTY)
 LONGEST_JOB = timedelta(days=2)
 
 
@@ -39,7 +42,7 @@ class Route:
     def given_m(self) -> float:
         return self.unlisted_m + length_m(self.distances_m, closed=False)
 
-    @property
+    @cached_property
     def best_m(self) -> float:
         return self.unlisted_m + length_m(self.distances_m, self.order, closed=False)
 
@@ -55,7 +58,7 @@ class ShiftJobs:
 
     def __init__(self, shift: Shift, series: ShiftSeries, track: Track, ways: Ways) -> None:
         self.status, self.track, self._ways, self._start_ms = series.status, track, ways, to_ms(series.start)
-        self._step_mm, self.length_s = series.step_mm, len(self.status) * STEP_S
+        self.step_mm, self.length_s = series.step_mm, len(self.status) * STEP_S
         near = Job.objects.filter(worker=shift.worker_id, start__lt=shift.end + BEARS_ON)
         self.jobs = list(
             near.filter(end__range=(series.start - BEARS_ON, shift.end + LONGEST_JOB)).order_by("end", "code")
@@ -64,7 +67,8 @@ class ShiftJobs:
         self.confirmed_s = [[self._seconds(line.ms) for line in lines] for lines in self.lines]
         self._everyone_s = np.sort(np.concatenate([[np.inf], *self.confirmed_s]))
         self.spans = spans_of([self._timing(index) for index in range(len(self.jobs))])
-        self.trips = trips_of(self.spans, len(self.jobs)) if self.jobs else []
+        edges = edges_of(self.spans)
+        self.trips, self._edges_s = trips_of(edges), edges.tolist()
 
     def _seconds(self, ms: int | None) -> float:
         return ((ms or 0) - self._start_ms) / 1000
@@ -91,38 +95,39 @@ class ShiftJobs:
         return Timing(min(starts_s, default=None), times_s)
 
     def span_s(self, trip: list[int]) -> tuple[float, float]:
-        own = self.spans[np.isin(self.spans[:, 0], trip)]
-        return max(float(own[:, 1].min()), 0), min(float(own[:, 2].max()), self.length_s)
+        starts_s, ends_s = zip(*(self._edges_s[job] for job in trip), strict=True)
+        return max(min(starts_s), 0), min(max(ends_s), self.length_s)
 
     def is_whole(self, trip: list[int]) -> bool:
         """In the shift, observed, and not cut by a break."""
-        status = self._statuses(trip)
         inside = all(self.confirmed_s[job][0] >= 0 and self.confirmed_s[job][-1] <= self.length_s for job in trip)
-        return inside and status[[*UNOBSERVED, Status.OFF_DUTY]].sum() < MAX_UNSEEN_SHARE * status.sum()
+        return inside and self._share(trip, UNSEEN) < MAX_UNSEEN_SHARE
 
-    def _statuses(self, trip: list[int]) -> np.ndarray:
+    def _share(self, trip: list[int], statuses: Iterable[Status]) -> float:
+        """All, of a trip without a length."""
         first, end = (round(seconds / STEP_S) for seconds in self.span_s(trip))
-        return np.bincount(self.status[first : max(first, end)], minlength=len(Status))
+        steps = np.bincount(self.status[first : max(first, end)], minlength=len(Status)).tolist()
+        return sum(steps[each] for each in statuses) / sum(steps) if any(steps) else 1
 
     def lines_of(self, trip: list[int]) -> list[Line]:
         return sorted((line for job in trip for line in self.lines[job]), key=lambda line: line.ms or 0)
 
     def route(self, trip: list[int]) -> Route:
         """The last stop stays last, since it is usually where the goods go."""
-        status, stops = self._statuses(trip), self._ways.stops_of(self.lines_of(trip))
+        stops = self._ways.stops_of(lines := self.lines_of(trip))
         if not self.is_whole(trip):
             raise NoRoute("some of it was unobserved, on a break, or outside the shift")
-        if status[[Status.RIDING, Status.UNCERTAIN]].sum() > MAX_RIDING_SHARE * status.sum():
+        if self._share(trip, (Status.RIDING, Status.UNCERTAIN)) > MAX_RIDING_SHARE:
             raise NoRoute("it was done on a truck")
         if (start := self.track.at(self.span_s(trip)[0])) is None:
             raise NoRoute("no tag tells where it began")
         distances_m = self._ways.distances_m(stops.codes, start)
-        unlisted_m, lines = 0.0, self.lines_of(trip)
+        unlisted_m = 0.0
         at_the_bin = [line.ms for line in lines].count(lines[0].ms) < max(2, len(lines))
         if at_the_bin and not any(line.start_ms for line in lines):
             lead = slice(*(round(seconds / STEP_S) for seconds in (self.span_s(trip)[0], self._seconds(lines[0].ms))))
             unlisted_m = max(
-                0, self._step_mm[lead][self.status[lead] == Status.LONG_RANGE].sum() / 1000 - distances_m[0, 1]
+                0, self.step_mm[lead][self.status[lead] == Status.LONG_RANGE].sum() / 1000 - distances_m[0, 1]
             )
         fixed, order = int(stops.first_is_fixed or unlisted_m > ARRIVED_M), np.arange(len(distances_m))
         if stops.reorderable:

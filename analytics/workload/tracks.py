@@ -59,7 +59,7 @@ class Track:
         return cls(floor, (np.column_stack([x, y]) / PER_M).view(complex)[:, 0])
 
     def at(self, seconds: float) -> tuple[int, float, float] | None:
-        sample = int(np.clip(round(seconds / EVERY_S), 0, len(self.floor) - 1))
+        sample = min(max(round(seconds / EVERY_S), 0), len(self.floor) - 1)
         return (int(self.floor[sample]), self.at_m[sample].real, self.at_m[sample].imag) if self.floor[sample] else None
 
 

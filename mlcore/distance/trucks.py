@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from mlcore.runs import covered, long_runs, true_runs
 from mlcore.statuses import STEP_S, UNOBSERVED, Status
@@ -30,17 +31,24 @@ class Places:
     @classmethod
     def of(cls, t_s: np.ndarray, at_m: np.ndarray, floor: np.ndarray, steps: int) -> "Places":
         """From fixes in time order."""
-        from scipy.ndimage import gaussian_filter1d, median_filter
+        from scipy.ndimage import gaussian_filter1d
 
         if not len(t_s):
             return cls(np.full(steps, np.nan + 0j), np.zeros(steps, int))
         middles_s = (np.arange(steps) + 0.5) * STEP_S
         nearest = np.rint(np.interp(middles_s, t_s, np.arange(len(t_s)))).astype(int)
         x, y = (
-            gaussian_filter1d(median_filter(np.interp(middles_s, t_s, axis), 5), SMOOTHING_S / STEP_S / 2)
+            gaussian_filter1d(_median_of_five(np.interp(middles_s, t_s, axis)), SMOOTHING_S / STEP_S / 2)
             for axis in (at_m.real, at_m.imag)
         )
         return cls(np.where(np.abs(t_s[nearest] - middles_s) <= MAX_GAP_S / 2, x + 1j * y, np.nan), floor[nearest])
+
+
+def _median_of_five(values: np.ndarray) -> np.ndarray:
+    """As scipy's median filter gives it, several times sooner. Of four values, the least and the greatest are out."""
+    a, b, c, d, e = sliding_window_view(np.pad(values, 2, "symmetric"), len(values))
+    low, high = np.maximum(np.minimum(a, b), np.minimum(c, d)), np.minimum(np.maximum(a, b), np.maximum(c, d))
+    return np.maximum(np.minimum(low, high), np.minimum(np.maximum(low, high), e))
 
 
 def moving_with(person: Places, truck: Places, within_m: float) -> np.ndarray:

@@ -16,7 +16,8 @@ from torch.nn import functional
 from mlcore.statuses import MOVEMENTS
 from mlcore.traces.track import CHANNELS
 
-TAPS = 33
+REACH = 16
+TAPS = 2 * REACH + 1
 SMOOTHING_STEPS = (0.6, 1.0, 1.8, 3.2, 6.0)
 CANDIDATES = 1 + len(SMOOTHING_STEPS)
 FILTERS = 16
@@ -38,6 +39,11 @@ def _sum(fresh: Tensor, other: Tensor) -> Tensor:
     return fresh + other if fresh.requires_grad else fresh.add_(other)
 
 
+def _pointwise(inputs: int, outputs: int) -> nn.Conv2d:
+    """The dilation changes nothing, but that torch then takes its fast kernel on one thread too."""
+    return nn.Conv2d(inputs, outputs, 1, dilation=2)
+
+
 class Block(nn.Module):
     def __init__(self, width: int, dilation: int = 1) -> None:
         super().__init__()
@@ -56,10 +62,10 @@ class Network(nn.Module):
         self.stem = nn.Conv2d(FILTERS + CANDIDATES + len(CHANNELS) - 2, WIDTHS[0], (1, 4), (1, 2), (0, 1))
         levels = list(zip(WIDTHS, WIDTHS[1:], STRIDES, strict=False))
         self.downs = nn.ModuleList(nn.Conv2d(fine, coarse, (1, by), (1, by)) for fine, coarse, by in levels)
-        self.ups = nn.ModuleList(nn.Conv2d(coarse, fine, 1) for fine, coarse, _ in levels)
+        self.ups = nn.ModuleList(_pointwise(coarse, fine) for fine, coarse, _ in levels)
         self.encoders = nn.ModuleList(Block(width) for width in WIDTHS)
         self.decoders = nn.ModuleList(Block(width, dilation=2 if level else 1) for level, width in enumerate(WIDTHS))
-        self.head = nn.Conv2d(WIDTHS[0], 2 * sum(OUTPUTS), 1)
+        self.head = _pointwise(WIDTHS[0], 2 * sum(OUTPUTS))
 
     def forward(self, channels: Tensor) -> Prediction:
         """`channels` is (batch, CHANNELS, steps), with a multiple of COARSEST_STEPS."""
@@ -74,17 +80,25 @@ class Network(nn.Module):
             x = down(x).relu_()
         x = self.decoders[-1](self.encoders[-1](x))
         for level in reversed(range(len(skips))):
-            coarse = functional.interpolate(self.ups[level](x), scale_factor=(1, STRIDES[level]))
-            x = self.decoders[level](_sum(coarse, skips[level]))
+            fine = skips[level].unflatten(3, (-1, STRIDES[level]))
+            x = self.decoders[level](_sum(fine, self.ups[level](x)[..., None]).flatten(3))
         outputs = self.head(x).permute(0, 2, 3, 1).reshape(len(x), -1, sum(OUTPUTS))
         logits, weights, spread = outputs.mT.contiguous().split(OUTPUTS, 1)
         step_m = ((weights - 2.5).sigmoid_() * lengths_m.mT).sum(1) * 2
         return Prediction(logits, step_m, (spread[:, 0] - 6).clamp(-14, 2).exp())
 
     def _squared_lengths(self, hops_m: Tensor) -> Tensor:
-        raw = functional.one_hot(torch.tensor([TAPS // 2], device=hops_m.device), TAPS)
-        windows = functional.pad(hops_m, (TAPS // 2, TAPS // 2)).unfold(2, TAPS, 1)
-        x, y = (windows.contiguous() @ torch.cat([raw, self.filters]).T).unbind(1)
+        """The filters run over blocks of REACH steps, as one convolution from a block's hops to its outputs.
+
+        That spares a copy of each step's window.
+        """
+        places = torch.arange(3 * REACH, device=hops_m.device)
+        bank = functional.pad(torch.cat([(places[None, :TAPS] == REACH).float(), self.filters]), (REACH, REACH))
+        shifted = bank[:, REACH + places - places[:REACH, None]]  # filter, step of the block, hop of three blocks
+        kernel = shifted.transpose(0, 1).reshape(-1, 1, 3, REACH).permute(0, 3, 1, 2)
+        blocks = hops_m.reshape(2 * len(hops_m), 1, -1, REACH).permute(0, 3, 1, 2)
+        outputs = functional.conv2d(blocks, kernel, padding=(0, 1)).permute(0, 2, 3, 1)
+        x, y = outputs.reshape(*hops_m.shape, FILTERS).unbind(1)
         return (x * x).addcmul_(y, y)
 
 
@@ -94,7 +108,7 @@ def weights_of(network: nn.Module) -> dict[str, np.ndarray]:
 
 def _initial_filters() -> Tensor:
     """Gaussian smoothers; then what each takes away from the one before, and their slopes."""
-    offsets = torch.arange(TAPS) - TAPS // 2
+    offsets = torch.arange(TAPS) - REACH
     bells = torch.stack([torch.exp(-0.5 * (offsets / width) ** 2) for width in (0.01, *SMOOTHING_STEPS)])
     bells /= bells.sum(1, keepdim=True)
     slopes = bells[1:] * offsets / torch.tensor(SMOOTHING_STEPS)[:, None]

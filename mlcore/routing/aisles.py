@@ -48,18 +48,19 @@ class Aisles:
         """For each place: its edge, how far along that, and how far off."""
         points = shapely.points(np.asarray(xy_m, float).reshape(-1, 2) - self._origin_m)
         (_, edges), off_m = self._tree.query_nearest(points, return_distance=True, all_matches=False)
-        return np.c_[edges, shapely.line_locate_point(self._edges[edges], points), off_m]
+        return np.array([edges, shapely.line_locate_point(self._edges[edges], points), off_m]).T
 
     def distances_m(self, spots: np.ndarray) -> np.ndarray:
         """Between every two."""
         edges, along_m, off_m = spots[:, 0].astype(int), spots[:, 1], spots[:, 2]
         if (far := np.flatnonzero(off_m > REACH_M)).size:
             raise Unreachable(int(far[0]), f"is {off_m[far[0]]:,.1f} m from the nearest aisle, over {REACH_M:g} m")
-        nodes, to_end_m = self._ends[edges].ravel(), np.c_[along_m, self._lengths_m[edges] - along_m].ravel()
+        nodes, to_end_m = self._ends[edges].ravel(), np.array([along_m, self._lengths_m[edges] - along_m]).T.ravel()
         if (apart := np.flatnonzero(self._part_of[nodes[::2]] != self._part_of[nodes[0]])).size:
             raise Unreachable(int(apart[0]), "is on an aisle that does not join the first stop's")
         by_ends = np.array([self._from(node)[nodes] for node in nodes.tolist()]) + to_end_m + to_end_m[:, None]
-        around_m = by_ends.reshape(len(edges), 2, len(edges), 2).min((1, 3))
+        from_either = np.minimum(by_ends[::2], by_ends[1::2])
+        around_m = np.minimum(from_either[:, ::2], from_either[:, 1::2])
         return np.where(edges == edges[:, None], np.abs(along_m - along_m[:, None]), around_m)
 
     def way_m(self, spots: np.ndarray) -> np.ndarray:

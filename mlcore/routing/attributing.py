@@ -1,5 +1,7 @@
 """Which half seconds of a shift belong to which job."""
 
+from bisect import bisect_left
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -22,15 +24,13 @@ class Timing:
 
 def spans_of(jobs: Sequence[Timing]) -> np.ndarray:
     """Rows of a job's index, a start and an end, in seconds. A job that was put aside for others has several."""
-    everyone = np.unique(np.concatenate([[], *(job.confirmed_s for job in jobs)]))
+    everyone = sorted({at_s for job in jobs for at_s in job.confirmed_s})
     spans: list[list[float]] = []
     for index, job in enumerate(jobs):
         since_s = job.start_s
-        for at_s, lines in zip(
-            *(each.tolist() for each in np.unique(job.confirmed_s, return_counts=True)), strict=True
-        ):
-            before = int(np.searchsorted(everyone, at_s))
-            latest_s = float(everyone[before - 1]) if before else -np.inf
+        for at_s, lines in sorted(Counter(job.confirmed_s).items()):
+            before = bisect_left(everyone, at_s)
+            latest_s = everyone[before - 1] if before else -np.inf
             if since_s is None or (at_s - since_s > MAX_PAUSE_S and latest_s > since_s):
                 recent = at_s - latest_s <= MAX_LEAD_S + PER_LINE_S * lines
                 since_s = latest_s if recent else at_s - USUAL_LEAD_S - PER_LINE_S * lines
@@ -65,11 +65,14 @@ def shared_out(spans: np.ndarray, jobs: int, status: np.ndarray, step_mm: np.nda
     return found[0], found[1]
 
 
-def trips_of(spans: np.ndarray, jobs: int) -> list[list[int]]:
+def edges_of(spans: np.ndarray) -> np.ndarray:
+    """For each job, its first start and its last end."""
+    firsts = np.flatnonzero(np.diff(spans[:, 0], prepend=-1))
+    return np.c_[np.minimum.reduceat(spans[:, 1], firsts), np.maximum.reduceat(spans[:, 2], firsts)]
+
+
+def trips_of(edges: np.ndarray) -> list[list[int]]:
     """Jobs that overlap, as in batch picking, are one trip. Each lists its jobs' indexes."""
-    edges = np.array(
-        [(own[:, 1].min(), own[:, 2].max()) for own in np.split(spans, np.searchsorted(spans[:, 0], range(1, jobs)))]
-    )
     trips: list[list[int]] = []
     end_s = -np.inf
     for job in np.lexsort(edges.T[::-1]).tolist():

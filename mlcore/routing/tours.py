@@ -24,16 +24,16 @@ def best_order(distances_m: np.ndarray, *, closed: bool = True) -> np.ndarray:
         return given
     costs = distances_m.copy()
     if not closed:  # a tour that uses the way from the last stop to the first
-        toll = np.isin(given, (0, given[-1])) * costs.max()
+        toll = ((given == 0) | (given == given[-1])) * costs.max()
         costs += toll + toll[:, None]
         costs[0, 0] = costs[0, -1] = costs[-1, 0] = costs[-1, -1] = 0
     # Stops in one place count once, or they would be all that the search sees of each other's surroundings.
     first_alike = (costs + (0 if closed else np.not_equal.outer(given, given) * (toll > 0)) < 1e-6).argmax(1)
-    places = np.unique(first_alike)
-    tour = places[_tour(costs[np.ix_(places, places)])]
-    tour = np.roll(tour, -int(tour.argmin()))
+    places = np.flatnonzero(np.bincount(first_alike))
+    tour = places[_tour(costs[places[:, None], places])]
+    tour = tour[np.arange(len(tour)) + (tour.argmin() - len(tour))]
     if (tour[1] > tour[-1]) if closed else (tour[-1] != given[-1]):
-        tour = np.r_[0, tour[:0:-1]]
+        tour = tour[-np.arange(len(tour))]
     rank = np.empty(len(given), int)
     rank[tour] = np.arange(len(tour))
     best = np.argsort(rank[first_alike], kind="stable")

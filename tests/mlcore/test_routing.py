@@ -5,7 +5,7 @@ import pytest
 
 from mlcore import Status
 from mlcore.routing.aisles import Aisles, Unreachable
-from mlcore.routing.attributing import Timing, shared_out, spans_of, trips_of
+from mlcore.routing.attributing import Timing, edges_of, shared_out, spans_of, trips_of
 from mlcore.routing.balancing import NOBODY, balanced, shares_of
 from mlcore.routing.predicting import Traits, foresee
 from mlcore.routing.tours import best_order, length_m
@@ -69,7 +69,7 @@ def test_overlapping_jobs_share_and_the_parts_add_up():
     mm, ms = shared_out(spans, 3, status, 500 * (status == Status.LONG_RANGE))
     assert mm.sum(1).tolist() == [15_000, 15_000, 3_000, 25_000]
     assert ms.sum() == 60_000 and ms[-1, Status.OFF_DUTY] == 2000
-    assert trips_of(spans, 3) == [[0, 1], [2]]
+    assert trips_of(edges_of(spans)) == [[0, 1], [2]]
 
 
 def test_job_with_confirmations_alone_begins_at_the_one_before_unless_that_is_long_ago():

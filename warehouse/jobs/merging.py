@@ -134,20 +134,16 @@ def match_workers_again(site: Site) -> None:
     """After ids or aliases have changed. The caller has locked the site."""
     if site.jobs_matched_at == site.names_revision:
         return
-    names, changed = Names(site), []
-    for user in site.jobs.exclude(user="").order_by().values_list("user", flat=True).distinct():
-        own, holders = site.jobs.filter(user=user), names.holders(user, BY_WMS_USER)
-        for period, worker_id in [*holders, (None, None)]:
-            then = Q(pk__isnull=False)
-            if period:
-                then = Q(end__gte=period.start, end__lt=period.end) | (
-                    Q(end=None) if period.start <= timezone.now() < period.end else Q()
-                )
-            wrong = own.filter(then).exclude(worker=worker_id)
-            for before, start, end in wrong.values_list("worker", "start", "end"):
-                changed += [(before, start, end), (worker_id, start, end)]
-            wrong.update(worker=worker_id)
-            own = own.exclude(then)
+    names, now, changed, moved = Names(site), timezone.now(), [], defaultdict(list)
+    for pk, user, before, start, end in (
+        site.jobs.exclude(user="").values_list("pk", "user", "worker", "start", "end").iterator()
+    ):
+        if (worker_id := names.find(user, end or now, BY_WMS_USER)) != before:
+            changed += [(before, start, end), (worker_id, start, end)]
+            moved[worker_id].append(pk)
+    for worker_id, ids in moved.items():
+        for first in range(0, len(ids), CODES_AT_ONCE):
+            Job.objects.filter(pk__in=ids[first : first + CODES_AT_ONCE]).update(worker=worker_id)
     _outdate_shifts(site, changed)
     Site.objects.filter(pk=site.pk).update(jobs_matched_at=site.names_revision)
 
