@@ -80,7 +80,8 @@ def send_report(viewer: Viewer, to: Subscription, first: date, last: date, *, if
     when = f"{first} to {last}" if first != last else str(last)
     subject = " ".join(f"{site.name}{' (simulated)' * site.simulated}: workload, {when}".split())
     message = EmailMessage(subject, render_to_string("mailing/report.txt", context), to=[to.address])
-    message.attach(f"{site.code}-workload-{last}.xlsx", exports.as_xlsx(report_for(viewer, dates, None)), XLSX)
+    workbook = b"".join(exports.as_xlsx(report_for(viewer, dates, None)))
+    message.attach(f"{site.code}-workload-{last}.xlsx", workbook, XLSX)
     message.send()
     site.log.create(
         who=str(to.user), act=Entry.Act.EXPORTED, what="report by email", address=f"{when}, to {to.address}"

@@ -9,7 +9,8 @@ from analytics.workload.report import Report
 from analytics.workload.states import State
 from warehouse.sites.models import Site
 from warehouse.units import distance_text
-from warehouse.web.tables import csv_parts, title_for, workbook
+from warehouse.web.tables import csv_parts, title_for
+from warehouse.web.workbooks import workbook_parts
 
 KEYS = {
     "shift": ["worker", "worker_name", "team", "date", "start", "end", "shift", "state"],
@@ -53,8 +54,8 @@ def as_csv(report: Report) -> Iterator[bytes]:
     return csv_parts(columns(report), cells_of(report))
 
 
-def as_xlsx(report: Report) -> bytes:
-    return workbook(title_for(report.site, "Workload"), columns(report), cells_of(report))
+def as_xlsx(report: Report) -> Iterator[bytes]:
+    return workbook_parts(title_for(report.site, "Workload"), columns(report), cells_of(report))
 
 
 def readable(report: Report) -> tuple[list[str], Iterator[list[str]], int]:

@@ -92,7 +92,7 @@ def test_evening_walk_in_los_angeles_has_one_date_everywhere(db, client):
     listed = client.get(WORKLOAD, {"from": "2026-03-02", "to": "2026-03-02"}).json()["results"][0]
     assert (listed["date"], listed["start"]) == ("2026-03-02", "2026-03-02T17:00:00-08:00")
     assert "2026-03-02,2026-03-02T17:00:00-08:00" in client.get(WORKLOAD, {"format": "csv"}).getvalue().decode()
-    sheet = openpyxl.load_workbook(io.BytesIO(client.get(WORKLOAD, {"format": "xlsx"}).content)).active
+    sheet = openpyxl.load_workbook(io.BytesIO(client.get(WORKLOAD, {"format": "xlsx"}).getvalue())).active
     assert [str(sheet[cell].value) for cell in ("D2", "E2")] == ["2026-03-02 00:00:00", "2026-03-02 17:00:00"]
     for page in "", "timelines/", f"workers/{row['worker_id']}/":
         text = client.get(f"/sites/north/{page}").text
@@ -195,7 +195,7 @@ def test_name_stays_text_everywhere(depot, admin, name):
         assert figure["layout"]["yaxis"]["ticktext"] == [escaped]
     assert f"<h1>{escaped}</h1>" in admin.get(f"/sites/north/workers/{row['worker_id']}/").text
     assert admin.get(WORKLOAD, {"team": name}).json()["results"][0]["worker_name"] == name
-    cell = openpyxl.load_workbook(io.BytesIO(admin.get(WORKLOAD, {"format": "xlsx"}).content)).active["B2"]
+    cell = openpyxl.load_workbook(io.BytesIO(admin.get(WORKLOAD, {"format": "xlsx"}).getvalue())).active["B2"]
     assert (cell.value, cell.data_type) == (name, "s")
     (line,) = csv.DictReader(io.StringIO(admin.get(WORKLOAD, {"format": "csv"}).getvalue().decode("utf-8-sig")))
     assert line["worker_name"] == (f"'{name}" if name.startswith("=") else name)

@@ -24,7 +24,7 @@ from warehouse.traces import store
 from warehouse.traces.clocks import note_live_clocks
 from warehouse.traces.private import without_private_places
 from warehouse.uploads.models import Upload
-from warehouse.uploads.traces import hourly_spans, publish_hours
+from warehouse.uploads.traces import publish_hours
 
 DEFAULT_SOURCE = "live"
 REASON = "Live data came"
@@ -104,11 +104,11 @@ def _merge(lease: Lease, name: str, batches: QuerySet[LiveBatch]) -> None:
     for first in range(0, len(tags), TAGS_AT_ONCE):
         with lease.writing():
             upload, some = _upload(lease.run.site, name), tags[first : first + TAGS_AT_ONCE]
-            added = [store.add_fixes(upload, tag, own, nullcontext) for (tag,), own in some]
+            added = store.add_fixes(upload, {tag: own for (tag,), own in some}, nullcontext)
             publish_hours(
                 upload.site,
-                {each.tag_id: hourly_spans(each.new_ms) for each in added},
-                [row for each in added for row in each.hours],
+                {each.tag.pk: store.hourly_spans(each.new_ms) for each in added},
+                [row for each in added for row in each.hours()],
             )
             new = sum(len(each.new_ms) for each in added)
             counts = {"new": F("new") + new, "repeated": F("repeated") + sum(len(own) for _, own in some) - new}

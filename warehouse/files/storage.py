@@ -9,6 +9,7 @@ from django.core.files.storage import Storage
 from django.db.models import Sum
 from django.utils.deconstruct import deconstructible
 
+from warehouse.ahead import ahead
 from warehouse.files.models import Chunk
 
 # Each is written and deleted by itself, so that a large file never holds SQLite's one writer for long.
@@ -19,12 +20,16 @@ CHUNK_BYTES = 8 << 20
 @deconstructible
 class DatabaseStorage(Storage):
     def _save(self, name: str, content: File) -> str:
+        offset, packer, large = 0, zstandard.ZstdCompressor(1, threads=2), content.size > CHUNK_BYTES
+
+        def packed(data: bytes) -> tuple[int, bytes]:
+            return len(data), min(data, packer.compress(data), key=len) if large else data
+
         content.seek(0)
-        offset, packer = 0, zstandard.ZstdCompressor(1, threads=2)
-        while (data := content.read(CHUNK_BYTES)) or not offset:
-            packed = min(data, packer.compress(data), key=len) if content.size > CHUNK_BYTES else data
-            Chunk.objects.create(name=name, offset=offset, size=len(data), data=packed)
-            offset += len(data) or 1
+        parts = iter(lambda: content.read(CHUNK_BYTES), b"") if content.size else [b""]
+        for size, data in ahead(packed, parts):
+            Chunk.objects.create(name=name, offset=offset, size=size, data=data)
+            offset += size
         return name
 
     def _open(self, name: str, mode: str = "rb") -> File:

@@ -10,6 +10,7 @@ import polars as pl
 
 from mlcore.traces.fixes import is_no_fix
 from mlcore.traces.readings import MAX_HOP_M, MAX_SPEED_MPS
+from warehouse.ahead import ahead
 from warehouse.readers import repeated_hour
 from warehouse.readers.fixes import FIELDS, FixParser, look_like_degrees
 from warehouse.readers.frames import in_floor_mm
@@ -48,6 +49,7 @@ class TraceReader:
         self.parser, self._options = FixParser(self.table, elapsed_ok=elapsed_ok), options
         self.solver = MeasurementSolver(self.table, self.parser, layouts) if self.table.dialect in RAW else None
         self.unit, self._degrees = self.parser.unit, False
+        self._ids: dict[str, dict[str, None]] = {"tag": {}, "floor": {}}  # in the order of their numbers
 
     @property
     def notes(self) -> list[str]:
@@ -61,44 +63,56 @@ class TraceReader:
 
     def traces(self, progress: Callable[[float], None] = lambda share: None) -> Iterator[Trace]:
         with TemporaryDirectory(prefix="footwork-") as folder:
-            groups, total = self._set_aside(Path(folder), lambda share: progress(share / 2))
-            done = usable = 0
-            for parts in groups:
-                group = pl.concat(pl.read_ipc(part.read_bytes()) for part in parts)
-                if not (done or self.solver):
-                    self.unit = self.parser.unit
-                    check_size(group, self.unit, self._options.decimal)
-                if not (self.unit or self.solver):
-                    self._degrees = look_like_degrees(group, self._options)
-                    self.unit = "m" if self._degrees else unit_from_pace(group)
-                for (tag,), rows in sorted(group.partition_by("tag", as_dict=True).items()):
-                    if len(fixes := self._finish(rows)):
-                        usable += len(fixes)
-                        yield Trace(tag, fixes)
-                    done += len(rows)
-                    progress(0.5 + done / total / 2)
+            groups = self._set_aside(Path(folder), lambda share: progress(share / 2))
+            usable = False
+            for done, traces in enumerate(ahead(self._traces_of, enumerate(groups))):
+                for within, trace in enumerate(traces, 1):
+                    usable = True
+                    yield trace
+                    progress(0.5 + (done + within / len(traces)) / len(groups) / 2)
         if not usable:
             raise self.table.rejections.nothing_usable()
 
-    def _set_aside(self, folder: Path, progress: Callable[[float], None]) -> tuple[list[list[Path]], int]:
+    def _set_aside(self, folder: Path, progress: Callable[[float], None]) -> list[list[Path]]:
+        """Tags and floors go as numbers, which halves what is written."""
         group_count = self.table.size // BYTES_PER_GROUP + 1
         groups: dict[int, list[Path]] = {}
-        group_of: dict[str, int] = {}
         total = 0
         for number, batch in enumerate(self.table.batches()):
             rows = (self.solver or self.parser).parse(batch)
             if (total := total + len(rows)) > MAX_ROWS:
                 raise BadFile(f"There are more than {MAX_ROWS:,} rows. Split the file.")
-            for tag in rows["tag"].unique().sort():
-                group_of.setdefault(tag, len(group_of) % group_count)
-            self._check_tag_count(len(group_of), total)
-            rows = rows.with_columns(group=pl.col("tag").replace_strict(group_of, return_dtype=pl.UInt16))
+            for name, known in self._ids.items():
+                known.update(dict.fromkeys(rows[name].unique().sort()))
+            self._check_tag_count(len(self._ids["tag"]), total)
+            rows = rows.with_columns(
+                pl.col(name).cast(pl.Enum(list(known))).to_physical().cast(pl.UInt32)
+                for name, known in self._ids.items()
+            )
+            rows = rows.with_columns(group=pl.col("tag") % group_count)
             for (group,), part in rows.partition_by("group", as_dict=True, include_key=False).items():
                 path = folder / f"{group}-{number}.arrow"
                 part.write_ipc(path)
                 groups.setdefault(group, []).append(path)
             progress(self.table.share_read)
-        return [parts for _, parts in sorted(groups.items())], total
+        return [parts for _, parts in sorted(groups.items())]
+
+    def _traces_of(self, numbered: tuple[int, list[Path]]) -> list[Trace]:
+        number, parts = numbered
+        group = pl.scan_ipc(parts, glob=False).collect()
+        if not (number or self.solver):
+            self.unit = self.parser.unit
+            check_size(group, self.unit, self._options.decimal)
+        if not (self.unit or self.solver):
+            self._degrees = look_like_degrees(group, self._options)
+            self.unit = "m" if self._degrees else unit_from_pace(group)
+        ids = {
+            name: pl.lit(pl.Series(list(known), dtype=pl.String)).gather(pl.col(name))
+            for name, known in self._ids.items()
+        }
+        each_tag = (rows.with_columns(**ids) for rows in group.partition_by("tag"))
+        traces = (Trace(rows["tag"][0], self._finish(rows)) for rows in each_tag)
+        return sorted((trace for trace in traces if len(trace.fixes)), key=lambda trace: trace.tag)
 
     def _check_tag_count(self, tags: int, rows: int) -> None:
         header = self.parser.tag_column.header if self.parser.tag_column else "topic"

@@ -22,12 +22,12 @@ TAGS_AT_ONCE = 100
 ByTag = dict[int, list[Period]]
 
 
-def hours_of(tag: Tag, fixes: pl.DataFrame) -> list[TagHour]:
+def hours_of(tag: Tag, fixes: pl.DataFrame, floor_ids: Mapping[str, int]) -> list[TagHour]:
     """Unsaved, from all the tag's distinct fixes in some whole hours."""
     if (fixes := fixes.drop_nulls("x_mm")).is_empty():
         return []
     t_ms = fixes["t_ms"].to_numpy()
-    each = minutes.minutes_of(fixes, tag.site.floor_ids())
+    each = minutes.minutes_of(fixes, floor_ids)
     hours, firsts, counts = np.unique(t_ms // HOUR_MS, return_index=True, return_counts=True)
     parts = np.split(each, np.searchsorted(each["minute"], hours[1:] * 60))
     return [

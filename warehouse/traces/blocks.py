@@ -20,10 +20,8 @@ class DamagedBlock(ValueError):
 
 def encode(fixes: pl.DataFrame) -> Iterator[TraceBlock]:
     """One floor's fixes, in time order, as a block per hour."""
-    hour, t_ms = pl.col("t_ms") // HOUR_MS, fixes["t_ms"].to_numpy()
-    # A value that is missing is skipped, so that the next follows on from the last.
-    before = (pl.col(name).forward_fill().shift().fill_null(0) for name in VALUES)
-    deltas = fixes.select(pl.col(name) - each.over(hour) for name, each in zip(VALUES, before, strict=True))
+    t_ms = fixes["t_ms"].to_numpy()
+    deltas = fixes.with_columns(hour=pl.col("t_ms") // HOUR_MS).select(map(_differences, VALUES))
     for first, end in zip(*equal_runs(t_ms // HOUR_MS), strict=True):
         buffer = io.BytesIO()
         deltas[first:end].write_parquet(buffer, statistics=False)
@@ -37,6 +35,13 @@ def encode(fixes: pl.DataFrame) -> Iterator[TraceBlock]:
             sha256=hashlib.sha256(data).hexdigest(),
             data=data,
         )
+
+
+def _differences(name: str) -> pl.Expr:
+    """Each hour starts from 0. A value that is missing is skipped, so that the next follows on from the last."""
+    value = pl.col(name)
+    hour_before = pl.when(value.is_not_null()).then("hour").forward_fill().shift()
+    return value - pl.when(hour_before == pl.col("hour")).then(value.forward_fill().shift()).otherwise(0)
 
 
 def decode(block: TraceBlock) -> pl.LazyFrame:

@@ -1,14 +1,14 @@
 """Reading and writing fixes. Every source goes through `add_fixes`."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 import polars as pl
 from django.db.models import Max, Min
 
-from warehouse.floors.models import Floor
+from mlcore.runs import equal_runs
 from warehouse.periods import HOUR_MS, Period, to_ms
 from warehouse.traces import activity, blocks
 from warehouse.traces.merging import IDENTITY, distinct
@@ -21,9 +21,14 @@ SCHEMA = {**dict.fromkeys(blocks.VALUES, pl.Int64), "floor": pl.String}
 
 @dataclass(frozen=True)
 class Added:
-    tag_id: int
+    tag: Tag
     new_ms: pl.Series  # the times of the fixes that the site did not have
-    hours: list[TagHour]  # to store when the upload is published
+    together: pl.DataFrame  # all of the tag's fixes in those hours
+    floor_ids: dict[str, int]
+
+    def hours(self) -> list[TagHour]:
+        """To store when the upload is published. It makes no query."""
+        return activity.hours_of(self.tag, self.together, self.floor_ids) if len(self.new_ms) else []
 
 
 def in_period(stored: TraceBlockQuerySet, period: Period) -> TraceBlockQuerySet:
@@ -44,43 +49,52 @@ def read_fixes(tag_id: int, period: Period, *, private: bool = False) -> pl.Data
 
 
 def add_fixes(
-    upload: Upload, tag_code: str, fixes: pl.DataFrame, writing: Callable[[], AbstractContextManager[None]]
-) -> Added:
-    """Stores the fixes under the upload.
+    upload: Upload, by_tag: Mapping[str, pl.DataFrame], writing: Callable[[], AbstractContextManager[None]]
+) -> list[Added]:
+    """Stores the fixes of these tags under the upload, in one transaction.
 
     Repeats are stored too, so that undoing the import that first brought them takes nothing from this one.
     A live upload's blocks for the same hours are replaced by ones that hold both.
     """
-    fixes = distinct(without_private_places(upload.site, fixes))
-    there = {"tag__site": upload.site, "tag__code": tag_code, "hour__in": (fixes["t_ms"] // HOUR_MS).unique().to_list()}
-    stored = list(TraceBlock.objects.published().filter(**there).select_related("floor"))
-    own = [block for block in stored if block.upload_id == upload.pk]
-    known = _merge(stored)
-    earlier = known if len(own) == len(stored) else _merge(own)
-    whole = distinct(pl.concat([earlier, fixes.select(earlier.columns)])) if own else fixes
-    by_floor = {code: list(blocks.encode(part)) for (code,), part in whole.group_by("floor")}
+    site, replaced, new_blocks, found = upload.site, [], [], {}
+    for code, given in by_tag.items():
+        fixes = whole = new = together = distinct(without_private_places(site, given))
+        hours = [to_ms(span.start) // HOUR_MS for span in hourly_spans(fixes["t_ms"])]
+        there = TraceBlock.objects.published().filter(tag__site=site, tag__code=code, hour__in=hours)
+        if stored := list(there.select_related("floor")):
+            known = _merge(stored)
+            new = fixes.join(known, on=IDENTITY, how="anti", nulls_equal=True)
+            together = distinct(pl.concat([known, new.select(known.columns)]))
+            if own := [block for block in stored if block.upload_id == upload.pk]:
+                earlier = known if len(own) == len(stored) else _merge(own)
+                whole = distinct(pl.concat([earlier, fixes.select(earlier.columns)]))
+                replaced += [block.pk for block in own]
+        new_blocks += [
+            (code, floor, each) for (floor,), part in whole.group_by("floor") for each in blocks.encode(part)
+        ]
+        found[code] = new["t_ms"], together
     with writing():
-        tag, _ = Tag.objects.get_or_create(site=upload.site, code=tag_code)
-        tag.site = upload.site
-        TraceBlock.objects.filter(pk__in=[block.pk for block in own]).delete()
-        for code, floor_blocks in by_floor.items():
-            floor, _ = Floor.objects.get_or_create(site=upload.site, code=code)
-            for block in floor_blocks:
-                block.site, block.upload, block.tag, block.floor = upload.site, upload, tag, floor
-            TraceBlock.objects.bulk_create(floor_blocks, batch_size=100)
-    new = fixes.join(known, on=IDENTITY, how="anti", nulls_equal=True) if len(known) else fixes
-    together = distinct(pl.concat([known, new.select(known.columns)])) if len(known) else fixes
-    return Added(tag.pk, new["t_ms"], activity.hours_of(tag, together) if len(new) else [])
+        tags = {code: site.tags.get_or_create(code=code)[0] for code in by_tag}
+        floors = {code: site.floors.get_or_create(code=code)[0] for code in sorted({each[1] for each in new_blocks})}
+        TraceBlock.objects.filter(pk__in=replaced).delete()
+        for code, floor, block in new_blocks:
+            block.site, block.upload, block.tag, block.floor = site, upload, tags[code], floors[floor]
+        TraceBlock.objects.bulk_create((block for *_, block in new_blocks), batch_size=100)
+    floor_ids = site.floor_ids()
+    return [Added(tags[code], *each, floor_ids) for code, each in found.items()]
+
+
+def hourly_spans(t_ms: pl.Series) -> list[Period]:
+    """From the first to the last of these times in each hour."""
+    ms = t_ms.sort().to_numpy()
+    firsts, ends = equal_runs(ms // HOUR_MS)
+    return list(map(Period.of_fixes, ms[firsts].tolist(), ms[ends - 1].tolist()))
 
 
 def hours_as_stored(tag: Tag, hours: Collection[int]) -> list[TagHour]:
-    in_order = sorted(hours)
-    days = (in_order[first : first + 24] for first in range(0, len(in_order), 24))
-    return [
-        row
-        for day in days
-        for row in activity.hours_of(tag, _merge(tag.blocks.published().filter(hour__in=day).select_related("floor")))
-    ]
+    in_order, stored = sorted(hours), tag.blocks.published().select_related("floor")
+    days = (_merge(stored.filter(hour__in=in_order[first : first + 24])) for first in range(0, len(in_order), 24))
+    return [row for fixes in days for row in activity.hours_of(tag, fixes, tag.site.floor_ids())]
 
 
 def heard(stored: TraceBlockQuerySet) -> dict[int, list[Period]]:

@@ -1,16 +1,18 @@
 """Importing trace files."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from typing import IO
 
 import polars as pl
 from django.db.models import Q
 
+from warehouse.ahead import ahead
 from warehouse.floors.layouts import anchor_rows
 from warehouse.periods import HOUR_MS, Period, to_ms
 from warehouse.readers.problems import BadFile, some_of
 from warehouse.readers.table import Table
-from warehouse.readers.traces import TraceReader
+from warehouse.readers.traces import Trace, TraceReader
 from warehouse.runs.lease import Lease
 from warehouse.sites.models import Site
 from warehouse.traces import activity, store
@@ -22,6 +24,8 @@ from warehouse.workforce.stand_ins import settle_stand_ins
 from warehouse.workforce.tag_changes import tags_changed
 from warehouse.workforce.wearing import Changes, assignments_during
 
+TAGS_AT_ONCE, FIXES_AT_ONCE = 50, 300_000  # in one transaction
+
 
 class TraceImporter(Importer):
     def prepare(self, file: IO[bytes], lease: Lease) -> Table:
@@ -30,13 +34,19 @@ class TraceImporter(Importer):
         self._impossible, self._latest_ms = reader.parser.wrong_clocks, dict[str, int]()
         self._new: Changes = {}
         self._hours: list[TagHour] = []
-        for trace in reader.traces(lease.report):
-            added = store.add_fixes(upload, trace.tag, trace.fixes, lease.writing)
-            upload.new += len(added.new_ms)
-            upload.repeated += len(trace.fixes) - len(added.new_ms)
-            self._new[added.tag_id] = hourly_spans(added.new_ms)
-            self._hours += added.hours
-            self._latest_ms[trace.tag] = int(trace.fixes["t_ms"].to_numpy().max())
+
+        def store_some(by_tag: dict[str, pl.DataFrame]) -> list[store.Added]:
+            added = store.add_fixes(upload, by_tag, lease.writing)
+            for each, (code, fixes) in zip(added, by_tag.items(), strict=True):
+                upload.new += len(each.new_ms)
+                upload.repeated += len(fixes) - len(each.new_ms)
+                self._new[each.tag.pk] = store.hourly_spans(each.new_ms)
+                self._latest_ms[code] = int(fixes["t_ms"].to_numpy().max())
+            return added
+
+        stored = map(store_some, _in_batches(reader.traces(lease.report)))
+        for hours in ahead(lambda added: [row for each in added for row in each.hours()], stored):
+            self._hours += hours
         self._refuse_second_reading()
         upload.mapping["unit"] = reader.unit
         upload.notes += reader.notes
@@ -83,15 +93,20 @@ class TraceImporter(Importer):
         settle_stand_ins(self.site)
 
 
+def _in_batches(traces: Iterable[Trace]) -> Iterator[dict[str, pl.DataFrame]]:
+    batch: dict[str, pl.DataFrame] = {}
+    for trace in traces:
+        batch[trace.tag] = trace.fixes
+        if len(batch) == TAGS_AT_ONCE or sum(map(len, batch.values())) >= FIXES_AT_ONCE:
+            yield batch
+            batch = {}
+    if batch:
+        yield batch
+
+
 def publish_hours(site: Site, new: Changes, rows: list[TagHour]) -> None:
     hours: dict[int, set[int]] = defaultdict(set)
     for row in rows:
         hours[row.tag_id].add(row.hour)
     tags_changed(site, new, activity.replace_hours(site, hours, rows))
     settle_stand_ins(site)
-
-
-def hourly_spans(t_ms: pl.Series) -> list[Period]:
-    ms = pl.col("t_ms")
-    hours = t_ms.to_frame().group_by(hour=ms // HOUR_MS).agg(first=ms.min(), last=ms.max())
-    return [Period.of_fixes(first_ms, last_ms) for _, first_ms, last_ms in hours.iter_rows()]

@@ -4,13 +4,14 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import date, datetime
+from datetime import date
 from typing import Any
 
-from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.http import HttpResponseBase, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
 from warehouse.sites.models import Site
+from warehouse.web.workbooks import workbook_parts
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 NUMBER = re.compile(r"[-+][\d.,]+([eE][-+]?\d+)?")
@@ -45,34 +46,13 @@ def csv_parts(
     yield buffer.getvalue().encode()
 
 
-def workbook(title: str, names: Sequence[str], rows: Iterable[Sequence[Any]]) -> bytes:
-    """Times are the site's, since a workbook has no zones."""
-    from xlsxwriter import Workbook
-
-    file = io.BytesIO()
-    with Workbook(file, {"constant_memory": True, "remove_timezone": True}) as book:
-        sheet = book.add_worksheet(title)
-        formats = {date: book.add_format({"num_format": "yyyy-mm-dd"})}
-        formats[datetime] = book.add_format({"num_format": "yyyy-mm-dd hh:mm"})
-        sheet.set_column(0, len(names) - 1, 17)
-        sheet.freeze_panes(1, 0)
-        sheet.write_row(0, 0, names, book.add_format({"bold": True}))
-        row = 0
-        for row, cells in enumerate(rows, 1):
-            for column, cell in enumerate(cells):
-                write = sheet.write_string if isinstance(cell, str) else sheet.write
-                write(row, column, cell, formats.get(type(cell)))
-        sheet.autofilter(0, 0, row, len(names) - 1)
-    return file.getvalue()
-
-
 def download(
     name: str, form: str, title: str, header: Sequence[str], rows: Iterable[Sequence[Any]]
 ) -> HttpResponseBase:
     headers = {"Content-Disposition": str(content_disposition_header(True, f"{name}.{form}"))}
     if form == "csv":
         return StreamingHttpResponse(csv_parts(header, rows), "text/csv; charset=utf-8", headers=headers)
-    return HttpResponse(workbook(title, header, rows), XLSX, headers=headers)
+    return StreamingHttpResponse(workbook_parts(title, header, rows), XLSX, headers=headers)
 
 
 def title_for(site: Site, title: str) -> str:

@@ -205,9 +205,7 @@ def report(
             click.echo(json.dumps(list(found), indent=2, default=lambda moment: moment.isoformat()))
         elif form == "table":
             print_table(*exports.readable(found))
-        elif form == "csv":
-            sys.stdout.buffer.writelines(exports.as_csv(found))
         else:
-            sys.stdout.buffer.write(exports.as_xlsx(found))
+            sys.stdout.buffer.writelines((exports.as_csv if form == "csv" else exports.as_xlsx)(found))
         if waiting := stale(found.shifts).count():
             say(f"Shifts that are not up to date: {waiting:,}. Run `footwork analyse`.")

@@ -4,6 +4,7 @@ import os
 import socket
 import threading
 from contextlib import suppress
+from typing import Any
 
 import click
 from filelock import FileLock
@@ -13,6 +14,7 @@ from warehouse.config.home import home, kept_secret
 
 LOOPBACK = "127.0.0.1"
 THREADS = 8
+RECEIVED_AT_ONCE = 1 << 18  # bytes; the default of 8 kB slows a large upload
 port_option = click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
 
 
@@ -76,9 +78,8 @@ def _serve(listener: socket.socket, details: list[str]) -> None:
     limit = MAX_FILE_BYTES + 2 * MAX_PLAN_BYTES
     # Only the proxy is meant to reach this port, so every request came over TLS.
     scheme = "https" if settings.BEHIND_TLS else "http"
-    server = create_server(
-        application, sockets=[listener], threads=THREADS, max_request_body_size=limit, ident="", url_scheme=scheme
-    )
+    sizes: dict[str, Any] = {"max_request_body_size": limit, "recv_bytes": RECEIVED_AT_ONCE}
+    server = create_server(application, sockets=[listener], threads=THREADS, ident="", url_scheme=scheme, **sizes)
     if settings.REDIS_URL:
         details.append("REDIS_URL is set, so background work is left to Celery workers and beat.")
     else:

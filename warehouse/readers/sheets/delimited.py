@@ -6,6 +6,7 @@ from typing import IO
 
 import polars as pl
 
+from warehouse.ahead import ahead
 from warehouse.readers.problems import BadFile
 from warehouse.readers.sheets.base import MAX_COLUMNS, MAX_ROWS_ABOVE_HEADER, Head, Sheet
 from warehouse.readers.sheets.text import SAVE_AS_CSV, Text
@@ -33,25 +34,30 @@ class Delimited(Sheet):
     def batches(self, head: Head, wanted: Sequence[int]) -> Iterator[pl.DataFrame]:
         # One column more than the header shows rows whose cells have slipped sideways.
         names, first_row = [str(index) for index in range(len(head.cells) + 1)], head.row + 1
+
+        def cells_of(rows: bytes) -> pl.DataFrame:
+            nonlocal first_row
+            try:
+                cells = pl.read_csv(
+                    rows,
+                    columns=[*wanted, len(head.cells)],
+                    separator=head.separator,
+                    infer_schema=False,
+                    truncate_ragged_lines=True,
+                )
+            except pl.exceptions.ComputeError as error:
+                odd = (index for index, line in enumerate(rows.split(b"\n")[1:]) if line.count(b'"') % 2)
+                row = first_row + next(odd, 0)
+                raise BadFile(f"A quotation mark in or after row {row} is out of place. {SAVE_AS_CSV}") from error
+            first_row += len(cells)
+            slipped = pl.col(names[-1]).str.strip_chars() != ""
+            return cells.with_columns(flaw=pl.when(slipped).then(pl.lit(SLIPPED))).drop(names[-1])
+
         with self._text.opened() as text:
             for _ in range(head.row):
                 _header_line(text)
-            while rows := _next_rows(text):
-                try:
-                    cells = pl.read_csv(
-                        f"{head.separator.join(names)}\n{rows}".encode(),
-                        columns=[*wanted, len(head.cells)],
-                        separator=head.separator,
-                        infer_schema=False,
-                        truncate_ragged_lines=True,
-                    )
-                except pl.exceptions.ComputeError as error:
-                    odd = (index for index, line in enumerate(rows.split("\n")) if line.count('"') % 2)
-                    row = first_row + next(odd, 0)
-                    raise BadFile(f"A quotation mark in or after row {row} is out of place. {SAVE_AS_CSV}") from error
-                first_row += len(cells)
-                slipped = pl.col(names[-1]).str.strip_chars() != ""
-                yield cells.with_columns(flaw=pl.when(slipped).then(pl.lit(SLIPPED))).drop(names[-1])
+            parts = iter(lambda: _next_rows(text), ("", ""))
+            yield from ahead(cells_of, ("".join([head.separator.join(names), "\n", *part]).encode() for part in parts))
 
 
 def _header_line(text: IO[str]) -> str:
@@ -67,13 +73,14 @@ def _header_line(text: IO[str]) -> str:
     return line.replace("\n", " ").strip(" \N{ZERO WIDTH NO-BREAK SPACE}")
 
 
-def _next_rows(text: IO[str]) -> str:
+def _next_rows(text: IO[str]) -> tuple[str, str]:
+    """Whole rows, in two pieces."""
     rows, rest = text.read(BATCH_CHARS), text.readline(MAX_ROW_CHARS)
     if len(rest) == MAX_ROW_CHARS:
         raise BadFile(f"A row is over {MAX_ROW_CHARS:,} characters long. {SAVE_AS_CSV}")
     # An odd number of quotes means that the batch ends inside a cell.
-    inside_cell = (rows.count('"') + rest.count('"')) % 2
+    inside_cell = sum(each.count('"') for each in (rows, rest) if '"' in each) % 2
     while inside_cell and len(rest) < MAX_ROW_CHARS and (line := text.readline(MAX_ROW_CHARS)):
         rest += line
         inside_cell ^= line.count('"') % 2
-    return rows + rest
+    return rows, rest
