@@ -34,19 +34,19 @@ OF_TALLY = {
 
 def allocation_by(ledger: Ledger, group_by: str) -> list[Row]:
     """In the order of their names, and the group without one last."""
-    parts = ledger.tallies.lazy().with_columns(**OF_TALLY) if group_by in OF_JOBS else _analysed(ledger)
-    rows = [
-        _group(keys) | _figures(sums) for keys, sums in named(ledger.site, group_by, _sums(parts, key_of(group_by)))
-    ]
+    found = _sums(_parts(ledger, of_jobs=group_by in OF_JOBS), key_of(group_by))
+    rows = [_group(keys) | _figures(sums) for keys, sums in named(ledger.site, group_by, found)]
     return sorted(rows, key=lambda row: not row["group"])
 
 
 def allocation_total(ledger: Ledger) -> Row:
-    found = _sums(_analysed(ledger).with_columns(everyone=True), "everyone")
+    found = _sums(_parts(ledger, of_jobs=False).with_columns(everyone=True), "everyone")
     return _figures(found[0] if found else defaultdict(int))
 
 
-def _analysed(ledger: Ledger) -> pl.LazyFrame:
+def _parts(ledger: Ledger, *, of_jobs: bool) -> pl.LazyFrame:
+    if of_jobs:
+        return ledger.tallies.lazy().with_columns(**OF_TALLY)
     return ledger.totals.lazy().filter(pl.col("state") != State.PENDING.value).with_columns(**OF_SHIFT)
 
 

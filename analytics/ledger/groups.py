@@ -26,5 +26,5 @@ def named(site: Site, group_by: str, sums: Iterable[Row]) -> list[tuple[Row, Row
         groups = (site.teams if group_by == "team" else site.roles).order_by("name").values_list("pk", "name")
         names = {pk: {group_by: name} for pk, name in (*groups, (None, None))}
     else:
-        names = {value: {key: value} for value in sorted(found)}
+        names = {value: {key: value} for value in sorted(found.keys() - {None})}
     return [(keys, found[value]) for value, keys in names.items() if value in found]

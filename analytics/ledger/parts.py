@@ -59,7 +59,6 @@ def _of_shift(site: Site) -> Columns:
 
 
 def _of_tally(site: Site) -> Columns:
-    """A shift without jobs has one row of nulls."""
     return {
         "worker_id": ("worker_id", pl.Int64),
         "ranked": (ranked(site), pl.Boolean),

@@ -42,8 +42,8 @@ class Ledger:
 
     @cached_property
     def tallies(self) -> pl.DataFrame:
-        """A row for each shift's jobs of one type in one zone."""
-        return self.read(TALLIES).drop_nulls("type")
+        """A row for each shift's jobs of one type in one zone, or one of nulls for a shift without jobs."""
+        return self.read(TALLIES)
 
     @cached_property
     def stale(self) -> int:

@@ -15,7 +15,7 @@ from warehouse.config.startup import start_django
 
 logger = logging.getLogger(__name__)
 
-POLL_S = 0.25
+POLL_S = 0.1
 RESTART_AFTER_S = 2
 NICENESS = 10  # pages come first
 

@@ -24,7 +24,7 @@ def encode(fixes: pl.DataFrame) -> Iterator[TraceBlock]:
     deltas = fixes.with_columns(hour=pl.col("t_ms") // HOUR_MS).select(map(_differences, VALUES))
     for first, end in zip(*equal_runs(t_ms // HOUR_MS), strict=True):
         buffer = io.BytesIO()
-        deltas[first:end].write_parquet(buffer, statistics=False)
+        deltas[first:end].write_parquet(buffer, compression_level=1, statistics=False)
         data = buffer.getvalue()
         yield TraceBlock(
             hour=int(t_ms[first] // HOUR_MS),
