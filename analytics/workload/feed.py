@@ -51,7 +51,7 @@ def feed_rows(viewer: Viewer, shifts: QuerySet[Shift], since: datetime | None) -
     stamps = [rows.aggregate(last=Max("changed_at"))["last"] for rows in (viewer.site.shifts.all(), deleted)]
     if not any(stamps):
         return
-    within = {"changed_at__lte": max(filter(None, stamps))} | ({"changed_at__gt": since - TICK} if since else {})
+    within = {"changed_at__lt": max(filter(None, stamps)) + TICK} | ({"changed_at__gt": since - TICK} if since else {})
     names = {
         "code": F("worker__shown_code"),
         "person": F("worker__shown_name"),

@@ -5,6 +5,7 @@ from datetime import timedelta
 
 import polars as pl
 import pytest
+from django.db import connection
 from django.test import Client
 from django.utils import timezone
 
@@ -120,3 +121,10 @@ def test_overloaded_are_those_above_a_limit_beside_their_role(depot, admin, monk
 
 def test_nobody_is_overloaded_on_a_site_without_shifts(admin):
     assert "Nobody is overloaded" in admin.get("/sites/north/overload/").text
+
+
+def test_change_on_a_whole_second_is_in_the_feed(depot, admin):
+    depot.traces(depot.walk("T1", "2026-03-02 08:00"))
+    with connection.cursor() as cursor:  # as SQLite's own clock writes it
+        cursor.execute("UPDATE workforce_shift SET changed_at = '2026-03-02 09:00:00.000'")
+    assert len(read(admin)) == len(read(admin, updated_since="2026-03-02T09:00:00Z")) == 1

@@ -60,11 +60,12 @@ NOT_DONE = (
     r"(?i)^(open|new|draft|waiting|assigned|available|ready|partially.available|released|planned|in ?pro[cg]r?ess)"
 )
 TIMELIKE = r"(?i)^(?!.*(due|creat|plan|sched|releas|deliver|ship|cut))(?=.*(time|date|zeit|datum|when))"
+UNIT_AFTER = r"(\d) ?\p{L}+\.?$"  # as in 3 EA
 CANCELLED = r"(?i)^(cancel|skipped|storn)"
 
 
 def read_jobs(file: IO[bytes], options: ReadOptions) -> tuple[pl.DataFrame, Table]:
-    """TEXTS, `quantity`, `start_ms` and `ms`. A line without `ms` is still open."""
+    """TEXTS, `quantity`, `odd_quantity`, `start_ms` and `ms`. A line without `ms` is still open."""
     table = Table(file, FIELDS, options)
     rows, numbers = table.whole(MAX_ROWS), table.numbers()
     if "time" not in rows and "date" in rows:  # Odoo's one column
@@ -101,8 +102,9 @@ def read_jobs(file: IO[bytes], options: ReadOptions) -> tuple[pl.DataFrame, Tabl
             (~pl.col(result).is_between(to_ms(ALWAYS.start), latest_ms), f"the {name} is before 2001 or in the future"),
             (pl.col(f"{name}_again") > 0, f"the {name} occurs twice that night; export it with its UTC offset"),
         ]
+    rows = rows.with_columns(pl.col("quantity").str.replace(UNIT_AFTER, "$1"), stated=pl.col("quantity").is_not_null())
     rows = table.rejections.remove(
-        numbers.read(rows, "quantity"),
+        numbers.read(rows, "quantity").with_columns(odd_quantity=pl.col("stated") & pl.col("quantity").is_null()),
         (pl.col("job") == "", "the job is missing"),
         *map(unfit_name, TEXTS),
         *checks,

@@ -54,6 +54,8 @@ class JobImporter(Importer):
         notes.append(f"Jobs with lines that are done: {done['job'].n_unique():,}; open: {waiting['job'].n_unique():,}.")
         if some_cancelled:
             notes.append("Cancelled lines do not count.")
+        if len(odd := rows.filter("odd_quantity")):
+            notes.append(f"Quantities that are no numbers count as 0: {len(odd):,}, first in row {odd['row'][0]}.")
         users = rows.filter(pl.col("worker") != "").group_by("worker").agg(pl.col("ms").max())
         if unknown := [
             user
