@@ -10,4 +10,4 @@ def test_benchmark_builds_a_site_whose_year_of_pages_all_answer(tmp_path):
         assert site.inside("sites.add_night", 2, tmp_path) > 100_000
         assert site.cost("analyse").peak_mb > 10
         site.inside("sites.add_year")
-        assert all(each["queries"] for each in site.inside("pages.time_all").values())
+        assert all(each["queries"] for each in site.inside("pages.time_all", 2).values())

@@ -38,13 +38,13 @@ def logged_in() -> dict[str, str]:
     return {name: cookie.value for name, cookie in _client().cookies.items()}
 
 
-def time_all() -> dict[str, dict[str, Any]]:
+def time_all(times: int = TRIES) -> dict[str, dict[str, Any]]:
     """No two tries ask for the same days. Every other one ends on the last, which has timelines."""
     import_module("warehouse.config.wsgi")  # as a server starts
     client, found, worker = _client(), {}, Worker.objects.all()[0].pk
     for address in [f"/sites/bench/{each}" for each in PAGES] + [f"/api/v1/sites/bench/{each}" for each in CALLS]:
         tries = []
-        for number, back in enumerate(random.Random(address).sample(range(1, DAYS - SPAN_DAYS), TRIES + 1)):
+        for number, back in enumerate(random.Random(address).sample(range(1, DAYS - SPAN_DAYS), times + 1)):
             last = LAST_DAY - timedelta(days=back * (number % 2))
             first = last - timedelta(days=SPAN_DAYS - 1 + number // 2 * (1 - number % 2))
             query = f"{'&' if '?' in address else '?'}from={first}&to={last}"
