@@ -125,3 +125,16 @@ def test_large_file_is_kept_compressed_and_reads_back_from_anywhere(db, monkeypa
     with default_storage.open(default_storage.save("large", ContentFile(data))) as file:
         assert file.read() == data and file.seek(1990) and file.read(20) == data[1990:2010]
     assert sum(len(chunk.data) for chunk in Chunk.objects.all()) < 1600
+
+
+def test_ctrl_c_withdraws_an_import(depot, monkeypatch):
+    def interrupt(self):
+        assert TraceBlock.objects.exists()
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(TraceImporter, "publish", interrupt)
+    file = ContentFile(as_csv(depot.walk("T1", "2026-03-02 08:00")).encode(), "a.csv")
+    with pytest.raises(KeyboardInterrupt):
+        receiving.finished(receiving.receive(depot.site, "traces", file, {}), ignore)
+    site = depot.site
+    assert not any(rows.exists() for rows in (site.uploads, site.runs, site.tags, site.floors, Chunk.objects))

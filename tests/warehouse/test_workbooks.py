@@ -12,7 +12,7 @@ from warehouse.web import workbooks
 
 
 def written(names, rows):
-    return b"".join(workbooks.workbook_parts("Workload", names, rows))
+    return b"".join(workbooks.workbook_parts("Simulated allocation by employer", names, rows))
 
 
 def test_cells_keep_their_kinds():

@@ -4,22 +4,20 @@ from typing import IO, cast
 
 from django.core.exceptions import ValidationError
 from django.core.files.base import ContentFile
-from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from warehouse.floors.models import Zone
-from warehouse.jobs.locations import location_map
 from warehouse.readers.problems import BadFile
 from warehouse.runs.execution import PASSING, Outcome
 from warehouse.runs.lease import Lease, LeaseLost
 from warehouse.runs.queue import request_analysis
-from warehouse.sites.models import Site
-from warehouse.traces.models import Tag, TraceBlock
+from warehouse.traces.models import TraceBlock
 from warehouse.uploads import receiving, remembering
 from warehouse.uploads.anchors import AnchorImporter
 from warehouse.uploads.importers import Importer
 from warehouse.uploads.jobs import JobImporter
 from warehouse.uploads.labelled_paths import LabelledPathImporter
+from warehouse.uploads.leftovers import forget_unused
 from warehouse.uploads.models import Upload
 from warehouse.uploads.places import AisleImporter, LocationImporter
 from warehouse.uploads.recordings import RecordingImporter
@@ -81,7 +79,7 @@ def undo(upload: Upload) -> None:
         upload.save(update_fields=["undone_at", "rejects"])
         upload.readings.all().delete()
         IMPORTERS[upload.kind](upload).undo()
-        _forget_unused(upload.site)
+        forget_unused(upload.site)
 
 
 def undo_with_repeats(upload: Upload) -> None:
@@ -128,13 +126,4 @@ def _discard_unpublished(upload: Upload, lease: Lease) -> None:
     with lease.writing():
         upload.job_parts.filter(upload__imported_at=None).delete()
         if TraceBlock.objects.filter(upload=upload, upload__imported_at=None).delete()[0]:
-            _forget_unused(upload.site)
-
-
-def _forget_unused(site: Site) -> None:
-    blocks = TraceBlock.objects
-    site.tags.filter(
-        ~Exists(blocks.filter(tag=OuterRef("pk"))), assignments=None, hours=None, kind=Tag.Kind.WORN
-    ).delete()
-    empty = site.floors.filter(~Exists(blocks.filter(floor=OuterRef("pk"))), anchors=None, zones=None, aisles=None)
-    empty.exclude(code__in=location_map(site)["floor"].unique().to_list()).delete()
+            forget_unused(upload.site)

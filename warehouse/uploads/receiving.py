@@ -19,6 +19,7 @@ from warehouse.runs.execution import see_through
 from warehouse.runs.lease import Watcher
 from warehouse.runs.models import Run
 from warehouse.sites.models import Site
+from warehouse.uploads.leftovers import forget_unused
 from warehouse.uploads.models import Upload
 from warehouse.uploads.previews import Preview, preview
 
@@ -75,8 +76,14 @@ def import_now(
 
 
 def finished(upload: Upload, watch: Watcher) -> Upload:
-    """Returns once the import has succeeded or failed."""
-    see_through(upload.run, watch)
+    """Returns once the import has succeeded or failed. Ctrl-C withdraws it, unless a server has taken it over."""
+    try:
+        see_through(upload.run, watch)
+    except KeyboardInterrupt:
+        waiting = Run.objects.filter(pk=upload.run_id, state=Run.State.QUEUED, upload__imported_at=None)
+        if waiting.update(state=Run.State.FAILED, finished_at=timezone.now()):
+            discard(upload)
+        raise
     upload.refresh_from_db()
     return upload
 
@@ -102,9 +109,13 @@ def retry(upload: Upload, options: dict[str, Any]) -> None:
 def discard(upload: Upload) -> None:
     run = Run.objects.filter(pk=upload.run_id, state__in=(Run.State.FAILED, Run.State.HELD))
     with transaction.atomic():
+        upload.site.lock()
+        wrote = upload.blocks.exists()
         if not Upload.objects.filter(run__in=run, imported_at=None).delete()[0]:
             raise ValidationError("Only an upload that is not imported can be discarded.")
         run.delete()
+        if wrote:
+            forget_unused(upload.site)
     for file in upload.file, upload.plan:
         file.delete(save=False)
 

@@ -68,7 +68,9 @@ def _headers_only(title: str, names: Sequence[str], counts: list[int]) -> ZipFil
         bold = book.add_format({"bold": True})
         styles = [book.add_format({"num_format": each}) for each in ("yyyy-mm-dd", "yyyy-mm-dd hh:mm")]
         for number, count in enumerate(counts, 1):
-            sheet = book.add_worksheet(title if number == 1 else f"{title[: MAX_TITLE_CHARS - 4]} {number}")
+            sheet = book.add_worksheet(
+                title[:MAX_TITLE_CHARS] if number == 1 else f"{title[: MAX_TITLE_CHARS - 4]} {number}"
+            )
             sheet.set_column(0, len(names) - 1, 17)
             sheet.freeze_panes(1, 0)
             sheet.autofilter(0, 0, count, len(names) - 1)
