@@ -18,10 +18,12 @@ def admin(depot, client):
 
 
 @pytest.fixture(autouse=True)
-def no_heartbeat(request, monkeypatch):
-    """Its thread would wait for ever on the transaction that most tests run in."""
-    if "transactional_db" not in request.fixturenames:
-        monkeypatch.setattr("warehouse.runs.lease.RENEW_EVERY_S", 3600)
+def no_heartbeat(request):
+    """Its thread would wait for ever on the transaction that most tests run in. A test's `undo` leaves this be."""
+    with pytest.MonkeyPatch.context() as patch:
+        if "transactional_db" not in request.fixturenames:
+            patch.setattr("warehouse.runs.lease.RENEW_EVERY_S", 3600)
+        yield
 
 
 @pytest.fixture(autouse=True)
