@@ -24,12 +24,13 @@ def run_analysis(lease: Lease) -> Outcome:
     prepare_shifts(lease)
     waiting = stale(lease.run.site.shifts.all()).count()
     with helped(lease, waiting):
-        errors = analyse_shifts(lease, lambda share: lease.report(0.7 * share))
+        errors = analyse_shifts(lease, lambda share: lease.report(0.75 * share))
         add_missing_tracks(lease)
-        attributed = attribute_jobs(lease, lambda share: lease.report(0.7 + 0.2 * share))
+        # The helper cannot share the floor, so it goes on with the jobs meanwhile.
+        days = summarise_floor(lease, lambda share: lease.report(0.75 + 0.1 * share))
+        attributed = attribute_jobs(lease, lambda share: lease.report(0.85 + 0.15 * share))
     add_up_bins(lease)
     done = max(0, waiting - len(errors))
-    days = summarise_floor(lease, lambda share: lease.report(0.9 + 0.1 * share))
     apply_retention(lease)
     keep_ledger(Site.objects.get(pk=lease.run.site_id), lease.writing)
     summary = "Jobs and the floor were brought up to date" if attributed or days else "Everything was up to date"

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import timedelta
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from timeit import repeat
@@ -24,6 +25,7 @@ from warehouse.config.bench.installation import Installation, free_port, until
 
 Row = tuple[str, str, str]
 
+IMPORTS = 3
 PEOPLE, PAUSE_S = 20, (2, 8)
 BROWSED = ("", "timelines/", "jobs/", "jobs/routes/", "floor/", "floor/zones/", "workers/1/")
 
@@ -73,23 +75,37 @@ def _post(site: Installation, address: str, file: Path) -> None:
 
 
 def importing(empty: Installation, file: Path, fixes: int) -> Iterator[Row]:
-    def send(code: str, address: str) -> None:
+    """Each figure is a median, since the disk makes single tries differ by half. Every try has a site of its own."""
+
+    def by_command(code: str) -> float:
+        return empty.cost("import", "traces", file, "--site", code).seconds
+
+    def by_server(address: str, code: str) -> float:
+        start = time.perf_counter()
         _post(empty, f"{address}/{code}/uploads/", file)
         until(lambda: empty.is_idle(code, "import"))
+        seconds = time.perf_counter() - start
+        until(lambda: empty.is_idle(code))
+        return seconds
 
-    baseline_s = _seconds(lambda: _row_per_fix(file))
-    for code in "command", "page", "rest":
-        empty.cost("site", "add", code, "--timezone", "UTC")
-    found = {"command": empty.cost("import", "traces", file, "--site", "command").seconds}
-    empty.cost("analyse")
-    empty.serve()
-    for code, address in ("page", "/sites"), ("rest", "/api/v1/sites"):
-        found[code] = _seconds(lambda: send(code, address))  # noqa: B023
-        until(lambda: empty.is_idle(code))  # noqa: B023
+    baseline_s, found = _seconds(lambda: _row_per_fix(file), IMPORTS), {}
+    ways: dict[str, Callable[[str], float]] = {
+        "command": by_command,
+        "page": partial(by_server, "/sites"),
+        "rest": partial(by_server, "/api/v1/sites"),
+    }
+    for way, send in ways.items():
+        codes = [f"{way}{number}" for number in range(IMPORTS)]
+        for code in codes:
+            empty.cost("site", "add", code, "--timezone", "UTC")
+        found[way] = float(np.median([*map(send, codes)]))
+        if way == "command":
+            empty.cost("analyse")
+            empty.serve()
     for how_sent, seconds in found.items():
         work = f"import of {fixes / 1e6:.1f} million rows by {how_sent}"
         yield work, f"{seconds:.3g} s: {baseline_s / seconds:.1f} times as fast", f"{baseline_s:.3g} s"
-    sizes = empty.inside("sites.stored_bytes_a_fix", "rest"), file.with_suffix(".sqlite3").stat().st_size / fixes
+    sizes = empty.inside("sites.stored_bytes_a_fix", "rest0"), file.with_suffix(".sqlite3").stat().st_size / fixes
     yield "stored size", *(f"{each:.1f} bytes a fix" for each in sizes)  # type: ignore[misc]
 
 

@@ -149,6 +149,7 @@ def undo(upload: int, code: str) -> None:
 @click.option("--site", "code", metavar="CODE", help="[default: every site]")
 def analyse(code: str | None) -> None:
     """Analyse all shifts that are new or whose inputs have changed."""
+    os.environ.setdefault("POLARS_MAX_THREADS", "1")  # the helper has the second core
     with database(), ExitStack() as stack:
         from analytics.workload.states import stale
         from warehouse.config.worker import start_worker
