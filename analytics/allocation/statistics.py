@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 
 from analytics.allocation.models import SUMS, JobShare
 from analytics.ledger.groups import Row, key_of, named
+from analytics.ledger.parts import TALLIES, TOTALS
 from analytics.ledger.reading import Ledger
 from analytics.workload.states import State
 from mlcore.statuses import TRAVELLING
@@ -46,8 +47,8 @@ def allocation_total(ledger: Ledger) -> Row:
 
 def _parts(ledger: Ledger, *, of_jobs: bool) -> pl.LazyFrame:
     if of_jobs:
-        return ledger.tallies.lazy().with_columns(**OF_TALLY)
-    return ledger.totals.lazy().filter(pl.col("state") != State.PENDING.value).with_columns(**OF_SHIFT)
+        return ledger.read(TALLIES).lazy().with_columns(**OF_TALLY)
+    return ledger.read(TOTALS).lazy().filter(pl.col("state") != State.PENDING.value).with_columns(**OF_SHIFT)
 
 
 def _group(keys: Row) -> Row:

@@ -59,10 +59,11 @@ def _of_shift(site: Site) -> Columns:
 
 
 def _of_tally(site: Site) -> Columns:
+    """A row for each shift's jobs of one type in one zone, or one of nulls for a shift without jobs."""
     return {
         "worker_id": ("worker_id", pl.Int64),
         "ranked": (ranked(site), pl.Boolean),
-        **{name: (f"tallies__{name}", pl.String) for name in ("type", "zone")},
+        **{name: (f"tallies__{name}", pl.Categorical()) for name in ("type", "zone")},
         **{f"work_{name}": (f"tallies__{name}", pl.Int64) for name in SUMS},
     }
 

@@ -14,7 +14,7 @@ import polars as pl
 from django.db.models import Aggregate, Max, Min, QuerySet, TextField
 
 from analytics.ledger.models import LedgerWeek
-from analytics.ledger.parts import EDITIONS, STAMP, TALLIES, TOTALS, Part
+from analytics.ledger.parts import EDITIONS, STAMP, TOTALS, Part
 from warehouse.sites.models import Site
 from warehouse.workforce.models import Shift
 
@@ -32,18 +32,10 @@ class _Listed(Aggregate):
 
 
 class Ledger:
+    """It keeps no frame that it has read, since pages and API views leave it to the garbage collector."""
+
     def __init__(self, site: Site, shifts: QuerySet[Shift]) -> None:
-        self.site, self.shifts, self._parts = site, shifts, dict[Part, tuple[pl.LazyFrame, np.ndarray]]()
-
-    @cached_property
-    def totals(self) -> pl.DataFrame:
-        """A row for each shift."""
-        return self.read(TOTALS)
-
-    @cached_property
-    def tallies(self) -> pl.DataFrame:
-        """A row for each shift's jobs of one type in one zone, or one of nulls for a shift without jobs."""
-        return self.read(TALLIES)
+        self.site, self.shifts, self._parts = site, shifts, dict[Part, tuple[pl.LazyFrame, pl.Series]]()
 
     @cached_property
     def stale(self) -> int:
@@ -58,14 +50,14 @@ class Ledger:
         return pl.Series("stamp", np.fromstring(self._chosen["stamps"] or "", np.int64, sep=","))
 
     def read(self, part: Part, columns: Collection[str] = ()) -> pl.DataFrame:
-        """All columns, or the sooner those named. The order is fixed, so that sums of floats always come out alike."""
+        """All columns, or the sooner those named."""
         if part not in self._parts:
             self._parts[part] = self._gathered(part)
-        rows, order = self._parts[part]
-        return (rows.select(*dict.fromkeys(columns)) if columns else rows).collect(engine="in-memory")[order]
+        rows, chosen = self._parts[part]
+        return (rows.select(*dict.fromkeys(columns)) if columns else rows).collect(engine="in-memory").filter(chosen)
 
-    def _gathered(self, part: Part) -> tuple[pl.LazyFrame, np.ndarray]:
-        """Rows, and the places of the chosen ones among them. A filter would be worked out anew for each week."""
+    def _gathered(self, part: Part) -> tuple[pl.LazyFrame, pl.Series]:
+        """Rows, and which of them are chosen. A lazy filter would be worked out anew for each week."""
         copied = self._copied(part)
         stamps = copied.select("stamp").collect(engine="in-memory")["stamp"]
         ids = (self.stamps.filter(~self.stamps.is_in(stamps.implode())) // EDITIONS).to_list()
@@ -73,14 +65,13 @@ class Ledger:
             part.fetch(self.site, Shift.objects.filter(pk__in=ids[first : first + IDS_AT_ONCE]))
             for first in range(0, len(ids), IDS_AT_ONCE)
         ]
-        every = np.concatenate([stamps, *(each["stamp"] for each in fetched)])
-        places = np.r_[stamps.is_in(self.stamps.implode()).arg_true(), len(stamps) : len(every)]
-        return pl.concat([copied, *(each.lazy() for each in fetched)]), places[every[places].argsort(kind="stable")]
+        chosen = stamps.is_in(self.stamps.implode()).extend_constant(True, sum(map(len, fetched)))
+        return pl.concat([copied, *(each.lazy() for each in fetched)]), chosen
 
     def _copied(self, part: Part) -> pl.LazyFrame:
         if len(self.stamps) > FEW_SHIFTS:
             weeks = LedgerWeek.objects.filter(site=self.site, part=part.name, basis=part.basis(self.site))
-            weeks = weeks.filter(week__range=(self._chosen["first"], self._chosen["last"]))
+            weeks = weeks.filter(week__range=(self._chosen["first"], self._chosen["last"])).order_by("week")
             if files := [bytes(each.data) for each in weeks if each.is_sound()]:
                 return pl.scan_parquet(files)
         return pl.LazyFrame(schema=part.schema(self.site))

@@ -10,6 +10,7 @@ import polars as pl
 from django.db.models import F, QuerySet
 
 from analytics.ledger.groups import Row, key_of, named
+from analytics.ledger.parts import TOTALS
 from analytics.ledger.reading import Ledger
 from analytics.workload.models import TIMED, Source
 from analytics.workload.states import State, state_of
@@ -60,12 +61,17 @@ class Report:
         return map(self._shift_row, self._shifts().iterator()) if self.group_by == "shift" else iter(self[:])
 
     def total(self) -> Row:
-        return self._group_figures(self.ledger.totals.select(**_sums()).row(0, named=True))
+        return self._group_figures(self._totals().select(**_sums()).row(0, named=True))
 
     @cached_property
     def _groups(self) -> list[tuple[Row, Row]]:
-        sums = self.ledger.totals.group_by(key_of(self.group_by)).agg(**_sums())
+        sums = self._totals(key := key_of(self.group_by)).group_by(key).agg(**_sums())
         return named(self.site, self.group_by, sums.to_dicts())
+
+    def _totals(self, *keys: str) -> pl.DataFrame:
+        return self.ledger.read(
+            TOTALS, [*keys, *(name for each in _sums().values() for name in each.meta.root_names())]
+        )
 
     def _shifts(self) -> QuerySet[Shift, Row]:
         results = ("independent_error_m", "coverage", "reliable", "noise_m", "rate_hz", "source", "phone_version")

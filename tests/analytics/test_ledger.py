@@ -32,7 +32,8 @@ def site(depot):
 
 def as_in_the_database(site, shifts):
     return all(
-        Ledger(site, shifts).read(part).equals(part.fetch(site, shifts).sort("stamp")) for part in (TOTALS, TALLIES)
+        Ledger(site, shifts).read(part).sort("stamp").equals(part.fetch(site, shifts).sort("stamp"))
+        for part in (TOTALS, TALLIES)
     )
 
 
@@ -64,13 +65,13 @@ CHANGES = {
 
 @pytest.mark.parametrize("change", CHANGES)
 def test_change_shows_at_once_and_is_copied_by_the_next_analysis(depot, site, change, monkeypatch):
-    before = Ledger(site, site.shifts.all()).totals.drop("stamp")
+    before = Ledger(site, site.shifts.all()).read(TOTALS).sort("stamp").drop("stamp")
     CHANGES[change](depot)
     assert as_in_the_database(site, site.shifts.all())
     depot.analyse()
     assert as_in_the_database(site, site.shifts.all())
     monkeypatch.delattr(Part, "fetch")
-    assert not Ledger(site, site.shifts.all()).totals.drop("stamp").equals(before)
+    assert not Ledger(site, site.shifts.all()).read(TOTALS).sort("stamp").drop("stamp").equals(before)
 
 
 def test_week_yields_only_the_chosen_shifts(site):

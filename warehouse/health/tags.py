@@ -15,7 +15,7 @@ from warehouse.sites.access import Viewer
 from warehouse.traces import activity, minutes
 from warehouse.traces.models import Tag, TagHour, WrongClock
 from warehouse.workforce.models import Shift, overlapping
-from warehouse.workforce.wearing import assignments_during
+from warehouse.workforce.wearing import assignments_during, stints
 
 WINDOW, CLOCK_KEPT = timedelta(days=1), timedelta(days=7)
 FROZEN_MIN, REST_MIN, SLEEP_MIN, UNASSIGNED_MIN = 60, 240, 10, 12
@@ -64,9 +64,9 @@ def _flagged(flags: list[str], clock: WrongClock | None) -> dict[str, Any]:
 def _wearing(viewer: Viewer, window: Period) -> tuple[dict[int, list[Period]], dict[int, datetime]]:
     """Per tag, when somebody had it, and until when it was last worn on a shift."""
     held, due, shifts = defaultdict(list), dict[int, datetime](), defaultdict(list)
-    for worker_id, start, end in viewer.sees(Shift).filter(overlapping(window)).values_list("worker", "start", "end"):
-        shifts[worker_id].append(Period.between(start, end) & window)
-    for each in assignments_during(window).filter(site=viewer.site).only("start", "end", "tag", "worker"):
+    for each in stints(viewer.sees(Shift).filter(overlapping(window))):
+        shifts[each.worker_id].append(each.period & window)
+    for each in stints(assignments_during(window).filter(site=viewer.site)):
         held[each.tag_id].append(each.period)
         for worn in filter(None, (shift & each.period for shift in shifts[each.worker_id])):
             due[each.tag_id] = (

@@ -20,7 +20,7 @@ from warehouse.workforce import breaks, corrections
 from warehouse.workforce.changes import assign_tag, changing
 from warehouse.workforce.inference import MIN_REST
 from warehouse.workforce.models import IN_FORCE, Assignment, Dismissal, Shift, Worker, overlapping
-from warehouse.workforce.wearing import assignments_during, worn_tags
+from warehouse.workforce.wearing import Stint, assignments_during, stints, worn_tags
 
 MIN_LENGTH = timedelta(minutes=12)  # people put their tag on a little before the shift
 MIN_MOVING_S = 300
@@ -73,7 +73,7 @@ def uncounted(viewer: Viewer, first: date, last: date) -> list[Uncounted]:
     for tag_id, tag in tags.items():
         edges = [
             *(dock.end for dock in docks[tag_id]),
-            *(edge for each in crew.held[tag_id] for edge in (each.start, each.end)),
+            *(edge for each in crew.held[tag_id] for edge in (each.period.start, each.period.end)),
         ]
         for part in (piece for whole in parts[tag_id] for piece in whole.split(edges)):
             moves = [each & part for each in moving[tag_id] if each & part]
@@ -100,18 +100,18 @@ def uncounted(viewer: Viewer, first: date, last: date) -> list[Uncounted]:
 class _Crew:
     def __init__(self, site: Site, period: Period) -> None:
         self._workers = site.workers.in_bulk()
-        self.held: dict[int, list[Assignment]] = defaultdict(list)
+        self.held: dict[int, list[Stint]] = defaultdict(list)
         self.counted: dict[int, list[Period]] = defaultdict(list)
         self.dismissed: dict[int | None, list[Period]] = defaultdict(list)  # by worker
-        self._worn_in: dict[int, list[tuple[Shift, Period]]] = defaultdict(list)
-        self._shifts: dict[int, list[Shift]] = defaultdict(list)
-        self._tagless: list[tuple[Shift, Period]] = []
+        self._worn_in: dict[int, list[tuple[Stint, Period]]] = defaultdict(list)
+        self._shifts: dict[int, list[Stint]] = defaultdict(list)
+        self._tagless: list[tuple[Stint, Period]] = []
         by_worker = defaultdict(list)
-        for assignment in assignments_during(period).filter(site=site).only("start", "end", "tag", "worker"):
+        for assignment in stints(assignments_during(period).filter(site=site)):
             by_worker[assignment.worker_id].append(assignment)
             self.held[assignment.tag_id].append(assignment)
         worn = {worker_id: worn_tags(own, period) for worker_id, own in by_worker.items()}
-        for shift in site.shifts.filter(overlapping(period)).only("start", "end", "site", "worker"):
+        for shift in stints(site.shifts.filter(overlapping(period))):
             self._shifts[shift.worker_id].append(shift)
             hours = shift.period
             own = [
@@ -147,7 +147,7 @@ class _Crew:
             if gap.length <= within and (holder or not any(gap.start <= dock.end <= gap.end for dock in docks))
         ]
         gaps = [(gap, shift) for gap, shift in gaps if not self._workers[shift.worker_id].is_stand_in]
-        return min(gaps, key=lambda each: each[0].length)[1] if gaps else None
+        return _unread(min(gaps, key=lambda each: each[0].length)[1]) if gaps else None
 
     def by_phone(self, recordings: Iterable[Recording]) -> Iterator[Uncounted]:
         """A recording of a shift that runs on beyond it, where no tag tells the same."""
@@ -156,14 +156,14 @@ class _Crew:
             assert whole
             tagged = [each.period for held in self.held.values() for each in held if each.worker_id == record.worker_id]
             for part in whole.without([*(shift.period for shift in own), *tagged, *self.dismissed[record.worker_id]]):
-                beside = [shift for shift in own if part.start == shift.end or part.end == shift.start]
+                beside = [shift for shift in own if part.start == shift.period.end or part.end == shift.period.start]
                 if part.length >= MIN_LENGTH and beside:
-                    yield Uncounted(None, part, None, beside[0])
+                    yield Uncounted(None, part, None, _unread(beside[0]))
 
     def suggest(self, unclaimed: list[Uncounted]) -> None:
         """Someone is the likely wearer only if they alone fit this tag, and this tag alone fits them."""
         fits = [list(self._fitting(each.period)) for each in unclaimed]
-        wanted: dict[Shift, list[Period]] = defaultdict(list)
+        wanted: dict[Stint, list[Period]] = defaultdict(list)
         for each, own in zip(unclaimed, fits, strict=True):
             each.candidates = [self._workers[shift.worker_id] for _, shift in sorted(own, key=lambda fit: -fit[0])]
             for _, shift in own:
@@ -175,10 +175,15 @@ class _Crew:
             if holder := next((one.worker_id for one in held if one.period & each.period), None):
                 each.likely, each.candidates = self._workers[holder], []
 
-    def _fitting(self, period: Period) -> Iterator[tuple[float, Shift]]:
+    def _fitting(self, period: Period) -> Iterator[tuple[float, Stint]]:
         for shift, free in self._tagless:
             if (shared := (free & period).length) >= LIKELY_OVERLAP * period.length:
                 yield shared / Period.around([free, period]).length, shift
+
+
+def _unread(shift: Stint) -> Shift:
+    """Only those that are found, and that the viewer sees, are read whole."""
+    return Shift(pk=shift.pk, start=shift.period.start)
 
 
 def accept_overtime(shift: Shift, period: Period, user: Any = None) -> None:

@@ -2,26 +2,41 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import groupby
+from typing import NamedTuple
 
-from django.db.models import F, QuerySet
+from django.db.models import F, QuerySet, Value
 
 from warehouse.periods import ALWAYS, EPOCH, Period
 from warehouse.traces import activity
 from warehouse.traces.models import TagHour
-from warehouse.workforce.models import IN_FORCE, Assignment, overlapping
+from warehouse.workforce.models import IN_FORCE, Assignment, Shift, overlapping
 
 # Per worker or tag id, the times at which something changed.
 Changes = dict[int, list[Period]]
 
 
-def worn_tags(assignments: Iterable[Assignment], period: Period) -> list[tuple[int, Period]]:
+class Stint(NamedTuple):
+    """A shift or an assignment, of which thousands are read several times sooner like this. A shift's tag is 0."""
+
+    pk: int
+    worker_id: int
+    tag_id: int
+    period: Period
+
+
+def stints(rows: QuerySet[Assignment] | QuerySet[Shift]) -> Iterator[Stint]:
+    values = rows.values_list("pk", "worker", "tag" if rows.model is Assignment else Value(0), "start", "end")
+    return (Stint(pk, worker_id, tag_id, Period(start, end)) for pk, worker_id, tag_id, start, end in values)
+
+
+def worn_tags(assignments: Iterable[Assignment | Stint], period: Period) -> list[tuple[int, Period]]:
     """One worker's tag ids over the period, in time order. Of two at once, the later hand-out counts."""
     worn: list[tuple[int, Period]] = []
     later: list[Period] = []
-    for assignment in sorted(assignments, key=lambda each: (each.start, each.pk), reverse=True):
+    for assignment in sorted(assignments, key=lambda each: (each.period.start, each.pk), reverse=True):
         if shared := assignment.period & period:
             overlapped = later[bisect_right(later, EPOCH - shared.end, key=lambda other: EPOCH - other.start) :]
             worn += [(assignment.tag_id, part) for part in shared.without(overlapped)]
