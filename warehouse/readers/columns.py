@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import polars as pl
 
-from warehouse.readers.problems import BadFile
+from warehouse.readers.problems import OpenChoice
 
 UNIT_SPELLINGS = {
     "m": "m|met(?:re|er)s?",
@@ -144,5 +144,5 @@ def one_each(matches: dict[str, list[Column]]) -> dict[str, Column]:
     for name, columns in matches.items():
         if len(columns) > 1:
             both = " and ".join(f"“{column.header}”" for column in columns[:2])
-            raise BadFile(f"The columns {both} could both be {name}. Say which it is.")
+            raise OpenChoice(f"The columns {both} could both be {name}. Say which it is.", option=f"columns.{name}")
     return {name: columns[0] for name, columns in matches.items()}

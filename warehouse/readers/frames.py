@@ -31,10 +31,15 @@ def _projected(rows: pl.DataFrame, options: ReadOptions) -> tuple[pl.Expr, pl.Ex
     middle = rows.select(pl.col("x", "y").median()).row(0)
     where = f"{middle[0]:.5f},{middle[1]:.5f}"
     if not options.origin:
-        raise OpenChoice(f"The positions are longitudes and latitudes. Give the origin of the floor, such as {where}.")
+        raise OpenChoice(
+            f"The positions are longitudes and latitudes. Give the origin of the floor, such as {where}.",
+            option="origin",
+        )
     longitude, latitude = origin_of(options.origin)
     if max(abs(middle[0] - longitude), abs(middle[1] - latitude)) > MAX_FROM_ORIGIN_DEG:
-        raise OpenChoice(f"The positions lie around {where}, far from the origin. Give its longitude first.")
+        raise OpenChoice(
+            f"The positions lie around {where}, far from the origin. Give its longitude first.", option="origin"
+        )
     sine, own = math.sin(math.radians(latitude)), pl.col("y").radians()
     across_m = EQUATOR_M / math.sqrt(1 - ECCENTRICITY_2 * sine**2)
     along_m = across_m * (1 - ECCENTRICITY_2) / (1 - ECCENTRICITY_2 * sine**2)

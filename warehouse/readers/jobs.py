@@ -73,7 +73,8 @@ def read_jobs(file: IO[bytes], options: ReadOptions) -> tuple[pl.DataFrame, Tabl
     dated = [header for header in table.unused_headers if re.search(TIMELIKE, header)]
     if "time" not in rows and "time" not in options.columns and dated:
         raise OpenChoice(
-            f"Is “{dated[0]}” the time of confirmation? Say which column is the time, or that none is and all are open."
+            f"Is “{dated[0]}” the time of confirmation? Say which column is, or that none is and all are open.",
+            option="columns.time",
         )
     rows = rows.with_columns(pl.lit(None, pl.String).alias(field.name) for field in FIELDS if field.name not in rows)
     rows = rows.with_columns(pl.col("worker").fill_null(options.worker))

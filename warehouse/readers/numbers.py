@@ -49,5 +49,6 @@ class Numbers:
             return False
         raise OpenChoice(
             f"In “{cells.filter(decimal)[0]}” the comma could mark decimals or thousands. "
-            "Choose the decimal mark (point or comma)."
+            "Choose the decimal mark (point or comma).",
+            option="decimal",
         )

@@ -1,7 +1,7 @@
 """What can be wrong with a file, or with some of its rows."""
 
 from collections.abc import Collection
-from typing import TypedDict
+from typing import Self, TypedDict
 
 import polars as pl
 
@@ -9,11 +9,34 @@ EXAMPLE_ROWS, MOST_LISTED = 5, 100_000
 
 
 class BadFile(ValueError):
-    """The file cannot be read without guessing. The text says why and how to mend it."""
+    """The file cannot be read without guessing. The text says why and how to mend it.
+
+    `option` names the reading option that may mend it, such as `unit`, or `columns.time` for the column of a field.
+    """
+
+    def __init__(self, text: str, *, option: str = "") -> None:
+        super().__init__(text)
+        self.option = option
+
+    def within(self, part_name: str) -> Self:
+        """The same problem, said of one member of an archive or one sheet of a workbook."""
+        return type(self)(f"{part_name}: {self}", option=self.option)
 
 
 class OpenChoice(BadFile):
     """The data may be sound, and can be read once the user has made the choice that the text asks for."""
+
+
+class NotATable(BadFile):
+    """The file is empty, or is something else, such as an image."""
+
+
+class NoHeader(BadFile):
+    """No row, and no record's keys, name the required columns."""
+
+
+class NothingUsable(BadFile):
+    """There are no rows, or each one was rejected."""
 
 
 class Rejection(TypedDict):
@@ -59,11 +82,11 @@ class Rejections:
         """`row` and `reason`, of the first that were rejected."""
         return pl.concat(self._listed).unique("row", keep="first").sort("row")
 
-    def nothing_usable(self) -> BadFile:
+    def nothing_usable(self) -> NothingUsable:
         if not self.reasons:
-            return BadFile("There are no rows below the header. Export the data again.")
+            return NothingUsable("There are no rows below the header. Export the data again.")
         commonest = self.reasons[0]
-        return BadFile(f"No row can be used. In row {commonest['rows'][0]}, {commonest['reason']}.")
+        return NothingUsable(f"No row can be used. In row {commonest['rows'][0]}, {commonest['reason']}.")
 
 
 def some_of(names: Collection[str], most: int = 8) -> str:

@@ -13,17 +13,13 @@ from warehouse.readers.columns import Column, Dialect, Field, match_columns, one
 from warehouse.readers.containers import Part, parts_of
 from warehouse.readers.numbers import Numbers
 from warehouse.readers.options import ReadOptions
-from warehouse.readers.problems import BadFile, Rejections, some_of
+from warehouse.readers.problems import BadFile, NoHeader, NotATable, Rejections, some_of
 from warehouse.readers.sheets import Sheet, sheet_of
 from warehouse.readers.sheets.base import Head
 
 MAX_NAME_CHARS = 100
 TOTAL = r"(?i)^((grand )?totals?|summe|gesamt):?$|^```$"
 NUMBER = r"(?i)[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|nan|none|null"
-
-
-class NoHeader(BadFile):
-    """No row names the columns."""
 
 
 @dataclass(frozen=True)
@@ -148,13 +144,9 @@ class Table:
                 if len(self._parts) == 1:
                     raise
                 # Leaving out a table that cannot be read would lose its rows unseen.
-                if (
-                    not isinstance(problem, NoHeader)
-                    and "is empty" not in str(problem)
-                    and "not a table" not in str(problem)
-                ):
-                    raise BadFile(f"{name}: {problem}") from problem
-                problems.append(f"{name}: {problem}")
+                if not isinstance(problem, NoHeader | NotATable):
+                    raise problem.within(name) from problem
+                problems.append(problem.within(name))
                 self.skipped.append(name)
                 continue
             if first and _form(found) != _form(first):
@@ -162,7 +154,8 @@ class Table:
             first = first or found
             yield found
         if not first:
-            raise NoHeader(max(problems, key=lambda text: "no column" in text, default="The archive has no file."))
+            problems.sort(key=lambda problem: isinstance(problem, NotATable))
+            raise problems[0] if problems else NotATable("The archive has no file.")
 
     def _header_of(self, name: str, sheet: Sheet) -> _Found:
         attempts = []
@@ -177,7 +170,7 @@ class Table:
                 return _Found(name, sheet, head, one_each(matches), dialect)
             attempts.append((len(missing), head.row, -len(head.cells), head.separator.join(head.cells), missing))
         if not attempts or not any(line for *_, line, _ in attempts):
-            raise NoHeader("The file is empty. Export the data again.")
+            raise NotATable("The file is empty. Export the data again.")
         _, row, _, line, missing = min(attempts)
         shown = textwrap.shorten("".join(filter(str.isprintable, line.expandtabs(1)))[:150], 160)
         wanted = some_of(
@@ -185,7 +178,8 @@ class Table:
         )
         raise NoHeader(
             f"There is no column for {wanted}. {f'Row {row} reads' if row else 'Its keys are'} “{shown}”. "
-            "Say which column holds it, or give the file a header row that names it."
+            "Say which column holds it, or give the file a header row that names it.",
+            option=f"columns.{missing[0]}",
         )
 
 

@@ -40,7 +40,9 @@ class Clock:
         if named := ZONE_IN_HEADER.search(column.header):
             own = {datetime(2026, month, 1, tzinfo=ZoneInfo(self._zone)).tzname() for month in (1, 7)}
             if named[0] not in own:
-                raise OpenChoice(f"“{column.header}” names another time zone than {self._zone}. Choose that zone.")
+                raise OpenChoice(
+                    f"“{column.header}” names another time zone than {self._zone}. Choose that zone.", option="timezone"
+                )
         self.date_order = options.date_order
         self._numbers = numbers
         self._dense = dense
@@ -156,7 +158,8 @@ class Clock:
         elif not undecided.is_empty():
             raise OpenChoice(
                 f"The date in “{undecided['cell'][0]}” could be day first or month first. "
-                "Choose the date order (dmy or mdy), or write dates as 2026-12-31."
+                "Choose the date order (dmy or mdy), or write dates as 2026-12-31.",
+                option="date_order",
             )
 
     def _to_utc(self, clock: pl.DataFrame) -> pl.DataFrame:

@@ -33,6 +33,7 @@ class Preview:
     fields: list[str]
     headers: list[str]
     error: str = ""
+    asks_for: str = ""  # the option that may mend the error
     format: str = ""
     columns: dict[str, str] = field(default_factory=dict)
     unit: str = ""
@@ -71,6 +72,7 @@ def preview(site: Site, kind: str, file: IO[bytes], name: str, given: Mapping[st
     except BadFile as error:
         matches = match_columns(found.headers, fields, options.columns)
         found.error, found.columns = str(error), {key: own[0].header for key, own in matches.items() if not own[1:]}
+        found.asks_for = error.option
         return found
     if table:
         found.headers, found.columns = (

@@ -9,7 +9,7 @@ from typing import IO, Any
 import ijson
 import polars as pl
 
-from warehouse.readers.problems import BadFile
+from warehouse.readers.problems import BadFile, NothingUsable
 from warehouse.readers.sheets.base import MAX_COLUMNS, Head, Sheet
 from warehouse.readers.sheets.text import Text
 
@@ -38,7 +38,7 @@ class Records(Sheet):
         sample = list(islice(self._records(), SAMPLE_RECORDS))
         keys = [key for key in dict.fromkeys(chain.from_iterable(sample)) if key != FLAW]
         if sample and not keys:
-            raise BadFile(f"No record can be used. In the first, {sample[0].get(FLAW, 'there is nothing')}.")
+            raise NothingUsable(f"No record can be used. In the first, {sample[0].get(FLAW, 'there is nothing')}.")
         return [Head(0, [*map(_text, keys[:MAX_COLUMNS])])]
 
     def batches(self, head: Head, wanted: Sequence[int]) -> Iterator[pl.DataFrame]:
