@@ -12,9 +12,12 @@ from warehouse.readers.problems import OpenChoice
 
 UNIT_SPELLINGS = {
     "m": "m|met(?:re|er)s?",
+    "dm": "dm|decimet(?:re|er)s?",
     "cm": "cm|centimet(?:re|er)s?",
     "mm": "mm|millimet(?:re|er)s?",
     "ft": "ft|feet",
+    # A bare “in” is a unit only after a length, so that “Check In” keeps its name.
+    "in": r"inch(?:es)?|(?:(?<=\b[xyz] )|(?<=\b[xy]\d )|(?<=length )|(?<=range ))in",
     "mps2": "m s ?2|ms ?2|mps2|m s s",
     "g": "g",
     "mps": "m s|mps",

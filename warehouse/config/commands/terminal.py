@@ -11,13 +11,14 @@ from zoneinfo import available_timezones
 
 import click
 
+from warehouse.config.commands.piped import InputFile
 from warehouse.config.startup import prepare_database, start_django
 from warehouse.readers.options import DATE_ORDERS, DECIMALS, FLIPS, METRES_PER_UNIT, origin_of
 
 if TYPE_CHECKING:
     from warehouse.sites.models import Site
 
-FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+FILE = InputFile()
 site_option = click.option("--site", "code", required=True, metavar="CODE", help="The site's code.")
 
 

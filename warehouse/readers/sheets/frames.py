@@ -3,11 +3,10 @@
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import polars as pl
 
+from warehouse.files.temporary import TemporaryFolder
 from warehouse.readers.containers import Part
 from warehouse.readers.problems import BadFile
 from warehouse.readers.sheets.base import BATCH_ROWS, MAX_COLUMNS, MAX_ROWS_ABOVE_HEADER, Head, Sheet
@@ -35,8 +34,8 @@ class Worksheet(Sheet):
 
 class Parquet(Sheet):
     def __init__(self, part: Part) -> None:
-        self._folder = TemporaryDirectory(prefix="footwork-")
-        with (path := Path(self._folder.name) / "table.parquet").open("wb") as copy:
+        self._folder = TemporaryFolder()
+        with (path := self._folder.path / "table.parquet").open("wb") as copy:
             shutil.copyfileobj(part.open(), copy)
         with _reading():
             self._rows = pl.scan_parquet(path, glob=False)

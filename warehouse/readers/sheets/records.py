@@ -32,17 +32,17 @@ class Records(Sheet):
     has_fixed_header = False
 
     def __init__(self, records: Callable[[], Iterator[Record]]) -> None:
-        self._records = records
+        self.records = records
 
     def heads(self) -> list[Head]:
-        sample = list(islice(self._records(), SAMPLE_RECORDS))
+        sample = list(islice(self.records(), SAMPLE_RECORDS))
         keys = [key for key in dict.fromkeys(chain.from_iterable(sample)) if key != FLAW]
         if sample and not keys:
             raise NothingUsable(f"No record can be used. In the first, {sample[0].get(FLAW, 'there is nothing')}.")
         return [Head(0, [*map(_text, keys[:MAX_COLUMNS])])]
 
     def batches(self, head: Head, wanted: Sequence[int]) -> Iterator[pl.DataFrame]:
-        records, keys = self._records(), {str(index): head.cells[index] for index in wanted} | {"flaw": FLAW}
+        records, keys = self.records(), {str(index): head.cells[index] for index in wanted} | {"flaw": FLAW}
         while some := list(islice(records, BATCH_RECORDS)):
             columns = {
                 name: [None if (value := record.get(key)) is None else _text(value) for record in some]
