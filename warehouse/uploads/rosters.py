@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import IO, Any, TypeVar
 
-from django.db.models import Exists, OuterRef, Q, Subquery, Value
+from django.db.models import OuterRef, Q, Subquery, Value
 from django.db.models.functions import Coalesce
 
 from warehouse.periods import ALWAYS, Period
@@ -16,10 +16,11 @@ from warehouse.sites.models import Site
 from warehouse.traces.models import Tag
 from warehouse.uploads.importers import Importer
 from warehouse.workforce import breaks
-from warehouse.workforce.changes import add_assignments, names_changed, remove_assignments, settle_around
+from warehouse.workforce.changes import add_assignments, names_changed, remove_assignments
 from warehouse.workforce.models import Assignment, JobRole, RosterEntry, Shift, Team, Worker, overlapping
 from warehouse.workforce.naming import BY_BADGE, BY_ID, Names
 from warehouse.workforce.people import forget_unmentioned_workers
+from warehouse.workforce.roster import settle_roster
 from warehouse.workforce.shifts import inputs_changed
 from warehouse.workforce.stand_ins import delete_workers
 from warehouse.workforce.wearing import Changes, assignments_during
@@ -135,17 +136,9 @@ class RosterImporter(AssignmentImporter):
         teams.filter(workers=None, shifts=None, roster_entries=None, postings=None).delete()
 
     def _follow_roster(self, worker_ids: list[int], around: Period, *changes: Changes) -> None:
-        entries = RosterEntry.objects.filter(overlapping(around), worker__in=worker_ids)
-        later = RosterEntry.objects.filter(
-            worker=OuterRef("worker"),
-            upload__gt=OuterRef("upload"),
-            start__lt=OuterRef("end"),
-            end__gt=OuterRef("start"),
-        )
-        entries.update(superseded=Exists(later))
-        settled = settle_around(Assignment.objects.filter(roster_entry__in=entries))
+        settled = settle_roster(worker_ids, around)
         _adopt_names_and_teams(worker_ids)
-        inputs_changed(self.site, settled, *changes, rostered={pk: [around] for pk in worker_ids})
+        inputs_changed(self.site, *settled, *changes, rostered={pk: [around] for pk in worker_ids})
 
 
 def _current_rows(worker_ids: list[int], around: Period) -> set[Span]:

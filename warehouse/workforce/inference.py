@@ -35,7 +35,7 @@ def infer_shifts(
         (-((slot & stretch).length / Period.around([slot, stretch]).length), rank, slot, stretch)
         for stretch, endless in parts
         if endless or _follows_pattern(stretch, patterns, site)
-        for rank, slot in _slots(patterns, stretch, site)
+        for rank, slot in occurrences(patterns, stretch, site)
     ]
     taken, shifts, explained = list(rostered), [], set()
     for _, _, slot, stretch in sorted(candidates):
@@ -57,7 +57,7 @@ def infer_shifts(
 def namesake(start: datetime, patterns: Sequence[ShiftPattern], site: Site) -> ShiftPattern | None:
     nearby = [
         (abs(slot.start - start), rank)
-        for rank, slot in _slots(patterns, Period(start, start).padded(NAMESAKE_WITHIN), site)
+        for rank, slot in occurrences(patterns, Period(start, start).padded(NAMESAKE_WITHIN), site)
         if abs(slot.start - start) <= NAMESAKE_WITHIN
     ]
     return patterns[min(nearby)[1]] if nearby else None
@@ -76,7 +76,7 @@ def _without_blips(heard: Iterable[Period], rostered: Sequence[Period]) -> list[
 
 
 def _follows_pattern(stretch: Period, patterns: Sequence[ShiftPattern], site: Site) -> bool:
-    slots = (slot for _, slot in _slots(patterns, stretch, site))
+    slots = (slot for _, slot in occurrences(patterns, stretch, site))
     fitting = [slot for slot in slots if (slot & stretch).length >= min(slot.length, stretch.length) / 2]
     return sum((part.length for part in stretch.without(fitting)), timedelta()) <= stretch.length * MAX_OUTSIDE_PATTERN
 
@@ -93,7 +93,7 @@ def _cut_if_endless(stretch: Period, site: Site) -> Iterator[Period]:
         stretch = Period(today.end, stretch.end)
 
 
-def _slots(patterns: Sequence[ShiftPattern], period: Period, site: Site) -> Iterator[tuple[int, Period]]:
+def occurrences(patterns: Sequence[ShiftPattern], period: Period, site: Site) -> Iterator[tuple[int, Period]]:
     """Each occurrence of a pattern that touches the period, with the pattern's place in the list."""
     day, last_day = site.local_date(period.start) - DAY, site.local_date(period.end)
     while day <= last_day:

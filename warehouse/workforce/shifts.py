@@ -15,6 +15,7 @@ from warehouse.traces import activity
 from warehouse.traces.models import TagHour
 from warehouse.workforce import breaks
 from warehouse.workforce.inference import REACH, infer_shifts, namesake, part_of_day
+from warehouse.workforce.joining import first_given_place, rostered_shifts
 from warehouse.workforce.models import (
     PLACE,
     Assignment,
@@ -84,8 +85,11 @@ def _refresh(site: Site, workers: list[Worker], patterns: Sequence[ShiftPattern]
 
     pairs: list[tuple[Shift | None, Shift | None]] = []
     for worker in workers:
-        given, claimed = _given(corrections[worker.pk], entries[worker.pk])
         frozen = [each.period for each in existing[worker.pk] if each.frozen]
+        replaced = [period for each in corrections[worker.pk] for period in each.claimed]
+        given = _corrected(corrections[worker.pk], entries[worker.pk])
+        given += rostered_shifts(entries[worker.pk], [*replaced, *frozen], patterns, site)
+        claimed = [*replaced, *(each.period for each in (*entries[worker.pk], *given))]
         active = [*_while_worn(in_use, worn_tags(assignments[worker.pk], context))]
         active += filter(None, (each.period for each in recordings[worker.pk]))
         given += [
@@ -109,26 +113,16 @@ def _refresh(site: Site, workers: list[Worker], patterns: Sequence[ShiftPattern]
     _apply(pairs)
 
 
-def _given(corrections: list[Correction], entries: list[RosterEntry]) -> tuple[list[Shift], list[Period]]:
-    """The shifts that corrections and the roster give, and all the time in which no other is to be inferred."""
-    replaced = [period for each in corrections for period in each.claimed]
+def _corrected(corrections: list[Correction], entries: list[RosterEntry]) -> list[Shift]:
     shifts: list[Shift] = []
-    corrected = [each for each in corrections if not each.cancelled]
-    standing = [each for each in entries if not any(each.period & other for other in replaced)]
-    rows: list[Correction | RosterEntry] = [*corrected, *standing]
-    for row in rows:
-        basis = Shift.Basis.CORRECTED if isinstance(row, Correction) else Shift.Basis.ROSTER
+    for row in corrections:
         # Two can overlap once their workers are merged.
-        if not any(row.period & other.period for other in (*shifts[: len(corrected)], *shifts[-1:])):
-            place = {name: getattr(row, name) for name in PLACE}
-            if isinstance(row, Correction):
-                rostered = [each for each in entries if any(each.period & other for other in row.claimed)]
-                place = {
-                    name: next(filter(None, (getattr(each, name) for each in (row, *rostered))), place[name])
-                    for name in PLACE
-                }
-            shifts.append(Shift(start=row.start, end=row.end, basis=basis.value, breaks=row.breaks, **place))
-    return shifts, [*replaced, *(each.period for each in entries)]
+        if not row.cancelled and not any(row.period & other.period for other in shifts):
+            rostered = [each for each in entries if any(each.period & other for other in row.claimed)]
+            place = first_given_place([row, *rostered])
+            basis = Shift.Basis.CORRECTED.value
+            shifts.append(Shift(start=row.start, end=row.end, basis=basis, breaks=row.breaks, **place))
+    return shifts
 
 
 def _completed(shift: Shift, worker: Worker, patterns: Sequence[ShiftPattern], site: Site) -> Shift:

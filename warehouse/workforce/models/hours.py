@@ -83,7 +83,17 @@ def overlapping(period: Period) -> Q:
 
 
 class RosterEntry(Dated, Placed):
-    """A row of a roster. A later roster's overlapping row supersedes it, until that one is undone."""
+    """A row of a roster. A later roster's overlapping row supersedes it, until that one is undone.
+
+    Only a row of hours is ever in force. The other kinds are marked as superseded.
+    """
+
+    class Kind(models.TextChoices):
+        HOURS = "hours"
+        ABSENCE = "absence"  # withdraws the rows of earlier uploads that start within it
+        PUNCH_IN = "in"  # the last of its file, whose other punch may be in the next
+        PUNCH_OUT = "out"
+        PUNCHED = "punched"  # hours from a PUNCH_IN up to another file's PUNCH_OUT
 
     site = models.ForeignKey(Site, models.CASCADE, related_name="+")
     upload = models.ForeignKey("uploads.Upload", models.CASCADE, related_name="roster_entries")
@@ -92,6 +102,10 @@ class RosterEntry(Dated, Placed):
     team = models.ForeignKey(Team, models.SET_NULL, null=True, blank=True, related_name="roster_entries")
     breaks = models.JSONField(default=list, blank=True)
     superseded = models.BooleanField(default=False)
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.HOURS)
+    stands_alone = models.BooleanField(
+        default=False, help_text="It was measured as a whole shift, so it joins only newer rows."
+    )
 
     class Meta:
         indexes = [models.Index(fields=["worker", "end"], name="roster_by_worker")]
