@@ -17,6 +17,7 @@ from mlcore.traces.fixes import usable_fixes
 from mlcore.traces.track import track_of
 
 RIDING_SPEED_MPS = 2.5
+MAX_DOUBLED_SHARE = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +29,7 @@ class Estimate(Series):
     rejected: int
     noise_m: float
     rate_hz: float
-    reliable: bool  # whether noise and rate are within the range that the model was checked on
+    reliable: bool  # whether it is of one tag, with noise and a rate that the model was checked on
 
     @cached_property
     def errors(self) -> Errors:
@@ -57,7 +58,8 @@ def estimate(
     if method and method != loaded.name:
         raise ModelError(f"The model is for the method “{loaded.name}”, not “{method}”.")
     fixes = usable_fixes(t_s, xy_m, frame, span_s)
-    start_s, end_s = span_s or (fixes.t_s[[0, -1]] if len(fixes.t_s) else (0, 0))
+    sent_s = np.r_[fixes.t_s[:1], fixes.t_s[-1:], fixes.unplaced_s]
+    start_s, end_s = span_s or ((sent_s.min(), sent_s.max()) if len(sent_s) else (0, 0))
     length = max(0, math.ceil(round((end_s - start_s) / STEP_S, 4)))
 
     status, step_mm, variance_m2 = (np.zeros(length, kind) for kind in (np.uint8, np.uint16, np.float32))
@@ -75,4 +77,4 @@ def estimate(
     step_mm[track.steps] = np.rint(step_m * 1000).clip(0, np.iinfo(np.uint16).max)
     variance_m2[track.steps] = steps.variance_m2 * heard
     reliable = is_validated(track.noise_m, track.rate_hz, steps.variance_m2[heard & ~riding])
-    return found(track.noise_m, track.rate_hz, reliable)
+    return found(track.noise_m, track.rate_hz, reliable and track.doubled_share <= MAX_DOUBLED_SHARE)

@@ -28,3 +28,10 @@ def long_runs(mask: np.ndarray, least: float) -> np.ndarray:
     """The mask without its runs of fewer steps than that."""
     starts, ends = true_runs(mask)
     return covered(len(mask), starts[ends - starts >= least], ends[ends - starts >= least])
+
+
+def members(starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Every index from each start up to its end, and the number of the run that each belongs to."""
+    sizes = ends - starts
+    run = np.repeat(np.arange(len(starts)), sizes)
+    return np.arange(len(run)) + (ends - np.cumsum(sizes))[run], run

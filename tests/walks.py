@@ -37,3 +37,10 @@ def pacing(seconds, hz=0.5):
     """To and fro along an aisle, which a tag on a shelf never does."""
     t_s, xy_m = still(seconds, hz=hz)
     return t_s, xy_m + np.outer(np.abs(t_s % 280 - 140) / 7, [1, 0])
+
+
+def on_arrival(t_s, stall_s, every_s, apart_s):
+    """When fixes arrive, in whole ms, over a link that stalls at the start of each period and then catches up."""
+    since_s, queued_s = (t_s - t_s[0]) % every_s, np.arange(len(t_s)) * apart_s
+    released_s = np.where(since_s < stall_s, (t_s - since_s + stall_s).round(3), t_s)
+    return (np.maximum.accumulate(released_s - queued_s) + queued_s).round(3)

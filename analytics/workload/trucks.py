@@ -8,6 +8,8 @@ import numpy as np
 import polars as pl
 
 from mlcore.distance.trucks import Places
+from mlcore.runs import equal_runs
+from mlcore.traces.fixes import usable_fixes
 from warehouse.periods import HOUR_MS, Period, from_ms, to_ms
 from warehouse.sites.models import Site
 from warehouse.traces import activity, store
@@ -20,9 +22,11 @@ Track = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 def track_of(fixes: pl.DataFrame, floor_ids: dict[str, int]) -> Track:
-    """Times in ms, places in metres, and floor ids."""
+    """Times in ms, places in metres, and floor ids, without placeholders and with backlogs spread out."""
     floors = fixes["floor"].replace_strict(floor_ids, return_dtype=pl.Int32).to_numpy()
-    return fixes["t_ms"].to_numpy(), (fixes["x_mm"].to_numpy() + 1j * fixes["y_mm"].to_numpy()) / 1000, floors
+    xy_m = fixes.select("x_mm", "y_mm").to_numpy() / 1000
+    usable = usable_fixes(fixes["t_ms"].to_numpy() / 1000, xy_m, floors)
+    return np.rint(usable.t_s * 1000).astype(np.int64), usable.at_m, usable.frame
 
 
 def places_of(track: Track, period: Period, steps: int) -> Places:
@@ -55,4 +59,6 @@ class Trucks:
     def _read(self, tag_id: int, hour: int, row_id: int) -> Track:
         """`row_id` changes with the hour's fixes, and so keeps the cache true."""
         fixes = store.read_fixes(tag_id, Period(from_ms(hour * HOUR_MS), from_ms((hour + 1) * HOUR_MS)))
-        return track_of(fixes.filter((pl.col("t_ms") // EVERY_MS).is_first_distinct()), self._site.floor_ids())
+        t_ms, at_m, floors = track_of(fixes, self._site.floor_ids())
+        kept, _ = equal_runs(t_ms // EVERY_MS)
+        return t_ms[kept], at_m[kept], floors[kept]

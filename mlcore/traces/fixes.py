@@ -5,6 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mlcore.traces.backlogs import find_backlogs, measured_times
+from mlcore.traces.ordering import order_of_ties
+from mlcore.traces.placeholders import is_placeholder
+
 MAX_COORDINATE_M = 1e10
 MAX_DAYS = 200  # from the middle of a trace
 MAX_STRAY_SHARE = 0.25
@@ -14,17 +18,19 @@ NEIGHBOURS = 3
 
 @dataclass(frozen=True)
 class Fixes:
-    """In time order, without exact repeats."""
+    """In time order, without exact repeats. `unplaced_s` has the times of the placeholders that were rejected."""
 
     t_s: np.ndarray
     at_m: np.ndarray
     frame: np.ndarray
     rejected: int
+    unplaced_s: np.ndarray
 
 
 def usable_fixes(
     t_s: ArrayLike, xy_m: ArrayLike, frame: ArrayLike | None = None, span_s: tuple[float, float] | None = None
 ) -> Fixes:
+    """The fixes that tell a position, each with the time at which it was most likely measured."""
     times, xy = np.asarray(t_s, float), np.asarray(xy_m, float)
     if not xy.size:
         xy = xy.reshape(0, 2)
@@ -41,12 +47,22 @@ def usable_fixes(
     kept = kept[~is_no_fix(at[kept])]
     rejected = len(times) - len(kept)
 
-    times, at, frames = times[kept], at[kept], frames[kept]
+    times, at = times[kept], at[kept]
     wanted = np.ones(len(times), bool)
     wanted[1:] = (times[1:] != times[:-1]) | (at[1:] != at[:-1])
     if span_s is not None:
         wanted &= (times >= span_s[0]) & (times <= span_s[1])
-    return Fixes(times[wanted], at[wanted], frames[wanted], rejected)
+    if not wanted.all():
+        times, at, kept = times[wanted], at[wanted], kept[wanted]
+
+    if backlogs := find_backlogs(times, at):
+        order = order_of_ties(times, at, kept, backlogs)
+        at, kept = at[order], kept[order]
+        times = measured_times(times, at, backlogs)
+    frames = frames[kept]
+    unplaced = is_placeholder(times, at, frames)
+    placed = ~unplaced if unplaced.any() else slice(None)
+    return Fixes(times[placed], at[placed], frames[placed], rejected + int(unplaced.sum()), times[unplaced])
 
 
 def is_no_fix(at_m: np.ndarray) -> np.ndarray:

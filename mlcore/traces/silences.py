@@ -32,8 +32,10 @@ def longest_bridged_s(heard_s: np.ndarray) -> float:
     return float(np.clip(MISSED_FIXES * usual_step_s, MIN_SILENCE_S, MAX_BRIDGED_S)) + 1e-3
 
 
-def find_silences(heard_s: np.ndarray, bridged_s: float, readings: Readings, noise_m: float) -> Silences:
-    """A tag that falls silent at rest and is next heard in the same place has slept."""
+def find_silences(
+    heard_s: np.ndarray, unplaced_s: np.ndarray, bridged_s: float, readings: Readings, noise_m: float
+) -> Silences:
+    """A tag that falls silent at rest and is next heard in the same place has slept, unless it sent placeholders."""
     before = np.flatnonzero(np.diff(heard_s) > bridged_s)
     start_s, end_s = heard_s[before], heard_s[before + 1]
     following = np.searchsorted(readings.t_s, (start_s + end_s) / 2).clip(1, max(len(readings.t_s) - 1, 1))
@@ -47,6 +49,7 @@ def find_silences(heard_s: np.ndarray, bridged_s: float, readings: Readings, noi
     at_rest = np.abs(last_m[:, 0] - earlier_m) < REST_WITHIN_M + 3 * noise_m
     apart_m = np.abs(last_m[:, :, None] - next_m[:, None, :]).min(axis=(1, 2))
     asleep = at_rest & (apart_m < SAME_PLACE_M + 2 * noise_m) & (end_s - start_s <= MAX_SLEEP_S + 1)
+    asleep &= np.searchsorted(unplaced_s, start_s) == np.searchsorted(unplaced_s, end_s)
     return Silences(start_s, end_s, np.where(asleep, Status.STATIONARY, Status.NO_SIGNAL))
 
 

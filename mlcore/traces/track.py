@@ -6,6 +6,7 @@ import numpy as np
 
 from mlcore.runs import covered, equal_runs
 from mlcore.statuses import STEP_S, Status
+from mlcore.traces.doubles import find_doubled
 from mlcore.traces.fixes import Fixes
 from mlcore.traces.readings import Readings, impossible_hops, knot_of, readings_of, without_hops
 from mlcore.traces.silences import find_silences, find_stuck, longest_bridged_s
@@ -26,6 +27,7 @@ class Track:
     status: np.ndarray  # for the whole span; LONG_RANGE stands for all that is left to the network
     noise_m: float
     rate_hz: float
+    doubled_share: float  # of the time heard, in which two tags seem to have had this id
 
     @property
     def hops_m(self) -> np.ndarray:
@@ -43,11 +45,12 @@ def track_of(fixes: Fixes, start_s: float, length: int) -> Track:
     readings = readings_of(t_s, at_m)
     noise_m = _noise_m(readings)
     bridged_s = longest_bridged_s(t_s)
-    silences = find_silences(t_s, bridged_s, readings, noise_m)
+    silences = find_silences(t_s, fixes.unplaced_s - start_s, bridged_s, readings, noise_m)
+    doubled = find_doubled(t_s, at_m)
 
     status = np.full(length, Status.LONG_RANGE, np.uint8)
     silent = np.zeros(length, bool)
-    for found in (find_stuck(t_s, at_m), silences):
+    for found in (find_stuck(t_s, at_m), doubled, silences):
         for first, end, code in zip(knot_of(found.start_s), knot_of(found.end_s), found.status, strict=True):
             if code != Status.STATIONARY or Status.SUSPECT not in status[first : first + 1]:
                 status[first:end] = code
@@ -72,7 +75,10 @@ def track_of(fixes: Fixes, start_s: float, length: int) -> Track:
     channels[CHANNELS.index("repeats")] = np.interp(knots_s, t_s, np.r_[False, at_m[1:] == at_m[:-1]])
     channels[:, silent[steps]] = 0
     heard_s = t_s[-1] - t_s[0] - (silences.end_s - silences.start_s).sum()
-    return Track(channels, steps, knots_s, status, noise_m, float((len(t_s) - 1) / heard_s) if heard_s > 0 else 0.0)
+    if heard_s <= 0:
+        return Track(channels, steps, knots_s, status, noise_m, 0.0, 0.0)
+    doubled_s = (doubled.end_s - doubled.start_s).sum()
+    return Track(channels, steps, knots_s, status, noise_m, float((len(t_s) - 1) / heard_s), float(doubled_s / heard_s))
 
 
 def _jumps_between_frames(fixes: Fixes) -> np.ndarray:
