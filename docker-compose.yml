@@ -12,6 +12,7 @@ x-footwork: &footwork
     REDIS_URL: redis://redis:6379/0
     SECRET_KEY: ${SECRET_KEY:?make one with openssl rand -hex 32}
     FOOTWORK_URL: ${FOOTWORK_URL:?the address of your TLS proxy, such as https://footwork.example.com}
+    FOOTWORK_PROXIES: ${FOOTWORK_PROXIES:-}
     EMAIL_URL: ${EMAIL_URL:-}
     EMAIL_FROM: ${EMAIL_FROM:-}
     OIDC_ISSUER: ${OIDC_ISSUER:-}

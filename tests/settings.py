@@ -8,6 +8,7 @@ import tempfile
 os.environ["FOOTWORK_HOME"] = tempfile.mkdtemp(prefix="footwork-tests-")
 atexit.register(shutil.rmtree, os.environ["FOOTWORK_HOME"], ignore_errors=True)
 os.environ["DATABASE_URL"] = os.environ.get("TEST_DATABASE_URL", "")
+os.environ.pop("FOOTWORK_PROXIES", None)
 for name in ("REDIS_URL", "SECRET_KEY", "ALLOWED_HOSTS", "FOOTWORK_DEBUG", "FOOTWORK_URL", "EMAIL_URL", "OIDC_ISSUER"):
     os.environ.pop(name, None)
 

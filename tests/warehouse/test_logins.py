@@ -50,6 +50,29 @@ def test_guessing_locks_one_name_and_not_the_warehouses_address(depot):
     assert [each.status_code for each in tried] == [429, 302]
 
 
+@pytest.mark.parametrize(
+    ("proxies", "guesser", "owner", "status"),
+    [
+        (0, "192.0.2.{}", "192.0.2.200", 429),
+        (1, "192.0.2.{}, 192.0.2.100", "192.0.2.200", 302),
+        (1, "192.0.2.{}, 192.0.2.100", "192.0.2.200, 192.0.2.100", 429),
+        (1, "192.0.2.100:500{}", "192.0.2.100:6000", 429),
+        (1, "[2001:db8::1]:500{}", "2001:db8::1", 429),
+        (1, "::ffff:192.0.2.100", "::ffff:192.0.2.200", 302),
+        (1, "unknown{}", "nonsense", 429),
+        (2, "192.0.2.100, 10.0.0.1", "192.0.2.200, 10.0.0.1", 302),
+    ],
+)
+def test_lockout_goes_by_the_address_that_our_own_proxy_saw(depot, settings, proxies, guesser, owner, status):
+    def log_in(password, forwarded):
+        return Client().post("/login/", {"username": "mo", "password": password}, HTTP_X_FORWARDED_FOR=forwarded)
+
+    settings.PROXIES, password = proxies, add_member(depot.site, "mo", "manager")
+    for number in range(10):
+        log_in("a guess", guesser.format(number))
+    assert log_in(password, owner).status_code == status
+
+
 def test_token_for_one_site_reaches_no_other_and_its_admin_revokes_it(depot, admin):
     for site in depot.site, Depot("south", "UTC").site:
         add_member(site, "mo", "manager")
@@ -63,7 +86,11 @@ def test_token_for_one_site_reaches_no_other_and_its_admin_revokes_it(depot, adm
 class Provider(BaseHTTPRequestHandler):
     def do_GET(self):
         issuer = self.server.issuer
-        about = {"issuer": issuer, **{f"{name}_endpoint": f"{issuer}/{name}" for name in ("authorization", "token")}}
+        if self.path == "/userinfo" and self.headers["Authorization"] == "Bearer a":
+            self.answer(self.server.userinfo)
+            return
+        endpoints = ["authorization", "token", *(["userinfo"] if self.server.userinfo else [])]
+        about = {"issuer": issuer, **{f"{name}_endpoint": f"{issuer}/{name}" for name in endpoints}}
         self.answer(KeySet([KEY]).as_dict() if self.path == "/keys" else about | {"jwks_uri": f"{issuer}/keys"})
 
     def do_POST(self):
@@ -72,6 +99,7 @@ class Provider(BaseHTTPRequestHandler):
 
     def answer(self, body):
         self.send_response(200)
+        self.send_header("Content-Type", "application/json")
         self.end_headers()
         self.wfile.write(json.dumps(body).encode())
 
@@ -80,12 +108,14 @@ class Provider(BaseHTTPRequestHandler):
 def sign_on(depot, settings, monkeypatch):
     """Who is logged in after the provider has vouched with these claims."""
 
-    def attempt(key=KEY, **given):
+    def attempt(key=KEY, userinfo=None, **given):
+        server.userinfo = userinfo
         browser, now = Client(), int(time.time())
         asked = dict(parse_qsl(urlsplit(browser.get("/login/sso/?next=//example.com/").url).query))
         claims = {"iss": server.issuer, "aud": "footwork", "iat": now, "exp": now + 60, "nonce": asked["nonce"]}
         claims |= {"sub": "1", "email": "Mo@example.com", "email_verified": True}
-        server.id_token = jwt.encode({"alg": "RS256", "kid": "1"}, claims | given, key)
+        claims = {name: value for name, value in (claims | given).items() if value is not None}
+        server.id_token = jwt.encode({"alg": "RS256", "kid": "1"}, claims, key)
         assert browser.get(f"/login/sso/return/?code=c&state={asked['state']}").url in ("/", "/login/")
         return User.objects.filter(pk=browser.session.get("_auth_user_id")).values_list("username", flat=True).first()
 
@@ -103,6 +133,20 @@ def sign_on(depot, settings, monkeypatch):
 def test_single_sign_on_binds_a_login_to_the_first_holder_of_its_address(sign_on):
     assert sign_on() == sign_on(email="married@example.com") == "mo"
     assert sign_on(sub="2") is None
+
+
+@pytest.mark.parametrize(
+    ("userinfo", "user"),
+    [
+        ({"sub": "1", "email": "mo@example.com", "email_verified": True}, "mo"),
+        ({"sub": "2", "email": "mo@example.com", "email_verified": True}, None),
+        ({"email": "mo@example.com", "email_verified": True}, None),
+        ({"sub": "1", "email": "mo@example.com", "email_verified": False}, None),
+        ({"sub": "1", "email": "mo@example.com"}, None),
+    ],
+)
+def test_single_sign_on_asks_userinfo_for_an_address_that_the_token_lacks(sign_on, userinfo, user):
+    assert sign_on(userinfo=userinfo, email=None, email_verified=None) == user
 
 
 @pytest.mark.parametrize(

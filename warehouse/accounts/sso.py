@@ -55,7 +55,7 @@ def sso_return(request: HttpRequest) -> HttpResponse:
     from joserfc.errors import JoseError
 
     try:
-        claims = _provider().authorize_access_token(request)["userinfo"]
+        claims = _claims(request)
     except (AuthlibBaseError, JoseError, OSError, KeyError, ValueError):
         logger.exception("Single sign-on failed")
         return _refused(request, "Single sign-on failed. Try again.")
@@ -66,9 +66,34 @@ def sso_return(request: HttpRequest) -> HttpResponse:
     return redirect(wanted)
 
 
+def _claims(request: HttpRequest) -> dict[str, Any]:
+    """The ID token's claims. A provider may keep the email address out of those, and give it only at UserInfo."""
+    provider = _provider()
+    token = provider.authorize_access_token(request)
+    claims = dict(token["userinfo"])
+    if "email_verified" in claims and "email" in claims:
+        return claims
+    is_known = User.objects.filter(sso_subject=_subject(claims)).exists()
+    if is_known or "userinfo_endpoint" not in provider.load_server_metadata():
+        return claims
+    more = provider.userinfo(token=token)
+    if more["sub"] != claims["sub"]:
+        raise ValueError("UserInfo is about someone else than the ID token.")  # OpenID Connect Core 5.3.2
+    if not more.get("email"):
+        return claims
+    # Whether an address is verified holds for that address alone.
+    if claims.get("email") != more["email"] and claims.get("email_verified"):
+        claims.pop("email_verified", None)
+    return claims | {name: more[name] for name in ("email", "email_verified") if name in more}
+
+
+def _subject(claims: dict[str, Any]) -> str:
+    return f"{claims['iss']} {claims['sub']}"
+
+
 def _user_of(claims: Any) -> User | None:
     """An address finds a login only once. From then on it is that person's, whoever gets the address later."""
-    users, subject = User.objects.filter(is_active=True), f"{claims['iss']} {claims['sub']}"
+    users, subject = User.objects.filter(is_active=True), _subject(claims)
     verified = claims.get("email_verified", settings.OIDC_TRUST_EMAIL) in (True, "true")
     known = users.filter(sso_subject=subject)
     if not known.exists() and verified and claims.get("email"):

@@ -23,6 +23,8 @@ BEHIND_TLS = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = 
 if BEHIND_TLS:
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_HSTS_SECONDS, SECURE_HSTS_INCLUDE_SUBDOMAINS = 365 * 86_400, True
+# How many of them add to X-Forwarded-For. Without one, that header is only the client's own claim.
+PROXIES = max(0, int(env.str("FOOTWORK_PROXIES", "") or BEHIND_TLS))
 # The browsers' preload list is for a whole domain's owner to ask for.
 SILENCED_SYSTEM_CHECKS = ["security.W021"]
 # Browsers share cookies between the ports of a host, where the demo may run beside the real thing.
@@ -113,6 +115,7 @@ AUTH_PASSWORD_VALIDATORS = [
 AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
 # A warehouse shares one address, so that is never locked by itself.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_CLIENT_IP_CALLABLE = "warehouse.accounts.addresses.client_address"
 AXES_FAILURE_LIMIT, AXES_COOLOFF_TIME, AXES_LOCKOUT_TEMPLATE = 10, timedelta(minutes=15), "accounts/locked.html"
 AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = AXES_VERBOSE = False
