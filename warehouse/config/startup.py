@@ -3,12 +3,15 @@
 import atexit
 import gc
 import os
+import sqlite3
+from contextlib import closing, suppress
 from importlib import import_module
 from pathlib import Path
 
 from filelock import FileLock
 
 from warehouse.config.home import home
+from warehouse.files.temporary import delete_abandoned
 
 SETTINGS = "warehouse.config.settings"
 MIGRATION_LOCK = 0x466F6F74
@@ -36,6 +39,8 @@ def prepare_database() -> None:
     from django.db import connection
     from django.db.migrations.executor import MigrationExecutor
 
+    delete_abandoned()
+    atexit.register(close_database)
     with FileLock(home() / "migrate.lock"):
         if connection.vendor == "sqlite":
             Path(connection.settings_dict["NAME"]).touch(mode=0o600)
@@ -51,3 +56,17 @@ def prepare_database() -> None:
                 cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
         call_command("migrate", verbosity=0, skip_checks=True)
         connection.close()
+
+
+def close_database() -> None:
+    """Moves SQLite's write-ahead log into its main file, so that a copy of that one file is whole.
+
+    The last connection to close also deletes the log. Nothing here waits for another process.
+    """
+    from django.db import connection
+
+    connection.close()
+    path = Path(connection.settings_dict["NAME"])
+    if connection.vendor == "sqlite" and path.exists():
+        with suppress(sqlite3.Error), closing(sqlite3.connect(path, timeout=0)) as last:
+            last.execute("PRAGMA wal_checkpoint(PASSIVE)")

@@ -1,5 +1,6 @@
 """Without Redis, child processes apply the Celery tasks themselves, each for some kinds of run."""
 
+import atexit
 import logging
 import math
 import os
@@ -8,34 +9,70 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import NoReturn
 
-from warehouse.config.startup import start_django
+from warehouse.config.home import home
+from warehouse.config.startup import close_database, start_django
+from warehouse.files.temporary import TemporaryFolder, delete_abandoned, delete_once_abandoned
 
 logger = logging.getLogger(__name__)
 
 POLL_S = 0.1
 RESTART_AFTER_S = 2
+GRACE_S = 3  # for putting a run back in the queue, which a locked database can hold up for ever
 NICENESS = 10  # pages come first
 
 
-def start_worker(kinds: Collection[str]) -> subprocess.Popen[bytes]:
-    """A new interpreter, since a forked child hangs once polars or torch has started its threads."""
-    return subprocess.Popen([sys.executable, "-P", "-m", __name__, *kinds], stdin=subprocess.PIPE)
+@contextmanager
+def running_workers(queues: Sequence[Collection[str]], grace_s: float = GRACE_S) -> Iterator[None]:
+    """Keeps a worker process running for each set of kinds of run. All have ended once this is left."""
+    stop = threading.Event()
+    with TemporaryFolder(home()) as folder:
+        keepers = [threading.Thread(target=_keep_running, args=[kinds, folder, stop, grace_s]) for kinds in queues]
+        try:
+            for keeper in keepers:
+                keeper.start()
+            yield
+        finally:
+            stop.set()
+            for keeper in filter(threading.Thread.is_alive, keepers):
+                keeper.join()
+            delete_abandoned()
 
 
-def keep_worker_running(kinds: Collection[str]) -> NoReturn:
-    while True:
-        with start_worker(kinds) as child:
-            logger.error("The worker stopped with status %s. Starting another.", child.wait())
-        time.sleep(RESTART_AFTER_S)
+def _keep_running(kinds: Collection[str], folder: Path, stop: threading.Event, grace_s: float) -> None:
+    # A new interpreter, since a forked child hangs once polars or torch has started its threads.
+    command = [sys.executable, "-P", "-m", __name__, str(folder), *kinds]
+    while not stop.is_set():
+        with subprocess.Popen(command, stdin=subprocess.DEVNULL) as child:
+            while child.poll() is None and not stop.wait(POLL_S):
+                pass
+            child.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                child.wait(grace_s)
+            child.kill()
+        if not stop.wait(RESTART_AFTER_S):
+            logger.error("The worker stopped with status %s. Starting another.", child.returncode)
 
 
-def _stop_with_parent() -> None:
-    """The pipe closes however the parent ends. The interrupt puts a run under way back in the queue."""
-    os.read(sys.stdin.fileno(), 1)
+def _stop_with_parent(folder: Path) -> NoReturn:
+    """Ends this process once its parent is killed, which frees the lock on the parent's folder.
+
+    A pipe would tell that too, but on Windows a pending read of standard input hangs the import of numpy.
+    """
+    delete_once_abandoned(folder)
     signal.raise_signal(signal.SIGTERM)
+    time.sleep(GRACE_S)
+    os._exit(1)
+
+
+def _interrupt_once(*details: object) -> NoReturn:
+    """A service manager may send the signal as well as the parent, and the second must not cut the tidying short."""
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    raise KeyboardInterrupt
 
 
 def _work(kinds: list[str]) -> NoReturn:
@@ -66,12 +103,14 @@ def _work(kinds: list[str]) -> NoReturn:
 
 if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, _interrupt_once)
     try:
-        threading.Thread(target=_stop_with_parent, daemon=True).start()
+        threading.Thread(target=_stop_with_parent, args=[Path(sys.argv[1])], daemon=True).start()
         if sys.platform != "win32":
             os.nice(NICENESS)
         start_django()
-        _work(sys.argv[1:])
+        atexit.register(close_database)
+        delete_abandoned()
+        _work(sys.argv[2:])
     except KeyboardInterrupt:
         pass

@@ -96,7 +96,9 @@ class Watcher:
         except (ValidationError, BadFile, PermissionError) as error:
             record.problem = (" ".join(error.messages) if isinstance(error, ValidationError) else str(error))[:400]
         record.save()
-        if record.upload and not record.problem and receiving.finished(record.upload, watch).imported_at:
+        if not record.upload or record.problem:
+            return record
+        if receiving.finished(record.upload, watch, attended=False).imported_at:
             _arrived(self._site, record.upload.kind)
             if before and _corrects(record.upload, before):
                 importing.undo(before)

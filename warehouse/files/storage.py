@@ -6,11 +6,13 @@ from typing import Any
 import zstandard
 from django.core.files import File
 from django.core.files.storage import Storage
+from django.db import OperationalError, connection
 from django.db.models import Sum
 from django.utils.deconstruct import deconstructible
 
 from warehouse.ahead import ahead
 from warehouse.files.models import Chunk
+from warehouse.files.space import is_disk_full
 
 # Each is written and deleted by itself, so that a large file never holds SQLite's one writer for long.
 # Those of a larger file are compressed, where that makes them shorter than their `size`.
@@ -27,9 +29,14 @@ class DatabaseStorage(Storage):
 
         content.seek(0)
         parts = iter(lambda: content.read(CHUNK_BYTES), b"") if content.size else [b""]
-        for size, data in ahead(packed, parts):
-            Chunk.objects.create(name=name, offset=offset, size=size, data=data)
-            offset += size
+        try:
+            for size, data in ahead(packed, parts):
+                Chunk.objects.create(name=name, offset=offset, size=size, data=data)
+                offset += size
+        except (OperationalError, OSError) as error:
+            if is_disk_full(error) and not connection.in_atomic_block:  # else the rollback frees the space
+                self.delete(name)
+            raise
         return name
 
     def _open(self, name: str, mode: str = "rb") -> File:

@@ -9,6 +9,7 @@ from django.conf import settings
 from django.db import InterfaceError, InternalError, OperationalError, connection
 from django.utils.module_loading import import_string
 
+from warehouse.files.space import FULL_DISK, DiskFull, is_disk_full
 from warehouse.runs.lease import Lease, LeaseLost, Watcher, due_runs
 from warehouse.runs.models import ACTIVE, Run
 from warehouse.runs.queue import request_analysis
@@ -29,24 +30,27 @@ class Outcome:
     errors: list[str] = field(default_factory=list)
 
 
-def execute(run_id: int, watch: Watcher | None = None) -> bool:
-    """False, with nothing done, if the run is over, is another process's, or must wait its turn."""
+def execute(run_id: int, watch: Watcher | None = None, *, attended: bool = False) -> bool:
+    """False, with nothing done, if the run is over, is another process's, or must wait its turn.
+
+    If someone waits for it at a terminal (`attended`), a full disk puts it back in the queue and raises DiskFull.
+    """
     lease = Lease.claim(run_id, watch)
     if lease is None:
         return False
     with suppress(LeaseLost):
         with lease.kept_alive():
-            outcome = _attempt(lease)
+            outcome = _attempt(lease, attended)
         lease.finish(outcome.summary, outcome.errors)
     return True
 
 
-def see_through(run: Run, watch: Watcher) -> Run:
+def see_through(run: Run, watch: Watcher, *, attended: bool = True) -> Run:
     """Returns when the run is over, doing it here, and those ahead of it, unless a live process does."""
     while run.is_active:
         ahead = due_runs().filter(site=run.site_id, kind=run.kind).first()
         if ahead:
-            execute(ahead.pk, watch)
+            execute(ahead.pk, watch, attended=attended)
         else:
             watch(run.progress)
             time.sleep(POLL_S)
@@ -61,7 +65,7 @@ def analyse_now(site: Site, reason: str, watch: Watcher) -> Run:
     return see_through(request_analysis(site, reason), watch)
 
 
-def _attempt(lease: Lease) -> Outcome:
+def _attempt(lease: Lease, attended: bool) -> Outcome:
     if lease.run.attempts > MAX_ATTEMPTS:
         return Outcome(errors=[f"The process stopped {MAX_ATTEMPTS} times during this run. Check its memory and log."])
     try:
@@ -69,6 +73,8 @@ def _attempt(lease: Lease) -> Outcome:
     except LeaseLost:
         raise
     except PASSING as error:
+        if is_disk_full(error):
+            return _on_full_disk(lease, attended)
         if lease.run.attempts >= MAX_ATTEMPTS:
             logger.exception("Run %s failed", lease.run.pk)
             return Outcome(errors=["The database or the disk kept failing. Check the free space and the server's log."])
@@ -78,3 +84,15 @@ def _attempt(lease: Lease) -> Outcome:
     except Exception as error:
         logger.exception("Run %s failed", lease.run.pk)
         return Outcome(errors=[f"Unexpected {type(error).__name__}. The server's log has the details."])
+
+
+def _on_full_disk(lease: Lease, attended: bool) -> Outcome:
+    if attended:
+        lease.give_back()
+        raise DiskFull
+    connection.close_if_unusable_or_obsolete()
+    if lease.run.attempts >= MAX_ATTEMPTS:
+        return Outcome(errors=[FULL_DISK])
+    if lease.run.attempts == 1:
+        logger.error("The disk is full. Run %s is tried again each time that its lease has lapsed", lease.run.pk)
+    raise LeaseLost

@@ -5,7 +5,7 @@ import threading
 import time
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from typing import Any
 
@@ -14,6 +14,7 @@ from django.db import DatabaseError, IntegrityError, connection, transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.db.models.functions import Now
 
+from warehouse.files.space import is_disk_full
 from warehouse.runs.models import Run
 
 logger = logging.getLogger(__name__)
@@ -93,6 +94,11 @@ class Lease:
         state = Run.State.FAILED if errors else Run.State.DONE
         self._update(state=state, summary=summary, errors=errors, progress=1, finished_at=Now(), lease=None)
 
+    def give_back(self) -> None:
+        """Puts the run back in the queue. If that cannot be written, the lease lapses, to the same effect."""
+        with suppress(DatabaseError, LeaseLost):
+            self._update(state=Run.State.QUEUED, lease=None, leased_until=None, attempts=0)
+
     @contextmanager
     def kept_alive(self) -> Iterator[None]:
         stop = threading.Event()
@@ -101,7 +107,7 @@ class Lease:
         try:
             yield
         except KeyboardInterrupt:
-            self._update(state=Run.State.QUEUED, lease=None, leased_until=None, attempts=0)
+            self.give_back()
             raise
         finally:
             stop.set()
@@ -113,7 +119,8 @@ class Lease:
                 try:
                     self._renew()
                 except DatabaseError as error:
-                    logger.warning("Could not renew the lease of run %s: %s", self.run.pk, type(error).__name__)
+                    if not is_disk_full(error):  # which the work itself reports
+                        logger.warning("Could not renew the lease of run %s: %s", self.run.pk, type(error).__name__)
                     connection.close()
         except LeaseLost:
             pass  # the work finds out at its next write

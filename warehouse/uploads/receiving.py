@@ -14,6 +14,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from warehouse.files.models import Chunk
+from warehouse.files.space import DiskFull
 from warehouse.runs import queue
 from warehouse.runs.execution import see_through
 from warehouse.runs.lease import Watcher
@@ -75,11 +76,14 @@ def import_now(
         return finished(receive(site, kind, File(file), options, plan=File(image) if image else None), watch)
 
 
-def finished(upload: Upload, watch: Watcher) -> Upload:
-    """Returns once the import has succeeded or failed. Ctrl-C withdraws it, unless a server has taken it over."""
+def finished(upload: Upload, watch: Watcher, *, attended: bool = True) -> Upload:
+    """Returns once the import has succeeded or failed.
+
+    Ctrl-C withdraws it, unless a server has taken it over. So does a full disk, if it is `attended`.
+    """
     try:
-        see_through(upload.run, watch)
-    except KeyboardInterrupt:
+        see_through(upload.run, watch, attended=attended)
+    except (KeyboardInterrupt, DiskFull):
         waiting = Run.objects.filter(pk=upload.run_id, state=Run.State.QUEUED, upload__imported_at=None)
         if waiting.update(state=Run.State.FAILED, finished_at=timezone.now()):
             discard(upload)

@@ -1,14 +1,25 @@
 """The `footwork` command. Each command imports what it needs when it runs, so that `--help` is instant."""
 
+from typing import Any
+
 import click
 
 from warehouse.config.commands import bench, data, estimate, feeds, operations, phones, route, serving, setup, training
 from warehouse.config.startup import start_django
+from warehouse.files.space import FULL_DISK, is_disk_full
 
 
 class Commands(click.Group):
     def get_command(self, context: click.Context, name: str) -> click.Command | None:
         return super().get_command(context, name) or _django_command(name)
+
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            return super().invoke(context)
+        except Exception as error:
+            if is_disk_full(error):
+                raise click.ClickException(FULL_DISK) from None
+            raise
 
 
 def _django_command(name: str) -> click.Command | None:

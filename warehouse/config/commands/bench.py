@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import click
 
 from warehouse.config.commands.terminal import say
+from warehouse.files.temporary import TemporaryFolder
 
 IMPORTED_WORKERS = 50
 
@@ -22,8 +22,8 @@ def bench(sizes: tuple[int, ...], postgres: str | None) -> None:
 
     click.echo("| Work | Measured | Baseline |\n| --- | --- | --- |")
     try:
-        with TemporaryDirectory(prefix="footwork-bench-") as folder:
-            for row in _rows(Path(folder), sorted(set(sizes)), postgres):
+        with TemporaryFolder() as folder:
+            for row in _rows(folder, sorted(set(sizes)), postgres):
                 click.echo(f"| {' | '.join(row)} |")
     except (OSError, psycopg.Error) as error:
         raise click.ClickException(str(error)) from None

@@ -152,7 +152,7 @@ def analyse(code: str | None) -> None:
     os.environ.setdefault("POLARS_MAX_THREADS", "1")  # the helper has the second core
     with database(), ExitStack() as stack:
         from analytics.workload.states import stale
-        from warehouse.config.worker import start_worker
+        from warehouse.config.worker import running_workers
         from warehouse.runs.execution import analyse_now
         from warehouse.runs.helping import WORTH_HELP
         from warehouse.runs.models import Run
@@ -160,7 +160,7 @@ def analyse(code: str | None) -> None:
 
         sites, failed = [site_named(code)] if code else list(Site.objects.all()), False
         if (os.cpu_count() or 1) > 1 and any(stale(site.shifts.all()).count() >= WORTH_HELP for site in sites):
-            stack.callback(stack.enter_context(start_worker([Run.Kind.HELPING])).kill)
+            stack.enter_context(running_workers([[Run.Kind.HELPING]], grace_s=0))
         for site in sites:
             with progress_bar(site.name) as watch:
                 run = analyse_now(site, "From the command line", watch)

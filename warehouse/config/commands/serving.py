@@ -1,10 +1,9 @@
 """Commands that serve the pages and the API."""
 
 import os
+import signal
 import socket
-import threading
 from contextlib import suppress
-from typing import Any
 
 import click
 from filelock import FileLock
@@ -13,8 +12,6 @@ from warehouse.config.commands.terminal import database, say
 from warehouse.config.home import home, kept_secret
 
 LOOPBACK = "127.0.0.1"
-THREADS = 8
-RECEIVED_AT_ONCE = 1 << 18  # bytes; the default of 8 kB slows a large upload
 port_option = click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
 
 
@@ -68,26 +65,21 @@ def _listen(host: str, port: int) -> socket.socket:
 def _serve(listener: socket.socket, details: list[str]) -> None:
     from django.conf import settings
     from django.urls import reverse
-    from waitress import create_server
 
-    from warehouse.config.worker import keep_worker_running
-    from warehouse.config.wsgi import application
+    from warehouse.config.server import close_connections_of_threads, web_server
+    from warehouse.config.worker import running_workers
     from warehouse.runs.models import QUEUES, Run
-    from warehouse.uploads.receiving import MAX_FILE_BYTES, MAX_PLAN_BYTES
 
-    limit = MAX_FILE_BYTES + 2 * MAX_PLAN_BYTES
-    # Only the proxy is meant to reach this port, so every request came over TLS.
-    scheme = "https" if settings.BEHIND_TLS else "http"
-    sizes: dict[str, Any] = {"max_request_body_size": limit, "recv_bytes": RECEIVED_AT_ONCE}
-    server = create_server(application, sockets=[listener], threads=THREADS, ident="", url_scheme=scheme, **sizes)
+    server = web_server(listener)
+    queues = [{*kinds, Run.Kind.HELPING} for kinds in QUEUES.values()]
     if settings.REDIS_URL:
         details.append("REDIS_URL is set, so background work is left to Celery workers and beat.")
-    else:
-        for kinds in QUEUES.values():
-            threading.Thread(target=keep_worker_running, args=[{*kinds, Run.Kind.HELPING}], daemon=True).start()
+        queues = []
     host, port = listener.getsockname()[:2]
     shown = LOOPBACK if host == "0.0.0.0" else f"[{host}]" if ":" in host else host
-    click.echo("\n  ".join([f"\nFootwork is at http://{shown}:{port}{reverse('home')}", *details]))
-    say("Press Ctrl-C to stop.")
-    with suppress(KeyboardInterrupt):
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), running_workers(queues):
+        click.echo("\n  ".join([f"\nFootwork is at http://{shown}:{port}{reverse('home')}", *details]))
+        say("Press Ctrl-C to stop.")
         server.run()
+    close_connections_of_threads()

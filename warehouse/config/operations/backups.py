@@ -6,10 +6,9 @@ import sqlite3
 import subprocess
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from itertools import islice, repeat
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from django.apps import apps
@@ -20,6 +19,8 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.models.functions import Length
 
 from warehouse.accounts.models import User
+from warehouse.files.space import is_disk_full
+from warehouse.files.temporary import TemporaryFolder
 from warehouse.sites.models import Site
 from warehouse.workforce.models import DeletedShift, Shift
 
@@ -31,8 +32,8 @@ PLAIN = (models.IntegerField, models.FloatField, models.BooleanField, models.Cha
 
 def back_up(path: Path, watch: Callable[[float], None]) -> None:
     """Of one moment, while others go on writing."""
-    with TemporaryDirectory(dir=path.absolute().parent, prefix=".footwork-") as folder:
-        (aside := Path(folder) / "backup.sqlite3").touch(mode=0o600)
+    with TemporaryFolder(path.absolute().parent) as folder:
+        (aside := folder / "backup.sqlite3").touch(mode=0o600)
         if connection.vendor == "sqlite":
             connection.cursor().execute("VACUUM INTO %s", [str(aside)])
         else:
@@ -50,8 +51,9 @@ def restore(path: Path, watch: Callable[[float], None], *, replace: bool) -> Non
     """All of it, or nothing."""
     if not replace and (Site.objects.exists() or User.objects.count() > 1):
         raise ValidationError("This installation has data. Add --replace to delete it all for the backup's.")
-    with TemporaryDirectory(prefix="footwork-") as folder:
-        _check(copy := Path(shutil.copyfile(path, Path(folder) / "backup.sqlite3")))
+    with TemporaryFolder() as folder:
+        _copy_with_log(path, copy := folder / "backup.sqlite3")
+        _check(copy)
         with _migrated(copy), transaction.atomic():
             tables = [model._meta.db_table for model in _models()] + ["django_session"]
             for statement in connection.ops.sql_flush(no_style(), tables, allow_cascade=True):
@@ -59,12 +61,22 @@ def restore(path: Path, watch: Callable[[float], None], *, replace: bool) -> Non
             _copy(FILE, "default", watch)
 
 
+def _copy_with_log(path: Path, copy: Path) -> None:
+    """An installation that was killed has its latest changes in a log beside the file. Opening the copy applies it."""
+    shutil.copyfile(path, copy)
+    for suffix in ("-wal", "-journal"):
+        with suppress(FileNotFoundError):
+            shutil.copyfile(f"{path.resolve()}{suffix}", f"{copy}{suffix}")
+
+
 def _check(path: Path) -> None:
     try:
         with closing(sqlite3.connect(path)) as database:
             applied = set(database.execute("SELECT app, name FROM django_migrations"))
             sound = database.execute("PRAGMA quick_check").fetchall() == [("ok",)]
-    except sqlite3.DatabaseError:
+    except sqlite3.DatabaseError as error:
+        if is_disk_full(error):
+            raise
         applied, sound = set(), False
     if not sound or ("sites", "0001_initial") not in applied:
         raise ValidationError("This is no Footwork backup, or a damaged one. Nothing was changed.")
