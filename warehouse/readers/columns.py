@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -35,6 +36,8 @@ UNIT_SPELLINGS = {
 UNIT_SUFFIX = re.compile(
     " (?:in )?(?:" + "|".join(f"(?P<{unit}>{words})" for unit, words in UNIT_SPELLINGS.items()) + ")$"
 )
+# From the name of a column of times to that of its dates, as in “Confirmed at” and “Confirmed on”.
+DATE_FOR_TIME = (("time", "date"), ("at$", "on"), ("(uhr)?zeit", "datum"), ("um$", "am"))
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,7 @@ class Field:
     spellings: str = ""
     required: bool = True
     within: tuple[str, int] | None = None  # the spellings of a cell such as [x, y, z], and its place in that
+    resembles: str = ""  # a pattern of lower-case words; a header with them is named if the field is not found
 
     @property
     def names(self) -> list[str]:
@@ -57,6 +61,7 @@ class Column:
     header: str
     unit: str
     within: int | None = None
+    dates: "Column | None" = None  # such as “Start Date”, for the times of day in “Start Time”
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +69,7 @@ class Dialect:
     """A system's own form. It is told by all the names of one mark, where `name.*` is any that begins so.
 
     `keys` gives each field's names in it. `no_fix` rejects rows, after `tidy` has run on them.
+    `points` are its own names for a cell such as [x, y, z].
     """
 
     name: str
@@ -71,6 +77,7 @@ class Dialect:
     keys: Mapping[str, str]
     later_keys: Sequence[str] = ()
     instead_of: Sequence[str] = ()
+    points: str = ""
     unit: str = ""
     utc: bool = False
     tidy: Callable[[pl.DataFrame], pl.DataFrame] = lambda rows: rows
@@ -91,7 +98,15 @@ class Dialect:
         for name, keys in self.keys.items():
             field, own = found.get(name) or Field(name, required=False), (name_and_unit(key)[0] for key in keys.split())
             found[name] = replace(field, spellings=" ".join([*own, field.spellings]))
-        return list(found.values())
+        return [self._with_points(field) for field in found.values()]
+
+    def _with_points(self, field: Field) -> Field:
+        if not (field.within and self.points):
+            return field
+        usual, place = field.within
+        own = [name_and_unit(key)[0] for key in self.points.split()]
+        flattened = " ".join(f"{name}{place}" for name in own)
+        return replace(field, spellings=f"{field.spellings} {flattened}", within=(" ".join([usual, *own]), place))
 
 
 def coordinate(axis: str, *, required: bool = True) -> Field:
@@ -101,15 +116,29 @@ def coordinate(axis: str, *, required: bool = True) -> Field:
 
 TAG_SPELLINGS = "tagid tagname tagno tagnumber sensorid deviceid device providerid"
 POSITION = (coordinate("x"), coordinate("y"), coordinate("z", required=False))
-FLOOR = Field("floor", "floorid floorname level storey", required=False)
+FLOOR = Field("floor", "floorid floorname level storey", required=False, resembles=r"\b(floor|storey)\b")
 DATE = Field("date", "day shiftdate workdate datum", required=False)
+
+
+def words_of(header: str) -> str:
+    """`ScanTime (UTC)` is `scan time utc`."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", header))
+    return " ".join(re.findall(r"[^\W_]+", spaced.lower()))
+
+
+def labelled(cells: Sequence[str]) -> list[str]:
+    """Trims the headers, and makes a second `x` into `x (2)`, so that either can be chosen."""
+    seen, labels = Counter[str](), []
+    for header in map(str.strip, cells):
+        seen[header] += 1
+        labels.append(f"{header} ({seen[header]})" if header and seen[header] > 1 else header)
+    return labels
 
 
 @lru_cache(4096)
 def name_and_unit(header: str) -> tuple[str, str]:
     """`Pos X (mm)` is `posx` in `mm`."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", header))
-    words = " ".join(re.findall(r"[^\W_]+", spaced.lower()))
+    words = words_of(header)
     suffix = UNIT_SUFFIX.search(words)
     if suffix is None:
         return words.replace(" ", ""), ""
@@ -118,11 +147,11 @@ def name_and_unit(header: str) -> tuple[str, str]:
 
 def match_columns(cells: Sequence[str], fields: Sequence[Field], chosen: Mapping[str, str]) -> dict[str, list[Column]]:
     """For each field that is there, the column that was chosen for it, or else those with its surest spelling."""
-    columns = [Column(index, cell.strip(), name_and_unit(cell)[1]) for index, cell in enumerate(cells)]
+    columns = [Column(index, label, name_and_unit(cells[index])[1]) for index, label in enumerate(labelled(cells))]
     by_name: dict[str, list[Column]] = {}
     for column in columns:
         if column.header not in chosen.values():
-            by_name.setdefault(name_and_unit(column.header)[0], []).append(column)
+            by_name.setdefault(name_and_unit(cells[column.index])[0], []).append(column)
     matches: dict[str, list[Column]] = {}
     for field in fields:
         points, place = (field.within[0].split(), field.within[1]) if field.within else ([], None)
@@ -137,7 +166,7 @@ def match_columns(cells: Sequence[str], fields: Sequence[Field], chosen: Mapping
             if not found and (not place or any(each.within is not None for each in matches.get("x", []))):
                 found, is_point = next((by_name[name] for name in points if name in by_name), []), True
             elif found and field.name != "time":  # an arrival time may tell the time too
-                del by_name[name_and_unit(found[0].header)[0]]
+                del by_name[name_and_unit(cells[found[0].index])[0]]
         if found:
             matches[field.name] = [replace(column, within=place) if is_point else column for column in found]
     return matches
@@ -149,3 +178,38 @@ def one_each(matches: dict[str, list[Column]]) -> dict[str, Column]:
             both = " and ".join(f"“{column.header}”" for column in columns[:2])
             raise OpenChoice(f"The columns {both} could both be {name}. Say which it is.", option=f"columns.{name}")
     return {name: columns[0] for name, columns in matches.items()}
+
+
+def with_dates(columns: Mapping[str, Column], cells: Sequence[str]) -> dict[str, Column]:
+    """Gives each column such as “Start Time” its “Start Date”, unless that is a field of its own."""
+    used = {column.index for column in columns.values()}
+    free = {name_and_unit(cell)[0]: Column(at, cell.strip(), "") for at, cell in enumerate(cells) if at not in used}
+
+    def dates_of(column: Column) -> Column | None:
+        name = name_and_unit(column.header)[0]
+        partners = (re.sub(time, date, name) for time, date in DATE_FOR_TIME if re.search(time, name))
+        # A plain “Date” is a field, which a reader takes or leaves.
+        return next((free[each] for each in partners if each in free and each not in DATE.names), None)
+
+    return {name: replace(column, dates=dates_of(column)) for name, column in columns.items()}
+
+
+def lookalikes(field: Field, headers: Sequence[str]) -> list[str]:
+    """The headers that are no spelling of the field, but have words that suggest it."""
+    return [header for header in headers if field.resembles and re.search(field.resembles, words_of(header))]
+
+
+def doubts_about(field: Field, column: Column | None, unused: Sequence[str]) -> str:
+    """A note on the unused headers that could also hold the field, or nothing. `column` is where it was found."""
+    if column is None:
+        if others := lookalikes(field, unused):
+            return f"No {field.name} was read. If {either_of(others)} holds it, choose that column."
+    elif name_and_unit(column.header)[0] != field.name and (
+        others := [header for header in unused if name_and_unit(header)[0] in field.names]
+    ):
+        return f"The {field.name} was read from “{column.header}”. If {either_of(others)} holds it, choose that column."
+    return ""
+
+
+def either_of(headers: Sequence[str], most: int = 3) -> str:
+    return " or ".join(f"“{header[:60]}”" for header in headers[:most])

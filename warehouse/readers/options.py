@@ -8,6 +8,7 @@ from typing import Any
 METRES_PER_UNIT = {"m": 1.0, "dm": 0.1, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "in": 0.0254}
 DATE_ORDERS = {"dmy": "Day first (31/12/2026)", "mdy": "Month first (12/31/2026)"}
 DECIMALS = {"point": "A point (1,234.5)", "comma": "A comma (1.234,5)"}
+MAX_HEADER_ROW = 51
 FLIPS = {"x": "Left to right", "y": "Top to bottom"}
 
 
@@ -26,6 +27,7 @@ class ReadOptions:
     date_order: str = ""
     decimal: str = ""
     columns: Mapping[str, str] = field(default_factory=dict)  # from a field to its header, or to "" for none
+    header_row: int = 0  # as a spreadsheet numbers it; 0 lets the reader find it
     # For a file without such a column:
     tag: str = ""
     worker: str = ""

@@ -1,21 +1,31 @@
 """Any file with rows, as batches of named text columns, in bounded memory."""
 
 import io
-import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import IO
 
 import polars as pl
 
-from warehouse.readers.columns import Column, Dialect, Field, match_columns, one_each
+from warehouse.readers.columns import (
+    Column,
+    Dialect,
+    Field,
+    doubts_about,
+    labelled,
+    match_columns,
+    one_each,
+    with_dates,
+)
 from warehouse.readers.containers import Part, parts_of
+from warehouse.readers.headers import quoted_row, ranked_heads
 from warehouse.readers.numbers import Numbers
 from warehouse.readers.options import ReadOptions
 from warehouse.readers.problems import BadFile, NoHeader, NotATable, Rejections, some_of
 from warehouse.readers.sheets import Sheet, sheet_of
 from warehouse.readers.sheets.base import Head
+from warehouse.readers.times import on_its_date
 
 MAX_NAME_CHARS = 100
 TOTAL = r"(?i)^((grand )?totals?|summe|gesamt):?$|^```$"
@@ -31,8 +41,18 @@ class _Found:
     dialect: Dialect | None
 
 
+@dataclass(frozen=True)
+class _Attempt:
+    """What a row would give as the header. `missing` are the required fields that it does not name."""
+
+    head: Head
+    dialect: Dialect | None
+    matches: dict[str, list[Column]]
+    missing: list[str]
+
+
 class Table:
-    """The header is the first row, below any titles, that names every required field.
+    """The header is the row that was chosen, or else the one below any titles that names the fields.
 
     The members of an archive and the sheets of a workbook that have one follow each other, with rows numbered through.
     """
@@ -70,14 +90,37 @@ class Table:
 
     @property
     def unused_headers(self) -> list[str]:
-        used = {column.index for column in self.columns.values()}
-        return [cell for index, cell in enumerate(self.headers) if index not in used and cell]
+        used = _indices(self.columns)
+        return [cell for index, cell in enumerate(labelled(self.headers)) if index not in used and cell]
+
+    @property
+    def header_row(self) -> int:
+        """As a spreadsheet numbers it, or 0 for the keys of JSON."""
+        return self._first.head.row
+
+    @property
+    def mapping(self) -> dict[str, str]:
+        """The header that each field is read from, and under `FIELD date` that of its dates."""
+        dates = {f"{name} date": column.dates for name, column in self.columns.items() if column.dates}
+        return {name: column.header for name, column in (self.columns | dates).items()}
 
     @property
     def notes(self) -> list[str]:
         """Once it has been read."""
-        notes = [f"It has {self.parts_read:,} tables. Their rows are numbered through."] * (self.parts_read > 1)
-        return notes + [f"These lack the columns, and were not read: {some_of(self.skipped)}."] * bool(self.skipped)
+        notes = self._doubts()
+        if self.parts_read > 1:
+            notes.append(f"It has {self.parts_read:,} tables. Their rows are numbered through.")
+        if self.skipped:
+            notes.append(f"These lack the columns, and were not read: {some_of(self.skipped)}.")
+        return notes
+
+    def _doubts(self) -> list[str]:
+        """Names the unused columns that could hold a field. A system's own form and a user's choice leave no doubt."""
+        settled, unused = {*self.options.columns, *(self.dialect.keys if self.dialect else ())}, self.unused_headers
+        fields = [field for field in self._fields if field.name not in settled]
+        if self.dialect:
+            fields = [field for field in fields if field.name not in self.columns]
+        return [note for field in fields if (note := doubts_about(field, self.columns.get(field.name), unused))]
 
     def batches(self) -> Iterator[pl.DataFrame]:
         """`row` and one trimmed text column per field found; empty cells are null."""
@@ -125,7 +168,7 @@ class Table:
         for number, found in enumerate(self._found(), 1):
             self.parts_read = number
             self.part_name, first_row = found.name, first_row + found.head.row
-            wanted = range(len(found.head.cells)) if every else sorted({each.index for each in found.columns.values()})
+            wanted = range(len(found.head.cells)) if every else sorted(_indices(found.columns))
             for cells in found.sheet.batches(found.head, wanted):
                 yield found, cells.with_row_index("row", first_row)
                 first_row += len(cells)
@@ -158,29 +201,47 @@ class Table:
             raise problems[0] if problems else NotATable("The archive has no file.")
 
     def _header_of(self, name: str, sheet: Sheet) -> _Found:
-        attempts = []
-        for head in sheet.heads():
-            dialect = next((each for each in self._dialects if each.fits(head.cells)), None)
-            fields = dialect.over(self._fields) if dialect else self._fields
-            if dialect and not sheet.has_fixed_header:  # a key may first occur far down
-                head = replace(head, cells=[*dict.fromkeys(chain(head.cells, dialect.later_keys))])
-            matches = match_columns(head.cells, fields, self.options.columns)
-            required = [field.name for field in fields if field.required or self.options.columns.get(field.name)]
-            if not (missing := [each for each in required if each not in matches]):
-                return _Found(name, sheet, head, one_each(matches), dialect)
-            attempts.append((len(missing), head.row, -len(head.cells), head.separator.join(head.cells), missing))
-        if not attempts or not any(line for *_, line, _ in attempts):
+        heads = sheet.heads()
+        if not any(head.filled_cells for head in heads):
             raise NotATable("The file is empty. Export the data again.")
-        _, row, _, line, missing = min(attempts)
-        shown = textwrap.shorten("".join(filter(str.isprintable, line.expandtabs(1)))[:150], 160)
-        wanted = some_of(
-            [f"{each} (“{self.options.columns[each]}”)" if self.options.columns.get(each) else each for each in missing]
-        )
-        raise NoHeader(
-            f"There is no column for {wanted}. {f'Row {row} reads' if row else 'Its keys are'} “{shown}”. "
-            "Say which column holds it, or give the file a header row that names it.",
+        if (row := self.options.header_row) and sheet.has_fixed_header:
+            heads = [head for head in heads if head.row == row]
+            if not heads:
+                raise NoHeader(f"Row {row} is empty, so it cannot be the header.", option="header_row")
+        attempts = []
+        for head in heads:
+            attempts.append(attempt := self._attempt(sheet, head))
+            # A row of metadata such as “Order, all, Date, today” may name fields too, but in half its cells at most.
+            if not attempt.missing and 2 * len(attempt.matches) > len(head.filled_cells):
+                break
+        if not (complete := [each for each in attempts if not each.missing]):
+            raise self._no_header(heads, attempts)
+        best = max(complete, key=lambda each: len(each.matches))
+        return _Found(name, sheet, best.head, with_dates(one_each(best.matches), best.head.cells), best.dialect)
+
+    def _attempt(self, sheet: Sheet, head: Head) -> _Attempt:
+        dialect = next((each for each in self._dialects if each.fits(head.cells)), None)
+        fields = dialect.over(self._fields) if dialect else self._fields
+        if dialect and not sheet.has_fixed_header:  # a key may first occur far down
+            head = replace(head, cells=[*dict.fromkeys(chain(head.cells, dialect.later_keys))])
+        matches = match_columns(head.cells, fields, self.options.columns)
+        required = [field.name for field in fields if field.required or self.options.columns.get(field.name)]
+        return _Attempt(head, dialect, matches, [each for each in required if each not in matches])
+
+    def _no_header(self, heads: Sequence[Head], attempts: Sequence[_Attempt]) -> NoHeader:
+        head, chosen = ranked_heads(heads, self._fields)[0], self.options.columns
+        missing = attempts[heads.index(head)].missing
+        wanted = some_of([f"{each} (“{chosen[each]}”)" if chosen.get(each) else each for each in missing])
+        where = f"Row {head.row} reads" if head.row else "Its keys are"
+        return NoHeader(
+            f"There is no column for {wanted}. {where} “{quoted_row(head, 150)}”. "
+            f"Say which column holds it{', or which row is the header' if head.row else ''}.",
             option=f"columns.{missing[0]}",
         )
+
+
+def _indices(columns: Mapping[str, Column]) -> set[int]:
+    return {each.index for column in columns.values() for each in (column, column.dates) if each}
 
 
 def _form(found: _Found) -> tuple:
@@ -191,19 +252,8 @@ def _text(column: Column) -> pl.Expr:
     cell = pl.col(str(column.index))
     if column.within is not None:
         return cell.str.extract_all(NUMBER).list.get(column.within, null_on_oob=True)
-    return cell.str.strip_chars().replace("", None)
-
-
-def likely_headers(file: IO[bytes], name: str) -> list[str]:
-    """Whatever they are called: the first row with the most words in it, in the largest part."""
-
-    def words(head: Head) -> int:
-        return sum(any(map(str.isalpha, cell[:3].lstrip("0123456789"))) for cell in head.cells)
-
-    for part in sorted(parts_of(file, name), key=lambda part: -part.size):
-        if heads := sheet_of(part).heads():
-            return [cell.strip() for cell in max(heads, key=words).cells if cell.strip()]
-    return []
+    text = cell.str.strip_chars().replace("", None)
+    return on_its_date(text, _text(column.dates)) if column.dates else text
 
 
 def tidy_names(*columns: str) -> list[pl.Expr]:

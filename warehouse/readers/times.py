@@ -20,12 +20,22 @@ EXCEL_DAY_OF_1970 = 25_569
 MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 ZONE_IN_HEADER = re.compile(r"(?<=[(\[])(?:[ECMP][SD]T|[CEW]ES?T|BST|IST|JST|A[ECW][SD]T)(?=[)\]])")
 TIME_OF_DAY = r"(?i)^\d{1,2}:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)?$"
+AT_MIDNIGHT = r"(?i)[T ](0?0:00(:00(\.0+)?)?|12:00(:00)? ?am)$"
 SPELLED = (
     r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
     r"(?<a>[0-9]{1,4}|[a-z]{3,9})(?<mark>[-/. ]) ?(?<b>[0-9]{1,2}|[a-z]{3,9})[-/., ] ?(?<c>[0-9]{1,4})"
     r"(?:(?:T|,? +)(?<hour>[0-9]{1,2})[:.](?<minute>[0-9]{2})(?:[:.](?<second>[0-9]{2}(?:[.,][0-9]+)?))?"
     r"\s?(?<half>[ap]m)? ?(?<utc>z|utc|gmt)?(?:(?<sign>[-+])(?<east_h>[0-9]{2}):?(?<east_min>[0-9]{2})?)?)?$"
 )
+
+
+def on_its_date(time: pl.Expr, date: pl.Expr) -> pl.Expr:
+    """Puts the date before each time of day. Other cells, and those without a date, stay as they are."""
+    # SAP writes 20260302 and 080000.
+    bare = date.str.contains(r"^\d{8}$")
+    of_day = pl.when(bare).then(time.str.replace(r"^(\d\d)(\d\d)(\d\d)$", "$1:$2:$3")).otherwise(time)
+    day = date.str.replace(r"^(\d{4})(\d\d)(\d\d)$", "$1-$2-$3").str.replace(AT_MIDNIGHT, "")
+    return pl.when(of_day.str.contains(TIME_OF_DAY) & date.is_not_null()).then(day + " " + of_day).otherwise(time)
 
 
 class Clock:
@@ -58,8 +68,9 @@ class Clock:
         as the first, with `again_ms` more to the second. `dated` is false for a date taken from `dates`."""
         dated = pl.repeat(True, len(cells), eager=True)
         if dates is not None:
-            dated = ~cells.str.contains(TIME_OF_DAY).fill_null(False)
-            cells = cells.zip_with(dated, dates.str.replace(r"[T ]00:00(:00)?$", "") + " " + cells)
+            joined = pl.select(on_its_date(pl.lit(cells), pl.lit(dates))).to_series()
+            dated = ~cells.str.contains(TIME_OF_DAY).fill_null(False) & joined.eq_missing(cells)
+            cells = joined
         self._style = self._style or self._settle_style(cells)
         clock = self._from_text(cells) if self._style == "text" else self._from_numbers(cells)
         return self._to_utc(clock).with_columns(dated=dated)

@@ -26,6 +26,7 @@ from warehouse.workforce.naming import worker_named
 
 FIELD_TYPES = {
     forms.FloatField: serializers.FloatField,
+    forms.IntegerField: serializers.IntegerField,
     forms.BooleanField: serializers.BooleanField,
     forms.JSONField: serializers.JSONField,
 }
@@ -61,6 +62,9 @@ class PreviewSerializer(serializers.Serializer):
     )
     options = serializers.DictField(help_text="With those that were remembered.")
     headers = serializers.ListField(child=serializers.CharField())
+    header_row = serializers.IntegerField(help_text="Where those stand, or 0 for the keys of JSON.")
+    top_rows = serializers.DictField(child=serializers.CharField(), help_text="What `header_row` can choose from.")
+    unused = serializers.ListField(child=serializers.CharField(), help_text="The headers that no field is read from.")
     columns = serializers.DictField(child=serializers.CharField(), help_text="The header of each field.")
     format = serializers.CharField(allow_blank=True)
     unit = serializers.CharField(allow_blank=True)

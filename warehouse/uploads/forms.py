@@ -1,6 +1,6 @@
 """What can be said about a file, on a page, over REST and on the command line alike."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
@@ -8,9 +8,10 @@ from django import forms
 from django.core.exceptions import ValidationError
 
 from warehouse.periods import ALWAYS
-from warehouse.readers.options import DATE_ORDERS, DECIMALS, FLIPS, METRES_PER_UNIT, origin_of
+from warehouse.readers.options import DATE_ORDERS, DECIMALS, FLIPS, MAX_HEADER_ROW, METRES_PER_UNIT, origin_of
 from warehouse.sites.models import Site, time_zones
 from warehouse.uploads.models import Upload
+from warehouse.uploads.previews import Preview
 from warehouse.web.forms import DateTimeInput, cleaned
 
 FROM_FILE = ("", "As the file shows")
@@ -72,6 +73,9 @@ class SourceOptions(forms.Form):
 
 class OptionsForm(SourceOptions):
     source = forms.CharField(required=False, max_length=100, help_text="One of the site's, whose settings then apply.")
+    header_row = forms.IntegerField(
+        required=False, min_value=1, max_value=MAX_HEADER_ROW, help_text="The row that names the columns."
+    )
     tag = forms.CharField(required=False, max_length=100, help_text="Without a tag column. Else the file's name.")
     worker = forms.CharField(required=False, max_length=100, help_text="Without a worker column.")
     since = forms.CharField(
@@ -113,14 +117,24 @@ def checked_options(site: Site, given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 class MappingForm(OptionsForm):
-    """With a menu for each field. `found` has the headers that they were read from."""
+    """The options of a previewed file, with menus for its header row and for each field's column."""
 
-    def __init__(
-        self, *args: Any, fields: Sequence[str], headers: Sequence[str], found: Mapping[str, str], **options: Any
-    ) -> None:
+    def __init__(self, *args: Any, preview: Preview, **options: Any) -> None:
         super().__init__(*args, **options)
+        self._offer_rows(preview)
+        self._offer_columns(preview)
+        if asked := self.fields.get(preview.asks_for.replace("columns.", "column_")):
+            asked.widget.attrs |= {"aria-invalid": "true", "autofocus": True}
+
+    def _offer_rows(self, preview: Preview) -> None:
+        automatic = "As recognised" if self.initial.get("header_row") else f"Row {preview.header_row} (recognised)"
+        rows = [(row, f"Row {row}: {text}") for row, text in preview.top_rows.items()]
+        self.fields["header_row"].widget = forms.Select(choices=[("", automatic), *rows])
+
+    def _offer_columns(self, preview: Preview) -> None:
+        headers, found = preview.headers, preview.columns
         chosen, self.menus = self.initial.get("columns") or {}, []
-        for name in fields if headers else ():
+        for name in preview.fields if headers else ():
             automatic = (
                 "As recognised" if name in chosen else f"{found[name]} (recognised)" if name in found else "Not found"
             )

@@ -96,8 +96,6 @@ def _store(upload: Upload, lease: Lease) -> None:
         if recalled := remembering.recalled(upload.site, upload.kind, file, upload.name, upload.options):
             upload.options |= recalled
             upload.notes.append(f"It was read as remembered for these columns: {remembering.in_words(recalled)}.")
-        if upload.options.get("remember"):
-            headers = remembering.headers_of(file, upload.name)
         file.seek(0)
         if table := importer.prepare(file, lease):
             upload.note_reading(table)
@@ -111,6 +109,8 @@ def _store(upload: Upload, lease: Lease) -> None:
                 }
                 rows = [[cell if index in kept else None for index, cell in enumerate(row)] for row in rows]
             upload.rejects = receiving.keep(ContentFile(b"".join(csv_parts(header, rows, numbers_as_text=True))))
+        if upload.options.get("remember"):
+            headers = remembering.header_to_remember(file, upload.name, table)
     with lease.writing():
         upload.imported_at = timezone.now()
         upload.save(update_fields=["imported_at"])

@@ -91,12 +91,16 @@ class Upload(models.Model):
         )
 
     def note_reading(self, table: Table) -> None:
-        self.mapping |= {field: column.header for field, column in table.columns.items()}
+        self.mapping |= table.mapping
         self.rejections = table.rejections.reasons
         self.mapping |= {"format": table.dialect.name} if table.dialect else {}
         self.notes += table.notes
         if table.unused_headers and self.kind != self.Kind.RECORDINGS:  # apps log dozens
             self.notes.append(f"Columns that were not used: {some_of([name[:40] for name in table.unused_headers])}.")
+
+    @property
+    def columns_in_words(self) -> str:
+        return ", ".join(f"{field} from “{header}”" for field, header in self.mapping.items() if field != "format")
 
     @property
     def rejected(self) -> int:

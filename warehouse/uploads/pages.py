@@ -67,9 +67,7 @@ def upload(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
 def _preview(request: HttpRequest, viewer: Viewer, found: Upload) -> HttpResponse:
     seen = receiving.preview_of(found)
     initial = {"remember": True} | seen.options
-    form = MappingForm(
-        posted(request), initial=initial, site=viewer.site, fields=seen.fields, headers=seen.headers, found=seen.columns
-    )
+    form = MappingForm(posted(request), initial=initial, site=viewer.site, preview=seen)
     others = (
         viewer.sees(Upload).filter(run__state=Run.State.HELD, kind=found.kind, user=found.user).exclude(pk=found.pk)
     )

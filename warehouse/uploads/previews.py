@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
+from operator import attrgetter
 from typing import IO, Any
 
 import polars as pl
@@ -11,7 +12,8 @@ import shapely
 from warehouse.floors.layouts import anchor_rows, warnings_about
 from warehouse.periods import ALWAYS, to_ms
 from warehouse.readers import anchors, fixes, jobs, labelled_paths, places, spans, workers, zones
-from warehouse.readers.columns import Field, match_columns
+from warehouse.readers.columns import Field, labelled, match_columns
+from warehouse.readers.headers import quoted_row
 from warehouse.readers.options import ReadOptions
 from warehouse.readers.problems import BadFile, Rejection
 from warehouse.readers.table import Table
@@ -22,6 +24,7 @@ from warehouse.uploads import remembering
 from warehouse.uploads.models import Upload
 
 ROWS_READ, ROWS_SHOWN, POINTS, NAMES = 100_000, 5, 4000, 200
+ROW_CHARS = 60
 TIMES = ("time", "start", "end", "since")
 
 
@@ -31,11 +34,14 @@ class Preview:
 
     options: dict[str, Any]
     fields: list[str]
-    headers: list[str]
+    headers: list[str] = field(default_factory=list)
+    header_row: int = 0
+    top_rows: dict[int, str] = field(default_factory=dict)  # those that can be chosen as the header, by their number
     error: str = ""
     asks_for: str = ""  # the option that may mend the error
     format: str = ""
     columns: dict[str, str] = field(default_factory=dict)
+    unused: list[str] = field(default_factory=list)
     unit: str = ""
     timezone: str = ""
     whole: bool = True
@@ -63,27 +69,30 @@ Read = tuple[pl.DataFrame, Table | None]
 
 def preview(site: Site, kind: str, file: IO[bytes], name: str, given: Mapping[str, Any]) -> Preview:
     recalled, (fields, read) = remembering.recalled(site, kind, file, name, given), KINDS[kind]
-    found = Preview({**recalled, **given}, [each.name for each in fields], remembering.headers_of(file, name))
-    found.notes += [f"As remembered for these columns: {remembering.in_words(recalled)}."] * bool(recalled)
+    found = Preview({**recalled, **given}, [each.name for each in fields])
+    if recalled:
+        found.notes.append(f"As remembered for these columns: {remembering.in_words(recalled)}.")
     options = ReadOptions.given(remembering.with_source(site, found.options), timezone=site.timezone)
+    heads = remembering.top_rows(file, name, fields)
+    found.top_rows = {
+        head.row: quoted_row(head, ROW_CHARS) for head in sorted(heads, key=attrgetter("row")) if head.row
+    }
+    if heads:
+        head = next((each for each in heads if each.row == options.header_row), heads[0])
+        found.header_row, found.headers = head.row, labelled(head.filled_cells)
     try:
         file.seek(0)
         rows, table = read(_File(site, file, name, replace(options, most_rows=ROWS_READ)), found)
     except BadFile as error:
         matches = match_columns(found.headers, fields, options.columns)
-        found.error, found.columns = str(error), {key: own[0].header for key, own in matches.items() if not own[1:]}
-        found.asks_for = error.option
+        found.error, found.asks_for = str(error), error.option
+        found.columns = {key: own[0].header for key, own in matches.items() if len(own) == 1}
         return found
     if table:
-        found.headers, found.columns = (
-            [*filter(None, table.headers)],
-            {key: column.header for key, column in table.columns.items()},
-        )
-        found.format, found.whole, found.rejections = (
-            table.dialect.name if table.dialect else "",
-            not table.cut_short,
-            table.rejections.reasons,
-        )
+        found.header_row, found.headers = table.header_row, [*filter(None, labelled(table.headers))]
+        found.columns, found.unused = table.mapping, table.unused_headers
+        found.format = table.dialect.name if table.dialect else ""
+        found.whole, found.rejections = not table.cut_short, table.rejections.reasons
         found.notes += table.notes
     _describe(found, rows, options, table, site)
     return found

@@ -1,37 +1,52 @@
 """How to read a file: as it is told, else as its source says, else as was remembered for its columns."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import IO, Any
 
+from warehouse.readers.columns import Field
+from warehouse.readers.headers import possible_headers
 from warehouse.readers.problems import BadFile
-from warehouse.readers.table import likely_headers
+from warehouse.readers.sheets.base import Head
+from warehouse.readers.table import Table
 from warehouse.sites.models import Site
 from warehouse.uploads.models import Reading, Upload
 
 REMEMBERED = (
     *("unit", "timezone", "date_order", "decimal", "columns", "source", "origin", "flip", "rotation_deg"),
-    *("offset_x_m", "offset_y_m", "tag_height_m"),
+    *("offset_x_m", "offset_y_m", "tag_height_m", "header_row"),
 )
 
 
-def headers_of(file: IO[bytes], name: str) -> list[str]:
+def top_rows(file: IO[bytes], name: str, fields: Sequence[Field] = ()) -> list[Head]:
+    """The rows that could be the file's header, the likeliest first. A file that cannot be read has none."""
     with suppress(BadFile):
-        return likely_headers(file, name)
+        return possible_headers(file, name, fields)
     return []
 
 
-def _shape(headers: list[str]) -> str:
-    return hashlib.sha256("\n".join(sorted(headers)).encode()).hexdigest()
+def _shape(headers: Sequence[str]) -> str:
+    return hashlib.sha256("\n".join(sorted(filter(None, headers))).encode()).hexdigest()
 
 
 def recalled(site: Site, kind: str, file: IO[bytes], name: str, given: Mapping[str, Any]) -> dict[str, Any]:
+    """The remembered options that are not given. The header is known again in whichever row it now stands."""
     known = site.readings.filter(kind=kind)
     if given.get("afresh") or not known.exists():
         return {}
-    found = known.filter(shape=_shape(headers_of(file, name))).first()
-    return {key: value for key, value in found.options.items() if key not in given} if found else {}
+    rows = {_shape(head.filled_cells): head.row for head in reversed(top_rows(file, name))}
+    if not (found := known.filter(shape__in=rows).order_by("id").last()):
+        return {}
+    options = found.options | ({"header_row": rows[found.shape]} if "header_row" in found.options else {})
+    return {key: value for key, value in options.items() if key not in given}
+
+
+def header_to_remember(file: IO[bytes], name: str, table: Table | None) -> list[str]:
+    """The file's header as `recalled` will look for it: in its largest table, and without a vendor's later keys."""
+    heads = top_rows(file, name)
+    read = (head for head in heads if table and set(head.filled_cells) == set(filter(None, table.headers)))
+    return next(read, heads[0]).filled_cells if heads else []
 
 
 def with_source(site: Site, options: Mapping[str, Any]) -> dict[str, Any]:

@@ -13,7 +13,7 @@ import click
 
 from warehouse.config.commands.piped import InputFile
 from warehouse.config.startup import prepare_database, start_django
-from warehouse.readers.options import DATE_ORDERS, DECIMALS, FLIPS, METRES_PER_UNIT, origin_of
+from warehouse.readers.options import DATE_ORDERS, DECIMALS, FLIPS, MAX_HEADER_ROW, METRES_PER_UNIT, origin_of
 
 if TYPE_CHECKING:
     from warehouse.sites.models import Site
@@ -68,6 +68,9 @@ reading_options = _with(
     click.option("--decimal", type=click.Choice(DECIMALS), help="The decimal mark, where 1,234 could be either."),
     click.option(
         "--column", "columns", multiple=True, metavar="FIELD=HEADER", callback=_columns, help="Where a field is."
+    ),
+    click.option(
+        "--header-row", type=click.IntRange(1, MAX_HEADER_ROW), metavar="N", help="The row that names the columns."
     ),
     click.option("--tag", default="", help="For a trace file without a tag column. [default: the file's name]"),
 )

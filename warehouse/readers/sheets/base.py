@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import polars as pl
 
-MAX_ROWS_ABOVE_HEADER = 50
 MAX_COLUMNS = 5000
 BATCH_ROWS = 200_000
 
@@ -16,6 +15,10 @@ class Head:
     row: int
     cells: list[str]
     separator: str = ","
+
+    @property
+    def filled_cells(self) -> list[str]:
+        return [cell.strip() for cell in self.cells if cell.strip()]
 
 
 class Sheet(ABC):

@@ -7,8 +7,9 @@ from typing import IO
 import polars as pl
 
 from warehouse.ahead import ahead
+from warehouse.readers.options import MAX_HEADER_ROW
 from warehouse.readers.problems import BadFile
-from warehouse.readers.sheets.base import MAX_COLUMNS, MAX_ROWS_ABOVE_HEADER, Head, Sheet
+from warehouse.readers.sheets.base import MAX_COLUMNS, Head, Sheet
 from warehouse.readers.sheets.text import SAVE_AS_CSV, Text
 
 SEPARATORS = ",;\t|"
@@ -23,7 +24,7 @@ class Delimited(Sheet):
 
     def heads(self) -> list[Head]:
         with self._text.opened() as text:
-            lines = [_header_line(text) for _ in range(MAX_ROWS_ABOVE_HEADER + 1)]
+            lines = [_header_line(text) for _ in range(MAX_HEADER_ROW)]
         return [
             Head(row, next(csv.reader([line], delimiter=separator, skipinitialspace=True))[:MAX_COLUMNS], separator)
             for row, line in enumerate(lines, 1)

@@ -8,8 +8,9 @@ import polars as pl
 
 from warehouse.files.temporary import TemporaryFolder
 from warehouse.readers.containers import Part
+from warehouse.readers.options import MAX_HEADER_ROW
 from warehouse.readers.problems import BadFile
-from warehouse.readers.sheets.base import BATCH_ROWS, MAX_COLUMNS, MAX_ROWS_ABOVE_HEADER, Head, Sheet
+from warehouse.readers.sheets.base import BATCH_ROWS, MAX_COLUMNS, Head, Sheet
 
 NO_FLAW = pl.lit(None, pl.String).alias("flaw")
 DAY_ZERO, MIDNIGHT = r"^1899-12-3[01] ", " 00:00:00"
@@ -20,7 +21,7 @@ class Worksheet(Sheet):
         self._cells = cells[:, :MAX_COLUMNS]
 
     def heads(self) -> list[Head]:
-        rows = enumerate(self._cells.head(MAX_ROWS_ABOVE_HEADER + 1).iter_rows(), 1)
+        rows = enumerate(self._cells.head(MAX_HEADER_ROW).iter_rows(), 1)
         return [Head(row, [cell or "" for cell in cells]) for row, cells in rows if any(cells)]
 
     def batches(self, head: Head, wanted: Sequence[int]) -> Iterator[pl.DataFrame]:
