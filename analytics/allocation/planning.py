@@ -1,7 +1,7 @@
 """Proposing who does which open job, and a manager's changes to that."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Any
@@ -66,7 +66,7 @@ def open_jobs(viewer: Viewer, day: date) -> QuerySet[Job]:
 def propose(viewer: Viewer, plan: Plan, hours: Mapping[Worker, float], job_type: str = "") -> Plan:
     """`plan` is unsaved, and has its date and settings."""
     crew, waiting = [worker for worker in hours if hours[worker] > 0], open_jobs(viewer, plan.date)
-    jobs = list((waiting.filter(type=job_type) if job_type else waiting)[: MAX_JOBS + 1])
+    jobs = list((waiting.filter(type__iexact=job_type) if job_type else waiting)[: MAX_JOBS + 1])
     if not crew:
         raise ValidationError("Nobody has hours in this plan. Choose a shift that has workers, or give their hours.")
     if not jobs:
@@ -122,14 +122,13 @@ def _foreseen(viewer: Viewer, jobs: Sequence[Job]) -> Foreseen:
     )
     home = [code for code, _ in ends.most_common(1)]
 
-    def traits(some: Iterable[Job]) -> list[Traits]:
-        return [
-            Traits(job.type, job.line_count, sum(line.quantity for line in job.lines), *_loops_m(ways, job, home))
-            for job in some
-        ]
+    def traits(job: Job) -> Traits:
+        stated = [line.quantity for line in job.lines if line.quantity is not None]
+        loop_m, route_m = _loops_m(ways, job, home)
+        return Traits(job.type, job.line_count, sum(stated), loop_m, route_m, job.line_count - len(stated))
 
     measured = np.array([(share.distance_mm, share.on_duty_ms) for share in history]) / 1000
-    return foresee(traits(jobs), traits(share.job for share in history), measured)
+    return foresee([traits(job) for job in jobs], [traits(share.job) for share in history], measured)
 
 
 def _loops_m(ways: Ways, job: Job, home: list[str]) -> tuple[float, float]:

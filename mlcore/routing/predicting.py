@@ -17,9 +17,10 @@ GUESSED_M_PER_LINE, GUESSED_S_PER_LINE, GUESSED_MPS = 15.0, 20.0, 1.1
 class Traits:
     type: str
     lines: int
-    quantity: float
+    quantity: float  # of the lines that state one
     loop_m: float  # round its stops; NaN where it cannot be routed
     route_m: float  # the same, by way of where jobs usually end
+    lines_without_quantity: int = 0
 
 
 @dataclass(frozen=True)
@@ -43,12 +44,20 @@ def foresee(jobs: Sequence[Traits], history: Sequence[Traits], measured: np.ndar
     return Foreseen(_predicted(jobs, history, measured), (metres_error, seconds_error), len(history) - cut)
 
 
+def _features(jobs: Sequence[Traits], usual_quantity: float) -> np.ndarray:
+    """A row for each job. A line whose quantity is unknown counts with the usual one."""
+    rows = [
+        (1, job.lines, job.quantity + job.lines_without_quantity * usual_quantity, job.loop_m, job.route_m)
+        for job in jobs
+    ]
+    return np.array(rows).reshape(-1, 5)
+
+
 def _predicted(jobs: Sequence[Traits], history: Sequence[Traits], measured: np.ndarray) -> np.ndarray:
     """Least squares without negative weights: of the job's type where there are enough, and with its route if any."""
-    known, asked = (
-        np.array([(1, job.lines, job.quantity, job.loop_m, job.route_m) for job in each]).reshape(-1, 5)
-        for each in (history, jobs)
-    )
+    stated_lines = sum(job.lines - job.lines_without_quantity for job in history)
+    usual_quantity = sum(job.quantity for job in history) / max(stated_lines, 1)
+    known, asked = _features(history, usual_quantity), _features(jobs, usual_quantity)
     known_types, asked_types = (np.array([job.type for job in each], object) for each in (history, jobs))
     common = [name for name, count in Counter(known_types).items() if count >= MIN_OF_A_TYPE]
     sizes = np.ones((len(jobs), 2))

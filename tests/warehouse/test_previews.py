@@ -88,3 +88,27 @@ def test_ranges_use_the_layout_that_held_at_their_time(depot, admin):
 )
 def test_doubtful_layout_is_named(depot, rows, warning):
     assert warning in depot.add("anchors", f"anchor,x,y\n{rows}").notes[0]
+
+
+def test_header_row_is_chosen_in_the_preview_and_found_again_in_another_row(depot, admin):
+    text = "tag,time,x,y\nall,any,metres,metres\n" + ODD
+    page = admin.post(
+        "/sites/north/uploads/", {"kind": "traces", "file": ContentFile(text, "a.csv"), "preview": ""}
+    ).url
+    assert admin.get(page).context["preview"].top_rows[3] == "Wer;Wann;Ost;Nord"
+    admin.post(page, {"header_row": 3, "check": ""})
+    shown = admin.get(page)
+    assert shown.context["preview"].headers == ["Wer", "Wann", "Ost", "Nord"]
+    assert "autofocus" in str(shown.context["form"]["column_time"])
+    admin.post(page, CHOICES | {"header_row": 3, "remember": "on"})
+    depot.analyse()
+    assert depot.site.uploads.get().new == 2
+    later = depot.add("traces", "Hall 2\n" + text.replace("08:00", "09:00"))
+    assert (later.new, later.options["header_row"]) == (2, 4)
+
+
+def test_preview_names_the_columns_that_it_read_and_left(depot, admin):
+    file = ContentFile("Order,all\nOrder,SKU,End date,End time\nK7,BOLT,2026-03-02,08:00", "a.csv")
+    seen = admin.post(f"{API}/uploads/preview/", {"kind": "jobs", "file": file, "header_row": 2}).json()
+    assert seen["columns"] == {"job": "Order", "time": "End time", "time date": "End date"}
+    assert (seen["unused"], seen["header_row"], seen["asks_for"]) == (["SKU"], 2, "")

@@ -1,53 +1,53 @@
 """Jobs from what each upload says of them. Of two accounts of one line, the later upload's counts."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import timedelta
+from typing import NamedTuple
 
 from django.db.models import F, Q
 from django.utils import timezone
 
-from warehouse.jobs.models import Job, JobPart, Line
-from warehouse.periods import HOUR_MS, Period, from_ms
+from warehouse.jobs.models import NUMBER_REUSED_AFTER_MS, Job, JobPart, Line
+from warehouse.jobs.open_lines import OpenLines
+from warehouse.periods import HOUR_MS, Period, from_ms, to_ms
 from warehouse.sites.models import Site
 from warehouse.workforce.models import Worker, overlapping
 from warehouse.workforce.naming import BY_WMS_USER, Names
 
-# Some systems use a job's number again the next day.
-SAME_GO_MS, SAME_ID_MS = 6 * HOUR_MS, 15 * HOUR_MS
+SAME_GO_MS = 6 * HOUR_MS
 CODES_AT_ONCE = 500
 BEARS_ON = timedelta(hours=1)  # a confirmation also tells when the next job began
 PUBLISHED = Q(upload__imported_at__isnull=False, upload__undone_at=None)
 
 
-def merged(parts: Iterable[Sequence[Line]]) -> list[Line]:
+class Account(NamedTuple):
+    """What one upload says of a job, and when the upload came."""
+
+    lines: Sequence[Line]
+    received_ms: int
+
+
+def merged(accounts: Iterable[Account]) -> list[Line]:
     """Done lines in time order, then open ones as they are listed."""
     done: list[Line] = []
-    waiting: list[Line] = []
-    for part in parts:
-        new, dropped = [line for line in part if line.ms], [line for line in part if line.cancelled]
-        done = [old for old in _not_retold(done, new) if not (old.id and old.id in {line.id for line in dropped})] + new
-        if listed := [line for line in part if not (line.ms or line.cancelled)]:
-            ids = {line.id for line in listed}
-            waiting = [old for old in waiting if old.id and any(ids) and old.id not in ids] + listed
-        elif any(not (line.id or line.location) for line in dropped):
-            waiting = []
-        else:
-            waiting = _less(waiting, dropped)
-    # A list of open lines says nothing against one that is known to be done.
-    return sorted(done, key=lambda line: line.ms or 0) + _less(waiting, done)
+    waiting = OpenLines()
+    for lines, received_ms in accounts:
+        new, cancelled = [line for line in lines if line.ms], [line for line in lines if line.cancelled]
+        known = {line.confirmation for line in done}
+        done = _not_cancelled(_not_retold(done, new), cancelled)
+        waiting.close([line for line in new if line.confirmation not in known])
+        waiting.cancel(cancelled)
+        if any(line.is_open for line in lines):
+            waiting.relist(lines, done, received_ms)
+        done += new
+    return sorted(done, key=lambda line: line.ms or 0) + waiting.lines
 
 
-def _less(lines: Sequence[Line], others: Sequence[Line]) -> list[Line]:
-    """Each of the others takes away the line with its id, or where either has none, one at its location."""
-    if not lines:
-        return []
-    ids, numbered = {line.id for line in others} - {""}, any(line.id for line in lines)
-    places, left = Counter(line.location.upper() for line in others if not (line.id and numbered)), []
-    for line in (line for line in lines if line.id not in ids):
-        places[line.location.upper()] -= 1
-        left += [line] * (places[line.location.upper()] < 0)
-    return left
+def _not_cancelled(done: Sequence[Line], cancelled: Sequence[Line]) -> list[Line]:
+    """A cancellation takes the done line with its id, but only that part of it where both name one."""
+    ids, parts = {line.id for line in cancelled} - {""}, {(line.id, line.part) for line in cancelled}
+    return [old for old in done if old.id not in ids or (old.part and not parts & {(old.id, old.part), (old.id, "")})]
 
 
 def _not_retold(done: Sequence[Line], new: Sequence[Line]) -> list[Line]:
@@ -57,14 +57,14 @@ def _not_retold(done: Sequence[Line], new: Sequence[Line]) -> list[Line]:
     """
     by_id, by_place, by_worker = defaultdict(list), defaultdict(list), defaultdict(list)
     for line in new:
-        by_id[line.id].append(line.ms or 0)
+        by_id[line.id].append(line)
         by_place[line.location.upper()].append(line)
         by_worker[line.worker.casefold()].append(line.ms or 0)
 
     def retold(old: Line) -> bool:
         ms, worker = old.ms or 0, old.worker.casefold()
         if old.id and "" not in by_id:
-            return any(abs(at_ms - ms) < SAME_ID_MS for at_ms in by_id.get(old.id, ()))
+            return any(_is_same_part(old, line) for line in by_id.get(old.id, ()))
         return any(
             line.ms == ms
             or ((line.worker.casefold() in (worker, "") or not worker) and abs((line.ms or 0) - ms) < SAME_GO_MS)
@@ -79,21 +79,35 @@ def _not_retold(done: Sequence[Line], new: Sequence[Line]) -> list[Line]:
     return kept
 
 
-def lines_by_code(site: Site, codes: Sequence[str]) -> dict[str, list[Line]]:
-    parts: dict[str, list[list[Line]]] = defaultdict(list)
+def _is_same_part(old: Line, line: Line) -> bool:
+    """For two done lines with one id. Where only the new one names its part, the time has to tell."""
+    if line.part and not old.part:
+        return old.ms == line.ms
+    return line.part in (old.part, "") and abs((old.ms or 0) - (line.ms or 0)) < NUMBER_REUSED_AFTER_MS
+
+
+def accounts_by_code(site: Site, codes: Sequence[str]) -> dict[str, list[Account]]:
+    """In the order of the codes, and each job's in the order of its uploads."""
+    accounts = defaultdict(list)
     rows = JobPart.objects.filter(PUBLISHED, site=site, code__in=codes).order_by("upload_id")
-    for code, lines in rows.values_list("code", "lines"):
-        parts[code].append([Line(*each) for each in lines])
-    return {code: merged(parts[code]) for code in codes if code in parts}
+    for code, lines, received in rows.values_list("code", "lines", "upload__created_at"):
+        accounts[code].append(Account([Line(*each) for each in lines], to_ms(received)))
+    return {code: accounts[code] for code in codes if code in accounts}
 
 
 def settle_jobs(site: Site, codes: Sequence[str]) -> None:
-    """Makes these jobs what the uploads say. One that is the same as before keeps its id."""
+    """Makes these jobs what the uploads say. One that is the same as before keeps its id.
+
+    Types ignore letter case, and keep the spelling that the site has.
+    """
     names, changed = Names(site), []
+    types = {name.casefold(): name for name in site.jobs.order_by().values_list("type", flat=True).distinct()}
     for first in range(0, len(codes), CODES_AT_ONCE):
         some = codes[first : first + CODES_AT_ONCE]
         old = {_content(job): job for job in site.jobs.filter(code__in=some)}
-        due = [job for code, lines in lines_by_code(site, some).items() for job in _jobs(site, code, lines)]
+        due = [job for code, own in accounts_by_code(site, some).items() for job in _jobs(site, code, merged(own))]
+        for job in due:
+            job.type = types.setdefault(job.type.casefold(), job.type)
         new = [job for job in due if old.pop(_content(job), None) is None]
         for job in new:
             job.worker_id = names.find(job.user, job.end or timezone.now(), BY_WMS_USER)

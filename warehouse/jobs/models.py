@@ -4,8 +4,12 @@ from typing import NamedTuple
 from django.db import models
 from django.db.models import Exists, F, OuterRef, Q
 
+from warehouse.periods import HOUR_MS
 from warehouse.sites.models import Site
 from warehouse.workforce.models import Shift, Worker
+
+# Some systems use a job's number again the next day.
+NUMBER_REUSED_AFTER_MS = 15 * HOUR_MS
 
 
 class Line(NamedTuple):
@@ -15,11 +19,22 @@ class Line(NamedTuple):
     destination: str
     start_ms: int | None
     ms: int | None
-    quantity: float
+    quantity: float | None  # None where it is unknown
     worker: str = ""
     type: str = ""
     id: str = ""
     cancelled: bool = False
+    part: str = ""  # of a line that was confirmed in several, as SAP's task items are
+    opened_after_ms: int | None = None  # of an open line: an earlier confirmation is not its own
+
+    @property
+    def is_open(self) -> bool:
+        return not (self.ms or self.cancelled)
+
+    @property
+    def confirmation(self) -> tuple[str, int | None]:
+        """What a done line is known by in any export, with or without ids."""
+        return self.location.upper(), self.ms
 
 
 class JobPart(models.Model):

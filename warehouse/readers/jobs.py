@@ -1,6 +1,7 @@
 """Job lines, from plain CSV and from the exports of SAP EWM, Dynamics 365 and Odoo."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import IO
@@ -8,114 +9,149 @@ from typing import IO
 import polars as pl
 
 from warehouse.periods import ALWAYS, to_ms
-from warehouse.readers.columns import DATE, Field
+from warehouse.readers.columns import either_of, lookalikes, name_and_unit, words_of
 from warehouse.readers.fixes import MAX_CLOCK_LEAD
+from warehouse.readers.job_fields import FIELDS, JOB, LOCATION, TIME
 from warehouse.readers.options import ReadOptions
 from warehouse.readers.problems import OpenChoice
 from warehouse.readers.spans import DATE_ALONE
 from warehouse.readers.table import Table, tidy_names, unfit_name
-from warehouse.readers.times import TIME_OF_DAY, Clock
+from warehouse.readers.times import DAY_MS, TIME_OF_DAY, Clock
+from warehouse.readers.vendors import WMS_VENDORS
 
-MAX_ROWS, MAX_LINES = 2_000_000, 5000
+__all__ = ["FIELDS", "JOB", "LOCATION", "TEXTS", "read_jobs"]
 
-
-def _optional(name: str, spellings: str) -> Field:
-    return Field(name, spellings, required=False)
-
-
-JOB = Field(
-    "job",
-    "jobid jobno jobnumber warehouseorder workid reference picklist picklistid picklistno pickingid transfer "
-    "order orderid orderno ordernumber warehousetask task taskid",
-)
-LOCATION = _optional(
-    "location",
-    "sourcestoragebin sourcebin wmslocationid locationid locationcode storagebin storagelocation bin bincode binid "
-    "binlocation slot sourcelocation fromlocation from",
-)
-FIELDS = (
-    JOB,
-    LOCATION,
-    _optional("destination", "destinationstoragebin destinationbin locationdestid destinationlocation tolocation to"),
-    _optional(
-        "worker",
-        "confirmedbyuser confirmedby workerid userid workuserid wmsuser user username picker operator employee "
-        "employeeid responsible pickingiduserid doneby",
-    ),
-    _optional(
-        "time",
-        "whsetaskconfutcdatetime workclosedutcdatetime confirmedat confirmationtime confirmed pickedat picktime "
-        "completedat completed timestamp datetime datedone end endtime",
-    ),
-    _optional("start", "workinprocessutcdatetime starttime startedat started"),
-    DATE,
-    _optional("type", "jobtype worktranstype workordertype worktype warehouseprocesstype operationtype pickingtypeid"),
-    _optional("quantity", "qty qtydone qtywork actualquantityinbaseunit targetquantityinbaseunit quantitydone units"),
-    _optional("line", "lineid warehousetask linenumber linenum lineno"),
-    _optional("state", "warehousetaskstatus workstatus status"),
-)
-TEXTS = ("job", "location", "destination", "worker", "type", "line", "state")
+MAX_ROWS, MAX_LINES, MAX_QUANTITY = 2_000_000, 5000, 1e9
+TEXTS = ("job", "location", "destination", "worker", "type", "line", "part", "state")
 UNSET = r"^([0.,:/ -]+|(1900.0?1.0?1|0?1.0?1.1900)\b.*|(?i:null|n/a|none|false))$"
 NOT_DONE = (
     r"(?i)^(open|new|draft|waiting|assigned|available|ready|partially.available|released|planned|in ?pro[cg]r?ess)"
 )
-TIMELIKE = r"(?i)^(?!.*(due|creat|plan|sched|releas|deliver|ship|cut))(?=.*(time|date|zeit|datum|when))"
-UNIT_AFTER = r"(\d) ?\p{L}+\.?$"  # as in 3 EA
 CANCELLED = r"(?i)^(cancel|skipped|storn)"
+PRODUCT = r"\b(product|sku|item|article|material)"
+UNIT_AFTER = r"(\d) ?\p{L}+\.?$"  # as in 3 EA
+
+Check = tuple[pl.Expr, str]
 
 
 def read_jobs(file: IO[bytes], options: ReadOptions) -> tuple[pl.DataFrame, Table]:
-    """TEXTS, `quantity`, `odd_quantity`, `start_ms` and `ms`. A line without `ms` is still open."""
-    table = Table(file, FIELDS, options)
-    rows, numbers = table.whole(MAX_ROWS), table.numbers()
-    if "time" not in rows and "date" in rows:  # Odoo's one column
-        rows, table.columns["time"] = rows.rename({"date": "time"}), table.columns.pop("date")
-    dated = [header for header in table.unused_headers if re.search(TIMELIKE, header)]
-    if "time" not in rows and "time" not in options.columns and dated:
-        raise OpenChoice(
-            f"Is “{dated[0]}” the time of confirmation? Say which column is, or that none is and all are open.",
-            option="columns.time",
-        )
+    """Gives TEXTS, `cancelled`, `ms`, `start_ms`, `created_ms`, `quantity` and `odd_quantity`.
+
+    A line without `ms` is still open. A quantity that is missing or unreadable is null.
+    """
+    table = Table(file, FIELDS, options, dialects=WMS_VENDORS)
+    _check_job_column(table)
+    rows = _with_time_column(table.whole(MAX_ROWS), table)
     rows = rows.with_columns(pl.lit(None, pl.String).alias(field.name) for field in FIELDS if field.name not in rows)
+    if table.dialect:
+        rows = table.dialect.tidy(rows)
     rows = rows.with_columns(pl.col("worker").fill_null(options.worker))
     rows = rows.with_columns(name.fill_null("") for name in tidy_names(*TEXTS))
-    rows = rows.with_columns(pl.when(~pl.col(name).str.contains(UNSET)).then(name) for name in ("time", "start"))
-    # Odoo dates a line that is not done by when it is due. SAP's A is a cancelled task.
-    cancelled = pl.col("state").str.contains(CANCELLED) | (pl.col("state") == "A")
-    rows = rows.with_columns(time=pl.when(~(cancelled | pl.col("state").str.contains(NOT_DONE))).then("time"))
-    rows = rows.with_columns(start=pl.when(pl.col("time").is_not_null()).then("start"), cancelled=cancelled)
-
-    dates = rows["date"] if "date" in table.columns else None
-    checks = []
-    for name, result in ("time", "ms"), ("start", "start_ms"):
-        clock = Clock(table.columns.get(name) or table.columns["job"], options, table.numbers())
-        times = clock.read(rows[name], dates)
-        options = replace(options, date_order=clock.date_order)
-        rows = rows.with_columns(times["ms"].alias(result), times["again_ms"].alias(f"{name}_again"))
-        given, latest_ms = pl.col(name).is_not_null(), to_ms(datetime.now(UTC) + MAX_CLOCK_LEAD)
-        undated = pl.col(name).str.contains(TIME_OF_DAY) & pl.col("date").is_null()
-        checks += [
-            (given & (undated | pl.col(result).is_null()), f"the {name} is not one such as 2026-03-02 08:00:00"),
-            (
-                pl.col(name).str.contains(DATE_ALONE) & ~pl.col(name).str.contains(r"^[\d.,]{15,}$"),
-                f"the {name} is a date without a time of day",
-            ),
-            (~pl.col(result).is_between(to_ms(ALWAYS.start), latest_ms), f"the {name} is before 2001 or in the future"),
-            (pl.col(f"{name}_again") > 0, f"the {name} occurs twice that night; export it with its UTC offset"),
-        ]
-    rows = rows.with_columns(pl.col("quantity").str.replace(UNIT_AFTER, "$1"), stated=pl.col("quantity").is_not_null())
+    rows = rows.with_columns(pl.col("part").str.replace(r"^0+(\d)", "$1"))
+    rows, time_checks = _with_times(_without_unset_times(rows), table)
     rows = table.rejections.remove(
-        numbers.read(rows, "quantity").with_columns(odd_quantity=pl.col("stated") & pl.col("quantity").is_null()),
+        _with_quantities(rows, table),
         (pl.col("job") == "", "the job is missing"),
         *map(unfit_name, TEXTS),
-        *checks,
+        *time_checks,
         (pl.len().over("job") > MAX_LINES, f"the job has over {MAX_LINES:,} lines"),
     )
     if rows.is_empty():
         raise table.rejections.nothing_usable()
     # A start on the evening before a confirmation after midnight, where one date serves both.
-    before = pl.col("start").str.contains(TIME_OF_DAY) & (pl.col("start_ms") > pl.col("ms"))
-    rows = rows.with_columns(pl.col("start_ms") - before.fill_null(False) * 86_400_000)
+    start_ms = pl.col("start_ms")
+    evening_before = pl.col("start").str.contains(TIME_OF_DAY) & (start_ms > pl.col("ms"))
+    rows = rows.with_columns(start_ms=pl.when(evening_before).then(start_ms - DAY_MS).otherwise(start_ms))
+    return rows.with_columns(pl.when(start_ms <= pl.col("ms")).then(start_ms)), table
+
+
+def _check_job_column(table: Table) -> None:
+    """A reference is a transfer's in Odoo, and a product's in many other systems."""
+    header = table.columns["job"].header
+    if name_and_unit(header)[0] != "reference" or "job" in table.options.columns:
+        return
+    has_products = any(re.search(PRODUCT, words_of(other)) for other in table.unused_headers)
+    if not (has_products or table.dialect or "destination" in table.columns):
+        raise OpenChoice(f"Does “{header}” name jobs or products? Say which column is the job.", option="columns.job")
+
+
+def _with_time_column(rows: pl.DataFrame, table: Table) -> pl.DataFrame:
+    """Without a time column, a `date` serves, as Odoo's does. It asks before it takes every line for open."""
+    if "time" in rows or "time" in table.options.columns:
+        return rows
+    date_tells_time = "date" in rows and not rows["date"].str.contains(DATE_ALONE).all()
+    if (others := lookalikes(TIME, table.unused_headers)) and not date_tells_time:
+        raise OpenChoice(
+            f"Is {either_of(others)} the time of confirmation? Say which column is, or that none is and all are open.",
+            option="columns.time",
+        )
+    if "date" not in rows:
+        return rows
+    table.columns["time"] = table.columns.pop("date")
+    return rows.rename({"date": "time"})
+
+
+def _without_unset_times(rows: pl.DataFrame) -> pl.DataFrame:
+    """Adds `cancelled`, and leaves a time and a start only to lines that are done."""
+
+    def stated(name: str) -> pl.Expr:
+        midnight = pl.col(name).str.contains(TIME_OF_DAY) & ~pl.col("date").str.contains(UNSET).fill_null(True)
+        return pl.when(midnight | ~pl.col(name).str.contains(UNSET)).then(name)
+
+    # Odoo dates a line that is not done by when it is due. SAP's A is a cancelled task.
+    cancelled = pl.col("state").str.contains(CANCELLED) | (pl.col("state") == "A")
+    done = ~(cancelled | pl.col("state").str.contains(NOT_DONE)) & stated("time").is_not_null()
     return rows.with_columns(
-        pl.when(pl.col("start_ms") <= pl.col("ms")).then("start_ms"), pl.col("quantity").fill_null(0).abs().clip(0, 1e9)
-    ), table
+        time=pl.when(done).then("time"),
+        start=pl.when(done).then(stated("start")),
+        created=pl.when(~done).then(stated("created")),
+        cancelled=cancelled,
+    )
+
+
+def _with_times(rows: pl.DataFrame, table: Table) -> tuple[pl.DataFrame, list[Check]]:
+    """Adds `ms`, `start_ms` and `created_ms`. Also gives the checks that reject a row for the first two."""
+    options, dates = table.options, rows["date"] if "date" in table.columns else None
+    earliest_ms, latest_ms = to_ms(ALWAYS.start), to_ms(datetime.now(UTC) + MAX_CLOCK_LEAD)
+
+    def clock_for(name: str) -> Clock:
+        column = table.columns.get(name) or table.columns["job"]
+        in_utc = table.dialect and table.dialect.utc
+        return Clock(replace(column, unit="utc") if in_utc else column, options, table.numbers())
+
+    checks = []
+    for name, result in ("time", "ms"), ("start", "start_ms"):
+        clock = clock_for(name)
+        times = clock.read(rows[name], dates)
+        options = replace(options, date_order=clock.date_order)
+        rows = rows.with_columns(times["ms"].alias(result), times["again_ms"].alias(f"{name}_again"))
+        checks += [
+            (
+                pl.col(name).is_not_null() & pl.col(result).is_null(),
+                f"the {name} is not one such as 2026-03-02 08:00:00",
+            ),
+            (
+                pl.col(name).str.contains(DATE_ALONE) & ~pl.col(name).str.contains(r"^[\d.,]{15,}$"),
+                f"the {name} is a date without a time of day",
+            ),
+            (~pl.col(result).is_between(earliest_ms, latest_ms), f"the {name} is before 2001 or in the future"),
+            (pl.col(f"{name}_again") > 0, f"the {name} occurs twice that night; export it with its UTC offset"),
+        ]
+    # It only helps to tell a stale list from new work, which is worth no question and no rejected row.
+    created_ms = pl.lit(None, pl.Int64)
+    with suppress(OpenChoice):
+        created_ms = pl.lit(clock_for("created").read(rows["created"])["ms"])
+    return rows.with_columns(created_ms=pl.when(created_ms.is_between(earliest_ms, latest_ms)).then(created_ms)), checks
+
+
+def _with_quantities(rows: pl.DataFrame, table: Table) -> pl.DataFrame:
+    """A done line has the quantity that was moved, and an open one its target. Either serves if the other is empty."""
+    chosen = table.options.columns
+    if "quantity" not in chosen or "target" in chosen:
+        is_open = pl.col("time").is_null()
+        quantity = pl.when(is_open).then(pl.coalesce("target", "quantity")).otherwise(pl.coalesce("quantity", "target"))
+        rows = rows.with_columns(quantity=quantity)
+    rows = rows.with_columns(pl.col("quantity").str.replace(UNIT_AFTER, "$1"), stated=pl.col("quantity").is_not_null())
+    size = pl.col("quantity").abs()
+    rows = table.numbers().read(rows, "quantity").with_columns(pl.when(size <= MAX_QUANTITY).then(size))
+    return rows.with_columns(odd_quantity=pl.col("stated") & pl.col("quantity").is_null())

@@ -107,14 +107,15 @@ class Table:
     @property
     def notes(self) -> list[str]:
         """Once it has been read."""
-        notes = self._doubts()
+        notes = self.doubts
         if self.parts_read > 1:
             notes.append(f"It has {self.parts_read:,} tables. Their rows are numbered through.")
         if self.skipped:
             notes.append(f"These lack the columns, and were not read: {some_of(self.skipped)}.")
         return notes
 
-    def _doubts(self) -> list[str]:
+    @property
+    def doubts(self) -> list[str]:
         """Names the unused columns that could hold a field. A system's own form and a user's choice leave no doubt."""
         settled, unused = {*self.options.columns, *(self.dialect.keys if self.dialect else ())}, self.unused_headers
         fields = [field for field in self._fields if field.name not in settled]

@@ -1,15 +1,16 @@
 """Importing jobs."""
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import IO
 
 import polars as pl
 from django.utils import timezone
 
 from warehouse.jobs.locations import location_map
-from warehouse.jobs.merging import CODES_AT_ONCE, lines_by_code, merged, settle_jobs
-from warehouse.jobs.models import JobPart, Line
-from warehouse.periods import from_ms
+from warehouse.jobs.merging import CODES_AT_ONCE, Account, accounts_by_code, merged, settle_jobs
+from warehouse.jobs.models import NUMBER_REUSED_AFTER_MS, JobPart, Line
+from warehouse.periods import from_ms, to_ms
 from warehouse.readers.jobs import read_jobs
 from warehouse.readers.problems import some_of
 from warehouse.readers.table import Table
@@ -23,25 +24,28 @@ COLUMNS = [{"id": "line"}.get(name, name) for name in Line._fields]
 class JobImporter(Importer):
     def prepare(self, file: IO[bytes], lease: Lease) -> Table:
         rows, table = read_jobs(file, self.options)
+        rows = rows.with_columns(opened_after_ms=_opened_after_ms())
         total, rows = len(rows), rows.filter(pl.struct("job", *COLUMNS).is_first_distinct() | _may_recur())
         self.codes, self.upload.new = list[str](), 0
-        replaced = 0
+        replaced, received_ms = 0, to_ms(self.upload.created_at)
         jobs = rows.group_by("job", maintain_order=True).agg(pl.struct(COLUMNS).alias("lines"))
         for some in jobs.iter_slices(CODES_AT_ONCE):
             parts = {code: [Line(*line.values()) for line in lines] for code, lines in some.iter_rows()}
-            known = lines_by_code(self.site, list(parts))
-            self.upload.new += sum((Counter(own) - Counter(known.get(code, ()))).total() for code, own in parts.items())
-            replaced += sum(
-                len({line for line in lines if line.ms} - set(merged([lines, parts[code]])))
-                for code, lines in known.items()
-            )
+            earlier = accounts_by_code(self.site, list(parts))
+            for code, lines in parts.items():
+                if code not in earlier:
+                    self.upload.new += sum(not line.cancelled for line in lines)
+                    continue
+                before = _as_told(merged(earlier[code]))
+                after = _as_told(merged([*earlier[code], Account(lines, received_ms)]))
+                self.upload.new += (after - before).total()
+                replaced += sum(1 for line in before.keys() - after.keys() if line.ms)
             with lease.writing():
                 JobPart.objects.bulk_create(
                     JobPart(site=self.site, upload=self.upload, code=code, lines=own) for code, own in parts.items()
                 )
             self.codes += parts
             lease.report(0.6 * len(self.codes) / len(jobs))
-        self.upload.new -= min(self.upload.new, int(rows["cancelled"].sum()))
         self.upload.repeated = total - self.upload.new
         if replaced:
             self.upload.notes.append(f"Done lines of earlier uploads that these replace: {replaced:,}.")
@@ -55,7 +59,9 @@ class JobImporter(Importer):
         if some_cancelled:
             notes.append("Cancelled lines do not count.")
         if len(odd := rows.filter("odd_quantity")):
-            notes.append(f"Quantities that are no numbers count as 0: {len(odd):,}, first in row {odd['row'][0]}.")
+            notes.append(
+                f"Quantities that are no numbers count as unknown: {len(odd):,}, first in row {odd['row'][0]}."
+            )
         users = rows.filter(pl.col("worker") != "").group_by("worker").agg(pl.col("ms").max())
         if unknown := [
             user
@@ -77,6 +83,17 @@ class JobImporter(Importer):
     def undo(self) -> None:
         settle_jobs(self.site, list(self.upload.job_parts.order_by("id").values_list("code", flat=True)))
         self.upload.job_parts.all().delete()
+
+
+def _opened_after_ms() -> pl.Expr:
+    """An open line's creation. Without that, the file's latest confirmation shows until when it was open."""
+    by_file = pl.col("ms").max() - NUMBER_REUSED_AFTER_MS
+    return pl.when(pl.col("ms").is_null()).then(pl.coalesce("created_ms", by_file))
+
+
+def _as_told(lines: Iterable[Line]) -> Counter[Line]:
+    """Counts lines, leaving out what differs between two exports of the same one."""
+    return Counter(line._replace(type=line.type.casefold(), opened_after_ms=None) for line in lines)
 
 
 def _may_recur() -> pl.Expr:

@@ -94,8 +94,11 @@ class Upload(models.Model):
         self.mapping |= table.mapping
         self.rejections = table.rejections.reasons
         self.mapping |= {"format": table.dialect.name} if table.dialect else {}
+        if self.kind == self.Kind.RECORDINGS:  # apps log dozens of columns, and the reader knows which to take
+            self.notes += [note for note in table.notes if note not in table.doubts]
+            return
         self.notes += table.notes
-        if table.unused_headers and self.kind != self.Kind.RECORDINGS:  # apps log dozens
+        if table.unused_headers:
             self.notes.append(f"Columns that were not used: {some_of([name[:40] for name in table.unused_headers])}.")
 
     @property

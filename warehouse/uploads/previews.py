@@ -183,9 +183,7 @@ def _places(read: Callable[..., tuple[pl.DataFrame, Table]]) -> Callable[[_File,
 
 def _jobs(given: _File, found: Preview) -> Read:
     rows, table = jobs.read_jobs(given.file, given.options)
-    return rows.select(
-        *jobs.TEXTS[:-1], quantity=pl.col("quantity").replace(0, None), start="start_ms", time="ms"
-    ), table
+    return rows.select(*jobs.TEXTS[:-1], "quantity", start="start_ms", time="ms"), table
 
 
 def _walks(given: _File, found: Preview) -> Read:

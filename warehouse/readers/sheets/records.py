@@ -11,6 +11,7 @@ import polars as pl
 
 from warehouse.readers.problems import BadFile, NothingUsable
 from warehouse.readers.sheets.base import MAX_COLUMNS, Head, Sheet
+from warehouse.readers.sheets.datastreams import snapshots
 from warehouse.readers.sheets.text import Text
 
 Record = dict[str, Any]
@@ -18,9 +19,24 @@ Record = dict[str, Any]
 # A log of MQTT messages may have a time and a topic before each.
 JSON_START = re.compile(r'\s*((\S+ ){0,2}(\[\s*)*\{\s*"|.*\n(\[\s*)*\{".*[}\]]\s*\n|\[\s*\]\s*$)')
 LOGGED = re.compile(r"(?:(\S+) )?([^\s\[{]\S*) ([\[{].*)", re.DOTALL)
-LISTS = ("tags", "data", "results", "items", "records", "rows", "messages", "locations", "fixes", "positions", "value")
+LISTS = (
+    "tags",
+    "data",
+    "results",
+    "items",
+    "records",
+    "rows",
+    "messages",
+    "locations",
+    "fixes",
+    "positions",
+    "value",
+    "result",
+)
+ANSWERS = ("result", "d")  # JSON-RPC and OData 2 may put an object around the list
 ENVELOPES = ("payload", "body")
-WRAPPERS = {*LISTS, *ENVELOPES}
+WRAPPERS = {*LISTS, *ENVELOPES, *ANSWERS}
+OF_A_RECORD = {"x", "position", "location", "datastreams"}
 MAX_DEPTH = 32
 MAX_RECORD_CHARS = 32 << 20
 SAMPLE_RECORDS, BATCH_RECORDS = 5000, 20_000
@@ -128,28 +144,37 @@ def _rows(value: Any, about: Record, depth: int) -> Iterator[Record]:
             yield from _rows(item, about, depth + 1)
     elif not isinstance(value, dict):
         yield {FLAW: "it is no JSON object"}
-    elif inner := next((key for key in value if key in WRAPPERS and _holds_rows(key, value[key])), None):
+    elif inner := next((key for key in value if key in WRAPPERS and _holds_rows(value, key)), None):
         about = about | {key: each for key, each in value.items() if not isinstance(each, dict | list) and key != inner}
         yield from (
             records_in(value[inner], about) if isinstance(value[inner], str) else _rows(value[inner], about, depth + 1)
         )
+    elif type(value.get("datastreams")) is list:
+        yield from (_flat(snapshot, dict(about), "", depth) for snapshot in snapshots(value))
     else:
         yield _flat(value, dict(about), "", depth)
 
 
-def _holds_rows(key: str, value: Any) -> bool:
+def _holds_rows(parent: Record, key: str) -> bool:
+    value = parent[key]
     if key in ENVELOPES:
         return isinstance(value, dict | list) or (isinstance(value, str) and value.startswith(("{", "[")))
-    return isinstance(value, list) and (not value or isinstance(value[0], dict))
+    if key in ANSWERS and isinstance(value, dict):
+        return any(_holds_rows(value, inner) for inner in ("records", "results") if inner in value)
+    if value == []:  # an empty answer, unless it is a record's own list, such as its "tags"
+        return OF_A_RECORD.isdisjoint(parent)
+    return isinstance(value, list) and isinstance(value[0], dict)
 
 
 def _flat(value: Record, row: Record, prefix: str, depth: int) -> Record:
-    """A list of things that have ids is keyed by those."""
+    """A list of things that have ids is keyed by those. Of a link such as [8, "Shelf 1"], the name is the cell."""
     if depth > MAX_DEPTH:
         return row | {FLAW: TOO_DEEP}
     for key, each in value.items():
         if type(each) is list and each and type(each[0]) in (dict, list):
             each = {item["id"]: item for item in each if type(item) is dict and type(item.get("id")) is str}
+        elif type(each) is list and len(each) == 2 and type(each[0]) is int and type(each[1]) is str:
+            row[f"{prefix}{key}.0"], each = each
         if type(each) is dict:
             row = _flat(each, row, f"{prefix}{key}.", depth + 1)
         elif key != FLAW:

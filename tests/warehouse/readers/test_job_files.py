@@ -1,0 +1,122 @@
+import io
+import json
+from datetime import UTC, datetime
+
+import pytest
+
+from warehouse.readers.jobs import read_jobs
+from warehouse.readers.options import ReadOptions
+from warehouse.readers.problems import OpenChoice
+
+
+def read(text, **options):
+    text = text if isinstance(text, str) else json.dumps(text, indent=options.pop("indent", None))
+    return read_jobs(io.BytesIO(text.encode()), ReadOptions("Europe/Berlin", **options))
+
+
+def cells(text, *names, **options):
+    return read(text, **options)[0].select(names).rows()
+
+
+def utc_ms(hour, minute=0, day=2):
+    return round(datetime(2026, 3, day, hour, minute, tzinfo=UTC).timestamp() * 1000)
+
+
+@pytest.mark.parametrize("job", ["orderNumber", "Order", "waveNumber", "Pick list no", "Task ID"])
+def test_reference_is_not_the_job_beside_a_surer_column(job):
+    rows, table = read(f"{job};reference;quantityToPick (units);locations;operator\nK7;BOLT;4;R1;eve\nK7;NUT;2;R2;eve")
+    assert rows.select("job", "location", "quantity", "worker").rows() == [
+        ("K7", "R1", 4, "eve"),
+        ("K7", "R2", 2, "eve"),
+    ]
+    assert table.notes == [f"The job was read from “{job}”. If “reference” holds it, choose that column."]
+
+
+def test_lone_reference_is_asked_about_unless_the_file_shows_that_it_is_no_product():
+    with pytest.raises(OpenChoice, match="jobs or products") as asked:
+        read("Reference,bin\nK7,R1")
+    assert asked.value.option == "columns.job"
+    assert cells("Reference,bin\nK7,R1", "job", columns={"job": "Reference"}) == [("K7",)]
+    assert (
+        cells("Reference,Product,bin\nK7,BOLT,R1", "job") == cells("Reference,From,To\nK7,R1,Out", "job") == [("K7",)]
+    )
+
+
+@pytest.mark.parametrize("case", [str, str.upper])
+def test_dynamics_work_lines_have_their_start_and_are_in_utc(case):
+    header = (
+        "WarehouseWorkId,WorkLineNumber,WarehouseWorkType,WarehouseWorkStatus,WarehouseLocationId,WorkQuantity,"
+        "ProcessingWarehouseMobileDeviceUserId,WarehouseWorkProcessingStartDateTime,WarehouseWorkClosedDateTime,"
+        "RemainingWorkQuantity,SourceOrderNumber"
+    )
+    rows, table = read(
+        f"{case(header)}\nW9,1,Pick,Closed,R1,6,51,2026-03-02 09:00:00,2026-03-02 09:02:00,0,S1\n"
+        "W9,2,Put,Open,DOOR,6,,1900-01-01 00:00:00,1900-01-01 00:00:00,6,S1"
+    )
+    assert rows.select("job", "line", "type", "location", "worker", "quantity", "start_ms", "ms").rows() == [
+        ("W9", "1", "Pick", "R1", "51", 6, utc_ms(9), utc_ms(9, 2)),
+        ("W9", "2", "Put", "DOOR", "", 6, None, None),
+    ]
+    assert table.notes == []
+
+
+@pytest.mark.parametrize(
+    ("header", "done", "unset"),
+    [
+        ("Confirmation Date;Confirmation Time", "13.03.2026;00:00:00", "00.00.0000;00:00:00"),
+        ("Confirmed on;Confirmed at", "20260313;000000", "00000000;000000"),
+        ("End date;End time", "3/13/2026 12:00:00 AM;12:00 AM", ";"),
+        ("Date;Time", "2026-03-13;00:00", ";00:00"),
+    ],
+)
+def test_date_and_time_in_two_columns_are_joined_even_at_midnight(header, done, unset):
+    rows, table = read(f"job;{header}\nK7;{done}\nK8;{unset}")
+    assert (rows["ms"].to_list(), table.unused_headers) == ([utc_ms(23, day=12), None], [])
+
+
+def test_chosen_time_column_finds_its_dates():
+    text = "job,Scan Date,Scan Time\nK7,2026-03-02,09:05"
+    with pytest.raises(OpenChoice, match="“Scan Time” the time"):
+        read(text)
+    assert cells(text, "ms", columns={"time": "Scan Time"}) == [(utc_ms(8, 5),)]
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+@pytest.mark.parametrize(
+    "wrap", [list, lambda moves: {"id": 3, "result": moves}, lambda moves: {"result": {"records": moves}}]
+)
+@pytest.mark.parametrize("link", [lambda name: [17, name], lambda name: {"id": 17, "display_name": name}])
+def test_odoo_api_gives_names_utc_times_and_waiting_moves(wrap, link, indent):
+    move = {"reference": "OUT/7", "date": "2026-03-02 09:00:00", "location_id": link("R1"), "product_uom_qty": 5}
+    moves = [
+        move | {"id": 1, "state": "done", "quantity": 4, "location_dest_id": link("Dock")},
+        move | {"id": 2, "state": "confirmed", "quantity": 0, "location_dest_id": False},
+    ]
+    assert cells(wrap(moves), "job", "location", "destination", "quantity", "ms", indent=indent) == [
+        ("OUT/7", "R1", "Dock", 4, utc_ms(9)),
+        ("OUT/7", "R1", "", 5, None),
+    ]
+
+
+def test_confirmed_means_done_outside_odoo():
+    assert cells("job,status,time\nK7,confirmed,2026-03-02 09:00", "ms") == [(utc_ms(8),)]
+
+
+def test_quantity_is_unknown_where_missing_or_unreadable_and_zero_stays_zero():
+    assert cells("job,qty\nA,lots\nB,\nC,0\nD,3 EA", "quantity", "odd_quantity") == [
+        (None, True),
+        (None, False),
+        (0, False),
+        (3, False),
+    ]
+
+
+def test_assignment_or_release_is_neither_a_start_nor_offered_as_the_confirmation():
+    text = (
+        "job,Assigned Time,Released At,Work Start Clock Time,{}\nK7,2026-03-02 06:00,2026-03-02 05:00,,2026-03-02 09:00"
+    )
+    rows, table = read(text.format("time"))
+    assert rows.select("start_ms", "ms").rows() == [(None, utc_ms(8))]
+    assert table.notes == ["No start was read. If “Work Start Clock Time” holds it, choose that column."]
+    with pytest.raises(OpenChoice, match=r"^Is “Closed On” the time"):
+        read(text.format("Closed On"))
