@@ -149,4 +149,4 @@ def test_plan_is_proposed_adjusted_approved_and_exported(hall_with_crew, admin):
 def test_quantity_may_have_a_unit_and_an_unreadable_one_is_named(depot):
     upload = depot.add("jobs", "job,location,quantity\nJ1,A,3 EA\nJ1,B,2.5kg\nJ1,C,\nJ1,D,many")
     assert [line.quantity for line in depot.site.jobs.get().lines] == [3, 2.5, None, None]
-    assert "Quantities that are no numbers count as 0: 1, first in row 5." in upload.notes
+    assert "Quantities that are no numbers count as unknown: 1, first in row 5." in upload.notes

@@ -1,9 +1,10 @@
 import json
 from datetime import UTC, datetime
 
+import numpy as np
 import pytest
 
-from tests.warehouse.readers.test_forms_of_files import CLEAN, SAVINGS, WALK, read
+from tests.warehouse.readers.test_forms_of_files import CLEAN, SAVINGS, WALK, lines, read, reader
 
 
 def stamp(t_s):
@@ -46,3 +47,36 @@ def test_sewio_anchor_is_no_tag():
 )
 def test_quuppa_reads_under_each_of_its_names_and_unsmoothed_if_it_can(record, saving):
     assert read(SAVINGS[saving]([record(round(t_s * 1000), [x, y]) for t_s, x, y in WALK])) == CLEAN
+
+
+def omlox_in(crs, east, north, units_per_m=1):
+    return lines(
+        {
+            "provider_id": "007",
+            "timestamp_generated": stamp(t_s),
+            "crs": crs,
+            "position": {"coordinates": [east + x * units_per_m, north + y * units_per_m]},
+        }
+        for t_s, x, y in WALK
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        (omlox_in("EPSG:25832", 500_000, 5_400_000), {}),
+        (omlox_in("urn:ogc:def:crs:EPSG::27700", 530_000, 180_000), {}),
+        (omlox_in("EPSG:2263", 990_000, 200_000, 3937 / 1200), {}),  # New York, in US survey feet
+        (omlox_in("EPSG:3857", 0, 8_399_738, 1.996), {"origin": "0,60"}),  # Web Mercator doubles lengths there
+    ],
+    ids=["UTM", "national grid", "feet", "Web Mercator"],
+)
+def test_omlox_in_a_projection_keeps_true_lengths(text, options):
+    found, clean = (np.array([fix[2:4] for fix in trace["007"]]) for trace in (read(text, **options), CLEAN))
+    assert found - found[0] == pytest.approx(clean - clean[0], rel=0.002, abs=2)
+
+
+def test_omlox_row_with_an_unknown_crs_is_rejected_alone():
+    found = reader(omlox_in("local", 0, 0) + "\n" + omlox_in("EPSG:1", 0, 0))
+    assert [len(trace.fixes) for trace in found.traces()] == [len(WALK)]
+    assert "its crs" in found.table.rejections.reasons[0]["reason"]

@@ -3,15 +3,13 @@
 import polars as pl
 
 from warehouse.readers.columns import Dialect
+from warehouse.readers.reference_systems import in_metres_or_degrees
 
 
 def _tidy(rows: pl.DataFrame) -> pl.DataFrame:
-    """A floor is a number, which may be written 1.0. Any `crs` but a local or a UTM one is in degrees."""
-    return rows.with_columns(
-        pl.col("floor").str.replace(r"\.0+$", ""),
-        time=pl.coalesce("time", "sent"),
-        degrees=~pl.col("crs").str.contains(r"(?i)^local$|:32[67]\d\d$").fill_null(True),
-    )
+    """A floor is a number, which may be written 1.0."""
+    rows = rows.with_columns(pl.col("floor").str.replace(r"\.0+$", ""), time=pl.coalesce("time", "sent"))
+    return in_metres_or_degrees(rows)
 
 
 OMLOX = Dialect(
@@ -28,4 +26,5 @@ OMLOX = Dialect(
     unit="m",
     utc=True,
     tidy=_tidy,
+    no_fix=(pl.col("unknown_crs"), "its crs is neither “local” nor the EPSG code of a map"),
 )
