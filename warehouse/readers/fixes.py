@@ -15,11 +15,29 @@ from warehouse.readers.table import Table, tidy_names, unfit_name
 from warehouse.readers.times import Clock
 from warehouse.readers.units import stated_unit
 
+
+def _stamps(words: str) -> str:
+    """The spellings of a time that is named for each of these words, such as `device_time` and `measured_at`."""
+    return " ".join(
+        f"{word}{end} time{word} timestamp{word}"
+        for word in words.split()
+        for end in ("at", "time", "timestamp", "ts", "datetime")
+    )
+
+
+MEASURED = _stamps(
+    "device tag sensor measured measurement generated generation recorded captured observed sample fix position "
+    "event source client sent"
+)
 TIME = Field(
     "time",
-    "timestamp datetime ts t epoch epochtime unixtime timestampgenerated locationts elapsed tst uhrzeit zeit",
+    "timestamp datetime ts t epoch epochtime unixtime timestampgenerated locationts elapsed tst uhrzeit zeit "
+    + MEASURED,
 )
-TAG = Field("tag", f"{TAG_SPELLINGS} id walk", required=False)
+# A link that stalls delivers its backlog at once, so the time of arrival serves only where there is no other.
+ARRIVAL = _stamps("gateway received receive arrived arrival server ingested ingest ingestion inserted logged created")
+DOUBTFUL_TAGS = "name devicename trackerid trackername assetid assetname"  # they may as well name something else
+TAG = Field("tag", f"{TAG_SPELLINGS} id walk {DOUBTFUL_TAGS}", required=False)
 POINTS = "positioncoordinates geometrycoordinates coordinates location position"
 DEGREES = {"x": "longitude lon lng long", "y": "latitude lat", "z": "altitude height"}
 
@@ -30,7 +48,14 @@ def _axis(index: int, axis: str) -> Field:
     return replace(plain, spellings=f"{plain.spellings} {numbered} {DEGREES[axis]}", within=(POINTS, index))
 
 
-FIELDS = (TIME, *(_axis(*each) for each in enumerate("xyz")), TAG, FLOOR, DATE, Field("unit", "units", required=False))
+FIELDS = (
+    replace(TIME, spellings=f"{TIME.spellings} {ARRIVAL}"),
+    *(_axis(*each) for each in enumerate("xyz")),
+    TAG,
+    FLOOR,
+    DATE,
+    Field("unit", "units", required=False),
+)
 MAX_COORDINATE = 1e10  # a national grid in millimetres
 MAX_CLOCK_LEAD = timedelta(days=2)
 
@@ -49,10 +74,13 @@ class FixParser:
             replace(column, unit="utc") if dialect and dialect.utc else column, options, table.numbers(), dense=True
         )
         self.tag_column = table.columns.get("tag")
+        spelling = name_and_unit(self.tag_column.header)[0] if self.tag_column else ""
+        doubtful = spelling in DOUBTFUL_TAGS.split() and "tag" not in options.columns
         if self.tag_column and options.tag:
-            if self.tag_column.header.lower() != "id":
+            if not doubtful and spelling != "id":
                 raise BadFile(f"The file names its tags in “{self.tag_column.header}”. Give no tag of your own.")
             self.tag_column = None
+        self.tag_is_doubtful = doubtful and not options.tag
 
     def parse(self, rows: pl.DataFrame) -> pl.DataFrame:
         if "unit" in rows:

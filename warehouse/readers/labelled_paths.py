@@ -9,18 +9,23 @@ import polars as pl
 from mlcore.labelled import LabelledPath, chords_m
 from mlcore.statuses import LABELS, Status
 from mlcore.traces.fixes import is_no_fix
+from warehouse.readers.axes import height_question, with_height_in_z
+from warehouse.readers.bare_frames import unit_and_height
+from warehouse.readers.bare_units import KnownSite, Surroundings
 from warehouse.readers.columns import DATE, TAG_SPELLINGS, Field, coordinate
 from warehouse.readers.fixes import MAX_COORDINATE, TIME
 from warehouse.readers.options import METRES_PER_UNIT, ReadOptions
+from warehouse.readers.pace import sample_of
 from warehouse.readers.problems import BadFile
 from warehouse.readers.table import Table, tidy_names, unfit_name
 from warehouse.readers.times import Clock
-from warehouse.readers.units import stated_unit, unit_from_pace
+from warehouse.readers.units import stated_unit
 
 FIELDS = (
     TIME,
     coordinate("x"),
     coordinate("y"),
+    coordinate("z", required=False),
     Field("walk", f"walkid walkname run trial {TAG_SPELLINGS} tag", required=False),
     Field("path", "pathid pathname route", required=False),
     Field("status", "label state movement", required=False),
@@ -37,7 +42,9 @@ STATUS_CODES = {
 }
 
 
-def read_labelled_paths(file: IO[bytes], name: str, options: ReadOptions) -> tuple[list[LabelledPath], Table]:
+def read_labelled_paths(
+    file: IO[bytes], name: str, options: ReadOptions, known_site: KnownSite = Surroundings
+) -> tuple[list[LabelledPath], Table]:
     """Times may be elapsed seconds. Without a `walk` column, the file is one walk."""
     table = Table(file, FIELDS, options, name=name)
     if ("truex" in table.columns) != ("truey" in table.columns):
@@ -45,8 +52,13 @@ def read_labelled_paths(file: IO[bytes], name: str, options: ReadOptions) -> tup
     if not table.columns.keys() & {"status", "truex", "length"}:
         raise BadFile("Nothing is labelled. Add a column for length, for status, or for true_x and true_y.")
     rows = _parse(table, Path(table.part_name).stem, options)
-    unit = stated_unit(table.columns, options.unit) or unit_from_pace(rows.with_columns(tag="walk", floor=pl.lit("")))
-    table.unit = unit
+    # A ride in metres has the pace of a walk in feet, but here the label tells.
+    on_foot = rows.filter(pl.col("code").ne_missing(Status.RIDING.value)).with_columns(tag="walk", floor="path")
+    sample = sample_of(on_foot.lazy(), len(on_foot))
+    unit, height = unit_and_height(sample, stated_unit(table.columns, options.unit), options, known_site)
+    if height != "z" and "truex" in table.columns:
+        raise height_question(height)
+    table.unit, rows = unit, with_height_in_z(rows, height)
     scales = {"x": unit, "y": unit, "truex": unit, "truey": unit, "length": "m"}
     scales |= {
         key: column.unit for key, column in table.columns.items() if key in scales and column.unit in METRES_PER_UNIT
@@ -55,7 +67,7 @@ def read_labelled_paths(file: IO[bytes], name: str, options: ReadOptions) -> tup
     if rows["walk"].n_unique() > MAX_WALKS:
         raise BadFile(f"There are more than {MAX_WALKS:,} walks. Check that the column names walks, and not rows.")
     # Walks may be numbered afresh on each route.
-    walks = rows.sort("path", "walk", "t_ms", "x", "y").partition_by("path", "walk", maintain_order=True)
+    walks = rows.sort("path", "walk", "t_ms", maintain_order=True).partition_by("path", "walk", maintain_order=True)
     paths = [path for walk in walks if (path := _path(walk, table))]
     if not paths:
         raise table.rejections.nothing_usable()
@@ -76,7 +88,7 @@ def _parse(table: Table, only_walk: str, options: ReadOptions) -> pl.DataFrame:
         code=word.replace_strict(STATUS_CODES, default=None, return_dtype=pl.UInt8),
         length_given=pl.col("length").is_not_null(),
     ).with_columns(tidy_names("walk", "path"))
-    rows = table.numbers().read(rows, "x", "y", "truex", "truey", "length")
+    rows = table.numbers().read(rows, "x", "y", "z", "truex", "truey", "length")
     for wrong, problem in (
         (
             pl.col("status").is_not_null() & pl.col("code").is_null(),

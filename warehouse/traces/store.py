@@ -63,7 +63,7 @@ def add_fixes(
         there = TraceBlock.objects.published().filter(tag__site=site, tag__code=code, hour__in=hours)
         if stored := list(there.select_related("floor")):
             known = _merge(stored)
-            new = fixes.join(known, on=IDENTITY, how="anti", nulls_equal=True)
+            new = fixes.join(known, on=IDENTITY, how="anti", nulls_equal=True, maintain_order="left")
             together = distinct(pl.concat([known, new.select(known.columns)]))
             if own := [block for block in stored if block.upload_id == upload.pk]:
                 earlier = known if len(own) == len(stored) else _merge(own)
@@ -107,7 +107,7 @@ def heard(stored: TraceBlockQuerySet) -> dict[int, list[Period]]:
 
 
 def _merge(stored: Iterable[TraceBlock]) -> pl.DataFrame:
-    in_order = sorted(stored, key=lambda block: block.first_ms)
+    in_order = sorted(stored, key=lambda block: (block.first_ms, block.last_ms, block.sha256))
     # The same file imported twice gives the same bytes.
     different = {(block.sha256, block.floor_id): block for block in in_order}.values()
     parts = [blocks.decode(block).with_columns(floor=pl.lit(block.floor.code)) for block in different]

@@ -8,11 +8,12 @@ from warehouse.readers.problems import some_of
 from warehouse.readers.table import Table
 from warehouse.runs.lease import Lease
 from warehouse.uploads.importers import Importer
+from warehouse.uploads.trace_reading import known_site
 
 
 class LabelledPathImporter(Importer):
     def prepare(self, file: IO[bytes], lease: Lease) -> Table:
-        paths, table = read_labelled_paths(file, self.upload.name, self.options)
+        paths, table = read_labelled_paths(file, self.upload.name, self.options, known_site(self.site))
         self.paths = [LabelledPath.of(path, site=self.site, upload=self.upload) for path in paths]
         return table
 

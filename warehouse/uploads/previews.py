@@ -9,7 +9,7 @@ from typing import IO, Any
 import polars as pl
 import shapely
 
-from warehouse.floors.layouts import anchor_rows, warnings_about
+from warehouse.floors.layouts import warnings_about
 from warehouse.periods import ALWAYS, to_ms
 from warehouse.readers import anchors, fixes, jobs, labelled_paths, places, spans, workers, zones
 from warehouse.readers.columns import Field, labelled, match_columns
@@ -17,11 +17,11 @@ from warehouse.readers.headers import quoted_row
 from warehouse.readers.options import ReadOptions
 from warehouse.readers.problems import BadFile, Rejection
 from warehouse.readers.table import Table
-from warehouse.readers.traces import TraceReader
 from warehouse.readers.units import stated_unit
 from warehouse.sites.models import Site
 from warehouse.uploads import remembering
 from warehouse.uploads.models import Upload
+from warehouse.uploads.trace_reading import known_site, trace_reader
 
 ROWS_READ, ROWS_SHOWN, POINTS, NAMES = 100_000, 5, 4000, 200
 ROW_CHARS = 60
@@ -120,7 +120,7 @@ def _describe(found: Preview, rows: pl.DataFrame, options: ReadOptions, table: T
 
 
 def _traces(given: _File, found: Preview) -> Read:
-    reader = TraceReader(given.file, given.name, given.options, layouts=lambda: anchor_rows(given.site))
+    reader = trace_reader(given.site, given.file, given.name, given.options)
     rows = pl.concat(trace.fixes.with_columns(tag=pl.lit(trace.tag)) for trace in reader.traces())
     found.unit, found.notes = reader.unit, found.notes + reader.notes
     return rows.select(
@@ -187,7 +187,7 @@ def _jobs(given: _File, found: Preview) -> Read:
 
 
 def _walks(given: _File, found: Preview) -> Read:
-    paths, table = labelled_paths.read_labelled_paths(given.file, given.name, given.options)
+    paths, table = labelled_paths.read_labelled_paths(given.file, given.name, given.options, known_site(given.site))
     parts = (
         pl.DataFrame(
             {

@@ -8,11 +8,10 @@ import polars as pl
 from django.db.models import Q
 
 from warehouse.ahead import ahead
-from warehouse.floors.layouts import anchor_rows
 from warehouse.periods import HOUR_MS, Period, to_ms
 from warehouse.readers.problems import BadFile, some_of
 from warehouse.readers.table import Table
-from warehouse.readers.traces import Trace, TraceReader
+from warehouse.readers.traces import Trace
 from warehouse.runs.lease import Lease
 from warehouse.sites.models import Site
 from warehouse.traces import activity, store
@@ -20,6 +19,7 @@ from warehouse.traces.clocks import note_clocks
 from warehouse.traces.models import Tag, TagHour
 from warehouse.uploads.importers import Importer
 from warehouse.uploads.remembering import REMEMBERED
+from warehouse.uploads.trace_reading import trace_reader
 from warehouse.workforce.stand_ins import settle_stand_ins
 from warehouse.workforce.tag_changes import tags_changed
 from warehouse.workforce.wearing import Changes, assignments_during
@@ -30,7 +30,7 @@ TAGS_AT_ONCE, FIXES_AT_ONCE = 50, 300_000  # in one transaction
 class TraceImporter(Importer):
     def prepare(self, file: IO[bytes], lease: Lease) -> Table:
         upload = self.upload
-        reader = TraceReader(file, upload.name, self.options, layouts=lambda: anchor_rows(self.site))
+        reader = trace_reader(self.site, file, upload.name, self.options)
         self._impossible, self._latest_ms = reader.parser.wrong_clocks, dict[str, int]()
         self._new: Changes = {}
         self._hours: list[TagHour] = []

@@ -30,7 +30,7 @@ from warehouse.readers.options import ReadOptions
 @click.option("--riding-speed", type=click.FloatRange(1, 10), default=2.5, show_default=True, help="In m/s.")
 @reading_options
 @placing_options
-@click.option("--anchors", type=FILE, help="Their layout, for a file of ranges or arrival times.")
+@click.option("--anchors", type=FILE, help="Their layout, for ranges or arrival times, or to tell the unit.")
 @click.option("--json", "as_json", is_flag=True, help="Every figure and the timeline, as JSON.")
 def estimate(
     files: tuple[Path, ...],
@@ -64,15 +64,22 @@ def estimate(
 def _estimates(
     path: Path, options: ReadOptions, anchors: Path | None, watch: Callable[[float], None], settings: dict[str, Any]
 ) -> Iterator[dict[str, Any]]:
+    import polars as pl
+
     from analytics.workload.measuring import measure_whole
     from warehouse.readers.anchors import read_anchors
+    from warehouse.readers.bare_units import Surroundings
     from warehouse.readers.traces import TraceReader
 
     def layouts() -> list[Any]:
         return read_anchors(io.BytesIO(anchors.read_bytes()), ReadOptions(options.timezone))[0] if anchors else []
 
+    def known_site() -> Surroundings:
+        places_m = pl.DataFrame([(each.x_m, each.y_m) for each in layouts()], ["x", "y"], orient="row")
+        return Surroundings(places_m, surveyed=True)
+
     with path.open("rb") as file:
-        reader = TraceReader(file, path.name, options, elapsed_ok=True, layouts=layouts)
+        reader = TraceReader(file, path.name, options, elapsed_ok=True, layouts=layouts, known_site=known_site)
         found = {trace.tag: measure_whole(trace.fixes, **settings) for trace in reader.traces(watch)}
     rejections = reader.table.rejections
     for note in reader.table.notes + reader.notes:

@@ -1,0 +1,151 @@
+"""The unit of positions that name none: from the tags' pace, then from what the site knows, else a question."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from warehouse.readers.frames import in_floor_mm
+from warehouse.readers.options import METRES_PER_UNIT, ReadOptions
+from warehouse.readers.pace import Pace, quantile_of
+from warehouse.readers.problems import OpenChoice
+from warehouse.readers.units import CHOOSE
+
+WALKING_MPS = (0.6, 2.0)
+# In feet this is 0.25 to 0.5 m/s, which a walker seldom keeps up.
+PLAIN_WALKING_MPS = (0.85, 1.7)
+MIN_PLAIN_WALKING_S, MIN_PLAIN_WALKING_SHARE = 5, 0.1
+MIN_STEADY_SHARE = 0.01
+# Faster than this is running or riding in metres, and walking in feet.
+FAST_MPS, MIN_FAST_SHARE = 2.3, 0.25
+MIN_EVEN_SHARE = 0.15  # of fast hops; fewer are noise
+MAX_SPRINTS_S, MAX_SPRINTS_STEADY_SHARE = 30, 0.55
+MAX_TRUCK_MPS = 6.0
+# Read as metres, anything faster than the first two is no person and no truck.
+MAX_BRISK_PACE_IN_M = 15
+MAX_USUAL_PACE_IN_M = 8
+MAX_JITTER_IN_M = 3  # more than this on the spot is likelier a tag at rest, in centimetres
+# Read as centimetres, this would be 20 km/h for a tenth of the time, which no truck does indoors.
+MAX_BRISK_PACE_IN_CM = 550
+MARGIN_M, MARGIN_SHARE, MIN_INSIDE_SHARE = 1.5, 0.1, 0.9
+MIN_SPANNED_SHARE = 0.4
+LARGEST_FIRST = sorted(METRES_PER_UNIT, key=lambda unit: -METRES_PER_UNIT[unit])
+# A walk in inches could be a trolley in centimetres, so rare units are asked about.
+COMMON_UNITS = ("ft", "cm")
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """What is known of the place that a file is from."""
+
+    places_m: pl.DataFrame | None = None  # `x` and `y` of anchors, plans, aisles, bins and earlier fixes
+    surveyed: bool = False  # the places are more than earlier fixes, so they show how far the site reaches
+    usual_unit: str = ""  # of the site's latest trace file, where that is beyond doubt
+    trucks: frozenset[str] = frozenset()  # tags
+
+    def fit(self, fixes: pl.DataFrame, unit: str, options: ReadOptions) -> float | None:
+        """Read in this unit, the share of the site that the fixes span each way. None unless they lie within it."""
+        if self.places_m is None or self.places_m.is_empty() or fixes.is_empty():
+            return None
+        placed = in_floor_mm(fixes.with_columns(z=0.0, degrees=False), unit, options)
+        low_m, high_m = self.places_m.to_numpy().min(axis=0), self.places_m.to_numpy().max(axis=0)
+        margin_m = MARGIN_M + MARGIN_SHARE * (high_m - low_m).max()
+        at_m = placed.select("x_mm", "y_mm").to_numpy() / 1000
+        inside = ((at_m >= low_m - margin_m) & (at_m <= high_m + margin_m)).all(axis=1)
+        if inside.mean() < MIN_INSIDE_SHARE:
+            return None
+        return float((np.ptp(at_m[inside], axis=0) / np.maximum(high_m - low_m, MARGIN_M)).min())
+
+
+KnownSite = Callable[[], Surroundings]
+
+
+def bare_unit(seconds: pl.DataFrame, options: ReadOptions, known: Surroundings) -> str:
+    """Of fixes as `each_second` gives them. Metres are the format's own unit, so they hold unless there is a doubt."""
+    pace = Pace.of(seconds)
+    travel = quantile_of(pace.short["speed"], 0.5)
+    fits = {unit: fit for unit in LARGEST_FIRST if (fit := known.fit(seconds, unit, options)) is not None}
+    # A smaller unit always fits too, since it shrinks everything into a corner.
+    largest = next((unit for unit in fits if travel * METRES_PER_UNIT[unit] <= MAX_TRUCK_MPS), "")
+
+    def walks_in(unit: str) -> bool:
+        return unit in fits and WALKING_MPS[0] <= travel * METRES_PER_UNIT[unit] <= WALKING_MPS[1]
+
+    possible_in_metres = _possible_in_metres(pace)
+    only_trucks = known.trucks.issuperset(seconds["tag"].unique())
+    if possible_in_metres and (only_trucks or not _walks_in_a_smaller_unit(pace)):
+        # A slow trolley in feet has a walker's pace in metres. Only the site can tell them apart.
+        if largest in ("m", "") or known.usual_unit == "m":
+            return "m"
+        if known.usual_unit in fits:
+            return known.usual_unit
+        only_jitters = pace.steady.is_empty() and quantile_of(pace.hops, 0.5) > WALKING_MPS[0]
+        if known.surveyed and (walks_in(largest) or fits[largest] >= MIN_SPANNED_SHARE or only_jitters):
+            raise OpenChoice(
+                f"Read as metres, the positions lie outside the site's layout. Read as {largest}, they fit. {CHOOSE}",
+                option="unit",
+            )
+        return "m"
+    if MAX_BRISK_PACE_IN_CM < quantile_of(pace.smoothed_hops, 0.9) <= MAX_BRISK_PACE_IN_M * 1000:
+        return "mm"
+    if walks_in(known.usual_unit) or (known.usual_unit == largest == "m" and possible_in_metres):
+        return known.usual_unit
+    if known.surveyed and largest in COMMON_UNITS and walks_in(largest) and known.usual_unit != "m":
+        return largest
+    raise OpenChoice(_question(pace), option="unit")
+
+
+def shows_walking_in_metres(pace: Pace) -> bool:
+    """Whether a fair part of the steady travel, or of an average tag's, has a walker's speed if it is in metres."""
+    steady = pace.steady.filter(pl.col("speed") > PLAIN_WALKING_MPS[0])
+    walking_s = (pl.col("seconds") * (pl.col("speed") < PLAIN_WALKING_MPS[1])).sum()
+    tags = steady.group_by("tag").agg(pl.col("seconds").sum(), walking_s=walking_s, stretches=pl.len())
+    # Given hours, the drift of a parked tag makes a few stretches too.
+    tags = tags.join(pace.positions, "tag").filter(pl.col("stretches") >= MIN_STEADY_SHARE * pl.col("count"))
+    if tags["walking_s"].sum() < MIN_PLAIN_WALKING_S:
+        return False
+    return tags.select(
+        pl.max_horizontal(
+            pl.col("walking_s").sum() / pl.col("seconds").sum(),
+            (pl.col("walking_s") / pl.col("seconds")).filter(pl.col("seconds") >= MIN_PLAIN_WALKING_S).mean(),
+        )
+        >= MIN_PLAIN_WALKING_SHARE
+    ).item()
+
+
+def _possible_in_metres(pace: Pace) -> bool:
+    if shows_walking_in_metres(pace) and quantile_of(pace.steady["speed"], 0.98) <= MAX_TRUCK_MPS:
+        return True  # whatever some broken tag does
+    usual, brisk = quantile_of(pace.hops, 0.5), quantile_of(pace.smoothed_hops, 0.9)
+    jitters_by_metres = usual > MAX_JITTER_IN_M and quantile_of(pace.smoothed_hops, 0.5) < usual / 2
+    return usual <= MAX_USUAL_PACE_IN_M and brisk <= MAX_BRISK_PACE_IN_M and not jitters_by_metres
+
+
+def _walks_in_a_smaller_unit(pace: Pace) -> bool:
+    """Read as metres, much of the travel is too fast for walking, and hardly anyone ever walks."""
+    fast = pace.short.filter(pl.col("speed") > FAST_MPS)
+    fast_s = float(fast["seconds"].sum())
+    moving_s = float(pace.short.filter(pl.col("speed") > WALKING_MPS[0])["seconds"].sum())
+    steady_fast_s = float(pace.steady.filter(pl.col("speed") > FAST_MPS)["seconds"].sum())
+    if fast_s <= MIN_FAST_SHARE * moving_s or shows_walking_in_metres(pace):
+        return False
+    if steady_fast_s < MAX_SPRINTS_S and len(fast) < MIN_EVEN_SHARE * (pace.hops > FAST_MPS).sum():
+        return False
+    # A runner speeds up and slows down again, and is soon done. A walker keeps one pace.
+    sprints = fast_s <= MAX_SPRINTS_S and steady_fast_s <= MAX_SPRINTS_STEADY_SHARE * fast_s
+    return not sprints or quantile_of(fast["speed"], 0.9) > MAX_TRUCK_MPS
+
+
+def _question(pace: Pace) -> str:
+    if _possible_in_metres(pace):
+        speed = quantile_of(pace.short["speed"].filter(pace.short["speed"] > FAST_MPS), 0.5)
+        return (
+            f"Read as metres, the tags travel at {speed:.1f} m/s, which is too fast for walking. Read as feet, "
+            f"that is {speed * METRES_PER_UNIT['ft']:.1f} m/s. {CHOOSE}"
+        )
+    speed = max(quantile_of(pace.hops, 0.5), quantile_of(pace.smoothed_hops, 0.9))
+    return (
+        f"Read as metres, the tags move at {speed:,.0f} m/s, and the file does not settle another unit. {CHOOSE} "
+        "If the file mixes several tags, give each an id of its own in a tag column."
+    )

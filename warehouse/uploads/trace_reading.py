@@ -1,0 +1,90 @@
+"""Reading positions with the help of what their site already knows."""
+
+from contextlib import suppress
+from functools import cache, partial
+from typing import IO
+
+import polars as pl
+
+from warehouse.floors.layouts import anchor_rows
+from warehouse.floors.models import FloorPlan
+from warehouse.jobs.locations import location_map
+from warehouse.readers.bare_frames import unit_and_height
+from warehouse.readers.bare_units import KnownSite, Surroundings, shows_walking_in_metres
+from warehouse.readers.options import ReadOptions
+from warehouse.readers.pace import Pace, each_second, sample_of
+from warehouse.readers.problems import OpenChoice
+from warehouse.readers.traces import TraceReader
+from warehouse.sites.models import Site
+from warehouse.traces import activity, blocks
+from warehouse.traces.models import Tag, TraceBlock
+from warehouse.uploads.models import Upload
+from warehouse.uploads.remembering import with_source
+
+BLOCKS_TO_JUDGE = 12
+IN_METRES = {axis: pl.col(f"{axis}_mm") / 1000 for axis in "xyz"}
+
+
+def trace_reader(site: Site, file: IO[bytes], name: str, options: ReadOptions) -> TraceReader:
+    return TraceReader(file, name, options, layouts=partial(anchor_rows, site), known_site=known_site(site))
+
+
+def known_site(site: Site) -> KnownSite:
+    """It is looked up only if a file states no unit, and only once."""
+    return cache(partial(_surroundings, site))
+
+
+def doubt_about(site: Site, fixes: pl.DataFrame) -> str:
+    """Why live fixes that were taken for metres, with z as the height, seem to be otherwise. Mostly nothing."""
+    sample = sample_of(fixes.lazy().drop_nulls("x_mm").with_columns(**IN_METRES), len(fixes))
+    try:
+        unit, height = unit_and_height(sample, "", ReadOptions(), known_site(site))
+    except OpenChoice as question:
+        return str(question)
+    if height != "z":
+        return f"People walk along z and not along {height}. Swap these two columns in the source's settings."
+    return "" if unit == "m" else f"The positions seem to be in {unit}. Choose the source's unit."
+
+
+def _surroundings(site: Site) -> Surroundings:
+    corners = [(anchor.x_m, anchor.y_m) for anchor in anchor_rows(site)]
+    for plan in FloorPlan.objects.filter(site=site):
+        corners += [(plan.left_m, plan.bottom_m), (plan.left_m + plan.width_m, plan.bottom_m + plan.depth_m)]
+    for end in ("x1_m", "y1_m"), ("x2_m", "y2_m"):
+        corners += site.aisles.values_list(*end)
+    surveyed = pl.concat(
+        [pl.DataFrame(corners, {"x": pl.Float64, "y": pl.Float64}, orient="row"), location_map(site).select("x", "y")]
+    )
+    visited_m = activity.recent_places(site, site.floor_ids().values())
+    visited = pl.DataFrame({"x": visited_m.real, "y": visited_m.imag}).cast(pl.Float64)
+    # A placeholder or an outlier must not stretch the site.
+    visited = pl.concat(visited.quantile(share) for share in (0.02, 0.98)).drop_nulls()
+    return Surroundings(
+        pl.concat([surveyed, visited]),
+        surveyed=len(surveyed) > 1,
+        usual_unit=_usual_unit(site),
+        trucks=frozenset(site.tags.exclude(kind=Tag.Kind.WORN).values_list("code", flat=True)),
+    )
+
+
+def _usual_unit(site: Site) -> str:
+    """That of the latest trace file in plain columns, if someone chose it or the stored fixes bear it out."""
+    files = site.uploads.in_force().filter(kind=Upload.Kind.TRACES, mapping__has_key="unit")
+    latest = files.exclude(mapping__has_key="format").first()
+    if latest is None:
+        return ""
+    unit = latest.mapping["unit"]
+    if unit != "m" or with_source(site, latest.options).get("unit"):
+        return unit
+    parts = []
+    for block in (
+        TraceBlock.objects.published()
+        .filter(site=site, upload__in=files[:BLOCKS_TO_JUDGE])
+        .order_by("-id")[:BLOCKS_TO_JUDGE]
+    ):
+        with suppress(blocks.DamagedBlock):
+            parts.append(blocks.decode(block).with_columns(tag=block.tag_id, floor=block.floor_id))
+    if not parts:
+        return ""
+    fixes = pl.concat(parts).drop_nulls("x_mm").with_columns(**IN_METRES).collect()
+    return "m" if shows_walking_in_metres(Pace.of(each_second(fixes))) else ""
