@@ -53,8 +53,8 @@ def is_height(seconds: pl.DataFrame, axis: str, unit: str) -> bool:
     total_m = max(sum(travel_m.values()), MIN_TRAVEL_M)
     walked_share = walked_m["z"] / total_m if walked_m["z"] >= MIN_TRAVEL_M else 0
     # More than a lift at the end of an aisle would make it.
-    beyond_a_lift = (walked_share >= MIN_WALKED_SHARE and reach_m["z"] >= FOUR_STOREYS_M) or (
-        walked_share >= MIN_TRAVELLED_SHARE and reach_m["z"] >= TWO_STOREYS_M
+    beyond_a_lift = (
+        walked_share >= MIN_WALKED_SHARE and reach_m["z"] >= TWO_STOREYS_M and walked_m["z"] >= FOUR_STOREYS_M
     )
     like_a_tag = abs(quantile_of(seconds[axis], 0.1)) <= MAX_TAG_HEIGHT_M and reach_m[axis] <= MAX_LEVEL_M
     if like_a_tag and beyond_a_lift:
@@ -71,7 +71,7 @@ def is_height(seconds: pl.DataFrame, axis: str, unit: str) -> bool:
 def height_question(axis: str) -> OpenChoice:
     return OpenChoice(
         f"The positions spread along z and hardly along {axis}, so {axis} may be the height. "
-        f"Choose the columns: read {axis} from the z column and z from the {axis} column, or z from z if that is right.",
+        f"Choose the columns: read {axis} from the z column and z from the {axis} column, or else z from z.",
         option=f"columns.{axis}",
     )
 

@@ -16,6 +16,7 @@ WALKING_MPS = (0.6, 2.0)
 # In feet this is 0.25 to 0.5 m/s, which a walker seldom keeps up.
 PLAIN_WALKING_MPS = (0.85, 1.7)
 MIN_PLAIN_WALKING_S, MIN_PLAIN_WALKING_SHARE = 5, 0.1
+LONG_WALK_STRETCHES, MIN_LONG_WALKS_SHARE = 15, 0.02  # a driver may seldom get off
 MIN_STEADY_SHARE = 0.01
 # Faster than this is running or riding in metres, and walking in feet.
 FAST_MPS, MIN_FAST_SHARE = 2.3, 0.25
@@ -99,19 +100,26 @@ def bare_unit(seconds: pl.DataFrame, options: ReadOptions, known: Surroundings) 
 def shows_walking_in_metres(pace: Pace) -> bool:
     """Whether a fair part of the steady travel, or of an average tag's, has a walker's speed if it is in metres."""
     steady = pace.steady.filter(pl.col("speed") > PLAIN_WALKING_MPS[0])
-    walking_s = (pl.col("seconds") * (pl.col("speed") < PLAIN_WALKING_MPS[1])).sum()
-    tags = steady.group_by("tag").agg(pl.col("seconds").sum(), walking_s=walking_s, stretches=pl.len())
+    walking = pl.col("speed") < PLAIN_WALKING_MPS[1]
+    kept_up = walking.cast(pl.UInt8).rolling_min(LONG_WALK_STRETCHES)
+    tags = steady.group_by("tag").agg(
+        pl.col("seconds").sum(),
+        walking_s=(pl.col("seconds") * walking).sum(),
+        long_walks_s=(pl.col("seconds") * kept_up).sum(),
+        stretches=pl.len(),
+    )
     # Given hours, the drift of a parked tag makes a few stretches too.
-    tags = tags.join(pace.positions, "tag").filter(pl.col("stretches") >= MIN_STEADY_SHARE * pl.col("count"))
+    tags = tags.join(pace.positions, "tag").filter(
+        pl.col("stretches") >= MIN_STEADY_SHARE * pl.col("count"), pl.col("seconds") >= MIN_PLAIN_WALKING_S
+    )
     if tags["walking_s"].sum() < MIN_PLAIN_WALKING_S:
         return False
-    return tags.select(
-        pl.max_horizontal(
-            pl.col("walking_s").sum() / pl.col("seconds").sum(),
-            (pl.col("walking_s") / pl.col("seconds")).filter(pl.col("seconds") >= MIN_PLAIN_WALKING_S).mean(),
-        )
-        >= MIN_PLAIN_WALKING_SHARE
-    ).item()
+
+    def share(part: str) -> float:
+        of_all, of_average_tag = pl.col(part).sum() / pl.col("seconds").sum(), (pl.col(part) / pl.col("seconds")).mean()
+        return tags.select(pl.max_horizontal(of_all, of_average_tag)).item()
+
+    return share("walking_s") >= MIN_PLAIN_WALKING_SHARE or share("long_walks_s") >= MIN_LONG_WALKS_SHARE
 
 
 def _possible_in_metres(pace: Pace) -> bool:

@@ -15,6 +15,7 @@ from warehouse.readers.bare_units import KnownSite, Surroundings
 from warehouse.readers.columns import DATE, TAG_SPELLINGS, Field, coordinate
 from warehouse.readers.fixes import MAX_COORDINATE, TIME
 from warehouse.readers.options import METRES_PER_UNIT, ReadOptions
+from warehouse.readers.ordering import with_clocks_running_on
 from warehouse.readers.pace import sample_of
 from warehouse.readers.problems import BadFile
 from warehouse.readers.table import Table, tidy_names, unfit_name
@@ -115,7 +116,7 @@ def _parse(table: Table, only_walk: str, options: ReadOptions) -> pl.DataFrame:
     )
     if rows.is_empty():
         raise table.rejections.nothing_usable()
-    return rows
+    return with_clocks_running_on(rows, "path", "walk") if clock.elapsed else rows
 
 
 def _path(rows: pl.DataFrame, table: Table) -> LabelledPath | None:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-import numpy as np
 import polars as pl
 
 from mlcore.traces.fixes import is_no_fix
@@ -20,6 +19,7 @@ from warehouse.readers.fixes import FIELDS, FixParser, look_like_degrees
 from warehouse.readers.frames import in_floor_mm
 from warehouse.readers.measurements import RAW, Layouts, MeasurementSolver
 from warehouse.readers.options import METRES_PER_UNIT, ReadOptions
+from warehouse.readers.ordering import in_time_order, with_clocks_running_on
 from warehouse.readers.pace import sample_of
 from warehouse.readers.problems import BadFile, OpenChoice, some_of
 from warehouse.readers.table import Table
@@ -125,6 +125,8 @@ class TraceReader:
     def _settle_frame(self, parts: list[Path]) -> None:
         """Settles the unit and the axes, from fixes all over the file."""
         sample = self._with_ids(sample_of(pl.scan_ipc(parts, glob=False), self._rows))
+        if self.parser.clock.elapsed:
+            sample = with_clocks_running_on(sample, "tag")
         self.unit = self.parser.unit
         check_size(sample, self.unit, self._options.decimal)
         if not self.unit and look_like_degrees(sample, self._options):
@@ -163,7 +165,9 @@ class TraceReader:
             fixes, self.unit = self.solver.fixes(rows), self.solver.unit
             return fixes
         _check_fineness(rows)
-        rows = _in_time_order(rows.with_columns(pl.col("degrees") | self._degrees))
+        if self.parser.clock.elapsed:
+            rows = with_clocks_running_on(rows, "tag")
+        rows = in_time_order(rows.with_columns(pl.col("degrees") | self._degrees))
         if ((rows["x"] == 0) & (rows["y"] == 0)).any():
             at = rows["x"].to_numpy() + 1j * rows["y"].to_numpy()
             no_fix = is_no_fix(at * METRES_PER_UNIT[self.unit]) | (rows["degrees"].to_numpy() & (at == 0))
@@ -179,15 +183,6 @@ class TraceReader:
             return rows
         self._shared_ids.add(rows["tag"][0])
         return self.table.rejections.remove(rows, (pl.lit(shared), shared_ids.REASON))
-
-
-def _in_time_order(rows: pl.DataFrame) -> pl.DataFrame:
-    """Rows that share a time keep their order, which is all that is known of a backlog that came at once."""
-    steps_ms = np.diff(rows["t_ms"].to_numpy())
-    if (steps_ms >= 0).all():
-        return rows
-    newest_first = (steps_ms <= 0).all()
-    return rows.reverse() if newest_first else rows.sort("t_ms", maintain_order=True)
 
 
 def _check_names_are_tags(fixes: pl.DataFrame, unit: str, header: str) -> None:
