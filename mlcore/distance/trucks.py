@@ -17,7 +17,12 @@ ROLLING_MPS = 0.3
 MAX_APART_S = 2.0
 MIN_TOGETHER_M = 4.0
 MAX_SLIP = 0.4  # how far one may move against the other, as a share of the way
+EDGE_STEPS = 3
+RESTING_MPS = 0.5
+STEADY_M = 0.2  # the standard deviation of a rider's distance from the truck's tag
+MIN_STEADY_WAY_M = 10.0
 MIN_TAGGED_RIDE_S = 60
+DRIVERS_SHARE = 0.75
 MANOEUVRING_MPS = 0.95  # faster than anyone works a shelf
 
 
@@ -58,20 +63,55 @@ def moving_with(person: Places, truck: Places, within_m: float) -> np.ndarray:
     if steps < 5 or not near.any():
         return np.zeros(steps, bool)
     near |= ~long_runs(~near, MAX_APART_S / STEP_S + 1)
-
-    def speeds(at_m: np.ndarray) -> np.ndarray:
-        return np.nan_to_num(np.pad(np.abs(at_m[4:] - at_m[:-4]), 2, "edge") / (4 * STEP_S))
-
-    speed_mps, own_mps = speeds(truck.at_m), speeds(person.at_m)
+    speed_mps, own_mps = _speeds_mps(truck.at_m), _speeds_mps(person.at_m)
     starts, ends = true_runs(near & (speed_mps > ROLLING_MPS))
     # By lengths alone, since the offset between the two tags swings round with the truck.
-    way_m, slip_m = (np.r_[0, np.cumsum(each) * STEP_S] for each in (speed_mps, np.abs(speed_mps - own_mps)))
-    way_m, slip_m = way_m[ends] - way_m[starts], slip_m[ends] - slip_m[starts]
+    way_m, slip_m = (_sums(each * STEP_S, starts, ends) for each in (speed_mps, np.abs(speed_mps - own_mps)))
     along = slip_m < MAX_SLIP * way_m + 0.3
     # Shunting a metre or two counts if they went further together without parting in between.
     stay = np.cumsum(~near)[starts]
     together = along & (np.bincount(stay, way_m * along)[stay] >= MIN_TOGETHER_M)
     return covered(steps, starts[together] - 1, ends[together] + 1)
+
+
+def on_board(person: Places, truck: Places) -> np.ndarray:
+    """The steps in which the person rides the truck, and does not just walk the same way beside it.
+
+    A rider is there when it sets off and when it stops, and either rests with it then or keeps one distance from it.
+    """
+    together = moving_with(person, truck, ON_BOARD_M)
+    if not together.any():
+        return together
+    steps, apart_m = len(together), np.abs(person.at_m - truck.at_m)
+    speed_mps, own_mps = _speeds_mps(truck.at_m), _speeds_mps(person.at_m)
+    starts, ends = true_runs(speed_mps > ROLLING_MPS)
+    near = ~(apart_m > ON_BOARD_M)  # as far as is known
+
+    def at_both_ends(mask: np.ndarray) -> np.ndarray:
+        first, last = (
+            _sums(mask, (edges - EDGE_STEPS).clip(0), (edges + EDGE_STEPS).clip(0, steps)) > 0
+            for edges in (starts, ends)
+        )
+        return (first | (starts == 0)) & (last | (ends == steps))
+
+    known = ~np.isnan(apart_m)
+    count, sum_m, sum_m2 = (_sums(np.where(known, apart_m**power, 0), starts, ends) for power in range(3))
+    steady = sum_m2 * count - sum_m**2 <= (STEADY_M * count) ** 2
+    steady &= _sums(speed_mps * STEP_S, starts, ends) >= MIN_STEADY_WAY_M
+    rides = at_both_ends(near & (own_mps < RESTING_MPS)) | (at_both_ends(near) & steady)
+    certain = together & covered(steps, starts[rides] - 1, ends[rides] + 1)
+    # Noise hides how some rides begin or end, so the truck's own driver gets the benefit of the doubt.
+    is_driver = certain.sum() >= max(MIN_TAGGED_RIDE_S / STEP_S, DRIVERS_SHARE * together.sum())
+    return together if is_driver else certain
+
+
+def _speeds_mps(at_m: np.ndarray) -> np.ndarray:
+    return np.nan_to_num(np.pad(np.abs(at_m[4:] - at_m[:-4]), 2, "edge") / (4 * STEP_S))
+
+
+def _sums(values: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    running = np.r_[0, np.cumsum(values)]
+    return running[ends] - running[starts]
 
 
 def with_trucks(
@@ -86,7 +126,7 @@ def with_trucks(
     """Statuses. For someone who `drives` and rode no tagged truck, going somewhere could be either, so is uncertain."""
     riding, following = np.zeros((2, len(status)), bool)
     for truck in ride_on:
-        riding |= moving_with(person, truck, ON_BOARD_M)
+        riding |= on_board(person, truck)
     for truck in walk_behind:
         following |= moving_with(person, truck, AT_THE_TILLER_M)
     status = np.where(riding & ~np.isin(status, UNOBSERVED), np.uint8(Status.RIDING), status)
