@@ -10,7 +10,7 @@ ALWAYS_NEAR_S = 2.0
 DATED_S = 3e8  # no device has been on for ten years, so this is a date
 
 
-def _restarts(t_s: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def find_restarts(t_s: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The rows at which elapsed times begin again, and the seconds to add from each on, so that it follows the last.
 
     Dates, shuffled or reversed rows, and parts that are merely in the wrong order have none.
@@ -18,7 +18,12 @@ def _restarts(t_s: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     none = np.zeros(0, int), np.zeros(0)
     steps_s = np.diff(t_s)
     rows = np.flatnonzero(steps_s < -MIN_SETBACK_S) + 1
-    if not len(rows) or t_s.max() > DATED_S or (steps_s >= 0).mean() < MIN_IN_ORDER_SHARE:
+    if (
+        not len(rows)
+        or not (steps_s > 0).any()
+        or np.median(t_s) > DATED_S
+        or (steps_s >= 0).mean() < MIN_IN_ORDER_SHARE
+    ):
         return none
     interval_s = float(np.median(steps_s[steps_s > 0]))
     # One stray time is no restart, since the rows after it, or those before it, go on as they were.
@@ -42,7 +47,7 @@ def without_restarts(t_s: np.ndarray, values: np.ndarray | None = None) -> np.nd
 
     With a row of `values` for each time, a part that only repeats earlier rows stays where it is.
     """
-    rows, added_s = _restarts(t_s)
+    rows, added_s = find_restarts(t_s)
     if not len(rows):
         return t_s
     part = np.searchsorted(rows, np.arange(len(t_s)), "right")

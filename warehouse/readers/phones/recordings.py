@@ -48,11 +48,11 @@ def read_recording(file: IO[bytes], name: str, options: ReadOptions, *, oriented
         parts["acceleration" if lone else role].append(part)
     motion = _motion(parts, options)
     scale_s = seconds_per_unit(motion)
-    motion = _without_stray_times(motion, scale_s)
+    motion = _without_stray_times(motion.without_restarts(scale_s), scale_s)
     t_s, acceleration = motion.values("time")[:, 0] * scale_s, _in_mps2(motion)
 
     def beside(sensor: Sensor, *names: str) -> np.ndarray:
-        own = sensor.rows.select("time", *names).drop_nulls().sort("time").to_numpy()
+        own = sensor.without_restarts(scale_s).rows.select("time", *names).drop_nulls().sort("time").to_numpy()
         return np.stack([np.interp(t_s, own[:, 0] * scale_s, column) for column in own[:, 1:].T], 1)
 
     up = None
@@ -89,7 +89,7 @@ def read_recording(file: IO[bytes], name: str, options: ReadOptions, *, oriented
         raise BadFile(str(error)) from error
     first_s = float(t_s.min())
     if place and by_gps:
-        fixes = _fixes(place, scale_s)
+        fixes = _fixes(place.without_restarts(scale_s), scale_s)
         fixes[:, 0] = _by_the_clock(fixes[:, 0], events) - first_s
         recording = replace(recording, speed_mps=gps.speeds_of(fixes, recording.steps))
     if recording.speed_mps is not None and np.isnan(recording.speed_mps).all():

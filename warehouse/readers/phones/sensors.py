@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
 
+from mlcore import clocks
 from warehouse.readers.columns import Field
 from warehouse.readers.containers import Part
 from warehouse.readers.options import ReadOptions
@@ -93,6 +95,15 @@ class Sensor:
             .to_numpy()
         )
 
+    def without_restarts(self, scale_s: float) -> "Sensor":
+        """With the rows after each restart of the clock timed on from those before. `scale_s` is the unit of `time`."""
+        rows = self.rows.drop_nulls("time")
+        t_s = rows["time"].to_numpy() * scale_s
+        if not len(clocks.find_restarts(t_s)[0]):
+            return self
+        added_s = clocks.without_restarts(t_s, rows.drop("row").fill_null(0).to_numpy()) - t_s
+        return replace(self, rows=rows.with_columns(pl.col("time") + added_s / scale_s))
+
     def unit_of(self, name: str) -> str:
         return self.table.columns[name].unit
 
@@ -129,10 +140,16 @@ def _needs_clock(cells: pl.Series, table: Table) -> bool:
 def _clock_ms(clock: Clock, rows: pl.DataFrame) -> pl.Series:
     """Where the sensor has a clock of its own, that times the samples, and a few readings of the other date them."""
     if "uptime" in rows and rows["uptime"].null_count() < len(rows) / 2:
-        some = rows.gather_every(ROWS_PER_CLOCK_READING)
-        offset_ms = (clock.read(some["time"])["ms"] - some["uptime"] * 1000).median()
-        if isinstance(offset_ms, float):
-            return rows["uptime"] * 1000 + offset_ms
+        # That clock starts again when the phone does.
+        reboots, _ = clocks.find_restarts(rows["uptime"].forward_fill().backward_fill().to_numpy())
+        parts_ms = []
+        for first, end in pairwise([0, *reboots, len(rows)]):
+            some = rows[first:end].gather_every(ROWS_PER_CLOCK_READING)
+            offset_ms = (clock.read(some["time"])["ms"] - some["uptime"] * 1000).median()
+            if isinstance(offset_ms, float):
+                parts_ms.append(rows["uptime"][first:end] * 1000 + offset_ms)
+        if len(parts_ms) > len(reboots):
+            return pl.concat(parts_ms)
     times = clock.read(rows["time"])
     if (times["again_ms"] > 0).any():
         raise BadFile(
