@@ -32,7 +32,7 @@ class TagHealth(TableViewSet):
 
     @extend_schema(responses=table_of(TagHealthRow(many=True)))
     def list(self, request: Request, code: str) -> HttpResponseBase:
-        """Over the day up to the site's latest fix."""
+        """Over the day up to each tag's latest fix."""
         return self.table("Tag health", tag_health(self.viewer))
 
 

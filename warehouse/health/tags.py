@@ -1,32 +1,36 @@
-"""How each tag is doing, over the day up to the site's latest fix."""
+"""How each tag is doing, over the day up to its own latest fix."""
 
 from collections import defaultdict
 from datetime import datetime, timedelta
+from functools import reduce
+from operator import or_
 from typing import Any
 
 import numpy as np
 import polars as pl
-from django.db.models import OuterRef, Subquery
+from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from mlcore.distance.errors import MAX_VALIDATED_NOISE_M, MIN_VALIDATED_HZ
-from warehouse.periods import ALWAYS, Period, from_ms, to_ms
+from warehouse.periods import ALWAYS, HOUR_MS, Period, from_ms, to_ms
 from warehouse.sites.access import Viewer
-from warehouse.traces import activity, minutes
+from warehouse.traces import minutes
 from warehouse.traces.models import Tag, TagHour, WrongClock
-from warehouse.workforce.models import Shift, overlapping
+from warehouse.workforce.models import Assignment, Shift, overlapping
 from warehouse.workforce.wearing import assignments_during, stints
 
 WINDOW, CLOCK_KEPT = timedelta(days=1), timedelta(days=7)
 FROZEN_MIN, REST_MIN, SLEEP_MIN, UNASSIGNED_MIN = 60, 240, 10, 12
 SILENT, LOST = timedelta(minutes=30), timedelta(days=7)
+HOURS_AT_ONCE = 100
 HOP_PER_NOISE = 1.665  # the median distance between two normal points, in standard deviations
 ADVICE = {
     "frozen": "It repeats one exact position. Restart or replace it. That time counts as unobserved.",
     "silent": "It stopped during a shift, or a week ago. Check its battery, or the anchors where it was.",
     "unassigned": "It was carried while nobody had it. Say who wore it under Review, or mark it as a truck's.",
     "clock": "Its times are wrong. Set its clock, or the time zone in which they are read.",
-    "noisy": "Its positions jitter by over half a metre. Check the anchors, and that it is worn in the open.",
+    "noisy": "Its positions jitter by over half a metre. Check the anchors, that it is worn in the open, "
+    "and that no other tag has its id.",
     "slow": "It reports less than every two seconds while moving. Raise its rate.",
 }
 
@@ -37,9 +41,13 @@ def tag_health(viewer: Viewer) -> list[dict[str, Any]]:
     tags: list[Any] = list(viewer.sees(Tag).annotate(last_ms=Subquery(latest)))
     end = min(from_ms(max((tag.last_ms or 0 for tag in tags), default=0) + 1), timezone.now())
     window = Period(end - WINDOW, end)
-    held, due = _wearing(viewer, window)
+    held, due = _wearing(viewer, window, assignments_during(window).filter(site=viewer.site))
+    # A tag that stopped during a shift stays silent, whatever others have sent since.
+    week = Period(end - LOST, end)
+    if quiet := [tag.pk for tag in tags if to_ms(week.start) <= (tag.last_ms or 0) < to_ms(window.start)]:
+        due |= _wearing(viewer, week, assignments_during(week).filter(tag__in=quiet))[1]
     held |= {tag.pk: [ALWAYS] for tag in tags if tag.kind != Tag.Kind.WORN}
-    measured = _measured(_minutes_in(viewer, window), held)
+    measured = _measured(_latest_minutes(tags, end), held, window)
     clocks = {each.tag: each for each in viewer.sees(WrongClock).filter(seen_at__gt=timezone.now() - CLOCK_KEPT)}
     rows = []
     for tag in tags:
@@ -61,12 +69,14 @@ def _flagged(flags: list[str], clock: WrongClock | None) -> dict[str, Any]:
     }
 
 
-def _wearing(viewer: Viewer, window: Period) -> tuple[dict[int, list[Period]], dict[int, datetime]]:
+def _wearing(
+    viewer: Viewer, window: Period, assignments: QuerySet[Assignment]
+) -> tuple[dict[int, list[Period]], dict[int, datetime]]:
     """Per tag, when somebody had it, and until when it was last worn on a shift."""
     held, due, shifts = defaultdict(list), dict[int, datetime](), defaultdict(list)
-    for each in stints(viewer.sees(Shift).filter(overlapping(window))):
+    for each in stints(viewer.sees(Shift).filter(overlapping(window), worker__in=assignments.values("worker"))):
         shifts[each.worker_id].append(each.period & window)
-    for each in stints(assignments_during(window).filter(site=viewer.site)):
+    for each in stints(assignments):
         held[each.tag_id].append(each.period)
         for worn in filter(None, (shift & each.period for shift in shifts[each.worker_id])):
             due[each.tag_id] = (
@@ -77,10 +87,19 @@ def _wearing(viewer: Viewer, window: Period) -> tuple[dict[int, list[Period]], d
     return held, due
 
 
-def _minutes_in(viewer: Viewer, window: Period) -> pl.DataFrame:
-    """By tag and time, with whether the tag was `moving` or `parked`."""
-    stored = activity.in_period(TagHour.objects.filter(site=viewer.site), window).exclude(minutes=None)
-    rows = sorted(stored.values_list("tag", "hour", "moving", "parked", "minutes"))
+def _latest_minutes(tags: list[Any], end: datetime) -> pl.DataFrame:
+    """Each tag's last day before `end`, by tag and time, with whether it was `moving` or `parked`."""
+    by_last_hour = defaultdict(list)
+    for tag in tags:
+        if tag.last_ms:
+            by_last_hour[min(tag.last_ms, to_ms(end)) // HOUR_MS].append(tag.pk)
+    hours = WINDOW // timedelta(hours=1)
+    days = [Q(tag__in=ids, hour__range=(last - hours, last)) for last, ids in by_last_hour.items()]
+    rows: list[tuple[Any, ...]] = []
+    for first in range(0, len(days), HOURS_AT_ONCE):
+        stored = TagHour.objects.filter(reduce(or_, days[first : first + HOURS_AT_ONCE])).exclude(minutes=None)
+        rows += stored.values_list("tag", "hour", "moving", "parked", "minutes")
+    rows.sort()
     parts = [minutes.decode(bytes(row[-1] or b"")) for row in rows]
     each = np.frombuffer(b"".join(each.data for each in parts), minutes.MINUTE)
     of_hours = np.array([row[:-1] for row in rows], np.int64).reshape(-1, 4)
@@ -91,8 +110,10 @@ def _minutes_in(viewer: Viewer, window: Period) -> pl.DataFrame:
     )
 
 
-def _measured(each: pl.DataFrame, held: dict[int, list[Period]]) -> dict[int, tuple[dict[str, Any], list[str]]]:
-    """Per tag that was heard, its figures and its flags."""
+def _measured(
+    each: pl.DataFrame, held: dict[int, list[Period]], window: Period
+) -> dict[int, tuple[dict[str, Any], list[str]]]:
+    """Per tag that was heard, its figures and its flags. `held` says who had which tag within the window."""
     tag, minute, moving, parked, fixes = map(pl.col, ("tag", "minute", "moving", "parked", "fixes"))
     spans = pl.DataFrame(
         [(pk, to_ms(span.start) // 60_000, to_ms(span.end) // 60_000) for pk, own in held.items() for span in own],
@@ -118,7 +139,9 @@ def _measured(each: pl.DataFrame, held: dict[int, list[Period]]) -> dict[int, tu
             in_use=(~parked).sum(),
             missed=pl.col("missed").sum(),
             moved=moving.sum(),
-            unassigned=(moving & (minute > pl.col("until")).fill_null(True)).sum(),
+            unassigned=(
+                moving & (minute >= to_ms(window.start) // 60_000) & (minute > pl.col("until")).fill_null(True)
+            ).sum(),
         )
     )
     found = {}
