@@ -71,6 +71,7 @@ def _sums(parts: pl.LazyFrame, key: str) -> list[Row]:
     }
     sums = {name: pl.col(f"work_{name}") for name in SUMS} | {name: pl.col(name) for name in ("all_mm", "all_s")}
     sums |= {f"{those}_{name}": pl.col(name) * pl.col(those) for those, names in counted.items() for name in names}
+    sums["gappy_s"] = pl.col("all_s").filter(~pl.col("ranked"), pl.col("state") != State.UNRELIABLE.value)
     mm, seconds = (pl.col(f"ranked_all_{unit}").filter(pl.col("ranked_all_s") > 0) for unit in ("mm", "s"))
     against_mean = mm / seconds / (mm.sum() / seconds.sum()) - 1
     return (
@@ -97,7 +98,7 @@ def _figures(sums: Row) -> Row:
         "distance_m": sums["all_mm"] / 1000,
         "in_jobs_m": sums["distance_mm"] / 1000,
         "between_jobs_m": (sums["all_mm"] - sums["distance_mm"]) / 1000,
-        "at_least": sums["all_s"] > sums["ranked_all_s"] + 5e-4,
+        "at_least": sums["gappy_s"] > 0,
         "m_per_hour": _ratio(3.6 * sums["ranked_all_mm"], sums["ranked_all_s"], 1),
         "m_per_line": _ratio(sums["worked_work_distance_mm"] / 1000, sums["worked_work_lines"], 2),
         "lines_per_hour": _ratio(3600 * sums["worked_work_lines"], sums["worked_all_s"], 2),

@@ -32,7 +32,8 @@ class Part:
         return {"stamp": pl.Int64} | {name: kind for name, (_, kind) in self.columns(site).items()}
 
     def basis(self, site: Site) -> str:
-        return hashlib.sha256(f"{self.schema(site)} {site.min_coverage_percent}".encode()).hexdigest()
+        """What a copy must have been made with: these columns, and this rule for which shifts are ranked."""
+        return hashlib.sha256(f"{self.schema(site)} {ranked(site)}".encode()).hexdigest()
 
     def fetch(self, site: Site, shifts: QuerySet[Shift]) -> pl.DataFrame:
         rows = shifts.order_by().values_list(STAMP, *(source for source, _ in self.columns(site).values()))
@@ -62,6 +63,7 @@ def _of_tally(site: Site) -> Columns:
     """A row for each shift's jobs of one type in one zone, or one of nulls for a shift without jobs."""
     return {
         "worker_id": ("worker_id", pl.Int64),
+        "state": (state_of(site), pl.Enum(State.values)),
         "ranked": (ranked(site), pl.Boolean),
         **{name: (f"tallies__{name}", pl.Categorical()) for name in ("type", "zone")},
         **{f"work_{name}": (f"tallies__{name}", pl.Int64) for name in SUMS},

@@ -26,7 +26,7 @@ OF_GROUP = [
     "mean_distance_m",
     "workers",
     "shifts",
-    *(f"shifts_{state}" for state in State if state != State.UNCERTAIN),
+    *(f"shifts_{state}" for state in State if state not in (State.UNCERTAIN, State.UNRELIABLE)),
     "shifts_unreliable",
 ]
 TAG_STATUSES = 7  # the others come last, since programs read columns by their place
@@ -68,6 +68,8 @@ def readable(report: Report) -> tuple[list[str], Iterator[list[str]], int]:
         walked = ("at least " if row["at_least"] else "") + distance_text(row["distance_m"], report.site.units)
         if by_shift and row["distance_m"] is None:
             walked = State(row["state"]).label.lower()
+        elif by_shift and not row["reliable"]:
+            walked += " (unreliable)"
         likely = (distance_text(row[f"distance_{end}_m"], report.site.units) for end in ("low", "high"))
         shown += [
             walked,

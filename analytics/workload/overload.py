@@ -9,7 +9,7 @@ from analytics.ledger.groups import Row, named
 from analytics.ledger.parts import TOTALS
 from analytics.ledger.reading import Ledger
 from analytics.workload.report import m_per_hour
-from analytics.workload.states import HAS_DATA
+from analytics.workload.states import HAS_DATA, RELIABLE
 from warehouse.sites.access import Viewer
 from warehouse.workforce.models import Shift, Worker
 from warehouse.workforce.naming import real
@@ -27,13 +27,15 @@ def _seen(viewer: Viewer, first: date, last: date) -> Ledger:
 
 
 def _read(ledger: Ledger) -> pl.DataFrame:
-    return ledger.read(TOTALS, ("stamp", "worker_id", "role_id", "date", "week", "has_data", "ranked", *COMPARED))
+    columns = "stamp", "worker_id", "role_id", "date", "week", "has_data", "reliable", "ranked", *COMPARED
+    return ledger.read(TOTALS, columns).filter("reliable")
 
 
 def overloaded(viewer: Viewer, chosen: Ledger, first: date, last: date) -> list[Row]:
     """Workers with a shift or a week above the limits, the furthest above first.
 
     A week counts whole if a chosen shift lies in it. What a gappy shift is known to hold counts too.
+    An unreliable shift does not count, since noise can add any distance.
     """
     site, day = viewer.site, pl.col("date")
     most_shift_mm, most_week_mm = site.max_shift_km * 1e6, site.max_week_km * 1e6
@@ -150,7 +152,7 @@ class Comparison:
 
 def by_day(viewer: Viewer, worker_ids: list[int], first: date, last: date) -> dict[int, list[tuple[date, float]]]:
     found = defaultdict(list)
-    shifts = viewer.sees(Shift).filter(HAS_DATA, worker__in=worker_ids, date__range=(first, last))
+    shifts = viewer.sees(Shift).filter(HAS_DATA, RELIABLE, worker__in=worker_ids, date__range=(first, last))
     for worker_id, day, mm in shifts.values_list("worker", "date", "result__distance_mm"):
         found[worker_id].append((day, mm / 1000))
     return found

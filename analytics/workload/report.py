@@ -13,7 +13,7 @@ from analytics.ledger.groups import Row, key_of, named
 from analytics.ledger.parts import TOTALS
 from analytics.ledger.reading import Ledger
 from analytics.workload.models import TIMED, Source
-from analytics.workload.states import State, state_of
+from analytics.workload.states import WITH_DATA, State, state_of
 from mlcore.distance.errors import Errors
 from mlcore.statuses import BY_PHONE, UNOBSERVED, USUAL, Status
 from warehouse.sites.models import Site
@@ -85,7 +85,7 @@ class Report:
         )
 
     def _shift_row(self, values: Row) -> Row:
-        has_data = values["state"] in (State.COMPLETE, State.PARTIAL, State.UNCERTAIN)
+        has_data = values["state"] in WITH_DATA
         by_tag = has_data and values["source"] != Source.PHONE
         analysed = values["revision_read"] is not None
         return {
@@ -119,7 +119,7 @@ class Report:
         }
 
     def _group_figures(self, values: Row) -> Row:
-        has_data = bool(values["shifts_complete"] + values["shifts_partial"] + values["shifts_uncertain"])
+        has_data = values["workers"] > 0
         observed_s = sum(values[f"{key}_s"] for key in OBSERVED)
         return {
             **self._distances(values, has_data, sqrt(values["variance_m2"])),
@@ -161,7 +161,7 @@ def _sums() -> dict[str, pl.Expr]:
         "shifts": pl.len(),
         "workers": pl.col("worker_id").filter(has_data).n_unique(),
         **{f"shifts_{each}": (state == each.value).sum() for each in State},
-        "shifts_unreliable": (~pl.col("reliable")).sum(),
+        "shifts_unreliable": (has_data & ~pl.col("reliable")).sum(),  # also those that are partial or uncertain
         "variance_m2": (pl.col("independent_error_m") ** 2).sum(),
         "unobserved_m": (pl.col("unobserved_m") * has_data).sum(),
         "unobserved_s": (unobserved_s * has_data).sum(),

@@ -50,7 +50,7 @@ class ShiftRow(Figures):
     end = fields.DateTimeField()
     shift = fields.CharField()
     state = fields.ChoiceField(State.choices)
-    reliable = fields.BooleanField(allow_null=True, help_text="False for a very noisy or very slow tag.")
+    reliable = fields.BooleanField(allow_null=True, help_text="False for a very noisy or slow tag, or two with one id.")
     noise_m = fields.FloatField(allow_null=True, help_text="The jitter of its fixes, along one axis.")
     rate_hz = fields.FloatField(allow_null=True)
     stale = fields.BooleanField(help_text="Its inputs have changed since it was analysed.")
@@ -77,7 +77,7 @@ class GroupRow(Figures):
     shifts_no_data = fields.IntegerField()
     shifts_upcoming = fields.IntegerField()
     shifts_pending = fields.IntegerField()
-    shifts_unreliable = fields.IntegerField(allow_null=True)
+    shifts_unreliable = fields.IntegerField(allow_null=True, help_text="With those that are also partial or uncertain.")
 
 
 class OverloadRow(fields.Serializer):

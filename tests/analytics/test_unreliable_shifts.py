@@ -1,0 +1,88 @@
+"""An unreliable shift adds to totals, and to no average or ranking."""
+
+import io
+from contextlib import nullcontext
+from importlib import import_module
+
+import polars as pl
+import pytest
+from django.apps import apps
+from django.db.models import Q
+from pytest import approx
+
+from analytics.allocation.statistics import allocation_by
+from analytics.ledger import parts
+from analytics.ledger.keeping import keep_ledger
+from analytics.ledger.reading import Ledger
+from analytics.workload.report import Report
+from tests.walks import laps, on_arrival, straight
+
+API = "/api/v1/sites/north"
+
+
+@pytest.fixture
+def site(depot):
+    """Ann walks 120 m. Bob's tag is too slow, and reads about 200 m. The limit is 150 m."""
+    depot.roster("A,2026-03-02 08:00,2026-03-02 08:02,T1,Ann,Red", "B,2026-03-02 08:00,2026-03-02 08:02,T2,Bob,Red")
+    slow = depot.fixes("T2", "2026-03-02 08:00", straight((120, 1.8, 1.8), hz=0.25))
+    depot.traces(depot.walk("T1", "2026-03-02 08:00"), slow)
+    depot.add("jobs", "job,worker,time,location,type\nJ1,B,2026-03-02 08:01,P1,pick")
+    type(depot.site).objects.update(max_shift_km=0.15, max_week_km=0.15)
+    depot.analyse()
+    return depot.site
+
+
+def feed(admin, **query):
+    return pl.read_csv(io.BytesIO(admin.get(f"{API}/shift-feed/", query).getvalue()))
+
+
+def test_reports_average_without_it(depot, site):
+    (ann, bob), (team,) = depot.report(), depot.report("team")
+    assert (bob["state"], bob["reliable"], bob["m_per_hour"], bob["at_least"]) == ("unreliable", False, None, False)
+    assert (team["mean_distance_m"], team["m_per_hour"]) == (ann["distance_m"], ann["m_per_hour"])
+    assert team["distance_m"] == approx(ann["distance_m"] + bob["distance_m"]) and bob["distance_m"] > 150
+    assert (team["shifts"], team["shifts_complete"], team["shifts_unreliable"]) == (2, 1, 1)
+
+
+def test_overview_ranks_without_it_and_says_why(site, admin):
+    page = admin.get("/sites/north/")
+    assert (page.context["ranked"], list(page.context["overloaded"])) == (1, [])
+    assert "not to averages, rankings or overload" in page.text
+
+
+def test_job_rates_and_the_feed_leave_it_out(site, admin):
+    ledger = Ledger(site, site.shifts.all())
+    (_, bob), (picks, *_) = allocation_by(ledger, "worker"), allocation_by(ledger, "type")
+    assert (bob["lines"], bob["m_per_hour"], bob["lines_per_hour"], bob["at_least"]) == (1, None, None, False)
+    assert picks["m_per_line"] is None
+    assert feed(admin).sort("worker").select("data", "ranked_shifts").rows() == [("complete", 1), ("unreliable", 0)]
+
+
+def test_weeks_that_were_copied_under_another_rule_are_not_read(site, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(parts, "ranked", lambda site: Q(result__has_data=True))
+        keep_ledger(site, nullcontext)
+    for part in parts.TOTALS, parts.TALLIES:
+        assert Ledger(site, site.shifts.filter(worker__code="B")).read(part)["ranked"].unique().to_list() == [False]
+
+
+def test_upgrade_sends_its_row_of_the_feed_again(site, admin):
+    site.shifts.update(changed_at="2026-03-03T00:00Z")
+    import_module("analytics.workload.migrations.0006_unreliable_shifts").touch_unreliable_shifts(apps, None)
+    assert feed(admin, updated_since="2026-03-04T00:00:00Z")["worker"].to_list() == ["B"]
+
+
+def test_two_files_with_two_tags_under_one_id_are_not_averaged(depot):
+    t_s, xy_m, _ = laps()
+    depot.traces(depot.fixes("T1", "2026-03-02 08:00", (t_s, xy_m)))
+    depot.traces(depot.fixes("T1", "2026-03-02 08:00", (t_s + 0.25, xy_m + 8.5)))
+    assert [row["reliable"] for row in depot.report()] == [False]
+    assert Report(depot.site, depot.site.shifts.all()).total()["mean_distance_m"] is None
+
+
+@pytest.mark.parametrize("apart_s", [0, 0.002])
+def test_stalling_link_gives_a_complete_shift(depot, apart_s):
+    t_s, xy_m, true_m = laps()
+    depot.traces(depot.fixes("T1", "2026-03-02 08:00", (on_arrival(t_s, 15, 60, apart_s), xy_m)))
+    (row,) = depot.report()
+    assert (row["state"], row["coverage"], row["distance_m"]) == ("complete", 1, approx(true_m, rel=0.02))
