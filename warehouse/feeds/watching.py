@@ -23,8 +23,7 @@ from warehouse.readers.problems import BadFile
 from warehouse.readers.table import Table
 from warehouse.readers.vendors import VENDORS
 from warehouse.sites.models import Site
-from warehouse.traces import store
-from warehouse.uploads import importing, receiving, remembering
+from warehouse.uploads import importing, receiving, remembering, repeats
 from warehouse.uploads.models import Upload
 
 UNFINISHED = re.compile(
@@ -87,9 +86,8 @@ class Watcher:
                     record.save()  # it was only touched
                     return None
                 kind = _kind_of(self._site, name, file)
-                record.upload = receiving.receive(
-                    self._site, kind, File(file, path.name), self._options if kind == "traces" else {}
-                )
+                options = self._options | {"corrects": before and before.pk} if kind == "traces" else {}
+                record.upload = receiving.receive(self._site, kind, File(file, path.name), options)
             # Its writer had only paused, so the last row of the earlier import may have been cut short.
             if before and before.state == Upload.State.IMPORTED and _begins_as(path, before):
                 importing.undo(before)
@@ -100,15 +98,9 @@ class Watcher:
             return record
         if receiving.finished(record.upload, watch, attended=False).imported_at:
             _arrived(self._site, record.upload.kind)
-            if before and _corrects(record.upload, before):
+            if before and repeats.covers(record.upload, before):
                 importing.undo(before)
         return record
-
-
-def _corrects(new: Upload, old: Upload) -> bool:
-    """An export of another day may have the same name. A correction covers all the same tags and times."""
-    was, now = (store.heard(each.blocks.all()) for each in (old, new))
-    return bool(was) and all(not span.without(now[tag]) for tag, own in was.items() for span in own)
 
 
 def _stamp(path: Path) -> str:

@@ -7,6 +7,7 @@ from typing import IO
 import polars as pl
 
 from warehouse.periods import ALWAYS, from_ms, to_ms
+from warehouse.readers.axes import height_question
 from warehouse.readers.columns import FLOOR, POSITION, Field
 from warehouse.readers.fixes import MAX_COORDINATE
 from warehouse.readers.options import METRES_PER_UNIT, ReadOptions
@@ -21,6 +22,7 @@ FIELDS = (
     Field("since", "validfrom from date", required=False),
 )
 MAX_ROWS = 20_000
+MAX_MOUNTING_HEIGHT_M, MIN_HALL_DEPTH_M = 15, 5
 
 
 @dataclass(frozen=True)
@@ -61,4 +63,16 @@ def read_anchors(file: IO[bytes], options: ReadOptions) -> tuple[list[AnchorRow]
     width = max(rows.select(pl.col("x", "y").max() - pl.col("x", "y").min()).row(0))
     unit = layout_unit(table.columns, options.unit, width, rows.select(pl.col("z").max()).item() or 0)
     rows = rows.select("floor", "anchor", (pl.col("x", "y", "z") * METRES_PER_UNIT[unit]).round(3), "since_ms")
+    if "z" not in options.columns:
+        _check_height(rows)
     return [AnchorRow(*row, since=ms and from_ms(ms)) for *row, ms in rows.iter_rows()], table  # type: ignore[misc]
+
+
+def _check_height(rows: pl.DataFrame) -> None:
+    """Anchors stand around a hall, so their heights differ far less than their places do, either way."""
+    axes = pl.col("x", "y", "z")
+    spread_m = rows.group_by("floor").agg(axes.max() - axes.min()).select(axes.max().fill_null(0)).row(0, named=True)
+    for axis in "yx":
+        like_heights = rows[axis].is_between(0, MAX_MOUNTING_HEIGHT_M).all()
+        if like_heights and spread_m["z"] >= max(MIN_HALL_DEPTH_M, 3 * spread_m[axis]):
+            raise height_question(axis)

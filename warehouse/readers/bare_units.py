@@ -1,7 +1,7 @@
 """The unit of positions that name none: from the tags' pace, then from what the site knows, else a question."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -42,7 +42,9 @@ class Surroundings:
 
     places_m: pl.DataFrame | None = None  # `x` and `y` of anchors, plans, aisles, bins and earlier fixes
     surveyed: bool = False  # the places are more than earlier fixes, so they show how far the site reaches
-    usual_unit: str = ""  # of the site's latest trace file, where that is beyond doubt
+    usual_unit: str = ""  # of the site's latest trace file
+    # `x` and `y` of earlier fixes, if those are in metres beyond doubt. It is slow, and seldom needed.
+    proven_places_m: Callable[[], pl.DataFrame | None] = lambda: None
     trucks: frozenset[str] = frozenset()  # tags
 
     def fit(self, fixes: pl.DataFrame, unit: str, options: ReadOptions) -> float | None:
@@ -69,32 +71,44 @@ def bare_unit(seconds: pl.DataFrame, options: ReadOptions, known: Surroundings) 
     fits = {unit: fit for unit in LARGEST_FIRST if (fit := known.fit(seconds, unit, options)) is not None}
     # A smaller unit always fits too, since it shrinks everything into a corner.
     largest = next((unit for unit in fits if travel * METRES_PER_UNIT[unit] <= MAX_TRUCK_MPS), "")
-
-    def walks_in(unit: str) -> bool:
-        return unit in fits and WALKING_MPS[0] <= travel * METRES_PER_UNIT[unit] <= WALKING_MPS[1]
-
     possible_in_metres = _possible_in_metres(pace)
     only_trucks = known.trucks.issuperset(seconds["tag"].unique())
+
     if possible_in_metres and (only_trucks or not _walks_in_a_smaller_unit(pace)):
-        # A slow trolley in feet has a walker's pace in metres. Only the site can tell them apart.
         if largest in ("m", "") or known.usual_unit == "m":
             return "m"
-        if known.usual_unit in fits:
-            return known.usual_unit
+        # A slow trolley in feet has a walker's pace in metres. Only the site can tell them apart.
         only_jitters = pace.steady.is_empty() and quantile_of(pace.hops, 0.5) > WALKING_MPS[0]
-        if known.surveyed and (walks_in(largest) or fits[largest] >= MIN_SPANNED_SHARE or only_jitters):
+        suits_layout = _is_walking(travel, largest) or fits[largest] >= MIN_SPANNED_SHARE or only_jitters
+        if (known.surveyed and suits_layout) or known.usual_unit == largest:
             raise OpenChoice(
-                f"Read as metres, the positions lie outside the site's layout. Read as {largest}, they fit. {CHOOSE}",
+                f"Read as metres, the positions lie outside the site. Read as {largest}, they fit. {CHOOSE}",
                 option="unit",
             )
         return "m"
+
     if MAX_BRISK_PACE_IN_CM < quantile_of(pace.smoothed_hops, 0.9) <= MAX_BRISK_PACE_IN_M * 1000:
         return "mm"
-    if walks_in(known.usual_unit) or (known.usual_unit == largest == "m" and possible_in_metres):
-        return known.usual_unit
-    if known.surveyed and largest in COMMON_UNITS and walks_in(largest) and known.usual_unit != "m":
+    if known.usual_unit == "m":
+        if possible_in_metres and _lies_among_metres(seconds, options, known):
+            return "m"
+    elif known.surveyed and largest in COMMON_UNITS and _is_walking(travel, largest):
         return largest
+    elif known.usual_unit and largest != "m" and _is_walking(travel, known.usual_unit):
+        return known.usual_unit
     raise OpenChoice(_question(pace), option="unit")
+
+
+def _is_walking(speed: float, unit: str) -> bool:
+    return WALKING_MPS[0] <= speed * METRES_PER_UNIT[unit] <= WALKING_MPS[1]
+
+
+def _lies_among_metres(seconds: pl.DataFrame, options: ReadOptions, known: Surroundings) -> bool:
+    """A layout alone proves nothing, since it may have been in feet itself."""
+    if (proven_m := known.proven_places_m()) is None:
+        return False
+    places_m = proven_m if known.places_m is None else pl.concat([known.places_m, proven_m])
+    return replace(known, places_m=places_m).fit(seconds, "m", options) is not None
 
 
 def shows_walking_in_metres(pace: Pace) -> bool:

@@ -81,6 +81,7 @@ class FixParser:
                 raise BadFile(f"The file names its tags in “{self.tag_column.header}”. Give no tag of your own.")
             self.tag_column = None
         self.tag_is_doubtful = doubtful and not options.tag
+        self.tags_are_file_names = not (self.tag_column or options.tag or "topic" in table.columns)
 
     def parse(self, rows: pl.DataFrame) -> pl.DataFrame:
         if "unit" in rows:

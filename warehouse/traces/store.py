@@ -24,6 +24,7 @@ class Added:
     tag: Tag
     new_ms: pl.Series  # the times of the fixes that the site did not have
     together: pl.DataFrame  # all of the tag's fixes in those hours
+    earlier: list[TraceBlock]  # what was stored for those hours before
     floor_ids: dict[str, int]
 
     def hours(self) -> list[TagHour]:
@@ -42,7 +43,7 @@ def read_fixes(tag_id: int, period: Period, *, private: bool = False) -> pl.Data
 
     With `private`, those in private zones are among them, without a place.
     """
-    fixes = _merge(in_period(TraceBlock.objects.filter(tag=tag_id), period).select_related("floor"))
+    fixes = merged(in_period(TraceBlock.objects.filter(tag=tag_id), period).select_related("floor"))
     return (fixes if private else fixes.drop_nulls("x_mm")).filter(
         pl.col("t_ms").is_between(to_ms(period.start), to_ms(period.end), closed="left")
     )
@@ -54,25 +55,26 @@ def add_fixes(
     """Stores the fixes of these tags under the upload, in one transaction.
 
     Repeats are stored too, so that undoing the import that first brought them takes nothing from this one.
-    A live upload's blocks for the same hours are replaced by ones that hold both.
+    The upload's own blocks for the same hours are replaced by ones that hold both.
     """
     site, replaced, new_blocks, found = upload.site, [], [], {}
     for code, given in by_tag.items():
         fixes = whole = new = together = distinct(without_private_places(site, given))
         hours = [to_ms(span.start) // HOUR_MS for span in hourly_spans(fixes["t_ms"])]
-        there = TraceBlock.objects.published().filter(tag__site=site, tag__code=code, hour__in=hours)
+        there = TraceBlock.objects.published() | TraceBlock.objects.filter(upload=upload)
+        there = there.filter(tag__site=site, tag__code=code, hour__in=hours)
         if stored := list(there.select_related("floor")):
-            known = _merge(stored)
+            known = merged(stored)
             new = fixes.join(known, on=IDENTITY, how="anti", nulls_equal=True, maintain_order="left")
             together = distinct(pl.concat([known, new.select(known.columns)]))
             if own := [block for block in stored if block.upload_id == upload.pk]:
-                earlier = known if len(own) == len(stored) else _merge(own)
+                earlier = known if len(own) == len(stored) else merged(own)
                 whole = distinct(pl.concat([earlier, fixes.select(earlier.columns)]))
                 replaced += [block.pk for block in own]
         new_blocks += [
             (code, floor, each) for (floor,), part in whole.group_by("floor") for each in blocks.encode(part)
         ]
-        found[code] = new["t_ms"], together
+        found[code] = new["t_ms"], together, stored
     with writing():
         tags = {code: site.tags.get_or_create(code=code)[0] for code in by_tag}
         floors = {code: site.floors.get_or_create(code=code)[0] for code in sorted({each[1] for each in new_blocks})}
@@ -93,7 +95,7 @@ def hourly_spans(t_ms: pl.Series) -> list[Period]:
 
 def hours_as_stored(tag: Tag, hours: Collection[int]) -> list[TagHour]:
     in_order, stored = sorted(hours), tag.blocks.published().select_related("floor")
-    days = (_merge(stored.filter(hour__in=in_order[first : first + 24])) for first in range(0, len(in_order), 24))
+    days = (merged(stored.filter(hour__in=in_order[first : first + 24])) for first in range(0, len(in_order), 24))
     return [row for fixes in days for row in activity.hours_of(tag, fixes, tag.site.floor_ids())]
 
 
@@ -106,7 +108,8 @@ def heard(stored: TraceBlockQuerySet) -> dict[int, list[Period]]:
     return spans
 
 
-def _merge(stored: Iterable[TraceBlock]) -> pl.DataFrame:
+def merged(stored: Iterable[TraceBlock]) -> pl.DataFrame:
+    """The distinct fixes of these blocks of one tag, in time order."""
     in_order = sorted(stored, key=lambda block: (block.first_ms, block.last_ms, block.sha256))
     # The same file imported twice gives the same bytes.
     different = {(block.sha256, block.floor_id): block for block in in_order}.values()

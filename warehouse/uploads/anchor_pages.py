@@ -25,6 +25,7 @@ from warehouse.uploads.forms import checked_options
 from warehouse.uploads.models import Upload
 
 COLUMNS = ("anchor", "x", "y", "z")
+AS_TYPED: dict[str, Any] = {"unit": "m", "columns": {"z": "z"}}
 MOST_EDITED = 240  # which keeps the form within Django's limit on fields
 
 
@@ -38,7 +39,7 @@ def edit_anchors(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         code = anchors[0].floor.code if anchors else floor.code if floor else ""
         try:
             options = checked_options(
-                viewer.site, {"since": request.POST.get("since"), "floor": code, "unit": "m", "afresh": True}
+                viewer.site, {"since": request.POST.get("since"), "floor": code, "afresh": True, **AS_TYPED}
             )
             _check(data := text.getvalue().encode())
             file = ContentFile(data, "Edited on the plan")
@@ -70,7 +71,7 @@ def edit_anchors(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 def _check(data: bytes) -> None:
     """An import would leave out a row with a slip in it, and so remove that anchor."""
     try:
-        reasons = read_anchors(io.BytesIO(data), ReadOptions(unit="m"))[1].rejections.reasons
+        reasons = read_anchors(io.BytesIO(data), ReadOptions(**AS_TYPED))[1].rejections.reasons
     except BadFile as error:
         raise ValidationError(str(error)) from None
     if reasons:

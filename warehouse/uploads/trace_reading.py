@@ -5,6 +5,7 @@ from functools import cache, partial
 from typing import IO
 
 import polars as pl
+from django.db.models import QuerySet
 
 from warehouse.floors.layouts import anchor_rows
 from warehouse.floors.models import FloorPlan
@@ -17,11 +18,11 @@ from warehouse.readers.problems import OpenChoice
 from warehouse.readers.traces import TraceReader
 from warehouse.sites.models import Site
 from warehouse.traces import activity, blocks
-from warehouse.traces.models import Tag, TraceBlock
+from warehouse.traces.models import Tag
 from warehouse.uploads.models import Upload
 from warehouse.uploads.remembering import with_source
 
-BLOCKS_TO_JUDGE = 12
+FILES_TO_JUDGE, BLOCKS_TO_JUDGE = 8, 6
 IN_METRES = {axis: pl.col(f"{axis}_mm") / 1000 for axis in "xyz"}
 
 
@@ -56,35 +57,33 @@ def _surroundings(site: Site) -> Surroundings:
         [pl.DataFrame(corners, {"x": pl.Float64, "y": pl.Float64}, orient="row"), location_map(site).select("x", "y")]
     )
     visited_m = activity.recent_places(site, site.floor_ids().values())
-    visited = pl.DataFrame({"x": visited_m.real, "y": visited_m.imag}).cast(pl.Float64)
-    # A placeholder or an outlier must not stretch the site.
-    visited = pl.concat(visited.quantile(share) for share in (0.02, 0.98)).drop_nulls()
+    files = site.uploads.in_force().filter(kind=Upload.Kind.TRACES, mapping__has_key="unit")
+    # A vendor's format has its own unit, which says nothing about other files.
+    latest = files.exclude(mapping__has_key="format").first() or files.filter(mapping__unit="m").first()
     return Surroundings(
-        pl.concat([surveyed, visited]),
+        pl.concat([surveyed, _corners(pl.DataFrame({"x": visited_m.real, "y": visited_m.imag}))]),
         surveyed=len(surveyed) > 1,
-        usual_unit=_usual_unit(site),
+        usual_unit=latest.mapping["unit"] if latest else "",
+        proven_places_m=partial(_proven_places_m, site, files),
         trucks=frozenset(site.tags.exclude(kind=Tag.Kind.WORN).values_list("code", flat=True)),
     )
 
 
-def _usual_unit(site: Site) -> str:
-    """That of the latest trace file in plain columns, if someone chose it or the stored fixes bear it out."""
-    files = site.uploads.in_force().filter(kind=Upload.Kind.TRACES, mapping__has_key="unit")
-    latest = files.exclude(mapping__has_key="format").first()
-    if latest is None:
-        return ""
-    unit = latest.mapping["unit"]
-    if unit != "m" or with_source(site, latest.options).get("unit"):
-        return unit
-    parts = []
-    for block in (
-        TraceBlock.objects.published()
-        .filter(site=site, upload__in=files[:BLOCKS_TO_JUDGE])
-        .order_by("-id")[:BLOCKS_TO_JUDGE]
-    ):
-        with suppress(blocks.DamagedBlock):
-            parts.append(blocks.decode(block).with_columns(tag=block.tag_id, floor=block.floor_id))
+def _corners(places_m: pl.DataFrame) -> pl.DataFrame:
+    """Of the rectangle that holds nearly all, so that outliers do not stretch it."""
+    places_m = places_m.select(pl.col("x", "y").cast(pl.Float64))
+    return pl.concat(places_m.quantile(share) for share in (0.02, 0.98)).drop_nulls()
+
+
+def _proven_places_m(site: Site, files: QuerySet[Upload]) -> pl.DataFrame | None:
+    """Where the latest files lie, if someone chose their unit or people walk in them."""
+    latest, parts = list(files[:FILES_TO_JUDGE]), []
+    for upload in latest:
+        for block in upload.blocks.order_by("-fixes")[:BLOCKS_TO_JUDGE]:
+            with suppress(blocks.DamagedBlock):
+                parts.append(blocks.decode(block).with_columns(tag=block.tag_id, floor=block.floor_id))
     if not parts:
-        return ""
+        return None
     fixes = pl.concat(parts).drop_nulls("x_mm").with_columns(**IN_METRES).collect()
-    return "m" if shows_walking_in_metres(Pace.of(each_second(fixes))) else ""
+    stated = any(with_source(site, each.options).get("unit") for each in latest)
+    return _corners(fixes) if stated or shows_walking_in_metres(Pace.of(each_second(fixes))) else None

@@ -9,7 +9,7 @@ from django.db.models import Q
 
 from warehouse.ahead import ahead
 from warehouse.periods import HOUR_MS, Period, to_ms
-from warehouse.readers.problems import BadFile, some_of
+from warehouse.readers.problems import some_of
 from warehouse.readers.table import Table
 from warehouse.readers.traces import Trace
 from warehouse.runs.lease import Lease
@@ -17,8 +17,8 @@ from warehouse.sites.models import Site
 from warehouse.traces import activity, store
 from warehouse.traces.clocks import note_clocks
 from warehouse.traces.models import Tag, TagHour
+from warehouse.uploads import repeats
 from warehouse.uploads.importers import Importer
-from warehouse.uploads.remembering import REMEMBERED
 from warehouse.uploads.trace_reading import trace_reader
 from warehouse.workforce.stand_ins import settle_stand_ins
 from warehouse.workforce.tag_changes import tags_changed
@@ -34,32 +34,28 @@ class TraceImporter(Importer):
         self._impossible, self._latest_ms = reader.parser.wrong_clocks, dict[str, int]()
         self._new: Changes = {}
         self._hours: list[TagHour] = []
+        reframed = set[int]()
 
         def store_some(by_tag: dict[str, pl.DataFrame]) -> list[store.Added]:
             added = store.add_fixes(upload, by_tag, lease.writing)
             for each, (code, fixes) in zip(added, by_tag.items(), strict=True):
                 upload.new += len(each.new_ms)
                 upload.repeated += len(fixes) - len(each.new_ms)
-                self._new[each.tag.pk] = store.hourly_spans(each.new_ms)
+                reframed.update(repeats.in_another_frame(each, fixes))
+                self._new.setdefault(each.tag.pk, []).extend(store.hourly_spans(each.new_ms))
                 self._latest_ms[code] = int(fixes["t_ms"].to_numpy().max())
             return added
 
-        stored = map(store_some, _in_batches(reader.traces(lease.report)))
+        traces = reader.traces(lease.report)
+        if reader.parser.tags_are_file_names:
+            traces = repeats.under_first_names(upload, traces)
+        stored = map(store_some, _in_batches(traces))
         for hours in ahead(lambda added: [row for each in added for row in each.hours()], stored):
             self._hours += hours
-        self._refuse_second_reading()
+        repeats.refuse_second_reading(upload, reframed)
         upload.mapping["unit"] = reader.unit
         upload.notes += reader.notes
         return reader.table
-
-    def _refuse_second_reading(self) -> None:
-        """Both would count, and one of them is wrong."""
-        for earlier in self.site.uploads.filter(sha256=self.upload.sha256, imported_at__isnull=False, undone_at=None):
-            differs = (earlier.options.get(name) != self.upload.options.get(name) for name in REMEMBERED)
-            if self.upload.new and any(differs):
-                raise BadFile(
-                    f"This file is already imported, read in another way (upload {earlier.pk}). Undo that import first."
-                )
 
     def publish(self) -> None:
         heard = store.heard(self.upload.blocks.all())
@@ -96,6 +92,9 @@ class TraceImporter(Importer):
 def _in_batches(traces: Iterable[Trace]) -> Iterator[dict[str, pl.DataFrame]]:
     batch: dict[str, pl.DataFrame] = {}
     for trace in traces:
+        if trace.tag in batch:  # a copy of its file, under another name
+            yield batch
+            batch = {}
         batch[trace.tag] = trace.fixes
         if len(batch) == TAGS_AT_ONCE or sum(map(len, batch.values())) >= FIXES_AT_ONCE:
             yield batch

@@ -93,7 +93,7 @@ def test_trucks_alone_are_in_metres_where_the_site_knows_them_or_its_unit():
     ride = rows(laps(speed_mps=3.5))
     assert asked(ride) == "unit"
     assert read(ride, known=Surroundings(trucks=frozenset("A")))[0].unit == "m"
-    assert read(ride, known=Surroundings(CORNERS, usual_unit="m"))[0].unit == "m"
+    assert read(ride, known=Surroundings(usual_unit="m", proven_places_m=lambda: CORNERS))[0].unit == "m"
 
 
 def heights(count, noise_m=0.2):
