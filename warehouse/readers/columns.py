@@ -201,14 +201,16 @@ def lookalikes(field: Field, headers: Sequence[str]) -> list[str]:
 
 def doubts_about(field: Field, column: Column | None, unused: Sequence[str]) -> str:
     """A note on the unused headers that could also hold the field, or nothing. `column` is where it was found."""
-    if column is None:
-        if others := lookalikes(field, unused):
-            return f"No {field.name} was read. If {either_of(others)} holds it, choose that column."
-    elif name_and_unit(column.header)[0] != field.name and (
-        others := [header for header in unused if name_and_unit(header)[0] in field.names]
-    ):
-        return f"The {field.name} was read from “{column.header}”. If {either_of(others)} holds it, choose that column."
-    return ""
+    name = name_and_unit(column.header)[0] if column else ""
+    if name == field.name:
+        return ""
+    others = [header for header in unused if name_and_unit(header)[0] in field.names]
+    if name not in field.names:  # it was not found, or a column of another name stands in
+        others = [*dict.fromkeys(others + lookalikes(field, unused))]
+    if not others:
+        return ""
+    source = f"The {field.name} was read from “{column.header}”" if column else f"No {field.name} was read"
+    return f"{source}. If {either_of(others)} holds it, choose that column."
 
 
 def either_of(headers: Sequence[str], most: int = 3) -> str:

@@ -51,7 +51,7 @@ def read_jobs(file: IO[bytes], options: ReadOptions) -> tuple[pl.DataFrame, Tabl
     rows, time_checks = _with_times(_without_unset_times(rows), table)
     rows = table.rejections.remove(
         _with_quantities(rows, table),
-        (pl.col("job") == "", "the job is missing"),
+        (~pl.col("job").str.contains(r"\w"), "the job is missing"),
         *map(unfit_name, TEXTS),
         *time_checks,
         (pl.len().over("job") > MAX_LINES, f"the job has over {MAX_LINES:,} lines"),

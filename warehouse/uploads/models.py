@@ -103,7 +103,8 @@ class Upload(models.Model):
 
     @property
     def columns_in_words(self) -> str:
-        return ", ".join(f"{field} from “{header}”" for field, header in self.mapping.items() if field != "format")
+        columns = {field: header for field, header in self.mapping.items() if field not in ("format", "unit")}
+        return ", ".join(f"{field} from “{header}”" for field, header in columns.items())
 
     @property
     def rejected(self) -> int:

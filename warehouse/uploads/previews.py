@@ -11,7 +11,7 @@ import shapely
 
 from warehouse.floors.layouts import warnings_about
 from warehouse.periods import ALWAYS, to_ms
-from warehouse.readers import anchors, fixes, jobs, labelled_paths, places, spans, workers, zones
+from warehouse.readers import anchors, fixes, job_fields, jobs, labelled_paths, places, spans, workers, zones
 from warehouse.readers.columns import Field, labelled, match_columns
 from warehouse.readers.headers import quoted_row
 from warehouse.readers.options import ReadOptions
@@ -213,6 +213,6 @@ KINDS: dict[str, tuple[Sequence[Field], Callable[[_File, Preview], Read]]] = {
     Upload.Kind.ZONES: (zones.FIELDS, _zones),
     Upload.Kind.AISLES: (places.AISLES, _places(places.read_aisles)),
     Upload.Kind.LOCATIONS: (places.LOCATIONS, _places(places.read_locations)),
-    Upload.Kind.JOBS: (jobs.FIELDS, _jobs),
+    Upload.Kind.JOBS: (job_fields.FIELDS, _jobs),
     Upload.Kind.LABELLED_PATHS: (labelled_paths.FIELDS, _walks),
 }

@@ -3,7 +3,7 @@ import io
 import pytest
 
 from tests.warehouse.readers.test_forms_of_files import zipped
-from warehouse.readers import fixes, jobs
+from warehouse.readers import fixes, job_fields
 from warehouse.readers.headers import possible_headers
 from warehouse.readers.options import ReadOptions
 from warehouse.readers.problems import NoHeader, NotATable, OpenChoice
@@ -42,8 +42,8 @@ def test_header_above_nothing_but_words_is_the_first_row():
 
 def test_metadata_that_names_a_field_is_not_the_header_unless_chosen():
     text = "Order,all,Date,today\njob,bin,worker,note\nK7,R1,eve,\n"
-    assert table(text, jobs.FIELDS).whole(9).select("job", "location").rows() == [("K7", "R1")]
-    assert table(text, jobs.FIELDS, header_row=1).header_row == 1
+    assert table(text, job_fields.FIELDS).whole(9).select("job", "location").rows() == [("K7", "R1")]
+    assert table(text, job_fields.FIELDS, header_row=1).header_row == 1
     with pytest.raises(NoHeader, match="Row 9 is empty") as refused:
         table(text, header_row=9)
     assert refused.value.option == "header_row"

@@ -120,3 +120,12 @@ def test_assignment_or_release_is_neither_a_start_nor_offered_as_the_confirmatio
     assert table.notes == ["No start was read. If “Work Start Clock Time” holds it, choose that column."]
     with pytest.raises(OpenChoice, match=r"^Is “Closed On” the time"):
         read(text.format("Closed On"))
+
+
+def test_date_that_stands_in_for_the_time_names_its_rival():
+    _, table = read("job,date,Scan Time\nK7,2026-03-02 06:00,2026-03-02 09:00")
+    assert table.notes == ["The time was read from “date”. If “Scan Time” holds it, choose that column."]
+
+
+def test_row_of_units_below_the_header_is_no_job():
+    assert cells("job,bin,qty\n-,-,pcs\nK7,R1,2", "job") == [("K7",)]
