@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from tests.warehouse.readers.test_forms_of_files import CLEAN, SAVINGS, WALK, lines, read, reader
+from warehouse.readers.sheets.records import records_in
 
 
 def stamp(t_s):
@@ -80,3 +81,8 @@ def test_omlox_row_with_an_unknown_crs_is_rejected_alone():
     found = reader(omlox_in("local", 0, 0) + "\n" + omlox_in("EPSG:1", 0, 0))
     assert [len(trace.fixes) for trace in found.traces()] == [len(WALK)]
     assert "its crs" in found.table.rejections.reasons[0]["reason"]
+
+
+@pytest.mark.parametrize("wrap", [list, lambda fixes: {"\0": True, "tags": fixes}])
+def test_json_on_one_line_is_not_taken_for_a_log_or_a_flaw(wrap):
+    assert [*records_in(json.dumps(wrap([{"x": 1}, {"x": 2}])), {})] == [{"x": 1}, {"x": 2}]

@@ -18,7 +18,7 @@ Record = dict[str, Any]
 
 # A log of MQTT messages may have a time and a topic before each.
 JSON_START = re.compile(r'\s*((\S+ ){0,2}(\[\s*)*\{\s*"|.*\n(\[\s*)*\{".*[}\]]\s*\n|\[\s*\]\s*$)')
-LOGGED = re.compile(r"(?:(\S+) )?([^\s\[{]\S*) ([\[{].*)", re.DOTALL)
+LOGGED = re.compile(r"(?!\{|\[[\s\[{])(?:(\S+) )?([^\s\[{]\S*) ([\[{].*)", re.DOTALL)
 LISTS = (
     "tags",
     "data",
@@ -145,7 +145,8 @@ def _rows(value: Any, about: Record, depth: int) -> Iterator[Record]:
     elif not isinstance(value, dict):
         yield {FLAW: "it is no JSON object"}
     elif inner := next((key for key in value if key in WRAPPERS and _holds_rows(value, key)), None):
-        about = about | {key: each for key, each in value.items() if not isinstance(each, dict | list) and key != inner}
+        plain = {key: each for key, each in value.items() if not isinstance(each, dict | list)}
+        about = about | {key: each for key, each in plain.items() if key not in (inner, FLAW)}
         yield from (
             records_in(value[inner], about) if isinstance(value[inner], str) else _rows(value[inner], about, depth + 1)
         )
