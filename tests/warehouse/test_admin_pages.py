@@ -27,7 +27,9 @@ def test_worker_is_added_and_given_a_tag(depot, admin):
     depot.traces(depot.walk("T1", "2026-03-02 08:00"))
     admin.post(f"{SITE}/people/", {"code": "A", "name": "Ann", "team_name": "Picking"})
     assert "1 tag has never been assigned" in admin.get(f"{SITE}/").text
-    admin.post(f"{SITE}/tags/", {"worker": depot.site.workers.get().pk, "tag": "T1", "start": "2026-03-02T08:01"})
+    admin.post(
+        f"{SITE}/tags/", {"worker": depot.site.workers.get(code="A").pk, "tag": "T1", "start": "2026-03-02T08:01"}
+    )
     assert depot.distances() == {"A": 60}
     assert "already a worker" in admin.post(f"{SITE}/people/", {"code": "A", "team_name": "Typo"}).text
     assert [team.name for team in depot.site.teams.all()] == ["Picking"]

@@ -7,22 +7,32 @@ from typing import IO
 import polars as pl
 
 from warehouse.periods import ALWAYS, from_ms, to_ms
-from warehouse.readers.columns import Field
+from warehouse.readers.columns import TAG_SPELLINGS, Field
 from warehouse.readers.options import ReadOptions
-from warehouse.readers.spans import DATE_ALONE, PLACE_FIELDS, WORKER
-from warehouse.readers.table import Table, tidy_names, unfit_name
+from warehouse.readers.staff.hours import DATE_ALONE
+from warehouse.readers.staff.people import (
+    ID_SPELLINGS,
+    NAME_SPELLINGS,
+    NO_SITE,
+    PERSON_SPELLINGS,
+    PLACE_FIELDS,
+    SiteWords,
+    StaffTable,
+)
+from warehouse.readers.table import Table, unfit_name
 from warehouse.readers.times import Clock
 
 MAX_ROWS = 100_000
 FIELDS = (
-    Field("worker", WORKER.spellings.replace(" userid user badge ", " id ")),
+    Field("worker", f"{ID_SPELLINGS} {PERSON_SPELLINGS} id name {NAME_SPELLINGS}"),
     *PLACE_FIELDS,
     Field("badge", "badgeid badgeno badgenumber card cardnumber", required=False),
     Field("wms", "wmsuser wmsid wmslogin userid user login", required=False),
+    Field("tag", TAG_SPELLINGS, required=False),
     Field("start", "since from startdate validfrom hiredate", required=False),
-    Field("end", "until to enddate validto lefton", required=False),
+    Field("end", "until to enddate validto lefton leavingdate terminationdate", required=False),
 )
-TEXTS = ("worker", "name", "team", "role", "employer", "badge", "wms")
+TEXTS = ("worker", "name", "team", "role", "employer", "badge", "wms", "tag")
 
 
 @dataclass(frozen=True)
@@ -34,17 +44,15 @@ class WorkerRow:
     employer: str
     badge: str
     wms: str
+    tag: str
     start: datetime
     end: datetime
 
 
-def read_workers(file: IO[bytes], options: ReadOptions) -> tuple[list[WorkerRow], Table]:
-    table = Table(file, FIELDS, options)
-    rows = table.whole(MAX_ROWS)
-    rows = rows.with_columns(
-        pl.lit(None, pl.String).alias(name) for name in (*TEXTS, "start", "end") if name not in rows
-    )
-    rows = rows.with_columns(name.fill_null("") for name in tidy_names(*TEXTS))
+def read_workers(file: IO[bytes], options: ReadOptions, site: SiteWords = NO_SITE) -> tuple[list[WorkerRow], Table]:
+    table = StaffTable(file, FIELDS, options)
+    rows = table.people(MAX_ROWS, TEXTS, site, row_each=True)
+    rows = rows.with_columns(pl.lit(None, pl.String).alias(name) for name in ("start", "end") if name not in rows)
     clock = Clock(table.columns.get("start") or table.columns["worker"], options, table.numbers())
     times = clock.read(pl.concat([rows["start"], rows["end"]]))["ms"]
     start_ms, end_ms = times.head(len(rows)), times.tail(len(rows))

@@ -18,6 +18,10 @@ class SiteSerializer(serializers.ModelSerializer):
         fields = ["code", *SETTINGS, *PRIVACY, "simulated"]
         read_only_fields = ["simulated"]
 
+    def create(self, values: dict[str, Any]) -> Site:
+        Site(code=values["code"]).check_code_is_free()
+        return super().create(values)
+
     def update(self, site: Site, values: dict[str, Any]) -> Site:
         if values.get("code", site.code) != site.code:
             raise serializers.ValidationError({"code": "A site's code is permanent."})

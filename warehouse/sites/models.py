@@ -1,4 +1,5 @@
 import zoneinfo
+from collections.abc import Collection
 from datetime import date, datetime, time, timedelta
 from functools import cache
 
@@ -8,6 +9,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
 from warehouse.periods import Period
+from warehouse.spelling import is_taken
 
 SETTINGS = [
     "name",
@@ -18,6 +20,7 @@ SETTINGS = [
     "nightly_at",
     "max_shift_km",
     "max_week_km",
+    "only_assigned_tags",
 ]
 RETENTION = ["keep_fixes_days", "keep_timelines_days", "keep_totals_days"]
 PRIVACY = ["shows", "min_team_size", *RETENTION]
@@ -79,6 +82,11 @@ class Site(models.Model):
         validators=[MinValueValidator(0.01), MaxValueValidator(1000)],
         help_text="The same, from Monday to Sunday.",
     )
+    only_assigned_tags = models.BooleanField(
+        "count only tags that have a wearer",
+        default=False,
+        help_text="Otherwise a tag stands in for its wearer until it has one. A site with a roster counts only those.",
+    )
     shows = models.CharField("figures are shown for", max_length=10, choices=Shows, default=Shows.NAMES)
     min_team_size = models.PositiveSmallIntegerField(
         "smallest team",
@@ -114,6 +122,15 @@ class Site(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def validate_unique(self, exclude: Collection[str] | None = None) -> None:
+        super().validate_unique(exclude)
+        if "code" not in (exclude or ()):
+            self.check_code_is_free()
+
+    def check_code_is_free(self) -> None:
+        if is_taken(self, "code", Site.objects.all()):
+            raise ValidationError({"code": "There is already a site with this code, in another letter case."})
 
     @property
     def zone(self) -> zoneinfo.ZoneInfo:

@@ -1,43 +1,43 @@
 """Importing a list of workers."""
 
+from collections import Counter
 from typing import IO
 
 from django.utils import timezone
 
 from warehouse.periods import ALWAYS
+from warehouse.readers.problems import some_of
 from warehouse.readers.table import Table
-from warehouse.readers.workers import read_workers
+from warehouse.readers.workers import WorkerRow, read_workers
 from warehouse.runs.lease import Lease
+from warehouse.uploads import staff
 from warehouse.uploads.importers import Importer
-from warehouse.uploads.rosters import find_or_make, roles_named
 from warehouse.workforce import people
-from warehouse.workforce.changes import names_changed
-from warehouse.workforce.models import PLACE, Alias, Posting, Shift, Team, Worker
-from warehouse.workforce.naming import CODE, Names, held
-from warehouse.workforce.stand_ins import delete_workers
+from warehouse.workforce.changes import add_assignments, names_changed, remove_assignments
+from warehouse.workforce.models import PLACE, Alias, Assignment, Posting, Shift, Worker
+from warehouse.workforce.naming import CODE, held, real
+from warehouse.workforce.shifts import inputs_changed
 
 
 class WorkerImporter(Importer):
     """A row without a start holds for the past too if it is the first word on the matter, and else from today."""
 
     def prepare(self, file: IO[bytes], lease: Lease) -> Table:
-        self.rows, self.table = read_workers(file, self.options)
+        self.rows, self.table = read_workers(file, self.options, staff.site_words(self.site))
         return self.table
 
     def publish(self) -> None:
-        site, now, rows = self.site, timezone.now(), list(dict.fromkeys(self.rows))
-        delete_workers(site.workers.filter(origin=Worker.Origin.STAND_IN))
-        names = Names(site)
-        ids = {row.worker: names.find(row.worker, now, (CODE, Alias.Kind.ID), exact=True) for row in rows}
-        made = find_or_make(
-            Worker, site, "code", (code for code, pk in ids.items() if not pk), origin=Worker.Origin.IMPORTED
-        )
-        known = site.workers.prefetch_related("postings").in_bulk([pk or made[code].pk for code, pk in ids.items()])
-        workers = {code: known[pk or made[code].pk] for code, pk in ids.items()}
-        teams, roles = (
-            find_or_make(Team, site, "name", (row.team for row in rows)),
-            roles_named(site, (row.role for row in rows)),
-        )
+        site, now = self.site, timezone.now()
+        mentions = [staff.Mention(row.worker, row.name, now) for row in self.rows]
+        codes = staff.worker_codes(self.upload, mentions, (CODE, Alias.Kind.ID))
+        rows = list(dict.fromkeys(staff.as_the_site_spells(site, self.rows, codes)))
+        made = set(codes) - set(real(site.workers.all()).values_list("code", flat=True))
+        ids = [worker.pk for worker in staff.imported_workers(site, codes).values()]
+        known = site.workers.prefetch_related("postings").in_bulk(ids)
+        workers = {worker.code: worker for worker in known.values()}
+        teams = staff.teams_named(site, (row.team for row in rows))
+        roles = staff.roles_named(site, (row.role for row in rows))
+        tagged = self._assign_tags(rows, workers)
         holders = {(alias.kind, alias.value.casefold()): alias for alias, _ in held(site.aliases.all())}
         postings, aliases, renamed = [], [], []
         for row in rows:
@@ -82,7 +82,7 @@ class WorkerImporter(Importer):
                                 until=row.end,
                             )
                         )
-            self.upload.new += new
+            self.upload.new += new or row in tagged
         self.upload.repeated = len(self.rows) - self.upload.new
         Worker.objects.bulk_update(renamed, ["name"], batch_size=200)
         Shift.objects.filter(worker__in=renamed).touch()
@@ -91,7 +91,30 @@ class WorkerImporter(Importer):
         people.aliases_changed(site)
         people.follow_postings(site, list(known))
 
+    def _assign_tags(self, rows: list[WorkerRow], workers: dict[str, Worker]) -> set[WorkerRow]:
+        """A tag beside a worker is their own, unless others have it too. Returns the rows that give a new one."""
+        tags = staff.worn_tags_named(self.site, (row.tag for row in rows))
+        stored = Assignment.objects.filter(tag__in=tags.values(), worker__in=real(self.site.workers.all()))
+        before = set(stored.values_list("tag__code", "worker__code").distinct())
+        wearers = Counter(tag for tag, _ in before | {(row.tag, row.worker) for row in rows if row.tag})
+        # A start is often the day of hiring, so it does not say whose a shared tag was when.
+        if shared := {row.tag for row in rows if wearers[row.tag] > 1}:
+            self.upload.notes.append(
+                f"These tags have several wearers, so they were not assigned: {some_of(shared)}. "
+                "Say who had them when, in a roster or a file of assignments."
+            )
+        own = [row for row in rows if row.tag and row.tag not in shared]
+        common = {"site": self.site, "upload": self.upload}
+        assignments = [
+            Assignment(**common, worker=workers[row.worker], tag=tags[row.tag], start=row.start, planned_end=row.end)
+            for row in own
+        ]
+        inputs_changed(self.site, add_assignments(assignments))
+        return {row for row in own if (row.tag, row.worker) not in before}
+
     def undo(self) -> None:
+        inputs_changed(self.site, *remove_assignments(self.upload.assignments.all()))
+        staff.take_back_ids(self.upload)
         worker_ids = list(self.upload.postings.values_list("worker", flat=True).distinct())
         self.upload.postings.all().delete()
         self.upload.aliases.all().delete()

@@ -14,6 +14,8 @@ from rest_framework.viewsets import GenericViewSet
 
 from warehouse.audit.recording import record
 from warehouse.sites.access import ADMINS, STAFF, Viewer, viewer_for
+from warehouse.spelling import spelled
+from warehouse.workforce.models import JobRole, Team, Worker
 
 
 class SiteViewSet(GenericViewSet):
@@ -82,6 +84,15 @@ class SiteRecord(serializers.SlugRelatedField):
     def get_queryset(self) -> QuerySet[Any]:
         assert self.queryset is not None
         return self.context["view"].viewer.sees(self.queryset.model)
+
+    def to_internal_value(self, data: Any) -> Any:
+        """A worker, a team or a role is found in any letter case, and a worker before a tag that stands in."""
+        rows = self.get_queryset()
+        if rows.model not in (Worker, Team, JobRole) or not isinstance(data, str | int) or self.slug_field == "id":
+            return super().to_internal_value(data)
+        name = serializers.CharField(trim_whitespace=False).run_validation(data)
+        found = sorted(spelled(rows, str(self.slug_field), name), key=lambda row: getattr(row, "is_stand_in", False))
+        return found[0] if found else super().to_internal_value(data)
 
 
 def valid(shape: type[serializers.Serializer], data: Any, context: Any = None) -> Mapping[str, Any]:

@@ -12,14 +12,15 @@ from django.db.models import F, Max, Min, QuerySet
 from warehouse.periods import ALWAYS, Period
 from warehouse.runs.queue import request_analysis
 from warehouse.sites.models import PRIVACY, SETTINGS, Site
+from warehouse.spelling import is_taken
 from warehouse.traces.models import Tag
 from warehouse.workforce.models import IN_FORCE, Assignment, ShiftPattern, Worker, overlapping
 from warehouse.workforce.pseudonyms import follow_setting
 from warehouse.workforce.shifts import inputs_changed, refresh_shifts
-from warehouse.workforce.stand_ins import settle_stand_ins
+from warehouse.workforce.stand_ins import STANDING_IN, make_way_for_wearers, settle_stand_ins
 from warehouse.workforce.wearing import Changes, settle_assignments
 
-STAND_IN = "This is a tag standing in for a worker. Add a worker and assign the tag to them."
+STAND_IN = "This is a tag standing in for a worker. Assign the tag to a worker."
 LONGEST_HAND_OUT = timedelta(hours=16)
 
 
@@ -45,6 +46,9 @@ def save_site(site: Site) -> None:
         site.save(update_fields=[*SETTINGS, *PRIVACY, "retention_chosen"])
         if before.has_pseudonyms != site.has_pseudonyms:
             follow_setting(site)
+        if before.only_assigned_tags != site.only_assigned_tags:
+            settle_stand_ins(site)
+            request_analysis(site, "Other tags count")
         if before.riding_speed_mps != site.riding_speed_mps:
             site.shifts.outdate()
             request_analysis(site, "The riding speed changed")
@@ -57,7 +61,7 @@ def set_tag_kind(site: Site, code: str, kind: str) -> Tag:
     with changing(site, "A tag's use changed"):
         tag, _ = Tag.objects.get_or_create(site=site, code=code)
         if kind != tag.kind:
-            if tag.assignments.filter(IN_FORCE).exclude(worker__origin=Worker.Origin.STAND_IN).exists():
+            if tag.assignments.filter(IN_FORCE).exclude(STANDING_IN).exists():
                 raise ValidationError(f"Tag {tag} is assigned to workers. Remove those assignments first.")
             tag.kind = kind
             tag.save()
@@ -86,7 +90,7 @@ def assign_tag(
     """
     with changing(worker.site, "A tag was assigned"):
         record = _tag_for(worker, tag)
-        if start is None and record.assignments.exists():
+        if start is None and record.assignments.exclude(STANDING_IN).exists():
             raise ValidationError(f"Tag {tag} has been assigned before. Say from when this assignment holds.")
         ends = Assignment.Ends.DOCKED if start and not (end or own) else Assignment.Ends.NEVER
         return _assign(worker, record, Period(start or ALWAYS.start, end or ALWAYS.end), ends)
@@ -114,6 +118,7 @@ def _assign(worker: Worker, tag: Tag, period: Period, ends: str) -> Assignment:
         site=worker.site, worker=worker, tag=tag, start=period.start, planned_end=period.end, ends=ends
     )
     inputs_changed(worker.site, add_assignments([assignment]))
+    settle_stand_ins(worker.site)
     assignment.refresh_from_db()
     if not assignment.period and ends != Assignment.Ends.PUT_DOWN:
         raise ValidationError(f"{worker.real_name} already has tag {tag} in all of that time.")
@@ -127,6 +132,8 @@ def unassign_tag(assignment: Assignment) -> None:
         # With its repeats and what it corrected, which would otherwise take its place.
         same = Assignment.objects.filter(tag=assignment.tag, worker=assignment.worker, start=assignment.start)
         inputs_changed(assignment.site, *remove_assignments(same))
+        if not assignment.upload_id:  # taking back one's own entry restores what was there before it
+            settle_stand_ins(assignment.site)
 
 
 @transaction.atomic
@@ -138,6 +145,7 @@ def reassign_tag(
 
 
 def add_assignments(assignments: Sequence[Assignment]) -> Changes:
+    make_way_for_wearers({assignment.tag_id for assignment in assignments})
     for assignment in assignments:
         assignment.end = assignment.start
     Assignment.objects.bulk_create(assignments)
@@ -163,6 +171,8 @@ def save_pattern(pattern: ShiftPattern) -> None:
     with _changing_patterns(pattern.site):
         pattern.starts_at = pattern.starts_at.replace(microsecond=0)
         pattern.ends_at = pattern.ends_at.replace(microsecond=0)
+        if is_taken(pattern, "name", pattern.site.patterns.all()):
+            raise ValidationError("There is already a shift of this name.")
         pattern.validate_constraints()
         pattern.check_breaks()
         pattern.save()

@@ -9,6 +9,7 @@ from warehouse.periods import ALWAYS, Period
 from warehouse.workforce import breaks
 from warehouse.workforce.changes import STAND_IN, add_assignments, changing, remove_assignments
 from warehouse.workforce.models import Assignment, Correction, Shift, Worker, overlapping
+from warehouse.workforce.naming import employers
 from warehouse.workforce.shifts import inputs_changed
 from warehouse.workforce.wearing import assignments_during, worn_tags
 
@@ -38,6 +39,7 @@ def correct(
         )
         for name, value in place.items():
             setattr(correction, name, value)
+        correction.employer = employers(worker.site)(correction.employer)
         correction.save()
         gained = add_assignments(_longer_with_the_same_tag(shift, correction)) if shift else {}
         inputs_changed(worker.site, gained, rostered={worker.pk: correction.claimed})

@@ -43,7 +43,7 @@ class PlaceForm(forms.Form):
         """Makes a team or role that is new."""
         team, role = self.cleaned_data["team_name"], self.cleaned_data["role_name"]
         return {
-            "team": site.teams.get_or_create(name=team)[0] if team else None,
+            "team": Team.named(site, team) if team else None,
             "role": JobRole.named(site, role) if role else None,
             "employer": self.cleaned_data["employer_name"],
         }

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from django.core.exceptions import ValidationError
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from warehouse.periods import Period
 from warehouse.sites.access import Viewer
 from warehouse.sites.models import Site
+from warehouse.spelling import Spellings, spelled
 from warehouse.workforce.models import Alias, Worker
 
 CODE = "code"
@@ -22,22 +23,25 @@ def real(workers: QuerySet[Worker]) -> QuerySet[Worker]:
     return workers.exclude(origin=Worker.Origin.STAND_IN)
 
 
+def employers(site: Site) -> Spellings:
+    return Spellings(site.workers.order_by().values_list("employer", flat=True).distinct())
+
+
 def worker_named(viewer: Viewer, code: str | None) -> Worker:
     """Without an id, a worker's own login means that worker."""
     people = real(viewer.sees(Worker)).select_related("site")
     if not code and not viewer.worker_id:
         raise ValidationError({"worker": "Say whose it is, by the worker's id."})
-    if worker := (
-        people.filter(Q(shown_code=code) | (Q(code=code) if viewer.is_admin or viewer.worker_id else Q()))
-        if code
-        else people
-    ).first():
+    if code:
+        by_id = spelled(people, "code", code) if viewer.is_admin or viewer.worker_id else people.none()
+        people = by_id if by_id.exists() else spelled(people, "shown_code", code)
+    if worker := people.first():
         return worker
     raise ValidationError({"worker": f"There is no worker with the id “{code}”."})
 
 
 class Names:
-    """Aliases ignore letter case, since scanners and warehouse systems do."""
+    """Ids and aliases ignore letter case, since scanners and warehouse systems do."""
 
     def __init__(self, site: Site) -> None:
         self._codes = dict(real(site.workers.all()).values_list("code", "pk"))
@@ -46,18 +50,18 @@ class Names:
         for alias, period in held(site.aliases.all()):
             self._holders[alias.kind, alias.value.casefold()].append((period, alias.worker_id))
 
-    def holders(self, name: str, kinds: Sequence[str], *, exact: bool = False) -> list[tuple[Period | None, int]]:
+    def holders(self, name: str, kinds: Sequence[str]) -> list[tuple[Period | None, int]]:
         """Who is meant in which period, the surest first. An id holds at all times."""
         found: list[tuple[Period | None, int]] = []
         for kind in kinds:
             if kind != CODE:
                 found += self._holders.get((kind, name.casefold()), [])
-            elif pk := self._codes.get(name) or (None if exact else self._folded.get(name.casefold())):
+            elif pk := self._codes.get(name) or self._folded.get(name.casefold()):
                 found.append((None, pk))
         return found
 
-    def find(self, name: str, at: datetime, kinds: Sequence[str], *, exact: bool = False) -> int | None:
-        holders = self.holders(name, kinds, exact=exact)
+    def find(self, name: str, at: datetime, kinds: Sequence[str]) -> int | None:
+        holders = self.holders(name, kinds)
         return next((pk for period, pk in holders if period is None or period.start <= at < period.end), None)
 
 

@@ -11,9 +11,10 @@ from django.utils import timezone
 
 from warehouse.periods import ALWAYS, Period
 from warehouse.sites.models import Site
+from warehouse.spelling import is_taken
 from warehouse.workforce.changes import STAND_IN, changing, names_changed, settle_around
 from warehouse.workforce.models import PLACE, Alias, Assignment, JobRole, Placed, Posting, Shift, Team, Worker
-from warehouse.workforce.naming import held
+from warehouse.workforce.naming import employers, held, real
 from warehouse.workforce.shifts import inputs_changed, refresh_shifts
 from warehouse.workforce.stand_ins import delete_workers, settle_stand_ins
 
@@ -31,7 +32,9 @@ def save_worker(worker: Worker, since: date | None = None, stated: Collection[st
     with changing(site, "A worker changed"):
         before = Worker.objects.filter(pk=worker.pk).first()
         worker.origin = Worker.Origin.ENTERED
-        worker.validate_constraints()
+        worker.employer = employers(site)(worker.employer)
+        if is_taken(worker, "code", real(site.workers.all())):
+            raise ValidationError("There is already a worker with this id.")
         worker.save()
         if before and (before.code, before.name) != (worker.code, worker.name):
             worker.shifts.touch()
@@ -104,7 +107,8 @@ def delete_worker(worker: Worker) -> None:
 def save_group(group: Team | JobRole) -> None:
     with changing(group.site, "A team or role changed"):
         drove = isinstance(group, JobRole) and JobRole.objects.filter(pk=group.pk, drives=True).exists()
-        group.validate_constraints()
+        if is_taken(group, "name", type(group).objects.filter(site=group.site)):
+            raise ValidationError(f"There is already a {'team' if isinstance(group, Team) else 'role'} of this name.")
         group.save()
         group.shifts.touch()
         if drove != getattr(group, "drives", False):

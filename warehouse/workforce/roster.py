@@ -1,33 +1,81 @@
 """Which roster rows are in force, and for how long their tags are held. Call these with the site locked."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection
+from datetime import timedelta
 from itertools import pairwise
 
 from django.db.models import Exists, OuterRef, QuerySet
 
 from warehouse.periods import Period
+from warehouse.sites.models import Site
 from warehouse.workforce.changes import settle_around
-from warehouse.workforce.joining import MAX_BREAK, MAX_CHAIN
+from warehouse.workforce.joining import MAX_BREAK, MAX_CHAIN, MAX_SEAM
 from warehouse.workforce.models import Assignment, RosterEntry, overlapping
 from warehouse.workforce.wearing import Changes
 
 Kind = RosterEntry.Kind
+AT_WORK = (Kind.HOURS, Kind.PUNCHED)
+PUNCH_LENGTH = timedelta(seconds=1)
+MAX_STAY = timedelta(hours=14)  # from an IN in one file to an OUT in another
 
 
 def settle_roster(worker_ids: Collection[int], changed: Period) -> tuple[Changes, Changes]:
     """After rows in this period were added or removed. Returns the time with a tag that workers gained or lost."""
     theirs = RosterEntry.objects.filter(worker__in=worker_ids)
-    entries = theirs.filter(overlapping(changed.padded(MAX_CHAIN)))
-    _supersede(entries.filter(kind=Kind.HOURS))
-    shortened = _keep_tags_over_breaks(theirs, changed.padded(MAX_CHAIN))
-    return shortened, settle_around(Assignment.objects.filter(roster_entry__in=entries))
+    # A punch lengthens a row, which supersedes others, whose neighbours keep their tags.
+    around = changed.padded(2 * MAX_CHAIN)
+    _pair_punches(theirs, around)
+    entries = theirs.filter(overlapping(around))
+    _supersede(entries.filter(kind__in=AT_WORK))
+    return _keep_tags_over_breaks(theirs, around), settle_around(Assignment.objects.filter(roster_entry__in=entries))
+
+
+def starts_within(site: Site, periods: Collection[tuple[str, Period]]) -> set[tuple[str, Period]]:
+    """Those of the periods, each with a worker's id, in which one of that worker's rows starts."""
+    if not periods:
+        return set()
+    entries = RosterEntry.objects.filter(overlapping(Period.around(each for _, each in periods)), site=site)
+    starts = defaultdict(list)
+    for code, start in entries.filter(kind__in=AT_WORK).order_by("start").values_list("worker__code", "start"):
+        starts[code].append(start)
+    return {
+        (code, period)
+        for code, period in periods
+        if bisect_left(starts[code], period.start) < bisect_left(starts[code], period.end)
+    }
+
+
+def _pair_punches(entries: QuerySet[RosterEntry], period: Period) -> None:
+    """A daily export cuts a night between its IN and its OUT. The IN's row lasts until the OUT, if one follows."""
+    punches = entries.filter(
+        overlapping(period.padded(MAX_STAY)), kind__in=(Kind.PUNCH_IN, Kind.PUNCHED, Kind.PUNCH_OUT)
+    )
+    following: dict[int, RosterEntry] = {}
+    changed = []
+    for punch in punches.order_by("-start", "kind"):
+        out = following.get(punch.worker_id)
+        if punch.kind == Kind.PUNCH_OUT:
+            following[punch.worker_id] = punch
+        elif period.start <= punch.start < period.end:
+            if out and punch.start < out.start <= punch.start + MAX_STAY:
+                due = Kind.PUNCHED, out.start
+            else:
+                due = Kind.PUNCH_IN, punch.start + PUNCH_LENGTH
+            if (punch.kind, punch.end) != due:
+                changed.append(RosterEntry(pk=punch.pk, kind=due[0], end=due[1], superseded=True))
+    RosterEntry.objects.bulk_update(changed, ["kind", "end", "superseded"], batch_size=200)
 
 
 def _supersede(entries: QuerySet[RosterEntry]) -> None:
     own = RosterEntry.objects.filter(worker=OuterRef("worker"))
     later = own.filter(upload__gt=OuterRef("upload"), end__gt=OuterRef("start"))
-    entries.update(superseded=Exists(later.filter(kind=Kind.HOURS, start__lt=OuterRef("end"))))
+    replaced = Exists(later.filter(kind__in=AT_WORK, start__lt=OuterRef("end")))
+    withdrawn = Exists(later.filter(kind=Kind.ABSENCE, start__lte=OuterRef("start")))
+    # A day off does not take the rest of the night before it.
+    continues = Exists(own.filter(kind__in=AT_WORK, end__range=(OuterRef("start") - MAX_SEAM, OuterRef("start"))))
+    entries.update(superseded=replaced | (withdrawn & ~continues))
 
 
 def _keep_tags_over_breaks(entries: QuerySet[RosterEntry], period: Period) -> Changes:

@@ -1,12 +1,20 @@
-"""Until a site has workers, each tag stands in for one, so that a trace file alone gives results."""
+"""Until a tag has a wearer, it stands in for one, so that a trace file alone gives results."""
 
-from django.db.models import Exists, OuterRef, QuerySet
+from collections.abc import Collection
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from warehouse.periods import ALWAYS
 from warehouse.sites.models import Site
 from warehouse.traces.models import Tag, TagHour
-from warehouse.workforce.models import IN_FORCE, Assignment, Shift, Worker
+from warehouse.workforce.models import IN_FORCE, Assignment, RosterEntry, Shift, Worker
 from warehouse.workforce.shifts import refresh_shifts
+
+STANDING_IN = Q(worker__origin=Worker.Origin.STAND_IN)
+
+
+def has_roster(site: Site) -> bool:
+    return RosterEntry.objects.filter(site=site, superseded=False).exists()
 
 
 def with_fixes(tags: QuerySet[Tag]) -> QuerySet[Tag]:
@@ -14,7 +22,10 @@ def with_fixes(tags: QuerySet[Tag]) -> QuerySet[Tag]:
 
 
 def never_assigned(tags: QuerySet[Tag]) -> QuerySet[Tag]:
-    return with_fixes(tags).exclude(Exists(Assignment.objects.filter(IN_FORCE, tag=OuterRef("pk"))))
+    """The tags that wait for a wearer. On a site without workers there is nobody to give them to."""
+    workers = Worker.objects.filter(site=OuterRef("site")).exclude(origin=Worker.Origin.STAND_IN)
+    worn = Assignment.objects.filter(IN_FORCE, tag=OuterRef("pk")).exclude(STANDING_IN)
+    return with_fixes(tags).filter(Exists(workers), ~Exists(worn))
 
 
 def delete_workers(workers: QuerySet[Worker]) -> None:
@@ -24,13 +35,20 @@ def delete_workers(workers: QuerySet[Worker]) -> None:
     workers.filter(shifts=None).delete()
 
 
+def make_way_for_wearers(tag_ids: Collection[int]) -> None:
+    if stand_ins := list(Assignment.objects.filter(STANDING_IN, tag__in=tag_ids).values_list("worker", flat=True)):
+        delete_workers(Worker.objects.filter(pk__in=stand_ins))
+
+
 def settle_stand_ins(site: Site) -> None:
+    """A roster says who was at work. So once tags are worn in it, one that nobody wears is no further worker."""
     stand_ins = site.workers.filter(origin=Worker.Origin.STAND_IN)
-    if site.workers.exclude(origin=Worker.Origin.STAND_IN).exists():
+    has_wearers = Assignment.objects.filter(IN_FORCE, site=site).exclude(STANDING_IN).exists()
+    if has_wearers and (site.only_assigned_tags or has_roster(site)):
         delete_workers(stand_ins)
         return
     delete_workers(stand_ins.exclude(code__in=with_fixes(site.tags.all()).values("code")))
-    tags = list(never_assigned(site.tags.all()))
+    tags = list(with_fixes(site.tags.all()).exclude(Exists(Assignment.objects.filter(IN_FORCE, tag=OuterRef("pk")))))
     workers = Worker.objects.bulk_create(
         Worker(site=site, code=tag.code, origin=Worker.Origin.STAND_IN) for tag in tags
     )

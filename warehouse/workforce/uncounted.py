@@ -20,6 +20,7 @@ from warehouse.workforce import breaks, corrections
 from warehouse.workforce.changes import assign_tag, changing
 from warehouse.workforce.inference import MIN_REST
 from warehouse.workforce.models import IN_FORCE, Assignment, Dismissal, Shift, Worker, overlapping
+from warehouse.workforce.stand_ins import STANDING_IN, has_roster
 from warehouse.workforce.wearing import Stint, assignments_during, stints, worn_tags
 
 MIN_LENGTH = timedelta(minutes=12)  # people put their tag on a little before the shift
@@ -107,11 +108,14 @@ class _Crew:
         self._shifts: dict[int, list[Stint]] = defaultdict(list)
         self._tagless: list[tuple[Stint, Period]] = []
         by_worker = defaultdict(list)
-        for assignment in stints(assignments_during(period).filter(site=site)):
+        assignments, shifts = assignments_during(period).filter(site=site), site.shifts.filter(overlapping(period))
+        if has_roster(site):  # a tag that stands in was probably worn by someone in it
+            assignments, shifts = assignments.exclude(STANDING_IN), shifts.exclude(STANDING_IN)
+        for assignment in stints(assignments):
             by_worker[assignment.worker_id].append(assignment)
             self.held[assignment.tag_id].append(assignment)
         worn = {worker_id: worn_tags(own, period) for worker_id, own in by_worker.items()}
-        for shift in stints(site.shifts.filter(overlapping(period))):
+        for shift in stints(shifts):
             self._shifts[shift.worker_id].append(shift)
             hours = shift.period
             own = [
@@ -203,6 +207,7 @@ def claim(viewer: Viewer, claims: Iterable[tuple[Worker, str, Period]]) -> None:
     with changing(viewer.site, "Unclaimed tags were assigned"):
         for worker, tag, period in claims:
             held = Assignment.objects.filter(IN_FORCE, overlapping(period), site=viewer.site, tag__code=tag)
+            held = held.exclude(STANDING_IN)
             if other := held.exclude(worker=worker).first():
                 raise ValidationError(f"{other.worker} has tag {tag} in that time. Change that on their page first.")
             if worker.left_on and worker.left_on < viewer.site.local_date(period.start):

@@ -75,14 +75,17 @@ def add_user(
         from warehouse.audit.recording import record_command
         from warehouse.sites.access import Viewer
         from warehouse.sites.members import add_installation_admin, add_member, set_email
+        from warehouse.spelling import spelled
         from warehouse.workforce.naming import worker_named
 
         role = role or ("worker" if worker else "manager")
         if code:
             place = site_named(code)
-            found = list(place.teams.filter(name__in=teams))
-            if unknown := set(teams) - {team.name for team in found}:
-                raise click.ClickException(f"There is no team named “{min(unknown)}”.")
+            found = []
+            for name in teams:
+                if not (team := spelled(place.teams.all(), "name", name).first()):
+                    raise click.ClickException(f"There is no team named “{name}”.")
+                found.append(team)
             password = add_member(place, username, role, worker_named(Viewer(place), worker) if worker else None, found)
             record_command(place, "changed", f"role of {username}")
         else:

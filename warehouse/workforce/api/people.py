@@ -55,7 +55,7 @@ class PlacedSerializer(serializers.ModelSerializer):
 
 
 class WorkerSerializer(PlacedSerializer):
-    is_stand_in = serializers.BooleanField(read_only=True, help_text="A tag, while the site has no workers.")
+    is_stand_in = serializers.BooleanField(read_only=True, help_text="A tag that has no wearer yet.")
     since = serializers.DateField(
         write_only=True, required=False, help_text="From when a new team, role or employer holds."
     )

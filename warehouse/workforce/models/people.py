@@ -11,6 +11,7 @@ from django.db.models import F, Q
 
 from warehouse.periods import ALWAYS
 from warehouse.sites.models import Site
+from warehouse.spelling import spelled
 
 DRIVER = re.compile("driver|fork ?lift|truck|reach|fahrer|cariste|carretiller", re.IGNORECASE)
 
@@ -35,6 +36,10 @@ class Team(models.Model):
     @staticmethod
     def of_teams(ids: Collection[int]) -> Q:
         return Q(pk__in=ids)
+
+    @classmethod
+    def named(cls, site: Site, name: str) -> "Team":
+        return spelled(site.teams.all(), "name", name).first() or site.teams.create(name=name)
 
 
 class JobRole(models.Model):
@@ -62,7 +67,8 @@ class JobRole(models.Model):
     @classmethod
     def named(cls, site: Site, name: str) -> "JobRole":
         """A new one drives if its name says so."""
-        return cls.objects.get_or_create(site=site, name=name, defaults={"drives": bool(DRIVER.search(name))})[0]
+        known = spelled(site.roles.all(), "name", name).first()
+        return known or site.roles.create(name=name, drives=bool(DRIVER.search(name)))
 
 
 class Placed(models.Model):
@@ -110,7 +116,7 @@ class Worker(Placed):
     class Origin(models.TextChoices):
         ENTERED = "entered"
         IMPORTED = "imported"  # goes again when no import mentions them
-        STAND_IN = "stand_in"  # a tag, while the site has no workers
+        STAND_IN = "stand_in"  # a tag that has no wearer yet
 
     site = models.ForeignKey(Site, models.CASCADE, related_name="workers")
     code = models.CharField("worker id", max_length=100, help_text="As in your rosters.")

@@ -18,7 +18,7 @@ from warehouse.web.forms import DateTimeInput, accepted, posted, reporting, sear
 from warehouse.workforce import changes
 from warehouse.workforce.forms import WorkerField, offer_workers
 from warehouse.workforce.models import IN_FORCE, Assignment
-from warehouse.workforce.stand_ins import never_assigned
+from warehouse.workforce.stand_ins import STANDING_IN, never_assigned
 
 PER_PAGE = 100
 
@@ -62,6 +62,7 @@ def tags(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     context = {
         **{"form": form, "truck": truck, "page": page, "search": search},
         "rows": [(tag, held.get(tag.latest), tag.last_ms and from_ms(tag.last_ms)) for tag in page],
+        "standing_in": viewer.sees(Assignment).filter(STANDING_IN).exists(),
         "unassigned": never_assigned(viewer.sees(Tag)),
     }
     return render(request, "workforce/tags.html", context)

@@ -1,0 +1,1 @@
+"""What rosters, assignments and lists of workers are read with."""

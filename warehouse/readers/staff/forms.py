@@ -1,0 +1,146 @@
+"""The columns of a roster, and which of its forms a file has."""
+
+from dataclasses import replace
+from enum import Enum, auto
+from typing import IO
+
+from warehouse.readers.columns import DATE, TAG_SPELLINGS, Field, match_columns, name_and_unit
+from warehouse.readers.options import ReadOptions
+from warehouse.readers.problems import BadFile, NoHeader
+from warehouse.readers.staff import punches, rota
+from warehouse.readers.staff.people import (
+    ID_SPELLINGS,
+    NAME_SPELLINGS,
+    PERSON_SPELLINGS,
+    PLACE_FIELDS,
+    StaffTable,
+    combined,
+)
+from warehouse.readers.staff.statuses import ABSENT_FLAG, PAY_CODE, STATUS
+
+
+def _optional(name: str, spellings: str) -> Field:
+    return Field(name, spellings, required=False)
+
+
+def _clocked(way: str, edges: str) -> str:
+    punched = combined("clock check clocked checked punch sign time first last", way, "- time at")
+    return f"{combined('actual real', f'{edges} {way}', '- time')} {punched} {way} {way}time"
+
+
+def _planned(edges: str) -> str:
+    return combined("planned plan scheduled sched rostered shift", edges, "- time")
+
+
+CLOCKED_IN = _clocked("in", "start") + " clockon kommen in1 timein1 clockin1 start1"
+CLOCKED_OUT = _clocked("out", "end finish") + " clockoff gehen out1 timeout1 clockout1 end1"
+START = Field("start", f"starttime startdatetime shiftstart startsat begin from {_planned('start')} {CLOCKED_IN}")
+END = Field(
+    "end",
+    f"endtime enddatetime shiftend endsat finish finishtime stop to until {_planned('end finish')} {CLOCKED_OUT}",
+)
+WORKER = Field(
+    "worker",
+    f"{ID_SPELLINGS} {PERSON_SPELLINGS} userid user badge badgeid badgeno badgenumber name {NAME_SPELLINGS}",
+)
+TAG = _optional("tag", TAG_SPELLINGS)
+DAY = replace(DATE, spellings=f"shiftdate workdate startdate indate datein punchdate clockdate {DATE.spellings}")
+END_DAY = _optional("end_date", "enddate outdate dateout finishdate")
+WEEK = _optional("date", "weekstarting weekstart weekcommencing weekbeginning weekof wc")
+SHIFT = _optional("shift", "shifttime shifttimes shifthours workinghours shiftname shiftcode schedule times hours")
+
+BREAKS = ("break", "break2", "break3")
+BREAK_FIELDS = tuple(
+    _optional(f"{name}_{edge}", " ".join(combined(stem, words, f"{end} {end}time") for stem, end in spelled))
+    for name, spelled in zip(
+        BREAKS,
+        (
+            [("break break1 pause", "-"), ("break", "1")],
+            [("break2 lunch meal", "-"), ("break", "2")],
+            [("break3", "-"), ("break", "3")],
+        ),
+        strict=True,
+    )
+    for edge, words in (("start", "start from begin out"), ("end", "end to until in"))
+)
+BREAK_LENGTH = _optional(
+    "break",
+    combined("break breaks unpaidbreak lunch meal mealbreak pause", "- min mins minutes length duration time hours"),
+)
+LATER_PAIRS = (2, 3, 4)
+# Beside the first start and end, a row may have those that were clocked, and further pairs.
+FURTHER_TIMES = (
+    _optional("actual_start", CLOCKED_IN),
+    _optional("actual_end", CLOCKED_OUT),
+    *(
+        _optional(f"{edge}{number}", combined(f"{way} time{way} clock{way} check{way}", str(number)))
+        for number in LATER_PAIRS
+        for edge, way in (("start", "in"), ("end", "out"))
+    ),
+)
+
+ROSTER = (
+    *(WORKER, START, END, DAY, TAG, *PLACE_FIELDS, *BREAK_FIELDS),
+    *(STATUS, punches.TIME, punches.DIRECTION, SHIFT),
+)
+ASSIGNMENTS = (
+    WORKER,
+    replace(TAG, required=True),
+    replace(START, spellings=f"{START.spellings} startdate"),
+    replace(END, spellings=f"{END.spellings} enddate", required=False),
+    DAY,
+    END_DAY,
+    _optional("own", "permanent personal"),
+)
+
+
+class Form(Enum):
+    START_AND_END = auto()
+    PUNCHES = auto()
+    COLUMN_PER_DAY = auto()
+    ROW_PER_DAY = auto()
+
+
+_PERSON = (WORKER, TAG, *PLACE_FIELDS)
+_STATUSES = (STATUS, PAY_CODE, ABSENT_FLAG)
+_FIELDS = {
+    Form.START_AND_END: (*_PERSON, START, END, DAY, END_DAY, *BREAK_FIELDS, BREAK_LENGTH, *FURTHER_TIMES, *_STATUSES),
+    Form.PUNCHES: (*_PERSON, replace(punches.TIME, required=True), DAY, punches.DIRECTION, STATUS),
+    Form.ROW_PER_DAY: (*_PERSON, replace(DAY, required=True), replace(SHIFT, required=True), BREAK_LENGTH, *_STATUSES),
+}
+
+
+def open_roster(file: IO[bytes], options: ReadOptions) -> tuple[Form, StaffTable]:
+    """A file of no form gets the message for the plainest, which has a start and an end."""
+    try:
+        return Form.START_AND_END, StaffTable(file, _FIELDS[Form.START_AND_END], options)
+    except NoHeader as problem:
+        lacking = problem
+    try:
+        headers = StaffTable(file, _PERSON, options).headers
+    except NoHeader:
+        raise lacking from None
+    if days := rota.day_headers(headers):
+        chosen = {rota.DAY_FIELD + header: header for header in days}
+        fields = [*_PERSON, WEEK, *map(Field, chosen)]
+        return Form.COLUMN_PER_DAY, StaffTable(file, fields, replace(options, columns={**options.columns, **chosen}))
+    if not match_columns(headers, [START, END], options.columns):
+        for form in Form.PUNCHES, Form.ROW_PER_DAY:
+            found = match_columns(headers, _FIELDS[form], options.columns)
+            if all(field.name in found for field in _FIELDS[form] if field.required):
+                return form, StaffTable(file, _FIELDS[form], options)
+    raise lacking
+
+
+def is_roster(file: IO[bytes]) -> bool:
+    """Whether its columns alone show that it is one. A worker and a time are in many other kinds of file."""
+    try:
+        form, table = open_roster(file, ReadOptions())
+    except BadFile:
+        return False
+    if form == Form.PUNCHES and name_and_unit(table.columns["time"].header)[0] not in punches.PUNCH_SPELLINGS.split():
+        try:
+            return punches.has_directions(next(table.batches()))
+        except (BadFile, StopIteration):
+            return False
+    return True

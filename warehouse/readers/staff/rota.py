@@ -1,0 +1,179 @@
+"""Rotas: a cell for each worker and day, with hours such as 22:00-06:00, a shift's name, or OFF."""
+
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta
+from itertools import pairwise
+
+import polars as pl
+
+from warehouse.readers.problems import BadFile, OpenChoice
+from warehouse.readers.staff.hours import RosterClock
+from warehouse.readers.staff.people import StaffTable
+from warehouse.readers.staff.statuses import says_absent
+from warehouse.readers.times import MONTHS
+
+WEEKDAYS = {
+    name: number
+    for names in ("mon tue wed thu fri sat sun", "mo tu we th fr sa su", "mo di mi do fr sa so")
+    for number, name in enumerate(names.split())
+}
+WEEKDAY = r"(?P<weekday>(?:mon|tue|wed|thu|fri|sat|sun)(?:s|r|rs|nes|ur)?(?:day)?|mo|tu|we|th|fr|sa|su|di|mi|do|so)"
+PART = rf"\d{{1,4}}|(?:{'|'.join(MONTHS)})[a-z]*"
+DATE = rf"(?P<a>{PART})(?:st|nd|rd|th)?(?P<mark>[-/. ]) ?(?P<b>{PART})(?:st|nd|rd|th)?(?:[-/., ] ?(?P<c>\d{{1,4}}))?\.?"
+DAY_HEADERS = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (rf"(?:{WEEKDAY}[.,]*\s+)?{DATE}(?:[ T]00:00:00)?", rf"{DATE},?\s+\(?{WEEKDAY}\)?", WEEKDAY)
+]
+TIME = r"(\d{1,2})(?:[:.h]?(\d\d))?(?::00)? ?(?:([ap])\.?m?\b\.?|h\b)?"
+HOURS = re.compile(rf"(?i)(?<![\d:-]){TIME} *(?:[-\u2013\u2014]|to|bis) *{TIME}(?![\d:-])")
+BREAK_WORD = re.compile(r"(?i)\b(?:break|lunch|pause)\b")
+MOST_REASONS = 20
+DAY_FIELD = "shift on "
+
+Hours = list[tuple[str, str]]
+
+
+def day_headers(headers: Sequence[str]) -> dict[str, dict[str, str]]:
+    """The headers that name a day, each with its parts."""
+    found = {}
+    for header in headers:
+        if match := next(filter(None, (pattern.fullmatch(header) for pattern in DAY_HEADERS)), None):
+            found[header] = {name: part.lower() for name, part in match.groupdict().items() if part}
+    return found
+
+
+def cells_by_day(rows: pl.DataFrame, table: StaffTable, max_cells: int) -> pl.DataFrame:
+    """A row with a `date` and a `shift` for each filled cell."""
+    day_fields = {name: column.header for name, column in table.columns.items() if name.startswith(DAY_FIELD)}
+    if sum(rows[name].count() for name in day_fields) > max_cells:
+        raise BadFile(f"More than {max_cells:,} cells are filled. Split the file.")
+    if len(again := rows.filter(pl.col("worker") == table.columns["worker"].header)):
+        raise BadFile(f"Row {again['row'][0]} begins another rota. Hand in each by itself.")
+    days = day_headers(list(day_fields.values()))
+    if all("a" in parts for parts in days.values()):
+        dates = [pl.lit(day) for day in _dates_of(days, table.options.date_order)]
+    elif "date" in rows and all("weekday" in parts for parts in days.values()):
+        first = pl.lit(RosterClock(table).days(rows["date"]))
+        later = ((_weekday(parts) + 1 - first.dt.weekday()) % 7 for parts in days.values())
+        dates = [first + pl.duration(days=count) for count in later]
+    else:
+        raise BadFile(
+            f"The column “{next(iter(days))}” does not say which date it is. "
+            "Head each day with its date, or add a column “Week starting”."
+        )
+    people = pl.exclude(*day_fields, "date")
+    return pl.concat(
+        rows.select(people, date=day.cast(pl.String), shift=pl.col(name)).drop_nulls("shift")
+        for name, day in zip(day_fields, dates, strict=True)
+    )
+
+
+def _weekday(parts: Mapping[str, str]) -> int:
+    return WEEKDAYS.get(parts["weekday"][:3], 0)
+
+
+def _dates_of(days: Mapping[str, Mapping[str, str]], date_order: str) -> list[date]:
+    """Weekdays tell a missing year, and days that follow each other tell the order of day and month."""
+    first = next(iter(days))
+    if any("c" not in parts and "weekday" not in parts for parts in days.values()):
+        raise BadFile(f"The column “{first}” lacks its year. Head each day with its date, such as 2026-03-02.")
+    this_year, readings = datetime.now(UTC).year, set()
+    for order in [date_order] if date_order else ["dmy", "mdy"]:
+        for year in range(this_year - 3, this_year + 2):
+            with suppress(ValueError):
+                readings.add(tuple(_read_dates(days, order, year)))
+    if not readings:
+        raise BadFile(f"The columns from “{first}” on are not all dates, or their weekdays do not fit them.")
+    close = [dates for dates in readings if all(abs(b - a) <= timedelta(days=7) for a, b in pairwise(dates))]
+    if len(likely := close or list(readings)) > 1:
+        raise OpenChoice(
+            f"The date in “{first}” could be day first or month first. Choose the date order (dmy or mdy).",
+            option="date_order",
+        )
+    return list(likely[0])
+
+
+def _read_dates(days: Mapping[str, Mapping[str, str]], order: str, first_year: int) -> list[date]:
+    dates: list[date] = []
+    for parts in days.values():
+        a, b = (int(part) if part.isdecimal() else MONTHS.index(part[:3]) + 1 for part in (parts["a"], parts["b"]))
+        if a > 31:
+            day = date(a, b, int(parts.get("c", 0)))
+        else:
+            either = parts["b"].isdecimal() and parts["mark"] != "."
+            month, number = (a, b) if parts["a"].isalpha() or (either and order == "mdy") else (b, a)
+            year = dates[-1].year + (month < dates[-1].month) if dates else first_year
+            day = date(2000 + int(parts["c"]) % 100 if "c" in parts else year, month, number)
+        if "weekday" in parts and day.weekday() != _weekday(parts):
+            raise ValueError("It is another day of the week.")
+        dates.append(day)
+    return dates
+
+
+def with_hours(rows: pl.DataFrame, table: StaffTable, patterns: Mapping[str, str]) -> pl.DataFrame:
+    """A row with a `start` and an `end` for each stretch in a `shift` cell, and one without for a day off."""
+    cells = rows.select(pl.col("shift").drop_nulls().unique().sort()).with_columns(off=says_absent(pl.col("shift")))
+    named = _named_shifts(patterns)
+    twelve_hours = any(_runs_past_twelve(found) for cell in cells["shift"] for found in HOURS.findall(cell))
+    meanings, problems = [], {}
+    for cell, off in cells.iter_rows():
+        pattern = named.get(_shift_name(cell))
+        text = patterns[pattern] if pattern else cell
+        if pattern and _shift_name(pattern) != _shift_name(cell):
+            table.remarks.append(f"“{cell}” was read as the shift “{pattern}”.")
+        if off and not pattern:
+            meanings.append((cell, None, None, None, True, False))
+        elif not HOURS.search(text):
+            problems[cell] = "is neither hours such as 06:00-14:00, a shift of the site's pattern, nor a day off"
+        elif twelve_hours and any(map(_may_be_either_half, HOURS.findall(text))):
+            problems[cell] = "could be in either half of the day; write it as 14-22, or with am and pm"
+        else:
+            work, *pauses = BREAK_WORD.split(text)
+            first_start = hours_in(text)[0][0]
+            meanings += [(cell, *hours, first_start, False, False) for hours in hours_in(work)]
+            meanings += [(cell, *hours, first_start, False, True) for hours in hours_in(" ".join(pauses))]
+    checks = [
+        (pl.col("shift") == cell, f"“{cell[:30]}” {problem}") for cell, problem in list(problems.items())[:MOST_REASONS]
+    ]
+    rows = table.rejections.remove(rows, *checks, (pl.col("shift").is_in(list(problems)), "a cell names no hours"))
+    schema = dict.fromkeys(("shift", "start", "end", "follows"), pl.String) | {"off": pl.Boolean, "pause": pl.Boolean}
+    rows = rows.join(pl.DataFrame(meanings, schema, orient="row"), "shift", maintain_order="left_right")
+    return rows.with_columns(pl.col("is_absence") | pl.col("off"), pl.col("is_break") | pl.col("pause"))
+
+
+def hours_in(text: str) -> Hours:
+    """Each start and end in it, as times of day."""
+    hours = []
+    for start_h, start_min, start_half, end_h, end_min, end_half in HOURS.findall(text):
+        if end_half and not start_half and int(start_h) <= 12:  # as in 2-10pm and 9-5pm
+            same_half = int(start_h) % 12 < int(end_h) % 12
+            start_half = end_half if same_half else {"a": "p", "p": "a"}[end_half.lower()]
+        times = ((start_h, start_min, start_half), (end_h, end_min, end_half))
+        start, end = (f"{hour}:{minute or '00'}" + (f" {half}m" if half else "") for hour, minute, half in times)
+        hours.append((start, end))
+    return hours
+
+
+def _may_be_either_half(found: Sequence[str]) -> bool:
+    start_h, _, start_half, end_h, _, end_half = found
+    return not (start_half or end_half) and all(hour[0] != "0" and int(hour) <= 12 for hour in (start_h, end_h))
+
+
+def _runs_past_twelve(found: Sequence[str]) -> bool:
+    """As 9-5 does, which shows that the rota is on the 12-hour clock."""
+    return _may_be_either_half(found) and (int(found[3]), found[4]) <= (int(found[0]), found[1])
+
+
+def _shift_name(text: str) -> str:
+    return re.sub(r"(s| shift)$", "", text.casefold()) if len(text) > 3 else text.casefold()
+
+
+def _named_shifts(patterns: Mapping[str, str]) -> dict[str, str]:
+    """Each pattern by its name, and by its initial where no other shares that."""
+    initials = [name[0].casefold() for name in patterns]
+    by_initial = {
+        initial: name for initial, name in zip(initials, patterns, strict=True) if initials.count(initial) == 1
+    }
+    return by_initial | {_shift_name(name): name for name in patterns}
