@@ -112,5 +112,5 @@ class Broker(Service):
         config.write_text(f"listener {self.port} 127.0.0.1\n{settings}\npersistence_location {folder}/\n")
         super().__init__([shutil.which("mosquitto") or "/usr/sbin/mosquitto", "-c", config], folder / "broker.log")
 
-    def send(self, bodies):
-        publish.multiple([("tags", json.dumps(each), 1) for each in bodies], "127.0.0.1", self.port)
+    def send(self, bodies, topic="tags"):
+        publish.multiple([(topic, json.dumps(each), 1) for each in bodies], "127.0.0.1", self.port)

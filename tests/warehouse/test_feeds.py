@@ -15,9 +15,8 @@ from django.utils import timezone
 from tests.depot import Depot, as_csv, ignore
 from tests.feeds import SYSTEMS, WALK, pozyx
 from warehouse.accounts.models import Token, User
-from warehouse.feeds.live import request_refreshes, source_named
+from warehouse.feeds.live import keep_messages, request_refreshes, source_named
 from warehouse.feeds.models import LiveBatch
-from warehouse.feeds.mqtt import Listener
 from warehouse.feeds.watching import Watcher
 from warehouse.health.alerts import alerts_of
 from warehouse.readers.live import Message, read_messages
@@ -42,6 +41,14 @@ def test_small_batches_sent_twice_end_up_like_a_file(depot, gateway):
     assert depot.figures() == by_file.figures() and not LiveBatch.objects.exists()
     assert len(set(TraceBlock.objects.values_list("sha256"))) == 2 == TraceBlock.objects.count() / 2
     assert depot.site.uploads.values_list("new", "repeated").get() == (len(walk), len(walk))
+
+
+@pytest.mark.parametrize(("per_metre", "is_doubted"), [(1, False), (1 / 0.3048, True)])
+def test_feed_that_seems_not_to_be_in_metres_is_named_with_its_source(depot, gateway, per_metre, is_doubted):
+    walk = depot.walk("T1", "2026-03-02 08:00").with_columns(pl.col("x", "y") * per_metre)
+    gateway.post(f"{API}/fixes/", as_csv(walk), "text/csv")
+    depot.analyse()
+    assert ("unit" in depot.site.sources.get().problem) == is_doubted
 
 
 def test_ingest_token_does_nothing_else_and_bad_batches_are_named(gateway):
@@ -170,11 +177,11 @@ def test_export_is_missing_once_it_is_later_than_its_habit_or_its_deadline(depot
 
 
 def test_listener_keeps_several_systems_that_it_hears_at_once(depot):
-    listener, now_s = Listener(source_named(depot.site, None), "mqtt://127.0.0.1", ["#"], print), time.time()
+    now_s = time.time()
     bodies = [pozyx(now_s, 5, 5, "P"), {"position": {"x": 1, "y": 1, "quality": 80}}, {"time": now_s, "x": 2, "y": 2}]
-    for topic, body in zip(("tags", "dwm/node/Q/uplink/location", "G"), bodies, strict=True):
-        listener._waiting.append((Message(topic, json.dumps(body).encode(), int(now_s * 1000), False), 0, 1))
-    listener._store(lambda: False)
+    payloads = zip(("tags", "dwm/node/Q/uplink/location", "G"), map(json.dumps, bodies), strict=True)
+    messages = [Message(topic, text.encode(), int(now_s * 1000), False) for topic, text in payloads]
+    keep_messages(source_named(depot.site, None), messages)
     depot.analyse()
     assert set(depot.site.tags.values_list("code", flat=True)) == {"P", "Q", "G"}
 

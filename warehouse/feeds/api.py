@@ -11,7 +11,7 @@ from warehouse.feeds import live
 from warehouse.feeds.models import LiveBatch, Source
 from warehouse.feeds.pages import save_source
 from warehouse.periods import to_ms
-from warehouse.readers.live import read_body
+from warehouse.readers.live import MAX_BYTES, read_body
 from warehouse.readers.problems import BadFile
 from warehouse.sites.access import ADMINS
 from warehouse.uploads.api import RejectionSerializer
@@ -19,8 +19,6 @@ from warehouse.uploads.forms import SourceOptions
 from warehouse.web.errors import TooLarge
 from warehouse.web.forms import cleaned
 from warehouse.web.site_api import Editable, SiteViewSet
-
-MAX_BODY_BYTES = 16 << 20
 
 
 class SourceSerializer(serializers.ModelSerializer):
@@ -64,8 +62,8 @@ class Fixes(SiteViewSet):
     )
     def create(self, request: Request, code: str) -> Response:
         """A batch of live fixes, in any form that a trace file may have. They are safely stored once this answers."""
-        if int(request.META.get("CONTENT_LENGTH") or 0) > MAX_BODY_BYTES:
-            raise TooLarge(f"A batch has at most {MAX_BODY_BYTES >> 20} MB. Split it, or upload it as a file.")
+        if int(request.META.get("CONTENT_LENGTH") or 0) > MAX_BYTES:
+            raise TooLarge(f"A batch has at most {MAX_BYTES >> 20} MB. Split it, or upload it as a file.")
         source, body = live.source_named(self.viewer.site, request.query_params.get("source")), request.stream
         options = live.options_of(source, tag=request.query_params.get("tag", ""))
         try:
@@ -74,7 +72,7 @@ class Fixes(SiteViewSet):
             live.note_problem(source, str(error))
             raise serializers.ValidationError(str(error)) from None
         live.keep(source, batch)
-        reasons = batch.rejections.reasons
+        reasons = batch.rejections
         return Response(
             {"stored": len(batch.fixes), "rejected": sum(each["count"] for each in reasons), "rejections": reasons}, 202
         )

@@ -2,9 +2,9 @@
 
 import io
 from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import nullcontext
 from datetime import datetime, timedelta
-from typing import Any
 
 import polars as pl
 from django.core.exceptions import ValidationError
@@ -14,8 +14,9 @@ from django.utils import timezone
 
 from warehouse.feeds.models import LiveBatch, Source
 from warehouse.periods import to_ms
-from warehouse.readers.live import Batch
+from warehouse.readers.live import SCHEMA, Batch, Message, merged, read_messages
 from warehouse.readers.options import ReadOptions
+from warehouse.readers.problems import Rejection
 from warehouse.runs.lease import Lease
 from warehouse.runs.models import ACTIVE, Run
 from warehouse.runs.queue import request_analysis
@@ -24,6 +25,7 @@ from warehouse.traces import store
 from warehouse.traces.clocks import note_live_clocks
 from warehouse.traces.private import without_private_places
 from warehouse.uploads.models import Upload
+from warehouse.uploads.trace_reading import doubt_about
 from warehouse.uploads.traces import publish_hours
 
 DEFAULT_SOURCE = "live"
@@ -47,23 +49,39 @@ def options_of(source: Source, **given: str) -> ReadOptions:
 
 
 def keep(source: Source, batch: Batch) -> None:
-    """Once this returns, the fixes will count."""
-    now, reasons, fixes = timezone.now(), batch.rejections.reasons, batch.fixes
+    """Once this returns, the fixes and the rejected rows will count."""
+    now, fixes = timezone.now(), batch.fixes
     without_private_places(source.site, fixes).write_parquet(file := io.BytesIO(), statistics=False, compression="lz4")
     with transaction.atomic():
-        if len(fixes):
-            counts = {"tags": fixes["tag"].n_unique(), "fixes": len(fixes), "rejections": reasons}
+        if len(fixes) or batch.rejections:
+            counts = {"tags": fixes["tag"].n_unique(), "fixes": len(fixes), "rejections": batch.rejections}
             LiveBatch.objects.create(
                 site_id=source.site_id, source=source.name, received_at=now, data=file.getvalue(), **counts
             )
+        if len(fixes):
             Source.objects.filter(pk=source.pk).update(heard_at=now)
-        if reasons:
-            note_problem(source, f"{reasons[0]['reason'].capitalize()}.")
+        if batch.problem:
+            note_problem(source, batch.problem)
         note_live_clocks(source.site, fixes, batch.wrong_clocks, to_ms(now))
 
 
+def keep_messages(source: Source, messages: Sequence[Message]) -> Batch:
+    """Reads them with the source's options as they are now, and stores them."""
+    source.options = next(iter(Source.objects.filter(pk=source.pk).values_list("options", flat=True)), source.options)
+    keep(source, batch := read_messages(messages, options_of(source), messages[-1].received_ms))
+    return batch
+
+
 def note_problem(source: Source, text: str) -> None:
-    Source.objects.filter(pk=source.pk).update(problem=text[:400], problem_at=timezone.now())
+    # It may quote a payload, and PostgreSQL stores no NUL.
+    printable = "".join(filter(str.isprintable, text[:400]))
+    Source.objects.filter(pk=source.pk).update(problem=printable, problem_at=timezone.now())
+
+
+def remember_topics(source: Source, topics: Sequence[str]) -> None:
+    """Notes MQTT filters, so that a later listener with other ones can unsubscribe from them."""
+    if not set(topics) <= set(source.topics):
+        Source.objects.filter(pk=source.pk).update(topics=sorted({*source.topics, *topics}))
 
 
 def request_refreshes(now: datetime) -> None:
@@ -89,18 +107,28 @@ def merge_live(lease: Lease) -> None:
         sizes[key] += fixes
     for (source, day), parts in groups.items():
         for ids in parts:
-            _merge(lease, f"{source}, {day}", LiveBatch.objects.filter(pk__in=ids))
+            new = _merge(lease, f"{source}, {day}", LiveBatch.objects.filter(pk__in=ids))
+        _check_unit(site, source, new.drop_nulls("x_mm"))
 
 
-def _merge(lease: Lease, name: str, batches: QuerySet[LiveBatch]) -> None:
-    fixes, reasons = [], list[dict[str, Any]]()
+def _check_unit(site: Site, name: str, fixes: pl.DataFrame) -> None:
+    """A feed cannot be asked for its unit as a file is, so a doubt about it is shown with its source."""
+    source = site.sources.filter(name=name).first()
+    if source and not source.options.get("unit") and len(fixes) and (doubt := doubt_about(site, fixes)):
+        note_problem(source, doubt)
+
+
+def _merge(lease: Lease, name: str, batches: QuerySet[LiveBatch]) -> pl.DataFrame:
+    """Stores the batches' fixes as blocks, deletes the batches, and returns the fixes."""
+    parts, reasons = [pl.DataFrame(schema=SCHEMA)], list[Rejection]()
     for data, rejections in batches.values_list("data", "rejections").iterator(100):
         try:
-            fixes.append(pl.read_parquet(bytes(data)))
+            parts.append(pl.read_parquet(bytes(data)))
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException):  # it must not hold up all that follow
-            reasons.append({"reason": "a whole batch was damaged in the database", "count": 1})
+            reasons.append({"reason": "a whole batch was damaged in the database", "count": 1, "rows": []})
         reasons += rejections
-    tags = sorted(pl.concat(fixes).partition_by("tag", as_dict=True, include_key=False).items()) if fixes else []
+    fixes = pl.concat(parts, how="vertical_relaxed")
+    tags = sorted(fixes.partition_by("tag", as_dict=True, include_key=False).items())
     for first in range(0, len(tags), TAGS_AT_ONCE):
         with lease.writing():
             upload, some = _upload(lease.run.site, name), tags[first : first + TAGS_AT_ONCE]
@@ -114,12 +142,11 @@ def _merge(lease: Lease, name: str, batches: QuerySet[LiveBatch]) -> None:
             counts = {"new": F("new") + new, "repeated": F("repeated") + sum(len(own) for _, own in some) - new}
             Upload.objects.filter(pk=upload.pk).update(imported_at=timezone.now(), **counts)
     with lease.writing():
-        upload, total = _upload(lease.run.site, name), defaultdict[str, int](int)
-        for each in (*upload.rejections, *reasons):
-            total[each["reason"]] += each["count"]
-        upload.rejections = [{"reason": reason, "count": count, "rows": []} for reason, count in total.items()]
+        upload = _upload(lease.run.site, name)
+        upload.rejections = merged(each | {"rows": []} for each in (*upload.rejections, *reasons))
         upload.save(update_fields=["rejections"])
         batches.delete()
+    return fixes
 
 
 def _upload(site: Site, name: str) -> Upload:

@@ -16,7 +16,7 @@ from django.utils import timezone
 
 from warehouse.feeds.models import Expected, WatchedFile
 from warehouse.periods import from_ms
-from warehouse.readers import fixes, jobs, spans
+from warehouse.readers import fixes, job_fields, spans
 from warehouse.readers.measurements import RAW
 from warehouse.readers.options import ReadOptions
 from warehouse.readers.problems import BadFile
@@ -40,7 +40,7 @@ NAMED = {
     "zones": "zones",
     "aisles": "aisles",
 }
-BY_HEADER = {"traces": (fixes.FIELDS, (*RAW, *VENDORS)), "jobs": (jobs.FIELDS, ()), "roster": (spans.ROSTER, ())}
+BY_HEADER = {"traces": (fixes.FIELDS, (*RAW, *VENDORS)), "jobs": (job_fields.FIELDS, ()), "roster": (spans.ROSTER, ())}
 SAME_ARRIVAL_S, ARRIVALS_KEPT, GRACE = 4 * 3600, 15, timedelta(hours=3)
 
 

@@ -87,6 +87,8 @@ def import_files(
             if upload.imported_at:
                 record_command(site, "changed", f"import of upload {upload.pk}")
                 click.echo(f"{upload.name}: {upload.counts} (upload {upload.pk})")
+                if upload.mapping:
+                    say(f"{upload.name}: Read {upload.columns_in_words}.")
                 say_rejections(upload.name, upload.rejections)
                 if rejects and upload.rejects:
                     rejects.writelines(upload.rejects.chunks())
