@@ -9,6 +9,7 @@ EXACT_STOPS, SEARCHED_STOPS = 15, 21
 # Its budget is wall time, which a busy machine may give to others. So it searches until several searches agree.
 SEARCH_S_PER_STOP_SQUARED, LONGEST_SEARCH_S = 2.5e-6, 0.5
 AGREEING, MOST_SEARCHES = 3, 12
+EXACT_ONE_WAY_STOPS = 13
 MAX_STOPS = 2000
 
 
@@ -20,9 +21,16 @@ def length_m(distances_m: np.ndarray, order: np.ndarray | None = None, *, closed
 def best_order(distances_m: np.ndarray, *, closed: bool = True) -> np.ndarray:
     """From the first stop and back to it, or else on to the last. The given order, unless another is shorter."""
     given = np.arange(len(distances_m))
-    if len(given) <= 3 or not distances_m.any():
+    if len(given) <= (2 if closed else 3) or not distances_m.any():
         return given
-    costs = distances_m.copy()
+    symmetric = np.abs(distances_m - distances_m.T).max() < 1e-6
+    best = (_best_two_way if symmetric else _best_one_way)(distances_m, closed)
+    shorter = length_m(distances_m, best, closed=closed) < length_m(distances_m, closed=closed) - 1e-6
+    return best if shorter else given
+
+
+def _best_two_way(distances_m: np.ndarray, closed: bool) -> np.ndarray:
+    given, costs = np.arange(len(distances_m)), distances_m.copy()
     if not closed:  # a tour that uses the way from the last stop to the first
         toll = ((given == 0) | (given == given[-1])) * costs.max()
         costs += toll + toll[:, None]
@@ -34,11 +42,58 @@ def best_order(distances_m: np.ndarray, *, closed: bool = True) -> np.ndarray:
     tour = tour[np.arange(len(tour)) + (tour.argmin() - len(tour))]
     if (tour[1] > tour[-1]) if closed else (tour[-1] != given[-1]):
         tour = tour[-np.arange(len(tour))]
-    rank = np.empty(len(given), int)
+    return _with_those_alike(tour, first_alike)
+
+
+def _with_those_alike(tour: np.ndarray, first_alike: np.ndarray) -> np.ndarray:
+    rank = np.empty(len(first_alike), int)
     rank[tour] = np.arange(len(tour))
-    best = np.argsort(rank[first_alike], kind="stable")
-    shorter = length_m(distances_m, best, closed=closed) < length_m(distances_m, closed=closed) - 1e-6
-    return best if shorter else given
+    return np.argsort(rank[first_alike], kind="stable")
+
+
+def _best_one_way(distances_m: np.ndarray, closed: bool) -> np.ndarray:
+    """For distances that differ by direction."""
+    costs = distances_m.copy()
+    if not closed:  # coming back to the first stop stands for reaching the last
+        costs[:, 0] = costs[:, -1]
+        costs = costs[:-1, :-1]
+    first_alike = (np.eye(len(costs), dtype=bool) | (costs + costs.T < 1e-6)).argmax(1)
+    first_alike = np.where(first_alike == 0, np.arange(len(costs)), first_alike)
+    places = np.flatnonzero(np.bincount(first_alike))
+    solve = _held_karp if len(places) <= EXACT_ONE_WAY_STOPS else _search_one_way
+    order = _with_those_alike(places[solve(costs[places[:, None], places])], first_alike)
+    return order if closed else np.r_[order, len(order)]
+
+
+def _held_karp(costs: np.ndarray) -> np.ndarray:
+    """The shortest tour from stop 0, by dynamic programming over the sets of the other stops."""
+    others = np.arange(len(costs) - 1)
+    sets, bits = np.arange(1 << len(others)), 1 << others
+    shortest = np.full((len(sets), len(others)), np.inf)  # through a set, and ending at one of its stops
+    shortest[bits, others] = costs[0, 1:]
+    sizes = np.bitwise_count(sets)
+    for size in range(2, len(others) + 1):
+        own = sets[sizes == size]
+        onward = (shortest[own[:, None] ^ bits] + costs[1:, 1:].T).min(2)
+        shortest[own] = np.where(own[:, None] & bits, onward, np.inf)
+    backwards, left = [0], sets[-1]
+    while left:
+        backwards.append(1 + int((shortest[left] + costs[1:, backwards[-1]]).argmin()))
+        left ^= bits[backwards[-1] - 1]
+    return np.array([0, *backwards[:0:-1]])
+
+
+def _search_one_way(costs: np.ndarray) -> np.ndarray:
+    """As a two-way tour in which each stop has an entrance and an exit (Jonker and Volgenant, 1983)."""
+    stops, longest = len(costs), costs.max()
+    between = costs + longest
+    np.fill_diagonal(between, 0)
+    barred = np.full((stops, stops), 4 * longest)
+    np.fill_diagonal(barred, 0)
+    tour = _tour(np.block([[barred, between.T], [between, barred]]))
+    tour = np.roll(tour, -tour.argmin())
+    entrances = tour[tour < stops]
+    return min(entrances, entrances[-np.arange(stops)], key=lambda order: length_m(costs, order))
 
 
 def _tour(costs: np.ndarray) -> np.ndarray:

@@ -24,17 +24,18 @@ def current_aisles(aisles: QuerySet[Aisle]) -> QuerySet[Aisle]:
 
 
 def aisle_lines(floor_ids: Collection[int]) -> list[Any]:
-    return list(current_aisles(Aisle.objects.filter(floor__in=floor_ids)).values_list(*ENDS))
+    """Each has its two ends, and whether it is one-way."""
+    return list(current_aisles(Aisle.objects.filter(floor__in=floor_ids)).values_list(*ENDS, "one_way"))
 
 
-def add_aisles(site: Site, floor: str, corners: Any) -> list[Aisle]:
+def add_aisles(site: Site, floor: str, corners: Any, one_way: bool) -> list[Aisle]:
     with changing_layout(site):
         record, _ = Floor.objects.get_or_create(site=site, code=floor)
         lines = [(*start, *end) for start, end in pairwise(_checked(corners).tolist()) if start != end]
         if not lines:
             raise ValidationError("An aisle needs two different points.")
         return Aisle.objects.bulk_create(
-            Aisle(site=site, floor=record, **dict(zip(ENDS, each, strict=True))) for each in lines
+            Aisle(site=site, floor=record, one_way=one_way, **dict(zip(ENDS, each, strict=True))) for each in lines
         )
 
 
@@ -42,7 +43,8 @@ def as_meant(clicks: Any, others: Sequence[Sequence[float]]) -> list[list[float]
     """A line that is nearly along an axis is made so, and a corner near another aisle is put on it."""
     import shapely
 
-    corners, lines = _checked(clicks), shapely.multilinestrings(shapely.linestrings(np.reshape(others, (-1, 2, 2))))
+    ends = np.reshape([line[:4] for line in others], (-1, 2, 2))
+    corners, lines = _checked(clicks), shapely.multilinestrings(shapely.linestrings(ends))
     for index, corner in enumerate(corners):
         if index:
             span = np.abs(corner - corners[index - 1])

@@ -110,12 +110,13 @@ class AisleSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Aisle
-        fields = ["id", "floor", *aisles.ENDS, "upload"]
+        fields = ["id", "floor", *aisles.ENDS, "upload", "one_way"]
         read_only_fields = ["upload"]
 
     def create(self, values: dict[str, Any]) -> Aisle:
         x1, y1, x2, y2 = (values[name] for name in aisles.ENDS)
-        return aisles.add_aisles(self.context["view"].viewer.site, values["floor"]["code"], [[x1, y1], [x2, y2]])[0]
+        site, floor = self.context["view"].viewer.site, values["floor"]["code"]
+        return aisles.add_aisles(site, floor, [[x1, y1], [x2, y2]], values.get("one_way", False))[0]
 
 
 class Aisles(mixins.CreateModelMixin, mixins.DestroyModelMixin, Downloadable):

@@ -72,6 +72,15 @@ def aisle_trace(lines: Sequence[Sequence[float]]) -> dict[str, Any]:
     return {"type": "scatter", "mode": "lines", "name": "Aisles", "x": x, "y": y, **look}
 
 
+def one_way_trace(lines: Sequence[Sequence[float]]) -> dict[str, Any]:
+    """An arrowhead in the middle of each one-way aisle."""
+    x1, y1, x2, y2 = np.reshape([line[:4] for line in lines if line[4]], (-1, 4)).T
+    headings = np.degrees(np.arctan2(x2 - x1, y2 - y1))  # clockwise from up
+    marker = {"symbol": "arrow", "size": 12, "color": "rgb(40,88,123)", "angle": headings.tolist()}
+    places = {"x": ((x1 + x2) / 2).tolist(), "y": ((y1 + y2) / 2).tolist()}
+    return {"type": "scatter", "mode": "markers", "name": "One-way", "marker": marker, "hoverinfo": "skip", **places}
+
+
 def bin_trace(bins: pl.DataFrame) -> dict[str, Any]:
     """One mark for each place, however many shelves it has."""
     bins = bins.unique(["x", "y"], keep="first", maintain_order=True)

@@ -129,6 +129,7 @@ class Aisle(models.Model):
     y1_m = models.FloatField()
     x2_m = models.FloatField()
     y2_m = models.FloatField()
+    one_way = models.BooleanField(default=False, help_text="It leads only from its first end to its second.")
 
     class Meta:
         ordering = ["id"]

@@ -12,7 +12,7 @@ from django.utils.http import urlencode
 from django.views.decorators.http import require_POST
 
 from warehouse.floors import aisles, changes
-from warehouse.floors.charts import aisle_trace, bin_trace, floor_figure
+from warehouse.floors.charts import aisle_trace, bin_trace, floor_figure, one_way_trace
 from warehouse.floors.models import Aisle, Floor, Zone, current_zones, same_floors, with_twin
 from warehouse.jobs.locations import location_map
 from warehouse.sites.access import Viewer
@@ -24,6 +24,10 @@ AISLES_PER_PAGE = 30
 
 class Drawing(forms.Form):
     corners = forms.JSONField(widget=forms.HiddenInput, error_messages={"required": "Click on the plan first."})
+
+
+class AisleForm(Drawing):
+    one_way = forms.BooleanField(label="One-way, in the order of the points", required=False)
 
 
 class ZoneForm(Drawing):
@@ -81,14 +85,14 @@ def _with_places(floor: Floor, ids: list[int], *traces: dict[str, Any]) -> dict[
 
 def draw_aisles(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     floor, others = chosen_floor(request, viewer)
-    form, ids = Drawing(posted(request)), with_twin(floor) if floor else []
+    form, ids = AisleForm(posted(request)), with_twin(floor) if floor else []
     lines = aisles.aisle_lines(ids)
-    if accepted(
-        form,
-        lambda: aisles.add_aisles(
-            viewer.site, floor.code if floor else "", aisles.as_meant(form.cleaned_data["corners"], lines)
-        ),
-    ):
+
+    def add() -> None:
+        corners = aisles.as_meant(form.cleaned_data["corners"], lines)
+        aisles.add_aisles(viewer.site, floor.code if floor else "", corners, form.cleaned_data["one_way"])
+
+    if accepted(form, add):
         messages.success(request, "The aisle was added.")
         return redirect(request.get_full_path())
     context: dict[str, Any] = {"floor": floor, "floors": others, "form": form}
@@ -100,9 +104,9 @@ def draw_aisles(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         )
         listed = aisles.current_aisles(Aisle.objects.filter(floor__in=ids)).reverse()
         context |= {
-            "figure": _with_places(floor, ids, aisle_trace(lines), bin_trace(bins)),
+            "figure": _with_places(floor, ids, aisle_trace(lines), one_way_trace(lines), bin_trace(bins)),
             "page": Paginator(listed, AISLES_PER_PAGE).get_page(request.GET.get("page")),
-            "parts": Aisles(lines).parts if lines else 0,
+            "network": Aisles(lines) if lines else None,
             "bins": len(bins),
         }
     return render(request, "floors/aisles.html", context)

@@ -6,19 +6,27 @@ from typing import IO
 import polars as pl
 
 from warehouse.readers.columns import FLOOR, Field, coordinate
-from warehouse.readers.jobs import JOB, LOCATION
+from warehouse.readers.job_fields import JOB, LOCATION
 from warehouse.readers.options import METRES_PER_UNIT, ReadOptions
+from warehouse.readers.problems import BadFile
 from warehouse.readers.table import Table, tidy_names, unfit_name
 from warehouse.readers.units import layout_unit
 
 ENDS = ("x1", "y1", "x2", "y2")
+LINE = (*ENDS, "one_way")
 # Several layouts in one file are kept apart as floors are.
 LAYOUT = Field("floor", f"{FLOOR.spellings} layout", required=False)
 AISLES = (
     *(Field(f"{axis}1", f"{axis}start start{axis} from{axis} {axis}from") for axis in "xy"),
     *(Field(f"{axis}2", f"{axis}end end{axis} to{axis} {axis}to") for axis in "xy"),
     LAYOUT,
+    Field("one_way", "oneway isoneway directed unidirectional einbahn direction dir traffic", required=False),
+    Field("two_way", "twoway istwoway bidirectional bothways", required=False),
 )
+# What a cell may say of an aisle's direction, without spaces or hyphens. OpenStreetMap writes -1 for backwards.
+YES, NO = "yes y true t 1 1.0 x ja wahr", "no n false f 0 0.0 nein falsch"
+ONWARD, BACKWARD = "oneway forward forwards onward", "reverse reversed backward backwards back -1 -1.0"
+BOTH = "both bothways twoway bidirectional none any"
 # In a location map, “level” is the shelf.
 STOREY = Field("floor", "floorid floorname storey", required=False)
 LOCATIONS = (Field("location", f"{LOCATION.spellings} originallocation code name id"), *map(coordinate, "xy"), STOREY)
@@ -30,8 +38,29 @@ MAX_AISLES, MAX_LOCATIONS, MAX_STOPS = 20_000, 1_000_000, 5_000_000
 def read_aisles(file: IO[bytes], options: ReadOptions) -> tuple[pl.DataFrame, Table]:
     table = Table(file, AISLES, options)
     rows = _numbers(table, table.whole(MAX_AISLES), options, ENDS)
+    rows = _with_directions(table, rows)
     point = (pl.col("x1") == pl.col("x2")) & (pl.col("y1") == pl.col("y2"))
     return _in_metres(table, table.rejections.remove(rows, (point, NO_LENGTH)), options, ENDS), table
+
+
+def _with_directions(table: Table, rows: pl.DataFrame) -> pl.DataFrame:
+    """`one_way` becomes true or false, and a one-way aisle's ends are put in its direction."""
+    if (name := next((name for name in ("one_way", "two_way") if name in rows), None)) is None:
+        return rows.with_columns(one_way=False)
+    onward, both = (YES, NO) if name == "one_way" else (NO, YES)
+    signs = {f"{onward} {ONWARD}": 1, BACKWARD: -1, f"{both} {BOTH}": 0}
+    word = pl.col(name).str.to_lowercase().str.replace_all(r"\b[ _-]|_", "")
+    sign = word.replace_strict({each: sign for words, sign in signs.items() for each in words.split()}, default=None)
+    if len(odd := rows.filter(word.is_not_null() & sign.is_null())):
+        raise BadFile(
+            f"In row {odd['row'][0]}, “{table.columns[name].header}” is “{odd[name][0][:40]}”. Write yes for an aisle "
+            "that leads only from x1, y1 to x2, y2, and no for one that leads both ways."
+        )
+    ends = {
+        end: pl.when(sign == -1).then(other).otherwise(end)
+        for end, other in zip(ENDS, ENDS[2:] + ENDS[:2], strict=True)
+    }
+    return rows.with_columns(one_way=sign.fill_null(0) != 0, **ends).drop("two_way", strict=False)
 
 
 def read_locations(file: IO[bytes], options: ReadOptions) -> tuple[pl.DataFrame, Table]:

@@ -29,23 +29,26 @@ class AisleImporter(PlaceImporter):
         self.rows, table = places.read_aisles(file, self.options)
         for (floor,), own in self.rows.group_by("floor"):
             try:
-                parts = Aisles(own.select(places.ENDS).to_numpy()).parts
+                network = Aisles(own.select(places.LINE).to_numpy())
             except ValueError as error:
                 raise BadFile(str(error)) from None
-            if parts > 1:
-                which = f"The aisles of floor {floor}" if floor else "The aisles"
-                self.upload.notes.append(f"{which} form {parts} parts that do not touch, and no route joins them.")
+            which, notes = f"The aisles of floor {floor}" if floor else "The aisles", self.upload.notes
+            if network.parts > 1:
+                notes.append(f"{which} form {network.parts} parts that do not touch, and no route joins them.")
+            if network.has_traps:
+                notes.append(f"{which} have one-way parts with no way in or no way out. Check their directions.")
         return table
 
     def publish(self) -> None:
-        floors, lines = self.floors(), set(self.rows.select("floor", *places.ENDS).iter_rows())
+        floors, lines = self.floors(), set(self.rows.select("floor", *places.LINE).iter_rows())
+        names = (*ENDS, "one_way")
         before = current_aisles(self.site.aisles.filter(floor__in=floors.values())).exclude(upload=None)
-        known = set(before.values_list("floor__code", *ENDS))
+        known = set(before.values_list("floor__code", *names))
         self.upload.new = len(lines - known)
         self.upload.repeated = len(self.rows) - self.upload.new
         Aisle.objects.bulk_create(
-            Aisle(site=self.site, upload=self.upload, floor=floors[floor], **dict(zip(ENDS, ends, strict=True)))
-            for floor, *ends in sorted(lines)
+            Aisle(site=self.site, upload=self.upload, floor=floors[floor], **dict(zip(names, line, strict=True)))
+            for floor, *line in sorted(lines)
         )
         if known - lines:
             self.upload.notes.append(

@@ -13,7 +13,7 @@ from warehouse.readers.options import DECIMALS, METRES_PER_UNIT, ReadOptions
 
 
 @click.command()
-@click.option("--aisles", type=FILE, required=True, help="Centre lines: x1, y1, x2, y2.")
+@click.option("--aisles", type=FILE, required=True, help="Centre lines: x1, y1, x2, y2, and optionally one_way.")
 @click.option("--stops", type=FILE, required=True, help="job, x, y, in the order picked.")
 @click.option("--unit", type=click.Choice(METRES_PER_UNIT), help="Of coordinates, where the files do not tell.")
 @click.option("--decimal", type=click.Choice(DECIMALS), help="The decimal mark, where 1,234 could be either.")
@@ -64,9 +64,9 @@ def _routes(
 ) -> Iterator[dict[str, Any]]:
     from mlcore.routing.aisles import Aisles, Unreachable
     from mlcore.routing.tours import MAX_STOPS, best_order, length_m
-    from warehouse.readers.places import ENDS
+    from warehouse.readers.places import LINE
 
-    floors = {floor: Aisles(own.select(ENDS).to_numpy()) for (floor,), own in lines.group_by("floor")}
+    floors = {floor: Aisles(own.select(LINE).to_numpy()) for (floor,), own in lines.group_by("floor")}
     jobs = stops.group_by("floor", "job", maintain_order=True).agg("row", "x", "y")
     for done, (floor, job, rows, x, y) in enumerate(jobs.iter_rows()):
         watch(done / len(jobs))
