@@ -44,3 +44,13 @@ def on_arrival(t_s, stall_s, every_s, apart_s):
     since_s, queued_s = (t_s - t_s[0]) % every_s, np.arange(len(t_s)) * apart_s
     released_s = np.where(since_s < stall_s, (t_s - since_s + stall_s).round(3), t_s)
     return (np.maximum.accumulate(released_s - queued_s) + queued_s).round(3)
+
+
+def scripted(*visits, speed_mps=1.25, noise_m=0.1, seed=0):
+    """Straight from each (x, y, seconds there) to the next. Times, fixes, and when each visit began and ended."""
+    places, stays_s = np.array(visits, float)[:, :2], np.array(visits, float)[:, 2]
+    walks_s = np.r_[0, np.hypot(*np.diff(places, axis=0).T) / speed_mps]
+    edges_s = np.cumsum(np.c_[walks_s, stays_s].ravel())
+    t_s = np.arange(0, edges_s[-1] + 1e-9, 0.5)
+    xy_m = np.c_[[np.interp(t_s, edges_s, np.repeat(axis, 2)) for axis in places.T]].T
+    return t_s, jittered(xy_m, noise_m, seed), edges_s.reshape(-1, 2)

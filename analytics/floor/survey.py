@@ -21,8 +21,9 @@ CELL, ZONE, FLOW = range(3)
 NO_ZONE, NO_PLACE = 0, -1
 KEYS, VALUES = ("kind", "floor", "a", "b"), ("mm", "ms", "n")
 SCHEMA: dict[Any, Any] = dict.fromkeys(KEYS, pl.Int32) | dict.fromkeys(VALUES, pl.Int64)
-# Jitter across a border is no visit.
-VISIT_M, VISIT_S = 1.5, 30
+# A visit leads so far from where the border was crossed, or lasts so long. Jitter along a border is none.
+VISIT_M, VISIT_S, BORDER_M = 1.5, 30, 0.3
+CROSSING_PARTS = 8
 NEAR_M = 2.5
 MOST_POINTS_COMPARED = 300_000
 
@@ -45,7 +46,7 @@ def survey_of(
         ms=ms * ~np.isin(status, TRAVELLING),
         n=crowded_ms[sample] * (part == 0),
     )
-    visited = _visits(zone, track.at_m)
+    visited = _visits(zone, track, zones)
     named = visited[visited > NO_ZONE]
     moves = np.flatnonzero(np.diff(named))
     by_sample = (np.add.reduceat(each, np.arange(0, len(status), EVERY_STEPS)) for each in (walked_mm, ms))
@@ -67,16 +68,30 @@ def _rows(kind: int, **columns: np.ndarray) -> pl.DataFrame:
     )
 
 
-def _visits(zone: np.ndarray, at_m: np.ndarray) -> np.ndarray:
+def _visits(zone: np.ndarray, track: Track, zones: ZoneMap) -> np.ndarray:
     """The zones in the order visited."""
-    zone, at_m = zone[zone != NO_PLACE], at_m[zone != NO_PLACE]
+    zone, floor, at_m = (each[zone != NO_PLACE] for each in (zone, track.floor, track.at_m))
     if not len(zone):
         return zone
     firsts = np.flatnonzero(np.r_[True, np.diff(zone) != 0])
     lengths = np.diff(np.r_[firsts, len(zone)])
-    furthest_m = np.maximum.reduceat(np.abs(at_m - np.repeat(at_m[firsts], lengths)), firsts)
-    stays = zone[firsts][(furthest_m >= VISIT_M) | (lengths * EVERY_S >= VISIT_S)]
+    is_visit = lengths * EVERY_S >= VISIT_S
+    if not is_visit.all():
+        brief = np.flatnonzero(~is_visit)
+        stay, samples = np.repeat(brief, lengths[brief]), np.flatnonzero(np.repeat(~is_visit, lengths))
+        entered_m = np.repeat(_crossings_m(firsts[brief], floor, at_m, zones), lengths[brief])
+        far = np.abs(at_m[samples] - entered_m) >= VISIT_M
+        is_visit[stay[far][~zones.near_border(floor[samples[far]], at_m[samples[far]], BORDER_M)]] = True
+    stays = zone[firsts][is_visit]
     return stays[np.diff(stays, prepend=NO_PLACE) != 0]
+
+
+def _crossings_m(samples: np.ndarray, floor: np.ndarray, at_m: np.ndarray, zones: ZoneMap) -> np.ndarray:
+    """Where the way to each of these samples entered its zone."""
+    before = np.where((samples > 0) & (floor[samples - 1] == floor[samples]), samples - 1, samples)
+    way_m = np.linspace(at_m[before], at_m[samples], CROSSING_PARTS + 1, axis=1)
+    index = zones.index_at(np.repeat(floor[samples], CROSSING_PARTS + 1), way_m.ravel()).reshape(way_m.shape)
+    return way_m[np.arange(len(samples)), (index == index[:, -1:]).argmax(1)]
 
 
 def crowded_ms(tracks: Sequence[Track], starts_s: Sequence[float]) -> list[np.ndarray]:

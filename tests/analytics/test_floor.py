@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from analytics.workload.models import ShiftTrack
-from tests.walks import along
+from tests.walks import along, scripted
 
 API = "/api/v1/sites/north"
 ZONES = "zone,x1,y1,x2,y2\nWest,0,0,20,20\n<b>East</b>,40,0,70,20"
@@ -69,3 +69,19 @@ def test_periods_compare_for_the_same_hours_and_breaks_show_nowhere(depot, admin
     ]
     (person,) = admin.get(f"{API}/replay/?start=2026-03-03T08:00&end=2026-03-03T08:02").json()["people"]
     assert person["x_m"][:30] == pytest.approx([5] * 30, abs=0.3) and person["x_m"][30:] == [None] * 30
+
+
+@pytest.mark.parametrize("zone", ["Rack,10,-20,40,20", "Rack,10,-1,40,1"])
+def test_short_pick_just_inside_a_zone_is_a_visit(depot, admin, zone):
+    depot.add("zones", f"zone,x1,y1,x2,y2\n{zone}")
+    visits = [visit for number in range(24) for visit in ((2, 0, 10 + number / 3), (12, 0, 15))]
+    depot.traces(depot.fixes("T1", "2026-03-02 08:00", scripted(*visits)))
+    depot.analyse()
+    assert [row["visits"] for row in rows(admin, "zone-times/") if row["zone"] == "Rack"] == [24]
+
+
+def test_walking_along_a_border_is_no_flow(depot, admin):
+    depot.add("zones", "zone,x1,y1,x2,y2\nLeft,0,0,10,200\nRight,10,0,20,200")
+    depot.traces(depot.fixes("T1", "2026-03-02 08:00", along([(10, 1), (10, 199)])))
+    depot.analyse()
+    assert rows(admin, "flows/") == []

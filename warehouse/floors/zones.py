@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -54,6 +55,17 @@ class ZoneMap:
             near = near[np.isin(floor_ids[near], self._same.get(zone.floor_id, [zone.floor_id]))]
             found[near[shapely.intersects_xy(shape, x[near], y[near])]] = index
         return found
+
+    def near_border(self, floor_ids: np.ndarray, at_m: np.ndarray, within_m: float) -> np.ndarray:
+        found = np.zeros(len(at_m), bool)
+        for place, index in self._borders.query(shapely.points(at_m.real, at_m.imag), "dwithin", within_m).T.tolist():
+            floor_id = self.zones[index].floor_id
+            found[place] |= floor_ids[place] in self._same.get(floor_id, [floor_id])
+        return found
+
+    @cached_property
+    def _borders(self) -> shapely.STRtree:
+        return shapely.STRtree(shapely.boundary(np.array(self._shapes, object)))
 
 
 def in_zones_of_kind(site: Site, kind: str) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
