@@ -149,7 +149,7 @@ class CostlyBins(OfJobs):
 class JobLine(fields.Serializer):
     location = fields.CharField(allow_blank=True)
     destination = fields.CharField(allow_blank=True)
-    quantity = fields.FloatField()
+    quantity = fields.FloatField(allow_null=True)
     time = fields.DateTimeField(allow_null=True, source="ms")
 
     def to_representation(self, line: Any) -> Any:
@@ -171,7 +171,7 @@ class JobSerializer(fields.ModelSerializer):
 
 class JobFilter(FilterSet):
     code = CharFilter()
-    type = CharFilter()
+    type = CharFilter(lookup_expr="iexact")
     worker = CharFilter("worker__shown_code")
     open = BooleanFilter("end", "isnull")
     ended_since = IsoDateTimeFilter("end", "gte")
@@ -222,10 +222,11 @@ class Jobs(Downloadable):
             "batch": [job.pk for job in view.others],
         }
         found |= {"stops": [stop[0] for stop in view.stops], "best_order": [], "given_m": None, "best_m": None}
-        paths = {"walked": view.walked_m[~np.isnan(view.walked_m[:, 0])], "given": np.zeros(0), "best": np.zeros(0)}
-        if view.routed:
-            route, aisles, spots = view.routed
-            found |= {"best_order": [route.codes[stop - 1] for stop in route.order[1:]]}
-            found |= {"given_m": round(route.given_m, 3), "best_m": round(route.best_m, 3)}
-            paths |= {"given": aisles.way_m(spots), "best": aisles.way_m(spots[route.order])}
-        return Response(found | {f"{name}_path": path.round(2).tolist() for name, path in paths.items()})
+        if view.routes:
+            codes = [route.codes[stop] for route in view.routes for stop in route.order]
+            found["best_order"] = [code for code in codes if code]
+            found["given_m"] = round(sum(route.given_m for route in view.routes), 3)
+            found["best_m"] = round(sum(route.best_m for route in view.routes), 3)
+        for name, path_m in ("walked", view.walked_m), ("given", view.given_m), ("best", view.best_m):
+            found[f"{name}_path"] = path_m[~np.isnan(path_m[:, 0])].round(2).tolist()
+        return Response(found)

@@ -1,7 +1,7 @@
 """Keeping each shift's split into jobs up to date."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -54,6 +54,48 @@ def attribute_jobs(lease: Lease, watch: Watcher) -> int:
     return done
 
 
+class _Parts:
+    """Millimetres and milliseconds by status, for each job in each trip, and last for what lies between jobs."""
+
+    def __init__(self, done: ShiftJobs) -> None:
+        self._done = done
+        self._job = [job for trip in done.trips for job in trip.spans]
+        edges_s = np.array([span for trip in done.trips for span in trip.spans.values()]).reshape(-1, 2)
+        self._mm, self._ms = shared_out(edges_s, done.status, done.step_mm)
+
+    def by_job(self) -> tuple[list[list[int]], list[list[int]]]:
+        found = np.zeros((2, len(self._done.jobs) + 1, len(Status)), np.int64)
+        for sums, amounts in zip(found, (self._mm, self._ms), strict=True):
+            np.add.at(sums, [*self._job, -1], amounts)
+        return found[0].tolist(), found[1].tolist()
+
+    def set_routes(self, shares: list[JobShare]) -> list[list]:
+        """A trip's jobs share its routes as they share its walking. Returns what each stop costs."""
+        done, costs = self._done, []
+        travel_mm, travel_ms = (each[:, WALKING].sum(1).tolist() for each in (self._mm, self._ms))
+        routed: dict[int, list[tuple[float, float, int, int] | None]] = defaultdict(list)
+        first = 0
+        for trip in done.trips:
+            parts, first = range(first, first + len(trip.spans)), first + len(trip.spans)
+            whole, route = done.is_whole(trip), None
+            with suppress(NoRoute):
+                route = done.route(trip)
+                costs += [[code, round(1000 * cost_m)] for code, cost_m in route.costs_m]
+            weight = sum(travel_mm[part] + 1 for part in parts)
+            for job, part in zip(trip.spans, parts, strict=True):
+                share, mm_per_m = shares[job], 1000 * (travel_mm[part] + 1) / weight
+                share.whole = whole and (share.whole or job not in routed)
+                share.batch = max(share.batch, len(parts))
+                routes_mm = (mm_per_m * route.given_m, mm_per_m * route.best_m) if route else None
+                routed[job].append((*routes_mm, travel_mm[part], travel_ms[part]) if routes_mm else None)
+        for job, own in routed.items():
+            if all(own):
+                share, sums = shares[job], [round(sum(each)) for each in zip(*filter(None, own), strict=True)]
+                share.given_mm, share.best_mm, share.routed_travel_mm, share.routed_travel_ms = sums
+                share.routed_jobs, share.routed_mm = 1, share.distance_mm
+        return costs
+
+
 class _Splitter:
     def __init__(self, site: Site) -> None:
         self._site, self._ways, self._zones = site, Ways(site), ZoneMap(site, current_zones(site.zones.all()))
@@ -66,14 +108,15 @@ class _Splitter:
 
     def rows(self, shift: Shift, series: ShiftSeries, track: Track) -> list[Any]:
         done, owner = ShiftJobs(shift, series, track, self._ways), {"site": self._site, "shift": shift}
-        mm, ms = (each.tolist() for each in shared_out(done.spans, len(done.jobs), done.status, done.step_mm))
+        parts = _Parts(done)
         shares = [
-            JobShare(**owner, job=job, **_figures(*own)) for job, *own in zip([*done.jobs, None], mm, ms, strict=True)
+            JobShare(**owner, job=job, **_figures(*own))
+            for job, *own in zip([*done.jobs, None], *parts.by_job(), strict=True)
         ]
         for index, share in enumerate(shares[:-1]):
             inside = [0 <= at_s < done.length_s for at_s in done.confirmed_s[index]]
             share.lines, share.jobs, share.zone = sum(inside), int(inside[-1]), self._zone(done, index)
-        costs = [cost for trip in done.trips for cost in _set_routes(done, trip, shares, mm, ms)]
+        costs = parts.set_routes(shares)
         of_jobs, groups = [share for share in shares[:-1] if share.lines or share.on_duty_ms], defaultdict(list)
         for share in of_jobs:
             groups[share.job.type if share.job else "", share.zone].append(share)
@@ -88,7 +131,7 @@ class _Splitter:
 
     def _zone(self, done: ShiftJobs, job: int) -> str:
         """Where most of its bins are, or without a map, where the worker was at its confirmations."""
-        names = [self._zone_of.get(line.location.upper()) for line in done.lines[job]]
+        names = [self._zone_of.get(line.location.upper()) for line in done.lines_of_job[job]]
         if self._zones.zones and all(name is None for name in names):
             names = [*self._zone_names(filter(None, map(done.track.at, done.confirmed_s[job])))]
         return next((name for name, _ in Counter(names).most_common() if name), "")
@@ -108,25 +151,6 @@ def _figures(mm: list[int], ms: list[int]) -> dict[str, Any]:
 
 def _of(amounts: list[int], statuses: Iterable[Status]) -> int:
     return sum(amounts[each] for each in statuses)
-
-
-def _set_routes(
-    done: ShiftJobs, trip: list[int], shares: list[JobShare], mm: list[list[int]], ms: list[list[int]]
-) -> Iterator[list]:
-    """A trip's jobs share its routes as they share its walking. Yields what each stop costs."""
-    whole = done.is_whole(trip)
-    for job in trip:
-        shares[job].batch, shares[job].whole = len(trip), whole
-    with suppress(NoRoute):
-        route, travel_mm = done.route(trip), [_of(mm[job], WALKING) for job in trip]
-        for job, own_mm in zip(trip, travel_mm, strict=True):
-            share, part = shares[job], (own_mm + 1) / (sum(travel_mm) + len(trip))
-            share.routed_jobs, share.routed_mm = 1, share.distance_mm
-            share.routed_travel_mm, share.routed_travel_ms = own_mm, _of(ms[job], WALKING)
-            share.given_mm, share.best_mm = (round(1000 * part * metres) for metres in (route.given_m, route.best_m))
-        yield from (
-            [code, round(1000 * cost_m)] for code, cost_m in zip(route.codes, route.costs_m.tolist(), strict=True)
-        )
 
 
 def _summed(shares: list[JobShare]) -> dict[str, int]:

@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from analytics.allocation.trips import Route
+from analytics.allocation.job_view import JobView
 from analytics.ledger.groups import Row
 from analytics.workload.charts.totals import names_axis
-from mlcore.routing.aisles import Aisles
 from warehouse.floors.charts import floor_figure
 from warehouse.floors.models import Floor
 from warehouse.sites.models import Site
@@ -86,32 +85,18 @@ def planned_loads(site: Site, loads: Sequence[Row], before: str) -> Figure:
     )
 
 
-def three_routes(
-    floor: Floor,
-    walked_m: np.ndarray,
-    routed: tuple[Route, Aisles, np.ndarray] | None,
-    stops: Sequence[tuple[str, float, float]],
-) -> Figure:
+def three_routes(floor: Floor, view: JobView) -> Figure:
     """The two routes are drawn a little to either side, or one would hide the other."""
 
     def line(name: str, xy_m: np.ndarray, **look: Any) -> Figure:
         x, y = with_gaps(xy_m.T, 2)
         return {"type": "scatter", "mode": "lines", "name": name, "x": x, "y": y, "line": look, "hoverinfo": "name"}
 
-    traces = [line("Walked", walked_m, color="rgba(0,114,178,0.55)", width=4)]
-    if routed:
-        route, aisles, spots = routed
-        traces.append(line("Shortest in the order picked", aisles.way_m(spots) + 0.4, color="#e69f00", width=2))
-        traces.append(
-            line(
-                "Shortest in the best order",
-                aisles.way_m(spots[route.order]) - 0.4,
-                color="#009e73",
-                width=2,
-                dash="dash",
-            )
-        )
-    codes, x, y = zip(*stops, strict=True) if stops else ((), (), ())
+    traces = [line("Walked", view.walked_m, color="rgba(0,114,178,0.55)", width=4)]
+    if view.routes:
+        traces.append(line("Shortest in the order picked", view.given_m + 0.4, color="#e69f00", width=2))
+        traces.append(line("Shortest in the best order", view.best_m - 0.4, color="#009e73", width=2, dash="dash"))
+    codes, x, y = zip(*view.stops, strict=True) if view.stops else ((), (), ())
     marks = {
         "marker": {"size": 18, "color": "#fff", "line": {"color": "#1d2733", "width": 1}},
         "textfont": {"size": 10},
@@ -122,4 +107,4 @@ def three_routes(
         "hoverinfo": "text",
     }
     traces.append({"type": "scatter", "mode": "markers+text", "name": "Stops", "x": x, "y": y, **marks, **numbers})
-    return floor_figure(floor, traces, np.r_[walked_m, np.c_[x, y]])
+    return floor_figure(floor, traces, np.r_[view.walked_m, np.c_[x, y]])

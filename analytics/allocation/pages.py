@@ -100,7 +100,7 @@ def job(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     )
     context = {"job": record, "view": view, "share": shares and shares[0], "split": len(shares) > 1}
     if view.floor:
-        context["figure"] = charts.three_routes(view.floor, view.walked_m, view.routed, view.stops)
+        context["figure"] = charts.three_routes(view.floor, view)
     if shares:
         seconds = shares[0]["status_seconds"]
         context["statuses"] = [(*LOOKS[each], seconds[each.key]) for each in map(Status, LOOKS) if each.key in seconds]

@@ -5,7 +5,7 @@ import pytest
 
 from mlcore import Status
 from mlcore.routing.aisles import Aisles, Unreachable
-from mlcore.routing.attributing import Timing, edges_of, shared_out, spans_of, trips_of
+from mlcore.routing.attributing import shared_out
 from mlcore.routing.balancing import NOBODY, balanced, shares_of
 from mlcore.routing.predicting import Traits, foresee
 from mlcore.routing.tours import best_order, length_m
@@ -42,11 +42,13 @@ def test_unreachable_stop_is_named(place, reason):
     assert refusal.value.stop == 2
 
 
+@pytest.mark.parametrize("one_way", [False, True])
 @pytest.mark.parametrize("closed", [True, False])
-def test_best_order_equals_trying_all(closed):
+def test_best_order_equals_trying_all(closed, one_way):
+    lines = [(*LADDER[0], one_way), *((*line, False) for line in LADDER[1:])]
     rng = np.random.default_rng(0)
     for stops in rng.integers(2, 8, 60):
-        distances_m = between(LADDER, *rng.integers(0, 3, (stops, 2)) * [2, 5])
+        distances_m = between(lines, *rng.integers(0, 3, (stops, 2)) * [2, 5])
         order, last = best_order(distances_m, closed=closed), [] if closed else [stops - 1]
         every = (np.array([0, *middle, *last]) for middle in permutations(range(1, stops - len(last))))
         assert sorted(order) == list(range(stops)) and order[0] == 0 and (closed or order[-1] == stops - 1)
@@ -62,27 +64,38 @@ def test_many_stops_round_a_loop_are_taken_in_turn(stops):
     assert length_m(distances_m, best_order(distances_m)) == pytest.approx(28)
 
 
-def test_overlapping_jobs_share_and_the_parts_add_up():
-    spans = spans_of([Timing(10, [30]), Timing(20, [40]), Timing(50, [55])])
+LOOP = [(0, 0, 10, 0, 1), (10, 0, 10, 10, 1), (10, 10, 0, 10, 1), (0, 10, 0, 0, 1)]
+
+
+def test_one_way_loop_is_walked_the_long_way_back():
+    assert between(LOOP, (2, 0), (7, 0), (10, 0)).tolist() == [[0, 5, 8], [35, 0, 3], [32, 37, 0]]
+    aisles = Aisles(LOOP)
+    assert aisles.way_m(aisles.spots([(7, 0), (2, 0)])).tolist() == [[7, 0], [10, 0], [10, 10], [0, 10], [0, 0], [2, 0]]
+    assert aisles.distances_m(aisles.spots([(3, 0), (2, 0)], slack_m=2))[0, 1] == 1
+    assert between([*LOOP, (0, 0, 10, 0, 0)], (2, 0), (7, 0))[1, 0] == 5
+
+
+def test_one_way_dead_end_is_named():
+    lines = [*LOOP, (10, 10, 20, 10, 1)]
+    assert Aisles(lines).has_traps and not Aisles(LOOP).has_traps
+    with pytest.raises(Unreachable, match="one-way") as refusal:
+        between(lines, (0, 0), (5, 0), (15, 10))
+    assert refusal.value.stop == 2
+
+
+@pytest.mark.parametrize("stops", [2, 6, 25])
+def test_stops_on_a_one_way_loop_take_one_lap(stops):
+    rng = np.random.default_rng(stops)
+    distances_m = between(LOOP, (5, 0), *np.c_[rng.choice([0, 10], stops), rng.uniform(1, 9, stops)])
+    assert length_m(distances_m, best_order(distances_m)) == pytest.approx(40)
+
+
+def test_overlapping_spans_share_and_the_parts_add_up():
     status = np.full(120, Status.LONG_RANGE)
     status[104:108] = Status.OFF_DUTY
-    mm, ms = shared_out(spans, 3, status, 500 * (status == Status.LONG_RANGE))
+    mm, ms = shared_out(np.array([(10, 30), (20, 40), (50, 55)]), status, 500 * (status == Status.LONG_RANGE))
     assert mm.sum(1).tolist() == [15_000, 15_000, 3_000, 25_000]
     assert ms.sum() == 60_000 and ms[-1, Status.OFF_DUTY] == 2000
-    assert trips_of(edges_of(spans)) == [[0, 1], [2]]
-
-
-def test_job_with_confirmations_alone_begins_at_the_one_before_unless_that_is_long_ago():
-    spans = spans_of([Timing(None, [200, 260]), Timing(None, [400]), Timing(None, [5000])])
-    assert spans.tolist() == [[0, 80, 260], [1, 260, 400], [2, 4880, 5000]]
-
-
-def test_job_that_was_put_aside_does_not_share_those_done_meanwhile():
-    assert spans_of([Timing(0, [60, 3000]), Timing(100, [2900])]).tolist() == [
-        [0, 0, 60],
-        [0, 2900, 3000],
-        [1, 100, 2900],
-    ]
 
 
 def some_jobs(count, seed=0):

@@ -43,7 +43,7 @@ def unknown_bins(viewer: Viewer) -> list[dict[str, Any]]:
 
     def kind(code: str) -> str | None:
         try:
-            return "unreachable" if ways.spots([code])[2][0, 2] > REACH_M else None
+            return "unreachable" if ways.spots([code])[1][0, 2] > REACH_M else None
         except NoRoute:
             return None if code in ways.places else "location"
 
