@@ -31,6 +31,7 @@ class Turn:
     scans: bool = True  # or forgets to
     swap_s: float | None = None
     truck: str = ""  # its tag, if it has one
+    batch: int = 1  # orders on a trip
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,7 @@ class Pool:
                 "radio": self._radio,
                 "breaks_s": breaks_s,
                 "swap_s": turn.swap_s,
+                "batch": turn.batch,
             }
             truth, tags = simulate_shift(length_s, turn.seed, **how), []  # type: ignore[arg-type]
             edges_s = [0, *filter(None, [turn.swap_s]), length_s]

@@ -22,7 +22,7 @@ EVERY = int(STEP_S * HZ)
 
 @dataclass(frozen=True)
 class Order:
-    """From the bench and back. Each line is a location and the time of its confirmation."""
+    """From the bench and back, with its batch. Each line is a location and the time of its confirmation."""
 
     start_s: float
     lines: list[tuple[str, float]]
@@ -58,10 +58,14 @@ def simulate_shift(
     radio: Radio | None = None,
     breaks_s: Sequence[tuple[float, float]] = (),
     swap_s: float | None = None,
+    batch: int = 1,
 ) -> SimulatedTrace:
-    """From the charging rack and back to it, also at `swap_s`. `pace` scales how much time is spent on the move."""
+    """From the charging rack and back to it, also at `swap_s`. `pace` scales how much time is spent on the move.
+
+    A picker takes `batch` orders on each trip.
+    """
     rng = np.random.default_rng(seed)
-    worker = _Worker(rng, pace, role)
+    worker = _Worker(rng, pace, role, batch)
     pauses = [(start_s, end_s, hall.BREAK_ROOM_M + complex(*rng.uniform(-2, 2, 2))) for start_s, end_s in breaks_s]
     pauses += [(at_s - 5, at_s + 5, hall.RACK_M) for at_s in (swap_s, duration_s) if at_s]
     for start_s, end_s, place_m in sorted(pauses, key=lambda pause: pause[0]):
@@ -85,8 +89,8 @@ def any_picks(rng: Generator) -> list[str]:
 
 
 class _Worker:
-    def __init__(self, rng: Generator, pace: float, role: str) -> None:
-        self.rng, self.pace, self.role = rng, pace, role
+    def __init__(self, rng: Generator, pace: float, role: str, batch: int) -> None:
+        self.rng, self.pace, self.role, self.batch = rng, pace, role, batch
         self.speed_mps = rng.uniform(1.05, 1.35)
         self.bench = str(rng.choice(list(hall.BENCHES_M)))
         self.journey, self.until_s = Journey(hall.RACK_M), 0.0
@@ -95,26 +99,29 @@ class _Worker:
 
     def work_until(self, until_s: float) -> None:
         self.until_s = until_s
-        task = {"picker": self._pick_an_order, "packer": self._pack_a_parcel}.get(self.role, self._move_a_pallet)
+        task = {"picker": self._pick_orders, "packer": self._pack_a_parcel}.get(self.role, self._move_a_pallet)
         while self.journey.seconds < until_s:
             task()
 
-    def _pick_an_order(self) -> None:
+    def _pick_orders(self) -> None:
         self.go(hall.BENCHES_M[self.bench])
-        order = Order(self.journey.seconds, [])
-        for name in any_picks(self.rng):
-            if order.lines and self.journey.seconds > self.until_s - 40:
+        orders = [Order(self.journey.seconds, []) for _ in range(self.batch)]
+        picks = sorted((name, number) for number in range(self.batch) for name in any_picks(self.rng))
+        for done, (name, number) in enumerate(picks):
+            if done and self.journey.seconds > self.until_s - 40:
                 break
             if self.rng.random() < 0.06:  # into the wrong aisle first
                 self.go(complex(self.rng.choice(hall.AISLES_X_M), self.rng.uniform(12, 30)))
             self.go(hall.BINS_M[name] + 1.5)
             self._work(self.rng.uniform(8, 30), along=1j)
-            order.lines.append((name, self.journey.seconds))
+            orders[number].lines.append((name, self.journey.seconds))
             self._linger(self.rng.uniform(15, 50))
         self.go(hall.BENCHES_M[self.bench])
         self.journey.add(Status.STATIONARY, motion.stand(3))
-        order.lines.append((self.bench, self.journey.seconds))
-        self.orders.append(order)
+        for order in orders:
+            if order.lines:
+                order.lines.append((self.bench, self.journey.seconds))
+                self.orders.append(order)
         self._linger(self.rng.uniform(40, 150))
 
     def _pack_a_parcel(self) -> None:

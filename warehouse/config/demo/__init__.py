@@ -2,8 +2,6 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import polars as pl
@@ -17,6 +15,7 @@ from warehouse.config.demo import crew
 from warehouse.config.demo.importing import check, import_rows
 from warehouse.config.demo.layout import add_layout
 from warehouse.config.demo.phones import add_phone_workers
+from warehouse.files.temporary import TemporaryFolder
 from warehouse.runs.execution import analyse_now
 from warehouse.runs.lease import Watcher
 from warehouse.sites.models import Site
@@ -41,11 +40,11 @@ def build_demo(days: int = DAYS) -> Site:
     pool, end_s = Pool(TAGS, turns[0][0].start_s, RADIO), turns[-1][-1].end_s + 3600
     with (
         ThreadPoolExecutor(1) as simulator,
-        TemporaryDirectory(prefix="footwork-") as name,
+        TemporaryFolder() as folder,
         progress_bar("Simulating and importing", keep=True) as watch,
     ):
         each_day = simulator.map(lambda own: _thinned(pool.work(own, rest_until_s=end_s * (own is turns[-1]))), turns)
-        add_layout(site, folder := Path(name))
+        add_layout(site, folder)
         import_rows(
             site, "workers", pl.DataFrame(each.row for each in crew.MEMBERS.values()), folder / "simulated-workers.csv"
         )
