@@ -14,7 +14,7 @@ from tests.walks import straight
 from warehouse.periods import to_ms
 from warehouse.sites.models import Site
 from warehouse.traces import blocks
-from warehouse.workforce.models import Shift
+from warehouse.workforce.models import RosterEntry, Shift
 
 RELEASED = (
     "accounts",
@@ -75,6 +75,7 @@ def store_as_released(apps):
             reliable=True,
             **dict.fromkeys(numbers, 0) | figures,
         )
+    make("workforce.RosterEntry", site=site, upload=upload, worker=worker, start=START, end=END)
     make(
         "workforce.Assignment",
         site=site,
@@ -96,6 +97,7 @@ def test_database_of_the_first_release():
     MigrationExecutor(connection).migrate(latest)
 
     site = Site.objects.get()
+    assert site.only_assigned_tags and RosterEntry.objects.get().stands_alone
     walked, absent = Report(site, site.shifts.all())
     assert (walked["distance_m"], walked["m_per_hour"], walked["stale"], absent["state"]) == (
         111,

@@ -1,15 +1,17 @@
 """Roster rows that are parts of one shift, and rows that only look so."""
 
+import random
 from datetime import time, timedelta
 
 import pytest
+from django.db import transaction
 
 from tests.walks import pacing
 from warehouse.periods import Period
 from warehouse.sites.access import Viewer
 from warehouse.uploads.importing import undo
 from warehouse.workforce import breaks, changes, corrections
-from warehouse.workforce.models import RosterEntry, ShiftPattern
+from warehouse.workforce.models import IN_FORCE, Assignment, RosterEntry, ShiftPattern
 from warehouse.workforce.shifts import refresh_shifts
 from warehouse.workforce.uncounted import looked_at, uncounted
 
@@ -123,3 +125,28 @@ def test_walk_in_a_clocked_break_is_not_left_to_review(depot):
     depot.traces(depot.fixes("T1", "2026-03-02 08:00", pacing(5400, hz=1 / 10)))
     viewer = Viewer(depot.site)
     assert uncounted(viewer, *looked_at(viewer, None, None)) == []
+
+
+def random_roster(rng):
+    day, hour = rng.choice(["2026-03-02", "2026-03-03"]), rng.choice([0, 2, 4, 18, 20, 22])
+    hours = f"{hour}:00-{hour + rng.choice([1, 2])}:00"
+    punch = f"worker,tag,time,direction\nA,T1,{day} {hour}:00,{'IN' if hour > 12 else 'OUT'}"
+    return rng.choice([punch, *(f"worker,tag,{day}\nA,T1,{cell}" for cell in (hours, hours, "OFF"))])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_undone_roster_leaves_no_mark_on_shifts_or_tags(depot, seed):
+    rng = random.Random(seed)
+    files = [random_roster(rng) for _ in range(7)]
+    undone = rng.randrange(len(files))
+
+    def outcome(texts, take_back=None):
+        with transaction.atomic():
+            uploads = [depot.add("roster", text) for text in texts]
+            if take_back is not None:
+                undo(uploads[take_back])
+            found = shifts(depot), [each.period for each in Assignment.objects.filter(IN_FORCE)]
+            transaction.set_rollback(True)
+        return found
+
+    assert outcome(files, undone) == outcome(files[:undone] + files[undone + 1 :])

@@ -47,8 +47,9 @@ def _spellings(site: Site) -> dict[str, Spellings]:
 def as_the_site_spells(site: Site, rows: Sequence[Row], codes: Sequence[str]) -> list[Row]:
     """The rows with these workers' ids, and with teams, roles and employers in the letter case that they have."""
     known = _spellings(site)
+    team, role, employer = known["team"], known["role"], known["employer"]
     return [
-        replace(row, worker=code, **{name: known[name](getattr(row, name)) for name in ("team", "role", "employer")})
+        replace(row, worker=code, team=team(row.team), role=role(row.role), employer=employer(row.employer))
         for row, code in zip(rows, codes, strict=True)
     ]
 

@@ -63,6 +63,7 @@ def punches(*rows):
         "March rota\n\nID;Name;Mon 02/03/2026;Tue 03/03/2026\n7;Ann Lee;22 \N{EN DASH} 6;A/L",
         "worker,03/02/2026,03/03/2026,03/04/2026\n7,2200-0600,-,Sick",
         "worker,Week starting,Sun,Mon,Tue\n7,2026-03-01,Rest day,10pm-6am,Holiday",
+        "worker,46083,46084\n7.0,22-6,OFF",
         "worker,date,shift\n7,2026-03-02,Nights\n7,2026-03-03,Off",
     ],
 )
@@ -97,6 +98,7 @@ def test_every_form_gives_the_same_break(text):
     "text",
     [
         "worker,date,In 1,Out 1,In 2,Out 2\n7,2026-03-02,22:00,00:30,01:00,06:00",
+        "worker,date,In,Out,In,Out\n7,2026-03-02,22:00,00:30,01:00,06:00",
         "worker,2026-03-02\n7,22:00-00:30 / 01:00-06:00",
     ],
 )
@@ -161,6 +163,8 @@ def test_weekdays_tell_the_year_of_a_rota():
     ("text", "problem", "words"),
     [
         ("worker,Mon,Tue\n7,6-14,6-14", BadFile, "which date"),
+        ("worker,1,2,3,4,5,6,7\n7,6-14,,,,,,", BadFile, "which date"),
+        (",2026-03-02,2026-03-03\nAnn,6-14,OFF\nBo,OFF,6-14", BadFile, "Head it “Name”"),
         ("worker,2 Mar,3 Mar\n7,6-14,6-14", BadFile, "lacks its year"),
         ("worker,02/03/2026\n7,6-14", OpenChoice, "day first or month first"),
         ("Name,2026-03-02\nAnn,6-14\nName,2026-03-09\nAnn,14-22", BadFile, "Row 3 begins another rota"),

@@ -2,11 +2,14 @@
 
 from dataclasses import replace
 from enum import Enum, auto
+from itertools import pairwise
+from operator import attrgetter
 from typing import IO
 
 from warehouse.readers.columns import DATE, TAG_SPELLINGS, Field, match_columns, name_and_unit
+from warehouse.readers.headers import possible_headers
 from warehouse.readers.options import ReadOptions
-from warehouse.readers.problems import BadFile, NoHeader
+from warehouse.readers.problems import BadFile, NoHeader, OpenChoice
 from warehouse.readers.staff import punches, rota
 from warehouse.readers.staff.people import (
     ID_SPELLINGS,
@@ -113,12 +116,18 @@ _FIELDS = {
 def open_roster(file: IO[bytes], options: ReadOptions) -> tuple[Form, StaffTable]:
     """A file of no form gets the message for the plainest, which has a start and an end."""
     try:
-        return Form.START_AND_END, StaffTable(file, _FIELDS[Form.START_AND_END], options)
+        return Form.START_AND_END, _with_start_and_end(file, options)
     except NoHeader as problem:
         lacking = problem
     try:
         headers = StaffTable(file, _PERSON, options).headers
     except NoHeader:
+        heads = sorted(
+            (head for head in possible_headers(file, "") if len(head.filled_cells) > 1), key=attrgetter("row")
+        )
+        if heads and 2 * len(rota.day_headers(heads[0].cells)) >= len(heads[0].cells):
+            message = "No column of the rota is headed as the workers'. Head it “Name” or “Worker”, or say which it is."
+            raise NoHeader(message, option="columns.worker") from None
         raise lacking from None
     if days := rota.day_headers(headers):
         chosen = {rota.DAY_FIELD + header: header for header in days}
@@ -130,6 +139,21 @@ def open_roster(file: IO[bytes], options: ReadOptions) -> tuple[Form, StaffTable
             if all(field.name in found for field in _FIELDS[form] if field.required):
                 return form, StaffTable(file, _FIELDS[form], options)
     raise lacking
+
+
+def _with_start_and_end(file: IO[bytes], options: ReadOptions) -> StaffTable:
+    try:
+        return StaffTable(file, _FIELDS[Form.START_AND_END], options)
+    except OpenChoice:
+        # A timecard repeats its headers for each pair, as In, Out, In, Out.
+        found = match_columns(StaffTable(file, _PERSON, options).headers, [START, END], options.columns)
+        pairs = list(zip(found.get("start", []), found.get("end", []), strict=False))
+        if not 1 < len(pairs) <= LATER_PAIRS[-1] or any(a[1].index > b[0].index for a, b in pairwise(pairs)):
+            raise
+    chosen: dict[str, str] = {}
+    for number, (start, end) in zip(("", *LATER_PAIRS), pairs, strict=False):
+        chosen |= {f"start{number}": start.header, f"end{number}": end.header}
+    return StaffTable(file, _FIELDS[Form.START_AND_END], replace(options, columns={**options.columns, **chosen}))
 
 
 def is_roster(file: IO[bytes]) -> bool:

@@ -86,6 +86,7 @@ class StaffTable(Table):
         rows = self._with_ids(self._with_full_names(self.whole(max_rows)), row_each)
         rows = rows.with_columns(pl.lit(None, pl.String).alias(name) for name in texts if name not in rows)
         rows = rows.with_columns(name.fill_null("") for name in tidy_names(*texts))
+        rows = rows.with_columns(_as_whole_numbers(rows[name]) for name in ("worker", "badge") if name in rows)
         return rows.with_columns(_one_spelling(rows[name], site.twins) for name in ANY_CASE)
 
     def _with_full_names(self, rows: pl.DataFrame) -> pl.DataFrame:
@@ -127,6 +128,11 @@ class StaffTable(Table):
             return False
         one_name_each = rows.n_unique(["staff_number", "worker"]) == numbers.n_unique()
         return one_name_each and (row_each or numbers.n_unique() < len(rows))
+
+
+def _as_whole_numbers(ids: pl.Series) -> pl.Series:
+    """A column of numbers with gaps among them gets saved as 1001.0."""
+    return ids.str.strip_suffix(".0") if ids.str.contains(r"^(\d+\.0)?$").all() else ids
 
 
 def _one_spelling(names: pl.Series, twins: Collection[str]) -> pl.Series:

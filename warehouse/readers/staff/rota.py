@@ -8,11 +8,12 @@ from itertools import pairwise
 
 import polars as pl
 
+from warehouse.periods import EPOCH
 from warehouse.readers.problems import BadFile, OpenChoice
 from warehouse.readers.staff.hours import RosterClock
 from warehouse.readers.staff.people import StaffTable
 from warehouse.readers.staff.statuses import says_absent
-from warehouse.readers.times import MONTHS
+from warehouse.readers.times import EXCEL_DAY_OF_1970, EXCEL_DAYS, MONTHS
 
 WEEKDAYS = {
     name: number
@@ -29,6 +30,7 @@ DAY_HEADERS = [
 TIME = r"(\d{1,2})(?:[:.h]?(\d\d))?(?::00)? ?(?:([ap])\.?m?\b\.?|h\b)?"
 HOURS = re.compile(rf"(?i)(?<![\d:-]){TIME} *(?:[-\u2013\u2014]|to|bis) *{TIME}(?![\d:-])")
 BREAK_WORD = re.compile(r"(?i)\b(?:break|lunch|pause)\b")
+DAYS_A_WEEK = 7
 MOST_REASONS = 20
 DAY_FIELD = "shift on "
 
@@ -39,9 +41,13 @@ def day_headers(headers: Sequence[str]) -> dict[str, dict[str, str]]:
     """The headers that name a day, each with its parts."""
     found = {}
     for header in headers:
-        if match := next(filter(None, (pattern.fullmatch(header) for pattern in DAY_HEADERS)), None):
+        text = header
+        if re.fullmatch("[0-9]{5}", header) and EXCEL_DAYS[0] <= int(header) <= EXCEL_DAYS[1]:
+            text = str(EPOCH.date() + timedelta(days=int(header) - EXCEL_DAY_OF_1970))
+        if match := next(filter(None, (pattern.fullmatch(text) for pattern in DAY_HEADERS)), None):
             found[header] = {name: part.lower() for name, part in match.groupdict().items() if part}
-    return found
+    days_of_month = [header for header in headers if re.fullmatch(r"(\w{2,3} )?[0-3]?[0-9]", header)]
+    return found or ({header: {} for header in days_of_month} if len(days_of_month) >= DAYS_A_WEEK else {})
 
 
 def cells_by_day(rows: pl.DataFrame, table: StaffTable, max_cells: int) -> pl.DataFrame:
@@ -56,12 +62,12 @@ def cells_by_day(rows: pl.DataFrame, table: StaffTable, max_cells: int) -> pl.Da
         dates = [pl.lit(day) for day in _dates_of(days, table.options.date_order)]
     elif "date" in rows and all("weekday" in parts for parts in days.values()):
         first = pl.lit(RosterClock(table).days(rows["date"]))
-        later = ((_weekday(parts) + 1 - first.dt.weekday()) % 7 for parts in days.values())
+        later = ((_weekday(parts) + 1 - first.dt.weekday()) % DAYS_A_WEEK for parts in days.values())
         dates = [first + pl.duration(days=count) for count in later]
     else:
         raise BadFile(
             f"The column “{next(iter(days))}” does not say which date it is. "
-            "Head each day with its date, or add a column “Week starting”."
+            "Head each day with its date, or give weekdays a column “Week starting”."
         )
     people = pl.exclude(*day_fields, "date")
     return pl.concat(
@@ -86,7 +92,7 @@ def _dates_of(days: Mapping[str, Mapping[str, str]], date_order: str) -> list[da
                 readings.add(tuple(_read_dates(days, order, year)))
     if not readings:
         raise BadFile(f"The columns from “{first}” on are not all dates, or their weekdays do not fit them.")
-    close = [dates for dates in readings if all(abs(b - a) <= timedelta(days=7) for a, b in pairwise(dates))]
+    close = [dates for dates in readings if all(abs(b - a) <= timedelta(weeks=1) for a, b in pairwise(dates))]
     if len(likely := close or list(readings)) > 1:
         raise OpenChoice(
             f"The date in “{first}” could be day first or month first. Choose the date order (dmy or mdy).",
@@ -117,7 +123,8 @@ def with_hours(rows: pl.DataFrame, table: StaffTable, patterns: Mapping[str, str
     cells = rows.select(pl.col("shift").drop_nulls().unique().sort()).with_columns(off=says_absent(pl.col("shift")))
     named = _named_shifts(patterns)
     twelve_hours = any(_runs_past_twelve(found) for cell in cells["shift"] for found in HOURS.findall(cell))
-    meanings, problems = [], {}
+    meanings: list[tuple[str, str | None, str | None, str | None, bool, bool]] = []
+    problems = {}
     for cell, off in cells.iter_rows():
         pattern = named.get(_shift_name(cell))
         text = patterns[pattern] if pattern else cell

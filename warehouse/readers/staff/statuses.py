@@ -13,7 +13,7 @@ ABSENT_WORDS = (
     "vto|loa|toil|maternity|paternity|frei|urlaub|krank|abwesend|storniert|feiertag|repos|congés?|malade"
 )
 ABSENT = rf"(?i)\b({ABSENT_WORDS})\b|^[-\u2013\u2014/]+$"
-AT_WORK_ANYWAY = r"(?i)\b(work|worked|overtime|ot|premium|signed|early|partial|half)\b"
+AT_WORK_ANYWAY = r"(?i)\b(work|worked|overtime|ot|premium|signed|clocked|early|partial|half)\b"
 ON_BREAK = r"(?i)^((un)?paid |rest )?(break|lunch|meal|pause)( break)?$"
 USUAL = (
     r"(?i)^(ok|present|work(ed|ing)?|regular|normal|overtime|late|approved|confirmed|published|completed?|active|"
