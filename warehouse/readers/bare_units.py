@@ -15,7 +15,8 @@ from warehouse.readers.units import CHOOSE
 WALKING_MPS = (0.6, 2.0)
 # In feet this is 0.25 to 0.5 m/s, which a walker seldom keeps up.
 PLAIN_WALKING_MPS = (0.85, 1.7)
-MIN_PLAIN_WALKING_S, MIN_PLAIN_WALKING_SHARE = 5, 0.1
+MIN_PLAIN_WALKING_S, MIN_PLAIN_WALKING_SHARE = 3, 0.08
+WALK_STRETCHES = 3  # in a row, which is more than work at a shelf makes
 LONG_WALK_STRETCHES, MIN_LONG_WALKS_SHARE = 15, 0.02  # a driver may seldom get off
 MIN_STEADY_SHARE = 0.01
 # Faster than this is running or riding in metres, and walking in feet.
@@ -114,12 +115,11 @@ def _lies_among_metres(seconds: pl.DataFrame, options: ReadOptions, known: Surro
 def shows_walking_in_metres(pace: Pace) -> bool:
     """Whether a fair part of the steady travel, or of an average tag's, has a walker's speed if it is in metres."""
     steady = pace.steady.filter(pl.col("speed") > PLAIN_WALKING_MPS[0])
-    walking = pl.col("speed") < PLAIN_WALKING_MPS[1]
-    kept_up = walking.cast(pl.UInt8).rolling_min(LONG_WALK_STRETCHES)
+    walking = (pl.col("speed") < PLAIN_WALKING_MPS[1]).cast(pl.UInt8)
     tags = steady.group_by("tag").agg(
         pl.col("seconds").sum(),
-        walking_s=(pl.col("seconds") * walking).sum(),
-        long_walks_s=(pl.col("seconds") * kept_up).sum(),
+        walking_s=(pl.col("seconds") * walking.rolling_min(WALK_STRETCHES)).sum(),
+        long_walks_s=(pl.col("seconds") * walking.rolling_min(LONG_WALK_STRETCHES)).sum(),
         stretches=pl.len(),
     )
     # Given hours, the drift of a parked tag makes a few stretches too.
@@ -152,7 +152,7 @@ def _walks_in_a_smaller_unit(pace: Pace) -> bool:
     steady_fast_s = float(pace.steady.filter(pl.col("speed") > FAST_MPS)["seconds"].sum())
     if fast_s <= MIN_FAST_SHARE * moving_s or shows_walking_in_metres(pace):
         return False
-    if steady_fast_s < MAX_SPRINTS_S and len(fast) < MIN_EVEN_SHARE * (pace.hops > FAST_MPS).sum():
+    if steady_fast_s < MAX_SPRINTS_S and len(fast) < MIN_EVEN_SHARE * len(pace.hops.filter(pace.hops > FAST_MPS)):
         return False
     # A runner speeds up and slows down again, and is soon done. A walker keeps one pace.
     sprints = fast_s <= MAX_SPRINTS_S and steady_fast_s <= MAX_SPRINTS_STEADY_SHARE * fast_s
