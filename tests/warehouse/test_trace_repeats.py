@@ -70,7 +70,7 @@ def test_file_read_in_another_way_counts_once_the_first_is_undone(depot, walk, c
     local = pl.from_epoch((pl.col("time") * 1000).cast(pl.Int64), "ms")
     walk = walk.drop("tag").with_columns(time=local)
     first, second = send(depot, "walk.csv", walk), send(depot, "walk (1).csv", walk, **correction)
-    assert f"(upload {first.pk})" in second.run.errors[0]
+    assert f"(walk.csv, upload {first.pk})" in second.run.errors[0]
     assert counts(depot) == {"walk": len(walk)}
     undo(first)
     receiving.retry(second, {})

@@ -118,4 +118,4 @@ def _repeats(upload: Upload, earlier: Upload) -> bool:
 
 
 def _named(upload_ids: Iterable[int]) -> str:
-    return some_of([f"upload {pk}" for pk in upload_ids])
+    return some_of([f"{each.name}, upload {each.pk}" for each in Upload.objects.filter(pk__in=upload_ids)])
