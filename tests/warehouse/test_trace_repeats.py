@@ -10,6 +10,7 @@ from django.core.files.base import ContentFile
 from tests.depot import as_csv, ignore
 from tests.walks import laps
 from warehouse.feeds.models import Source
+from warehouse.feeds.watching import Watcher
 from warehouse.periods import ALWAYS
 from warehouse.runs.execution import see_through
 from warehouse.traces import store
@@ -114,10 +115,20 @@ def test_fewer_decimals_or_another_tag_under_the_id_stop_no_file(depot, walk):
     assert send(depot, "c.csv", other).state == "imported"
 
 
-def test_correction_passes_if_it_says_so_and_covers_the_first(depot, walk):
-    first = send(depot, "a.csv", walk)
-    assert send(depot, "a.csv", walk[60:].with_columns(X + 2), corrects=first.pk).state == "failed"
-    assert send(depot, "a.csv", walk.with_columns(X + 2), corrects=first.pk).state == "imported"
+def test_watched_file_in_a_corrected_frame_replaces_the_first_if_it_covers_it(depot, walk, tmp_path):
+    watcher = Watcher(depot.site, tmp_path, 0, {})
+    for version in walk, walk.with_columns(X + 2), walk[60:].with_columns(X + 4):
+        (tmp_path / "export.csv").write_text(as_csv(version))
+        list(watcher.look(ignore))
+    assert [each.state for each in depot.site.uploads.order_by("id")] == ["undone", "imported", "failed"]
+    assert stored(depot)["A"]["x_mm"].to_list() == pytest.approx((walk["x"] * 1000 + 2000).to_list(), abs=1)
+
+
+def test_corrected_part_of_a_long_file_is_refused_unless_it_is_brief(depot):
+    hour = depot.fixes("A", "2026-03-02 08:00", laps(40))
+    send(depot, "a.csv", hour)
+    assert send(depot, "b.csv", hour.tail(1200).with_columns(X + 2)).state == "failed"
+    assert send(depot, "b.csv", hour.tail(60).with_columns(X + 2)).state == "imported"
 
 
 def test_backlog_keeps_its_order_through_the_store(depot, walk):

@@ -5,6 +5,8 @@ import polars as pl
 
 ROUNDING_MM = 15
 MIN_INSTANTS = 10
+# Successive exports overlap a little. A correction between them is no reason to refuse all the rest.
+MAX_BRIEF_OVERLAP_FIXES, MAX_BRIEF_OVERLAP_SHARE = 500, 0.25
 # What a change of frame may leave unexplained of a hop. Two tags side by side differ by all of their noise.
 MAX_SHARE_OF_HOP, MAX_SHARE_OF_NOISE = 0.03, 0.3
 
@@ -22,6 +24,8 @@ def is_in_another_frame(one: pl.DataFrame, other: pl.DataFrame) -> bool:
     moved_mm = pl.max_horizontal((pl.col(name) - pl.col(f"{name}_other")).abs() for name in ("x_mm", "y_mm"))
     changed = shared.filter((moved_mm > ROUNDING_MM) | (pl.col("floor") != pl.col("floor_other")))
     if len(changed) < max(2, min(MIN_INSTANTS, len(one), len(other))):
+        return False
+    if changed["fixes"].sum() < min(MAX_BRIEF_OVERLAP_FIXES, MAX_BRIEF_OVERLAP_SHARE * max(len(one), len(other))):
         return False
     hops_mm, other_hops_mm = (
         np.diff(changed.select(f"{axis}_mm{suffix}" for axis in "xyz").to_numpy(), axis=0) for suffix in ("", "_other")
