@@ -127,4 +127,4 @@ def _print(results: list[dict[str, Any]]) -> None:
     )
     for row in results:
         if not row["reliable"]:
-            say(f"{row['tag']}: the trace is too noisy or too slow for a reliable figure.")
+            say(f"{row['tag']}: the trace is too noisy or too slow, or of two tags, for a reliable figure.")
