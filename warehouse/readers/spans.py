@@ -131,6 +131,8 @@ def _from_starts_and_ends(rows: pl.DataFrame, table: StaffTable) -> Roster:
             f"the shift is longer than {MAX_SHIFT_H} hours",
         ),
     )
+    if absences:
+        table.remarks.append(f"Days off and absences: {len(absences):,}. Each withdraws an earlier upload's shift.")
     return Roster(table, _shifts(with_break_rows(with_breaks(rows, table)), table), absences)
 
 

@@ -130,7 +130,7 @@ def open_roster(file: IO[bytes], options: ReadOptions) -> tuple[Form, StaffTable
             raise NoHeader(message, option="columns.worker") from None
         raise lacking from None
     if days := rota.day_headers(headers):
-        chosen = {rota.DAY_FIELD + header: header for header in days}
+        chosen = {f"{rota.DAY_FIELD}{number}": header for number, header in enumerate(days, 1)}
         fields = [*_PERSON, WEEK, *map(Field, chosen)]
         return Form.COLUMN_PER_DAY, StaffTable(file, fields, replace(options, columns={**options.columns, **chosen}))
     if not match_columns(headers, [START, END], options.columns):

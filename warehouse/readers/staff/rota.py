@@ -32,7 +32,7 @@ HOURS = re.compile(rf"(?i)(?<![\d:-]){TIME} *(?:[-\u2013\u2014]|to|bis) *{TIME}(
 BREAK_WORD = re.compile(r"(?i)\b(?:break|lunch|pause)\b")
 DAYS_A_WEEK = 7
 MOST_REASONS = 20
-DAY_FIELD = "shift on "
+DAY_FIELD = "day "
 
 Hours = list[tuple[str, str]]
 
