@@ -16,6 +16,21 @@ document.addEventListener("submit", (event) => {
   }
 });
 
+// To the server, the same fields from the same page are a repeat. After Back, sending them again is meant.
+addEventListener("pageshow", ({ persisted }) => {
+  if (!persisted) return;
+  for (const form of document.querySelectorAll("form[method=post]"))
+    form.append(Object.assign(document.createElement("input"), { type: "hidden", name: "restored", value: Date.now() }));
+});
+
+// Fetches as htmx does, so that an ended session leads to the login page. Rejects on any error.
+async function fetchPart(address) {
+  const response = await fetch(address, { headers: { "HX-Request": "true", "HX-Current-URL": location.href } });
+  if (response.headers.has("HX-Redirect")) location.assign(response.headers.get("HX-Redirect"));
+  if (!response.ok) throw new Error(`The server answered ${response.status}.`);
+  return response;
+}
+
 function showFieldsOfKind(form) {
   const kind = form.dataset.kind ?? form.elements[form.querySelector("[data-kinds][name]").name].value;
   for (const part of form.querySelectorAll("[data-for]")) part.hidden = !part.dataset.for.split(" ").includes(kind);

@@ -46,11 +46,12 @@ def tick() -> None:
     from warehouse.feeds.live import request_refreshes
     from warehouse.runs.queue import announce_due_runs, enqueue_nightly
     from warehouse.uploads.receiving import delete_expired_files
+    from warehouse.web.idempotency import delete_old_submissions
 
     enqueue_nightly(timezone.now())
     request_refreshes(timezone.now())
     announce_due_runs()
-    for chore in delete_expired_files, tell_admins, send_due_reports:
+    for chore in delete_expired_files, delete_old_submissions, tell_admins, send_due_reports:
         chore(timezone.now())
 
 

@@ -9,6 +9,7 @@ from rest_framework.viewsets import GenericViewSet
 from warehouse.audit.recording import record
 from warehouse.sites.access import sites_of, viewer_for
 from warehouse.sites.models import PRIVACY, RETENTION, SETTINGS, Site
+from warehouse.web.editing import locked
 from warehouse.workforce.changes import save_site
 
 
@@ -25,9 +26,10 @@ class SiteSerializer(serializers.ModelSerializer):
     def update(self, site: Site, values: dict[str, Any]) -> Site:
         if values.get("code", site.code) != site.code:
             raise serializers.ValidationError({"code": "A site's code is permanent."})
-        vars(site).update(values)
-        site.retention_chosen |= bool(values.keys() & set(RETENTION))
-        save_site(site)
+        with locked(site):
+            vars(site).update(values)
+            site.retention_chosen |= bool(values.keys() & set(RETENTION))
+            save_site(site)
         return site
 
 

@@ -6,11 +6,12 @@ from django.shortcuts import redirect, render
 
 from warehouse.sites.access import Viewer, not_for_kiosks, sites_of
 from warehouse.sites.models import RETENTION, SETTINGS, Site, time_zones
+from warehouse.web.editing import EditForm, edit_page
 from warehouse.web.forms import TimeInput, accepted, posted
 from warehouse.workforce.changes import save_site
 
 
-class SettingsForm(forms.ModelForm):
+class SettingsForm(EditForm, forms.ModelForm):
     timezone = forms.ChoiceField(
         label="Time zone", choices=lambda: [("", ""), *((zone, zone) for zone in time_zones())]
     )
@@ -44,6 +45,7 @@ def site_list(request: HttpRequest) -> HttpResponse:
     return render(request, "sites/list.html", {"sites": sites_of(request.user), "form": form})
 
 
+@edit_page
 def site_settings(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     # A copy, so that refused values do not show in the rest of the page.
     form = SettingsForm(posted(request), instance=Site.objects.get(pk=viewer.site.pk))

@@ -1,5 +1,9 @@
 from collections.abc import Callable
+from typing import Any
+from urllib.parse import urlsplit
 
+from django.contrib.auth.middleware import LoginRequiredMiddleware
+from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
 
 # Plotly styles its charts inline, and saves them through blob addresses.
@@ -21,3 +25,13 @@ def guarded(respond: View) -> View:
         return response
 
     return middleware
+
+
+class LoginRequired(LoginRequiredMiddleware):
+    """When a script asks for part of a page, the whole window goes to the login page, and comes back afterwards."""
+
+    def handle_no_permission(self, request: HttpRequest, view_func: Any) -> Any:
+        if "HX-Request" not in request.headers:
+            return super().handle_no_permission(request, view_func)
+        page = urlsplit(request.headers.get("HX-Current-URL", "/"))._replace(scheme="", netloc="").geturl()
+        return HttpResponse(status=401, headers={"HX-Redirect": redirect_to_login(page).url})

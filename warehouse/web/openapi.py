@@ -3,7 +3,11 @@
 from typing import Any
 
 from drf_spectacular.openapi import AutoSchema
+from drf_spectacular.utils import OpenApiParameter
 from rest_framework import serializers
+from rest_framework.permissions import SAFE_METHODS
+
+from warehouse.web.idempotency import HEADER
 
 
 class ErrorDetail(serializers.Serializer):
@@ -18,6 +22,13 @@ class Error(serializers.Serializer):
 
 
 class Description(AutoSchema):
+    def get_override_parameters(self) -> Any:
+        if self.method in SAFE_METHODS:
+            return super().get_override_parameters()
+        about = "Any unique text. For 24 hours, a repeat with the same key gets the first answer, and does nothing."
+        key = OpenApiParameter(HEADER, str, OpenApiParameter.HEADER, description=about)
+        return [*super().get_override_parameters(), key]
+
     def _get_response_bodies(self, direction: Any = "response") -> Any:
         refused = {"application/json": {"schema": self.resolve_serializer(Error(), direction).ref}}
         return super()._get_response_bodies(direction) | {"4XX": {"description": "Refused.", "content": refused}}

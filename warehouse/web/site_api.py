@@ -15,6 +15,7 @@ from rest_framework.viewsets import GenericViewSet
 from warehouse.audit.recording import record
 from warehouse.sites.access import ADMINS, STAFF, Viewer, viewer_for
 from warehouse.spelling import spelled
+from warehouse.web.editing import locked
 from warehouse.workforce.models import JobRole, Team, Worker
 
 
@@ -33,6 +34,13 @@ class SiteViewSet(GenericViewSet):
     def dispatch(self, *args: Any, **kwargs: Any) -> Any:
         with timezone.override(None):  # so that the site's zone ends with the request
             return super().dispatch(*args, **kwargs)
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        if self.action in ("update", "partial_update"):
+            # Otherwise the fields that were not given could overwrite a change that came in between.
+            method = str(request.method).lower()
+            setattr(self, method, locked(self.viewer.site)(getattr(self, method)))
 
     def check_permissions(self, request: Request) -> None:
         super().check_permissions(request)

@@ -1,0 +1,46 @@
+"""Fills in a page's form and sends it, as a browser would."""
+
+from html.parser import HTMLParser
+
+
+class _Forms(HTMLParser):
+    def __init__(self):
+        super().__init__()
+        self.forms, self._fields, self._menu, self._text = [], {}, None, None
+
+    def handle_starttag(self, tag, attrs):
+        attrs = dict(attrs)
+        name = None if "disabled" in attrs else attrs.get("name")
+        if tag == "form":
+            self._fields = {}
+            self.forms.append(self._fields)
+        elif tag == "input" and name and attrs.get("type") != "file":
+            values = self._fields.setdefault(name, [])
+            if attrs.get("type") not in ("checkbox", "radio"):
+                values.append(attrs.get("value", ""))
+            elif "checked" in attrs:
+                values.append(attrs.get("value", "on"))
+        elif tag == "select" and name:
+            self._menu = self._fields.setdefault(name, [])
+            self._chosen = len(self._menu)
+        elif tag == "option" and self._menu is not None and ("selected" in attrs or len(self._menu) == self._chosen):
+            self._menu[self._chosen :] = [attrs.get("value", "")]
+        elif tag == "textarea" and name:
+            self._text = self._fields[name] = [""]
+
+    def handle_data(self, data):
+        if self._text is not None:
+            self._text[0] = data.removeprefix("\n")
+
+    def handle_endtag(self, tag):
+        if tag in ("select", "textarea"):
+            self._menu = self._text = None
+        elif tag == "form":
+            self._fields = {}
+
+
+def fields_of(response, having):
+    """What the page's first form with a field of that name would send, if nobody touched it."""
+    parser = _Forms()
+    parser.feed(response.content.decode())
+    return next(form for form in parser.forms if having in form)
