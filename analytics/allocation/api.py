@@ -21,6 +21,7 @@ from analytics.workload.selection import Selection
 from warehouse.jobs.models import Job
 from warehouse.periods import from_ms
 from warehouse.sites.access import MANAGERS
+from warehouse.web.public_ids import ByPublicId, OwnPublicId
 from warehouse.web.table_api import Downloadable, TableViewSet, table_of
 
 
@@ -121,7 +122,7 @@ class JobShares(OfJobs):
                 f"{key}_s": values["status_seconds"].get(key, 0.0) for key in TIMED
             }
 
-        return self.table("Jobs", share_values(shares), as_row=as_row)
+        return self.table("Jobs", share_values(self.viewer.site.in_public_order(shares)), as_row=as_row)
 
 
 class BinRow(fields.Serializer):
@@ -157,6 +158,7 @@ class JobLine(fields.Serializer):
 
 
 class JobSerializer(fields.ModelSerializer):
+    id = OwnPublicId()
     worker = fields.CharField(source="worker.shown_code", allow_null=True)
     user = fields.SerializerMethodField(help_text="What the WMS calls the worker. Empty where the site has pseudonyms.")
     lines = JobLine(many=True)
@@ -196,7 +198,7 @@ class JobRoutes(fields.Serializer):
 
 
 @extend_schema_view(list=extend_schema(parameters=FILTERS[:-1]))
-class Jobs(Downloadable):
+class Jobs(ByPublicId, Downloadable):
     """Done and open jobs, as they were uploaded. `job-shares/` has what was measured in them."""
 
     model, serializer_class, filterset_class = Job, JobSerializer, JobFilter
@@ -212,6 +214,9 @@ class Jobs(Downloadable):
             jobs = jobs.filter(pk__in=JobShare.objects.filter(shift__in=chosen.shifts()).values("job"))
         return jobs
 
+    def filter_queryset(self, jobs: QuerySet[Any]) -> QuerySet[Any]:
+        return self.viewer.site.in_public_order(super().filter_queryset(jobs))
+
     @extend_schema(responses=JobRoutes)
     @action(detail=True)
     def routes(self, request: Request, code: str, pk: str) -> Response:
@@ -219,7 +224,7 @@ class Jobs(Downloadable):
         found: dict[str, Any] = {
             "why_not": view.why_not,
             "floor": view.floor and view.floor.code,
-            "batch": [job.pk for job in view.others],
+            "batch": [self.viewer.site.public_id("job", job.pk) for job in view.others],
         }
         found |= {"stops": [stop[0] for stop in view.stops], "best_order": [], "given_m": None, "best_m": None}
         if view.routes:

@@ -38,6 +38,8 @@ SUMS = tuple(field.name for field in Sums._meta.fields if field.name != "site")
 class JobShare(Sums):
     """A job's part of a shift. The one without a job is what lies between jobs, breaks included."""
 
+    PUBLIC_ORDER = ("shift__start", "shift__worker__shown_code", "id")
+
     shift = models.ForeignKey(Shift, models.CASCADE, related_name="shares")
     job = models.ForeignKey(Job, models.CASCADE, null=True, blank=True, related_name="shares")
     zone = models.CharField(max_length=100, blank=True)
@@ -135,6 +137,8 @@ class Plan(models.Model):
 class Seat(models.Model):
     """A worker in a plan."""
 
+    PUBLIC_ORDER = ("worker__shown_code",)
+
     plan = models.ForeignKey(Plan, models.CASCADE, related_name="seats")
     worker = models.ForeignKey(Worker, models.CASCADE, related_name="+")
     hours = models.FloatField()
@@ -149,6 +153,8 @@ class Seat(models.Model):
 
 class PlannedJob(models.Model):
     """By its code, since a job's row is replaced once it is done."""
+
+    PUBLIC_ORDER = ("code",)
 
     plan = models.ForeignKey(Plan, models.CASCADE, related_name="jobs")
     code = models.CharField(max_length=100)

@@ -77,13 +77,14 @@ def job_list(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     day = next((each for each in days if each.isoformat() == request.GET.get("day")), days[-1] if days else None)
     shares = viewer.sees(JobShare).filter(shift__in=shifts.filter(date__in=[day] if day else [], work__lines__gt=0))
     if request.GET.get("sort") == "excess":
-        shares = shares.filter(routed_jobs=1).order_by(F("best_mm") - F("routed_travel_mm"), "id")
+        shares = shares.filter(routed_jobs=1).order_by(F("best_mm") - F("routed_travel_mm"), *JobShare.PUBLIC_ORDER)
     else:
-        shares = shares.order_by("shift__start", "shift", F("job").asc(nulls_last=True))
+        shares = shares.order_by("shift__start", "shift__worker__shown_code", F("job__end").asc(nulls_last=True), "id")
     page = Paginator(share_values(shares), PER_PAGE).get_page(request.GET.get("page"))
     context |= {"days": days, "day": day, "page": page, "rows": [share_row(viewer.site, values) for values in page]}
     if code := searched(request):
-        context["found"] = viewer.sees(Job).filter(code=code).select_related("worker").order_by("-id")[:LISTED]
+        found = viewer.sees(Job).filter(code=code).select_related("worker")
+        context["found"] = found.order_by(*Job.PUBLIC_ORDER).reverse()[:LISTED]
     return render(
         request, "allocation/jobs.html", context | {"code": code, "open": viewer.sees(Job).filter(end=None).count()}
     )

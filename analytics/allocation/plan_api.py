@@ -104,7 +104,8 @@ class Plans(mixins.DestroyModelMixin, Readable, TableViewSet):
     @action(detail=True, renderer_classes=TableViewSet.renderer_classes)
     def jobs(self, request: Request, code: str, pk: str) -> HttpResponseBase:
         plan = self.get_object()
-        return self.table(f"Plan {plan.pk}", job_rows(self.viewer, plan, plan.jobs.all()), PlannedRow)
+        jobs = plan.site.in_public_order(plan.jobs.all())
+        return self.table(f"Plan {plan.pk}", job_rows(self.viewer, plan, jobs), PlannedRow)
 
     @extend_schema(request=Moves)
     @action(detail=True, methods=["post"])

@@ -40,15 +40,16 @@ class PlanForm(forms.Form):
         self.fields["most"].label = f"Most for one worker ({'mi' if site.units == Site.Units.MILES else 'km'})"
         named = [(name, f"{name} ({count:,})") for name, count in types if name]
         self.fields["type"].choices = [("", f"All open jobs ({sum(count for _, count in types):,})"), *named]  # type: ignore[attr-defined]
+        names = {each.worker: f"hours_{site.public_id('worker', each.worker.pk)}" for each in crew}
         for each in crew:
-            self.fields[f"hours_{each.worker.pk}"] = forms.FloatField(
+            self.fields[names[each.worker]] = forms.FloatField(
                 label=str(each.worker),
                 required=False,
                 min_value=0,
                 max_value=planning.MAX_HOURS,
                 initial=each.hours * each.usually_does_jobs,
             )
-        self.hours = {each.worker: self[f"hours_{each.worker.pk}"] for each in crew}
+        self.hours = {worker: self[name] for worker, name in names.items()}
 
 
 def plans(request: HttpRequest, viewer: Viewer) -> HttpResponse:
@@ -95,7 +96,7 @@ def plan(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
             if approving:
                 planning.approve(record, request.user)
         return redirect(request.get_full_path())
-    loads, jobs, whose = loads_of(record), record.jobs.all(), request.GET.get("worker")
+    loads, jobs, whose = loads_of(record), viewer.site.in_public_order(record.jobs.all()), request.GET.get("worker")
     left = jobs.filter(seat=None)
     if whose is not None:
         jobs = jobs.filter(seat__worker__shown_code=whose.replace("\0", "")) if whose else left

@@ -11,6 +11,13 @@ from warehouse.workforce.models import Alias
 from warehouse.workforce.naming import held
 
 
+def _compared_seats(plan: Plan) -> dict[int, int]:
+    """The seat that is shown for each stored `before`. A round robin goes by the order in which seats are listed."""
+    stored = plan.seats.values_list("pk", flat=True)
+    shown = plan.site.in_public_order(stored) if plan.compared_with == "round_robin" else stored
+    return dict(zip(stored, shown, strict=True))
+
+
 def loads_of(plan: Plan) -> list[Row]:
     """Each worker's predicted load, and with `before_`, what it is compared with."""
     sums = {"jobs": Count("id"), "distance_m": Sum("distance_m"), "seconds": Sum("seconds")}
@@ -19,8 +26,9 @@ def loads_of(plan: Plan) -> list[Row]:
         prefix: {row[field]: row for row in plan.jobs.order_by().values(field).annotate(**aggregates)}
         for prefix, field in (("", "seat"), ("before_", "before"))
     }
+    found["before_"] = {new: found["before_"].get(old, {}) for old, new in _compared_seats(plan).items()}
     rows = []
-    for seat in plan.seats.select_related("worker"):
+    for seat in plan.site.in_public_order(plan.seats.select_related("worker")):
         row: Row = {
             "worker": seat.worker.shown_code,
             "worker_name": str(seat.worker),
@@ -51,9 +59,9 @@ def job_rows(viewer: Viewer, plan: Plan, jobs: QuerySet[PlannedJob]) -> list[Row
         if period & day and viewer.sees_names
     }
     workers = {seat.pk: seat.worker for seat in plan.seats.select_related("worker")}
-    rows = []
+    compared, rows = _compared_seats(plan), []
     for job in jobs:
-        worker, before = workers.get(job.seat_id or 0), workers.get(job.before_id or 0)
+        worker, before = workers.get(job.seat_id or 0), workers.get(compared.get(job.before_id or 0, 0))
         who = (
             {"worker": worker.shown_code, "worker_name": str(worker), "wms_user": users.get(worker.pk)}
             if worker

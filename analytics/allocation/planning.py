@@ -65,7 +65,10 @@ def open_jobs(viewer: Viewer, day: date) -> QuerySet[Job]:
 
 def propose(viewer: Viewer, plan: Plan, hours: Mapping[Worker, float], job_type: str = "") -> Plan:
     """`plan` is unsaved, and has its date and settings."""
-    crew, waiting = [worker for worker in hours if hours[worker] > 0], open_jobs(viewer, plan.date)
+    crew, waiting = (
+        [worker for worker in hours if hours[worker] > 0],
+        viewer.site.in_public_order(open_jobs(viewer, plan.date)),
+    )
     jobs = list((waiting.filter(type__iexact=job_type) if job_type else waiting)[: MAX_JOBS + 1])
     if not crew:
         raise ValidationError("Nobody has hours in this plan. Choose a shift that has workers, or give their hours.")
@@ -110,7 +113,8 @@ def propose(viewer: Viewer, plan: Plan, hours: Mapping[Worker, float], job_type:
 
 def _recent_loads(viewer: Viewer, day: date) -> dict[int, float | None]:
     shifts = viewer.sees(Shift).filter(date__gte=day - timedelta(days=RECENT_DAYS), date__lt=day)
-    return {row["worker_id"]: row["m_per_hour"] for row in Report(viewer.site, shifts, "worker")}
+    rows = Report(viewer.site, shifts, "worker")
+    return {viewer.site.pk_of("worker", row["worker_id"]): row["m_per_hour"] for row in rows}
 
 
 def _foreseen(viewer: Viewer, jobs: Sequence[Job]) -> Foreseen:

@@ -146,12 +146,15 @@ def share_row(site: Site, values: Row) -> Row:
     seconds = values["status_seconds"]
     return {
         **{
-            "shift": values["shift"],
+            "shift": site.public_id("shift", values["shift"]),
             "date": values["shift__date"],
             "worker": code,
             "worker_name": name,
         },
-        **{"job": values["job__code"], "job_id": values["job"], "type": values["job__type"], "zone": values["zone"]},
+        "job": values["job__code"],
+        "job_id": values["job"] and site.public_id("job", values["job"]),
+        "type": values["job__type"],
+        "zone": values["zone"],
         **{edge: (at := values[f"job__{edge}"]) and at.astimezone(site.zone) for edge in ("start", "end")},
         **{"lines": values["lines"], "batch": values["batch"], "seconds": round(sum(seconds.values()), 3)},
         **{

@@ -128,11 +128,8 @@ class FloorReport:
 
 def walks(shifts: QuerySet[Shift], floor_ids: Collection[int] | None = None) -> list[tuple[int, np.ndarray]]:
     """An even sample of these shifts' walks, each with its floor."""
-    ids = list(
-        shifts.filter(track__isnull=False, result__fixes__gt=0)
-        .order_by("start", "worker_id")
-        .values_list("pk", flat=True)
-    )
+    shifts = shifts.order_by(*Shift.PUBLIC_ORDER)
+    ids = list(shifts.filter(track__isnull=False, result__fixes__gt=0).values_list("pk", flat=True))
     found = []
     for _, series, track in with_tracks(shifts.filter(pk__in=_evenly(ids, SHIFTS_DRAWN))):
         walking = (series.status[::EVERY_STEPS] == Status.LONG_RANGE) & (track.floor > 0)

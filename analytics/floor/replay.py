@@ -17,7 +17,9 @@ MOST_PLACES = 40_000
 
 def replay_of(viewer: Viewer, shifts: QuerySet[Shift], period: Period) -> dict[str, Any]:
     """Every two seconds, or more seldom for many people. A place is null where it is not known, and on breaks."""
-    shifts = shifts.filter(overlapping(period), result__fixes__gt=0).order_by("start", "id")
+    shifts = viewer.site.in_public_order(
+        shifts.filter(overlapping(period), result__fixes__gt=0).order_by("start", "id")
+    )
     every_s = EVERY_S * (int(shifts.count() * period.length.total_seconds() / EVERY_S) // MOST_PLACES + 1)
     times_s, people = np.arange(0, period.length.total_seconds(), every_s), []
     codes = {pk: code for code, pk in viewer.site.floor_ids().items()}
@@ -30,10 +32,11 @@ def replay_of(viewer: Viewer, shifts: QuerySet[Shift], period: Period) -> dict[s
         within = samples.clip(0, len(status) - 1)
         track = Track.read(packed, len(status) * EVERY_STEPS, within)
         floors = track.floor * (within == samples)
+        shift = {"shift": viewer.site.public_id("shift", pk), "worker": code, "worker_name": name}
         for floor in sorted({*floors.tolist()} - {0}):
             columns = track.at_m.real, track.at_m.imag, status[within]
             x, y, now = (np.where(floors == floor, each, np.array(None)).tolist() for each in columns)
-            about = {"shift": pk, "worker": code, "worker_name": name, "floor": codes.get(floor, ""), "floor_id": floor}
+            about = shift | {"floor": codes.get(floor, ""), "floor_id": floor}
             people.append(about | {"x_m": x, "y_m": y, "status": now})
     keys = {int(status): status.key for status in Status}
     return {"start": period.start.astimezone(viewer.site.zone), "every_s": every_s, "statuses": keys, "people": people}

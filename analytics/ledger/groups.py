@@ -21,7 +21,10 @@ def named(site: Site, group_by: str, sums: Iterable[Row]) -> list[tuple[Row, Row
     names: dict[Any, Row]
     if group_by == "worker":
         workers = site.workers.order_by("shown_code").values_list("pk", "shown_code", "shown_name")
-        names = {pk: {"worker": code, "worker_name": name, "worker_id": pk} for pk, code, name in workers}
+        names = {
+            pk: {"worker": code, "worker_name": name, "worker_id": site.public_id("worker", pk)}
+            for pk, code, name in workers
+        }
     elif group_by in ("team", "role"):
         groups = (site.teams if group_by == "team" else site.roles).order_by("name").values_list("pk", "name")
         names = {pk: {group_by: name} for pk, name in (*groups, (None, None))}

@@ -1,4 +1,5 @@
 from django.http import FileResponse
+from django.shortcuts import get_object_or_404
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers
@@ -16,9 +17,14 @@ class WorkerData(mixins.DestroyModelMixin, SiteViewSet):
 
     model, serializer_class, readers = Worker, serializers.Serializer, OWNERS
 
+    def get_object(self) -> Worker:
+        """Under pseudonyms, a worker knows only the public id that their reports have."""
+        given = int(self.kwargs["pk"])
+        return get_object_or_404(self.get_queryset(), pk=self.viewer.site.pk_of("worker", given) or given)
+
     @extend_schema(responses={(200, "application/zip"): OpenApiTypes.BINARY})
     def retrieve(self, request: Request, code: str, pk: str) -> FileResponse:
-        return export_worker(request, self.viewer, int(pk))
+        return export_worker(request, self.viewer, self.get_object().pk)
 
     def perform_destroy(self, instance: Worker) -> None:
         erase(instance)

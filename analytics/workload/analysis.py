@@ -67,7 +67,9 @@ def analyse_shifts(lease: Lease, watch: Watcher) -> list[str]:
     A shift that fails is left stale, for the next run.
     """
     analyst, errors = _Analyst(lease.run.site), []
-    for shifts in batches(lease, stale(lease.run.site.shifts.order_by("-start", "id")), SHIFTS_AT_ONCE, watch):
+    # The order in which figures appear can be watched, so it must not be the roster's.
+    due = stale(lease.run.site.shifts.order_by("-start", "worker__shown_code"))
+    for shifts in batches(lease, due, SHIFTS_AT_ONCE, watch):
         measured = []
         # One query reads the revision and the site's settings, and the fixes are read after it.
         for shift in shifts.select_related("site", "worker", "role", *RECORDED):

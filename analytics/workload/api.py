@@ -20,6 +20,7 @@ from analytics.workload.timeline import with_timelines
 from warehouse.accounts.authentication import BearerToken, TokenAsPassword
 from warehouse.sites.access import MANAGERS, MEMBERS, READERS
 from warehouse.web.paging import Paging
+from warehouse.web.public_ids import ByPublicId
 from warehouse.web.site_api import SiteViewSet, valid
 from warehouse.web.table_api import Csv, TableViewSet, table_of
 from warehouse.workforce.models import Shift
@@ -89,7 +90,7 @@ class ShiftFeed(TableViewSet):
         return self.file("Shifts", "shifts", feed.COLUMNS, feed.feed_rows(self.viewer, shifts, since))
 
 
-class Shifts(ReportViewSet):
+class Shifts(ByPublicId, ReportViewSet):
     serializer_class = schema.ShiftRow
 
     @extend_schema(parameters=schema.FILTERS)

@@ -7,8 +7,10 @@ from typing import Any
 from django.db.models import F, Max, QuerySet
 
 from analytics.workload.models import MEASURED, TIMED
+from analytics.workload.report import shown_phone_version
 from analytics.workload.states import State, state_of
 from warehouse.sites.access import Viewer
+from warehouse.sites.models import Site
 from warehouse.workforce.models import DeletedShift, Shift
 
 TICK = timedelta(microseconds=1)  # SQLite compares times as text, in which 0.5 is less than 0.500
@@ -47,66 +49,66 @@ def feed_rows(viewer: Viewer, shifts: QuerySet[Shift], since: datetime | None) -
 
     Nothing that changes while this is read is in it, so the latest `updated_at` is safe to ask from next time.
     """
-    deleted = DeletedShift.objects.filter(site=viewer.site)
-    stamps = [rows.aggregate(last=Max("changed_at"))["last"] for rows in (viewer.site.shifts.all(), deleted)]
+    site = viewer.site
+    deleted = DeletedShift.objects.filter(site=site).order_by("public_id")
+    stamps = [rows.aggregate(last=Max("changed_at"))["last"] for rows in (site.shifts.all(), deleted)]
     if not any(stamps):
         return
-    within = {"changed_at__lt": max(filter(None, stamps)) + TICK} | ({"changed_at__gt": since - TICK} if since else {})
+    within = {"changed_at__lt": max(filter(None, stamps)) + TICK}
+    if since:
+        within["changed_at__gt"] = site.public_time(since) - TICK
     names = {
         "code": F("worker__shown_code"),
         "person": F("worker__shown_name"),
         "team_name": F("team__name"),
         "role_name": F("role__name"),
     }
-    values = (
-        shifts.filter(**within)
-        .order_by("id")
-        .values(
-            *("id", "changed_at", "revision", "worker_id", "employer", "date", "start", "end", "name", "basis"),
-            *(f"result__{name}" for name in RESULTS),
-            data=state_of(viewer.site),
-            **names,
-        )
+    values = site.in_public_order(shifts.filter(**within).order_by("id")).values(
+        *("id", "changed_at", "revision", "worker_id", "employer", "date", "start", "end", "name", "basis"),
+        *(f"result__{name}" for name in RESULTS),
+        data=state_of(site),
+        **names,
     )
-    zone = viewer.site.zone
     for row in values.iterator():
-        yield _cells(row, zone)
+        yield _cells(site, row)
     for shift_id, changed_at in (
-        deleted.filter(**within).values_list("shift_id", "changed_at").iterator() if since else ()
+        deleted.filter(**within).values_list("public_id", "changed_at").iterator() if since else ()
     ):
-        yield [shift_id, 1, _stamp(changed_at), "final", *[None] * (len(COLUMNS) - 4)]
+        yield [shift_id, 1, _stamp(site, changed_at), "final", *[None] * (len(COLUMNS) - 4)]
 
 
-def _stamp(changed_at: datetime) -> str:
+def _stamp(site: Site, changed_at: datetime) -> str:
     """With a Z, which needs no escaping in an address."""
-    return f"{changed_at.astimezone(UTC):%Y-%m-%dT%H:%M:%S.%f}Z"
+    return f"{site.public_time(changed_at).astimezone(UTC):%Y-%m-%dT%H:%M:%S.%f}Z"
 
 
-def _cells(row: dict[str, Any], zone: Any) -> list[Any]:
+def _cells(site: Site, row: dict[str, Any]) -> list[Any]:
     result = {name: row[f"result__{name}"] for name in RESULTS}
     data = State.NO_DATA if row["data"] == State.UPCOMING else row["data"]  # which only time tells apart
     measured, ranked = data not in (State.NO_DATA, State.PENDING), data == State.COMPLETE
     distance_m, on_duty_s = (result["distance_mm"] or 0) / 1000, result["on_duty_s"] or 0
+    phone_version = shown_phone_version(site, result["phone_version"] or "")
     errors = (
         (result["shared_error_m"], result["independent_error_m"] ** 2, result["unobserved_m"])
         if measured
         else (0, 0, 0)
     )
     return [
-        *(row["id"], 0, _stamp(row["changed_at"])),
+        *(site.public_id("shift", row["id"]), 0, _stamp(site, row["changed_at"])),
         "final" if result["final"] and result["revision"] == row["revision"] else "provisional",
-        *(row["worker_id"], row["code"], row["person"], row["team_name"], row["role_name"]),
+        site.public_id("worker", row["worker_id"]),
+        *(row["code"], row["person"], row["team_name"], row["role_name"]),
         *(
             row["employer"],
             row["date"],
-            row["start"].astimezone(zone),
-            row["end"].astimezone(zone),
+            row["start"].astimezone(site.zone),
+            row["end"].astimezone(site.zone),
             row["name"],
             row["basis"],
         ),
         data,
         *(
-            (result["source"], result["model__version"], result["phone_version"], int(result["reliable"]))
+            (result["source"], result["model__version"], phone_version, int(result["reliable"]))
             if measured
             else [None] * 4
         ),

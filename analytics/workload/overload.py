@@ -61,7 +61,7 @@ def overloaded(viewer: Viewer, chosen: Ledger, first: date, last: date) -> list[
     earlier_m = {row["worker_id"]: _mean_m(row) for row in earlier.to_dicts()}
     comparison, rows = Comparison(viewer, around.filter(day.is_between(first, last))), []
     for keys, sums in named(site, "worker", own.to_dicts()):
-        weeks_mm, then_m = long_weeks.get(pk := keys["worker_id"], []), earlier_m.get(pk)
+        weeks_mm, then_m = long_weeks.get(pk := sums["worker_id"], []), earlier_m.get(pk)
         mean_m, most_mm = _mean_m(sums), sums["most_mm"] * bool(sums["over"])
         if sums["over"] or weeks_mm:
             rows.append(

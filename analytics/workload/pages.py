@@ -18,6 +18,7 @@ from analytics.workload.overload import Comparison, by_day, overloaded
 from analytics.workload.page_filters import selected
 from analytics.workload.report import Report
 from analytics.workload.team_totals import TeamReport
+from analytics.workload.timeline import series_of
 from mlcore.statuses import USUAL
 from warehouse.sites.access import MANAGERS, Viewer
 from warehouse.traces.blocks import DamagedBlock
@@ -56,7 +57,7 @@ def _link(viewer: Viewer, row: Row, query: str) -> str:
 
 def overview(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if viewer.worker_id:
-        return redirect("worker", viewer.site.code, viewer.worker_id)
+        return redirect("worker", viewer.site.code, viewer.public_worker_id)
     site, (ledger, context) = viewer.site, selected(request, viewer)
     if viewer.totals_only:
         return _teams(request, ledger, context)
@@ -115,9 +116,10 @@ def _overload(viewer: Viewer, ledger: Ledger, chosen: dict[str, Any]) -> dict[st
         return limits
     rows = overloaded(viewer, ledger, chosen["from"], chosen["to"])
     shown, first = rows[:OVERLOADED], min(chosen["from"], chosen["to"] - timedelta(days=TREND_DAYS - 1))
-    days = by_day(viewer, [row["worker_id"] for row in shown], first, chosen["to"])
+    pks = [viewer.site.pk_of("worker", row["worker_id"]) for row in shown]
+    days = by_day(viewer, pks, first, chosen["to"])
     return limits | {
-        "overloaded": [row | {"trend": totals.sparkline(days[row["worker_id"]], most_m)} for row in shown],
+        "overloaded": [row | {"trend": totals.sparkline(days[pk], most_m)} for row, pk in zip(shown, pks, strict=True)],
         "overloaded_count": len(rows),
     }
 
@@ -135,7 +137,7 @@ def worker(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     if with_data and not viewer.worker_id:
         comparison = Comparison.between(viewer, context["chosen"]["from"], context["chosen"]["to"])
         context |= {"reasons": comparison.reasons(pk), "compared": comparison.of(pk)}
-    if shown and (series := viewer.sees(ShiftSeries).filter(pk=shown["id"]).first()):
+    if shown and (series := viewer.sees(ShiftSeries).filter(pk=site.pk_of("shift", shown["id"])).first()):
         context |= {"timeline": timeline_charts.shift_timeline(site, series), "at": focus.get("at")}
     return render(request, "workload/worker.html", context)
 
@@ -169,7 +171,7 @@ def timelines(request: HttpRequest, viewer: Viewer) -> HttpResponse:
             request.GET.get("page")
         )
         rows: list[Row] = list(page)
-        stored = viewer.sees(ShiftSeries).defer("steps").in_bulk([row["id"] for row in rows])
+        stored = series_of(viewer.sees(ShiftSeries).defer("steps"), site, rows)
         charts = []
         for name in dict.fromkeys(row["shift"] for row in rows):
             crew = [row for row in rows if row["shift"] == name]

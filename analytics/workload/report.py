@@ -36,7 +36,7 @@ GROUPS = ("shift", "worker", "team", "role", "employer", "day", "week")
 
 
 class Report:
-    """Rows that are fetched as they are sliced or iterated. Times are the site's."""
+    """Rows that are fetched as they are sliced or iterated. Times are the site's, and ids are public ones."""
 
     def __init__(self, site: Site, shifts: QuerySet[Shift], group_by: str = "shift") -> None:
         self.site, self.shifts, self.group_by = site, shifts, group_by
@@ -88,10 +88,11 @@ class Report:
         has_data = values["state"] in WITH_DATA
         by_tag = has_data and values["source"] != Source.PHONE
         analysed = values["revision_read"] is not None
+        phone_version = shown_phone_version(self.site, values["phone_version"] or "")
         return {
             "worker": values["worker__shown_code"],
             "worker_name": values["worker__shown_name"],
-            "worker_id": values["worker_id"],
+            "worker_id": self.site.public_id("worker", values["worker_id"]),
             "team": values["team__name"],
             "role": values["role__name"],
             "employer": values["employer"],
@@ -113,9 +114,9 @@ class Report:
             "stale": values["revision_read"] != values["revision"],
             "basis": values["basis"],
             "source": values["source"],
-            "model": values["phone_version"] if values["source"] == Source.PHONE else values["model"],
-            "phone_model": values["phone_version"] or None,
-            "id": values["id"],
+            "model": phone_version if values["source"] == Source.PHONE else values["model"],
+            "phone_model": phone_version or None,
+            "id": self.site.public_id("shift", values["id"]),
         }
 
     def _group_figures(self, values: Row) -> Row:
@@ -168,6 +169,11 @@ def _sums() -> dict[str, pl.Expr]:
         "ranked_mm": (pl.col("distance_mm") * (state == State.COMPLETE.value)).sum(),
         "ranked_s": (pl.col("on_duty_s") * (state == State.COMPLETE.value)).sum(),
     }
+
+
+def shown_phone_version(site: Site, version: str) -> str:
+    """Under pseudonyms, only the method, since the checksum of a personal model identifies its owner."""
+    return version.rpartition("-")[0] if site.has_pseudonyms else version
 
 
 def m_per_hour(distance_mm: int | None, seconds: float | None) -> float | None:

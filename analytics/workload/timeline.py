@@ -2,15 +2,24 @@
 
 from datetime import timedelta
 
+from django.db.models import QuerySet
+
 from analytics.ledger.groups import Row
 from analytics.workload.models import ShiftSeries
 from mlcore.distance.timeline import bouts
 from warehouse.sites.access import Viewer
+from warehouse.sites.models import Site
+
+
+def series_of(stored: QuerySet[ShiftSeries], site: Site, shifts: list[Row]) -> dict[int, ShiftSeries]:
+    """The series of these report rows, by the rows' ids."""
+    ids = {site.pk_of("shift", shift["id"]): shift["id"] for shift in shifts}
+    return {ids[pk]: series for pk, series in stored.in_bulk(ids).items()}
 
 
 def with_timelines(viewer: Viewer, shifts: list[Row]) -> list[Row]:
     """Report rows, each with its `timeline`, which is empty until the shift is analysed."""
-    stored = viewer.sees(ShiftSeries).in_bulk([shift["id"] for shift in shifts])
+    stored = series_of(viewer.sees(ShiftSeries), viewer.site, shifts)
     return [
         shift | {"timeline": _timeline(viewer, stored[shift["id"]]) if shift["id"] in stored else []}
         for shift in shifts

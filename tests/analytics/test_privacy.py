@@ -197,5 +197,5 @@ def test_pseudonyms_change_workers_ids_and_no_figure_and_are_logged(depot, admin
     depot.site.shifts.outdate()
     assert list(depot.distances().values()) == before
     depot.roster("New,2026-03-03 08:00,2026-03-03 08:01,T2,,")
-    assert min(depot.site.workers.values_list("pk", flat=True)) > 10**9
+    assert depot.site.workers.get(code="ID-A").pk == ids["workers"] and depot.site.workers.get(code="New").pseudonym
     assert logged_in("north-worker").get(f"{SITE}/", follow=True).context["total"]["shifts"] == 1

@@ -9,6 +9,7 @@ from django.test import Client
 from tests.depot import Depot
 from tests.furnished import addresses, furnish
 from warehouse.accounts.models import Token, User
+from warehouse.sites.public_ids import KINDS
 from warehouse.workforce.changes import save_site
 from warehouse.workforce.models import Worker
 
@@ -119,7 +120,8 @@ def test_no_address_names_a_worker_to_a_manager_once_the_site_hides_names(depot,
     save_site(depot.site)
     client.force_login(User.objects.get(username="north-manager"))
     shown = b""
-    for address in addresses(ids):
+    public = ids | {word: depot.site.public_id(kind, ids[word]) for word, kind in KINDS.items()}
+    for address in {*addresses(ids), *addresses(public)}:
         for query in (
             "",
             "?format=csv",

@@ -13,6 +13,7 @@ from django.utils.http import urlencode
 from warehouse.audit.models import Entry
 from warehouse.sites.access import Viewer
 from warehouse.sites.models import PRIVACY, Site
+from warehouse.sites.public_ids import KINDS
 
 logger = logging.getLogger(__name__)
 
@@ -75,8 +76,10 @@ def record(viewer: Viewer, request: Any, response: HttpResponseBase) -> None:
 
 def _subject(viewer: Viewer, request: Any) -> int | None:
     workers, pk = viewer.site.workers.values_list("pk", flat=True), request.resolver_match.kwargs.get("pk")
-    if pk and (lookup := ABOUT.get(request.path.partition(f"/{pk}/")[0].rpartition("/")[2])):
-        return workers.filter(**{lookup: pk}).first()
+    word = request.path.partition(f"/{pk}/")[0].rpartition("/")[2]
+    if pk and word in ABOUT:
+        behind = viewer.site.pk_of(KINDS[word], int(pk)) if word in KINDS else 0
+        return workers.filter(**{ABOUT[word]: behind or pk}).first()
     return (
         workers.filter(shown_code=code).first() if (code := request.GET.get("worker", "").replace("\0", "")) else None
     )

@@ -56,6 +56,7 @@ class Job(models.Model):
     """The lines of a job that one person did at one go, or those that are still open, which have no `end`."""
 
     WORKER = "worker"
+    PUBLIC_ORDER = ("end", "code", "worker__shown_code", "id")
 
     site = models.ForeignKey(Site, models.CASCADE, related_name="jobs", db_index=False)
     code = models.CharField(max_length=100)

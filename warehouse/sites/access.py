@@ -43,6 +43,10 @@ class Viewer:
         return self.role == Role.ADMIN
 
     @property
+    def public_worker_id(self) -> int | None:
+        return self.worker_id and self.site.public_id("worker", self.worker_id)
+
+    @property
     def sees_everyone(self) -> bool:
         return self.role in STAFF and self.team_ids is None
 

@@ -1,7 +1,8 @@
 import zoneinfo
 from collections.abc import Collection
-from datetime import date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from functools import cache
+from typing import TypeVar
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
@@ -9,7 +10,10 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
 from warehouse.periods import Period
+from warehouse.sites import public_ids
 from warehouse.spelling import is_taken
+
+Rows = TypeVar("Rows", bound=models.QuerySet)
 
 SETTINGS = [
     "name",
@@ -98,6 +102,9 @@ class Site(models.Model):
     keep_timelines_days = _days("timelines", "Also single jobs.")
     keep_totals_days = _days("totals", "Also rosters and the access log.")
     retention_chosen = models.BooleanField(default=False)
+    id_key = models.CharField(
+        max_length=32, default=public_ids.new_key, editable=False, help_text="The secret behind its public ids."
+    )
     layout_revision = models.PositiveIntegerField(
         default=0, help_text="Rises with every change to zones, aisles or bins."
     )
@@ -139,6 +146,22 @@ class Site(models.Model):
     @property
     def has_pseudonyms(self) -> bool:
         return self.shows == self.Shows.PSEUDONYMS
+
+    def public_id(self, kind: public_ids.Kind, pk: int) -> int:
+        """The id that a record has wherever a manager can see it."""
+        return public_ids.encode(self.id_key, kind, pk) if self.has_pseudonyms else pk
+
+    def pk_of(self, kind: public_ids.Kind, public_id: int) -> int:
+        """The primary key behind a public id. No record has the one that a wrong id gives."""
+        return public_ids.decode(self.id_key, kind, public_id) if self.has_pseudonyms else public_id
+
+    def in_public_order(self, rows: Rows) -> Rows:
+        """Under pseudonyms, sorts rows by their model's `PUBLIC_ORDER`, since ids and codes follow the staff list."""
+        return rows.order_by(*rows.model.PUBLIC_ORDER) if self.has_pseudonyms else rows
+
+    def public_time(self, instant: datetime) -> datetime:
+        """Under pseudonyms, only the hour of a change, since records are often changed in a file's order."""
+        return instant.astimezone(UTC).replace(minute=0, second=0, microsecond=0) if self.has_pseudonyms else instant
 
     def local_date(self, instant: datetime) -> date:
         return instant.astimezone(self.zone).date()

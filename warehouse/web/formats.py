@@ -1,11 +1,19 @@
 """Template filters."""
 
+from typing import Any
+
 from django import template
 
+from warehouse.sites.models import Site
 from warehouse.units import DASH, distance_text
 
 register = template.Library()
 register.filter("distance", distance_text)
+
+
+@register.filter
+def public_id(record: Any, site: Site) -> int:
+    return site.public_id(record._meta.model_name, record.pk)
 
 
 @register.filter

@@ -11,21 +11,31 @@ from django.utils import timezone
 
 from warehouse.audit.recording import record
 from warehouse.sites.access import viewer_for
+from warehouse.sites.models import Role
+from warehouse.sites.public_ids import KINDS, Kind
 
 Page = Callable[..., HttpResponseBase]
 
 
 def open_to(roles: Collection[str], pages: dict[str, Page]) -> list[URLPattern]:
     """`pages` is by route. Each is named after its function."""
-    return [path(route, _view(page, roles), name=page.__name__) for route, page in pages.items()]
+    return [path(route, _view(page, roles, _kind(route, roles)), name=page.__name__) for route, page in pages.items()]
 
 
-def _view(page: Page, roles: Collection[str]) -> Page:
+def _kind(route: str, roles: Collection[str]) -> Kind | None:
+    """What the public id in a route is of. Pages that are closed to managers have primary keys there."""
+    word, has_id, _ = route.partition("/<int:pk>")
+    return KINDS.get(word) if has_id and Role.MANAGER in roles else None
+
+
+def _view(page: Page, roles: Collection[str], kind: Kind | None) -> Page:
     @wraps(page)
     def view(request: HttpRequest, code: str, **arguments: Any) -> HttpResponseBase:
         viewer = request.viewer = viewer_for(request.user, code)  # type: ignore[attr-defined]
         if not viewer.may(roles):
             raise PermissionDenied
+        if kind:
+            arguments["pk"] = viewer.site.pk_of(kind, arguments["pk"])
         with timezone.override(viewer.site.zone):
             response = page(request, viewer, **arguments)
         record(viewer, request, response)

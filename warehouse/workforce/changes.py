@@ -45,7 +45,7 @@ def save_site(site: Site) -> None:
             raise ValidationError({"timezone": message})
         site.save(update_fields=[*SETTINGS, *PRIVACY, "retention_chosen"])
         if before.has_pseudonyms != site.has_pseudonyms:
-            follow_setting(site)
+            follow_setting(before, site)
         if before.only_assigned_tags != site.only_assigned_tags:
             settle_stand_ins(site)
             request_analysis(site, "Other tags count")

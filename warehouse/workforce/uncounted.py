@@ -95,7 +95,12 @@ def uncounted(viewer: Viewer, first: date, last: date) -> list[Uncounted]:
         for each in found
         if (each.shift.pk in seen if each.shift else viewer.sees_tags)
     ]
-    return sorted(found, key=lambda each: (each.period, str(each.tag)), reverse=True)
+
+    def order(each: Uncounted) -> tuple[Period, str]:
+        # Tags are often handed out in the order of the staff list.
+        return each.period, each.shift.worker.shown_code if each.shift and site.has_pseudonyms else str(each.tag)
+
+    return sorted(found, key=order, reverse=True)
 
 
 class _Crew:
@@ -169,7 +174,8 @@ class _Crew:
         fits = [list(self._fitting(each.period)) for each in unclaimed]
         wanted: dict[Stint, list[Period]] = defaultdict(list)
         for each, own in zip(unclaimed, fits, strict=True):
-            each.candidates = [self._workers[shift.worker_id] for _, shift in sorted(own, key=lambda fit: -fit[0])]
+            best = sorted(own, key=lambda fit: (-fit[0], self._workers[fit[1].worker_id].shown_code))
+            each.candidates = [self._workers[shift.worker_id] for _, shift in best]
             for _, shift in own:
                 wanted[shift].append(each.period)
         for each, own in zip(unclaimed, fits, strict=True):

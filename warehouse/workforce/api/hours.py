@@ -14,6 +14,7 @@ from warehouse.periods import Period
 from warehouse.sites.access import STAFF, STAFF_BY_NAME
 from warehouse.traces.models import Tag
 from warehouse.web.forms import cleaned
+from warehouse.web.public_ids import ByPublicId, OwnPublicId, RecordByPublicId
 from warehouse.web.site_api import Editable, Readable, SiteRecord, SiteViewSet
 from warehouse.workforce import breaks, changes, corrections, uncounted
 from warehouse.workforce.api.people import PlacedSerializer
@@ -48,9 +49,16 @@ class Breaks(serializers.CharField):
         return breaks.as_text(breaks.restored(value), self.context["view"].viewer.site.zone)
 
 
+class ChangeTime(serializers.DateTimeField):
+    def to_representation(self, value: Any) -> Any:
+        return super().to_representation(self.context["view"].viewer.site.public_time(value))
+
+
 class CorrectionSerializer(PlacedSerializer):
-    shift = SiteRecord(
-        "id", queryset=Shift.objects.all(), write_only=True, required=False, help_text="The one to correct."
+    id = OwnPublicId()
+    created_at = ChangeTime(read_only=True)
+    shift = RecordByPublicId(
+        queryset=Shift.objects.all(), write_only=True, required=False, help_text="The one to correct."
     )
     worker = SiteRecord("shown_code", queryset=Worker.objects.all(), required=False, help_text="To add a shift.")
     breaks = Breaks(required=False, allow_blank=True, max_length=200, help_text=breaks.HELP)
@@ -90,7 +98,7 @@ class CorrectionFilter(FilterSet):
     worker = CharFilter("worker__shown_code")
 
 
-class Corrections(mixins.CreateModelMixin, mixins.DestroyModelMixin, Readable):
+class Corrections(mixins.CreateModelMixin, mixins.DestroyModelMixin, ByPublicId, Readable):
     """Hours that count over rosters, patterns and activity. Deleting one brings back what it replaced."""
 
     model, serializer_class, writers = Correction, CorrectionSerializer, STAFF
@@ -98,6 +106,9 @@ class Corrections(mixins.CreateModelMixin, mixins.DestroyModelMixin, Readable):
 
     def get_queryset(self) -> QuerySet[Correction]:
         return super().get_queryset().select_related("worker", "team", "role")
+
+    def filter_queryset(self, rows: QuerySet[Any]) -> QuerySet[Any]:
+        return self.viewer.site.in_public_order(super().filter_queryset(rows))
 
     def perform_destroy(self, instance: Correction) -> None:
         corrections.withdraw(instance)
@@ -107,8 +118,8 @@ class Stretch(serializers.Serializer):
     tag = SiteRecord("code", queryset=Tag.objects.all(), allow_null=True, help_text="Null for a phone.")
     start = serializers.DateTimeField()
     end = serializers.DateTimeField()
-    shift = SiteRecord(
-        "id", queryset=Shift.objects.all(), required=False, allow_null=True, help_text="That it is overtime of."
+    shift = RecordByPublicId(
+        queryset=Shift.objects.all(), required=False, allow_null=True, help_text="That it is overtime of."
     )
     worker = SiteRecord(
         "shown_code", queryset=Worker.objects.all(), required=False, allow_null=True, help_text="The likely one."

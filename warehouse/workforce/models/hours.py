@@ -119,6 +119,7 @@ class Correction(Dated, Placed):
     """Hours that a manager entered. They count over any roster row, pattern or activity that they replace."""
 
     WORKER = "worker"
+    PUBLIC_ORDER = ("-start", "worker__shown_code", "id")
 
     site = models.ForeignKey(Site, models.CASCADE, related_name="+")
     worker = models.ForeignKey(Worker, models.CASCADE, related_name="corrections")
@@ -151,7 +152,11 @@ class ShiftQuerySet(models.QuerySet["Shift"]):
 
     def discard(self) -> None:
         gone = list(self.values_list("site", "pk"))
-        DeletedShift.objects.bulk_create(DeletedShift(site_id=site_id, shift_id=pk) for site_id, pk in gone)
+        sites = Site.objects.in_bulk({site_id for site_id, _ in gone})
+        DeletedShift.objects.bulk_create(
+            DeletedShift(site_id=site_id, shift_id=pk, public_id=sites[site_id].public_id("shift", pk))
+            for site_id, pk in gone
+        )
         Shift.objects.filter(pk__in=[pk for _, pk in gone]).delete()
 
 
@@ -159,6 +164,7 @@ class Shift(Dated, Placed):
     """Derived from corrections, rosters, patterns and activity by `shifts.refresh_shifts`, and never edited."""
 
     WORKER = "worker"
+    PUBLIC_ORDER = ("start", "worker__shown_code")
 
     class Basis(models.TextChoices):
         ROSTER = "roster"
@@ -210,6 +216,7 @@ class DeletedShift(models.Model):
 
     site = models.ForeignKey(Site, models.CASCADE, related_name="+", db_index=False)
     shift_id = models.BigIntegerField()
+    public_id = models.BigIntegerField(help_text="The id that the feed had for it.")
     changed_at = models.DateTimeField(db_default=Now())
 
     class Meta:

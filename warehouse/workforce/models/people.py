@@ -85,11 +85,6 @@ class Placed(models.Model):
 PLACE = ("team_id", "role_id", "employer")
 
 
-def random_id() -> int:
-    """Far above those that the database counts up, and still exact in a spreadsheet."""
-    return 10**13 + secrets.randbelow(10**14)
-
-
 def new_pseudonym() -> str:
     return "P-" + "".join(secrets.choice("23456789ABCDEFGHJKMNPQRSTUVWXYZ") for _ in range(7))
 
@@ -112,6 +107,7 @@ class Worker(Placed):
     """Beside any figure, a worker is `shown_code` and `shown_name`. Those may be the pseudonym."""
 
     WORKER = "pk"
+    PUBLIC_ORDER = ("shown_code",)
 
     class Origin(models.TextChoices):
         ENTERED = "entered"
@@ -148,7 +144,7 @@ class Worker(Placed):
 
     def disguised(self) -> "Worker":
         if not self.pseudonym and self.site.has_pseudonyms:
-            self.pseudonym, self.pk = new_pseudonym(), self.pk or random_id()
+            self.pseudonym = new_pseudonym()
         return self
 
     @property

@@ -111,6 +111,5 @@ def withdraw_correction(request: HttpRequest, viewer: Viewer, pk: int) -> HttpRe
 
 
 def _to_shifts(viewer: Viewer, worker_id: int, period: Period) -> HttpResponse:
-    return redirect(
-        f"{reverse('worker', args=[viewer.site.code, worker_id])}?to={viewer.site.local_date(period.start)}"
-    )
+    address = reverse("worker", args=[viewer.site.code, viewer.site.public_id("worker", worker_id)])
+    return redirect(f"{address}?to={viewer.site.local_date(period.start)}")

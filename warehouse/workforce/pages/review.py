@@ -28,16 +28,18 @@ class DatesForm(forms.Form):
     last = DateField(required=False)
 
 
+def _key(viewer: Viewer, row: uncounted.Uncounted) -> str:
+    whose = f"shift{viewer.site.public_id('shift', row.shift.pk)}" if row.shift else row.tag and row.tag.pk
+    return f"{whose}-{to_ms(row.period.start)}"
+
+
 def _listed(request: HttpRequest, viewer: Viewer) -> dict[str, Any]:
     dates = DatesForm({"first": request.GET.get("from"), "last": request.GET.get("to")})
     dates.is_valid()
     days: tuple[date, date] = uncounted.looked_at(
         viewer, dates.cleaned_data.get("first"), dates.cleaned_data.get("last")
     )
-    found = {
-        f"{f'shift{each.shift.pk}' if each.shift else each.tag and each.tag.pk}-{to_ms(each.period.start)}": each
-        for each in uncounted.uncounted(viewer, *days)
-    }
+    found = {_key(viewer, each): each for each in uncounted.uncounted(viewer, *days)}
     context: dict[str, Any] = {"first": days[0], "last": days[1], "found": found, "shown": SHOWN}
     for name, is_overtime in ("overtime", True), ("unclaimed", False):
         own = [(key, each) for key, each in found.items() if bool(each.shift) == is_overtime]
@@ -51,9 +53,8 @@ def review(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         with reporting(request, "Done. The figures follow."):
             _act(request, viewer, context["found"])
         return redirect(request.get_full_path())
-    return render(
-        request, "workforce/review.html", context | {"workers": real(viewer.sees(Worker)).filter(left_on=None)}
-    )
+    workers = viewer.site.in_public_order(real(viewer.sees(Worker)).filter(left_on=None))
+    return render(request, "workforce/review.html", context | {"workers": workers})
 
 
 @transaction.atomic
