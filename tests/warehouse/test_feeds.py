@@ -164,6 +164,21 @@ def test_folder_waits_for_a_writer_and_mends_a_file_that_grew(depot, tmp_path):
     assert "odd.csv" in next(alerts_of(depot.site, timezone.now())).text
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "kind"),
+    [
+        ("staff rota.csv", "Employee,2026-03-02,2026-03-03\nA,22:00-06:00,OFF", "roster"),
+        ("export.csv", "Employee,Time,Direction\nA,2026-03-02 08:00,IN\nA,2026-03-02 16:00,OUT", "roster"),
+        ("employees.csv", "Employee,Name\nA,Ann", "workers"),
+        ("employees assignments.csv", "Employee,Tag,Start\nA,T1,2026-03-02 08:00", "assignments"),
+    ],
+)
+def test_watched_files_kind_is_told_by_its_columns_or_its_name(depot, tmp_path, name, text, kind):
+    (tmp_path / name).write_text(text)
+    (taken,) = Watcher(depot.site, tmp_path, 0, {}).look(ignore)
+    assert (taken.upload.kind, taken.upload.state) == (kind, "imported")
+
+
 def test_export_is_missing_once_it_is_later_than_its_habit_or_its_deadline(depot):
     def missing(hours):
         return [each.key.split()[1] for each in alerts_of(depot.site, timezone.now() + timedelta(hours=hours))]

@@ -16,10 +16,11 @@ from django.utils import timezone
 
 from warehouse.feeds.models import Expected, WatchedFile
 from warehouse.periods import from_ms
-from warehouse.readers import fixes, job_fields, spans
+from warehouse.readers import fixes, job_fields
 from warehouse.readers.measurements import RAW
 from warehouse.readers.options import ReadOptions
 from warehouse.readers.problems import BadFile
+from warehouse.readers.staff.forms import is_roster
 from warehouse.readers.table import Table
 from warehouse.readers.vendors import VENDORS
 from warehouse.sites.models import Site
@@ -31,16 +32,16 @@ UNFINISHED = re.compile(
 )
 NAMED = {
     "traces": "trace",
-    "roster": "roster|schedule",
+    "roster": r"roster|schedule|rotas?(?![a-z])|punch|time.?(sheet|card|clock)|attendance",
     "assignments": "assignment|hand.?out",
     "jobs": "job|wms",
-    "workers": "workers|staff",
+    "workers": "workers|staff|employees|personnel",
     "locations": r"locations|bins",
     "anchors": "anchor",
     "zones": "zones",
     "aisles": "aisles",
 }
-BY_HEADER = {"traces": (fixes.FIELDS, (*RAW, *VENDORS)), "jobs": (job_fields.FIELDS, ()), "roster": (spans.ROSTER, ())}
+BY_HEADER = {"traces": (fixes.FIELDS, (*RAW, *VENDORS)), "jobs": (job_fields.FIELDS, ())}
 SAME_ARRIVAL_S, ARRIVALS_KEPT, GRACE = 4 * 3600, 15, timedelta(hours=3)
 
 
@@ -119,9 +120,7 @@ def _begins_as(path: Path, upload: Upload) -> bool:
 def _kind_of(site: Site, name: str, file: Any) -> str:
     """By its folder's name, else by its columns, else by its own name."""
     *folders, own = name.lower().split("/")
-    by_folder, by_name = (
-        [kind for kind, words in NAMED.items() if re.search(words, text)] for text in ("/".join(folders), own)
-    )
+    by_folder, by_name = _kinds_named("/".join(folders)), _kinds_named(own)
     if len(by_folder) == 1:
         return by_folder[0]
     for kind in NAMED:
@@ -132,9 +131,17 @@ def _kind_of(site: Site, name: str, file: Any) -> str:
             columns = Table(file, fields, ReadOptions(), dialects=dialects).columns
             if kind == "traces" or not (by_name or (kind == "jobs" and "location" not in columns)):
                 return kind
+    if (not by_name or "roster" in by_name) and is_roster(file):
+        return "roster"
     if len(by_name) == 1:
         return by_name[0]
     raise BadFile(f"Its kind is not clear. Put it in a subfolder with one of these names: {', '.join(NAMED)}.")
+
+
+def _kinds_named(text: str) -> list[str]:
+    """The kinds that a name speaks of. Beside another kind, as in “staff rota”, the workers only say whose it is."""
+    kinds = [kind for kind, words in NAMED.items() if re.search(words, text)]
+    return [kind for kind in kinds if kind != "workers"] or kinds
 
 
 def _arrived(site: Site, kind: str) -> None:
