@@ -9,7 +9,7 @@ from rest_framework.response import Response
 
 from warehouse.feeds import live
 from warehouse.feeds.models import LiveBatch, Source
-from warehouse.feeds.pages import save_source
+from warehouse.feeds.sources import remove_source, save_source
 from warehouse.periods import to_ms
 from warehouse.readers.live import MAX_BYTES, read_body
 from warehouse.readers.problems import BadFile
@@ -44,6 +44,9 @@ class Sources(Editable):
             )
         )
         save_source(record, record.name, form.options)
+
+    def perform_destroy(self, instance: Source) -> None:
+        remove_source(instance)
 
 
 class Receipt(serializers.Serializer):

@@ -66,8 +66,9 @@ def keep(source: Source, batch: Batch) -> None:
 
 
 def keep_messages(source: Source, messages: Sequence[Message]) -> Batch:
-    """Reads them with the source's options as they are now, and stores them."""
-    source.options = next(iter(Source.objects.filter(pk=source.pk).values_list("options", flat=True)), source.options)
+    """Reads them with the source's name and options as they are now, and stores them."""
+    if stored := Source.objects.filter(pk=source.pk).values_list("name", "options").first():
+        source.name, source.options = stored
     keep(source, batch := read_messages(messages, options_of(source), messages[-1].received_ms))
     return batch
 

@@ -23,16 +23,21 @@ def floor_figure(
     *,
     zones: bool = False,
     named: bool = False,
+    alone: bool = False,
+    new_plan: tuple[FloorPlan, str] | None = None,
 ) -> dict[str, Any]:
-    """Its plan and anchors, under the traces. The view takes in those and the path, but no stray fix."""
-    ids = with_twin(floor) if floor else []
+    """Its plan and anchors, under the traces. The view takes in those and the path, but no stray fix.
+
+    A preview may show the floor `alone`, without its twin, or with a `new_plan` and the address of its image.
+    """
+    ids = [] if floor is None else [floor.pk] if alone else with_twin(floor)
     anchors = list(in_current_layout(Anchor.objects.filter(floor__in=ids)))
-    plan = FloorPlan.objects.filter(floor__in=ids).order_by("upload_id").last()
+    plan = new_plan[0] if new_plan else FloorPlan.objects.filter(floor__in=ids).order_by("upload_id").last()
     outlines = [_outline(zone) for zone in current_zones(Zone.objects.filter(floor__in=ids))] if zones else []
     seen = [(anchor.x_m, anchor.y_m) for anchor in anchors]
     seen += [corner for each in outlines for corner in zip(each["x"], each["y"], strict=True) if corner[0] is not None]
     layout: dict[str, Any] = {"height": 560, "showlegend": bool(traces), "dragmode": "pan"}
-    if floor and plan:
+    if plan:
         seen += [(plan.left_m, plan.bottom_m), (plan.left_m + plan.width_m, plan.bottom_m + plan.depth_m)]
         place = {
             "x": plan.left_m,
@@ -41,7 +46,7 @@ def floor_figure(
             "sizey": plan.depth_m,
             "yanchor": "bottom",
         }
-        source = reverse("floor_plan", args=[floor.site.code, plan.floor_id])
+        source = new_plan[1] if new_plan else reverse("floor_plan", args=[plan.site.code, plan.floor_id])
         layout["images"] = [
             {"source": source, "xref": "x", "yref": "y", "sizing": "stretch", "layer": "below", **place}
         ]

@@ -1,3 +1,4 @@
+from collections.abc import Collection, Mapping
 from datetime import datetime
 
 from django.db import models
@@ -141,12 +142,25 @@ class Aisle(models.Model):
 
 def same_floors(site: Site) -> dict[int, list[int]]:
     """One file may name a site's only floor where another does not. Then each of the two ids stands for both."""
-    floors = list(site.floors.all()[:3])
-    if len(floors) != 2 or floors[0].code or all(floor.blocks.exists() for floor in floors):
+    floors = {floor.code: floor for floor in site.floors.all()[:3]}
+    if not are_twins(floors):
         return {}
-    if all(floor.anchors.exists() for floor in floors):
-        return {}
-    return {floor.pk: [each.pk for each in floors] for floor in floors}
+    return {floor.pk: [each.pk for each in floors.values()] for floor in floors.values()}
+
+
+def are_twins(
+    floors: Mapping[str, Floor], named: Collection[str] = (), *, get_fixes: bool = False, get_anchors: bool = False
+) -> bool:
+    """Whether a site's floors, by code, are one. For a file that is not yet imported, `named` are the floors in it."""
+    codes = {*floors, *named}
+    if len(codes) != 2 or "" not in codes:
+        return False
+    need_fixes = codes - set(named) if get_fixes else codes
+    need_anchors = codes - set(named) if get_anchors else codes
+    return not (
+        all(code in floors and floors[code].blocks.exists() for code in need_fixes)
+        or all(code in floors and floors[code].anchors.exists() for code in need_anchors)
+    )
 
 
 def with_twin(floor: Floor) -> list[int]:

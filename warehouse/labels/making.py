@@ -44,13 +44,21 @@ class Labels(serializers.Serializer):
     marks = serializers.ListField(child=Mark(), max_length=MAX_ITEMS, required=False, help_text="A later one wins.")
 
 
+def require_positions(tag: Tag) -> None:
+    if not tag.blocks.published().exists():
+        raise ValidationError(
+            f"The positions of tag {tag} are no longer kept. Choose another, or upload its walk again."
+        )
+
+
 def fixes_to_label(tag: Tag, period: Period) -> pl.DataFrame:
     """With `t_s` from the start of the period, and `x` and `y` in metres."""
     if not period or period.length > MAX_LENGTH:
         raise ValidationError("The end must be within the hour after the start.")
     fixes = store.read_fixes(tag.pk, period)
     if fixes["t_ms"].n_unique() < 2:
-        raise ValidationError(f"Tag {tag} was not heard in that time.")
+        require_positions(tag)
+        raise ValidationError(f"Tag {tag} was not heard in that time, or its positions are no longer kept.")
     if fixes["floor"].n_unique() > 1:
         raise ValidationError(f"Tag {tag} changed floors in that time. Choose a stretch on one floor.")
     return fixes.select(

@@ -13,7 +13,7 @@ from django.views.decorators.http import require_POST
 from mlcore import labelled
 from warehouse.floors.models import Floor
 from warehouse.labels.charts import path_figures
-from warehouse.labels.making import MARKABLE, MAX_LENGTH_M, Labels, fixes_to_label, make_path
+from warehouse.labels.making import MARKABLE, MAX_LENGTH_M, Labels, fixes_to_label, make_path, require_positions
 from warehouse.labels.models import LabelledPath, in_force
 from warehouse.periods import ALWAYS, Period, from_ms
 from warehouse.sites.access import Viewer
@@ -42,8 +42,10 @@ class StretchForm(forms.Form):
         tag, start, end = (self.cleaned_data[name] for name in ("tag", "start", "end"))
         if not all(ALWAYS.start < moment < ALWAYS.end for moment in (start, end) if moment):
             raise ValidationError("The year is out of range.")
+        require_positions(tag)
         if not (start or end):
-            end = from_ms(tag.blocks.published().aggregate(last=Max("last_ms"))["last"] // 1000 * 1000 + 1000)
+            last_ms = tag.blocks.published().aggregate(last=Max("last_ms"))["last"]
+            end = from_ms(last_ms // 1000 * 1000 + 1000)
         return Period.between(start or end - FIRST_LOOK, end or start + FIRST_LOOK)
 
 

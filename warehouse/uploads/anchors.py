@@ -1,5 +1,6 @@
 """Importing anchor layouts and their floor plans."""
 
+from collections.abc import Collection
 from dataclasses import astuple
 from datetime import datetime
 from typing import IO
@@ -14,6 +15,7 @@ from warehouse.readers.problems import BadFile, some_of
 from warehouse.readers.table import Table
 from warehouse.runs.lease import Lease
 from warehouse.uploads.importers import Importer
+from warehouse.uploads.models import Upload
 
 PLAN_FORMATS = ("PNG", "JPEG", "WEBP")
 MAX_PLAN_PIXELS = 50_000_000
@@ -24,7 +26,7 @@ class AnchorImporter(Importer):
         self.rows, table = read_anchors(file, self.options)
         self.floor_codes = {row.floor for row in self.rows}
         self.upload.notes += warnings_about(self.site, self.rows)
-        self.plan = self._place_plan() if self.upload.plan else None
+        self.plan = place_plan(self.upload) if self.upload.plan else None
         return table
 
     def publish(self) -> None:
@@ -62,7 +64,7 @@ class AnchorImporter(Importer):
             for (floor, code, since), row in rows.items()
         )
         if self.plan:
-            self.plan.floor = floors[self._plan_floor()]
+            self.plan.floor = floors[floor_of_plan(self.floor_codes, self.options.floor)]
             self.plan.save()
 
     def undo(self) -> None:
@@ -70,35 +72,42 @@ class AnchorImporter(Importer):
         FloorPlan.objects.filter(upload=self.upload).delete()
         self.upload.plan.delete()
 
-    def _plan_floor(self) -> str:
-        if len(self.floor_codes) == 1:
-            return next(iter(self.floor_codes))
-        if self.options.floor not in self.floor_codes:
-            raise BadFile(f"The layout has several floors ({some_of(self.floor_codes)}). Say which the plan shows.")
-        return self.options.floor
 
-    def _place_plan(self) -> FloorPlan:
-        options = self.upload.options
-        if not options.get("plan_width_m"):
-            raise BadFile("A floor plan needs its scale. Give the width, in metres, that the whole image covers.")
-        too_large = BadFile(f"The floor plan has over {MAX_PLAN_PIXELS // 10**6} megapixels. Scale it down.")
-        try:
-            with self.upload.plan.open("rb") as file, Image.open(file, formats=PLAN_FORMATS) as image:
-                if image.width * image.height > MAX_PLAN_PIXELS:
-                    raise too_large
-                # Browsers turn a photograph upright, so its sides are measured likewise.
-                width_px, height_px = ImageOps.exif_transpose(image).size
-                content_type = "image/jpeg" if image.format == "MPO" else Image.MIME[str(image.format)]
-        except Image.DecompressionBombError:
-            raise too_large from None
-        except (OSError, SyntaxError) as error:
-            raise BadFile("The floor plan is not a whole PNG, JPEG or WebP image. Save it as one.") from error
-        return FloorPlan(
-            site=self.site,
-            upload=self.upload,
-            content_type=content_type,
-            left_m=options.get("plan_left_m", 0),
-            bottom_m=options.get("plan_bottom_m", 0),
-            width_m=options["plan_width_m"],
-            depth_m=options["plan_width_m"] * height_px / width_px,
+def floor_of_plan(codes: Collection[str], chosen: str) -> str:
+    """Which of a layout's floors its plan shows."""
+    if len(codes) == 1:
+        return next(iter(codes))
+    if chosen not in codes:
+        raise BadFile(f"The layout has several floors ({some_of(codes)}). Say which the plan shows.", option="floor")
+    return chosen
+
+
+def place_plan(upload: Upload) -> FloorPlan:
+    """Where the upload's image lies. It is unsaved, and has no floor yet."""
+    options = upload.options
+    if not options.get("plan_width_m"):
+        raise BadFile(
+            "A floor plan needs its scale. Give the width, in metres, that the whole image covers.",
+            option="plan_width_m",
         )
+    too_large = BadFile(f"The floor plan has over {MAX_PLAN_PIXELS // 10**6} megapixels. Scale it down.")
+    try:
+        with upload.plan.open("rb") as file, Image.open(file, formats=PLAN_FORMATS) as image:
+            if image.width * image.height > MAX_PLAN_PIXELS:
+                raise too_large
+            # Browsers turn a photograph upright, so its sides are measured likewise.
+            width_px, height_px = ImageOps.exif_transpose(image).size
+            content_type = "image/jpeg" if image.format == "MPO" else Image.MIME[str(image.format)]
+    except Image.DecompressionBombError:
+        raise too_large from None
+    except (OSError, SyntaxError) as error:
+        raise BadFile("The floor plan is not a whole PNG, JPEG or WebP image. Save it as one.") from error
+    return FloorPlan(
+        site=upload.site,
+        upload=upload,
+        content_type=content_type,
+        left_m=options.get("plan_left_m", 0),
+        bottom_m=options.get("plan_bottom_m", 0),
+        width_m=options["plan_width_m"],
+        depth_m=options["plan_width_m"] * height_px / width_px,
+    )

@@ -1,21 +1,25 @@
 """What can be said about a file, on a page, over REST and on the command line alike."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
 from django import forms
 from django.core.exceptions import ValidationError
+from django.utils.formats import date_format
+from django.utils.timezone import localtime
 
 from warehouse.periods import ALWAYS
 from warehouse.readers.options import DATE_ORDERS, DECIMALS, FLIPS, MAX_HEADER_ROW, METRES_PER_UNIT, origin_of
 from warehouse.sites.models import Site, time_zones
 from warehouse.uploads.models import Upload
 from warehouse.uploads.previews import Preview
+from warehouse.uploads.remembering import REMEMBERED
 from warehouse.web.forms import DateTimeInput, cleaned
 
 FROM_FILE = ("", "As the file shows")
 MAX_PLACE_M = 1e8
+ONLY_FOR_TRACES = ("source", "origin", "flip", "rotation_deg", "offset_x_m", "offset_y_m", "tag_height_m")
 UNUSED = "\N{EN DASH}"
 
 
@@ -119,8 +123,18 @@ def checked_options(site: Site, given: Mapping[str, Any]) -> dict[str, Any]:
 class MappingForm(OptionsForm):
     """The options of a previewed file, with menus for its header row and for each field's column."""
 
-    def __init__(self, *args: Any, preview: Preview, **options: Any) -> None:
+    others = forms.MultipleChoiceField(
+        label="Also waiting, with the same columns",
+        required=False,
+        widget=forms.CheckboxSelectMultiple({"form": "reading"}),
+        error_messages={"invalid_choice": "One of the ticked files is no longer waiting. Check the list."},
+    )
+
+    def __init__(self, *args: Any, preview: Preview, alike: Sequence[Upload], **options: Any) -> None:
         super().__init__(*args, **options)
+        self.fields["others"].choices = [  # type: ignore[attr-defined]
+            (each.pk, f"{each.name} ({date_format(localtime(each.created_at), 'j M, H:i')})") for each in alike
+        ]
         self._offer_rows(preview)
         self._offer_columns(preview)
         if asked := self.fields.get(preview.asks_for.replace("columns.", "column_")):
@@ -156,6 +170,11 @@ class MappingForm(OptionsForm):
         }
         return super().options | {"columns": columns or None, "remember": self.cleaned_data["remember"], "afresh": True}
 
+    @property
+    def options_for_others(self) -> dict[str, Any]:
+        """Without what is true of this file alone, such as its tag."""
+        return {name: value for name, value in self.options.items() if name in REMEMBERED} | {"afresh": True}
+
 
 class SeveralFiles(forms.FileField):
     class Input(forms.FileInput):
@@ -175,3 +194,9 @@ class UploadForm(OptionsForm):
     )
     file = SeveralFiles(label="Files", help_text="CSV, Excel, Parquet or JSON, also zipped.")
     plan = forms.FileField(label="Floor plan", required=False, help_text="Optional. PNG, JPEG or WebP.")
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """Without those that were filled in for traces, and hidden when another kind was chosen."""
+        hidden = () if self.cleaned_data["kind"] == Upload.Kind.TRACES else ONLY_FOR_TRACES
+        return {name: value for name, value in super().options.items() if name not in hidden}

@@ -96,6 +96,7 @@ def _store(upload: Upload, lease: Lease) -> None:
         if recalled := remembering.recalled(upload.site, upload.kind, file, upload.name, upload.options):
             upload.options |= recalled
             upload.notes.append(f"It was read as remembered for these columns: {remembering.in_words(recalled)}.")
+        remembering.require_source(upload.site, upload.options)
         file.seek(0)
         if table := importer.prepare(file, lease):
             upload.note_reading(table)

@@ -116,16 +116,13 @@ class Upload(models.Model):
 
 
 class Reading(models.Model):
-    """How files with certain columns are to be read. It goes with the upload that it was chosen for."""
+    """How files with certain columns are to be read. The latest counts, until its upload is undone."""
 
     site = models.ForeignKey(Site, models.CASCADE, related_name="readings")
     upload = models.ForeignKey(Upload, models.CASCADE, related_name="readings")
     kind = models.CharField(max_length=20, choices=Upload.Kind)
     shape = models.CharField(max_length=64, help_text="A digest of the headers.")
     options = models.JSONField()
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["site", "kind", "shape"], name="one_reading_a_shape")]
 
     def __str__(self) -> str:
         return f"Reading of {self.upload}"

@@ -1,27 +1,31 @@
+from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
+from django.contrib import messages
+from django.core.exceptions import ValidationError
 from django.core.paginator import Paginator
+from django.db import transaction
 from django.db.models import Max, Min
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
-from warehouse.floors.charts import floor_figure
 from warehouse.periods import Period
+from warehouse.readers.problems import BadFile
 from warehouse.runs.models import ACTIVE, Run
 from warehouse.sites.access import Viewer
 from warehouse.uploads import importing, receiving
+from warehouse.uploads.alike import waiting_alike
 from warehouse.uploads.examples import example_file
 from warehouse.uploads.forms import MappingForm, UploadForm
 from warehouse.uploads.models import Upload
-from warehouse.uploads.previews import Preview
-from warehouse.web.charts import ACCENT
+from warehouse.uploads.preview_charts import floor_charts
 from warehouse.web.forms import accepted, posted, reporting
 from warehouse.workforce.models import Shift, overlapping
 
-PER_PAGE, FLOORS_DRAWN = 50, 3
+PER_PAGE = 50
 
 
 def uploads(request: HttpRequest, viewer: Viewer) -> HttpResponse:
@@ -39,12 +43,9 @@ def uploads(request: HttpRequest, viewer: Viewer) -> HttpResponse:
             )
 
     if accepted(form, receive):
-        code = viewer.site.code
-        return (
-            redirect("upload", code, received[0].pk)
-            if len(received) == 1 or "preview" in request.POST
-            else redirect("uploads", code)
-        )
+        if len(received) == 1 or "preview" in request.POST:
+            return _to_preview(received[0], [each.pk for each in received[1:]])
+        return redirect("uploads", viewer.site.code)
     page = Paginator(viewer.sees(Upload).select_related("run", "user"), PER_PAGE).get_page(request.GET.get("page"))
     context = {"form": form, "page": page, "working": any(each.run.is_active for each in page)}
     return render(request, "uploads/uploads.html", context)
@@ -54,6 +55,9 @@ def upload(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     found = get_object_or_404(viewer.sees(Upload).select_related("run", "user"), pk=pk)
     if found.awaits_choices:
         return HttpResponseClientRefresh() if "HX-Request" in request.headers else _preview(request, viewer, found)
+    if request.method == "POST":
+        messages.error(request, "This file was no longer waiting, so your choices were not used.")
+        return redirect(request.path)
     analysis = viewer.sees(Run).filter(kind=Run.Kind.ANALYSIS, state__in=ACTIVE).last()
     context: dict[str, Any] = {"upload": found, "analysis": analysis}
     first_ms, last_ms = found.blocks.published().aggregate(Min("first_ms"), Max("last_ms")).values()
@@ -65,48 +69,45 @@ def upload(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
 
 
 def _preview(request: HttpRequest, viewer: Viewer, found: Upload) -> HttpResponse:
-    seen = receiving.preview_of(found)
-    initial = {"remember": True} | seen.options
-    form = MappingForm(posted(request), initial=initial, site=viewer.site, preview=seen)
-    others = (
-        viewer.sees(Upload).filter(run__state=Run.State.HELD, kind=found.kind, user=found.user).exclude(pk=found.pk)
-    )
+    seen, charts = receiving.preview_of(found), []
+    try:
+        charts = floor_charts(found, seen)
+    except BadFile as error:
+        seen.error, seen.asks_for = str(error), error.option
+    alike = waiting_alike(found, seen.header_row)
+    # Once the form has been sent, its options are `afresh`, and say themselves whether to remember.
+    initial = {"remember": not seen.options.get("afresh"), "others": request.GET.get("with", "").split(",")}
+    form = MappingForm(posted(request), initial=initial | seen.options, site=viewer.site, preview=seen, alike=[*alike])
 
+    @transaction.atomic
     def act() -> None:
         if "check" in request.POST:
             receiving.choose(found, form.options)
             return
-        for each in [*others] * ("all" in request.POST):
-            receiving.retry(each, form.options)
+        if "all" in request.POST:
+            _import_others(form, alike)
         receiving.retry(found, form.options)
 
     if accepted(form, act):
-        return redirect("uploads", viewer.site.code) if "all" in request.POST else redirect(request.path)
-    context = {
-        "upload": found,
-        "form": form,
-        "preview": seen,
-        "others": others.count(),
-        "figures": _figures(viewer, seen),
-    }
-    return render(request, "uploads/preview.html", context)
+        if "all" in request.POST:
+            return redirect("uploads", viewer.site.code)
+        return _to_preview(found, form.cleaned_data["others"] if "check" in request.POST else [])
+    context = {"upload": found, "form": form, "preview": seen, "others": len(alike), "charts": charts}
+    return render(request, "uploads/preview.html", context | {"floors": viewer.site.floors.all()})
 
 
-def _figures(viewer: Viewer, seen: Preview) -> list[tuple[str, Any]]:
-    floors, figures = {floor.code: floor for floor in viewer.site.floors.all()}, []
-    for code in sorted({point["floor"] for point in seen.points})[:FLOORS_DRAWN]:
-        xy_m = np.array([(point["x"], point["y"]) for point in seen.points if point["floor"] == code])
-        look = {
-            "type": "scatter",
-            "mode": "markers",
-            "name": "This file",
-            "marker": {"size": 8 if len(xy_m) < 200 else 3, "color": ACCENT},
-        }
-        floor = floors.get(code) or (next(iter(floors.values())) if len(floors) == 1 else None)
-        figure = floor_figure(floor, [look | dict(zip("xy", xy_m.T.tolist(), strict=True))], xy_m, zones=True)
-        figure["layout"]["height"] = 420
-        figures.append((code, figure))
-    return figures
+def _import_others(form: MappingForm, header_rows: dict[Upload, int]) -> None:
+    if not form.cleaned_data["others"]:
+        raise ValidationError("Tick the other files that are to be read the same way.")
+    for other, header_row in header_rows.items():
+        if str(other.pk) in form.cleaned_data["others"]:
+            own_row = {"header_row": header_row} if form.cleaned_data["header_row"] else {}
+            receiving.retry(other, form.options_for_others | own_row)
+
+
+def _to_preview(found: Upload, ticked: Sequence[object]) -> HttpResponse:
+    query = {"with": ",".join(map(str, ticked))} if ticked else None
+    return redirect(reverse("upload", args=[found.site.code, found.pk], query=query))
 
 
 @require_POST

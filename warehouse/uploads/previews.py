@@ -54,6 +54,7 @@ class Preview:
     notes: list[str] = field(default_factory=list)
     sample: list[dict[str, Any]] = field(default_factory=list)
     points: list[dict[str, Any]] = field(default_factory=list)
+    floors: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,7 @@ def preview(site: Site, kind: str, file: IO[bytes], name: str, given: Mapping[st
         head = next((each for each in heads if each.row == options.header_row), heads[0])
         found.header_row, found.headers = head.row, labelled(head.filled_cells)
     try:
+        remembering.require_source(site, found.options)
         file.seek(0)
         rows, table = read(_File(site, file, name, replace(options, most_rows=ROWS_READ)), found)
     except BadFile as error:
@@ -116,6 +118,7 @@ def _describe(found: Preview, rows: pl.DataFrame, options: ReadOptions, table: T
     floor = pl.col("floor") if "floor" in rows else pl.lit("").alias("floor")
     if ends := [rows.select(floor, x=f"x{end}", y=f"y{end}") for end in ("", "1", "2") if f"x{end}" in rows]:
         found.unit = found.unit or stated_unit(table.columns if table else {}, options.unit) or "m"
+        found.floors = sorted(rows.select(floor).to_series().fill_null("").unique())
         found.points = pl.concat(ends).gather_every(len(ends) * len(rows) // POINTS + 1).to_dicts()
 
 

@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import IO, Any
 
+from django.db.models import Max, QuerySet
+
 from warehouse.readers.columns import Field
 from warehouse.readers.headers import possible_headers
 from warehouse.readers.problems import BadFile
@@ -15,7 +17,7 @@ from warehouse.uploads.models import Reading, Upload
 
 REMEMBERED = (
     *("unit", "timezone", "date_order", "decimal", "columns", "source", "origin", "flip", "rotation_deg"),
-    *("offset_x_m", "offset_y_m", "tag_height_m", "header_row"),
+    *("offset_x_m", "offset_y_m", "tag_height_m", "header_row", "floor"),
 )
 
 
@@ -26,20 +28,27 @@ def top_rows(file: IO[bytes], name: str, fields: Sequence[Field] = ()) -> list[H
     return []
 
 
-def _shape(headers: Sequence[str]) -> str:
+def shape_of(headers: Sequence[str]) -> str:
     return hashlib.sha256("\n".join(sorted(filter(None, headers))).encode()).hexdigest()
 
 
 def recalled(site: Site, kind: str, file: IO[bytes], name: str, given: Mapping[str, Any]) -> dict[str, Any]:
     """The remembered options that are not given. The header is known again in whichever row it now stands."""
-    known = site.readings.filter(kind=kind)
+    known = current(site.readings.filter(kind=kind))
     if given.get("afresh") or not known.exists():
         return {}
-    rows = {_shape(head.filled_cells): head.row for head in reversed(top_rows(file, name))}
+    rows = {shape_of(head.filled_cells): head.row for head in reversed(top_rows(file, name))}
     if not (found := known.filter(shape__in=rows).order_by("id").last()):
         return {}
     options = found.options | ({"header_row": rows[found.shape]} if "header_row" in found.options else {})
-    return {key: value for key, value in options.items() if key not in given}
+    settled = given if given.get("source") == options.get("source") else with_source(site, given)
+    return {key: value for key, value in options.items() if key not in settled}
+
+
+def current(readings: QuerySet[Reading]) -> QuerySet[Reading]:
+    """The latest for each set of columns, unless that one says to read them without options."""
+    latest = readings.values("kind", "shape").annotate(latest=Max("id")).values("latest")
+    return readings.filter(pk__in=latest).exclude(options={})
 
 
 def header_to_remember(file: IO[bytes], name: str, table: Table | None) -> list[str]:
@@ -54,13 +63,22 @@ def with_source(site: Site, options: Mapping[str, Any]) -> dict[str, Any]:
     return {**(source.options if source else {}), **options}
 
 
+def require_source(site: Site, options: Mapping[str, Any]) -> None:
+    """A file must not be read without the settings that it was meant to have."""
+    if (name := options.get("source")) and not site.sources.filter(name=name).exists():
+        raise BadFile(f"There is no source named “{name}” any more. Choose one, or none.", option="source")
+
+
 def remember(upload: Upload, headers: list[str]) -> None:
-    """With nothing to remember, it forgets."""
-    upload.site.readings.filter(kind=upload.kind, shape=_shape(headers)).delete()
-    if options := {name: upload.options[name] for name in REMEMBERED if name in upload.options}:
-        Reading.objects.create(
-            site=upload.site, upload=upload, kind=upload.kind, shape=_shape(headers), options=options
-        )
+    """Earlier readings stay, so that undoing this upload brings them back."""
+    options = {name: upload.options[name] for name in REMEMBERED if name in upload.options}
+    same_shape = {"kind": upload.kind, "shape": shape_of(headers)}
+    if options or upload.site.readings.filter(**same_shape).exists():
+        upload.site.readings.create(upload=upload, options=options, **same_shape)
+
+
+def forget(reading: Reading) -> None:
+    reading.site.readings.filter(kind=reading.kind, shape=reading.shape).delete()
 
 
 def in_words(options: Mapping[str, Any]) -> str:

@@ -1,0 +1,34 @@
+"""Changing a source, together with all that names it."""
+
+from typing import Any
+
+from django.db import transaction
+
+from warehouse.feeds.models import LiveBatch, Source
+from warehouse.uploads.receiving import given_options
+
+
+@transaction.atomic
+def save_source(source: Source, name: str, options: dict[str, Any]) -> None:
+    former = Source.objects.filter(pk=source.pk).values_list("name", flat=True).first()
+    source.name, source.options = name, given_options(options)
+    source.validate_constraints()
+    source.save(update_fields=["name", "options"] if former else None)  # a live feed writes the other fields
+    if former and former != name:
+        LiveBatch.objects.filter(site=source.site, source=former).update(source=name)
+        for rows in source.site.readings.all(), source.site.uploads.all():
+            naming = list(rows.filter(options__source=former))
+            for row in naming:
+                row.options["source"] = name
+            rows.bulk_update(naming, ["options"], batch_size=500)
+
+
+@transaction.atomic
+def remove_source(source: Source) -> None:
+    """Waiting files and remembered readings that name it keep its options as their own."""
+    for rows in source.site.readings.all(), source.site.uploads.filter(imported_at=None):
+        for row in rows.filter(options__source=source.name):
+            del row.options["source"]
+            row.options = source.options | row.options
+            row.save(update_fields=["options"])
+    source.delete()

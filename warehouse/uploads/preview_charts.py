@@ -1,0 +1,55 @@
+"""A previewed file's points, on the floors and plans where an import would put them."""
+
+import base64
+import io
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from warehouse.floors.charts import floor_figure
+from warehouse.floors.models import are_twins
+from warehouse.uploads.anchors import PLAN_FORMATS, floor_of_plan, place_plan
+from warehouse.uploads.models import Upload
+from warehouse.uploads.previews import Preview
+from warehouse.web.charts import ACCENT
+
+FLOORS_DRAWN, PLAN_SIDE_PX = 3, 1200
+
+
+@dataclass(frozen=True)
+class FloorChart:
+    code: str
+    figure: dict[str, Any]
+    is_another_floor: bool  # than any that the site has
+
+
+def floor_charts(upload: Upload, seen: Preview) -> list[FloorChart]:
+    """Raises BadFile if the upload's floor plan cannot be placed."""
+    floors, is_layout = {floor.code: floor for floor in upload.site.floors.all()}, upload.kind == Upload.Kind.ANCHORS
+    twins = are_twins(floors, seen.floors, get_fixes=upload.kind == Upload.Kind.TRACES, get_anchors=is_layout)
+    plans = {}
+    if upload.plan and seen.floors:
+        plans[floor_of_plan(seen.floors, seen.options.get("floor", ""))] = place_plan(upload), _small_image(upload)
+    charts = []
+    for code in sorted(seen.floors, key=lambda code: code not in plans)[:FLOORS_DRAWN]:
+        xy_m = np.array([(each["x"], each["y"]) for each in seen.points if (each["floor"] or "") == code], float)
+        x, y = xy_m.reshape(-1, 2).T.tolist()
+        marker = {"size": 8 if len(x) < 200 else 3, "color": ACCENT}
+        trace = {"type": "scatter", "mode": "markers", "name": "This file", "marker": marker, "x": x, "y": y}
+        floor = floors.get(code) or (next(iter(floors.values()), None) if twins else None)
+        figure = floor_figure(floor, [trace], np.c_[x, y], zones=True, alone=not twins, new_plan=plans.get(code))
+        figure["layout"]["height"] = 420
+        is_another_floor = bool(floors) and floor is None and upload.kind != Upload.Kind.LABELLED_PATHS
+        charts.append(FloorChart(code, figure, is_another_floor))
+    return charts
+
+
+def _small_image(upload: Upload) -> str:
+    """The upload's floor plan as a data address, since it is served only once it is imported."""
+    with upload.plan.storage.open(upload.plan.name) as file, Image.open(file, formats=PLAN_FORMATS) as image:
+        small = ImageOps.exif_transpose(image).convert("RGBA")
+    small.thumbnail((PLAN_SIDE_PX, PLAN_SIDE_PX))
+    small.save(packed := io.BytesIO(), "WEBP")
+    return f"data:image/webp;base64,{base64.b64encode(packed.getvalue()).decode()}"
