@@ -1,9 +1,8 @@
 from django.core.paginator import Paginator
-from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.utils.http import urlencode
 
-from warehouse.audit.models import Entry
 from warehouse.sites.access import Viewer
 from warehouse.web.forms import searched
 
@@ -11,17 +10,7 @@ PER_PAGE = 100
 
 
 def access_log(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    entries, search = viewer.sees(Entry).select_related("worker"), searched(request)
-    if search:
-        entries = entries.filter(
-            Q(who__icontains=search)
-            | Q(act=search.lower())
-            | Q(what__icontains=search)
-            | Q(address__icontains=search)
-            | Q(worker__shown_code=search)
-        )
-    return render(
-        request,
-        "audit/log.html",
-        {"page": Paginator(entries, PER_PAGE).get_page(request.GET.get("page")), "search": search},
-    )
+    search = searched(request)
+    entries = viewer.site.log.matching(search).select_related("worker")
+    page = Paginator(entries, PER_PAGE).get_page(request.GET.get("page"))
+    return render(request, "audit/log.html", {"page": page, "search": search, "query": urlencode({"q": search})})

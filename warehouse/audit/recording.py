@@ -10,10 +10,11 @@ from django.db import DatabaseError, transaction
 from django.http import HttpResponseBase
 from django.utils.http import urlencode
 
+from warehouse.accounts.models import Token, User
 from warehouse.audit.models import Entry
+from warehouse.audit.subjects import subject_of, without_identity
 from warehouse.sites.access import Viewer
 from warehouse.sites.models import PRIVACY, Site
-from warehouse.sites.public_ids import KINDS
 
 logger = logging.getLogger(__name__)
 
@@ -29,74 +30,96 @@ UNLOGGED = {
     "hand-outs-list",
 }
 FILTERS = ("from", "to", "team", "role", "employer", "shift", "group_by", "by", "day", "format", "start", "end")
+MAX_FILTER_CHARS = 100
 SAME_VIEW_S = 300
-# The word before an id in an address, and the lookup from a worker to that.
-ABOUT = {
-    "workers": "pk",
-    "people": "pk",
-    "worker-data": "pk",
-    "shifts": "shifts",
-    "jobs": "jobs",
-    "recordings": "recordings",
-    "personal-models": "artifacts",
-}
 
 
-def record(viewer: Viewer, request: Any, response: HttpResponseBase) -> None:
-    """A page may say what it did in `request.changed`."""
+def record(viewer: Viewer, request: Any, response: HttpResponseBase, worker_id: int | None = None) -> None:
+    """Logs a request that succeeded. `worker_id` is whom it is about.
+
+    A page may say what it did in `request.changed`. If that names a login, `request.about_login` must be that login.
+    """
     match, reading = request.resolver_match, request.method in ("GET", "HEAD")
-    # A page that answers a form with itself has refused it, unless it says otherwise.
-    refused = (
-        not reading and response.status_code == 200 and not match.namespace and not getattr(request, "changed", False)
-    )
-    if (
-        match.url_name in UNLOGGED
-        or response.status_code >= 400
-        or refused
-        or (reading and response.status_code >= 300)
-    ):
+    if match.url_name in UNLOGGED or not _succeeded(request, response, reading):
         return
     is_file = "attachment" in response.get("Content-Disposition", "")
     act = Entry.Act.EXPORTED if is_file else Entry.Act.VIEWED if reading else Entry.Act.CHANGED
     token = getattr(request, "auth", None)
     who = f"{request.user} (token “{token}”)" if token else str(request.user)
-    query = urlencode({name: request.GET[name].replace("\0", "") for name in FILTERS if request.GET.get(name)})
-    address = f"{'' if reading else request.method} {request.path}{'?' * bool(query)}{query}".strip()
-    if not reading and match.url_name in ("privacy", "sites-detail"):
-        now = Site.objects.values(*PRIVACY).get(pk=viewer.site.pk)
-        request.changed = "privacy is now " + ", ".join(f"{name}: {value}" for name, value in now.items())
-    address = f"{address} {getattr(request, 'changed', '')}".strip()[:400]
-    seen = hashlib.sha256(
-        f"{viewer.site.created_at} {who} {address} {request.GET.get('worker')!a}".encode()
-    ).hexdigest()
+    address, worker_id = _address(viewer, request, reading), worker_id or subject_of(viewer, request)
+    seen = hashlib.sha256(f"{viewer.site.created_at} {who} {address} {worker_id}".encode()).hexdigest()
     if act != Entry.Act.VIEWED or cache.add(seen, True, SAME_VIEW_S):
         what = match.url_name.removesuffix("-list").removesuffix("-detail").replace("_", " ").replace("-", " ")
-        _write(viewer.site, who=who, act=act, what=what, address=address, worker_id=_subject(viewer, request))
+        login = getattr(request, "about_login", None)
+        write(viewer.site, act, what, address, by=request.user, who=who, about=login, worker_id=worker_id)
 
 
-def _subject(viewer: Viewer, request: Any) -> int | None:
-    workers, pk = viewer.site.workers.values_list("pk", flat=True), request.resolver_match.kwargs.get("pk")
-    word = request.path.partition(f"/{pk}/")[0].rpartition("/")[2]
-    if pk and word in ABOUT:
-        behind = viewer.site.pk_of(KINDS[word], int(pk)) if word in KINDS else 0
-        return workers.filter(**{ABOUT[word]: behind or pk}).first()
-    return (
-        workers.filter(shown_code=code).first() if (code := request.GET.get("worker", "").replace("\0", "")) else None
-    )
+def _succeeded(request: Any, response: HttpResponseBase, reading: bool) -> bool:
+    if reading:
+        return response.status_code < 300
+    if response.status_code >= 400 or getattr(request, "refused", False):
+        return False
+    # A page that answers a form with itself has refused it, unless it says otherwise.
+    return response.status_code != 200 or bool(request.resolver_match.namespace or getattr(request, "changed", ""))
 
 
-def record_command(site: Site, act: str, what: str, worker_id: int | None = None) -> None:
-    try:
-        account = getpass.getuser()
-    except (KeyError, OSError):  # a container's user may have no name
-        account = "unknown"
-    _write(site, who=f"{account} (command line)", act=act, what=what[:100], worker_id=worker_id)
+def _address(viewer: Viewer, request: Any, reading: bool) -> str:
+    given = {name: request.GET[name].replace("\0", "")[:MAX_FILTER_CHARS] for name in FILTERS if request.GET.get(name)}
+    address = f"{request.path}?{urlencode(given)}" if given else request.path
+    if reading:
+        return address
+    changed = getattr(request, "changed", "")
+    if request.resolver_match.url_name in ("privacy", "sites-detail"):
+        now = Site.objects.values(*PRIVACY).get(pk=viewer.site.pk)
+        changed = "privacy is now " + ", ".join(f"{name}: {value or 'for ever'}" for name, value in now.items())
+    return f"{request.method} {address} {changed}".strip()
 
 
-def _write(site: Site, **values: Any) -> None:
-    """A full disk must not also take the pages away."""
+def record_command(site: Site, act: str, what: str, address: str = "", about: User | None = None) -> None:
+    write(site, act, what, address, by=None, about=about)
+
+
+def record_token(token: Token, what: str, by: User | None) -> None:
+    """Logs that a token was made or revoked, on every site that it reaches. Without `by`, a command did it."""
+    sites = Site.objects.all() if token.user.is_superuser else Site.objects.filter(memberships__user=token.user)
+    about = f"“{token}” of {token.user}, scope {token.scope}, for {'this site' if token.site_id else 'all their sites'}"
+    for site in sites.filter(pk=token.site_id) if token.site_id else sites:
+        write(site, Entry.Act.CHANGED, what, about, by=by, about=token.user)
+
+
+def write(
+    site: Site,
+    act: str,
+    what: str,
+    address: str = "",
+    *,
+    by: User | None,
+    who: str = "",
+    about: User | None = None,
+    worker_id: int | None = None,
+) -> None:
+    """Adds an entry. Without `by`, a command did it. `about` is the login that `address` names, and `what` names none.
+
+    An erasure finds entries by these ids alone.
+    """
+    logins = [each.pk for each in (by, about) if each and each.pk]
+    workers = dict(site.memberships.filter(user__in=logins).exclude(worker=None).values_list("user", "worker"))
+    own = bool(by and by.pk in workers)
+    worker_id = worker_id or next(iter(workers.values()), None)
+    # The request itself may have deleted whom it is about.
+    if worker_id and not site.workers.filter(pk=worker_id).exists():
+        worker_id, about, address = None, None, without_identity(address)
+    about = about and User.objects.filter(pk=about.pk).first()
+    values = {"user": by, "login": about, "worker_id": worker_id, "by_worker": own, "address": address}
     try:
         with transaction.atomic():
-            Entry.objects.create(site=site, **values)
-    except DatabaseError:
+            Entry.objects.create(site=site, act=act, what=what[:100], who=who or str(by or _account()), **values)
+    except DatabaseError:  # a full disk must not also take the pages away
         logger.exception("An entry of the access log could not be written")
+
+
+def _account() -> str:
+    try:
+        return f"{getpass.getuser()} (command line)"
+    except (KeyError, OSError):  # a container's user may have no name
+        return "unknown (command line)"

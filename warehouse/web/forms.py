@@ -77,10 +77,11 @@ def accepted(form: forms.BaseForm, act: Callable[[], object]) -> bool:
 
 @contextmanager
 def reporting(request: HttpRequest, success: str) -> Iterator[None]:
-    """Says on the next page how a button's act went."""
+    """Says on the next page how a button's act went. The access log leaves out one that was refused."""
     try:
         yield
     except ValidationError as error:
         messages.error(request, " ".join(error.messages))
+        request.refused = True  # type: ignore[attr-defined]
     else:
         messages.success(request, success)  # an empty one is dropped

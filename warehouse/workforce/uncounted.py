@@ -88,7 +88,8 @@ def uncounted(viewer: Viewer, first: date, last: date) -> list[Uncounted]:
                     found.append(Uncounted(tag, part, total_s(moves), shift))
     recordings = Recording.objects.filter(overlapping(around), site=site, purpose=Purpose.SHIFT).defer("data")
     found += [each for each in crew.by_phone(recordings) if days.start <= each.period.start < days.end]
-    crew.suggest([each for each in found if not each.shift])
+    if not viewer.totals_only:
+        crew.suggest([each for each in found if not each.shift])
     seen = viewer.sees(Shift).select_related("worker").in_bulk([each.shift.pk for each in found if each.shift])
     found = [
         replace(each, shift=each.shift and seen[each.shift.pk])

@@ -147,6 +147,8 @@ class UncountedTime(SiteViewSet):
             vars(each) | vars(each.period) | {"worker": each.shift.worker if each.shift else each.likely}
             for each in found
         ]
+        if self.viewer.totals_only:
+            rows = [row | {"worker": None} for row in rows]
         return Response(self.get_serializer(rows, many=True).data)
 
     def _rows(self) -> Any:
