@@ -41,13 +41,10 @@ function openMoment([address, startS], atS) {
 
 function movePath(timeline, { clientX }) {
   const area = timeline.querySelector(".nsewdrag").getBoundingClientRect();
-  const address = document.getElementById("path").dataset.address;
+  const address = document.getElementById("path")?.dataset.address;
   if (!address || clientX < area.left) return;
   const at = Math.round(((clientX - area.left) / area.width) * timeline.layout.xaxis.range[1]);
   htmx.ajax("GET", `${address}&at=${at}`, { target: "#path", swap: "outerHTML" });
-  const here = new URL(location);
-  here.searchParams.set("at", at);
-  history.replaceState(null, "", here);
 }
 
 function markStretch() {

@@ -13,7 +13,7 @@ from rest_framework.response import Response
 from analytics.allocation.bins import costly_bins
 from analytics.allocation.job_view import view_of
 from analytics.allocation.models import JobShare
-from analytics.allocation.statistics import GROUPINGS, allocation_by, share_row, share_values
+from analytics.allocation.statistics import GROUPINGS, allocation_by, most_excess_first, share_row, share_values
 from analytics.ledger.reading import Ledger
 from analytics.workload.models import TIMED
 from analytics.workload.schema import FILTERS
@@ -23,6 +23,8 @@ from warehouse.periods import from_ms
 from warehouse.sites.access import MANAGERS
 from warehouse.web.public_ids import ByPublicId, OwnPublicId
 from warehouse.web.table_api import Downloadable, TableViewSet, table_of
+
+SORT = OpenApiParameter("sort", enum=["excess"], description="Only jobs that have a route, the most excess first.")
 
 
 def _figure(about: str | None = None) -> fields.FloatField:
@@ -110,19 +112,22 @@ class ShareRow(fields.Serializer):
 class JobShares(OfJobs):
     serializer_class = ShareRow
 
-    @extend_schema(parameters=[*FILTERS, OpenApiParameter("job")], responses=table_of(ShareRow(many=True)))
+    @extend_schema(parameters=[*FILTERS, OpenApiParameter("job"), SORT], responses=table_of(ShareRow(many=True)))
     def list(self, request: Request, code: str) -> HttpResponseBase:
         """Each job's part of a shift, and what lies between jobs. A shift's rows add up to the shift."""
         shares = self.get_queryset().filter(shift__in=self.selection.shifts()).order_by("shift", "id")
         if job := request.query_params.get("job", "").replace("\0", ""):
             shares = shares.filter(job__site=self.viewer.site, job__code=job)
+        if (sort := request.query_params.get("sort")) and sort != "excess":
+            raise fields.ValidationError({"sort": "Choose from: excess."})
+        shares = most_excess_first(shares) if sort else self.viewer.site.in_public_order(shares)
 
         def as_row(values: dict[str, Any]) -> dict[str, Any]:
             return share_row(self.viewer.site, values) | {
                 f"{key}_s": values["status_seconds"].get(key, 0.0) for key in TIMED
             }
 
-        return self.table("Jobs", share_values(self.viewer.site.in_public_order(shares)), as_row=as_row)
+        return self.table("Jobs", share_values(shares), as_row=as_row)
 
 
 class BinRow(fields.Serializer):

@@ -9,11 +9,18 @@ from analytics.allocation import charts
 from analytics.allocation.bins import costly_bins
 from analytics.allocation.job_view import view_of
 from analytics.allocation.models import JobShare
-from analytics.allocation.statistics import GROUPINGS, OF_JOBS, allocation_by, allocation_total, share_row, share_values
-from analytics.floor.queries import FILTERS, FloorReport
+from analytics.allocation.statistics import (
+    GROUPINGS,
+    OF_JOBS,
+    allocation_by,
+    allocation_total,
+    most_excess_first,
+    share_row,
+    share_values,
+)
+from analytics.floor.queries import FloorReport, filters_for
 from analytics.ledger.groups import Row
-from analytics.workload.page_filters import selected
-from analytics.workload.selection import LOOKUPS
+from analytics.workload.page_state import PageState, carried_by
 from mlcore import Status
 from warehouse.jobs.models import Job
 from warehouse.jobs.unmatched import LATEST_JOBS
@@ -26,12 +33,12 @@ CHARTED, PER_PAGE, LISTED = 30, 100, 12
 
 
 def _grouped(request: HttpRequest, viewer: Viewer, default: str) -> tuple[list[Row], dict[str, Any]]:
-    ledger, context = selected(request, viewer, filters=LOOKUPS)
+    state = PageState(request, viewer)
+    total = allocation_total(state.ledger)
     by = str(request.GET.get("by") if request.GET.get("by") in GROUPINGS else default)
-    total = allocation_total(ledger)
-    groupings = [name for name in GROUPINGS if total["lines"] or name not in OF_JOBS]
-    more = {"by": by, "groupings": groupings, "total": total, "kept": {"by": by}, "more": f"&group_by={by}"}
-    return allocation_by(ledger, by), context | more
+    groupings = [name for name in GROUPINGS if total["lines"] or name not in OF_JOBS or name == by]
+    more = {"by": by, "groupings": groupings, "total": total, "more": f"&group_by={by}"}
+    return allocation_by(state.ledger, by), state.context() | more
 
 
 def allocation(request: HttpRequest, viewer: Viewer) -> HttpResponse:
@@ -41,7 +48,8 @@ def allocation(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     rated, total, chosen = [row for row in rows if row["m_per_hour"] is not None], context["total"], context["chosen"]
     if rated and total["m_per_hour"] is not None:
         context["figure"] = charts.load_balance(viewer.site, rated[:CHARTED], total["m_per_hour"])
-    if chosen.keys() <= set(FILTERS):
+    context["not_by_zone"] = {name: value for name, value in chosen.items() if name not in filters_for(chosen)}
+    if not context["not_by_zone"]:
         zones = FloorReport(viewer, chosen).zones()
         context |= {"zones": zones, "has_zones": any(row["zone_id"] for row in zones)}
     context |= {"page": Paginator(rows, PER_PAGE).get_page(request.GET.get("page")), "uncharted": len(rated[CHARTED:])}
@@ -71,23 +79,31 @@ def routes(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 
 def job_list(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    """A day at a time, unless a job is looked for."""
-    ledger, context = selected(request, viewer, filters=LOOKUPS)
-    shifts, days = ledger.shifts, ledger.dates("work_lines")
-    day = next((each for each in days if each.isoformat() == request.GET.get("day")), days[-1] if days else None)
-    shares = viewer.sees(JobShare).filter(shift__in=shifts.filter(date__in=[day] if day else [], work__lines__gt=0))
-    if request.GET.get("sort") == "excess":
-        shares = shares.filter(routed_jobs=1).order_by(F("best_mm") - F("routed_travel_mm"), *JobShare.PUBLIC_ORDER)
+    """A day at a time. The jobs with the most excess can also be of all the chosen days."""
+    state, by_excess = PageState(request, viewer), request.GET.get("sort") == "excess"
+    days = state.ledger.dates("work_lines")
+    day = None if by_excess and not state.focus["day"] else state.one_of(days)
+    shifts = state.ledger.shifts.filter(work__lines__gt=0)
+    shares = viewer.sees(JobShare).filter(shift__in=shifts.filter(date=day) if day else shifts)
+    if by_excess:
+        shares = most_excess_first(shares)
     else:
         shares = shares.order_by("shift__start", "shift__worker__shown_code", F("job__end").asc(nulls_last=True), "id")
     page = Paginator(share_values(shares), PER_PAGE).get_page(request.GET.get("page"))
-    context |= {"days": days, "day": day, "page": page, "rows": [share_row(viewer.site, values) for values in page]}
+    context = state.context() | {
+        "days": days,
+        "day": day,
+        "by_excess": by_excess,
+        "more": "&sort=excess" if by_excess else "",
+        "page": page,
+        "rows": [share_row(viewer.site, values) for values in page],
+        "open": viewer.sees(Job).filter(end=None).count(),
+    }
     if code := searched(request):
-        found = viewer.sees(Job).filter(code=code).select_related("worker")
-        context["found"] = found.order_by(*Job.PUBLIC_ORDER).reverse()[:LISTED]
-    return render(
-        request, "allocation/jobs.html", context | {"code": code, "open": viewer.sees(Job).filter(end=None).count()}
-    )
+        jobs = viewer.sees(Job).select_related("worker").order_by(*Job.PUBLIC_ORDER).reverse()
+        # Only the first of these can use the index.
+        context |= {"code": code, "found": jobs.filter(code=code)[:LISTED] or jobs.filter(code__iexact=code)[:LISTED]}
+    return render(request, "allocation/jobs.html", context)
 
 
 def job(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
@@ -100,6 +116,7 @@ def job(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
         ],
     )
     context = {"job": record, "view": view, "share": shares and shares[0], "split": len(shares) > 1}
+    context["carried"] = carried_by(request)
     if view.floor:
         context["figure"] = charts.three_routes(view.floor, view)
     if shares:

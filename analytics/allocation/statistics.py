@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 import polars as pl
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 
 from analytics.allocation.models import SUMS, JobShare
 from analytics.ledger.groups import Row, key_of, named
@@ -126,6 +126,11 @@ def excess(sums: Any) -> Row:
 
 def _ratio(amount: float, base: float, decimals: int) -> float | None:
     return round(amount / base, decimals) if base else None
+
+
+def most_excess_first(shares: QuerySet[JobShare]) -> QuerySet[JobShare]:
+    """Those that have a route, by how much further than the best one they were walked."""
+    return shares.filter(routed_jobs=1).order_by(F("best_mm") - F("routed_travel_mm"), *JobShare.PUBLIC_ORDER)
 
 
 def share_values(shares: QuerySet[JobShare]) -> QuerySet[JobShare, Any]:

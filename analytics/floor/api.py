@@ -1,33 +1,78 @@
+from collections.abc import Sequence
 from datetime import timedelta
+from functools import cached_property
+from typing import Any
 
+import polars as pl
 from django.http import HttpResponseBase
-from drf_spectacular.utils import extend_schema, extend_schema_serializer
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_serializer
 from rest_framework import serializers as fields
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from analytics.floor.comparing import FloorComparison, other_dates
 from analytics.floor.models import FloorDay
 from analytics.floor.queries import FILTERS, FloorReport, walks
 from analytics.floor.replay import replay_of
+from analytics.ledger.groups import Row
 from analytics.workload import schema
 from analytics.workload.selection import Selection
+from warehouse.floors.models import Floor, with_twin
 from warehouse.periods import ALWAYS, Period
 from warehouse.sites.access import MANAGERS
 from warehouse.web.site_api import SiteViewSet, valid
 from warehouse.web.table_api import TableViewSet, table_of
 
 PARAMETERS = [each for each in schema.FILTERS if each.name in FILTERS]
+COMPARING = [
+    OpenApiParameter("other_from", OpenApiTypes.DATE, description="The first date of a period to compare with."),
+    OpenApiParameter("other_to", OpenApiTypes.DATE, description="Its last date, included."),
+]
+FLOOR = OpenApiParameter("floor", description="A floor's name. By default, all floors.")
+OTHER = "In the period to compare with, as measured."
+CHANGE = "Against that period, for the same hours worked; 0.1 is a tenth more."
+DIFFERENCE = "This period less that one, in 100 hours worked."
 LONGEST_REPLAY = timedelta(hours=25)
 
 
 class OfTheFloor(TableViewSet):
     model, readers = FloorDay, MANAGERS
+    compared_class: type[fields.Serializer]
 
-    def report(self) -> FloorReport:
+    @cached_property
+    def other_dates(self) -> dict[str, Any]:
+        return other_dates(self.viewer, self.request.query_params)
+
+    def report(self) -> FloorReport | FloorComparison:
         chosen = Selection(self.viewer, self.request.query_params).chosen()
         if others := sorted(chosen.keys() - set(FILTERS)):
             raise fields.ValidationError({others[0]: "The floor is summarised by date, team and worker only."})
-        return FloorReport(self.viewer, chosen)
+        report = FloorReport(self.viewer, chosen)
+        if self.other_dates:
+            return FloorComparison(report, FloorReport(self.viewer, chosen | self.other_dates))
+        return report
+
+    def floor_ids(self) -> list[int] | None:
+        """Those that `floor` stands for, or None for all floors."""
+        code = self.request.query_params.get("floor")
+        for floor in self.viewer.sees(Floor):
+            if floor.code == code:
+                return with_twin(floor)
+        if code:
+            raise fields.ValidationError({"floor": f"There is no floor “{code}”."})
+        return None
+
+    def floor_codes(self) -> dict[int, str]:
+        return dict(self.viewer.sees(Floor).values_list("pk", "code"))
+
+    def answer(self, title: str, rows: Sequence[Row]) -> HttpResponseBase:
+        """The columns of a comparison are only there in one."""
+        return self.table(title, rows, self.compared_class if self.other_dates else self.serializer_class)
+
+
+def _compared(about: str) -> fields.FloatField:
+    return fields.FloatField(required=False, allow_null=True, help_text=about)
 
 
 class ZoneTime(fields.Serializer):
@@ -40,13 +85,23 @@ class ZoneTime(fields.Serializer):
     distance_m = fields.FloatField()
 
 
-class ZoneTimes(OfTheFloor):
-    serializer_class = ZoneTime
+class ComparedZoneTime(ZoneTime):
+    other_seconds = _compared(OTHER)
+    other_share = _compared(OTHER)
+    other_visits = _compared(OTHER)
+    other_distance_m = _compared(OTHER)
+    change_seconds = _compared(CHANGE)
+    change_visits = _compared(CHANGE)
+    change_distance_m = _compared(CHANGE)
 
-    @extend_schema(parameters=PARAMETERS, responses=table_of(ZoneTime(many=True)))
+
+class ZoneTimes(OfTheFloor):
+    serializer_class, compared_class = ZoneTime, ComparedZoneTime
+
+    @extend_schema(parameters=[*PARAMETERS, *COMPARING], responses=table_of(ComparedZoneTime(many=True)))
     def list(self, request: Request, code: str) -> HttpResponseBase:
         """Time, visits and distance by zone."""
-        return self.table("Zones", self.report().zones())
+        return self.answer("Zones", self.report().zones())
 
 
 class Flow(fields.Serializer):
@@ -57,13 +112,18 @@ class Flow(fields.Serializer):
     moves = fields.IntegerField()
 
 
-class Flows(OfTheFloor):
-    serializer_class = Flow
+class ComparedFlow(Flow):
+    other_moves = _compared(OTHER)
+    change_moves = _compared(CHANGE)
 
-    @extend_schema(parameters=PARAMETERS, responses=table_of(Flow(many=True)))
+
+class Flows(OfTheFloor):
+    serializer_class, compared_class = Flow, ComparedFlow
+
+    @extend_schema(parameters=[*PARAMETERS, *COMPARING], responses=table_of(ComparedFlow(many=True)))
     def list(self, request: Request, code: str) -> HttpResponseBase:
         """How often people went from one zone next to another."""
-        return self.table("Flows", self.report().flows())
+        return self.answer("Flows", self.report().flows())
 
 
 class Cell(fields.Serializer):
@@ -75,12 +135,25 @@ class Cell(fields.Serializer):
     crowded_s = fields.FloatField()
 
 
-class Heatmap(OfTheFloor):
-    serializer_class = Cell
+class ComparedCell(Cell):
+    other_traffic_m = _compared(OTHER)
+    other_dwell_s = _compared(OTHER)
+    other_crowded_s = _compared(OTHER)
+    difference_traffic_m = _compared(DIFFERENCE)
+    difference_dwell_s = _compared(DIFFERENCE)
+    difference_crowded_s = _compared(DIFFERENCE)
 
-    @extend_schema(parameters=PARAMETERS, responses=table_of(Cell(many=True)))
+
+class Heatmap(OfTheFloor):
+    serializer_class, compared_class = Cell, ComparedCell
+
+    @extend_schema(parameters=[*PARAMETERS, FLOOR, *COMPARING], responses=table_of(ComparedCell(many=True)))
     def list(self, request: Request, code: str) -> HttpResponseBase:
-        return self.table("Heatmap", self.report().cell_rows())
+        cells = self.report().cells()
+        if ids := self.floor_ids():
+            cells = cells.filter(pl.col("floor_id").is_in(ids))
+        floor = pl.col("floor_id").replace_strict(self.floor_codes(), default="", return_dtype=pl.String)
+        return self.answer("Heatmap", cells.with_columns(floor=floor).to_dicts())
 
 
 class WalkPoint(fields.Serializer):
@@ -90,20 +163,32 @@ class WalkPoint(fields.Serializer):
     y_m = fields.FloatField()
 
 
-class Spaghetti(OfTheFloor):
-    serializer_class = WalkPoint
+class ComparedWalkPoint(WalkPoint):
+    period = fields.ChoiceField(["chosen", "other"], required=False)
 
-    @extend_schema(parameters=schema.FILTERS, responses=table_of(WalkPoint(many=True)))
+
+class Spaghetti(OfTheFloor):
+    serializer_class, compared_class = WalkPoint, ComparedWalkPoint
+
+    @extend_schema(parameters=[*schema.FILTERS, FLOOR, *COMPARING], responses=table_of(ComparedWalkPoint(many=True)))
     def list(self, request: Request, code: str) -> HttpResponseBase:
         """A sample of walks, with a point every two seconds."""
-        found = walks(Selection(self.viewer, request.query_params).shifts())
-        codes = {pk: name for name, pk in self.viewer.site.floor_ids().items()}
+        periods = {"chosen": Selection(self.viewer, request.query_params).chosen()}
+        if self.other_dates:
+            periods["other"] = periods["chosen"] | self.other_dates
+        found = [
+            (period, floor, walk)
+            for period, chosen in periods.items()
+            for floor, walk in walks(Selection(self.viewer, chosen).shifts(), self.floor_ids())
+        ]
+        codes = self.floor_codes()
         points = [
-            {"walk": number, "floor": codes.get(floor, ""), "x_m": round(at_m.real, 1), "y_m": round(at_m.imag, 1)}
-            for number, (floor, walk) in enumerate(found, 1)
+            {"walk": number, "floor": codes.get(floor, ""), "period": period}
+            | {"x_m": round(at_m.real, 1), "y_m": round(at_m.imag, 1)}
+            for number, (period, floor, walk) in enumerate(found, 1)
             for at_m in walk.tolist()
         ]
-        return self.table("Walks", points)
+        return self.answer("Walks", points)
 
 
 class Replayed(fields.Serializer):

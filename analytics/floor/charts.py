@@ -23,23 +23,15 @@ WARM = [
     [1, "rgba(153,0,38,0.92)"],
 ]
 LESS_OR_MORE = [[0, "rgba(0,114,178,0.92)"], [0.5, "rgba(255,255,255,0.1)"], [1, "rgba(213,94,0,0.92)"]]
-PER_S = 100 * 3600
 MOST_ZONES = 20
 
 
-def heatmap(floor: Floor, layer: str, periods: Sequence[tuple[pl.DataFrame, float]]) -> Figure | None:
-    """Each period is its cells and its time on duty. Of two, the first less the second, for the same hours worked."""
-    unit, size = unit_for(0, floor.site.units) if layer == "traffic" else ("min", 60)
-    weights = (
-        [1]
-        if len(periods) == 1
-        else [sign * PER_S / (seconds or 1) for sign, (_, seconds) in zip((1, -1), periods, strict=True)]
-    )
-    parts = (
-        cells.select("x_m", "y_m", value=pl.col(LAYERS[layer]) * weight / size)
-        for (cells, _), weight in zip(periods, weights, strict=True)
-    )
-    x, y, values = pl.concat(parts).filter(pl.col("value") != 0).to_numpy().T
+def heatmap(floor: Floor, layer: str, cells: pl.DataFrame, *, compared: bool = False) -> Figure | None:
+    """A layer for each square metre or foot. The cells of a comparison show their difference."""
+    length, length_m = unit_for(0, floor.site.units)
+    unit, size = (length, length_m) if layer == "traffic" else ("min", 60)
+    column = f"difference_{LAYERS[layer]}" if compared else LAYERS[layer]
+    x, y, values = cells.select("x_m", "y_m", value=pl.col(column) / size).filter(pl.col("value") != 0).to_numpy().T
     if not len(values):
         return None
     low, high = np.quantile(
@@ -47,15 +39,15 @@ def heatmap(floor: Floor, layer: str, periods: Sequence[tuple[pl.DataFrame, floa
     ) + np.array([[-2], [3]])
     side_m = np.ceil(max(np.sqrt(np.prod(high - low) / MOST_CELLS), (high - low).max() / 1000))
     edges = [np.arange(first, last + side_m, side_m) for first, last in zip(low, high, strict=True)]
-    grid = np.histogram2d(x, y, edges, weights=values)[0].T / side_m**2
+    grid = np.histogram2d(x, y, edges, weights=values)[0].T / (side_m / length_m) ** 2
     top = float(np.quantile(np.abs(grid[grid != 0]), TOP_SHARE)) if grid.any() else 1.0
-    title = f"{unit} per m²" + (" in 100 h worked" if periods[1:] else "")
+    title = f"{unit} per {length}²" + (" in 100 h worked" if compared else "")
     trace = {
         "type": "heatmap",
         "z": with_gaps(np.where(np.abs(grid) > top / 500, grid, np.nan), max(0, 2 - int(np.floor(np.log10(top))))),
         **{f"{axis}0": first + side_m / 2 for axis, first in zip("xy", low.tolist(), strict=True)},
-        **{"dx": side_m, "dy": side_m, "zmin": -top * (len(periods) - 1), "zmax": top, "hoverongaps": False},
-        "colorscale": LESS_OR_MORE if periods[1:] else WARM,
+        **{"dx": side_m, "dy": side_m, "zmin": -top if compared else 0, "zmax": top, "hoverongaps": False},
+        "colorscale": LESS_OR_MORE if compared else WARM,
         "colorbar": {
             "title": {"text": title, "side": "right"},
             "y": 0,
@@ -90,7 +82,7 @@ def _on_floor(floor: Floor, trace: Figure, seen_m: np.ndarray) -> Figure:
 def flow_matrix(zones: Sequence[Row], flows: Sequence[Row]) -> Figure:
     """Between the zones in which the most time is spent."""
     named = [zone for zone in zones if zone["zone_id"]][:MOST_ZONES]
-    moves = {(flow["source_id"], flow["target_id"]): flow["moves"] for flow in flows}
+    moves = {(flow["source_id"], flow["target_id"]): flow["moves"] or None for flow in flows}
     trace = {
         "type": "heatmap",
         "z": [[moves.get((source["zone_id"], target["zone_id"])) for target in named] for source in named],

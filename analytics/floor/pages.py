@@ -3,121 +3,108 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from django import forms
+from django.core.exceptions import ValidationError
 from django.db.models import Max, Min, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from analytics.floor import charts
-from analytics.floor.queries import FILTERS, LAYERS, UNZONED, WALKS_DRAWN, FloorReport, walks
+from analytics.floor.comparing import FloorComparison, other_dates
+from analytics.floor.queries import LAYERS, WALKS_DRAWN, FloorReport, filters_for, walks
 from analytics.floor.replay import replay_of
-from analytics.floor.survey import NO_PLACE
-from analytics.workload.page_filters import selected
-from analytics.workload.selection import Selection
+from analytics.floor.survey import NEAR_M
+from analytics.workload.page_state import PageState
+from analytics.workload.selection import DATES, LOOKUPS, Selection
 from mlcore.statuses import MOVEMENTS, Status
 from warehouse.floors.charts import floor_figure
 from warehouse.floors.models import with_twin
 from warehouse.floors.pages import chosen_floor
 from warehouse.periods import Period, from_ms, to_ms
 from warehouse.sites.access import Viewer
+from warehouse.units import distance_text
 from warehouse.web.charts import LOOKS, plain
-from warehouse.web.forms import DateField
 from warehouse.workforce.models import Shift
 
 VIEWS = {
-    "traffic": "How far people walked in each square metre.",
-    "dwell": "How long people stayed in each square metre, while not on their way somewhere.",
-    "crowding": "How long people were within 2.5 m of someone else there.",
+    "traffic": "How far people walked at each place.",
+    "dwell": "How long people stayed at each place, while not on their way somewhere.",
+    "crowding": "How long people were within {near} of someone else there.",
     "paths": f"A sample of up to {WALKS_DRAWN} walks.",
 }
 FLOWS_LISTED = 15
 REPLAYED = timedelta(minutes=30)
+SPEEDS, USUAL_SPEED = (1, 10, 30, 120), 10
 
 
-class Shown(forms.Form):
-    """A value that makes no sense is ignored."""
-
-    day = DateField(required=False)
-    at = forms.IntegerField(required=False)
-
-
-def _periods(request: HttpRequest, viewer: Viewer) -> tuple[list[dict[str, Any]], dict[str, Any]]:
-    """The chosen filters, then the same with the dates to compare with, if any; and the page's context."""
-    _, context = selected(request, viewer, filters=FILTERS)
-    periods = [chosen := context["chosen"]]
-    dates = {name: request.GET.get(f"other_{name}") for name in ("from", "to")}
-    if all(dates.values()) and (other := Selection(viewer, dates)).is_valid():
-        periods.append(chosen | other.chosen())
-        context["other"] = periods[1]
-    elif any(dates.values()):
-        context["problems"].append("To compare, give a first date and a last one that is not before it.")
-    if chosen.get("to"):
-        days = chosen["to"] - chosen["from"] + timedelta(days=1)
-        context["before"] = {name: chosen[name] - days for name in ("from", "to")}
-    context["kept"] = {
-        name: request.GET[name] for name in ("view", "floor", "other_from", "other_to") if request.GET.get(name)
-    }
-    return periods, context
+def _comparing(request: HttpRequest, state: PageState) -> dict[str, Any]:
+    """The context for choosing dates to compare with. `other` is the chosen filters with those dates."""
+    chosen, download, dates = state.chosen, state.download, {}
+    if not chosen.get("to"):
+        return {}
+    try:
+        dates = other_dates(state.viewer, request.GET)
+    except ValidationError as error:
+        state.problems += error.messages
+        state.drop("other_from", "other_to")
+    download.update({f"other_{name}": str(day) for name, day in dates.items()})
+    length = chosen["to"] - chosen["from"] + timedelta(days=1)
+    before = {name: chosen[name] - length for name in DATES}
+    return {"other": dates and chosen | dates, "before": before, "download": download}
 
 
 def heatmap(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    (periods, context), (floor, floors) = _periods(request, viewer), chosen_floor(request, viewer)
-    view = request.GET.get("view") if request.GET.get("view") in VIEWS else "traffic"
-    figures, ids = list[Any](), with_twin(floor) if floor else []
-    if floor and view in LAYERS:
-        reports = [FloorReport(viewer, each) for each in periods]
-        cells = [
-            (each.cells().filter(pl.col("floor_id").is_in(ids)), each.placed_s if periods[1:] else 0)
-            for each in reports
-        ]
-        if all(len(each) for each, _ in cells):
-            figures = [(None, charts.heatmap(floor, str(view), cells))]
+    view = request.GET["view"] if request.GET.get("view") in VIEWS else "traffic"
+    state = PageState(request, viewer, filters_for(request.GET) if view in LAYERS else LOOKUPS)
+    context, (floor, floors) = _comparing(request, state), chosen_floor(request, viewer)
+    other, figures = context.get("other"), list[Any]()
+    if floor and view not in LAYERS:
+        for period in filter(None, (state.chosen, other)):
+            found = walks(Selection(viewer, period).shifts(), with_twin(floor))
+            figures.append((period, charts.spaghetti(floor, found)))
     elif floor:
-        figures = [(each, charts.spaghetti(floor, walks(Selection(viewer, each).shifts(), ids))) for each in periods]
-    shown = {"view": view, "views": VIEWS, "about": VIEWS[str(view)], "figures": [each for each in figures if each[1]]}
-    return render(request, "floor/heatmap.html", context | shown | {"floor": floor, "floors": floors})
+        report = FloorReport(viewer, state.chosen)
+        if other:
+            context["comparison"] = FloorComparison(report, FloorReport(viewer, other))
+        cells = context.get("comparison", report).cells().filter(pl.col("floor_id").is_in(with_twin(floor)))
+        figures.append((None, charts.heatmap(floor, view, cells, compared=bool(other))))
+    if floor and len(floors) > 1 and "download" in context:
+        context["download"]["floor"] = floor.code
+    about = VIEWS[view].format(near=distance_text(NEAR_M, viewer.site.units))
+    context |= {"view": view, "views": VIEWS, "about": about, "figures": figures, "floor": floor, "floors": floors}
+    return render(request, "floor/heatmap.html", state.context() | context)
 
 
 def zone_times(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    periods, context = _periods(request, viewer)
-    report = FloorReport(viewer, periods[0])
-    zones, flows = report.zones(), report.flows()
-    if periods[1:]:
-        other = FloorReport(viewer, periods[1])
-        ratio = other.placed_s / (report.placed_s or 1)
-        then = {(row["zone"], row["zone_id"]): row for row in other.zones()}
-        moves = {(row["source_id"], row["target_id"]): row["moves"] for row in other.flows()}
-        for row in zones:
-            before = then.get((row["zone"], row["zone_id"]), {}) if row["zone"] != UNZONED[NO_PLACE] else {}
-            row["change"] = {
-                name: row[name] * ratio / before[name] - 1 if before.get(name) else None
-                for name in ("seconds", "visits", "distance_m")
-            }
-        for row in flows:
-            count = moves.get((row["source_id"], row["target_id"]))
-            row["change"] = row["moves"] * ratio / count - 1 if count else None
+    state = PageState(request, viewer, filters_for(request.GET))
+    context, report = _comparing(request, state), FloorReport(viewer, state.chosen)
+    if context.get("other"):
+        context["comparison"] = FloorComparison(report, FloorReport(viewer, context["other"]))
+    shown = context.get("comparison", report)
+    zones, flows = shown.zones(), shown.flows()
     context |= {"zones": zones, "has_zones": any(row["zone_id"] for row in zones), "flows": flows[:FLOWS_LISTED]}
-    return render(request, "floor/zones.html", context | {"matrix": flows and charts.flow_matrix(zones, flows)})
+    context["matrix"] = flows and charts.flow_matrix(zones, flows)
+    return render(request, "floor/zones.html", state.context() | context)
 
 
 def replay(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    ledger, context = selected(request, viewer, filters=(*FILTERS, "shift"))
-    (form := Shown(request.GET)).is_valid()
-    floor, floors = chosen_floor(request, viewer)
-    if (days := ledger.dates("fixes")) and floor:
-        day = form.cleaned_data["day"] if form.cleaned_data.get("day") in days else days[-1]
-        context |= {"days": days, "day": day, "floor": floor, "floors": floors}
-        context |= _replayed(
-            viewer, ledger.shifts.filter(date=day, result__fixes__gt=0), floor, form.cleaned_data.get("at")
-        )
-    return render(request, "floor/replay.html", context)
+    state, (floor, floors) = PageState(request, viewer), chosen_floor(request, viewer)
+    days, context = state.ledger.dates("fixes"), {}
+    asked, day = state.focus["day"], state.one_of(days)
+    if asked and day and asked != day:
+        state.drop("at")
+    if day and floor:
+        speed = next((each for each in SPEEDS if str(each) == request.GET.get("speed")), USUAL_SPEED)
+        context = {"days": days, "day": day, "floor": floor, "floors": floors, "speeds": SPEEDS, "speed": speed}
+        shifts = state.ledger.shifts.filter(date=day, result__fixes__gt=0)
+        context |= _replayed(viewer, shifts, floor, int(state.focus["at"] or 0))
+    return render(request, "floor/replay.html", state.context() | context)
 
 
-def _replayed(viewer: Viewer, shifts: QuerySet[Shift], floor: Any, at_s: int | None) -> dict[str, Any]:
+def _replayed(viewer: Viewer, shifts: QuerySet[Shift], floor: Any, at_s: int) -> dict[str, Any]:
     """The slider spans the day's shifts. One part of it is loaded at a time."""
     whole = Period.between(*shifts.aggregate(Min("start"), Max("end")).values())
     first_s, last_s, part_s = to_ms(whole.start) // 1000, to_ms(whole.end) // 1000, int(REPLAYED.total_seconds())
-    at_s = min(max(at_s or first_s, first_s), last_s - 1)
+    at_s = min(max(at_s, first_s), last_s - 1)
     start = from_ms((at_s - (at_s - first_s) % part_s) * 1000)
     found, ids = replay_of(viewer, shifts, Period(start, min(start + REPLAYED, whole.end))), with_twin(floor)
     people = [each | {"worker_name": plain(each["worker_name"])} for each in found["people"] if each["floor_id"] in ids]

@@ -15,7 +15,7 @@ from analytics.ledger.groups import Row
 from analytics.workload.tracks import EVERY_STEPS, with_tracks
 from mlcore.runs import true_runs
 from mlcore.statuses import Status
-from warehouse.floors.models import Floor, Zone, current_zones
+from warehouse.floors.models import Zone, current_zones
 from warehouse.floors.zones import in_zones_of_kind
 from warehouse.sites.access import Viewer
 from warehouse.workforce.models import Shift
@@ -25,6 +25,11 @@ LAYERS = {"traffic": "traffic_m", "dwell": "dwell_s", "crowding": "crowded_s"}
 UNZONED = {survey.NO_ZONE: "Outside all zones", survey.NO_PLACE: "Place not known"}
 SHIFTS_DRAWN, WALKS_DRAWN = 20, 400
 DAYS_AT_ONCE = 40
+
+
+def filters_for(given: Mapping[str, Any]) -> list[str]:
+    """Those that a FloorReport applies. There is a summary for each team and each worker, but not for both at once."""
+    return [name for name in FILTERS if name != "team" or not given.get("worker")]
 
 
 class FloorReport:
@@ -115,14 +120,6 @@ class FloorReport:
                 dwell_s=pl.col("ms") / 1000,
                 crowded_s=pl.col("n") / 1000,
             )
-        )
-
-    def cell_rows(self) -> list[Row]:
-        codes = dict(self._viewer.sees(Floor).values_list("pk", "code"))
-        return (
-            self.cells()
-            .with_columns(floor=pl.col("floor_id").replace_strict(codes, default="", return_dtype=pl.String))
-            .to_dicts()
         )
 
 

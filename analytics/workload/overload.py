@@ -91,6 +91,7 @@ class Comparison:
     def __init__(self, viewer: Viewer, totals: pl.DataFrame) -> None:
         rows = totals.filter(RANKED).group_by("worker_id", "role_id").agg(pl.col(COMPARED).sum(), shifts=pl.len())
         roles = rows.group_by("role_id").agg(pl.col(*COMPARED, "shifts").sum(), workers=pl.len())
+        self._rows = rows
         self._own = {row["worker_id"]: row for row in rows.sort("on_duty_s", "role_id").to_dicts()}
         self._roles = {row.pop("role_id"): row for row in roles.to_dicts()}
         self._names = dict(viewer.site.roles.values_list("pk", "name"))
@@ -100,11 +101,20 @@ class Comparison:
         return cls(viewer, _read(_seen(viewer, first, last)))
 
     def sides(self, worker_id: int) -> tuple[Row, Row] | None:
-        """Their own sums and the others', if there are enough others."""
+        """Their own sums and those of the others in their role, if there are enough others."""
         own = self._own.get(worker_id)
         if own is None or (role := self._roles[own["role_id"]])["workers"] <= MIN_PEERS:
             return None
         return own, {name: role[name] - own.get(name, 1) for name in role}
+
+    def in_all_roles(self, worker_id: int) -> tuple[Row, Row]:
+        """Their own sums and everyone else's, whatever the role."""
+        is_own, sums = pl.col("worker_id") == worker_id, pl.col(*COMPARED, "shifts").sum()
+        own, others = (
+            self._rows.filter(whose).select(sums, workers=pl.col("worker_id").n_unique()).row(0, named=True)
+            for whose in (is_own, ~is_own)
+        )
+        return own, others
 
     def of(self, worker_id: int) -> Row:
         found: Row = {
@@ -119,35 +129,6 @@ class Comparison:
                 "against_role": round(own / others - 1, 4) if others else None,
             }
         return found
-
-    def reasons(self, worker_id: int) -> list[Row]:
-        """What their distance is made of, beside the others'."""
-        if not (sides := self.sides(worker_id)):
-            return []
-        measures = {
-            "Walked per shift": ("distance", lambda each: each["distance_mm"] / 1000 / each["shifts"]),
-            "Time on duty per shift": ("duration", lambda each: each["on_duty_s"] / each["shifts"]),
-            "Shifts worked": ("count", lambda each: each["shifts"] / each.get("workers", 1)),
-            "Walked per hour on duty": ("distance", lambda each: 3.6 * each["distance_mm"] / each["on_duty_s"]),
-            "… going from place to place": (
-                "distance",
-                lambda each: 3.6 * (each["long_range_mm"] + each["on_foot_mm"]) / each["on_duty_s"],
-            ),
-            "… at shelves and benches": (
-                "distance",
-                lambda each: 3.6 * (each["short_range_mm"] + each["unintentional_mm"]) / each["on_duty_s"],
-            ),
-        }
-        if all(each["work_lines"] for each in sides):
-            measures |= {
-                "Job lines per hour on duty": ("count", lambda each: 3600 * each["work_lines"] / each["on_duty_s"]),
-                "Walked per line": ("distance", lambda each: each["work_distance_mm"] / 1000 / each["work_lines"]),
-            }
-        rows = [
-            {"label": label, "kind": kind, "own": of(sides[0]), "others": of(sides[1])}
-            for label, (kind, of) in measures.items()
-        ]
-        return [row | {"change": row["own"] / row["others"] - 1 if row["others"] else None} for row in rows]
 
 
 def by_day(viewer: Viewer, worker_ids: list[int], first: date, last: date) -> dict[int, list[tuple[date, float]]]:

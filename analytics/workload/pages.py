@@ -3,7 +3,6 @@
 from datetime import timedelta
 from typing import Any
 
-from django import forms
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -11,11 +10,13 @@ from django.urls import reverse
 
 from analytics.ledger.groups import Row
 from analytics.ledger.reading import Ledger
+from analytics.trained.models import Choice
 from analytics.workload.charts import paths, totals
 from analytics.workload.charts import timelines as timeline_charts
 from analytics.workload.models import ShiftSeries
-from analytics.workload.overload import Comparison, by_day, overloaded
-from analytics.workload.page_filters import selected
+from analytics.workload.overload import by_day, overloaded
+from analytics.workload.page_state import Focus, PageState
+from analytics.workload.reasons import reasons_for
 from analytics.workload.report import Report
 from analytics.workload.team_totals import TeamReport
 from analytics.workload.timeline import series_of
@@ -24,7 +25,7 @@ from warehouse.sites.access import MANAGERS, Viewer
 from warehouse.traces.blocks import DamagedBlock
 from warehouse.traces.models import Tag
 from warehouse.web.charts import LOOKS
-from warehouse.workforce.models import Worker
+from warehouse.workforce.models import Shift, Worker
 from warehouse.workforce.naming import real
 from warehouse.workforce.stand_ins import never_assigned
 
@@ -34,31 +35,18 @@ SHIFTS_WAITED_FOR = 15_000
 WORKERS_PER_PAGE = 100
 SHIFTS_PER_PAGE = 40
 PATH_MINUTES = (2, 10, 30, 60)
+MENUS = ("team", "role", "employer", "shift")  # a worker is chosen by a click on their name
 
 
-class Focus(forms.Form):
-    """What a page shows within its selection. A value that makes no sense is ignored."""
-
-    day = forms.DateField(required=False)
-    show = forms.IntegerField(required=False)
-    at = forms.FloatField(required=False)
-    minutes = forms.IntegerField(required=False, min_value=1, max_value=max(PATH_MINUTES))
-
-
-def _focus(request: HttpRequest) -> dict[str, Any]:
-    form = Focus(request.GET)
-    form.is_valid()
-    return form.cleaned_data
-
-
-def _link(viewer: Viewer, row: Row, query: str) -> str:
-    return f"{reverse('worker', args=[viewer.site.code, row['worker_id']])}?{query}"
+def _link(state: PageState, row: Row, **more: Any) -> str:
+    return reverse("worker", args=[state.viewer.site.code, row["worker_id"]], query=state.carried.dict() | more)
 
 
 def overview(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if viewer.worker_id:
-        return redirect("worker", viewer.site.code, viewer.public_worker_id)
-    site, (ledger, context) = viewer.site, selected(request, viewer)
+        return redirect(reverse("worker", args=[viewer.site.code, viewer.public_worker_id], query=request.GET))
+    state = PageState(request, viewer)
+    site, ledger, context = viewer.site, state.ledger, state.context(MENUS)
     if viewer.totals_only:
         return _teams(request, ledger, context)
     report = Report.of(ledger, "worker")
@@ -70,11 +58,11 @@ def overview(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if total["distance_m"] is not None:
         charts = {"coverage": totals.coverage(site, days), "mix": totals.status_mix(shares)}
     if ranked:
-        links = [_link(viewer, row, context["query"]) for row in ranked[:RANKED]]
+        links = [_link(state, row) for row in ranked[:RANKED]]
         charts["ranking"] = totals.ranking(site, ranked[:RANKED], links, total["mean_distance_m"])
         charts["trend"] = totals.trend(site, days)
     if total["distance_m"] is not None and total["shifts"] <= SHIFTS_WAITED_FOR:
-        context |= _overload(viewer, ledger, context["chosen"])
+        context |= _overload(viewer, ledger, state.chosen)
     context |= {
         "total": total,
         "shares": shares,
@@ -82,8 +70,7 @@ def overview(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         "ranked": len(ranked),
         "most_ranked": RANKED,
         "days": days,
-        "mostly_ridden": not context["chosen"].get("team")
-        and (total["ridden_m"] or 0) > 20 * (total["distance_m"] or 0),
+        "mostly_ridden": not state.narrowing and (total["ridden_m"] or 0) > 20 * (total["distance_m"] or 0),
         "charts": charts,
         "only_tags": not real(viewer.sees(Worker)).exists(),
         "unassigned": never_assigned(viewer.sees(Tag)).count() if viewer.is_admin else 0,
@@ -104,9 +91,9 @@ def _teams(request: HttpRequest, ledger: Ledger, context: dict[str, Any]) -> Htt
 
 def overload(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     """Fetched after an overview of very many shifts."""
-    ledger, context = selected(request, viewer)
-    found = _overload(viewer, ledger, context["chosen"])
-    return render(request, "workload/overloaded.html", context | found | {"site": viewer.site})
+    state = PageState(request, viewer)
+    found = _overload(viewer, state.ledger, state.chosen)
+    return render(request, "workload/overloaded.html", state.context() | found | {"site": viewer.site})
 
 
 def _overload(viewer: Viewer, ledger: Ledger, chosen: dict[str, Any]) -> dict[str, Any]:
@@ -126,35 +113,49 @@ def _overload(viewer: Viewer, ledger: Ledger, chosen: dict[str, Any]) -> dict[st
 
 def worker(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     person = get_object_or_404(viewer.sees(Worker).select_related("team", "role"), pk=pk)
-    site, (ledger, context) = viewer.site, selected(request, viewer, person)
-    rows, focus = list(Report.of(ledger))[::-1], _focus(request)
+    site, own_shifts = viewer.site, viewer.sees(Shift).filter(worker=person)
+    asked_id = Focus.of(request)["show"]
+    asked = own_shifts.filter(pk=site.pk_of("shift", asked_id)).first() if asked_id else None
+    state = PageState(request, viewer, worker=person, last_day=asked.date if asked else None)
+    rows = list(Report.of(state.ledger))[::-1]
     with_data = [row for row in rows if row["distance_m"] is not None]
-    page = Paginator(rows, SHIFTS_PER_PAGE).get_page(request.GET.get("page"))
-    shown = next((row for row in with_data if row["id"] == focus.get("show")), with_data[0] if with_data else None)
-    context |= {"worker": person, "total": Report.of(ledger).total(), "page": page, "shown": shown}
-    context["most_shift_m"] = site.max_shift_km * 1000
-    context["corrects"] = viewer.may(MANAGERS) and not person.is_stand_in
+    shown = next((row for row in with_data if row["id"] == asked_id), with_data[0] if with_data else None)
+    if asked_id and (not shown or shown["id"] != asked_id):
+        state.drop("show", "at")
+    context = state.context(menus=()) | {
+        "worker": person,
+        "total": Report.of(state.ledger).total(),
+        "page": Paginator(rows, SHIFTS_PER_PAGE).get_page(request.GET.get("page")),
+        "shown": shown,
+        "most_shift_m": site.max_shift_km * 1000,
+        "corrects": viewer.may(MANAGERS) and not person.is_stand_in,
+    }
+    if state.narrowing and state.chosen.get("to"):
+        context["filtered_out"] = own_shifts.filter(date__range=state.dates).count() - len(rows)
     if with_data and not viewer.worker_id:
-        comparison = Comparison.between(viewer, context["chosen"]["from"], context["chosen"]["to"])
-        context |= {"reasons": comparison.reasons(pk), "compared": comparison.of(pk)}
+        context["why"] = reasons_for(viewer, pk, *state.dates)
+    if any(row["phone_model"] for row in rows) and (personal := Choice.current(site, person).artifact):
+        context["personal_model"] = personal.version
+        context["own_models"] = set(person.artifacts.values_list("version", flat=True))
     if shown and (series := viewer.sees(ShiftSeries).filter(pk=site.pk_of("shift", shown["id"])).first()):
-        context |= {"timeline": timeline_charts.shift_timeline(site, series), "at": focus.get("at")}
+        context["timeline"] = timeline_charts.shift_timeline(site, series)
     return render(request, "workload/worker.html", context)
 
 
 def shift_path(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     series = get_object_or_404(viewer.sees(ShiftSeries).select_related("shift"), pk=pk)
-    focus = _focus(request)
-    minutes = focus.get("minutes") or 10
-    context = {"shift": series.shift, "minutes": minutes, "lengths": PATH_MINUTES}
+    focus = Focus.of(request)
+    minutes = focus["minutes"] or 10
+    context = {"shift": series.shift, "minutes": minutes, "lengths": sorted({*PATH_MINUTES, minutes})}
     try:
-        stretch = paths.stretch_of(viewer, series.shift, series, focus.get("at"), minutes * 60)
+        stretch = paths.stretch_of(viewer, series.shift, series, focus["at"], minutes * 60)
     except DamagedBlock as error:
         return render(request, "workload/path.html", context | {"problem": error})
     middle_s = (stretch.start_s + stretch.end_s) / 2
     context |= {
         "stretch": stretch,
         "middle_s": middle_s,
+        "was_chosen": focus["at"] is not None,
         "earlier_s": middle_s - minutes * 60 if stretch.start_s > 0 else None,
         "later_s": middle_s + minutes * 60 if stretch.period.end < series.shift.end else None,
     }
@@ -163,10 +164,10 @@ def shift_path(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
 
 def timelines(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     """One of the chosen days at a time, so that everyone shares a clock."""
-    site, (ledger, context) = viewer.site, selected(request, viewer)
-    days, day = ledger.dates(), _focus(request).get("day")
-    if days:
-        day = day if day in days else (ledger.dates("has_data") or days)[-1]
+    state = PageState(request, viewer)
+    site, ledger, context = viewer.site, state.ledger, {}
+    days = ledger.dates()
+    if day := state.one_of(days, max(ledger.dates("has_data"), default=None)):
         page = Paginator(Report(site, ledger.shifts.filter(date=day)), SHIFTS_PER_PAGE).get_page(
             request.GET.get("page")
         )
@@ -175,10 +176,10 @@ def timelines(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         charts = []
         for name in dict.fromkeys(row["shift"] for row in rows):
             crew = [row for row in rows if row["shift"] == name]
-            links = [_link(viewer, row, f"{context['query']}&show={row['id']}") for row in crew]
+            links = [_link(state, row, show=row["id"]) for row in crew]
             charts.append((name, timeline_charts.side_by_side(site, crew, stored, links)))
         place = days.index(day)
-        context |= {
+        context = {
             "day": day,
             "day_before": days[place - 1] if place else None,
             "day_after": days[place + 1] if place + 1 < len(days) else None,
@@ -190,4 +191,4 @@ def timelines(request: HttpRequest, viewer: Viewer) -> HttpResponse:
                 if status in USUAL or any(status.key in (row["status_seconds"] or ()) for row in rows)
             ],
         }
-    return render(request, "workload/timelines.html", context)
+    return render(request, "workload/timelines.html", state.context(MENUS) | context)

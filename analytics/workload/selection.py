@@ -1,7 +1,7 @@
 """The filters of a report, as pages, the API and the command line all take them."""
 
 from collections.abc import Collection, Mapping
-from datetime import timedelta
+from datetime import date, timedelta
 from typing import Any
 
 from django import forms
@@ -14,6 +14,7 @@ from warehouse.web.forms import DateField
 from warehouse.workforce.models import JobRole, Shift, Team, Worker
 
 OPENING_DAYS = 7
+DATES = ("from", "to")
 LOOKUPS = {
     "from": "date__gte",
     "to": "date__lte",
@@ -31,7 +32,7 @@ class Selection(forms.Form):
     def __init__(self, viewer: Viewer, data: Mapping[str, Any]) -> None:
         super().__init__({name: data.get(name) for name in LOOKUPS})
         self.viewer = viewer
-        for name in ("from", "to"):
+        for name in DATES:
             self.fields[name] = DateField(
                 required=False,
                 error_messages={"invalid": f"Give “{name}” as a date such as 2026-03-02."},
@@ -57,7 +58,14 @@ class Selection(forms.Form):
             offered["worker"] = list(
                 self.viewer.sees(Worker).order_by("shown_name", "shown_code").values_list("shown_code", "shown_name")
             )
-        return [(name, values, self.cleaned_data.get(name) or "") for name, values in offered.items() if values]
+        menus = []
+        for name, values in offered.items():
+            chosen = self.cleaned_data.get(name) or ""
+            if chosen and chosen not in dict(values):  # such as an agency that nobody works for any more
+                values.append((chosen, chosen))
+            if values:
+                menus.append((name, values, chosen))
+        return menus
 
     def shift_names(self) -> QuerySet[Shift, str]:
         return self.viewer.sees(Shift).order_by("name").values_list("name", flat=True).distinct()
@@ -84,14 +92,19 @@ class Selection(forms.Form):
     def shifts(self) -> QuerySet[Shift]:
         return self.within_reach().filter(**{LOOKUPS[name]: value for name, value in self.chosen().items()})
 
-    def open_on_latest(self, shifts: QuerySet[Shift]) -> None:
-        """Fills in missing dates with the latest week in which these shifts have data."""
+    def open_on_latest(self, shifts: QuerySet[Shift], day: date | None = None) -> None:
+        """Fills in missing dates with the latest week in which these shifts have data.
+
+        If neither date is given and that week lacks `day`, it is the week up to that day.
+        """
         self.chosen()
         chosen, week = self.cleaned_data, timedelta(days=OPENING_DAYS - 1)
         dates = shifts.order_by("date").values_list("date", flat=True)
         with_data = dates.filter(HAS_DATA)
         if not chosen["to"] and (last := with_data.last() or dates.last()):
             chosen["to"] = max(last, chosen["from"] or last)
+            if day and not chosen["from"] and not last - week <= day <= last:
+                chosen["to"] = day
         if chosen["to"] and not chosen["from"]:
             chosen["from"] = (
                 dates.filter(date__range=(chosen["to"] - week, chosen["to"])).first() or chosen["to"] - week

@@ -60,8 +60,8 @@ def test_periods_compare_for_the_same_hours_and_breaks_show_nowhere(depot, admin
     depot.analyse()
     compared = "from=2026-03-03&to=2026-03-03&other_from=2026-03-02&other_to=2026-03-02"
     (west,) = admin.get(f"/sites/north/floor/zones/?{compared}").context["zones"]
-    assert west["seconds"] == 60 and west["change"]["seconds"] == pytest.approx(0)
-    assert admin.get(f"/sites/north/floor/?view=dwell&{compared}").context["figures"]
+    assert west["seconds"] == 60 and west["change_seconds"] == pytest.approx(0)
+    assert admin.get(f"/sites/north/floor/?view=dwell&{compared}").context["comparison"].is_possible
     assert [rows(admin, f"zone-times/?{whose}")[0]["seconds"] for whose in ("", "team=One", "worker=B")] == [
         300,
         240,

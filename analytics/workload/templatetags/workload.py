@@ -1,4 +1,9 @@
+from collections.abc import Collection
+
 from django import template
+from django.http import QueryDict
+from django.utils.html import format_html_join
+from django.utils.http import urlencode
 
 from analytics.workload.charts.totals import status_shares
 from analytics.workload.models import Source
@@ -16,3 +21,17 @@ def source_label(source: str) -> str:
 @register.filter
 def state_label(state: str) -> str:
     return str(State(state).label)
+
+
+@register.simple_tag
+def hidden_inputs(values: QueryDict, *left_out: str | list[str]) -> str:
+    """Makes a form keep these values, except for the names, or lists of names, that it sets itself."""
+    names = {name for each in left_out for name in ([each] if isinstance(each, str) else each)}
+    kept = [(name, value) for name, value in values.items() if name not in names]
+    return format_html_join("", '<input type="hidden" name="{}" value="{}">', kept)
+
+
+@register.filter
+def without(values: QueryDict, names: Collection[str]) -> str:
+    """A query string with all of these values but the named ones."""
+    return urlencode({name: value for name, value in values.items() if name not in names})

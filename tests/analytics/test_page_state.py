@@ -1,0 +1,238 @@
+"""A dashboard's state is its address: its forms, links and downloads all keep to the same selection."""
+
+import csv
+import io
+from html import unescape
+from html.parser import HTMLParser
+from urllib.parse import parse_qsl, urlencode, urljoin, urlsplit
+
+import pytest
+
+from tests.walks import along
+from warehouse.sites.models import Site
+
+SITE = "/sites/north"
+DASHBOARDS = ["", "timelines/", "jobs/", "jobs/routes/", "jobs/all/", "floor/", "floor/zones/", "floor/replay/"]
+BOTH_DAYS = {"from": "2026-03-02", "to": "2026-03-03"}
+COMPARED = {"from": "2026-03-03", "to": "2026-03-03", "other_from": "2026-03-02", "other_to": "2026-03-02"}
+
+
+class Page(HTMLParser):
+    """A page's links and filter forms, as a browser has them."""
+
+    def __init__(self, client, address, query=None):
+        super().__init__()
+        self.client, self.response = client, client.get(address, query)
+        assert self.response.status_code == 200
+        self.context, self.text = self.response.context, unescape(self.response.text)
+        self.links, self.forms, self._link, self._menu, self._form = [], [], None, None, {}
+        self.feed(self.response.text)
+
+    def handle_starttag(self, tag, attributes):
+        given = dict(attributes)
+        if tag == "a":
+            self.links.append(link := ["", urljoin(self.response.request["PATH_INFO"], given["href"])])
+            self._link = link
+        elif tag == "form":
+            self._form = {}
+            if given.get("class") == "filters":
+                self.forms.append(self._form)
+        elif tag == "input" and "name" in given:
+            assert given["name"] not in self._form
+            self._form[given["name"]] = given.get("value", "")
+        elif tag == "select":
+            self._menu = given["name"]
+            assert self._menu not in self._form
+        elif tag == "option" and ("selected" in given or self._menu not in self._form):
+            self._form[self._menu] = given["value"]
+
+    def handle_data(self, data):
+        if self._link:
+            self._link[0], self._link = data, None
+
+    def address_of(self, text):
+        return next(address for label, address in self.links if label == text)
+
+    def click(self, text):
+        return Page(self.client, self.address_of(text).partition("#")[0])
+
+    def choose(self, form=0, **values):
+        return Page(self.client, self.response.request["PATH_INFO"], self.forms[form] | values)
+
+    def download(self, index=0):
+        response = self.client.get([address for label, address in self.links if label == "CSV"][index])
+        return list(csv.DictReader(io.StringIO(b"".join(response.streaming_content).decode("utf-8-sig"))))
+
+
+def query_of(address):
+    return dict(parse_qsl(urlsplit(address).query))
+
+
+@pytest.fixture
+def days(depot):
+    """Ann is in team One on Monday and in Two on Tuesday. Bob works on Monday. Only on Monday does anyone go East."""
+    depot.add("workers", "worker,name,role\nA,Ann,Picker\nB,Bob,Packer")
+    depot.add("zones", "zone,x1,y1,x2,y2\nWest,0,0,20,20\nEast,40,0,70,20")
+    depot.add("aisles", "x1,y1,x2,y2\n0,1,70,1")
+    depot.add("locations", "location,x,y\nNear,10,2\nFar,15,2")
+    depot.roster(
+        "A,2026-03-02 08:00,2026-03-02 08:02,T1,Ann,One",
+        "B,2026-03-02 08:00,2026-03-02 08:02,T2,Bob,Two",
+        "A,2026-03-03 08:00,2026-03-03 08:02,T1,Ann,Two",
+    )
+    depot.traces(
+        depot.fixes("T1", "2026-03-02 08:00", along([(1, 1), (65, 1), (1, 1), (18, 1)])),
+        depot.fixes("T2", "2026-03-02 08:00", along([(1, 1), (65, 1), (1, 1), (18, 1)])),
+        depot.fixes("T1", "2026-03-03 08:00", along([(1, 1), (18, 1)] * 5)),
+    )
+    lines = ["Mon-1,A,Near,2026-03-02 08:00:09", "Mon-1,A,Far,2026-03-02 08:01:35"]
+    lines += ["Tue-1,A,Near,2026-03-03 08:00:09", "Tue-1,A,Far,2026-03-03 08:00:14"]
+    depot.add("jobs", "\n".join(["job,worker,location,time", *lines]))
+    return depot.report()
+
+
+def test_every_dashboard_shows_each_filter_or_says_that_it_cannot_and_passes_it_on(days, admin):
+    filters = {"team": "One", "role": "Picker", "employer": "Gone & Co", "shift": days[0]["shift"], "worker": "A"}
+    state = BOTH_DAYS | filters | {"day": "2026-03-02"}
+    for address in [*DASHBOARDS, f"workers/{days[1]['worker_id']}/"]:
+        page = Page(admin, f"{SITE}/{address}", state)
+        for name, value in filters.items():
+            assert (f'<select name="{name}"' in page.text) != (
+                f"{name} “{value}”" in page.text.split("Remove")[0][-400:]
+            )
+        for form in page.forms:
+            assert form.items() >= state.items(), address
+        for link in "Overview", "Timelines", "Jobs", "Floor":
+            assert query_of(page.address_of(link)) == state, address
+
+
+def test_a_filter_that_the_floor_cannot_apply_changes_nothing_there_and_can_be_removed(days, admin):
+    page = Page(admin, f"{SITE}/", BOTH_DAYS | {"role": "Packer"}).click("Floor").click("Zones")
+    assert "Not applied here: role “Packer”" in page.text
+    assert page.download() == page.click("Remove it").download()
+    assert page.choose(team="Two").click("Overview").context["total"]["shifts"] == 1
+    assert "cannot be filtered by role “Packer”" in page.click("Jobs").text
+
+
+def test_a_filter_that_makes_no_sense_is_named_once_and_dropped(days, admin):
+    page = Page(admin, f"{SITE}/floor/", {"team": "Nine", "other_from": "soon", "day": "never"})
+    assert "no team named “Nine”" in page.text and "To compare, give" in page.text
+    assert 'role="alert"' not in page.click("Zones").text + page.click("Dwell").text + page.choose().text
+
+
+def test_a_worker_opened_from_a_filtered_overview_says_what_is_left_out(days, admin):
+    page = Page(admin, f"{SITE}/", BOTH_DAYS | {"team": "One"}).click("Ann")
+    assert "Only their shifts with team “One” count here. That leaves out 1 shift " in page.text
+    assert [row["date"] for row in page.download()] == ["2026-03-02"]
+    assert page.click("Show all their shifts").context["total"]["shifts"] == 2
+
+
+def test_a_stretch_is_kept_by_the_filters_and_forgotten_with_its_shift(days, admin):
+    stretch = {"show": days[0]["id"], "at": 30, "minutes": 2}
+    page = Page(admin, f"{SITE}/workers/{days[0]['worker_id']}/", stretch).choose()
+    assert page.context["shown"]["id"] == days[0]["id"] and "/path/?at=30.0&minutes=2" in page.text
+    assert "/path/?at=&minutes=2" in page.choose(**{"from": "2026-03-03"}).text
+
+
+@pytest.mark.parametrize("address", ["timelines/", "floor/replay/", "jobs/all/"])
+def test_the_day_outlasts_a_change_of_team(days, admin, address):
+    page = Page(admin, f"{SITE}/{address}", {"day": "2026-03-02"})
+    assert page.choose(role="Picker").context["day"].day == 2
+    without_that_day = Page(admin, f"{SITE}/{address}").choose(team="One")
+    assert without_that_day.context["day"].day == 2
+    assert "nothing to show for Tuesday 3 March with these filters" in without_that_day.text
+    assert "nothing to show" not in page.choose(**{"from": "2026-03-03"}).text
+
+
+def test_a_link_to_a_day_or_a_shift_still_leads_there_weeks_later(days, depot, admin):
+    depot.roster("A,2026-04-01 08:00,2026-04-01 08:02,T1,Ann,Two")
+    depot.traces(depot.walk("T1", "2026-04-01 08:00"))
+    depot.analyse()
+    assert str(Page(admin, f"{SITE}/timelines/?day=2026-03-02").context["day"]) == "2026-03-02"
+    page = Page(admin, f"{SITE}/workers/{days[0]['worker_id']}/?show={days[0]['id']}")
+    assert page.context["shown"]["id"] == days[0]["id"]
+
+
+@pytest.mark.parametrize("address", ["timelines/", "jobs/all/"])
+def test_a_page_of_one_day_downloads_that_day(days, admin, address):
+    for query, date in ({}, "2026-03-03"), ({"day": "2026-03-02"}, "2026-03-02"):
+        assert {row["date"] for row in Page(admin, f"{SITE}/{address}", query).download()} == {date}
+
+
+def test_the_jobs_with_the_most_excess_are_of_all_the_chosen_days(days, admin):
+    page = Page(admin, f"{SITE}/jobs/routes/", {"day": "2026-03-03"}).click("The jobs with the most excess")
+    jobs = [row["job"] for row in page.context["rows"]]
+    assert jobs == [row["job"] for row in page.download()] == ["Mon-1", "Tue-1"]
+    assert [row["job"] for row in page.choose(role="Picker").context["rows"]] == jobs
+    assert [row["job"] for row in page.choose(1, day="2026-03-03").download()] == ["Tue-1"]
+    assert query_of(page.click("Mon-1").address_of("Routes")) == BOTH_DAYS
+
+
+def test_a_job_is_found_in_any_letter_case(days, admin):
+    assert [job.code for job in Page(admin, f"{SITE}/jobs/all/?q=mON-1").context["found"]] == ["Mon-1"]
+
+
+def test_what_fell_to_nothing_has_a_row_on_the_page_and_in_its_download(days, admin):
+    page = Page(admin, f"{SITE}/floor/zones/", COMPARED)
+    (east,) = [row for row in page.download() if row["zone"] == "East"]
+    assert [float(east[name]) for name in ("seconds", "change_seconds", "change_visits")] == [0, -1, -1]
+    assert float(east["other_visits"]) == 2
+    assert {(row["source"], row["moves"], row["change_moves"]) for row in page.download(1)} == {
+        ("West", "0", "-1.0"),
+        ("East", "0", "-1.0"),
+    }
+    assert "\N{MINUS SIGN}100\N{NO-BREAK SPACE}%" in page.text
+    assert "change_seconds" not in page.click("Stop comparing").download()[0]
+    reverse = {"from": "2026-03-02", "to": "2026-03-02", "other_from": "2026-03-03", "other_to": "2026-03-03"}
+    assert ">new<" in Page(admin, f"{SITE}/floor/zones/", reverse).text
+
+
+def test_a_comparison_of_heatmaps_or_paths_downloads_both_periods(days, admin):
+    page = Page(admin, f"{SITE}/floor/", COMPARED)
+    east = [row for row in page.download() if int(row["x_m"]) > 40 and float(row["other_traffic_m"])]
+    assert east and all(float(row["traffic_m"]) == 0 > float(row["difference_traffic_m"]) for row in east)
+    assert {row["period"] for row in page.click("Paths").download()} == {"chosen", "other"}
+    assert admin.get(f"/api/v1{SITE}/heatmap/?other_from=2026-03-02").status_code == 400
+
+
+@pytest.mark.parametrize("address", ["floor/", "floor/zones/"])
+def test_dates_without_data_are_no_fall_and_no_rise(days, admin, address):
+    for dates in {"other_from": "2026-02-01", "other_to": "2026-02-01"}, {"from": "2026-02-01", "to": "2026-02-01"}:
+        page = Page(admin, f"{SITE}/{address}?{urlencode(COMPARED | dates)}")
+        assert "nothing to compare: nobody's place is known from 1 Feb" in page.text
+        assert "\N{MINUS SIGN}100" not in page.text and ">new<" not in page.text
+
+
+def test_a_heatmap_downloads_the_floor_that_it_shows(depot, admin):
+    walks = [depot.walk(tag, "2026-03-02 08:00") for tag in ("T1", "T2")]
+    depot.traces(*(walk.with_columns(floor=number) for number, walk in enumerate(walks, 1)))
+    depot.analyse()
+    for view in "traffic", "paths":
+        assert {row["floor"] for row in Page(admin, f"{SITE}/floor/?floor=2&view={view}").download()} == {"2"}
+    assert admin.get(f"/api/v1{SITE}/heatmap/?floor=9").status_code == 400
+
+
+def test_in_miles_a_heatmap_is_of_feet_per_square_foot(days, admin):
+    def legend_and_top():
+        ((_, figure),) = Page(admin, f"{SITE}/floor/").context["figures"]
+        (trace,) = [each for each in figure["data"] if each["type"] == "heatmap"]
+        return trace["colorbar"]["title"]["text"], trace["zmax"]
+
+    metric, top = legend_and_top()
+    Site.objects.update(units=Site.Units.MILES)
+    assert (metric, *legend_and_top()) == ("m per m²", "ft per ft²", pytest.approx(top * 0.3048))
+    assert "within 8 ft" in Page(admin, f"{SITE}/floor/?view=crowding").text
+
+
+def test_why_falls_back_from_the_role_to_the_site_and_then_to_their_own_past(days, depot, admin):
+    def why(day):
+        return Page(admin, f"{SITE}/workers/{days[0]['worker_id']}/", {"from": day, "to": day}).context["why"]
+
+    assert why("2026-03-02").against is None
+    past = why("2026-03-03")
+    assert (past.against, past.rows[0]["others"]) == ("past", days[0]["distance_m"])
+    depot.roster("C,2026-03-02 08:00,2026-03-02 08:02,T3,Cy,Two")
+    depot.traces(depot.walk("T3", "2026-03-02 08:00"))
+    others_m = [row["distance_m"] for row in depot.report() if row["worker"] != "A"]
+    site = why("2026-03-02")
+    assert (site.against, site.rows[0]["others"]) == ("site", pytest.approx(sum(others_m) / 2))
