@@ -1,6 +1,7 @@
 // Small conveniences for forms.
 
 document.addEventListener("change", ({ target }) => {
+  if (target.form?.matches("[data-saves-on-leaving]")) target.form.dataset.unsaved = "";
   if (target.matches("[data-submits]")) target.form.requestSubmit();
   if (target.matches("[data-ticks]")) target.form.querySelectorAll("[name=rows]").forEach((box) => (box.checked = target.checked));
   if (target.matches("[data-kinds]")) showFieldsOfKind(target.form);
@@ -19,8 +20,10 @@ document.addEventListener("submit", (event) => {
 // To the server, the same fields from the same page are a repeat. After Back, sending them again is meant.
 addEventListener("pageshow", ({ persisted }) => {
   if (!persisted) return;
-  for (const form of document.querySelectorAll("form[method=post]"))
-    form.append(Object.assign(document.createElement("input"), { type: "hidden", name: "restored", value: Date.now() }));
+  for (const form of document.querySelectorAll("form[method=post]")) {
+    form.querySelector("input[name=then]")?.remove();
+    addHidden(form, "restored", Date.now());
+  }
 });
 
 // Fetches as htmx does, so that an ended session leads to the login page. Rejects on any error.
@@ -29,6 +32,29 @@ async function fetchPart(address) {
   if (response.headers.has("HX-Redirect")) location.assign(response.headers.get("HX-Redirect"));
   if (!response.ok) throw new Error(`The server answered ${response.status}.`);
   return response;
+}
+
+// A form may take along fields that stand in another form of the page.
+document.addEventListener("formdata", ({ target, formData }) => {
+  for (const name of target.dataset.includes?.split(" ") ?? []) {
+    const [field] = document.getElementsByName(name);
+    if (field) formData.set(name, field.value);
+  }
+}, true);
+
+// Following a link first saves such a form, if it was changed. The server goes on to the address in `then`.
+document.addEventListener("click", (event) => {
+  const link = event.target.closest("a[href]:not([href^='#'])");
+  const form = document.querySelector("form[data-saves-on-leaving][data-unsaved]");
+  if (!link || !form || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  addHidden(form, "then", link.pathname + link.search + link.hash);
+  form.requestSubmit();
+});
+
+function addHidden(form, name, value) {
+  form.querySelector(`input[name=${name}]`)?.remove();
+  form.append(Object.assign(document.createElement("input"), { type: "hidden", name, value }));
 }
 
 function showFieldsOfKind(form) {

@@ -7,7 +7,7 @@ found by its own spelling.
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
-from django.db.models import Model, QuerySet
+from django.db.models import Model, Q, QuerySet
 
 Row = TypeVar("Row", bound=Model)
 
@@ -34,6 +34,13 @@ def spelled(rows: QuerySet[Row], field: str, name: str) -> QuerySet[Row]:
     if (exact := rows.filter(**{field: name})).exists():
         return exact
     return rows.filter(**{field: Spellings(rows.values_list(field, flat=True))(name)})
+
+
+def in_any_case(rows: QuerySet[Row], field: str, text: str) -> QuerySet[Row]:
+    """As `spelled`, for tables that are too large to read every name from."""
+    if (exact := rows.filter(**{field: text})).exists():
+        return exact
+    return rows.filter(Q(**{f"{field}__iexact": text}) | Q(**{f"{field}__in": [text.upper(), text.lower()]}))
 
 
 def is_taken(row: Any, field: str, among: QuerySet[Any]) -> bool:

@@ -9,7 +9,7 @@ from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from analytics.allocation import planning
+from analytics.allocation import plan_changes, planning
 from analytics.allocation.models import Plan
 from analytics.allocation.plan_rows import job_rows, loads_of
 from warehouse.sites.access import MANAGERS
@@ -27,6 +27,7 @@ class LoadRow(fields.Serializer):
     jobs = fields.IntegerField()
     distance_m = fields.FloatField()
     seconds = fields.FloatField()
+    share_of_hours = fields.FloatField(help_text="How much of their hours the jobs take.")
     over_limit = fields.BooleanField(help_text="Only a manager's change can make it so.")
     before_jobs = fields.IntegerField(help_text="In the allocation that it is compared with.")
     before_distance_m = fields.FloatField()
@@ -52,8 +53,19 @@ class PlanSerializer(fields.ModelSerializer):
         exclude = ["site", "approved_by"]
 
 
+class OutdatedRow(fields.Serializer):
+    kind = fields.CharField(help_text="done, cancelled, worker_left, taken, planned_twice or left_over.")
+    jobs = fields.ListField(child=fields.CharField())
+    text = fields.CharField()
+
+
 class PlanWithLoads(PlanSerializer):
     loads = fields.SerializerMethodField()
+    outdated = fields.SerializerMethodField()
+
+    @extend_schema_field(OutdatedRow(many=True))
+    def get_outdated(self, plan: Plan) -> Any:
+        return OutdatedRow(plan_changes.outdated(plan), many=True).data
 
     @extend_schema_field(LoadRow(many=True))
     def get_loads(self, plan: Plan) -> list[dict[str, Any]]:
@@ -78,6 +90,10 @@ class Moves(fields.Serializer):
     moves = fields.DictField(
         child=fields.CharField(allow_null=True), help_text="From a job to a worker's id, or to null."
     )
+
+
+class Approval(fields.Serializer):
+    confirm = fields.BooleanField(default=False, help_text="Approves a plan that is `outdated`, as its texts say.")
 
 
 class Plans(mixins.DestroyModelMixin, Readable, TableViewSet):
@@ -111,11 +127,11 @@ class Plans(mixins.DestroyModelMixin, Readable, TableViewSet):
     @action(detail=True, methods=["post"])
     def adjust(self, request: Request, code: str, pk: str) -> Response:
         """An approved plan becomes a draft again."""
-        planning.adjust(plan := self.get_object(), self.given(Moves)["moves"])
+        plan_changes.adjust(plan := self.get_object(), self.given(Moves)["moves"])
         return self.answer(plan)
 
-    @extend_schema(request=None)
+    @extend_schema(request=Approval)
     @action(detail=True, methods=["post"])
     def approve(self, request: Request, code: str, pk: str) -> Response:
-        planning.approve(plan := self.get_object(), request.user)
+        plan_changes.approve(plan := self.get_object(), request.user, confirmed=self.given(Approval)["confirm"])
         return self.answer(plan)

@@ -40,6 +40,7 @@ def loads_of(plan: Plan) -> list[Row]:
             for prefix, own in found.items()
             for name in sums
         }
+        row["share_of_hours"] = round(row["seconds"] / (seat.hours * 3600), 4)
         row["over_limit"] = row["seconds"] > seat.hours * 3600 + 0.1 or row["distance_m"] > (plan.max_m or 1e12) + 0.1
         rows.append(row)
     return rows

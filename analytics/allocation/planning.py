@@ -1,4 +1,4 @@
-"""Proposing who does which open job, and a manager's changes to that."""
+"""Proposing who does which open job."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import QuerySet
-from django.utils import timezone
+from django.db.models import F, QuerySet
 
 from analytics.allocation.models import JobShare, Plan, PlannedJob, Seat
 from analytics.workload.report import Report
@@ -58,9 +57,10 @@ def crew_for(viewer: Viewer, day: date, **filters: str) -> tuple[list[Candidate]
 
 
 def open_jobs(viewer: Viewer, day: date) -> QuerySet[Job]:
-    """But for those that an approved plan for that date or a later one has given to someone."""
+    """The open jobs that no approved plan for that date or a later one has given to someone who is still there."""
     given = PlannedJob.objects.filter(plan__site=viewer.site, plan__date__gte=day, plan__approved_at__isnull=False)
-    return viewer.sees(Job).filter(end=None).exclude(code__in=given.exclude(seat=None).values("code"))
+    given = given.exclude(seat=None).exclude(seat__worker__left_on__lt=F("plan__date"))
+    return viewer.sees(Job).filter(end=None).exclude(code__in=given.values("code"))
 
 
 def propose(viewer: Viewer, plan: Plan, hours: Mapping[Worker, float], job_type: str = "") -> Plan:
@@ -72,6 +72,8 @@ def propose(viewer: Viewer, plan: Plan, hours: Mapping[Worker, float], job_type:
     jobs = list((waiting.filter(type__iexact=job_type) if job_type else waiting)[: MAX_JOBS + 1])
     if not crew:
         raise ValidationError("Nobody has hours in this plan. Choose a shift that has workers, or give their hours.")
+    if not waiting.exists() and viewer.sees(Job).filter(end=None).exists():
+        raise ValidationError("There is no open job left to plan: each is already in an approved plan.")
     if not jobs:
         raise ValidationError("There is no open job to plan. Upload jobs whose lines have no time yet.")
     if len(jobs) > MAX_JOBS:
@@ -145,34 +147,3 @@ def _loops_m(ways: Ways, job: Job, home: list[str]) -> tuple[float, float]:
             continue
         return length_m(distances_m[: len(codes), : len(codes)]), length_m(distances_m)
     return np.nan, np.nan
-
-
-@transaction.atomic
-def adjust(plan: Plan, moves: Mapping[str, str | None]) -> None:
-    """From job codes to workers' ids, or to nobody. An approved plan becomes a draft again."""
-    seats = {seat.worker.shown_code: seat for seat in plan.seats.select_related("worker")}
-    jobs, moved = {job.code: job for job in plan.jobs.all()}, []
-    for code, worker in moves.items():
-        if code not in jobs or (worker and worker not in seats):
-            raise ValidationError(
-                f"The plan has no job “{code}”." if code not in jobs else f"The plan has no worker “{worker}”."
-            )
-        if jobs[code].seat_id != (seat_id := seats[worker].pk if worker else None):
-            jobs[code].seat_id = seat_id
-            moved.append(jobs[code])
-    if PlannedJob.objects.bulk_update(moved, ["seat"], batch_size=500):
-        plan.approved_at = plan.approved_by = None
-        plan.save()
-
-
-@transaction.atomic
-def approve(plan: Plan, user: Any) -> None:
-    plan.site.lock()
-    others = Plan.objects.filter(site=plan.site, date=plan.date).exclude(pk=plan.pk).exclude(approved_at=None)
-    given = PlannedJob.objects.exclude(seat=None)
-    if twice := given.filter(plan__in=others, code__in=given.filter(plan=plan).values("code")).first():
-        raise ValidationError(
-            f"Job {twice} is already in the approved plan “{twice.plan}”. Delete that one, or plan again."
-        )
-    plan.approved_at, plan.approved_by = timezone.now(), user
-    plan.save()
