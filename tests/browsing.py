@@ -44,3 +44,14 @@ def fields_of(response, having):
     parser = _Forms()
     parser.feed(response.content.decode())
     return next(form for form in parser.forms if having in form)
+
+
+def asked(response):
+    """The sentences of the question that a page asks before it acts, or none."""
+    return response.context["sentences"] if b'name="agreed_to"' in response.content else []
+
+
+def agreeing(client, address, data=None, **options):
+    """Posts, and says yes if the page asks first."""
+    response = client.post(address, data, **options)
+    return client.post(address, fields_of(response, "agreed_to"), **options) if asked(response) else response

@@ -9,6 +9,7 @@ from rest_framework.viewsets import GenericViewSet
 from warehouse.audit.recording import record
 from warehouse.sites.access import sites_of, viewer_for
 from warehouse.sites.models import PRIVACY, RETENTION, SETTINGS, Site
+from warehouse.web.dry_runs import count_consequences, is_dry_run
 from warehouse.web.editing import locked
 from warehouse.workforce.changes import save_site
 
@@ -45,8 +46,13 @@ class Sites(
     def get_queryset(self) -> QuerySet[Site]:
         return sites_of(self.request.user)
 
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        count_consequences(self, request)
+
     def finalize_response(self, request: Request, response: Any, *args: Any, **kwargs: Any) -> Any:
-        if request.method not in SAFE_METHODS and response.status_code == 200 and "code" in self.kwargs:
+        changed = request.method not in SAFE_METHODS and response.status_code == 200 and not is_dry_run(request)
+        if changed and "code" in self.kwargs:
             record(viewer_for(request.user, self.kwargs["code"]), request, response)
         return super().finalize_response(request, response, *args, **kwargs)
 

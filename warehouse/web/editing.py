@@ -10,13 +10,13 @@ from typing import Any
 
 from django import forms
 from django.core.exceptions import ValidationError
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.utils.datastructures import MultiValueDict
 from django.utils.html import format_html
 
 from warehouse.sites.access import Viewer
 from warehouse.sites.models import Site
+from warehouse.workforce.shift_log import logged_transaction
 
 SHOWN = "shown"
 
@@ -65,7 +65,7 @@ def conflict_message(theirs: object) -> str:
 @contextmanager
 def locked(site: Site) -> Iterator[None]:
     """A transaction in which no other edit of the site comes between reading a record and writing it."""
-    with transaction.atomic():
+    with logged_transaction():
         site.lock()
         yield
 

@@ -7,6 +7,7 @@ from drf_spectacular.utils import OpenApiParameter
 from rest_framework import serializers
 from rest_framework.permissions import SAFE_METHODS
 
+from warehouse.web.dry_runs import DRY_RUN
 from warehouse.web.idempotency import HEADER
 
 
@@ -27,7 +28,8 @@ class Description(AutoSchema):
             return super().get_override_parameters()
         about = "Any unique text. For 24 hours, a repeat with the same key gets the first answer, and does nothing."
         key = OpenApiParameter(HEADER, str, OpenApiParameter.HEADER, description=about)
-        return [*super().get_override_parameters(), key]
+        about = "Changes nothing, and answers with how many measured shifts the request would remove or change."
+        return [*super().get_override_parameters(), key, OpenApiParameter(DRY_RUN, bool, description=about)]
 
     def _get_response_bodies(self, direction: Any = "response") -> Any:
         refused = {"application/json": {"schema": self.resolve_serializer(Error(), direction).ref}}

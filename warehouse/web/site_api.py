@@ -15,6 +15,7 @@ from rest_framework.viewsets import GenericViewSet
 from warehouse.audit.recording import record
 from warehouse.sites.access import ADMINS, STAFF, Viewer, viewer_for
 from warehouse.spelling import spelled
+from warehouse.web.dry_runs import count_consequences, is_dry_run
 from warehouse.web.editing import locked
 from warehouse.workforce.models import JobRole, Team, Worker
 
@@ -41,6 +42,7 @@ class SiteViewSet(GenericViewSet):
             # Otherwise the fields that were not given could overwrite a change that came in between.
             method = str(request.method).lower()
             setattr(self, method, locked(self.viewer.site)(getattr(self, method)))
+        count_consequences(self, request)
 
     def check_permissions(self, request: Request) -> None:
         super().check_permissions(request)
@@ -51,7 +53,7 @@ class SiteViewSet(GenericViewSet):
         timezone.activate(self.viewer.site.zone)
 
     def finalize_response(self, request: Request, response: Any, *args: Any, **kwargs: Any) -> Any:
-        if response.status_code < 400 and request.method != "OPTIONS":
+        if response.status_code < 400 and request.method != "OPTIONS" and not is_dry_run(request):
             record(self.viewer, request, response)
         return super().finalize_response(request, response, *args, **kwargs)
 

@@ -1,7 +1,7 @@
 """Routes to a site's pages. A page learns its site only through the viewer that its route hands it."""
 
 from collections.abc import Callable, Collection
-from functools import wraps
+from functools import partial, wraps
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
@@ -13,6 +13,7 @@ from warehouse.audit.recording import record
 from warehouse.sites.access import viewer_for
 from warehouse.sites.models import Role
 from warehouse.sites.public_ids import KINDS, Kind
+from warehouse.web.confirming import NotAgreed, question, with_agreement
 
 Page = Callable[..., HttpResponseBase]
 
@@ -37,7 +38,12 @@ def _view(page: Page, roles: Collection[str], kind: Kind | None) -> Page:
         if kind:
             arguments["pk"] = viewer.site.pk_of(kind, arguments["pk"])
         with timezone.override(viewer.site.zone):
-            response = page(request, viewer, **arguments)
+            act = partial(page, request, viewer, **arguments)
+            try:
+                asks = request.method == "POST" and not hasattr(page, "never_asks")
+                response = with_agreement(request, act) if asks else act()
+            except NotAgreed as stop:
+                return question(request, stop.consequences)
         record(viewer, request, response)
         return response
 

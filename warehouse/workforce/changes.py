@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from datetime import datetime, timedelta
 
 from django.core.exceptions import ValidationError
-from django.db import transaction
 from django.db.models import F, Max, Min, QuerySet
 
 from warehouse.periods import ALWAYS, Period
@@ -16,6 +15,7 @@ from warehouse.spelling import is_taken
 from warehouse.traces.models import Tag
 from warehouse.workforce.models import IN_FORCE, Assignment, ShiftPattern, Worker, overlapping
 from warehouse.workforce.pseudonyms import follow_setting
+from warehouse.workforce.shift_log import logged_transaction
 from warehouse.workforce.shifts import inputs_changed, refresh_shifts
 from warehouse.workforce.stand_ins import STANDING_IN, make_way_for_wearers, settle_stand_ins
 from warehouse.workforce.wearing import Changes, settle_assignments
@@ -26,7 +26,8 @@ LONGEST_HAND_OUT = timedelta(hours=16)
 
 @contextmanager
 def changing(site: Site, reason: str) -> Iterator[None]:
-    with transaction.atomic():
+    """One action on the site's data, whose consequences are counted as a whole. An analysis follows it."""
+    with logged_transaction():
         site.lock()
         yield
         request_analysis(site, reason)
@@ -37,7 +38,7 @@ def names_changed(site: Site) -> None:
 
 
 def save_site(site: Site) -> None:
-    with transaction.atomic():
+    with logged_transaction():
         before = Site.objects.get(pk=site.pk)
         before.lock()
         if before.timezone != site.timezone and site.uploads.exclude(imported_at=None).filter(undone_at=None).exists():
@@ -136,7 +137,7 @@ def unassign_tag(assignment: Assignment) -> None:
             settle_stand_ins(assignment.site)
 
 
-@transaction.atomic
+@logged_transaction()
 def reassign_tag(
     assignment: Assignment, worker: Worker, tag: str, start: datetime | None, end: datetime | None, own: bool
 ) -> Assignment:

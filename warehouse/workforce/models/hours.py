@@ -16,6 +16,7 @@ from warehouse.periods import ALWAYS, Period
 from warehouse.sites.models import Site
 from warehouse.workforce import breaks
 from warehouse.workforce.models.people import Placed, Team, Worker
+from warehouse.workforce.shift_log import REPORTED, writing_to
 
 
 class ShiftPattern(models.Model):
@@ -144,11 +145,18 @@ class Correction(Dated, Placed):
 class ShiftQuerySet(models.QuerySet["Shift"]):
     """Every change goes through one of these with the site locked, so that `changed_at` rises in commit order."""
 
+    def update(self, **values: Any) -> int:
+        if not any(name in REPORTED or f"{name}_id" in REPORTED for name in values):
+            return super().update(**values)
+        with writing_to(self):
+            return super().update(**values)
+
     def touch(self, **values: Any) -> None:
         self.update(changed_at=Now(), edition=F("edition") + 1, **values)
 
     def outdate(self) -> None:
-        self.filter(frozen=False).touch(revision=F("revision") + 1)
+        with writing_to(self, outdated=True):
+            self.filter(frozen=False).touch(revision=F("revision") + 1)
 
     def discard(self) -> None:
         gone = list(self.values_list("site", "pk"))
@@ -158,6 +166,10 @@ class ShiftQuerySet(models.QuerySet["Shift"]):
             for site_id, pk in gone
         )
         Shift.objects.filter(pk__in=[pk for _, pk in gone]).delete()
+
+    def delete(self) -> tuple[int, dict[str, int]]:
+        with writing_to(self):
+            return super().delete()
 
 
 class Shift(Dated, Placed):

@@ -14,6 +14,7 @@ from warehouse.periods import Period
 from warehouse.sites.access import Viewer
 from warehouse.web.forms import DateTimeInput, TimeInput, accepted, posted, reporting
 from warehouse.workforce import breaks, changes, corrections
+from warehouse.workforce.consequences import intend
 from warehouse.workforce.forms import PlaceForm, suggestions
 from warehouse.workforce.models import Correction, Shift, ShiftPattern, Worker
 from warehouse.workforce.naming import real
@@ -63,6 +64,7 @@ def delete_pattern(request: HttpRequest, viewer: Viewer, pk: int) -> HttpRespons
 
 def correct_shift(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     shift = get_object_or_404(viewer.sees(Shift), pk=pk)
+    intend([shift])
     if "cancel" in request.POST:
         with reporting(request, "The shift was cancelled."):
             corrections.cancel(shift, request.user)
@@ -105,6 +107,7 @@ def _hours_page(request: HttpRequest, viewer: Viewer, worker: Worker, shift: Shi
 @require_POST
 def withdraw_correction(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     correction = get_object_or_404(viewer.sees(Correction), pk=pk)
+    intend(correction.worker.shifts.filter(start=correction.start, end=correction.end))
     with reporting(request, "The correction was withdrawn."):
         corrections.withdraw(correction)
     return _to_shifts(viewer, correction.worker_id, correction.period)

@@ -13,6 +13,7 @@ from django.utils import timezone
 from warehouse.readers.table import MAX_NAME_CHARS
 from warehouse.sites.access import Viewer
 from warehouse.sites.models import Role
+from warehouse.web.confirming import never_asks
 from warehouse.workforce.changes import hand_out
 from warehouse.workforce.naming import holder_of
 
@@ -21,6 +22,7 @@ NO_READ = r"(?i)no.?read|nr|\?+"  # what scanners type when they fail
 STAYS_LOGGED_IN = timedelta(days=90)
 
 
+@never_asks
 def kiosk(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     site, signer = viewer.site, signing.TimestampSigner(salt=f"kiosk-{viewer.site.pk}")
     if viewer.role == Role.KIOSK:

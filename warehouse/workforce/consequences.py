@@ -1,0 +1,174 @@
+"""Which measured shifts an action removes or changes, counted where shifts are written."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import date
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from warehouse.periods import Period
+from warehouse.workforce.models import Assignment, Shift, Worker, overlapping
+from warehouse.workforce.shift_log import (
+    REMEMBERED,
+    REPORTED,
+    ShiftLog,
+    ShiftState,
+    current_log,
+    logged_transaction,
+    writing_to,
+)
+
+SHIFTS_AT_ONCE = 5000
+MAY_BE_FILLED_IN = {"team_id", "role_id", "employer"}
+
+
+@dataclass
+class Consequences:
+    """Each list has the date of every such shift."""
+
+    removed: list[date] = field(default_factory=list)
+    changed: list[date] = field(default_factory=list)
+    frozen: list[date] = field(default_factory=list)  # would change, but their positions have expired
+    warnings: list[str] = field(default_factory=list)
+
+    def __bool__(self) -> bool:
+        return bool(self.removed or self.changed or self.warnings)
+
+    def in_words(self, *, done: bool = False) -> list[str]:
+        """Sentences that say what will happen, or what did."""
+        removes, changes = ("removed", "changed") if done else ("removes", "changes")
+        parts = [
+            f"{verb} {shifts_in_words(dates)}"
+            for verb, dates in ((removes, self.removed), (changes, self.changed))
+            if dates
+        ]
+        sentences = [f"This {' and '.join(parts)}."] if parts else []
+        return [*sentences, *self.warnings, *self.limits()]
+
+    def limits(self) -> list[str]:
+        """Sentences that say what the action cannot do."""
+        if not self.frozen:
+            return []
+        return [f"The figures of {shifts_in_words(self.frozen)} stay as they are, because the positions have expired."]
+
+    def summary(self) -> dict[str, object]:
+        dates = [*self.removed, *self.changed]
+        return {
+            "removed": len(self.removed),
+            "changed": len(self.changed),
+            "frozen": len(self.frozen),
+            "first_date": min(dates).isoformat() if dates else None,
+            "last_date": max(dates).isoformat() if dates else None,
+            "warnings": self.warnings,
+        }
+
+
+def shifts_in_words(dates: Collection[date]) -> str:
+    first, last = (f"{day.day} {day:%b %Y}" for day in (min(dates), max(dates)))
+    span = first if first == last else f"{first} to {last}"
+    return f"{len(dates):,} measured shift{'' if len(dates) == 1 else 's'} ({span})"
+
+
+@contextmanager
+def watching(before_commit: Callable[[ShiftLog], None] | None = None) -> Iterator[ShiftLog]:
+    """Logs what is done to measured shifts within it, for `consequences_of`."""
+    log = ShiftLog(before_commit)
+    token = current_log.set(log)
+    try:
+        yield log
+    finally:
+        current_log.reset(token)
+
+
+@contextmanager
+def counting(*, dry_run: bool = False) -> Iterator[Consequences]:
+    """One transaction, after which the yielded object is filled in. A dry run is rolled back."""
+    found = Consequences()
+    with watching() as log, transaction.atomic():
+        yield found
+        vars(found).update(vars(consequences_of(log)))
+        if dry_run:
+            transaction.set_rollback(True)
+
+
+def intend(shifts: Iterable[Shift]) -> None:
+    """These are what the user asked to change, so they alone are no reason for a question."""
+    if log := current_log.get():
+        log.intended.update(shift.pk for shift in shifts)
+
+
+def note_changed(shifts: QuerySet[Shift]) -> None:
+    """Counts shifts whose figures change although they are not measured again, such as their hours by zone."""
+    with writing_to(shifts, outdated=True):
+        pass
+
+
+def warn(sentence: str) -> None:
+    """Another loss that the user must agree to first."""
+    with logged_transaction():
+        if (log := current_log.get()) and sentence not in log.warnings:
+            log.warnings.append(sentence)
+
+
+def consequences_of(log: ShiftLog, leaving_out: Collection[int] = ()) -> Consequences:
+    """Compares the logged shifts with what is stored now."""
+    found, gone = Consequences(warnings=list(log.warnings)), []
+    logged = [pk for pk in log.before if pk not in leaving_out]
+    for first in range(0, len(logged), SHIFTS_AT_ONCE):
+        ids = logged[first : first + SHIFTS_AT_ONCE]
+        now = {state["pk"]: state for state in Shift.objects.filter(pk__in=ids).order_by().values(*REMEMBERED)}
+        for pk in ids:
+            before = log.before[pk]
+            if pk not in now:
+                gone.append(before)
+            elif _differs(before, now[pk]) or (pk in log.outdated and not now[pk]["frozen"]):
+                found.changed.append(before["date"])
+            elif pk in log.outdated:
+                found.frozen.append(before["date"])
+    for before, successor in zip(gone, _successors(gone), strict=True):
+        if successor is None:
+            found.removed.append(before["date"])
+        elif successor == before["worker_id"]:
+            found.changed.append(before["date"])
+    return found
+
+
+def _differs(before: ShiftState, now: ShiftState) -> bool:
+    """A first team, role or employer adds to a shift, and changes nothing that was said of it."""
+    compared = [name for name in REPORTED if before[name] or name not in MAY_BE_FILLED_IN]
+    drives_differs = bool(before["role__drives"]) != bool(now["role__drives"])
+    return drives_differs or any(before[name] != now[name] for name in compared)
+
+
+def _successors(gone: list[ShiftState]) -> Iterator[int | None]:
+    """The worker who has a shift in each deleted one's place: its own, or the wearer of the tag that stood in."""
+    if not gone:
+        return
+    around = overlapping(Period.around(_period(state) for state in gone))
+    stand_ins = {state["worker_id"]: state["worker__code"] for state in gone if _is_of_stand_in(state)}
+    wearers = defaultdict(list)
+    for row in Assignment.objects.filter(around, site=gone[0]["site_id"], tag__code__in=stand_ins.values()).values(
+        "tag__code", "worker_id", "start", "end"
+    ):
+        wearers[row["tag__code"]].append(row)
+    workers = {state["worker_id"] for state in gone} | {row["worker_id"] for rows in wearers.values() for row in rows}
+    shifts = defaultdict(list)
+    for row in Shift.objects.filter(around, worker__in=workers).order_by().values("worker_id", "start", "end"):
+        shifts[row["worker_id"]].append(_period(row))
+    for state in gone:
+        period = _period(state)
+        candidates = [(state["worker_id"], period)]
+        if _is_of_stand_in(state):
+            candidates += [(row["worker_id"], _period(row) & period) for row in wearers[state["worker__code"]]]
+        yield next((pk for pk, part in candidates if any(part & each for each in shifts[pk])), None)
+
+
+def _is_of_stand_in(state: ShiftState) -> bool:
+    return state["worker__origin"] == Worker.Origin.STAND_IN
+
+
+def _period(row: ShiftState) -> Period:
+    return Period.between(row["start"], row["end"])
