@@ -12,7 +12,7 @@ from warehouse.feeds.models import LiveBatch, Source
 from warehouse.feeds.sources import remove_source, save_source
 from warehouse.periods import to_ms
 from warehouse.readers.live import MAX_BYTES, read_body
-from warehouse.readers.problems import BadFile
+from warehouse.readers.problems import BadFile, OpenChoice
 from warehouse.sites.access import ADMINS
 from warehouse.uploads.api import RejectionSerializer
 from warehouse.uploads.forms import SourceOptions
@@ -72,7 +72,7 @@ class Fixes(SiteViewSet):
         try:
             batch = read_body(body.read() if body else b"", options, to_ms(timezone.now()))
         except BadFile as error:
-            live.note_problem(source, str(error))
+            live.note_problem(source, str(error), needs_setup=isinstance(error, OpenChoice))
             raise serializers.ValidationError(str(error)) from None
         live.keep(source, batch)
         reasons = batch.rejections

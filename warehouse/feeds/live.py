@@ -61,7 +61,7 @@ def keep(source: Source, batch: Batch) -> None:
         if len(fixes):
             Source.objects.filter(pk=source.pk).update(heard_at=now)
         if batch.problem:
-            note_problem(source, batch.problem)
+            note_problem(source, batch.problem, needs_setup=batch.asks and fixes.is_empty())
         note_live_clocks(source.site, fixes, batch.wrong_clocks, to_ms(now))
 
 
@@ -73,10 +73,13 @@ def keep_messages(source: Source, messages: Sequence[Message]) -> Batch:
     return batch
 
 
-def note_problem(source: Source, text: str) -> None:
+def note_problem(source: Source, text: str, *, needs_setup: bool) -> None:
+    """With `needs_setup`, admins are alerted, since data is lost or wrong until they choose an option."""
     # It may quote a payload, and PostgreSQL stores no NUL.
     printable = "".join(filter(str.isprintable, text[:400]))
-    Source.objects.filter(pk=source.pk).update(problem=printable, problem_at=timezone.now())
+    now = timezone.now()
+    alert = {"needs_setup_at": now} if needs_setup else {}
+    Source.objects.filter(pk=source.pk).update(problem=printable, problem_at=now, **alert)
 
 
 def remember_topics(source: Source, topics: Sequence[str]) -> None:
@@ -116,7 +119,7 @@ def _check_unit(site: Site, name: str, fixes: pl.DataFrame) -> None:
     """A feed cannot be asked for its unit as a file is, so a doubt about it is shown with its source."""
     source = site.sources.filter(name=name).first()
     if source and not source.options.get("unit") and len(fixes) and (doubt := doubt_about(site, fixes)):
-        note_problem(source, doubt)
+        note_problem(source, doubt, needs_setup=True)
 
 
 def _merge(lease: Lease, name: str, batches: QuerySet[LiveBatch]) -> pl.DataFrame:

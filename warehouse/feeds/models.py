@@ -12,6 +12,9 @@ class Source(models.Model):
     heard_at = models.DateTimeField(null=True, blank=True, help_text="When a live fix last came.")
     problem = models.CharField(max_length=400, blank=True, help_text="Why live rows were last rejected.")
     problem_at = models.DateTimeField(null=True, blank=True)
+    needs_setup_at = models.DateTimeField(
+        null=True, blank=True, help_text="When it last sent only what cannot be read, or seemed to be in another unit."
+    )
     topics = models.JSONField(default=list, blank=True, help_text="Every MQTT filter that was subscribed to for it.")
 
     class Meta:

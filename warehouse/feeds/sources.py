@@ -12,8 +12,10 @@ from warehouse.uploads.receiving import given_options
 def save_source(source: Source, name: str, options: dict[str, Any]) -> None:
     former = Source.objects.filter(pk=source.pk).values_list("name", flat=True).first()
     source.name, source.options = name, given_options(options)
+    source.needs_setup_at = None
     source.validate_constraints()
-    source.save(update_fields=["name", "options"] if former else None)  # a live feed writes the other fields
+    # A live feed writes the other fields.
+    source.save(update_fields=["name", "options", "needs_setup_at"] if former else None)
     if former and former != name:
         LiveBatch.objects.filter(site=source.site, source=former).update(source=name)
         for rows in source.site.readings.all(), source.site.uploads.all():

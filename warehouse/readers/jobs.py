@@ -11,15 +11,13 @@ import polars as pl
 from warehouse.periods import ALWAYS, to_ms
 from warehouse.readers.columns import either_of, lookalikes, name_and_unit, words_of
 from warehouse.readers.fixes import MAX_CLOCK_LEAD
-from warehouse.readers.job_fields import FIELDS, JOB, LOCATION, TIME
+from warehouse.readers.job_fields import FIELDS, TIME
 from warehouse.readers.options import ReadOptions
 from warehouse.readers.problems import OpenChoice
 from warehouse.readers.spans import DATE_ALONE
 from warehouse.readers.table import Table, tidy_names, unfit_name
 from warehouse.readers.times import DAY_MS, TIME_OF_DAY, Clock
 from warehouse.readers.vendors import WMS_VENDORS
-
-__all__ = ["FIELDS", "JOB", "LOCATION", "TEXTS", "read_jobs"]
 
 MAX_ROWS, MAX_LINES, MAX_QUANTITY = 2_000_000, 5000, 1e9
 TEXTS = ("job", "location", "destination", "worker", "type", "line", "part", "state")

@@ -49,12 +49,16 @@ READING_ERRORS = (Exception, pl.exceptions.PanicException)
 
 @dataclass(frozen=True)
 class Batch:
-    """`fixes` has SCHEMA. `problem` says why rows were rejected, and is empty if none was."""
+    """`fixes` has SCHEMA. `problem` says why rows were rejected, and is empty if none was.
+
+    With `asks`, it is a question that one of the source's options answers.
+    """
 
     fixes: pl.DataFrame
     rejections: list[Rejection]
     wrong_clocks: dict[str, int]
     problem: str
+    asks: bool
 
 
 @dataclass(frozen=True)
@@ -193,11 +197,12 @@ class _BatchReader:
             backlog = pl.col("untimed") & (pl.col("t_ms").diff().over("tag", "untimed") < MIN_INTERVAL_MS)
             fixes = late.remove(fixes, (backlog, "it has no time, and came together with another of its tag"))
         rejections, problem = merged([*self._rejections, *late.reasons]), ""
-        if isinstance(self.refusal, OpenChoice) or (self.refusal and fixes.is_empty()):
+        asks = isinstance(self.refusal, OpenChoice)
+        if asks or (self.refusal and fixes.is_empty()):
             problem = str(self.refusal)
         elif rejections:
             problem = f"{rejections[0]['reason'][0].upper()}{rejections[0]['reason'][1:]}."
-        return Batch(fixes.select(SCHEMA.names()), rejections, self._wrong_clocks, problem)
+        return Batch(fixes.select(SCHEMA.names()), rejections, self._wrong_clocks, problem, asks)
 
     def _read_around_failures(self, table: Table, rows: pl.DataFrame) -> None:
         """Halves rows that fail together, until those that cause it stand alone."""

@@ -123,8 +123,9 @@ def _check_settings() -> None:
 
 def site_named(code: str) -> "Site":
     from warehouse.sites.models import Site
+    from warehouse.spelling import spelled
 
-    if site := Site.objects.filter(code=code).first():
+    if site := spelled(Site.objects.all(), "code", code).first():
         return site
     known = ", ".join(Site.objects.values_list("code", flat=True)) or "none yet"
     raise click.ClickException(f"There is no site “{code}” (sites: {known}). Add it with `footwork site add`.")
