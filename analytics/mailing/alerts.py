@@ -4,9 +4,10 @@ import logging
 from datetime import datetime
 
 from django.conf import settings
-from django.core.mail import send_mail
+from django.core.mail import EmailMessage
 from django.db.models import Q
 
+from warehouse.accounts.mail import MailError, MailRefused, send
 from warehouse.accounts.models import User
 from warehouse.health.alerts import alerts_of
 from warehouse.sites.models import Role, Site
@@ -30,16 +31,15 @@ def _mail(site: Site, key: str, text: str) -> None:
     admins = User.objects.filter(
         Q(is_superuser=True) | Q(memberships__site=site, memberships__role=Role.ADMIN), is_active=True
     )
-    addresses = set(admins.exclude(email="").values_list("email", flat=True))
+    addresses = set(admins.values_list("email", flat=True))
     addresses |= set(site.subscriptions.filter(user__in=admins.filter(email="")).values_list("address", flat=True))
-    if settings.EMAIL_URL and addresses:
-        try:
-            send_mail(
-                " ".join(f"{site.name}: Footwork needs attention".split()),
-                f"{text}\n\n{settings.FOOTWORK_URL}",
-                None,
-                sorted(addresses),
-            )
-        except OSError:
-            logger.exception("An alert could not be sent, and is tried again")
-            site.told.filter(key=key).delete()
+    addresses.discard("")
+    if not (settings.EMAIL_URL and addresses):
+        return
+    subject = " ".join(f"{site.name}: Footwork needs attention".split())
+    try:
+        send(EmailMessage(subject, f"{text}\n\n{settings.FOOTWORK_URL}", to=sorted(addresses)))
+    except MailError as error:
+        logger.warning("An alert could not be sent. %s", error)
+        if not (isinstance(error, MailRefused) and error.is_permanent):
+            site.told.filter(key=key).delete()  # so that the next tick tries again

@@ -1,6 +1,7 @@
 from django.conf import settings
 from django.db import models
 
+from warehouse.sites.access import Viewer
 from warehouse.sites.models import Site
 
 
@@ -11,15 +12,21 @@ class Subscription(models.Model):
 
     site = models.ForeignKey(Site, models.CASCADE, related_name="subscriptions")
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
-    address = models.EmailField()
+    address = models.EmailField(blank=True, help_text="Where an admin has it sent in place of their login's address.")
     every = models.CharField(max_length=5, choices=Every)
     sent_until = models.DateField(null=True, blank=True, help_text="The last date of the latest report.")
+    problem = models.CharField(max_length=200, blank=True, help_text="Why the report that is due was not sent.")
+    retry_at = models.DateTimeField(null=True, blank=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["site", "user"], name="one_subscription_a_site")]
 
     def __str__(self) -> str:
         return f"{self.user}: {self.get_every_display()}"
+
+    def recipient(self, viewer: Viewer) -> str:
+        """The address that it goes to. Only an admin can have reports sent out of the company."""
+        return self.address if viewer.is_admin and self.address else self.user.email
 
 
 class Told(models.Model):

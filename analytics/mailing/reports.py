@@ -13,7 +13,9 @@ from analytics.mailing.models import Subscription
 from analytics.workload import exports
 from analytics.workload.overload import overloaded
 from analytics.workload.team_totals import report_for
+from warehouse.accounts.mail import MailError, MailRefused, MailServerError, send
 from warehouse.audit.models import Entry
+from warehouse.audit.recording import write
 from warehouse.runs.models import Run
 from warehouse.runs.queue import figures_are_coming
 from warehouse.sites.access import MANAGERS, MEMBERS, Viewer, viewer_for
@@ -23,6 +25,8 @@ logger = logging.getLogger(__name__)
 
 AT_THE_LATEST, AFTER_LAST_SHIFT = time(12), timedelta(hours=1)
 OVERLOADED = 15
+RETRY_AFTER = timedelta(hours=1)  # for a failure that will not pass by itself
+NOT_MADE = "It could not be made. The server's log says why."
 
 
 def dates_due(every: str, today: date) -> tuple[date, date]:
@@ -31,25 +35,43 @@ def dates_due(every: str, today: date) -> tuple[date, date]:
 
 
 def send_due_reports(now: datetime) -> None:
-    for each in Subscription.objects.select_related("site", "user") if settings.EMAIL_URL else ():
+    """A report that fails keeps its reason for the admins' alert, is tried again, and holds up no other."""
+    if not settings.EMAIL_URL:
+        return
+    outage = ""  # once the server is out of reach, waiting for it for each subscriber would hold up the tick
+    for each in Subscription.objects.select_related("site", "user").order_by("pk"):
         first, last = dates_due(each.every, each.site.local_date(now))
-        if (each.sent_until or date.min) >= last or not _is_ready(each, last, now):
+        if (each.sent_until or date.min) >= last or (each.retry_at or now) > now or not _is_ready(each, last, now):
             continue
-        try:
-            viewer = viewer_for(each.user, each.site.code)
-        except Http404:
-            viewer = None
-        if not (viewer and viewer.may(MEMBERS) and each.user.is_active):
+        if not (viewer := _viewer_of(each)):
             each.delete()
-        elif (
-            (own := Subscription.objects.filter(pk=each.pk)).filter(sent_until=each.sent_until).update(sent_until=last)
-        ):
+            continue
+        row = Subscription.objects.filter(pk=each.pk)
+        if outage:
+            row.update(problem=outage)
+        elif row.filter(sent_until=each.sent_until).update(sent_until=last):  # so no other process sends it too
             try:
                 send_report(viewer, each, first, last, if_empty=False)
-            except OSError:
-                logger.exception("A report could not be sent, and is tried again")
-                own.update(sent_until=each.sent_until)
-                return
+            except MailError as error:
+                is_permanent = isinstance(error, MailRefused) and error.is_permanent
+                retry_at = now + RETRY_AFTER if is_permanent else None
+                row.update(sent_until=each.sent_until, problem=str(error), retry_at=retry_at)
+                if isinstance(error, MailServerError):
+                    outage = str(error)
+            except Exception:
+                logger.exception("A report could not be made")
+                row.update(sent_until=each.sent_until, problem=NOT_MADE, retry_at=now + RETRY_AFTER)
+            else:
+                row.update(problem="", retry_at=None)
+
+
+def _viewer_of(subscription: Subscription) -> Viewer | None:
+    """The subscriber's rights, unless they may no longer read reports."""
+    try:
+        viewer = viewer_for(subscription.user, subscription.site.code)
+    except Http404:
+        return None
+    return viewer if viewer.may(MEMBERS) and subscription.user.is_active else None
 
 
 def _is_ready(each: Subscription, last: date, now: datetime) -> bool:
@@ -70,6 +92,8 @@ def send_report(viewer: Viewer, to: Subscription, first: date, last: date, *, if
     teams = report_for(viewer, dates, "team")
     if not (total := teams.total())["shifts"] and not if_empty:
         return
+    if not (address := to.recipient(viewer)):
+        raise MailRefused("The login has no email address.")
     over = overloaded(viewer, teams.ledger, first, last) if viewer.may(MANAGERS) else []
     link = (
         settings.FOOTWORK_URL
@@ -79,10 +103,8 @@ def send_report(viewer: Viewer, to: Subscription, first: date, last: date, *, if
     context |= {"overloaded": over[:OVERLOADED], "more": len(over[OVERLOADED:]), "totals_only": viewer.totals_only}
     when = f"{first} to {last}" if first != last else str(last)
     subject = " ".join(f"{site.name}{' (simulated)' * site.simulated}: workload, {when}".split())
-    message = EmailMessage(subject, render_to_string("mailing/report.txt", context), to=[to.address])
+    message = EmailMessage(subject, render_to_string("mailing/report.txt", context), to=[address])
     workbook = b"".join(exports.as_xlsx(report_for(viewer, dates, None)))
     message.attach(f"{site.code}-workload-{last}.xlsx", workbook, XLSX)
-    message.send()
-    site.log.create(
-        who=str(to.user), act=Entry.Act.EXPORTED, what="report by email", address=f"{when}, to {to.address}"
-    )
+    send(message)
+    write(site, Entry.Act.EXPORTED, "report by email", f"{when}, to {address}", by=to.user)

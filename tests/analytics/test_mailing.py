@@ -3,15 +3,19 @@
 import email
 import email.policy
 import socket
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import polars as pl
 import pytest
 from aiosmtpd.controller import Controller
+from django.test import Client
 
 from analytics.mailing.alerts import tell_admins
 from analytics.mailing.reports import send_due_reports
+from tests.browsing import fields_of
+from warehouse.accounts.logins import set_email
 from warehouse.accounts.models import User
+from warehouse.health.alerts import alerts_of
 from warehouse.sites.members import add_member
 from warehouse.traces.models import TraceBlock
 
@@ -19,7 +23,13 @@ TUESDAY, NEXT_MONDAY = datetime(2026, 3, 3, 12, tzinfo=UTC), datetime(2026, 3, 9
 
 
 class Inbox(list):
-    refusing = False
+    refusing, unknown = False, ()
+
+    async def handle_RCPT(self, server, session, envelope, address, options):
+        if address in self.unknown:
+            return "550 No such user"
+        envelope.rcpt_tos.append(address)
+        return "250 OK"
 
     async def handle_DATA(self, server, session, envelope):
         if self.refusing:
@@ -43,7 +53,9 @@ def subscribe(depot):
     def add(name, role, every="day", **limits):
         add_member(depot.site, name, role, **limits)
         user = User.objects.get(username=name)
-        depot.site.subscriptions.create(user=user, address=f"{name}@example.com", every=every)
+        set_email(user, f"{name}@example.com")
+        depot.site.subscriptions.create(user=user, every=every)
+        return user
 
     crew = {"A": "Picking", "B": "Picking", "C": "Picking", "D": "Loading"}
     depot.roster(*(f"{who},2026-03-02 08:00,2026-03-02 08:01,T{who},Name {who},{team}" for who, team in crew.items()))
@@ -97,3 +109,65 @@ def test_admins_are_told_once_of_a_failed_analysis(depot, subscribe, inbox):
     for _ in range(2):
         tell_admins(TUESDAY)
     assert [(each["To"], "analysis failed" in each.get_content()) for each in inbox] == [("ada@example.com", True)]
+
+
+def alerts(site):
+    return [alert.text for alert in alerts_of(site, TUESDAY) if alert.key.startswith("report")]
+
+
+def test_refused_subscriber_holds_up_nobody_and_admins_are_told(depot, subscribe, inbox):
+    for name, role in ("gone", "manager"), ("mo", "manager"), ("ada", "admin"):
+        subscribe(name, role)
+    inbox.unknown = ["gone@example.com"]
+    for _ in range(2):
+        send_due_reports(TUESDAY)
+        tell_admins(TUESDAY)
+    assert [each["To"] for each in inbox if "workload" in each["Subject"]] == ["mo@example.com", "ada@example.com"]
+    (told,) = (each for each in inbox if each.get_body().get_content().startswith("The report by email to gone"))
+    assert told["To"] == "ada@example.com" and "refused the address (code 550)" in told.get_content()
+    inbox.unknown = []
+    send_due_reports(TUESDAY + timedelta(hours=1))
+    assert inbox[-1]["To"] == "gone@example.com" and alerts(depot.site) == []
+
+
+def test_report_that_cannot_be_made_holds_up_nobody(depot, subscribe, inbox, monkeypatch):
+    subscribe("observer", "observer")
+    subscribe("mo", "manager")
+    subscribe("other", "observer")
+    monkeypatch.setattr("analytics.mailing.reports.overloaded", lambda *arguments: 1 / 0)
+    send_due_reports(TUESDAY)
+    assert [each["To"] for each in inbox] == ["observer@example.com", "other@example.com"]
+    assert ["to mo was not sent" in text for text in alerts(depot.site)] == [True]
+
+
+def test_outage_makes_one_alert_in_plain_words(depot, subscribe, inbox, settings):
+    subscribe("jo", "manager")
+    (browser := Client()).force_login(subscribe("mo", "manager"))
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        port, settings.EMAIL_PORT = settings.EMAIL_PORT, deaf.getsockname()[1]
+        send_due_reports(TUESDAY)
+        assert ["to jo, mo was not sent" in text for text in alerts(depot.site)] == [True]
+        page = browser.post("/sites/north/email/", {"every": "day", "now": ""}, follow=True).text
+    assert "The mail server could not be reached" in page and "Error" not in page
+    settings.EMAIL_PORT = port
+    send_due_reports(TUESDAY)
+    assert len(inbox) == 2 and alerts(depot.site) == []
+
+
+@pytest.mark.parametrize(
+    ("address", "role", "expected"),
+    [
+        ("mo@example.com", "admin", "new@example.com"),
+        ("board@example.org", "admin", "board@example.org"),
+        ("board@example.org", "manager", "new@example.com"),
+    ],
+)
+def test_report_goes_to_the_address_that_the_page_shows(depot, subscribe, admin, inbox, address, role, expected):
+    (browser := Client()).force_login(mo := subscribe("mo", "admin"))
+    browser.post("/sites/north/email/", {"every": "day", "address": address})
+    admin.post(f"/sites/north/members/{mo.memberships.get().pk}/", {"email": "new@example.com", "role": role})
+    assert fields_of(page := browser.get("/sites/north/email/"), "every")["every"] == ["day"]
+    assert f'value="{expected}"' in page.text
+    send_due_reports(TUESDAY)
+    assert [each["To"] for each in inbox] == [expected]

@@ -173,7 +173,7 @@ def test_only_the_installations_admins_add_sites(admin):
 
 
 def test_token_is_stored_hashed_and_can_be_revoked(admin):
-    secret = admin.post("/account/", {"create_token": "", "name": "BI"}).context["secret"]
+    secret = admin.post("/account/", {"create_token": "", "name": "BI"}, follow=True).context["secret"]
     token, program = Token.objects.get(), Client(headers={"Authorization": f"Bearer {secret}"})
     assert secret not in str(vars(token))
     assert program.get("/api/v1/sites/north/workload/").status_code == 200

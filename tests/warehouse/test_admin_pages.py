@@ -45,8 +45,8 @@ def test_pattern_and_settings_are_saved(depot, admin):
 
 
 def test_new_member_logs_in_with_the_password_shown(depot, admin, client):
-    password = admin.post(f"{SITE}/members/", {"username": "mo", "role": "manager"}).context["told"]["password"]
-    assert "another admin" in admin.post(f"{SITE}/members/", {"username": "ada", "role": "manager"}).text
+    page = admin.post(f"{SITE}/members/", {"username": "mo", "role": "manager"}, follow=True)
+    password = page.context["told"]["password"]
     admin.post("/logout/")
     assert client.post("/login/", {"username": "mo", "password": password}, follow=True).context["site"] == depot.site
 

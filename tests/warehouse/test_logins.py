@@ -33,13 +33,13 @@ def test_reset_ends_sessions_and_cannot_take_over_a_login_with_rights_elsewhere(
     add_member(depot.site, "mo", "manager")
     (browser := Client()).force_login(mo := User.objects.get(username="mo"))
     reset = f"{MEMBERS}{mo.memberships.get().pk}/reset/"
-    assert "/welcome/" in admin.post(reset).context["told"]["link"]
+    assert "/welcome/" in admin.post(reset, follow=True).context["told"]["link"]
     assert browser.get("/sites/north/").url.startswith("/login/")
     add_member(Depot("south", "UTC").site, "mo", "admin")
-    assert not admin.post(reset).context["told"]
-    assert (
-        "rights elsewhere" in admin.post(MEMBERS, {"username": "mo", "role": "manager", "email": "a@example.com"}).text
-    )
+    refused = admin.post(reset, follow=True)
+    assert "rights elsewhere" in refused.text and not refused.context["told"]
+    admin.post(reset.removesuffix("reset/"), {"role": "manager", "email": "a@example.com"})
+    assert User.objects.get(username="mo").email == ""
 
 
 def test_guessing_locks_one_name_and_not_the_warehouses_address(depot):

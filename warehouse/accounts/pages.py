@@ -2,19 +2,30 @@ from typing import Any
 
 from django.contrib import messages
 from django.contrib.auth import update_session_auth_hash
-from django.contrib.auth.forms import PasswordChangeForm
+from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm
 from django.forms import modelform_factory
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from warehouse.accounts.logins import login_named
 from warehouse.accounts.models import Token, User
+from warehouse.audit.recording import record_token
 from warehouse.sites.access import not_for_kiosks, sites_of
 from warehouse.web.forms import posted
+from warehouse.web.shown_once import redirect_showing, shown_once
 
 TokenForm = modelform_factory(
     Token, fields=["name", "scope", "site"], help_texts={"name": "What will use it, such as “Power BI”."}
 )
+
+
+class LoginForm(AuthenticationForm):
+    def clean_username(self) -> str:
+        """The stored spelling, which is also what wrong passwords are counted by."""
+        typed = self.cleaned_data["username"]
+        login = login_named(typed)
+        return login.username if login else typed.casefold()
 
 
 def _token_form(user: User, data: Any = None) -> Any:
@@ -35,18 +46,20 @@ def account(request: HttpRequest) -> HttpResponse:
         update_session_auth_hash(request, password_form.save())
         messages.success(request, "Your password was changed.")
         return redirect("account")
-    token_form, secret = _token_form(user, posted(request, "create_token")), ""
+    token_form = _token_form(user, posted(request, "create_token"))
     if token_form.is_valid():
         secret = Token.issue(user, token_form.cleaned_data["name"], token_form.instance.scope, token_form.instance.site)
-        token_form = _token_form(user)
-        if site := user.tokens.all()[0].site:
-            site.log.create(who=str(user), act="changed", what="new token")
+        record_token(Token.objects.get(digest=Token.digest_of(secret)), "new token", by=user)
+        return redirect_showing(request, {"secret": secret}, "account")
+    secret = shown_once(request).get("secret")
     context = {"password_form": password_form, "token_form": token_form, "secret": secret, "tokens": user.tokens.all()}
     return render(request, "accounts/account.html", context)
 
 
 @require_POST
 def revoke_token(request: HttpRequest, pk: int) -> HttpResponse:
-    get_object_or_404(Token, user=request.user, pk=pk).delete()
+    token = get_object_or_404(Token, user=request.user, pk=pk)
+    record_token(token, "revoke token", by=token.user)
+    token.delete()
     messages.success(request, "The token was revoked.")
     return redirect("account")

@@ -51,7 +51,7 @@ def tick() -> None:
     enqueue_nightly(timezone.now())
     request_refreshes(timezone.now())
     announce_due_runs()
-    for chore in delete_expired_files, delete_old_submissions, tell_admins, send_due_reports:
+    for chore in delete_expired_files, delete_old_submissions, send_due_reports, tell_admins:
         chore(timezone.now())
 
 

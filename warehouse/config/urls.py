@@ -152,6 +152,7 @@ site_pages = [
             "models/<int:pk>/file/": trained.download_model,
             "settings/": sites.site_settings,
             "members/": member_pages.members,
+            "members/<int:pk>/": member_pages.member,
             "members/<int:pk>/delete/": member_pages.delete_member,
             "members/<int:pk>/reset/": member_pages.reset_member,
             "tokens/<int:pk>/revoke/": member_pages.revoke_members_token,
@@ -236,7 +237,9 @@ urlpatterns = [
     path(
         "login/",
         auth.LoginView.as_view(
-            template_name="accounts/login.html", extra_context={"sso": lambda: settings.OIDC_ISSUER}
+            template_name="accounts/login.html",
+            authentication_form=accounts.LoginForm,
+            extra_context={"sso": lambda: settings.OIDC_ISSUER},
         ),
         name="login",
     ),

@@ -1,8 +1,11 @@
 """What an admin must look into now. Each goes away by itself once it is mended."""
 
+import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from itertools import groupby
+from operator import attrgetter
 
 from django.db.models import Q
 from django.utils import timezone
@@ -48,6 +51,17 @@ def alerts_of(site: Site, now: datetime) -> Iterator[Alert]:
             f"file {each.pk} {each.stamp}",
             f"{each.path} in the watched folder was not imported. {each.problem or 'Its upload says why.'}",
         )
+    yield from _unsent_reports(site)
+
+
+def _unsent_reports(site: Site) -> Iterator[Alert]:
+    """One alert for each reason, so that an outage does not make one for each subscriber."""
+    failed = site.subscriptions.exclude(problem="").select_related("user").order_by("problem", "pk")
+    for problem, group in groupby(failed, attrgetter("problem")):
+        subscriptions = list(group)
+        names = ", ".join(str(each.user) for each in subscriptions)
+        digest = hashlib.sha256(f"{problem} {[each.pk for each in subscriptions]}".encode()).hexdigest()
+        yield Alert(f"report {digest}", f"The report by email to {names} was not sent, and is tried again. {problem}")
 
 
 def _at_work(site: Site, period: Period) -> bool:

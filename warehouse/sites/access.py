@@ -6,11 +6,10 @@ from functools import wraps
 from typing import Any, TypeVar
 
 from django.db.models import Model, Q, QuerySet
-from django.http import HttpRequest
+from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404, redirect
-from django.utils import timezone
 
-from warehouse.sites.models import Role, Site
+from warehouse.sites.models import Membership, Role, Site
 
 M = TypeVar("M", bound=Model)
 
@@ -82,21 +81,34 @@ class Viewer:
 
 
 def sites_of(user: Any) -> QuerySet[Site]:
-    """A token may be for one site only."""
+    """The sites that this login can open now. A token may be for one site only."""
     if not user.is_authenticated:
         return Site.objects.none()
+    return _given_to(user).exclude(pk__in=[membership.site_id for membership in ended_memberships(user)])
+
+
+def _given_to(user: Any) -> QuerySet[Site]:
     sites = Site.objects.all() if user.is_superuser else Site.objects.filter(memberships__user=user)
     return sites.filter(pk=user.only_site_id) if user.only_site_id else sites
 
 
+def ended_memberships(user: Any) -> list[Membership]:
+    """Those of a worker whose last day is over."""
+    if user.is_superuser:
+        return []
+    return [each for each in user.memberships.select_related("site", "worker") if each.has_ended]
+
+
 def viewer_for(user: Any, code: str) -> Viewer:
     """Outsiders get 404, so that they cannot tell which sites exist."""
-    site = get_object_or_404(sites_of(user), code=code)
+    if not user.is_authenticated:
+        raise Http404
+    site = get_object_or_404(_given_to(user), code=code)
     if user.is_superuser:
         return Viewer(site)
-    membership = get_object_or_404(
-        site.memberships.exclude(worker__left_on__lt=site.local_date(timezone.now())), user=user
-    )
+    membership = get_object_or_404(site.memberships.select_related("worker"), user=user)
+    if membership.has_ended:
+        raise Http404
     role = Role.OBSERVER if (membership.role, site.shows) == (Role.MANAGER, Site.Shows.TEAMS) else membership.role
     team_ids = None if membership.all_teams else tuple(membership.teams.values_list("pk", flat=True))
     return Viewer(site, role, membership.worker_id, team_ids)

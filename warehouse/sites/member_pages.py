@@ -1,9 +1,8 @@
 from typing import Any
 
-from django import forms
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -11,85 +10,73 @@ from django.views.decorators.http import require_POST
 from warehouse.accounts.invitations import invite
 from warehouse.accounts.models import Token, User
 from warehouse.sites.access import Viewer
-from warehouse.sites.members import add_member, require_charge_of, set_email
+from warehouse.sites.member_forms import InvitationForm, MemberForm
+from warehouse.sites.members import end_password, remove_member, require_charge_of
 from warehouse.sites.models import Membership, Role
+from warehouse.web.editing import locked
 from warehouse.web.forms import accepted, posted, reporting
-from warehouse.workforce.forms import WorkerField, offer_workers
-from warehouse.workforce.models import Team
-
-OWN_ROLE = "Ask another admin to change your own membership."
-
-
-class MemberForm(forms.Form):
-    username = forms.CharField(max_length=150)
-    email = forms.EmailField(
-        required=False,
-        help_text="For an invitation, reports and single sign-on. Without it, a new login gets a generated password.",
-    )
-    role = forms.ChoiceField(choices=Role.choices, initial=Role.MANAGER, widget=forms.Select({"data-kinds": ""}))
-    worker = WorkerField(required=False, help_text="Whose login it is.")
-    teams = forms.ModelMultipleChoiceField(
-        Team.objects.none(), label="Only these teams", required=False, widget=forms.CheckboxSelectMultiple
-    )
-
-    def __init__(self, viewer: Viewer, *args: Any, **options: Any) -> None:
-        super().__init__(*args, **options)
-        offer_workers(self, viewer)
-        self.fields["teams"].queryset = viewer.sees(Team)  # type: ignore[attr-defined]
+from warehouse.web.shown_once import redirect_showing, shown_once
 
 
 def members(request: Any, viewer: Viewer) -> HttpResponse:
-    rows = viewer.sees(Membership).select_related("user", "worker").prefetch_related("teams").order_by("user__username")
-    initial = request.GET.dict()
-    if edited := next((row for row in rows if row.user.username == initial.get("username")), None):
-        initial = {
-            "email": edited.user.email,
-            "role": edited.role,
-            "worker": edited.worker_id,
-            "teams": edited.teams.all(),
-        } | initial
-    form, told = MemberForm(viewer, posted(request), initial=initial), dict[str, Any]()
-
-    @transaction.atomic
-    def add() -> None:
-        given = form.cleaned_data
-        if given["username"] == request.user.get_username():
-            raise ValidationError(OWN_ROLE)
-        # The other roles' fields are hidden.
-        worker, teams = (
-            given["worker"] if given["role"] == Role.WORKER else None,
-            given["teams"] if given["role"] in (Role.MANAGER, Role.OBSERVER) else (),
-        )
-        password, user = (
-            add_member(viewer.site, given["username"], given["role"], worker, teams),
-            User.objects.get(username=given["username"]),
-        )
-        if given["email"] and given["email"] != user.email:
-            require_charge_of(request.user, user)
-            set_email(user, given["email"])
-        told.update(user=user, role=given["role"], password=password)
-
-    if accepted(form, add):
-        form, request.changed = MemberForm(viewer), f"{told['user']} is now {told['role']}"
-        if told["password"] and told["user"].email:
-            told |= {
-                "password": "",
-                **invite(request, told["user"], f"You have been given a login to {viewer.site} on Footwork."),
-            }
-    return _page(request, viewer, form, told)
+    form = InvitationForm(viewer, request.user, posted(request), initial=request.GET.dict())
+    if form.is_bound:
+        try:
+            with locked(viewer.site):
+                added = form.save() if form.is_valid() else None
+        except ValidationError as error:
+            form.add_error(None, error.messages)
+        else:
+            if added:
+                return _welcome(request, viewer, *added, form.cleaned_data["role"])
+    rows = viewer.sees(Membership).select_related("user", "worker", "site").prefetch_related("teams")
+    context = {
+        "form": form,
+        "told": shown_once(request),
+        "members": sorted(rows, key=lambda row: row.user.username.casefold()),
+        "tokens": _tokens(viewer).select_related("user"),
+    }
+    return render(request, "sites/members.html", context)
 
 
-def _page(request: HttpRequest, viewer: Viewer, form: MemberForm, told: dict[str, Any]) -> HttpResponse:
-    rows = viewer.sees(Membership).select_related("user", "worker").prefetch_related("teams").order_by("user__username")
-    return render(
-        request,
-        "sites/members.html",
-        {"form": form, "told": told, "members": rows, "tokens": _tokens(viewer).select_related("user")},
-    )
+def _welcome(request: Any, viewer: Viewer, user: User, password: str, role: str) -> HttpResponse:
+    request.changed, request.about_login = f"{user} is now {role}", user
+    told = {"text": f"{user} is now {role} of this site."}
+    if not password:
+        told["text"] += " They log in as before."
+    elif user.email:
+        told |= _invite(request, viewer, user)
+    else:
+        told["password"] = password
+    return redirect_showing(request, told, "members", viewer.site.code)
 
 
-def _tokens(viewer: Viewer) -> Any:
-    """Those that can reach no other site."""
+def _invite(request: HttpRequest, viewer: Viewer, user: User) -> dict[str, str]:
+    return invite(request, user, f"You have been given a login to {viewer.site} on Footwork.")
+
+
+def member(request: Any, viewer: Viewer, pk: int) -> HttpResponse:
+    def stored_form() -> MemberForm:
+        found = get_object_or_404(viewer.sees(Membership).select_related("user"), pk=pk)
+        return MemberForm(viewer, request.user, found, posted(request))
+
+    if request.method != "POST":
+        return render(request, "sites/member.html", {"form": stored_form()})
+    with locked(viewer.site):  # which ends before any mail is sent
+        form = stored_form()
+        if not accepted(form, transaction.atomic(form.save)):
+            return render(request, "sites/member.html", {"form": form})
+    user, role = form.member.user, form.cleaned_data["role"]
+    request.changed = f"{user} is now {role}" + (", with another email address" if "email" in form.edits else "")
+    request.about_login = user
+    told = {"text": f"{user} was saved."}
+    if form.edits.get("email") and not user.last_login and role != Role.KIOSK:
+        told |= _invite(request, viewer, user)  # a link names the address, so one to the old address is void
+    return redirect_showing(request, told, "members", viewer.site.code)
+
+
+def _tokens(viewer: Viewer) -> QuerySet[Token]:
+    """The tokens that can reach no other site."""
     elsewhere = Membership.objects.exclude(site=viewer.site).values("user")
     only_here = Q(site=None, user__memberships__site=viewer.site, user__is_superuser=False) & ~Q(user__in=elsewhere)
     return Token.objects.filter(Q(site=viewer.site) | only_here).distinct()
@@ -97,34 +84,36 @@ def _tokens(viewer: Viewer) -> Any:
 
 @require_POST
 def reset_member(request: Any, viewer: Viewer, pk: int) -> HttpResponse:
-    user, told = get_object_or_404(viewer.sees(Membership), pk=pk).user, {}
+    user = get_object_or_404(viewer.sees(Membership), pk=pk).user
     with reporting(request, ""):
         if user == request.user:
             raise ValidationError("Change your own password on your account page.")
         require_charge_of(request.user, user)
-        user.set_generated_password()  # which nobody is told, and which ends their sessions
-        user.save()
-        user.tokens.all().delete()
-        told, request.changed = (
-            {"user": user, **invite(request, user, "An admin has reset your password for Footwork.")},
-            f"of {user}",
-        )
-    return _page(request, viewer, MemberForm(viewer), told)
+        end_password(user)
+        request.changed, request.about_login = f"of {user}", user
+        told = {"text": f"The password of {user} no longer works."}
+        told |= invite(request, user, "An admin has reset your password for Footwork.")
+        return redirect_showing(request, told, "members", viewer.site.code)
+    return redirect("members", viewer.site.code)
 
 
 @require_POST
 def delete_member(request: Any, viewer: Viewer, pk: int) -> HttpResponse:
     membership = get_object_or_404(viewer.sees(Membership), pk=pk)
-    with reporting(request, f"{membership.user} no longer sees this site."):
-        if membership.user == request.user:
-            raise ValidationError(OWN_ROLE)
-        membership.delete()
-        request.changed = f"{membership.user} was removed"
+    user = membership.user
+    done = "is still an admin of every site" if user.is_superuser else "no longer sees this site"
+    with reporting(request, f"{user} {done}."):
+        if user == request.user:
+            raise ValidationError("Ask another admin to remove you.")
+        remove_member(membership)
+        request.changed, request.about_login = f"{user} was removed", user
     return redirect("members", viewer.site.code)
 
 
 @require_POST
-def revoke_members_token(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
+def revoke_members_token(request: Any, viewer: Viewer, pk: int) -> HttpResponse:
+    token = get_object_or_404(_tokens(viewer), pk=pk)
     with reporting(request, "The token was revoked."):
-        get_object_or_404(_tokens(viewer), pk=pk).delete()
+        token.delete()
+        request.changed, request.about_login = f"“{token}” of {token.user}", token.user
     return redirect("members", viewer.site.code)

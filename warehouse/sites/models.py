@@ -208,3 +208,9 @@ class Membership(models.Model):
 
     def __str__(self) -> str:
         return f"{self.user} ({self.role})"
+
+    @property
+    def has_ended(self) -> bool:
+        """Whether this is the login of a worker whose last day is over."""
+        last_day = self.worker and self.worker.left_on
+        return bool(last_day and last_day < self.site.local_date(datetime.now(UTC)))

@@ -4,7 +4,7 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from warehouse.sites.access import Viewer, not_for_kiosks, sites_of
+from warehouse.sites.access import Viewer, ended_memberships, not_for_kiosks, sites_of
 from warehouse.sites.models import RETENTION, SETTINGS, Site, time_zones
 from warehouse.web.editing import EditForm, edit_page
 from warehouse.web.forms import TimeInput, accepted, posted
@@ -42,7 +42,8 @@ def site_list(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         form.instance.retention_chosen = True
         return redirect("overview", form.save().code)
-    return render(request, "sites/list.html", {"sites": sites_of(request.user), "form": form})
+    context = {"sites": sites_of(request.user), "left": ended_memberships(request.user), "form": form}
+    return render(request, "sites/list.html", context)
 
 
 @edit_page

@@ -1,5 +1,6 @@
 """Commands for sites, logins and tokens."""
 
+import sys
 from typing import TYPE_CHECKING
 
 import click
@@ -8,6 +9,8 @@ from warehouse.config.commands.terminal import database, print_table, say, site_
 
 if TYPE_CHECKING:
     from warehouse.accounts.models import User
+    from warehouse.sites.models import Site
+    from warehouse.workforce.models import Team
 
 
 @click.group()
@@ -59,6 +62,7 @@ def user() -> None:
 )
 @click.option("--email", help="For alerts, reports and single sign-on.")
 @click.option("--all-sites", is_flag=True, help="Make them admin of every site, and able to add sites.")
+@click.option("--existing", is_flag=True, help="Confirm that the login of this name is the one that you mean.")
 def add_user(
     username: str,
     code: str | None,
@@ -67,35 +71,63 @@ def add_user(
     teams: tuple[str, ...],
     email: str | None,
     all_sites: bool,
+    existing: bool,
 ) -> None:
     """Add a login, or give an existing one a role. Prints a new login's password."""
     if bool(code) == all_sites:
         raise click.UsageError("Give either --site or --all-sites.")
     with database():
+        from django.db import transaction
+
+        from warehouse.accounts.logins import login_named, set_email
         from warehouse.audit.recording import record_command
         from warehouse.sites.access import Viewer
-        from warehouse.sites.members import add_installation_admin, add_member, set_email
-        from warehouse.spelling import spelled
+        from warehouse.sites.members import add_installation_admin, add_member
         from warehouse.workforce.naming import worker_named
 
         role = role or ("worker" if worker else "manager")
-        if code:
-            place = site_named(code)
-            found = []
-            for name in teams:
-                if not (team := spelled(place.teams.all(), "name", name).first()):
-                    raise click.ClickException(f"There is no team named “{name}”.")
-                found.append(team)
-            password = add_member(place, username, role, worker_named(Viewer(place), worker) if worker else None, found)
-            record_command(place, "changed", f"role of {username}")
-        else:
-            password = add_installation_admin(username)
-        if email:
-            set_email(_user_named(username), email)
+        if login := login_named(username):
+            if not existing:
+                _confirm(login, username, email)
+            username = login.username
+        elif existing:
+            raise click.ClickException(f"There is no login “{username}”. Leave out --existing to add it.")
+        with transaction.atomic():
+            if code:
+                place = site_named(code)
+                own = worker_named(Viewer(place), worker) if worker else None
+                password = add_member(place, username, role, own, [_team_named(place, name) for name in teams])
+                record_command(place, "changed", "role", f"of {username}", about=_user_named(username))
+            else:
+                password = add_installation_admin(username)
+            if email:
+                set_email(_user_named(username), email)
     say(f"{username} is now {f'{role} of {code}' if code else 'admin of every site'}.")
     if password:
         say("Their password:")
         click.echo(password)
+    else:
+        say("This login was there before, and keeps its password.")
+
+
+def _confirm(login: "User", username: str, email: str | None) -> None:
+    """Refuses what looks like another person under a username that is taken, and asks whoever is there to answer."""
+    other_email = email and login.email and email.lower() != login.email.lower()
+    if login.username != username or other_email:
+        raise click.ClickException(
+            f"The login “{login}” exists{', with another email address' if other_email else ''}. "
+            "Choose another username, or add --existing if it is this person's."
+        )
+    if sys.stdin.isatty():
+        click.confirm(f"The login “{login}” exists. Is it this person's?", abort=True, err=True)
+
+
+def _team_named(place: "Site", name: str) -> "Team":
+    from warehouse.spelling import spelled
+
+    if team := spelled(place.teams.all(), "name", name).first():
+        return team
+    raise click.ClickException(f"There is no team named “{name}”.")
 
 
 @user.command("password")
@@ -108,7 +140,7 @@ def reset_password(username: str) -> None:
         login = _user_named(username)
         password = login.set_generated_password()
         login.save()
-        reset(username=username)
+        reset(username=login.username)
     click.echo(password)
 
 
@@ -126,13 +158,16 @@ def create_token(username: str, name: str, scope: str, code: str | None) -> None
     """Print a new token with the rights of USERNAME."""
     with database():
         from warehouse.accounts.models import Token
+        from warehouse.audit.recording import record_token
 
-        click.echo(Token.issue(_user_named(username), name[:100], scope, code and site_named(code)))
+        secret = Token.issue(_user_named(username), name[:100], scope, code and site_named(code))
+        record_token(Token.objects.get(digest=Token.digest_of(secret)), "new token", by=None)
+    click.echo(secret)
 
 
 def _user_named(username: str) -> "User":
-    from warehouse.accounts.models import User
+    from warehouse.accounts.logins import login_named
 
-    if login := User.objects.filter(username=username).first():
+    if (login := login_named(username)) and login.is_active:
         return login
     raise click.ClickException(f"There is no login “{username}”. Add it with `footwork user add`.")
