@@ -20,7 +20,8 @@ TIME = Field(
 )
 DIRECTION = Field(
     "direction",
-    "inout io punchtype punchdirection punchstate checktype clocktype clockingtype eventtype event action type punch",
+    "inout io clockinout checkinout punchtype punchdirection punchstate checktype clocktype clockingtype "
+    "eventtype event action type punch",
     required=False,
 )
 
