@@ -7,6 +7,7 @@ class _Forms(HTMLParser):
     def __init__(self):
         super().__init__()
         self.forms, self._fields, self._menu, self._text = [], {}, None, None
+        self.posting = []
 
     def handle_starttag(self, tag, attrs):
         attrs = dict(attrs)
@@ -14,6 +15,8 @@ class _Forms(HTMLParser):
         if tag == "form":
             self._fields = {}
             self.forms.append(self._fields)
+            if attrs.get("method") == "post":
+                self.posting.append((attrs.get("action", ""), self._fields))
         elif tag == "input" and name and attrs.get("type") != "file":
             values = self._fields.setdefault(name, [])
             if attrs.get("type") not in ("checkbox", "radio"):
@@ -55,3 +58,10 @@ def agreeing(client, address, data=None, **options):
     """Posts, and says yes if the page asks first."""
     response = client.post(address, data, **options)
     return client.post(address, fields_of(response, "agreed_to"), **options) if asked(response) else response
+
+
+def posting_forms(response):
+    """The action and the untouched fields of each of the page's forms that posts."""
+    parser = _Forms()
+    parser.feed(response.content.decode())
+    return parser.posting

@@ -21,6 +21,7 @@ from analytics.workload.selection import Selection
 from warehouse.jobs.models import Job
 from warehouse.periods import from_ms
 from warehouse.sites.access import MANAGERS
+from warehouse.spelling import in_any_case
 from warehouse.web.public_ids import ByPublicId, OwnPublicId
 from warehouse.web.table_api import Downloadable, TableViewSet, table_of
 
@@ -117,7 +118,7 @@ class JobShares(OfJobs):
         """Each job's part of a shift, and what lies between jobs. A shift's rows add up to the shift."""
         shares = self.get_queryset().filter(shift__in=self.selection.shifts()).order_by("shift", "id")
         if job := request.query_params.get("job", "").replace("\0", ""):
-            shares = shares.filter(job__site=self.viewer.site, job__code=job)
+            shares = in_any_case(shares.filter(job__site=self.viewer.site), "job__code", job)
         if (sort := request.query_params.get("sort")) and sort != "excess":
             raise fields.ValidationError({"sort": "Choose from: excess."})
         shares = most_excess_first(shares) if sort else self.viewer.site.in_public_order(shares)
@@ -177,7 +178,7 @@ class JobSerializer(fields.ModelSerializer):
 
 
 class JobFilter(FilterSet):
-    code = CharFilter()
+    code = CharFilter(method=in_any_case)
     type = CharFilter(lookup_expr="iexact")
     worker = CharFilter("worker__shown_code")
     open = BooleanFilter("end", "isnull")

@@ -26,6 +26,7 @@ from warehouse.jobs.models import Job
 from warehouse.jobs.unmatched import LATEST_JOBS
 from warehouse.periods import from_ms
 from warehouse.sites.access import Viewer
+from warehouse.spelling import in_any_case
 from warehouse.web.charts import LOOKS
 from warehouse.web.forms import searched
 
@@ -102,7 +103,7 @@ def job_list(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if code := searched(request):
         jobs = viewer.sees(Job).select_related("worker").order_by(*Job.PUBLIC_ORDER).reverse()
         # Only the first of these can use the index.
-        context |= {"code": code, "found": jobs.filter(code=code)[:LISTED] or jobs.filter(code__iexact=code)[:LISTED]}
+        context |= {"code": code, "found": in_any_case(jobs, "code", code)[:LISTED]}
     return render(request, "allocation/jobs.html", context)
 
 

@@ -59,8 +59,8 @@ def outdated(plan: Plan) -> list[Outdated]:
     closed = set(given.exclude(code__in=still_open).values_list("code", flat=True))
     done = closed & set(jobs.exclude(end=None).values_list("code", flat=True))
     found = [
-        _named(kind, codes, f"{what} since. Approving takes them out of the plan.")
-        for kind, codes, what in (("done", done, "Done"), ("cancelled", closed - done, "Cancelled or withdrawn"))
+        _named(kind, codes, f"{what} since, and taken out of the plan on approval.")
+        for kind, codes, what in (("done", done, "done"), ("cancelled", closed - done, "cancelled or withdrawn"))
         if codes
     ]
     elsewhere = PlannedJob.objects.filter(plan__site=plan.site, plan__approved_at__isnull=False).exclude(seat=None)
@@ -71,11 +71,11 @@ def outdated(plan: Plan) -> list[Outdated]:
     today = plan.site.local_date(timezone.now())
     for other, codes in sorted(by_plan.items(), key=lambda item: item[0].pk):
         if other.date == plan.date:
-            kind, text = "taken", f"These are already in the approved plan “{other}”. Delete that one, or plan again."
+            kind, text = "taken", f"already in the approved plan “{other}”. Delete that one, or plan again."
         elif other.date < min(today, plan.date):
-            kind, text = "left_over", f"Left over from the approved plan “{other}”."
+            kind, text = "left_over", f"left over from the approved plan “{other}”."
         else:
-            kind, text = "planned_twice", f"Also in the approved plan “{other}”. Approving puts them in both."
+            kind, text = "planned_twice", f"also in the approved plan “{other}”, which stays as it is."
         found.append(_named(kind, codes, text))
     return found + _of_leavers(plan)
 
@@ -103,9 +103,10 @@ def _of_leavers(plan: Plan) -> list[Outdated]:
     for job in plan.jobs.filter(seat__worker__left_on__lt=plan.date).select_related("seat__worker"):
         assert job.seat
         by_worker[str(job.seat.worker)].add(job.code)
-    advice = "Give them to others." if plan.approved_at else "Give them to others, or approving leaves them to nobody."
+    advice = "Choose someone else." if plan.approved_at else "Choose someone else, or on approval it is nobody."
     return [
-        _named("worker_left", codes, f"{name} has left by then. {advice}") for name, codes in sorted(by_worker.items())
+        _named("worker_left", codes, f"given to {name}, who has left by then. {advice}")
+        for name, codes in sorted(by_worker.items())
     ]
 
 

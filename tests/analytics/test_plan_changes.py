@@ -110,3 +110,8 @@ def test_share_of_their_hours_is_a_share(admin, page):
 def test_plans_says_that_the_open_jobs_are_all_planned(admin, page):
     approve_as_shown(admin, page)
     assert "4 open jobs are in an approved plan" in admin.get(f"{PLANS}?date={DAY}").text
+
+
+def test_job_is_found_in_any_letter_case(admin, page):
+    assert admin.get("/api/v1/sites/north/jobs/?code=JOB1").json()["results"][0]["code"] == "Job1"
+    assert [job.code for job in admin.get("/sites/north/jobs/all/?q=job1").context["found"]] == ["Job1"]

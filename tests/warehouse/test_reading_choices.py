@@ -123,3 +123,11 @@ def test_tag_whose_positions_have_expired_cannot_be_labelled(depot, admin):
     depot.traces(depot.walk("T1", "2026-03-02 08:00"))
     TraceBlock.objects.all().delete()
     assert "no longer kept" in admin.get("/sites/north/labelled-paths/new/?tag=T1").text
+
+
+def test_label_goes_to_the_stretch_that_was_shown_although_more_fixes_came(depot, admin):
+    depot.traces(depot.walk("T1", "2026-03-02 08:00"))
+    shown = admin.get("/sites/north/labelled-paths/new/?tag=T1").context["shown"]
+    depot.traces(depot.walk("T1", "2026-03-02 09:00"))
+    admin.post(f"/sites/north/labelled-paths/new/?{shown}", {"length_m": 120})
+    assert depot.site.labelled_paths.get().name == "T1 2026-03-02 08:00:00"

@@ -131,3 +131,9 @@ def test_ended_session_sends_the_whole_window_to_the_login_page(client):
     response = client.get("/sites/north/overload/", headers=headers)
     assert response["HX-Redirect"] == "/login/?next=/sites/north/%3Fteam%3D1"
     assert not response.content
+
+
+@pytest.mark.django_db
+def test_button_pressed_after_the_session_ended_leads_back_to_its_page(client):
+    response = client.post(f"{UPLOADS}1/undo/", headers={"Referer": f"http://testserver{UPLOADS}1/"})
+    assert response.url == f"/login/?next={UPLOADS}1/"

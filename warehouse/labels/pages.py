@@ -8,6 +8,7 @@ from django.core.paginator import Paginator
 from django.db.models import Max
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import urlencode
 from django.views.decorators.http import require_POST
 
 from mlcore import labelled
@@ -105,6 +106,10 @@ def new_labelled_path(request: HttpRequest, viewer: Viewer) -> HttpResponse:
             name: f"{moment.astimezone(viewer.site.zone):%Y-%m-%dT%H:%M:%S}" for name, moment in vars(period).items()
         }
         stretch = StretchForm(viewer, {"tag": tag.code, **local})
+        # “The last ten minutes” of a live tag move on while they are being labelled.
+        context["shown"] = urlencode(
+            {"tag": tag.code, "start": period.start.isoformat(), "end": period.end.isoformat()}
+        )
     return render(request, "labels/new.html", context | {"stretch": stretch})
 
 

@@ -1,10 +1,10 @@
+import re
 from collections.abc import Callable
 from typing import Any
-from urllib.parse import urlsplit
 
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.contrib.auth.views import redirect_to_login
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 
 # Plotly styles its charts inline, and saves them through blob addresses.
 POLICY = (
@@ -28,10 +28,17 @@ def guarded(respond: View) -> View:
 
 
 class LoginRequired(LoginRequiredMiddleware):
-    """When a script asks for part of a page, the whole window goes to the login page, and comes back afterwards."""
+    """After logging in, users come back to the page that they saw, not to a part of it or a button's address."""
 
     def handle_no_permission(self, request: HttpRequest, view_func: Any) -> Any:
-        if "HX-Request" not in request.headers:
-            return super().handle_no_permission(request, view_func)
-        page = urlsplit(request.headers.get("HX-Current-URL", "/"))._replace(scheme="", netloc="").geturl()
-        return HttpResponse(status=401, headers={"HX-Redirect": redirect_to_login(page).url})
+        if "HX-Request" in request.headers:
+            login = _login_and_back_to(request.headers.get("HX-Current-URL", "/"))
+            return HttpResponse(status=401, headers={"HX-Redirect": login.url})
+        if request.method == "POST":
+            return _login_and_back_to(request.headers.get("Referer", "/"))
+        return super().handle_no_permission(request, view_func)
+
+
+def _login_and_back_to(address: str) -> HttpResponseRedirect:
+    """The login page checks that the address is one of this server's."""
+    return redirect_to_login(re.sub(r"^https?://[^/]*", "", address))
