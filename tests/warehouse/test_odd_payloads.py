@@ -5,11 +5,14 @@ import random
 
 import polars as pl
 import pytest
+from django.utils import timezone
 
 from tests.feeds import START_S
 from tests.odd_messages import good_fixes, odd_payload, odd_record, plain
 from warehouse.feeds.live import keep_messages, source_named
 from warehouse.feeds.models import LiveBatch
+from warehouse.feeds.sources import save_source
+from warehouse.health.alerts import alerts_of
 from warehouse.readers import live
 from warehouse.readers.live import Message, read_messages
 from warehouse.readers.options import ReadOptions
@@ -92,3 +95,14 @@ def test_endpoint_rejects_an_odd_row_of_a_table_by_its_number(admin):
 def test_batch_that_is_mostly_in_another_unit_is_refused_whole(admin):
     body = [plain(START_S + step, x, 500, "T1") for step, x in enumerate((900, 1500, 2100))]
     assert admin.post(FIXES, body, "application/json").status_code == 400
+
+
+def test_admins_are_alerted_while_a_feed_sends_only_what_leaves_a_question_open(depot):
+    source, fix = source_named(depot.site, None), {"tag": "T1", "time": START_S, "x": 12.5, "y": 4}
+    in_millimetres = fix | {"tag": "T2", "x": 12_500, "y": 4000}
+    keep_messages(source, messages_of(fix, in_millimetres))
+    assert list(alerts_of(depot.site, timezone.now())) == []
+    keep_messages(source, messages_of(in_millimetres))
+    assert "until it is set up" in next(alerts_of(depot.site, timezone.now())).text
+    save_source(source, source.name, {"unit": "mm"})
+    assert list(alerts_of(depot.site, timezone.now())) == []

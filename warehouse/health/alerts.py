@@ -43,6 +43,11 @@ def alerts_of(site: Site, now: datetime) -> Iterator[Alert]:
                 f"feed {source.pk} {since}",
                 f"The feed “{source}” has been quiet since {since}. Check the system that sends it.",
             )
+    for source in site.sources.filter(needs_setup_at__gt=now - QUIET):
+        yield Alert(
+            f"setup {source.pk} {site.local_date(now)}",
+            f"The feed “{source}” cannot be read rightly until it is set up. Data, Sources says what it needs.",
+        )
     for kind, text in missing_files(site, now):
         yield Alert(f"missing {kind} {site.local_date(now)}", text)
     failed = ~Q(problem="") | Q(upload__run__state=Run.State.FAILED)
