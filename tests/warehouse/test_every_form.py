@@ -25,7 +25,7 @@ def test_no_form_acts_twice_or_edits_without_saying_what_it_showed(pages):
     browser, opened = pages
     repeated, edit_forms = 0, 0
     for address, page in opened.items():
-        for form in {id(each): each for each in page.context[0].flatten().values()}.values():
+        for form in context_of(page).values():
             if isinstance(form, forms.ModelForm) and form.instance.pk:
                 assert isinstance(form, EditForm), (address, type(form))
             if isinstance(form, EditForm) and any(f'name="{field.html_name}"' in page.text for field in form):
@@ -35,6 +35,10 @@ def test_no_form_acts_twice_or_edits_without_saying_what_it_showed(pages):
             if fields and action != "/logout/":
                 repeated += send_twice(browser, action if action.startswith("/") else address + action, fields)
     assert repeated > 40 and edit_forms > 3
+
+
+def context_of(page):
+    return (page.context[0] if isinstance(page.context, list) else page.context).flatten()
 
 
 def send_twice(browser, address, fields):

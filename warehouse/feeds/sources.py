@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from warehouse.feeds.models import LiveBatch, Source
 from warehouse.uploads.receiving import given_options
@@ -18,11 +19,15 @@ def save_source(source: Source, name: str, options: dict[str, Any]) -> None:
     source.save(update_fields=["name", "options", "needs_setup_at"] if former else None)
     if former and former != name:
         LiveBatch.objects.filter(site=source.site, source=former).update(source=name)
-        for rows in source.site.readings.all(), source.site.uploads.all():
-            naming = list(rows.filter(options__source=former))
-            for row in naming:
-                row.options["source"] = name
-            rows.bulk_update(naming, ["options"], batch_size=500)
+        _rename_in_options(source.site.readings.all(), former, name)
+        _rename_in_options(source.site.uploads.all(), former, name)
+
+
+def _rename_in_options(rows: QuerySet[Any], former: str, name: str) -> None:
+    naming = list(rows.filter(options__source=former))
+    for row in naming:
+        row.options["source"] = name
+    rows.bulk_update(naming, ["options"], batch_size=500)
 
 
 @transaction.atomic

@@ -127,7 +127,8 @@ class EditForm(forms.BaseForm):
         """Puts the stored values in place of those that the user left alone, and returns the conflicts."""
         shown, stored = shown_values(self.data, self.add_prefix(SHOWN)), self._stored()
         data: Any = self.data.copy()  # type: ignore[attr-defined]
-        self._edited, conflicts = set(), {}
+        conflicts: dict[str, Any] = {}
+        self._edited = set()
         for name, now in stored.items():
             each = self.fields[name]
             merge = three_way(shown, {name: _as_text(each, self[name].data)}, stored, _comparison(each))

@@ -93,7 +93,7 @@ def _describe_body(request: HttpRequest) -> str:
         files = []
         for field, uploads in request.FILES.lists():
             for file in uploads:
-                files.append([field, file.name, hashlib.file_digest(file.file, "sha256").hexdigest()])  # type: ignore[arg-type]
+                files.append([field, file.name, hashlib.file_digest(file.file, "sha256").hexdigest()])  # type: ignore[call-overload]
                 file.seek(0)
         return json.dumps([list(request.POST.lists()), files])
     length = request.headers.get("Content-Length", "")
