@@ -15,11 +15,26 @@ const template = {
   },
 };
 
+// On a phone, a floor plan needs less height, and a legend takes a line for each entry.
+function fitToPhone({ data, layout }, element) {
+  const keys = data.filter((trace) => trace.colorbar);
+  for (const { colorbar } of keys) {
+    Object.assign(colorbar, { orientation: "h", len: 1, y: 0, yref: "container", title: { ...colorbar.title, side: "bottom" } });
+  }
+  if (layout.yaxis?.scaleanchor && layout.yaxis.range) {
+    const [width, depth] = [layout.xaxis, layout.yaxis].map(({ range: [low, high] }) => high - low);
+    layout.height = Math.min(layout.height, Math.round((element.clientWidth * depth) / width) + 90 + 70 * keys.length);
+  }
+  if (layout.showlegend) layout.height += 20 * data.filter((trace) => trace.showlegend !== false).length;
+  element.style.height = `${layout.height}px`;
+}
+
 async function draw(element) {
   const source = element.querySelector("script");
   if (!source) return;
   const figure = JSON.parse(source.textContent);
   source.remove();
+  if (matchMedia("(max-width: 520px)").matches) fitToPhone(figure, element);
   const config = {
     responsive: true,
     displaylogo: false,

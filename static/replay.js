@@ -17,21 +17,19 @@ const clock = new Intl.DateTimeFormat("en-GB", { timeZone: part.zone, weekday: "
 const covers = ({ start, length }, atS) => atS >= start && atS < start + length;
 const moving = () => [plan.data.length - 2, plan.data.length - 1];
 
-// The reply is this page at another time.
+// The reply is this page, whose address has the new time by now.
 async function partAt(atS) {
-  const address = new URL(location);
-  address.searchParams.set("day", form.dataset.day);
-  address.searchParams.set("at", atS);
-  const response = await fetchPart(address);
+  const response = await fetchPart(location.href);
   const source = new DOMParser().parseFromString(await response.text(), "text/html").getElementById("replay");
   const fetched = source && JSON.parse(source.textContent);
   if (fetched && covers(fetched, atS)) return fetched;
-  location.replace(address); // the day's shifts have changed
+  location.reload(); // the day's shifts have changed
   return new Promise(() => {});
 }
 
 async function load() {
   loading = true;
+  keepInAddress();
   try {
     part = await partAt(Math.floor(now));
   } catch {

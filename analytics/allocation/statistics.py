@@ -115,6 +115,7 @@ def excess(sums: Any) -> Row:
         "best": sums["best_mm"],
         "ordering": sums["given_mm"] - sums["best_mm"],
         "detours": sums["routed_travel_mm"] - sums["given_mm"],
+        "excess": sums["routed_travel_mm"] - sums["best_mm"],
         "at_shelves": sums["routed_mm"] - sums["routed_travel_mm"],
     }
     hours_per_mm = sums["routed_travel_ms"] / 3.6e6 / (sums["routed_travel_mm"] or 1)

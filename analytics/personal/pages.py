@@ -1,5 +1,6 @@
 """A worker's recordings and models, for that worker and for admins."""
 
+import re
 from collections import defaultdict
 from datetime import timedelta
 from typing import Any
@@ -10,6 +11,7 @@ from django.core.paginator import Paginator
 from django.db.models import BooleanField, ExpressionWrapper, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
@@ -25,6 +27,7 @@ from warehouse.runs.models import Run
 from warehouse.sites.access import Viewer
 from warehouse.uploads import importing
 from warehouse.uploads.forms import SeveralFiles
+from warehouse.uploads.models import Upload
 from warehouse.web.forms import posted, reporting, searched
 from warehouse.workforce.models import Worker
 from warehouse.workforce.naming import real
@@ -72,12 +75,15 @@ def phone(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     worker = get_object_or_404(_people(viewer), pk=pk)
     form = RecordingForm(posted(request), request.FILES or None)
     if form.is_valid():
+        added = []
         for file in form.cleaned_data["file"]:
             try:
-                receive_recording(worker, file, form.cleaned_data, request.user)
+                added.append(receive_recording(worker, file, form.cleaned_data, request.user).pk)
             except ValidationError as error:
                 messages.error(request, " ".join(error.messages))
-        return redirect("phone", viewer.site.code, pk)
+        return redirect(reverse("phone", args=[viewer.site.code, pk], query={"added": added}))
+    # Asked first, or a run that ends meanwhile would stay unfinished on a page that no longer refreshes.
+    working = personalising.is_busy(worker)
     recordings = personalising.with_lessons(worker.recordings.select_related("upload"))
     latest = worker.uploads.filter(created_at__gt=timezone.now() - timedelta(days=1)).select_related("run")[:10]
     taken = {each.sha256 for each in latest if each.imported_at}
@@ -89,14 +95,23 @@ def phone(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
         "taught_s": personalising.taught_s(worker),
         "goal_s": GOAL_S,
         "least_s": personalising.MIN_TAUGHT_S,
-        "working": personalising.is_busy(worker),
+        "working": working,
+        "added": _just_added(request, worker),
         "run": worker.runs.filter(kind=Run.Kind.PERSONALISING).first(),
         "artifacts": personal_models(viewer).filter(worker=worker),
         "current": Choice.current(viewer.site, worker),
         "previous": choosing.previous(viewer.site, worker),
-        "others": by_other_models(viewer.site, worker.shifts.all(), tags=False).count() if viewer.is_admin else 0,
+        "others": by_other_models(viewer.site, worker.shifts.all(), tags=False).count(),
     }
     return render(request, "personal/phone.html", context)
+
+
+def _just_added(request: HttpRequest, worker: Worker) -> list[tuple[Upload, Recording | None]]:
+    """The uploads that the address names, each with the recording that came of it, if any has yet."""
+    ids = [int(each) for each in request.GET.getlist("added") if re.fullmatch(r"[0-9]{1,18}", each)]
+    uploads = list(worker.uploads.filter(pk__in=ids, undone_at=None).select_related("run").order_by("id"))
+    recordings = {each.upload_id: each for each in personalising.with_lessons(worker.recordings.filter(upload__in=ids))}
+    return [(upload, recordings.get(upload.pk)) for upload in uploads]
 
 
 @require_POST

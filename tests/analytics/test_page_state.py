@@ -199,7 +199,7 @@ def test_a_comparison_of_heatmaps_or_paths_downloads_both_periods(days, admin):
 def test_dates_without_data_are_no_fall_and_no_rise(days, admin, address):
     for dates in {"other_from": "2026-02-01", "other_to": "2026-02-01"}, {"from": "2026-02-01", "to": "2026-02-01"}:
         page = Page(admin, f"{SITE}/{address}?{urlencode(COMPARED | dates)}")
-        assert "nothing to compare: nobody's place is known from 1 Feb" in page.text
+        assert "nothing to compare: nobody's place is known on 1 Feb" in page.text
         assert "\N{MINUS SIGN}100" not in page.text and ">new<" not in page.text
 
 

@@ -1,7 +1,9 @@
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from datetime import date
 
 from django import template
 from django.http import QueryDict
+from django.utils.formats import date_format
 from django.utils.html import format_html_join
 from django.utils.http import urlencode
 
@@ -35,3 +37,12 @@ def hidden_inputs(values: QueryDict, *left_out: str | list[str]) -> str:
 def without(values: QueryDict, names: Collection[str]) -> str:
     """A query string with all of these values but the named ones."""
     return urlencode({name: value for name, value in values.items() if name not in names})
+
+
+@register.filter
+def days_in_words(dates: Mapping[str, date]) -> str:
+    """Such as “2 Mar 2026”, or “2 Mar to 8 Mar 2026”."""
+    first, last = dates["from"], dates["to"]
+    if first == last:
+        return date_format(last, "j M Y")
+    return f"{date_format(first, 'j M' if first.year == last.year else 'j M Y')} to {date_format(last, 'j M Y')}"
