@@ -12,7 +12,7 @@ from warehouse.jobs.models import NUMBER_REUSED_AFTER_MS, Job, JobPart, Line
 from warehouse.jobs.open_lines import OpenLines
 from warehouse.periods import HOUR_MS, Period, from_ms, to_ms
 from warehouse.sites.models import Site
-from warehouse.workforce.models import Worker, overlapping
+from warehouse.workforce.models import overlapping
 from warehouse.workforce.naming import BY_WMS_USER, Names
 
 SAME_GO_MS = 6 * HOUR_MS
@@ -160,23 +160,6 @@ def match_workers_again(site: Site) -> None:
             Job.objects.filter(pk__in=ids[first : first + CODES_AT_ONCE]).update(worker=worker_id)
     _outdate_shifts(site, changed)
     Site.objects.filter(pk=site.pk).update(jobs_matched_at=site.names_revision)
-
-
-def forget_lines_of(worker: Worker) -> None:
-    """Their done lines go, from every upload's account too. Their open ones become nobody's."""
-    jobs = list(worker.jobs.values_list("code", "user"))
-    codes, users = sorted({code for code, _ in jobs}), {user.casefold() for _, user in jobs}
-    for first in range(0, len(codes), CODES_AT_ONCE):
-        parts = list(JobPart.objects.filter(site=worker.site, code__in=codes[first : first + CODES_AT_ONCE]))
-        for part in parts:
-            lines = (Line(*each) for each in part.lines)
-            part.lines = [
-                line._replace(worker="") if line.worker.casefold() in users else line
-                for line in lines
-                if not (line.ms and line.worker.casefold() in users)
-            ]
-        JobPart.objects.bulk_update(parts, ["lines"], batch_size=100)
-    settle_jobs(worker.site, codes)
 
 
 def _outdate_shifts(site: Site, jobs: Collection[tuple]) -> None:
