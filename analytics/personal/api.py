@@ -37,7 +37,7 @@ class OfWorkers(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.Destroy
 class RecordingSerializer(serializers.ModelSerializer):
     worker = serializers.CharField(source="worker.code")
     name = serializers.CharField(source="upload.name")
-    by_tag_s = serializers.FloatField(help_text="Of walking whose speed the worker's tag gives.")
+    by_tag_s = serializers.FloatField(allow_null=True, help_text="Of walking whose speed the worker's tag gives.")
 
     class Meta:
         model = Recording
@@ -45,10 +45,20 @@ class RecordingSerializer(serializers.ModelSerializer):
             *("id", "worker", "name", "upload", "purpose", "start", "end", "seconds", "walking_s", "label"),
             *("labelled_s", "by_tag_s", "length_m", "rate_hz", "has_gravity"),
         ]
+        extra_kwargs = {name: {"allow_null": True} for name in ("walking_s", "labelled_s")}
+
+    def to_representation(self, recording: Recording) -> dict[str, Any]:
+        row = super().to_representation(recording)
+        if self.context["view"].viewer.sees_figures_by_name:
+            return row
+        return row | dict.fromkeys(("walking_s", "labelled_s", "by_tag_s", "length_m"))
 
 
 class Recordings(OfWorkers):
-    """Phone recordings. Add one through `uploads/`, with the kind `recordings`."""
+    """Phone recordings. Add one through `uploads/`, with the kind `recordings`.
+
+    Unless the site shows names, only their worker gets the walking in them.
+    """
 
     model, serializer_class = Recording, RecordingSerializer
 
@@ -100,7 +110,8 @@ class PersonalModels(OfWorkers):
         return worker_named(self.viewer, valid(Whose, given).get("worker"))
 
     def _in_use(self, worker: Worker) -> Response:
-        minutes = {"minutes": round(personalising.taught_s(worker) / 60, 1), "goal_minutes": GOAL_S / 60}
+        taught_s = personalising.shown_taught_s(self.viewer, personalising.taught_s(worker))
+        minutes = {"minutes": round(taught_s / 60, 1), "goal_minutes": GOAL_S / 60}
         return Response({"worker": worker.code, "model": Choice.current(worker.site, worker).name, **minutes})
 
     @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})

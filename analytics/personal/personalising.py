@@ -13,12 +13,13 @@ from analytics.personal.models import TagLesson
 from analytics.trained import choosing
 from analytics.trained.models import Artifact
 from mlcore import pdr
-from mlcore.pdr.training.lessons import UnfitRecording
+from mlcore.pdr.training.lessons import GOAL_S, UnfitRecording
 from warehouse.phones.models import Recording
 from warehouse.runs.execution import Outcome
 from warehouse.runs.lease import Lease
 from warehouse.runs.models import ACTIVE, Run
 from warehouse.runs.queue import enqueue
+from warehouse.sites.access import Viewer
 from warehouse.traces.blocks import DamagedBlock
 from warehouse.workforce.models import Worker
 
@@ -36,6 +37,11 @@ def with_lessons(recordings: QuerySet[Recording]) -> QuerySet[Recording]:
 
 def taught_s(worker: Worker) -> float:
     return with_lessons(worker.recordings.all()).aggregate(total=Sum("taught_s", default=0))["total"]
+
+
+def shown_taught_s(viewer: Viewer, seconds: float) -> float:
+    """Where figures are not shown by name, only the progress towards a model. More would say how much they walk."""
+    return seconds if viewer.sees_figures_by_name else min(seconds, GOAL_S)
 
 
 @transaction.atomic

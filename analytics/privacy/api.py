@@ -8,6 +8,7 @@ from rest_framework.request import Request
 from analytics.privacy.one_worker import erase
 from analytics.privacy.pages import export_worker
 from warehouse.sites.access import OWNERS
+from warehouse.web.dry_runs import is_dry_run
 from warehouse.web.site_api import SiteViewSet
 from warehouse.workforce.models import Worker
 
@@ -27,4 +28,4 @@ class WorkerData(mixins.DestroyModelMixin, SiteViewSet):
         return export_worker(request, self.viewer, self.get_object().pk)
 
     def perform_destroy(self, instance: Worker) -> None:
-        erase(instance)
+        erase(instance, finish_imports=not is_dry_run(self.request))

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import F, Q, QuerySet
 
 from analytics.ledger.models import LedgerWeek
+from analytics.privacy.archive import archive_of  # noqa: F401
 from analytics.privacy.kept_files import erase_rejected_rows, uploads_waiting_with
 from analytics.privacy.mentions import strike_mentions
 from analytics.privacy.positions import carried_by, erase_positions
@@ -14,25 +15,32 @@ from warehouse.accounts.models import Token, User
 from warehouse.audit.erasing import erase_from_log, former_logins
 from warehouse.jobs.erasing import forget_lines_of
 from warehouse.runs.execution import see_through
-from warehouse.runs.models import Run
+from warehouse.runs.models import ACTIVE, Run
 from warehouse.runs.queue import announce_due_runs
 from warehouse.sites.models import Membership, Site
 from warehouse.uploads.receiving import discard
 from warehouse.workforce.changes import changing, names_changed, settle_around
+from warehouse.workforce.consequences import intend, warn, watching
 from warehouse.workforce.models import IN_FORCE, Assignment, Worker
 from warehouse.workforce.stand_ins import settle_stand_ins
 
 
-def erase(worker: Worker) -> list[str]:
-    """Returns the names of the previewed or failed uploads that were discarded because the worker is in them."""
+def erase(worker: Worker, *, finish_imports: bool = True) -> None:
+    """Accepted imports that have the worker are done first, since the rest of them is other people's.
+
+    That waits for other processes, so turn it off inside a transaction.
+    """
     site, waiting = worker.site, uploads_waiting_with(worker)
-    # An import that was accepted gets done, since the rest of it is other people's.
-    for upload in waiting:
-        see_through(upload.run, lambda share: None, attended=False)
+    if finish_imports:
+        with watching():  # what they change is no consequence of the erasure
+            for upload in waiting:
+                see_through(upload.run, lambda share: None, attended=False)
     with changing(site, "A worker was erased"):
+        intend(worker.shifts.all())
         _restart_analyses(site)
-        unfinished = list(site.uploads.filter(pk__in=[each.pk for each in waiting], imported_at=None))
-        for upload in unfinished:
+        stopped = site.uploads.filter(pk__in=[each.pk for each in waiting], imported_at=None)
+        for upload in stopped.exclude(run__state__in=ACTIVE):
+            warn(f"{upload.name} is not imported and has this worker or their tag, so it is discarded too.")
             discard(upload)
         carried = carried_by(worker)
         erase_rejected_rows(worker, carried)
@@ -42,7 +50,6 @@ def erase(worker: Worker) -> list[str]:
         _delete_records(worker)
         names_changed(site)
         settle_stand_ins(site)
-    return [upload.name for upload in unfinished]
 
 
 def _restart_analyses(site: Site) -> None:

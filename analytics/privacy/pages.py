@@ -4,8 +4,7 @@ from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from analytics.privacy.archive import archive_of
-from analytics.privacy.one_worker import erase
+from analytics.privacy.one_worker import archive_of, erase
 from warehouse.floors.changes import purge_past
 from warehouse.floors.models import Zone, current_zones
 from warehouse.sites.access import Viewer

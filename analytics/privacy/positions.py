@@ -88,7 +88,8 @@ def erase_positions(site: Site, carried: Carried) -> None:
         for period in periods:
             stored = store.in_period(TraceBlock.objects.filter(tag=tag), period).select_related("floor")
             kept = ~_within([period])
-            changes += rewrite(site, stored.iterator(50), lambda fixes, kept=kept: fixes.filter(kept))  # type: ignore[misc]
+            blocks, minutes = rewrite(site, stored.iterator(50), lambda fixes, kept=kept: fixes.filter(kept))  # type: ignore[misc]
+            changes += [{tag.pk: [each & period for each in blocks[tag.pk] if each & period]}, minutes]
             site.labelled_paths.filter(tag=tag.code, start__gte=period.start, start__lt=period.end).delete()
     tags_changed(site, *changes)
     theirs = pl.any_horizontal(False, *((pl.col("tag") == tag.code) & _within(own) for tag, own in carried.items()))

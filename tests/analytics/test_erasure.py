@@ -13,6 +13,7 @@ from django.utils import timezone
 from analytics.allocation.models import Plan
 from analytics.allocation.planning import propose
 from analytics.privacy.one_worker import erase
+from tests.browsing import asked
 from tests.database_scan import every_row, tables_with
 from tests.depot import as_csv, ignore
 from tests.feeds import pozyx
@@ -24,7 +25,7 @@ from warehouse.runs.queue import request_analysis
 from warehouse.sites.access import Viewer
 from warehouse.sites.members import add_member
 from warehouse.sites.models import Membership
-from warehouse.uploads.receiving import finished, receive
+from warehouse.uploads.receiving import discard, finished, receive
 from warehouse.workforce.changes import assign_tag
 from warehouse.workforce.models import Worker
 
@@ -81,7 +82,7 @@ def test_no_table_keeps_anything_of_an_erased_worker_and_the_others_rows_stay(de
     jobs = "job,worker,location,time\nJob-D,wms-d,B1,2026-03-02 08:00:30\nJob-M,wms-m,B1,2026-03-02 11:00:30\nOpen,,B1,"
     depot.add("jobs", jobs)
     undone = depot.add("jobs", "job,worker,location,time\nJob-D2,wms-d,B1,2026-03-02 08:00:40")
-    admin.post(f"{API}/uploads/{undone.pk}/undo/", {"confirm": True})
+    admin.post(f"{API}/uploads/{undone.pk}/undo/")
     for worker, name in (dirk, "gait of D.csv"), (meyer, "gait of M.csv"):
         depot.analyse()
         finished(receive_recording(worker, ContentFile(WALK, name), {}), ignore)
@@ -102,10 +103,10 @@ def test_no_table_keeps_anything_of_an_erased_worker_and_the_others_rows_stay(de
         Token.issue(User.objects.get(username=username), "Phone")
         admin.get(f"{SITE}/people/{worker.pk}/")
     assert {text for _, text in tables_with(*DIRKS, DIRKS_HEIGHT)} == {*DIRKS, DIRKS_HEIGHT}
-    login, before, report = User.objects.get(username="dirk"), every_row(), depot.site.shifts.get(date="2026-03-03")
+    login, before = User.objects.get(username="dirk"), every_row()
     figures = admin.get(f"{API}/workload/?worker=M").json()["results"]
 
-    assert admin.delete(f"{API}/worker-data/{DIRK_PK}/?confirm=true").status_code == 204
+    assert admin.delete(f"{API}/worker-data/{DIRK_PK}/").status_code == 204
 
     assert tables_with(*DIRKS, DIRKS_HEIGHT, f"'_auth_user_id': '{login.pk}'") == set()
     after = every_row()
@@ -115,7 +116,7 @@ def test_no_table_keeps_anything_of_an_erased_worker_and_the_others_rows_stay(de
             assert after.get(key) == row
     assert site.log.filter(who="dirk.meyer", address__contains=f"/{meyer.pk}/").exists()
     depot.analyse()
-    assert admin.get(f"{API}/workload/?worker=M").json()["results"] == figures and report
+    assert admin.get(f"{API}/workload/?worker=M").json()["results"] == figures
     assert tables_with(*DIRKS, DIRKS_HEIGHT) == set()
 
 
@@ -143,10 +144,21 @@ def test_only_the_workers_own_rejected_rows_go(depot, dirk):
     assert "often" in rejected(traces) and "always" not in rejected(traces)
 
 
+def test_page_asks_only_before_it_discards_a_waiting_file(depot, dirk, admin):
+    depot.analyse()
+    assert "1 shift," in admin.get(f"{SITE}/people/{DIRK_PK}/").text
+    upload = held(depot, "roster", "worker,start,end\n40711,2026-03-09 08:00,2026-03-09 09:00")
+    (question,) = asked(admin.post(f"{SITE}/people/{DIRK_PK}/erase/", {"code": "40711"}))
+    assert "roster.csv" in question and tables_with("Dirk Faber")
+    discard(upload)
+    admin.post(f"{SITE}/people/{DIRK_PK}/erase/", {"code": "40711"})
+    assert tables_with("Dirk Faber", str(DIRK_PK)) == set()
+
+
 def test_accepted_import_is_done_for_the_others_before_the_erasure(depot, dirk):
     rows = b"worker,start,end\n40711,2026-03-09 08:00,2026-03-09 09:00\nM,2026-03-09 08:00,2026-03-09 09:00"
     receive(depot.site, "roster", ContentFile(rows, "roster.csv"), {})
-    assert erase(dirk) == []
+    erase(dirk)
     assert [shift.worker.code for shift in depot.site.shifts.filter(date="2026-03-09")] == ["M"]
     assert tables_with("40711") == set()
 

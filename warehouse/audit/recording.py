@@ -12,7 +12,7 @@ from django.utils.http import urlencode
 
 from warehouse.accounts.models import Token, User
 from warehouse.audit.models import Entry
-from warehouse.audit.subjects import subject_of, without_identity
+from warehouse.audit.subjects import without_identity
 from warehouse.sites.access import Viewer
 from warehouse.sites.models import PRIVACY, Site
 
@@ -46,7 +46,7 @@ def record(viewer: Viewer, request: Any, response: HttpResponseBase, worker_id: 
     act = Entry.Act.EXPORTED if is_file else Entry.Act.VIEWED if reading else Entry.Act.CHANGED
     token = getattr(request, "auth", None)
     who = f"{request.user} (token “{token}”)" if token else str(request.user)
-    address, worker_id = _address(viewer, request, reading), worker_id or subject_of(viewer, request)
+    address = _address(viewer, request, reading)
     seen = hashlib.sha256(f"{viewer.site.created_at} {who} {address} {worker_id}".encode()).hexdigest()
     if act != Entry.Act.VIEWED or cache.add(seen, True, SAME_VIEW_S):
         what = match.url_name.removesuffix("-list").removesuffix("-detail").replace("_", " ").replace("-", " ")

@@ -58,6 +58,11 @@ class Viewer:
         return self.is_admin or self.site.shows == Site.Shows.NAMES
 
     @property
+    def sees_figures_by_name(self) -> bool:
+        """An admin sees names for setting up, but beside figures only where the site shows names."""
+        return bool(self.worker_id) or self.site.shows == Site.Shows.NAMES
+
+    @property
     def sees_tags(self) -> bool:
         """Who had which tag would tell who is behind a pseudonym."""
         return self.sees_everyone and self.sees_names

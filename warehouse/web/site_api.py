@@ -13,6 +13,7 @@ from rest_framework.response import Response
 from rest_framework.viewsets import GenericViewSet
 
 from warehouse.audit.recording import record
+from warehouse.audit.subjects import subject_of
 from warehouse.sites.access import ADMINS, STAFF, Viewer, viewer_for
 from warehouse.spelling import spelled
 from warehouse.web.dry_runs import count_consequences, is_dry_run
@@ -38,6 +39,7 @@ class SiteViewSet(GenericViewSet):
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
+        self.subject = subject_of(self.viewer, request)
         if self.action in ("update", "partial_update"):
             # Otherwise the fields that were not given could overwrite a change that came in between.
             method = str(request.method).lower()
@@ -54,7 +56,7 @@ class SiteViewSet(GenericViewSet):
 
     def finalize_response(self, request: Request, response: Any, *args: Any, **kwargs: Any) -> Any:
         if response.status_code < 400 and request.method != "OPTIONS" and not is_dry_run(request):
-            record(self.viewer, request, response)
+            record(self.viewer, request, response, self.subject)
         return super().finalize_response(request, response, *args, **kwargs)
 
     def get_queryset(self) -> QuerySet[Any]:

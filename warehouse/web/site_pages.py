@@ -10,6 +10,7 @@ from django.urls import URLPattern, path
 from django.utils import timezone
 
 from warehouse.audit.recording import record
+from warehouse.audit.subjects import subject_of
 from warehouse.sites.access import viewer_for
 from warehouse.sites.models import Role
 from warehouse.sites.public_ids import KINDS, Kind
@@ -37,6 +38,7 @@ def _view(page: Page, roles: Collection[str], kind: Kind | None) -> Page:
             raise PermissionDenied
         if kind:
             arguments["pk"] = viewer.site.pk_of(kind, arguments["pk"])
+        subject = subject_of(viewer, request)
         with timezone.override(viewer.site.zone):
             act = partial(page, request, viewer, **arguments)
             try:
@@ -44,7 +46,7 @@ def _view(page: Page, roles: Collection[str], kind: Kind | None) -> Page:
                 response = with_agreement(request, act) if asks else act()
             except NotAgreed as stop:
                 return question(request, stop.consequences)
-        record(viewer, request, response)
+        record(viewer, request, response, subject)
         return response
 
     return view
