@@ -148,7 +148,7 @@ def test_worker_exports_their_own_data(depot):
     archive = zipfile.ZipFile(
         io.BytesIO(logged_in("north-worker").get(f"{SITE}/workers/{ids['workers']}/export/").getvalue())
     )
-    assert pl.read_csv(archive.read("positions.csv")).height == TraceBlock.objects.get(upload__new__gt=9).fixes
+    assert pl.read_csv(archive.read("positions.csv")).height == len(stored_x_m())
     assert pl.read_csv(archive.read("shifts.csv"))["distance_m"].to_list() == [approx(60, abs=3)]
     assert b"Badge-A" in archive.read("worker.json") and b"Job of north" in archive.read("jobs.csv")
     assert {name.split("/")[0] for name in archive.namelist()} >= {"models", "recordings", "timelines.csv"}
