@@ -49,8 +49,6 @@ def test_switch_and_erasure_during_an_analysis(tmp_path, db):
         rows = settled_rows()
         assert [round(row["distance_m"], -2) for row in rows] == [600] * 2 * (WORKERS - 1)
         assert stack.sql("SELECT errors FROM runs_run WHERE state = 'failed'") == []
-        assert (
-            stack.sql("SELECT b.id FROM traces_traceblock b JOIN traces_tag t ON t.id = tag_id AND code = 'T0'") == []
-        )
+        assert stack.sql("SELECT hour FROM traces_traceblock JOIN traces_tag t ON t.id = tag_id AND code = 'T0'") == []
         for (table,) in stack.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'public'"):
             assert stack.sql(f"SELECT r::text FROM {table} r WHERE strpos(r::text, 'Zoë-0') > 0") == []
