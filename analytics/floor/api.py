@@ -66,7 +66,7 @@ class OfTheFloor(TableViewSet):
     def floor_codes(self) -> dict[int, str]:
         return dict(self.viewer.sees(Floor).values_list("pk", "code"))
 
-    def answer(self, title: str, rows: Sequence[Row]) -> HttpResponseBase:
+    def table_of_floor(self, title: str, rows: Sequence[Row]) -> HttpResponseBase:
         """The columns of a comparison are only there in one."""
         return self.table(title, rows, self.compared_class if self.other_dates else self.serializer_class)
 
@@ -101,7 +101,7 @@ class ZoneTimes(OfTheFloor):
     @extend_schema(parameters=[*PARAMETERS, *COMPARING], responses=table_of(ComparedZoneTime(many=True)))
     def list(self, request: Request, code: str) -> HttpResponseBase:
         """Time, visits and distance by zone."""
-        return self.answer("Zones", self.report().zones())
+        return self.table_of_floor("Zones", self.report().zones())
 
 
 class Flow(fields.Serializer):
@@ -123,7 +123,7 @@ class Flows(OfTheFloor):
     @extend_schema(parameters=[*PARAMETERS, *COMPARING], responses=table_of(ComparedFlow(many=True)))
     def list(self, request: Request, code: str) -> HttpResponseBase:
         """How often people went from one zone next to another."""
-        return self.answer("Flows", self.report().flows())
+        return self.table_of_floor("Flows", self.report().flows())
 
 
 class Cell(fields.Serializer):
@@ -153,7 +153,7 @@ class Heatmap(OfTheFloor):
         if ids := self.floor_ids():
             cells = cells.filter(pl.col("floor_id").is_in(ids))
         floor = pl.col("floor_id").replace_strict(self.floor_codes(), default="", return_dtype=pl.String)
-        return self.answer("Heatmap", cells.with_columns(floor=floor).to_dicts())
+        return self.table_of_floor("Heatmap", cells.with_columns(floor=floor).to_dicts())
 
 
 class WalkPoint(fields.Serializer):
@@ -188,7 +188,7 @@ class Spaghetti(OfTheFloor):
             for number, (period, floor, walk) in enumerate(found, 1)
             for at_m in walk.tolist()
         ]
-        return self.answer("Walks", points)
+        return self.table_of_floor("Walks", points)
 
 
 class Replayed(fields.Serializer):

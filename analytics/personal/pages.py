@@ -127,7 +127,9 @@ def personalise(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     worker = get_object_or_404(_people(viewer), pk=pk)
     with reporting(request, ""):
         personalising.request_personalising(worker, f"Asked for by {request.user}")
-    return redirect("phone", viewer.site.code, pk)
+    # On a phone, the progress lies below the form, and a refusal at the top.
+    refused = getattr(request, "refused", False)
+    return redirect(reverse("phone", args=[viewer.site.code, pk], fragment=None if refused else "live"))
 
 
 @require_POST

@@ -47,11 +47,13 @@ def _side_by_side(own: Row, others: Row, *, same_days: bool = True) -> list[Row]
     }
     if same_days:
         measures["Shifts worked"] = ("count", lambda sums: sums["shifts"] / sums.get("workers", 1))
-    measures |= {
-        "Walked per hour on duty": ("distance", _m_per_hour("distance_mm")),
-        "… going from place to place": ("distance", _m_per_hour("long_range_mm", "on_foot_mm")),
-        "… at shelves and benches": ("distance", _m_per_hour("short_range_mm", "unintentional_mm")),
-    }
+    measures["Walked per hour on duty"] = ("distance", _m_per_hour("distance_mm"))
+    # A phone cannot tell the two kinds of walking apart.
+    if all(sums["on_foot_mm"] < sums["distance_mm"] / 2 for sums in (own, others)):
+        measures |= {
+            "… going from place to place": ("distance", _m_per_hour("long_range_mm", "on_foot_mm")),
+            "… at shelves and benches": ("distance", _m_per_hour("short_range_mm", "unintentional_mm")),
+        }
     if own["work_lines"] and others["work_lines"]:
         measures |= {
             "Job lines per hour on duty": ("count", lambda sums: 3600 * sums["work_lines"] / sums["on_duty_s"]),

@@ -8,6 +8,7 @@ from urllib.parse import parse_qsl, urlencode, urljoin, urlsplit
 
 import pytest
 
+from analytics.workload.page_state import CARRIED
 from tests.walks import along
 from warehouse.sites.models import Site
 
@@ -236,3 +237,15 @@ def test_why_falls_back_from_the_role_to_the_site_and_then_to_their_own_past(day
     others_m = [row["distance_m"] for row in depot.report() if row["worker"] != "A"]
     site = why("2026-03-02")
     assert (site.against, site.rows[0]["others"]) == ("site", pytest.approx(sum(others_m) / 2))
+
+
+@pytest.mark.parametrize("shows", [Site.Shows.PSEUDONYMS, Site.Shows.TEAMS])
+def test_no_odd_value_in_an_address_breaks_a_dashboard(days, depot, admin, shows):
+    admin.patch(f"/api/v1{SITE}/", {"shows": shows}, "application/json")
+    depot.site.refresh_from_db()
+    assert depot.site.shows == shows
+    worker = f"workers/{depot.site.public_id('worker', days[0]['worker_id'])}/"
+    names = [*CARRIED, "show", "at", "minutes", "view", "by", "sort", "speed", "page", "q"]
+    for value in "\0'<x>", "-5", "9" * 30, "1970-01-01":
+        for address in [""] if shows == Site.Shows.TEAMS else [*DASHBOARDS, worker]:
+            assert "<x>" not in Page(admin, f"{SITE}/{address}", dict.fromkeys(names, value)).response.text
