@@ -1,4 +1,5 @@
-// Clicking corners on a floor plan. They go into the form's hidden field "corners".
+// Clicking corners on a floor plan. They go into the form's hidden field "corners",
+// and which of them were typed into "typed", since only clicks are straightened.
 
 const CLICK_WITHIN_PX = 5;
 
@@ -18,23 +19,40 @@ function onPlanClick(plan, act) {
 
 async function drawOn(plan, form, name, shown = () => {}) {
   const corners = JSON.parse(form.elements.corners.value || "null") ?? [];
+  let typedAt = JSON.parse(form.elements.typed?.value || "null") ?? [];
   const look = { color: "#0072b2", width: 2.5 };
   await Plotly.addTraces(plan, { name, mode: "lines+markers", x: [], y: [], line: look, hoverinfo: "skip" });
   const trace = plan.data.length - 1;
 
   function show() {
     form.elements.corners.value = JSON.stringify(corners);
+    typedAt = typedAt.filter((index) => index < corners.length);
+    if (form.elements.typed) form.elements.typed.value = JSON.stringify(typedAt);
     const points = shown(corners) ?? corners;
     Plotly.restyle(plan, { x: [points.map(([x]) => x)], y: [points.map(([, y]) => y)] }, trace);
   }
 
   onPlanClick(plan, (corner) => (corners.push(corner), show()));
   const typed = [...form.querySelectorAll("#typed-x, #typed-y")];
-  form.querySelector("#add-typed")?.addEventListener("click", () => {
-    if (typed.every(({ value }) => value)) corners.push(typed.map(({ value }) => Number(value)));
-    typed[0].select();
+
+  function addTyped() {
+    const empty = typed.find(({ value }) => !value);
+    if (empty) return empty.focus();
+    typedAt.push(corners.push(typed.map(({ value }) => Number(value))) - 1);
+    typed.forEach((field) => (field.value = ""));
+    typed[0].focus();
     show();
-  });
+  }
+
+  form.querySelector("#add-typed")?.addEventListener("click", addTyped);
+  for (const field of typed)
+    field.addEventListener("keydown", (event) => {
+      if (event.key !== "Enter") return;
+      event.preventDefault();
+      addTyped();
+    });
+  // A point that is typed but not yet added counts.
+  form.addEventListener("submit", () => typed.length && typed.every(({ value }) => value) && addTyped());
   form.querySelector("#undraw").addEventListener("click", () => (corners.pop(), show()));
   show();
 }

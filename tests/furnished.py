@@ -14,6 +14,7 @@ from mlcore.model_file import read_model, shipped_model
 from tests.depot import ignore, plan
 from tests.phones import steady
 from warehouse.accounts.models import Token, User
+from warehouse.jobs.locations import place_location
 from warehouse.phones.receiving import receive_recording
 from warehouse.sites.access import Viewer
 from warehouse.sites.members import add_member
@@ -63,6 +64,8 @@ def furnish(depot):
     depot.add(
         "jobs", f"job,worker,location,time\nJob of {site.code},ID-A,Bin of {site.code},2026-03-02 08:00:30\nOpen,,,"
     )
+    place_location(site, "Typed", "", 31, 2)
+    records["layout-changes"] = site.layout_changes.get(upload=None)
     records |= {"aisles": site.aisles.get(), "jobs": site.jobs.exclude(end=None).get()}
     records["plans"] = propose(Viewer(site), Plan(date=records["shifts"].date), {worker: 8})
     rejecting = depot.add("traces", "tag,time,x,y\nT1,2026-03-02 08:00,1,1\nT1,never,1,1", unit="m", remember=True)

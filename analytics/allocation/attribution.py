@@ -1,11 +1,15 @@
 """Keeping each shift's split into jobs up to date."""
 
+from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
+import polars as pl
 from django.db.models import F
 
 from analytics.allocation.models import SUMS, JobShare, ShiftBins, ShiftWork, Tally
@@ -14,10 +18,11 @@ from analytics.workload.models import ShiftSeries
 from analytics.workload.tracks import Track, with_tracks
 from mlcore.routing.attributing import shared_out
 from mlcore.statuses import TRAVELLING, UNOBSERVED, WALKED, Status
-from warehouse.floors.models import current_zones
 from warehouse.floors.zones import ZoneMap
+from warehouse.jobs.locations import SPAN, location_history
 from warehouse.jobs.merging import match_workers_again
 from warehouse.jobs.ways import NoRoute, Ways
+from warehouse.periods import ALWAYS, from_ms
 from warehouse.runs.helping import batches
 from warehouse.runs.lease import Lease, Watcher
 from warehouse.sites.models import Site
@@ -32,19 +37,22 @@ def attribute_jobs(lease: Lease, watch: Watcher) -> int:
     """Newest first. Returns how many shifts it did."""
     with lease.writing():
         match_workers_again(lease.run.site)
+        _follow_renamed_zones(lease.run.site)
     site = Site.objects.get(pk=lease.run.site_id)
     if not (site.jobs.exclude(end=None).exists() or ShiftWork.objects.filter(site=site).exists()):
         return 0
     same = {"work__revision": F("result__revision"), "work__jobs_revision": F("jobs_revision")}
-    stale = site.shifts.filter(series__isnull=False).exclude(**same, work__layout_revision=site.layout_revision)
+    stale = site.shifts.filter(series__isnull=False).exclude(**same)
     stale = stale.exclude(frozen=True, work__isnull=False)
-    splitter, done = _Splitter(site), 0
+    splitter_at, done = _splitters(site), 0
     for shifts in batches(lease, stale.order_by("-start", "id"), SHIFTS_AT_ONCE, watch):
         found = {
-            (shift.pk, shift.jobs_revision): splitter.rows(shift, series, track)
+            (shift.pk, shift.jobs_revision): splitter_at(shift.start).rows(shift, series, track)
             for shift, series, track in with_tracks(shifts.select_related("result"))
         }
         with lease.writing():  # a shift or one of its jobs may have gone meanwhile
+            if not Site.objects.filter(pk=site.pk, layout_revision=site.layout_revision).exists():
+                break  # whoever changed the layout has asked for another analysis
             kept = found.keys() & set(shifts.values_list("pk", "jobs_revision"))
             for table in TABLES:
                 table.objects.filter(shift__in=[pk for pk, _ in kept]).delete()
@@ -52,6 +60,27 @@ def attribute_jobs(lease: Lease, watch: Watcher) -> int:
             Shift.objects.filter(pk__in=[pk for pk, _ in kept]).update(edition=F("edition") + 1)
         done += len(kept)
     return done
+
+
+def _follow_renamed_zones(site: Site) -> None:
+    """Shifts whose positions have expired are never split again, so their jobs take a zone's new name here."""
+    zones = list(site.zones.all())
+    for zone in (each for each in zones if each.former_names):
+        former = set(zone.former_names) - {each.name for each in zones}
+        shifts = site.shifts.filter(frozen=True, tallies__zone__in=former)
+        if Shift.objects.filter(pk__in=shifts).update(edition=F("edition") + 1):
+            for table in JobShare, Tally:
+                table.objects.filter(site=site, shift__frozen=True, zone__in=former).update(zone=zone.name)
+
+
+def _splitters(site: Site) -> Callable[[datetime], "_Splitter"]:
+    """Gives the splitter for the layout at a time. Shifts come in time order, so few need to be kept."""
+    edges = {from_ms(ms) for ms in pl.concat(location_history(site).select(SPAN).get_columns()).unique()}
+    for rows in site.zone_versions, site.aisles:
+        edges.update(*rows.ever().order_by().values_list("since", "until").distinct())
+    starts = sorted({ALWAYS.start, *edges})
+    made = lru_cache(2)(lambda start: _Splitter(site, start))
+    return lambda at: made(starts[bisect_right(starts, at) - 1])
 
 
 class _Parts:
@@ -97,8 +126,8 @@ class _Parts:
 
 
 class _Splitter:
-    def __init__(self, site: Site) -> None:
-        self._site, self._ways, self._zones = site, Ways(site), ZoneMap(site, current_zones(site.zones.all()))
+    def __init__(self, site: Site, at: datetime) -> None:
+        self._site, self._ways, self._zones = site, Ways(site, at), ZoneMap(site, site.zone_versions.at(at))
         self._zone_of = dict(zip(self._ways.places, self._zone_names(self._ways.places.values()), strict=True))
 
     def _zone_names(self, places: Iterable[tuple[int, float, float]]) -> list[str]:
@@ -125,7 +154,7 @@ class _Splitter:
             *of_jobs,
             shares[-1],
             *(Tally(**owner, type=kind, zone=zone, **_summed(own)) for (kind, zone), own in groups.items()),
-            ShiftWork(**owner, **revisions, layout_revision=self._site.layout_revision, **_summed(of_jobs)),
+            ShiftWork(**owner, **revisions, **_summed(of_jobs)),
             *[ShiftBins(shift=shift, costs=costs)] * bool(costs),
         ]
 

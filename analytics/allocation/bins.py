@@ -9,6 +9,7 @@ from django.db.models import Count, Max
 
 from analytics.allocation.models import BinDay, ShiftBins, ShiftWork
 from analytics.ledger.groups import Row
+from warehouse.floors.dating import end_of_date
 from warehouse.jobs.locations import location_map
 from warehouse.runs.lease import Lease
 from warehouse.sites.access import Viewer
@@ -32,14 +33,15 @@ def add_up_bins(lease: Lease) -> None:
 
 
 def costly_bins(viewer: Viewer, chosen: Mapping[str, Any], most: int | None = None) -> list[Row]:
-    """Of the whole site between the chosen dates, the costliest first."""
+    """Of the whole site between the chosen dates, the costliest first, each where it lay at their end."""
     lookups = {"from": "date__gte", "to": "date__lte"}
     days = viewer.sees(BinDay).filter(**{lookup: chosen[name] for name, lookup in lookups.items() if chosen.get(name)})
     files = [bytes(data) for data in days.values_list("data", flat=True)]
     parts = pl.scan_parquet(files) if files else pl.LazyFrame(schema=SCHEMA)
     sums = parts.group_by("key").sum().filter(pl.col("mm") > 0).collect()
+    at = end_of_date(viewer.site, chosen.get("to"))
     rows = (
-        sums.join(location_map(viewer.site), "key")
+        sums.join(location_map(viewer.site, at), "key")
         .sort("mm", "key", descending=[True, False])
         .select(
             "location",

@@ -107,4 +107,4 @@ def three_routes(floor: Floor, view: JobView) -> Figure:
         "hoverinfo": "text",
     }
     traces.append({"type": "scatter", "mode": "markers+text", "name": "Stops", "x": x, "y": y, **marks, **numbers})
-    return floor_figure(floor, traces, np.r_[view.walked_m, np.c_[x, y]])
+    return floor_figure(floor, traces, np.r_[view.walked_m, np.c_[x, y]], at=view.at)

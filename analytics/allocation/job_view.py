@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from datetime import datetime
 
 import numpy as np
 
@@ -27,6 +28,7 @@ class JobView:
 
     why_not: str = ""
     floor: Floor | None = None
+    at: datetime | None = None  # when the layout held that it is set beside
     others: list[Job] = field(default_factory=list)
     trips: int = 0
     stops: list[tuple[str, float, float]] = field(default_factory=list)
@@ -37,8 +39,9 @@ class JobView:
 
 
 def view_of(viewer: Viewer, job: Job) -> JobView:
-    ways, view = Ways(viewer.site), JobView()
     shifts = viewer.sees(Shift).filter(pk__in=job.shares.order_by("-lines").values("shift")[:1])
+    view = JobView(at=shifts.values_list("start", flat=True).first() or job.end)
+    ways = Ways(viewer.site, view.at)
     done = next((ShiftJobs(shift, series, track, ways) for shift, series, track in with_tracks(shifts)), None)
     if done and job in done.jobs:
         trips = [trip for trip in done.trips if done.jobs.index(job) in trip.spans]

@@ -69,7 +69,6 @@ class ShiftWork(Sums):
     shift = models.OneToOneField(Shift, models.CASCADE, related_name="work")
     revision = models.PositiveIntegerField()
     jobs_revision = models.PositiveIntegerField()
-    layout_revision = models.PositiveIntegerField()
 
     def __str__(self) -> str:
         return f"Work of shift {self.shift_id}"

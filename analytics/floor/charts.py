@@ -1,6 +1,7 @@
 """Heatmaps, spaghetti diagrams and flows."""
 
 from collections.abc import Sequence
+from datetime import date
 
 import numpy as np
 import polars as pl
@@ -9,6 +10,7 @@ from analytics.floor.queries import LAYERS
 from analytics.ledger.groups import Row
 from analytics.workload.charts.totals import names_axis
 from warehouse.floors.charts import floor_figure
+from warehouse.floors.dating import end_of_date
 from warehouse.floors.models import Floor
 from warehouse.units import unit_for
 from warehouse.web.charts import Figure, plain, with_gaps
@@ -26,8 +28,13 @@ LESS_OR_MORE = [[0, "rgba(0,114,178,0.92)"], [0.5, "rgba(255,255,255,0.1)"], [1,
 MOST_ZONES = 20
 
 
-def heatmap(floor: Floor, layer: str, cells: pl.DataFrame, *, compared: bool = False) -> Figure | None:
-    """A layer for each square metre or foot. The cells of a comparison show their difference."""
+def heatmap(
+    floor: Floor, layer: str, cells: pl.DataFrame, last: date | None, *, compared: bool = False
+) -> Figure | None:
+    """A layer for each square metre or foot. The cells of a comparison show their difference.
+
+    It lies over the zones of the `last` date.
+    """
     length, length_m = unit_for(0, floor.site.units)
     unit, size = (length, length_m) if layer == "traffic" else ("min", 60)
     column = f"difference_{LAYERS[layer]}" if compared else LAYERS[layer]
@@ -58,10 +65,10 @@ def heatmap(floor: Floor, layer: str, cells: pl.DataFrame, *, compared: bool = F
         },
         "hovertemplate": f"%{{z:,}} {title}<extra></extra>",
     }
-    return _on_floor(floor, trace, np.array([low, high]))
+    return _on_floor(floor, trace, np.array([low, high]), last)
 
 
-def spaghetti(floor: Floor, walks: Sequence[tuple[int, np.ndarray]]) -> Figure | None:
+def spaghetti(floor: Floor, walks: Sequence[tuple[int, np.ndarray]], last: date | None) -> Figure | None:
     if not walks:
         return None
     at_m = np.concatenate([np.r_[walk, np.nan + 1j * np.nan] for _, walk in walks])
@@ -70,11 +77,13 @@ def spaghetti(floor: Floor, walks: Sequence[tuple[int, np.ndarray]]) -> Figure |
         "line": {"color": "rgba(0,114,178,0.35)", "width": 1, "shape": "spline", "smoothing": 0.5},
         "hoverinfo": "skip",
     }
-    return _on_floor(floor, {"type": "scatter", "mode": "lines", "x": x, "y": y, **look}, np.c_[at_m.real, at_m.imag])
+    return _on_floor(
+        floor, {"type": "scatter", "mode": "lines", "x": x, "y": y, **look}, np.c_[at_m.real, at_m.imag], last
+    )
 
 
-def _on_floor(floor: Floor, trace: Figure, seen_m: np.ndarray) -> Figure:
-    figure = floor_figure(floor, [trace], seen_m, zones=True)
+def _on_floor(floor: Floor, trace: Figure, seen_m: np.ndarray, last: date | None) -> Figure:
+    figure = floor_figure(floor, [trace], seen_m, zones=True, at=end_of_date(floor.site, last))
     figure["layout"] |= {"showlegend": False, "height": 640}
     return figure
 

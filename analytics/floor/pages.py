@@ -60,13 +60,13 @@ def heatmap(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if floor and view not in LAYERS:
         for period in filter(None, (state.chosen, other)):
             found = walks(Selection(viewer, period).shifts(), with_twin(floor))
-            figures.append((period, charts.spaghetti(floor, found)))
+            figures.append((period, charts.spaghetti(floor, found, period.get("to"))))
     elif floor:
         report = FloorReport(viewer, state.chosen)
         if other:
             context["comparison"] = FloorComparison(report, FloorReport(viewer, other))
         cells = context.get("comparison", report).cells().filter(pl.col("floor_id").is_in(with_twin(floor)))
-        figures.append((None, charts.heatmap(floor, view, cells, compared=bool(other))))
+        figures.append((None, charts.heatmap(floor, view, cells, state.chosen.get("to"), compared=bool(other))))
     if floor and len(floors) > 1 and "download" in context:
         context["download"]["floor"] = floor.code
     about = VIEWS[view].format(near=distance_text(NEAR_M, viewer.site.units))
@@ -109,7 +109,7 @@ def _replayed(viewer: Viewer, shifts: QuerySet[Shift], floor: Any, at_s: int) ->
     found, ids = replay_of(viewer, shifts, Period(start, min(start + REPLAYED, whole.end))), with_twin(floor)
     people = [each | {"worker_name": plain(each["worker_name"])} for each in found["people"] if each["floor_id"] in ids]
     seen_m = np.concatenate([np.zeros((0, 2)), *(np.array([each["x_m"], each["y_m"]], float).T for each in people)])
-    figure = floor_figure(floor, [], seen_m, zones=True)
+    figure = floor_figure(floor, [], seen_m, zones=True, at=start)
     figure["layout"]["height"] = 600
     return {
         "figure": figure,

@@ -15,8 +15,8 @@ from analytics.ledger.groups import Row
 from analytics.workload.tracks import EVERY_STEPS, with_tracks
 from mlcore.runs import true_runs
 from mlcore.statuses import Status
-from warehouse.floors.models import Zone, current_zones
-from warehouse.floors.zones import in_zones_of_kind
+from warehouse.floors.models import Zone, ZoneVersion
+from warehouse.floors.zones import ZoneMap
 from warehouse.sites.access import Viewer
 from warehouse.workforce.models import Shift
 
@@ -55,8 +55,14 @@ class FloorReport:
         return self._of_kind(survey.ZONE, survey.FLOW)
 
     @cached_property
+    def _private(self) -> list[ZoneVersion]:
+        return list(self._viewer.site.zone_versions.at().filter(kind=Zone.Kind.PRIVATE))
+
+    @cached_property
     def _zones(self) -> dict[int, Zone]:
-        return current_zones(self._viewer.sees(Zone)).exclude(kind=Zone.Kind.PRIVATE).select_related("floor").in_bulk()
+        """Also those that have since been removed, but none that is now private."""
+        zones = self._viewer.sees(Zone).exclude(pk__in=[each.zone_id for each in self._private])
+        return zones.select_related("floor").in_bulk()
 
     @cached_property
     def placed_s(self) -> float:
@@ -65,7 +71,7 @@ class FloorReport:
 
     def zones(self) -> list[Row]:
         """The one with the most time first, and what lies in none last."""
-        # A zone that has just been removed is none.
+        # A zone that has just been undone is none.
         known = pl.when(pl.col("a").is_in([*self._zones, survey.NO_PLACE])).then("a").otherwise(survey.NO_ZONE)
         sums = self._zoned.filter(kind=survey.ZONE).group_by(known.alias("zone")).agg(pl.col(survey.VALUES).sum())
         rows, total_ms = [], sums["ms"].sum()
@@ -105,12 +111,12 @@ class FloorReport:
 
     def cells(self) -> pl.DataFrame:
         """Each square metre, by its lower left corner. Those in a private zone may be from before it was one."""
-        cells, in_private = self._of_kind(survey.CELL), in_zones_of_kind(self._viewer.site, Zone.Kind.PRIVATE)
-        hidden = in_private(
+        cells, private = self._of_kind(survey.CELL), ZoneMap(self._viewer.site, self._private)
+        index = private.index_at(
             cells["floor"].to_numpy(), cells["a"].to_numpy() + 1j * cells["b"].to_numpy() + (0.5 + 0.5j)
         )
         return (
-            cells.filter(~hidden)
+            cells.filter(index < 0)
             .sort(survey.KEYS)
             .select(
                 floor_id="floor",

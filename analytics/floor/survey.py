@@ -35,7 +35,7 @@ def survey_of(
     onward_m = np.r_[np.diff(track.at_m) * (np.diff(track.floor) == 0), 0]
     at_m, floor = track.at_m[sample] + onward_m[sample] * (part / EVERY_STEPS), track.floor[sample]
     walked_mm, ms = step_mm * np.isin(status, WALKED), (status != Status.OFF_DUTY) * int(STEP_S * 1000)
-    zone_ids = np.array([zone.pk for zone in zones.zones] + [NO_ZONE])
+    zone_ids = np.array([zone.zone_id for zone in zones.zones] + [NO_ZONE])
     zone = np.where(track.floor > 0, zone_ids[zones.index_at(track.floor, track.at_m)], NO_PLACE)
     cells = _rows(
         CELL,

@@ -6,7 +6,7 @@ from django.views.decorators.http import require_POST
 
 from analytics.privacy.one_worker import archive_of, erase
 from warehouse.floors.changes import purge_past
-from warehouse.floors.models import Zone, current_zones
+from warehouse.floors.models import Zone, ZoneVersion
 from warehouse.sites.access import Viewer
 from warehouse.sites.models import PRIVACY, Site
 from warehouse.web.forms import accepted, posted, reporting
@@ -29,7 +29,7 @@ def privacy(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     return render(
         request,
         "privacy/privacy.html",
-        {"form": form, "zones": current_zones(viewer.sees(Zone)).filter(kind=Zone.Kind.PRIVATE)},
+        {"form": form, "zones": viewer.sees(ZoneVersion).at().filter(kind=Zone.Kind.PRIVATE)},
     )
 
 

@@ -84,7 +84,7 @@ def test_past_is_purged_only_when_asked_and_then_as_if_never_stored(depot, walke
     assert depot.distances() == {"A": 180} and stored_x_m().is_between(60, 120).any()
     admin.post(f"{SITE}/zones/{depot.site.zones.get().pk}/purge/")
     assert depot.distances() == {"A": 120} and not stored_x_m().is_between(60, 120).any()
-    assert depot.site.zones.get().past == "purged"
+    assert depot.site.zone_versions.get().past == "purged"
 
 
 @pytest.fixture

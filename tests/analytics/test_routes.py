@@ -130,7 +130,7 @@ def test_making_an_aisle_one_way_changes_the_routes(depot, admin, picked):
     depot.add("jobs", as_csv(picked.drop("arrived", "back")))
     loop = "x1,y1,x2,y2,one_way\n0,0,30,0,no\n10,0,10,20,no\n30,0,60,0,{}\n60,0,60,9,no\n60,9,30,9,no\n30,9,30,0,no"
     for one_way, best_m in ("no", 120), ("yes", 138):
-        depot.add("aisles", loop.format(one_way))
+        depot.add("aisles", loop.format(one_way), correct_past=True)
         depot.analyse()
         assert rows(admin, "job-shares/?job=J2")[0]["best_m"] == pytest.approx(best_m, abs=1.5)
     assert b"one-way</td>" in admin.get("/sites/north/aisles/").content

@@ -26,6 +26,7 @@ from warehouse.audit import pages as audit
 from warehouse.feeds import api as feeds_api
 from warehouse.feeds import pages as feeds
 from warehouse.floors import api as floors_api
+from warehouse.floors import change_pages
 from warehouse.floors import pages as floors
 from warehouse.health import api as health_api
 from warehouse.health import pages as health
@@ -138,6 +139,8 @@ site_pages = [
             "patterns/<int:pk>/delete/": hours.delete_pattern,
             "floors/": floors.floors,
             "aisles/": floors.draw_aisles,
+            "layout-changes/": change_pages.layout_changes,
+            "layout-changes/<int:pk>/undo/": change_pages.undo_layout_change,
             "aisles/<int:pk>/delete/": floors.delete_aisle,
             "jobs/mend/": jobs.mend_jobs,
             "labelled-paths/": labels.labelled_paths,
@@ -189,6 +192,7 @@ for prefix, viewset in {
     "zones": floors_api.Zones,
     "aisles": floors_api.Aisles,
     "locations": jobs_api.Locations,
+    "layout-changes": floors_api.LayoutChanges,
     "unmatched": jobs_api.Unmatched,
     "jobs": allocation_api.Jobs,
     "job-shares": allocation_api.JobShares,

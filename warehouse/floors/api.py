@@ -1,21 +1,26 @@
+from datetime import datetime
 from typing import Any
 
 from django.db.models import QuerySet
 from django.http import FileResponse
+from django.shortcuts import get_object_or_404
 from django_filters import CharFilter, FilterSet
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
 from rest_framework import mixins, serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from warehouse.floors import aisles, changes
-from warehouse.floors.models import Aisle, Anchor, Floor, FloorPlan, Zone, current_zones, in_current_layout
+from warehouse.floors.models import Aisle, Anchor, Floor, FloorPlan, LayoutChange, Zone, ZoneVersion, in_current_layout
 from warehouse.floors.pages import floor_plan
+from warehouse.floors.undoing import undo_change
 from warehouse.sites.access import STAFF
+from warehouse.validity import Validity
 from warehouse.web.site_api import SiteViewSet, valid
 from warehouse.web.table_api import Downloadable
+from warehouse.web.validity import ValiditySerializer
 
 
 class FloorPlanSerializer(serializers.ModelSerializer):
@@ -60,6 +65,10 @@ class Moment(serializers.Serializer):
     at = serializers.DateTimeField(required=False)
 
 
+def moment_of(view: SiteViewSet) -> datetime | None:
+    return None if getattr(view, "swagger_fake_view", False) else valid(Moment, view.request.query_params).get("at")
+
+
 @extend_schema(parameters=[Moment])
 class Anchors(mixins.ListModelMixin, SiteViewSet):
     """The layout that holds now, or `at` another time. Upload another to change it."""
@@ -68,65 +77,126 @@ class Anchors(mixins.ListModelMixin, SiteViewSet):
     filterset_class = AnchorFilter
 
     def get_queryset(self) -> QuerySet[Anchor]:
-        at = None if getattr(self, "swagger_fake_view", False) else valid(Moment, self.request.query_params).get("at")
-        return in_current_layout(super().get_queryset(), at).select_related("floor")
+        return in_current_layout(super().get_queryset(), moment_of(self)).select_related("floor")
 
 
-class ZoneSerializer(serializers.ModelSerializer):
-    floor = serializers.CharField(source="floor.code", allow_blank=True, default="", max_length=100)
+def _validity_in_address(view: SiteViewSet) -> Validity:
+    return Validity.given(view.viewer.site, valid(ValiditySerializer, view.request.query_params))
+
+
+dated_views = extend_schema_view(
+    list=extend_schema(parameters=[Moment]),
+    retrieve=extend_schema(parameters=[Moment]),
+    destroy=extend_schema(
+        parameters=[
+            OpenApiParameter("since", description="The date or time from which it is gone. By default, now."),
+            OpenApiParameter("correct_past", bool, description="It was never there, or not since the given date."),
+        ]
+    ),
+)
+
+
+class ZoneSerializer(ValiditySerializer, serializers.ModelSerializer):
+    id = serializers.IntegerField(source="zone_id", read_only=True, help_text="It stays when the zone is redrawn.")
+    name = serializers.CharField(max_length=100)
+    floor = serializers.CharField(source="zone.floor.code", allow_blank=True, default="", max_length=100)
+    outline = serializers.JSONField(help_text="A GeoJSON polygon or multipolygon, in metres.")
+    upload = serializers.IntegerField(source="change.upload_id", read_only=True, allow_null=True)
 
     class Meta:
-        model = Zone
-        fields = ["id", "name", "floor", "kind", "outline", "past", "upload"]
-        read_only_fields = ["past", "upload"]
+        model = ZoneVersion
+        fields = ["id", "name", "floor", "kind", "outline", "past", "upload", "since", "correct_past"]
+        read_only_fields = ["past"]
 
-    def create(self, values: dict[str, Any]) -> Zone:
+    def create(self, values: dict[str, Any]) -> ZoneVersion:
         site, kind = self.context["view"].viewer.site, values.get("kind", Zone.Kind.AREA)
-        return changes.save_zone(site, values["floor"]["code"], values["name"], kind, values["outline"])
+        floor, validity = values["zone"]["floor"]["code"], Validity.given(site, values)
+        zone, _ = changes.save_zone(site, floor, values["name"], kind, values["outline"], validity)
+        return zone.versions.at(validity.since).get()
 
 
+class ZoneName(serializers.Serializer):
+    name = serializers.CharField(max_length=100)
+
+
+class ZoneFilter(FilterSet):
+    floor = CharFilter("zone__floor__code")
+
+
+@dated_views
 class Zones(mixins.CreateModelMixin, mixins.DestroyModelMixin, Downloadable):
-    """A new zone replaces the one of its name on its floor. The outline may also be a list of corners."""
+    """The zones now, or `at` another time. Posting a zone's name again redraws it, also from a list of corners."""
 
-    model, serializer_class = Zone, ZoneSerializer
-    filterset_class = AnchorFilter
+    model, serializer_class = ZoneVersion, ZoneSerializer
+    filterset_class, file_title = ZoneFilter, "Zones"
 
-    def get_queryset(self) -> QuerySet[Zone]:
-        return current_zones(super().get_queryset()).select_related("floor")
+    def get_queryset(self) -> QuerySet[ZoneVersion]:
+        return super().get_queryset().at(moment_of(self))  # type: ignore[attr-defined]
 
-    def perform_destroy(self, instance: Zone) -> None:
-        changes.delete_zone(instance)
+    def get_object(self) -> ZoneVersion:
+        return get_object_or_404(self.get_queryset(), zone=self.kwargs["pk"])
+
+    def perform_destroy(self, instance: ZoneVersion) -> None:
+        changes.delete_zone(instance.zone, _validity_in_address(self))
+
+    @extend_schema(request=ZoneName, responses=ZoneSerializer)
+    @action(detail=True, methods=["post"])
+    def rename(self, request: Request, code: str, pk: str) -> Response:
+        """It stays the same zone, so its past goes by the new name too."""
+        changes.rename_zone(self.get_object().zone, self.given(ZoneName)["name"])
+        return self.answer(self.get_object())
 
     @extend_schema(request=None, responses={202: ZoneSerializer})
     @action(detail=True, methods=["post"])
     def purge(self, request: Request, code: str, pk: str) -> Response:
-        """Deletes the stored positions in this floor's private zones, for good."""
-        changes.purge_past(zone := self.get_object())
-        return self.answer(zone, 202)
+        """Deletes the stored positions in this private zone, for good."""
+        changes.purge_past(self.get_object().zone)
+        return self.answer(self.get_object(), 202)
 
 
-class AisleSerializer(serializers.ModelSerializer):
+class AisleSerializer(ValiditySerializer, serializers.ModelSerializer):
     floor = serializers.CharField(source="floor.code", allow_blank=True, default="", max_length=100)
+    upload = serializers.IntegerField(source="change.upload_id", read_only=True, allow_null=True)
 
     class Meta:
         model = Aisle
-        fields = ["id", "floor", *aisles.ENDS, "upload", "one_way"]
-        read_only_fields = ["upload"]
+        fields = ["id", "floor", *aisles.ENDS, "upload", "one_way", "since", "correct_past"]
 
     def create(self, values: dict[str, Any]) -> Aisle:
+        site, floor, one_way = self.context["view"].viewer.site, values["floor"]["code"], values.get("one_way", False)
         x1, y1, x2, y2 = (values[name] for name in aisles.ENDS)
-        site, floor = self.context["view"].viewer.site, values["floor"]["code"]
-        return aisles.add_aisles(site, floor, [[x1, y1], [x2, y2]], values.get("one_way", False))[0]
+        corners, validity = aisles.checked_corners([[x1, y1], [x2, y2]]), Validity.given(site, values)
+        aisles.add_aisles(site, floor, corners, one_way, validity)
+        ends = dict(zip(aisles.ENDS, corners.ravel().tolist(), strict=True))
+        return site.aisles.at(validity.since).filter(floor__code=floor, one_way=one_way, **ends).latest("pk")
 
 
+@dated_views
 class Aisles(mixins.CreateModelMixin, mixins.DestroyModelMixin, Downloadable):
-    """Walkable centre lines, which join wherever they touch or cross."""
+    """Walkable centre lines, now or `at` another time. They join wherever they touch or cross."""
 
     model, serializer_class = Aisle, AisleSerializer
     filterset_class = AnchorFilter
 
     def get_queryset(self) -> QuerySet[Aisle]:
-        return aisles.current_aisles(super().get_queryset()).select_related("floor")
+        return super().get_queryset().at(moment_of(self)).select_related("floor", "change")  # type: ignore[attr-defined]
 
     def perform_destroy(self, instance: Aisle) -> None:
-        aisles.delete_aisle(instance)
+        aisles.delete_aisle(instance, _validity_in_address(self))
+
+
+class LayoutChangeSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = LayoutChange
+        fields = ["id", "kind", "summary", "upload", "made_at", "since", "corrects"]
+
+
+class LayoutChanges(mixins.ListModelMixin, mixins.DestroyModelMixin, SiteViewSet):
+    """The files and edits that made the zones, aisles and locations, the newest first. Deleting an edit undoes it."""
+
+    model, serializer_class = LayoutChange, LayoutChangeSerializer
+
+    def perform_destroy(self, instance: LayoutChange) -> None:
+        if instance.upload_id:
+            raise serializers.ValidationError(f"A file made this change. Undo upload {instance.upload_id}.")
+        undo_change(instance)

@@ -1,6 +1,7 @@
 """A floor as a Plotly figure."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import polars as pl
 import shapely
 from django.urls import reverse
 
-from warehouse.floors.models import Anchor, Floor, FloorPlan, Zone, current_zones, in_current_layout, with_twin
+from warehouse.floors.models import Anchor, Floor, FloorPlan, ZoneVersion, in_current_layout, with_twin
 from warehouse.web.charts import plain
 
 MARGIN_M = 1.0
@@ -25,15 +26,17 @@ def floor_figure(
     named: bool = False,
     alone: bool = False,
     new_plan: tuple[FloorPlan, str] | None = None,
+    at: datetime | None = None,
 ) -> dict[str, Any]:
     """Its plan and anchors, under the traces. The view takes in those and the path, but no stray fix.
 
-    A preview may show the floor `alone`, without its twin, or with a `new_plan` and the address of its image.
+    The layout is today's, or that `at` another time. A preview may show the floor `alone`, without its twin, or with a
+    `new_plan` and the address of its image.
     """
     ids = [] if floor is None else [floor.pk] if alone else with_twin(floor)
-    anchors = list(in_current_layout(Anchor.objects.filter(floor__in=ids)))
+    anchors = list(in_current_layout(Anchor.objects.filter(floor__in=ids), at))
     plan = new_plan[0] if new_plan else FloorPlan.objects.filter(floor__in=ids).order_by("upload_id").last()
-    outlines = [_outline(zone) for zone in current_zones(Zone.objects.filter(floor__in=ids))] if zones else []
+    outlines = [_outline(zone) for zone in ZoneVersion.objects.filter(zone__floor__in=ids).at(at)] if zones else []
     seen = [(anchor.x_m, anchor.y_m) for anchor in anchors]
     seen += [corner for each in outlines for corner in zip(each["x"], each["y"], strict=True) if corner[0] is not None]
     layout: dict[str, Any] = {"height": 560, "showlegend": bool(traces), "dragmode": "pan"}
@@ -95,7 +98,7 @@ def bin_trace(bins: pl.DataFrame) -> dict[str, Any]:
     return {"type": "scatter", "mode": "markers", "name": "Locations", **places, **look}
 
 
-def _outline(zone: Zone) -> dict[str, Any]:
+def _outline(zone: ZoneVersion) -> dict[str, Any]:
     shape, colour = shapely.geometry.shape(zone.outline), ZONE_COLOURS[zone.kind]
     rings = [[*part.exterior.coords, (None, None)] for part in shapely.get_parts(shape)]
     x, y = zip(*(corner for ring in rings for corner in ring), strict=True)

@@ -1,12 +1,15 @@
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Hashable, Mapping
 from datetime import datetime
+from typing import Self
 
 from django.db import models
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from warehouse.periods import ALWAYS
+from warehouse.floors.history import Statement
+from warehouse.periods import ALWAYS, Period
 from warehouse.sites.models import Site
+from warehouse.validity import Validity
 
 
 class Floor(models.Model):
@@ -81,8 +84,64 @@ class FloorPlan(models.Model):
         return f"Plan of {self.floor}"
 
 
+class LayoutChange(models.Model):
+    """One file or one edit of zones, aisles or locations, with what its user said about when it holds."""
+
+    class Kind(models.TextChoices):
+        ZONES = "zones"
+        AISLES = "aisles"
+        LOCATIONS = "locations"
+
+    site = models.ForeignKey(Site, models.CASCADE, related_name="layout_changes")
+    upload = models.OneToOneField("uploads.Upload", models.CASCADE, null=True, blank=True, related_name="+")
+    kind = models.CharField(max_length=10, choices=Kind)
+    summary = models.CharField(max_length=255)
+    made_at = models.DateTimeField()
+    since = models.DateTimeField(null=True, blank=True, help_text="If it was given a date.")
+    corrects = models.BooleanField(help_text="It replaces what held between its start and when it was made.")
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return self.summary
+
+    @property
+    def validity(self) -> Validity:
+        return Validity(self.since, self.corrects)
+
+    def statement(self, row_id: int, value: Hashable) -> Statement:
+        return Statement(row_id, value, self.made_at, self.validity, self.upload_id is not None)
+
+
+class DatedQuerySet(models.QuerySet):
+    def ever(self) -> Self:
+        return self.filter(since__isnull=False)
+
+    def at(self, instant: datetime | None = None) -> Self:
+        """Those that hold now, or at another time."""
+        instant = instant or timezone.now()
+        return self.filter(since__lte=instant, until__gt=instant)
+
+
+class Dated(models.Model):
+    """What a change said of one thing. Its period follows from all such rows, and is null if it holds never."""
+
+    since = models.DateTimeField(null=True, blank=True)
+    until = models.DateTimeField(null=True, blank=True)
+
+    objects = DatedQuerySet.as_manager()
+
+    class Meta:
+        abstract = True
+
+    @property
+    def period(self) -> Period:
+        return Period(self.since or ALWAYS.start, self.until or ALWAYS.start)
+
+
 class Zone(models.Model):
-    """A named part of a floor. Of several with one name, the latest counts, so that undoing an import restores one."""
+    """A named part of a floor. It stays the same zone when it is redrawn, renamed or removed."""
 
     SHARED = True
 
@@ -98,43 +157,70 @@ class Zone(models.Model):
 
     site = models.ForeignKey(Site, models.CASCADE, related_name="zones")
     floor = models.ForeignKey(Floor, models.CASCADE, related_name="zones")
-    upload = models.ForeignKey("uploads.Upload", models.CASCADE, null=True, blank=True, related_name="zones")
     name = models.CharField(max_length=100)
-    kind = models.CharField(max_length=10, choices=Kind, default=Kind.AREA)
-    past = models.CharField(max_length=10, choices=Past, default=Past.KEPT, help_text="Of a private zone.")
-    outline = models.JSONField(help_text="A GeoJSON polygon or multipolygon, in metres.")
+    former_names = models.JSONField(default=list, blank=True)
 
     class Meta:
         ordering = ["floor_id", "name"]
+        constraints = [models.UniqueConstraint(fields=["floor", "name"], name="zone_name_is_unique")]
 
     def __str__(self) -> str:
         return self.name
 
 
-def current_zones(zones: QuerySet[Zone]) -> QuerySet[Zone]:
-    later = Zone.objects.filter(
-        floor=models.OuterRef("floor"), name=models.OuterRef("name"), pk__gt=models.OuterRef("pk")
-    )
-    return zones.filter(~models.Exists(later))
+class ZoneVersionQuerySet(DatedQuerySet):
+    def ever(self) -> Self:
+        return super().ever().select_related("zone__floor", "change")
+
+    def at(self, instant: datetime | None = None) -> Self:
+        return super().at(instant).ever()
 
 
-class Aisle(models.Model):
-    """A straight piece of a walkable centre line. One without an upload was drawn."""
+class ZoneVersion(Dated):
+    SHARED = True
+
+    site = models.ForeignKey(Site, models.CASCADE, related_name="zone_versions")
+    zone = models.ForeignKey(Zone, models.CASCADE, related_name="versions")
+    change = models.ForeignKey(LayoutChange, models.CASCADE, related_name="zone_versions")
+    kind = models.CharField(max_length=10, choices=Zone.Kind, default=Zone.Kind.AREA)
+    past = models.CharField(max_length=10, choices=Zone.Past, default=Zone.Past.KEPT, help_text="Of a private zone.")
+    outline = models.JSONField(null=True, help_text="A GeoJSON polygon or multipolygon, in metres. Null removes it.")
+    succeeds_another = models.BooleanField(default=False, help_text="It lies where a zone of another name did.")
+
+    objects = ZoneVersionQuerySet.as_manager()  # type: ignore[assignment,misc]
+
+    class Meta:
+        ordering = ["zone__floor_id", "zone__name", "since"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def name(self) -> str:
+        return self.zone.name
+
+    @property
+    def floor_id(self) -> int:
+        return self.zone.floor_id
+
+
+class Aisle(Dated):
+    """A straight piece of a walkable centre line. It is known by its ends and its direction."""
 
     SHARED = True
 
     site = models.ForeignKey(Site, models.CASCADE, related_name="aisles")
     floor = models.ForeignKey(Floor, models.CASCADE, related_name="aisles")
-    upload = models.ForeignKey("uploads.Upload", models.CASCADE, null=True, blank=True, related_name="aisles")
+    change = models.ForeignKey(LayoutChange, models.CASCADE, related_name="aisles")
     x1_m = models.FloatField()
     y1_m = models.FloatField()
     x2_m = models.FloatField()
     y2_m = models.FloatField()
     one_way = models.BooleanField(default=False, help_text="It leads only from its first end to its second.")
+    removed = models.BooleanField(default=False, help_text="This row takes the aisle away.")
 
     class Meta:
         ordering = ["id"]
-        indexes = [models.Index(fields=["floor", "upload"], name="aisle_by_upload")]
 
     def __str__(self) -> str:
         return f"From {self.x1_m:g}, {self.y1_m:g} to {self.x2_m:g}, {self.y2_m:g}"

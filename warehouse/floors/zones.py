@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from datetime import datetime
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +11,8 @@ import numpy as np
 import shapely
 from django.core.exceptions import ValidationError
 
-from warehouse.floors.models import Zone, current_zones, same_floors
+from warehouse.floors.models import ZoneVersion, same_floors
+from warehouse.periods import ALWAYS, Period, to_ms
 from warehouse.sites.models import Site
 
 MAX_CORNERS = 2000
@@ -37,22 +39,24 @@ def checked_outline(shape: Any) -> dict[str, Any]:
 
 
 class ZoneMap:
-    """A place on an edge is inside. Where zones overlap, the smaller one counts."""
+    """A place on an edge is inside. Where zones overlap, the smaller one counts, and of equals the newer."""
 
-    def __init__(self, site: Site, zones: Iterable[Zone]) -> None:
+    def __init__(self, site: Site, zones: Iterable[ZoneVersion]) -> None:
         shapes = {zone: shapely.geometry.shape(zone.outline) for zone in zones}
-        self.zones = sorted(shapes, key=lambda zone: (-shapes[zone].area, zone.name))
+        self.zones = sorted(shapes, key=lambda zone: (-shapes[zone].area, zone.since, zone.name))
         self._shapes = [shapes[zone] for zone in self.zones]
         shapely.prepare(self._shapes)
         self._same = same_floors(site) if shapes else {}
 
-    def index_at(self, floor_ids: np.ndarray, at_m: np.ndarray) -> np.ndarray:
-        """Into `zones`, or -1."""
+    def index_at(self, floor_ids: np.ndarray, at_m: np.ndarray, t_ms: np.ndarray | None = None) -> np.ndarray:
+        """Into `zones`, or -1. With `t_ms`, each zone counts only while it holds."""
         found, (x, y) = np.full(len(at_m), -1), (np.ascontiguousarray(each) for each in (at_m.real, at_m.imag))
         for index, (zone, shape) in enumerate(zip(self.zones, self._shapes, strict=True)):
             left, bottom, right, top = shape.bounds
             near = np.flatnonzero((x >= left) & (x <= right) & (y >= bottom) & (y <= top))
             near = near[np.isin(floor_ids[near], self._same.get(zone.floor_id, [zone.floor_id]))]
+            if t_ms is not None and zone.period != ALWAYS:
+                near = near[(t_ms[near] >= to_ms(zone.period.start)) & (t_ms[near] < to_ms(zone.period.end))]
             found[near[shapely.intersects_xy(shape, x[near], y[near])]] = index
         return found
 
@@ -68,12 +72,34 @@ class ZoneMap:
         return shapely.STRtree(shapely.boundary(np.array(self._shapes, object)))
 
 
-def in_zones_of_kind(site: Site, kind: str) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
-    zones = ZoneMap(site, current_zones(site.zones.all()).filter(kind=kind))
-    return lambda floor_ids, at_m: zones.index_at(floor_ids, at_m) >= 0
+class ZoneHistory:
+    """Some versions of a site's zones, read once, for work that goes through many dates."""
+
+    def __init__(self, site: Site, versions: Iterable[ZoneVersion]) -> None:
+        self._site, self._versions = site, list(versions)
+        self._maps: dict[tuple[ZoneVersion, ...], ZoneMap] = {}
+        self._digests = {each: _digest([each.zone_id, each.outline]) for each in self._versions}
+
+    def at(self, instant: datetime) -> ZoneMap:
+        holding = tuple(each for each in self._versions if each.period.start <= instant < each.period.end)
+        if holding not in self._maps:
+            self._maps[holding] = ZoneMap(self._site, holding)
+        return self._maps[holding]
+
+    def digest(self, period: Period) -> str:
+        """It changes only when the zones within the period do."""
+        parts = ((digest, each.period & period) for each, digest in self._digests.items())
+        return _digest(sorted((digest, str(part.start), str(part.end)) for digest, part in parts if part))[:16]
 
 
 def digest_of(site: Site, kind: str) -> str:
-    """It changes with the shapes of those zones. Empty if there are none."""
-    zones = list(current_zones(site.zones.all()).filter(kind=kind).values_list("floor", "outline"))
-    return hashlib.sha256(json.dumps([zones, same_floors(site)], sort_keys=True).encode()).hexdigest() if zones else ""
+    """It changes with the shapes of those zones, and with when they hold. Empty if there are none."""
+    zones = [
+        [each.floor_id, each.outline, *([] if each.period == ALWAYS else [str(each.since), str(each.until)])]
+        for each in site.zone_versions.ever().filter(kind=kind)
+    ]
+    return _digest([zones, same_floors(site)]) if zones else ""
+
+
+def _digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()

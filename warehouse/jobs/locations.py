@@ -1,17 +1,27 @@
-"""A site's location map. Codes ignore letter case, since warehouse systems do."""
+"""A site's location map through time. Codes ignore letter case, since warehouse systems do."""
 
 import hashlib
 import io
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from datetime import datetime
 from functools import lru_cache
 
 import polars as pl
+from django.utils import timezone
 
-from warehouse.floors.changes import changing_layout
-from warehouse.floors.models import Floor
+from warehouse.floors.dating import editing, layout_changed, record_change
+from warehouse.floors.history import Statement, differences, versions_of
+from warehouse.floors.models import Floor, LayoutChange
 from warehouse.jobs.models import LocationSheet
+from warehouse.periods import Period, from_ms, to_ms
 from warehouse.sites.models import Site
+from warehouse.validity import UNDATED, Validity
 
 SCHEMA = {"location": pl.String, "floor": pl.String, "x": pl.Float64, "y": pl.Float64}
+PLACE = ("key", "floor", "x", "y")
+STATED = {**SCHEMA, "key": pl.String, "sheet": pl.Int64}
+SPAN = ("since_ms", "until_ms")
 
 
 def sheet_of(site: Site, rows: pl.DataFrame) -> LocationSheet:
@@ -19,27 +29,85 @@ def sheet_of(site: Site, rows: pl.DataFrame) -> LocationSheet:
     return LocationSheet(site=site, data=file.getvalue(), sha256=hashlib.sha256(file.getvalue()).hexdigest())
 
 
-def location_map(site: Site) -> pl.DataFrame:
-    """SCHEMA, and the code in upper case as `key`."""
-    latest = dict(site.location_sheets.order_by("id").values_list("sha256", "id"))
-    return _merged(tuple(sorted(latest.items(), key=lambda sheet: sheet[1])))
+def location_map(site: Site, at: datetime | None = None) -> pl.DataFrame:
+    """The bins now, or at another time: SCHEMA, and the code in upper case as `key`."""
+    at_ms = to_ms(at or timezone.now())
+    holding = location_history(site).filter(pl.col("since_ms") <= at_ms, pl.col("until_ms") > at_ms)
+    return holding.select(*SCHEMA, "key")
+
+
+def location_history(site: Site) -> pl.DataFrame:
+    """A row for each place that a bin has had: the columns of `location_map`, its `sheet`, and SPAN."""
+    sheets = site.location_sheets.select_related("change").defer("data").order_by("change_id")
+    return _history(tuple(sheet.change.statement(sheet.pk, sheet.sha256) for sheet in sheets))
 
 
 @lru_cache(4)
-def _merged(sheets: tuple[tuple[str, int], ...]) -> pl.DataFrame:
-    found = pl.DataFrame(schema={**SCHEMA, "key": pl.String})
-    for data in (
-        LocationSheet.objects.filter(pk__in=[pk for _, pk in sheets])
-        .order_by("id")
-        .values_list("data", flat=True)
-        .iterator(1)
-    ):
-        rows = pl.read_parquet(bytes(data)).with_columns(key=pl.col("location").str.to_uppercase())
-        found = pl.concat([found, rows]).unique("key", keep="last")
-    return found.sort("key")
+def _history(sheets: tuple[Statement, ...]) -> pl.DataFrame:
+    """Bins that the same sheets moved in the same way share a history, so each history is worked out once."""
+    by_id, stated = {sheet.id: sheet for sheet in sheets}, _stated(sheets)
+    # A place goes by the first sheet that put the bin there.
+    stated = stated.with_columns(place=pl.col("sheet").first().over(PLACE))
+    stories = stated.group_by("key").agg(sheets="sheet", places="place").group_by("sheets", "places").agg("key")
+    spans = [
+        (story, version.id, to_ms(version.period.start), to_ms(version.period.end))
+        for story, (ids, places) in enumerate(stories.select("sheets", "places").iter_rows())
+        for version in versions_of(by_id[pk]._replace(value=place) for pk, place in zip(ids, places, strict=True))
+    ]
+    schema = {"story": pl.UInt32, **dict.fromkeys(("sheet", *SPAN), pl.Int64)}
+    held = stories.select("key").with_row_index("story").join(pl.DataFrame(spans, schema, orient="row"), "story")
+    return stated.join(held.explode("key"), ["key", "sheet"]).drop("story", "place").sort("key", "since_ms")
 
 
-def place_location(site: Site, code: str, floor: str, x_m: float, y_m: float) -> None:
-    with changing_layout(site):
+def _stated(sheets: tuple[Statement, ...]) -> pl.DataFrame:
+    """The sheets' rows in order. Those that only repeat the file before are left out, which saves memory."""
+    parts, filed, previous = [pl.DataFrame(schema=STATED)], pl.DataFrame(schema=STATED), None
+    for sheet in sheets:
+        dated_alike = previous is not None and sheet.from_file and sheet.validity == previous.validity
+        if previous and dated_alike and sheet.value == previous.value:
+            continue
+        data = LocationSheet.objects.filter(pk=sheet.id).values_list("data", flat=True).first()
+        if data is None:  # undone a moment ago
+            continue
+        rows = pl.read_parquet(bytes(data))
+        rows = rows.with_columns(key=pl.col("location").str.to_uppercase(), sheet=pl.lit(sheet.id, pl.Int64))
+        rows = rows.unique("key", keep="last")
+        parts.append(rows.join(filed, PLACE, "anti") if dated_alike else rows)
+        if sheet.from_file:
+            filed = pl.concat([filed, rows]).unique("key", keep="last") if dated_alike else rows
+            previous = sheet
+    return pl.concat(parts)
+
+
+@contextmanager
+def changing_locations(site: Site) -> Iterator[list[Period]]:
+    """After the block, the list has the periods in which the map differs."""
+    before, periods = location_history(site), list[Period]()
+    yield periods
+    periods += _differences(before, location_history(site))
+    layout_changed(site, periods)
+
+
+def _differences(before: pl.DataFrame, after: pl.DataFrame) -> list[Period]:
+    """Places whose periods changed in the same way are compared once."""
+    was, now = (each.group_by(PLACE).agg(SPAN) for each in (before, after))
+    kinds = was.join(now, PLACE, "full").drop(*PLACE, *(f"{name}_right" for name in PLACE)).unique()
+    histories: tuple[list[tuple[Hashable, Period]], ...] = ([], [])
+    for kind, row in enumerate(kinds.iter_rows()):
+        for history, (starts, ends) in zip(histories, (row[:2], row[2:]), strict=True):
+            history += [(kind, Period(*map(from_ms, span))) for span in zip(starts or (), ends or (), strict=True)]
+    return differences(*histories)
+
+
+def place_location(
+    site: Site, code: str, floor: str, x_m: float, y_m: float, validity: Validity = UNDATED
+) -> list[Period]:
+    """Adds or moves one bin. Returns the periods that this changes."""
+    code = " ".join(code.split())
+    sheet = sheet_of(site, pl.DataFrame([(code, floor, x_m, y_m)], SCHEMA, orient="row"))
+    with editing(site, changing_locations, LayoutChange.Kind.LOCATIONS, validity) as periods:
         Floor.objects.get_or_create(site=site, code=floor)
-        sheet_of(site, pl.DataFrame([(" ".join(code.split()), floor, x_m, y_m)], SCHEMA, orient="row")).save()
+        summary = f"The location {code} was placed at {x_m:g}, {y_m:g}"
+        sheet.change = record_change(site, LayoutChange.Kind.LOCATIONS, summary, validity)
+        sheet.save()
+    return periods

@@ -4,6 +4,7 @@ from typing import NamedTuple
 from django.db import models
 from django.db.models import Exists, F, OuterRef, Q
 
+from warehouse.floors.models import LayoutChange
 from warehouse.periods import HOUR_MS
 from warehouse.sites.models import Site
 from warehouse.workforce.models import Shift, Worker
@@ -98,10 +99,10 @@ class Job(models.Model):
 
 
 class LocationSheet(models.Model):
-    """Some of the location map: an upload's rows, or one that was typed. Of several for one bin, the latest counts."""
+    """Some of the location map: an upload's rows, or one that was typed."""
 
     site = models.ForeignKey(Site, models.CASCADE, related_name="location_sheets")
-    upload = models.OneToOneField("uploads.Upload", models.CASCADE, null=True, blank=True, related_name="+")
+    change = models.OneToOneField(LayoutChange, models.CASCADE, related_name="+")
     sha256 = models.CharField(max_length=64)
     data = models.BinaryField(help_text="Parquet of location, floor, x and y.")
 

@@ -10,7 +10,9 @@ from warehouse.jobs.locations import location_map, place_location
 from warehouse.jobs.unmatched import LATEST_JOBS, outside_shifts, unknown_bins, unknown_workers
 from warehouse.periods import ALWAYS
 from warehouse.sites.access import Viewer
+from warehouse.validity import Validity
 from warehouse.web.forms import accepted, posted
+from warehouse.web.validity import ValidityForm
 from warehouse.workforce import people
 from warehouse.workforce.models import Alias, Worker
 from warehouse.workforce.naming import real, worker_named
@@ -23,7 +25,7 @@ class UserForm(forms.Form):
     worker = forms.CharField(max_length=100)
 
 
-class LocationForm(forms.Form):
+class LocationForm(ValidityForm):
     location = forms.CharField(max_length=100)
     floor = forms.CharField(max_length=100, required=False)
     x_m = forms.FloatField(min_value=-MAX_COORDINATE_M, max_value=MAX_COORDINATE_M)
@@ -39,9 +41,11 @@ def mend_jobs(request: HttpRequest, viewer: Viewer) -> HttpResponse:
             worker, Alias.Kind.WMS, named.cleaned_data["user"], _since_unknown(viewer, named.cleaned_data["user"])
         )
 
-    if accepted(named, give_alias) or accepted(
-        placed, lambda: place_location(viewer.site, *placed.cleaned_data.values())
-    ):
+    def place() -> None:
+        site, given = viewer.site, placed.cleaned_data
+        place_location(site, given["location"], given["floor"], given["x_m"], given["y_m"], Validity.given(site, given))
+
+    if accepted(named, give_alias) or accepted(placed, place):
         messages.success(request, "Saved. The figures follow in a moment.")
         return redirect(request.path)
     workers, bins = unknown_workers(viewer), unknown_bins(viewer)

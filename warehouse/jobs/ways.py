@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cache
 
 import numpy as np
@@ -35,16 +36,18 @@ class Stops:
 
 
 class Ways:
-    """For one piece of work: it keeps the site's layout as it first read it."""
+    """For one piece of work: it keeps the site's layout of now, or `at` another time, as it first read it."""
 
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: Site, at: datetime | None = None) -> None:
         ids, twins = site.floor_ids(), same_floors(site)
         self._twins = {floor: min(both) for floor, both in twins.items()}
         self.places: dict[str, Place] = {
             key: (self.floor(ids.get(floor, 0)), x, y)
-            for key, floor, x, y in location_map(site).select("key", "floor", "x", "y").iter_rows()
+            for key, floor, x, y in location_map(site, at).select("key", "floor", "x", "y").iter_rows()
         }
-        self._aisles = cache(lambda floor: Aisles(lines) if (lines := aisle_lines(twins.get(floor, [floor]))) else None)
+        self._aisles = cache(
+            lambda floor: Aisles(lines) if (lines := aisle_lines(twins.get(floor, [floor]), at)) else None
+        )
         self._spots: dict[str, np.ndarray] = {}
         self._on_aisle: dict[str, Place] = {}
 

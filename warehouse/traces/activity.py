@@ -10,7 +10,7 @@ import polars as pl
 from django.db.models import QuerySet
 
 from warehouse.floors.models import Zone
-from warehouse.floors.zones import in_zones_of_kind
+from warehouse.floors.zones import ZoneMap
 from warehouse.periods import HOUR_MS, MILLISECOND, Period, from_ms, joined, to_ms
 from warehouse.sites.models import Site
 from warehouse.traces import minutes, parking
@@ -68,7 +68,8 @@ def judge_again(site: Site, tag_id: int, period: Period) -> ByTag:
 
 
 def _settle(site: Site, new: dict[int, dict[int, TagHour | None]], period: Period) -> ByTag:
-    window, in_chargers = period.padded(parking.REACH), in_zones_of_kind(site, Zone.Kind.CHARGER)
+    window = period.padded(parking.REACH)
+    chargers = ZoneMap(site, site.zone_versions.ever().filter(kind=Zone.Kind.CHARGER))
     stored: dict[int, dict[int, TagHour]] = defaultdict(dict)
     for row in in_period(TagHour.objects.filter(tag__in=new), window.padded(parking.REACH)):
         stored[row.tag_id][row.hour] = row
@@ -77,7 +78,7 @@ def _settle(site: Site, new: dict[int, dict[int, TagHour | None]], period: Perio
     for tag_id, own in new.items():
         before = {hour: [getattr(row, name) for name in VERDICTS] for hour, row in stored[tag_id].items()}
         rows = {hour: row for hour, row in sorted((stored[tag_id] | own).items()) if row}
-        judged = _judge([row for row in rows.values() if row.minutes], in_chargers, window)
+        judged = _judge([row for row in rows.values() if row.minutes], chargers, window)
         for hour in own.keys() | {row.hour for row in judged}:
             was, now = before.get(hour, [0] * 4), [getattr(rows.get(hour), name, 0) for name in VERDICTS]
             differs = (was[1] ^ now[1]) | (was[2] ^ now[2]) | (was[3] ^ now[3])
@@ -92,11 +93,13 @@ def _settle(site: Site, new: dict[int, dict[int, TagHour | None]], period: Perio
     return changes
 
 
-def _judge(rows: list[TagHour], in_chargers: parking.InChargers, window: Period) -> list[TagHour]:
+def _judge(rows: list[TagHour], chargers: ZoneMap, window: Period) -> list[TagHour]:
     """Sets the verdicts of the rows within the window, and returns those."""
     if not rows:
         return []
-    verdicts = parking.judge(np.concatenate([minutes.decode(bytes(row.minutes or b"")) for row in rows]), in_chargers)
+    heard = np.concatenate([minutes.decode(bytes(row.minutes or b"")) for row in rows])
+    t_ms = heard["minute"].astype(np.int64) * 60_000
+    verdicts = parking.judge(heard, lambda floor_ids, at_m: chargers.index_at(floor_ids, at_m, t_ms) >= 0)
     within = [row for row in rows if to_ms(window.start) - HOUR_MS < row.hour * HOUR_MS < to_ms(window.end)]
     for name in VERDICTS:
         found = getattr(verdicts, name).astype(np.int64)

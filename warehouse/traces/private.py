@@ -1,10 +1,14 @@
 """Private zones. Of a fix in one, only its time is ever stored."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import polars as pl
+from django.utils import timezone
 
-from warehouse.floors.models import Zone, current_zones
+from warehouse.floors.models import Zone, ZoneVersion
 from warehouse.floors.zones import ZoneMap
+from warehouse.periods import ALWAYS
 from warehouse.sites.models import Site
 
 PLACE = ("x_mm", "y_mm", "z_mm")
@@ -13,16 +17,26 @@ MIN_STAY_MS, MAX_OUTSIDE_MS, MAX_SLEEP_MS = 3000, 5000, 3_600_000
 
 
 def without_private_places(site: Site, fixes: pl.DataFrame) -> pl.DataFrame:
-    if not (zones := list(current_zones(site.zones.all()).filter(kind=Zone.Kind.PRIVATE).select_related("floor"))):
-        return fixes
-    floors, named = {zone.floor.code: zone.floor for zone in zones}, set(fixes["floor"].unique())
+    """A zone hides the fixes of its time. One that is private now hides earlier ones too, unless it has a date."""
+    zones = list(site.zone_versions.ever().filter(kind=Zone.Kind.PRIVATE))
+    for zone in zones:
+        if zone.change.since is None and zone.period.end > timezone.now():
+            zone.since = ALWAYS.start
+    return without_places_in(site, zones, fixes, fixes["t_ms"].to_numpy()) if zones else fixes
+
+
+def without_places_in(
+    site: Site, zones: Sequence[ZoneVersion], fixes: pl.DataFrame, t_ms: np.ndarray | None = None
+) -> pl.DataFrame:
+    """Without `t_ms`, whenever the fixes were made."""
+    floors, named = {each.zone.floor.code: each.zone.floor for each in zones}, set(fixes["floor"].unique())
     ids, every = {code: floor.pk for code, floor in floors.items()}, named | site.floor_ids().keys()
     # The zones may name a site's only floor where the fixes do not, or the other way round.
     (code, floor), *_ = floors.items()
     same = "" in every and len(every) == 2 and len(floors) == 1 and code not in named and not floor.blocks.exists()
     floor_ids = fixes["floor"].replace_strict(ids, default=floor.pk * same, return_dtype=pl.Int64).to_numpy()
     at_m = (fixes["x_mm"].to_numpy() + 1j * fixes["y_mm"].to_numpy()) / 1000
-    inside = pl.Series(ZoneMap(site, zones).index_at(floor_ids, at_m) >= 0)
+    inside = pl.Series(ZoneMap(site, zones).index_at(floor_ids, at_m, t_ms) >= 0)
     return fixes.with_columns(pl.when(~inside).then(pl.col(name)).alias(name) for name in PLACE)
 
 

@@ -8,21 +8,24 @@ import numpy as np
 from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.core.files.base import ContentFile
-from django.db.models import Count
+from django.db.models import Count, Min
 from django.db.models.functions import Length
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils import timezone
 
 from warehouse.floors.charts import floor_figure
 from warehouse.floors.models import Anchor, in_current_layout, with_twin
-from warehouse.floors.pages import chosen_floor
+from warehouse.floors.pages import chosen_floor, chosen_time, dated_at
 from warehouse.readers.anchors import read_anchors
 from warehouse.readers.options import ReadOptions
-from warehouse.readers.problems import BadFile
+from warehouse.readers.problems import BadFile, some_of
 from warehouse.sites.access import Viewer
 from warehouse.uploads import receiving
+from warehouse.uploads.anchors import EDITED
 from warehouse.uploads.forms import checked_options
 from warehouse.uploads.models import Upload
+from warehouse.web.editing import shown_input, shown_values, three_way
 
 COLUMNS = ("anchor", "x", "y", "z")
 AS_TYPED: dict[str, Any] = {"unit": "m", "columns": {"z": "z"}}
@@ -30,49 +33,60 @@ MOST_EDITED = 240  # which keeps the form within Django's limit on fields
 
 
 def edit_anchors(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    floor, floors = chosen_floor(request, viewer)
+    at, (floor, floors) = chosen_time(request), chosen_floor(request, viewer)
     stored = Anchor.objects.filter(floor__in=with_twin(floor) if floor else [])
-    anchors = list(in_current_layout(stored).select_related("floor").order_by(Length("code"), "code"))
+    anchors = list(in_current_layout(stored, at).select_related("floor").order_by(Length("code"), "code"))
+    places = {each.code: [each.x_m, each.y_m, each.z_m] for each in anchors}
+    since = dated_at(at)["since"].isoformat() if dated_at(at) else ""
     if request.method == "POST":
         rows = [row for row in zip(*map(request.POST.getlist, COLUMNS), strict=False) if row[0].strip()]
-        csv.writer(text := io.StringIO()).writerows([COLUMNS, *rows])
-        code = anchors[0].floor.code if anchors else floor.code if floor else ""
+        code, since = anchors[0].floor.code if anchors else floor.code if floor else "", request.POST.get("since", "")
         try:
-            options = checked_options(
-                viewer.site, {"since": request.POST.get("since"), "floor": code, "afresh": True, **AS_TYPED}
-            )
-            _check(data := text.getvalue().encode())
-            file = ContentFile(data, "Edited on the plan")
-            return redirect(
-                "upload",
-                viewer.site.code,
-                receiving.receive(viewer.site, Upload.Kind.ANCHORS, file, options, user=request.user).pk,
-            )
+            options = checked_options(viewer.site, {"since": since, "floor": code, "afresh": True, **AS_TYPED})
+            typed, shown = _places(rows), shown_values(request.POST) or places
+            merge = three_way(dict.fromkeys(typed) | shown, dict.fromkeys(shown) | typed, places)
+            rows = [(name, *place) for name, place in (places | merge.edits).items() if place]
+            if merge.conflicts:
+                raise ValidationError(
+                    f"Someone else has changed {some_of(merge.conflicts)} since you opened the page. "
+                    "Save again to replace that."
+                )
+            file = ContentFile(_as_file(rows), EDITED)
+            upload = receiving.receive(viewer.site, Upload.Kind.ANCHORS, file, options, user=request.user)
+            return redirect("upload", viewer.site.code, upload.pk)
         except ValidationError as error:
             messages.error(request, " ".join(error.messages))
             anchors = [Anchor(**dict(zip(("code", "x_m", "y_m", "z_m"), row, strict=True))) for row in rows]
     versions: Any = (
         stored.order_by("-since", "-upload").values("since", "upload", "upload__name").annotate(count=Count("id"))
     )
+    empty_view_m = None if anchors else np.array([[0, 0], [50, 30]])
     context = {
         "floor": floor,
         "floors": floors,
         "anchors": anchors,
         "too_many": len(anchors) > MOST_EDITED,
         "versions": versions,
+        "at": at,
+        "since": since,
+        "shown_input": shown_input(places),
+        "figure": floor_figure(floor, [], empty_view_m, named=True, at=at),
+        **stored.filter(since__gt=timezone.now()).aggregate(upcoming=Min("since")),
     }
-    return render(
-        request,
-        "floors/anchors.html",
-        context | {"figure": floor_figure(floor, [], None if anchors else np.array([[0, 0], [50, 30]]), named=True)},
-    )
+    return render(request, "floors/anchors.html", context)
 
 
-def _check(data: bytes) -> None:
-    """An import would leave out a row with a slip in it, and so remove that anchor."""
+def _as_file(rows: list[tuple]) -> bytes:
+    csv.writer(text := io.StringIO()).writerows([COLUMNS, *rows])
+    return text.getvalue().encode()
+
+
+def _places(rows: list[tuple]) -> dict[str, list[float | None]]:
+    """Refuses a row with a slip in it, which an import would leave out and so remove that anchor."""
     try:
-        reasons = read_anchors(io.BytesIO(data), ReadOptions(**AS_TYPED))[1].rejections.reasons
+        anchors, table = read_anchors(io.BytesIO(_as_file(rows)), ReadOptions(**AS_TYPED))
     except BadFile as error:
         raise ValidationError(str(error)) from None
-    if reasons:
+    if reasons := table.rejections.reasons:
         raise ValidationError(f"Nothing was saved. In row {reasons[0]['rows'][0] - 1}, {reasons[0]['reason']}.")
+    return {each.code: [each.x_m, each.y_m, each.z_m] for each in anchors}

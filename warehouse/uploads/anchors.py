@@ -1,22 +1,27 @@
 """Importing anchor layouts and their floor plans."""
 
+from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import astuple
 from datetime import datetime
 from typing import IO
 
+from django.db.models import QuerySet
 from PIL import Image, ImageOps
 
 from warehouse.floors.layouts import warnings_about
 from warehouse.floors.models import Anchor, Floor, FloorPlan, in_current_layout
 from warehouse.periods import ALWAYS, to_ms
-from warehouse.readers.anchors import read_anchors
+from warehouse.readers.anchors import AnchorRow, read_anchors
 from warehouse.readers.problems import BadFile, some_of
 from warehouse.readers.table import Table
 from warehouse.runs.lease import Lease
 from warehouse.uploads.importers import Importer
 from warehouse.uploads.models import Upload
+from warehouse.validity import Validity
 
+EDITED = "Edited on the plan"  # the name of an upload that the page for anchors made
+PLACE = ("code", "x_m", "y_m", "z_m")
 PLAN_FORMATS = ("PNG", "JPEG", "WEBP")
 MAX_PLAN_PIXELS = 50_000_000
 
@@ -32,19 +37,26 @@ class AnchorImporter(Importer):
     def publish(self) -> None:
         floors = {code: Floor.objects.get_or_create(site=self.site, code=code)[0] for code in self.floor_codes}
         before = in_current_layout(Anchor.objects.filter(floor__in=floors.values()))
-        known = set(before.values_list("floor__code", "code", "x_m", "y_m", "z_m"))
         latest = dict(before.values_list("floor__code", "since"))
-        given = self.upload.options.get("since") and datetime.fromisoformat(self.upload.options["since"])
-        given = given and given.replace(tzinfo=given.tzinfo or self.site.zone)
-        rows = {
-            (row.floor, row.code, row.since or given or latest.get(row.floor, ALWAYS.start)): row for row in self.rows
-        }
-        self.upload.new = sum(astuple(row)[:5] not in known for row in rows.values())
+        given = Validity.given(self.site, self.upload.options).since
+        layouts: dict[tuple[str, datetime], dict[str, AnchorRow]] = defaultdict(dict)
+        for row in self.rows:
+            layouts[row.floor, row.since or given or latest.get(row.floor, ALWAYS.start)][row.code] = row
+        rows, dropped = {}, set[str]()
+        for (floor, since), own in layouts.items():
+            listed, stored = {astuple(row)[1:5] for row in own.values()}, floors[floor].anchors.all()
+            known = set(in_current_layout(stored, since).values_list(*PLACE))
+            if self.upload.name != EDITED and listed != known and listed == _last_file(stored, since):
+                self.upload.notes.append("It says what the last file did, so the later edits on the plan stay.")
+                continue
+            self.upload.new += len(listed - known)
+            dropped |= {code for code, *_ in known} - own.keys()
+            rows |= {(floor, code, since): row for code, row in own.items()}
         self.upload.repeated = len(self.rows) - self.upload.new
-        if dropped := {code for floor, code, *_ in known} - {row.code for row in self.rows}:
+        if dropped:
             self.upload.notes.append(f"This layout replaces the earlier one, which also had {some_of(dropped)}.")
         solved = self.site.uploads.in_force().filter(
-            mapping__has_key="anchor", blocks__last_ms__gte=to_ms(min(key[2] for key in rows))
+            mapping__has_key="anchor", blocks__last_ms__gte=to_ms(min(since for _, since in layouts))
         )
         if self.upload.new and (names := set(solved.values_list("name", flat=True).distinct())):
             self.upload.notes.append(
@@ -71,6 +83,13 @@ class AnchorImporter(Importer):
         self.upload.anchors.all().delete()
         FloorPlan.objects.filter(upload=self.upload).delete()
         self.upload.plan.delete()
+
+
+def _last_file(anchors: QuerySet[Anchor], at: datetime) -> set[tuple]:
+    """The layout of one floor at a time, as it would be without the edits on the plan."""
+    filed = anchors.filter(since__lte=at).exclude(upload__name=EDITED)
+    latest = filed.order_by("-since", "-upload_id").values("since", "upload").first()
+    return set(filed.filter(**latest).values_list(*PLACE)) if latest else set()
 
 
 def floor_of_plan(codes: Collection[str], chosen: str) -> str:

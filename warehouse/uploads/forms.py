@@ -1,7 +1,6 @@
 """What can be said about a file, on a page, over REST and on the command line alike."""
 
 from collections.abc import Mapping, Sequence
-from datetime import datetime
 from typing import Any
 
 from django import forms
@@ -9,13 +8,13 @@ from django.core.exceptions import ValidationError
 from django.utils.formats import date_format
 from django.utils.timezone import localtime
 
-from warehouse.periods import ALWAYS
 from warehouse.readers.options import DATE_ORDERS, DECIMALS, FLIPS, MAX_HEADER_ROW, METRES_PER_UNIT, origin_of
 from warehouse.sites.models import Site, time_zones
 from warehouse.uploads.models import Upload
 from warehouse.uploads.previews import Preview
 from warehouse.uploads.remembering import REMEMBERED
-from warehouse.web.forms import DateTimeInput, cleaned
+from warehouse.web.forms import cleaned
+from warehouse.web.validity import ValidityForm
 
 FROM_FILE = ("", "As the file shows")
 MAX_PLACE_M = 1e8
@@ -75,19 +74,13 @@ class SourceOptions(forms.Form):
         }
 
 
-class OptionsForm(SourceOptions):
+class OptionsForm(SourceOptions, ValidityForm):
     source = forms.CharField(required=False, max_length=100, help_text="One of the site's, whose settings then apply.")
     header_row = forms.IntegerField(
         required=False, min_value=1, max_value=MAX_HEADER_ROW, help_text="The row that names the columns."
     )
     tag = forms.CharField(required=False, max_length=100, help_text="Without a tag column. Else the file's name.")
     worker = forms.CharField(required=False, max_length=100, help_text="Without a worker column.")
-    since = forms.CharField(
-        label="Valid from",
-        required=False,
-        widget=DateTimeInput,
-        help_text="Of a new layout. Empty: it corrects the latest one.",
-    )
     plan_width_m = _metres("Plan width (m)", "What the whole image covers.", 0.1, 100_000)
     plan_left_m = _metres("Left edge, x (m)")
     plan_bottom_m = _metres("Lower edge, y (m)")
@@ -103,16 +96,6 @@ class OptionsForm(SourceOptions):
         if (name := self.cleaned_data["source"]) and name not in self.sources:
             raise ValidationError(f"There is no source named “{name}”.")
         return name
-
-    def clean_since(self) -> str:
-        try:
-            if (text := self.cleaned_data["since"]) and not ALWAYS.start.year < datetime.fromisoformat(
-                text
-            ).year < ALWAYS.end.year:
-                raise ValueError
-        except ValueError:
-            raise ValidationError("Give it as 2026-03-02 or 2026-03-02T06:00.") from None
-        return text
 
 
 def checked_options(site: Site, given: Mapping[str, Any]) -> dict[str, Any]:

@@ -102,7 +102,8 @@ def _store(upload: Upload, lease: Lease) -> None:
             upload.note_reading(table)
         if table and upload.rejections:
             header, *rows = table.rejected_rows()
-            if upload.kind == Upload.Kind.TRACES and upload.site.zones.filter(kind=Zone.Kind.PRIVATE).exists():
+            private = upload.site.zone_versions.ever().filter(kind=Zone.Kind.PRIVATE)
+            if upload.kind == Upload.Kind.TRACES and private.exists():
                 # Where such a row lies may not be known, so none keeps its position.
                 kept = {table.columns[name].index for name in ("tag", "time") if name in table.columns} | {
                     len(header) - 2,

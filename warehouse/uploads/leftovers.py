@@ -2,7 +2,7 @@
 
 from django.db.models import Exists, OuterRef
 
-from warehouse.jobs.locations import location_map
+from warehouse.jobs.locations import location_history
 from warehouse.sites.models import Site
 from warehouse.traces.models import Tag, TraceBlock
 
@@ -13,4 +13,4 @@ def forget_unused(site: Site) -> None:
         ~Exists(blocks.filter(tag=OuterRef("pk"))), assignments=None, hours=None, kind=Tag.Kind.WORN
     ).delete()
     empty = site.floors.filter(~Exists(blocks.filter(floor=OuterRef("pk"))), anchors=None, zones=None, aisles=None)
-    empty.exclude(code__in=location_map(site)["floor"].unique().to_list()).delete()
+    empty.exclude(code__in=location_history(site)["floor"].unique().to_list()).delete()

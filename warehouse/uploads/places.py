@@ -1,28 +1,21 @@
 """Importing aisles and the location map."""
 
+from datetime import datetime
 from typing import IO
 
 import polars as pl
 
-from warehouse.floors.aisles import ENDS, current_aisles
-from warehouse.floors.changes import layout_changed
-from warehouse.floors.models import Aisle, Floor
-from warehouse.jobs.locations import SCHEMA, location_map, sheet_of
+from warehouse.floors.aisles import LINE, changing_aisles
+from warehouse.floors.models import Aisle
+from warehouse.jobs.locations import PLACE, changing_locations, location_history, location_map, sheet_of
 from warehouse.readers import places
 from warehouse.readers.problems import BadFile
 from warehouse.readers.table import Table
 from warehouse.runs.lease import Lease
-from warehouse.uploads.importers import Importer
+from warehouse.uploads.layouts import LayoutImporter
 
 
-class PlaceImporter(Importer):
-    rows: pl.DataFrame
-
-    def floors(self) -> dict[str, Floor]:
-        return {code: Floor.objects.get_or_create(site=self.site, code=code)[0] for code in self.rows["floor"].unique()}
-
-
-class AisleImporter(PlaceImporter):
+class AisleImporter(LayoutImporter):
     def prepare(self, file: IO[bytes], lease: Lease) -> Table:
         from mlcore.routing.aisles import Aisles
 
@@ -40,43 +33,42 @@ class AisleImporter(PlaceImporter):
         return table
 
     def publish(self) -> None:
-        floors, lines = self.floors(), set(self.rows.select("floor", *places.LINE).iter_rows())
-        names = (*ENDS, "one_way")
-        before = current_aisles(self.site.aisles.filter(floor__in=floors.values())).exclude(upload=None)
-        known = set(before.values_list("floor__code", *names))
-        self.upload.new = len(lines - known)
-        self.upload.repeated = len(self.rows) - self.upload.new
-        Aisle.objects.bulk_create(
-            Aisle(site=self.site, upload=self.upload, floor=floors[floor], **dict(zip(names, line, strict=True)))
-            for floor, *line in sorted(lines)
+        floors, lines = (
+            self.floors(self.rows["floor"].unique()),
+            set(self.rows.select("floor", *places.LINE).iter_rows()),
         )
-        if known - lines:
-            self.upload.notes.append(
-                f"These replace the earlier file's aisles, of which {len(known - lines):,} are now gone."
+        with changing_aisles(self.site) as periods:
+            change = self.record()
+            before = self._holding(change.since)
+            Aisle.objects.bulk_create(
+                Aisle(site=self.site, change=change, floor=floors[floor], **dict(zip(LINE, line, strict=True)))
+                for floor, *line in sorted(lines)
             )
-        if lines != known:
-            layout_changed(self.site)
+        self.upload.new = change.aisles.ever().count()
+        self.upload.repeated = len(self.rows) - self.upload.new
+        after = self._holding(change.since)
+        if gone := len(before - after):
+            self.upload.notes.append(f"These replace the earlier file's aisles, of which {gone:,} are now gone.")
+        self.note_effect(change, periods, len(lines - after))
 
-    def undo(self) -> None:
-        self.upload.aisles.all().delete()
-        layout_changed(self.site)
+    def _holding(self, at: datetime | None) -> set[tuple]:
+        return set(self.site.aisles.at(at).values_list("floor__code", *LINE))
 
 
-class LocationImporter(PlaceImporter):
+class LocationImporter(LayoutImporter):
     def prepare(self, file: IO[bytes], lease: Lease) -> Table:
         self.rows, table = places.read_locations(file, self.options)
         self.sheet = sheet_of(self.site, self.rows)
+        location_history(self.site)  # fills its cache before the database is held
         return table
 
     def publish(self) -> None:
-        self.upload.new = len(self.rows.unique("location").join(location_map(self.site), list(SCHEMA), "anti"))
+        self.floors(self.rows["floor"].unique())
+        with changing_locations(self.site) as periods:
+            self.sheet.change = self.record()
+            self.sheet.save()
+        self.upload.new = len(location_history(self.site).filter(sheet=self.sheet.pk))
         self.upload.repeated = len(self.rows) - self.upload.new
-        self.floors()
-        self.sheet.upload = self.upload
-        self.sheet.save()
-        if self.upload.new:
-            layout_changed(self.site)
-
-    def undo(self) -> None:
-        self.site.location_sheets.filter(upload=self.upload).delete()
-        layout_changed(self.site)
+        listed = self.rows.with_columns(key=pl.col("location").str.to_uppercase()).unique("key")
+        overruled = listed.join(location_map(self.site, self.sheet.change.since), PLACE, "anti")
+        self.note_effect(self.sheet.change, periods, len(overruled))

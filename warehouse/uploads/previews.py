@@ -9,7 +9,9 @@ from typing import IO, Any
 import polars as pl
 import shapely
 
+from warehouse.floors.dating import outlook_in_words
 from warehouse.floors.layouts import warnings_about
+from warehouse.floors.models import LayoutChange
 from warehouse.periods import ALWAYS, to_ms
 from warehouse.readers import anchors, fixes, job_fields, jobs, labelled_paths, places, spans, workers, zones
 from warehouse.readers.columns import Field, labelled, match_columns
@@ -22,6 +24,7 @@ from warehouse.sites.models import Site
 from warehouse.uploads import remembering
 from warehouse.uploads.models import Upload
 from warehouse.uploads.trace_reading import known_site, trace_reader
+from warehouse.validity import Validity
 
 ROWS_READ, ROWS_SHOWN, POINTS, NAMES = 100_000, 5, 4000, 200
 ROW_CHARS = 60
@@ -96,6 +99,8 @@ def preview(site: Site, kind: str, file: IO[bytes], name: str, given: Mapping[st
         found.format = table.dialect.name if table.dialect else ""
         found.whole, found.rejections = not table.cut_short, table.rejections.reasons
         found.notes += table.notes
+    if kind in LayoutChange.Kind.values and (outlook := outlook_in_words(site, kind, Validity.given(site, given))):
+        found.notes.append(outlook)
     _describe(found, rows, options, table, site)
     return found
 

@@ -5,17 +5,17 @@ from typing import IO
 
 from django.core.exceptions import ValidationError
 
-from warehouse.floors.changes import layout_changed
-from warehouse.floors.models import Floor, Zone, current_zones
+from warehouse.floors.changes import Drawn, add_versions, changing_zones
+from warehouse.floors.models import Zone
 from warehouse.floors.zones import checked_outline
 from warehouse.readers.problems import BadFile, some_of
 from warehouse.readers.table import Table
 from warehouse.readers.zones import read_zones
 from warehouse.runs.lease import Lease
-from warehouse.uploads.importers import Importer
+from warehouse.uploads.layouts import LayoutImporter
 
 
-class ZoneImporter(Importer):
+class ZoneImporter(LayoutImporter):
     def prepare(self, file: IO[bytes], lease: Lease) -> Table | None:
         rows, table = read_zones(file, self.options)
         self.zones = []
@@ -28,25 +28,36 @@ class ZoneImporter(Importer):
         return table
 
     def publish(self) -> None:
-        known = list(current_zones(self.site.zones.all()).values_list("floor__code", "name", "kind", "outline"))
-        self.upload.repeated = sum(zone in known for zone in self.zones)
-        self.upload.new = len(self.zones) - self.upload.repeated
-        floors = {
-            code: Floor.objects.get_or_create(site=self.site, code=code)[0] for code in {zone[0] for zone in self.zones}
-        }
-        Zone.objects.bulk_create(
-            Zone(site=self.site, upload=self.upload, floor=floors[floor], name=name, kind=kind, outline=outline)
-            for floor, name, kind, outline in self.zones
-        )
+        with changing_zones(self.site) as periods:
+            drawn = self._drawn()
+            add_versions(change := self.record(), drawn)
+        new = list(change.zone_versions.ever())
+        self.upload.new = len(new)
+        self.upload.repeated = len(drawn) - len(new)
+        holding = {each.zone_id: (each.kind, each.outline) for each in self.site.zone_versions.at(change.since)}
+        self.note_effect(change, periods, sum(holding.get(zone.pk) != (kind, outline) for zone, kind, outline in drawn))
         for kind in (Zone.Kind.CHARGER, Zone.Kind.PRIVATE):
-            if names := [name for _, name, own, _ in self.zones if own == kind]:
+            if names := [each.zone.name for each in drawn if each.kind == kind]:
                 self.upload.notes.append(f"{kind.label} zones: {some_of(names)}.")
-        if any(kind == Zone.Kind.PRIVATE for _, _, kind, _ in self.zones):
+        if any(each.kind == Zone.Kind.PRIVATE for each in new):
             self.upload.notes.append(
                 "Earlier positions in private zones are still stored. Delete them under Set-up, Privacy."
             )
-        layout_changed(self.site)
 
-    def undo(self) -> None:
-        self.upload.zones.all().delete()
-        layout_changed(self.site)
+    def _drawn(self) -> list[Drawn]:
+        """A file may go on calling a renamed zone by its former name, unless it also has the new one."""
+        floors, listed = self.floors({zone[0] for zone in self.zones}), {zone[:2] for zone in self.zones}
+        known, renamed = {}, {}
+        for zone in self.site.zones.select_related("floor"):
+            known[zone.floor.code, zone.name] = zone
+            used = [name for name in (zone.name, *reversed(zone.former_names)) if (zone.floor.code, name) in listed]
+            if used and used[0] != zone.name:
+                renamed[zone.floor.code, used[0]] = zone
+        known = renamed | known
+        new = Zone.objects.bulk_create(
+            Zone(site=self.site, floor=floors[floor], name=name)
+            for floor, name, *_ in self.zones
+            if (floor, name) not in known
+        )
+        known |= {(zone.floor.code, zone.name): zone for zone in new}
+        return [Drawn(known[floor, name], kind, outline) for floor, name, kind, outline in self.zones]

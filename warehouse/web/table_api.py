@@ -49,7 +49,7 @@ class TableViewSet(SiteViewSet):
     ) -> HttpResponseBase:
         """Of a list or a queryset. The columns are the fields of `shape`, by default the view's serializer."""
         shape = shape or self.serializer_class
-        names = list(shape().fields)
+        names = [name for name, field in shape().fields.items() if not field.write_only]
         if self.wants_file:
             return self.file(
                 title,
@@ -72,6 +72,7 @@ class Downloadable(Readable, TableViewSet):
     """Records whose list also comes as a file, with what is nested as JSON."""
 
     filter_backends = [DjangoFilterBackend]
+    file_title = ""  # by default, the plural of the model's name
 
     def get_renderers(self) -> Any:
         return super().get_renderers() if self.action == "list" else [JSONRenderer()]
@@ -86,4 +87,5 @@ class Downloadable(Readable, TableViewSet):
                 cells = shape.to_representation(record)
             return {name: json.dumps(cell) if isinstance(cell, dict | list) else cell for name, cell in cells.items()}
 
-        return self.table(f"{self.model.__name__}s", self.filter_queryset(self.get_queryset()), as_row=as_row)
+        title = self.file_title or f"{self.model.__name__}s"
+        return self.table(title, self.filter_queryset(self.get_queryset()), as_row=as_row)

@@ -59,7 +59,7 @@ def stretch_of(viewer: Viewer, shift: Shift, series: ShiftSeries, middle_s: floa
         hops_m += float(np.hypot(*np.diff(xy_m, axis=0).T).sum())
         path_m = cleaned_path(t_s, xy_m, status[first : first + steps], 0)
         traces = [_raw(xy_m), *_cleaned(path_m, status[first : first + steps], period, viewer)]
-        figures.append((floor, floor_figure(floor, traces, path_m)))
+        figures.append((floor, floor_figure(floor, traces, path_m, at=period.start)))
     return Stretch(start_s, end_s, period, float(walked_m[first + steps] - walked_m[first]), hops_m, figures)
 
 

@@ -51,7 +51,8 @@ from warehouse.config.commands.terminal import (
 @click.option("--source", metavar="NAME", help="Whose settings apply.")
 @reading_options
 @placing_options
-@click.option("--since", metavar="TIME", help="From when an anchor layout holds. [default: it corrects the latest]")
+@click.option("--since", metavar="TIME", help="From when anchors, zones, aisles or locations hold.")
+@click.option("--correct-past", is_flag=True, help="These zones, aisles or locations held in the past too.")
 @click.option("--floor", default="", help="For a file without a floor column.")
 @click.option("--plan", type=FILE, help="A floor-plan image to go with anchors.")
 @click.option("--plan-width", "plan_width_m", type=float, metavar="METRES", help="What the image's width covers.")
