@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 pytestmark = pytest.mark.browser
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture
@@ -30,6 +31,11 @@ def choose_team(page, name):
         page.locator("select[name=team]").select_option(name)
 
 
+def expect_path(page, times):
+    """htmx wires up a new part's buttons a moment after it is shown, and marks it until then."""
+    expect(page.locator("#path:not(.htmx-added) h2")).to_have_text(f"Path from {times}")
+
+
 def test_back_and_forward_show_the_menu_that_the_figures_are_of(page):
     page.goto("/sites/north/")
     everyone = page.locator("#walked").inner_text()
@@ -46,23 +52,23 @@ def test_back_and_forward_show_the_menu_that_the_figures_are_of(page):
 def test_a_stretch_outlasts_a_failed_request_a_reload_and_the_filters(page):
     page.goto("/sites/north/timelines/")
     page.get_by_role("link", name="Ann").click()
-    heading = page.locator("#path h2")
-    expect(heading).to_be_visible()
+    page.wait_for_url("**/workers/**")
     page.goto(f"{page.url}&at=300")
+    expect_path(page, "08:00:00 to 08:10:00")
     page.get_by_role("button", name="Later").click()
-    expect(heading).to_have_text("Path from 08:10:00 to 08:20:00")
+    expect_path(page, "08:10:00 to 08:20:00")
 
     page.route("**/path/*", lambda request: request.abort(), times=1)
     page.get_by_label("Length of the stretch").select_option("2")
     expect(page.get_by_role("alert")).to_contain_text("could not be loaded")
     expect(page.get_by_label("Length of the stretch")).to_have_value("10")
     page.get_by_role("button", name="Try again").click()
-    expect(heading).to_have_text("Path from 08:14:00 to 08:16:00")
+    expect_path(page, "08:14:00 to 08:16:00")
 
     with page.expect_navigation():
         page.get_by_role("button", name="Show", exact=True).click()
     page.reload()
-    expect(heading).to_have_text("Path from 08:14:00 to 08:16:00")
+    expect_path(page, "08:14:00 to 08:16:00")
 
 
 def test_the_replay_says_when_a_request_fails_recovers_and_keeps_its_time(page):

@@ -36,7 +36,7 @@ def hidden_inputs(values: QueryDict, *left_out: str | list[str]) -> str:
 @register.filter
 def without(values: QueryDict, names: Collection[str]) -> str:
     """A query string with all of these values but the named ones."""
-    return urlencode({name: value for name, value in values.dict().items() if name not in names})
+    return urlencode({name: str(value) for name, value in values.items() if name not in names})
 
 
 @register.filter
