@@ -45,3 +45,11 @@ def test_shifts_from_before_a_personal_model_are_marked(depot):
     assert len(depot.report()) == 2
     assert client.get(address).text.count(">Base model<") == 1
     assert "1 past shift has figures from another model" in client.get(f"{address}phone/").text
+
+
+def test_under_pseudonyms_the_answer_gives_an_admin_no_figure_beside_the_name(depot, admin):
+    ann = depot.site.workers.create(code="A", name="Ann")
+    upload = record(ann, steady(15).with_speeds())
+    admin.patch("/api/v1/sites/north/", {"shows": "pseudonyms"}, "application/json")
+    outcome = answer(admin.get(f"/sites/north/workers/{ann.pk}/phone/?added={upload.pk}"))
+    assert "was added: 15 s." in outcome and "on foot" not in outcome and "learn from" not in outcome
