@@ -1,7 +1,7 @@
 #!/usr/bin/env python
 """The same commands as `footwork`."""
 
-from warehouse.config.commands import main
+from footwork.commands import main
 
 if __name__ == "__main__":
     main()

@@ -1,6 +1,6 @@
 import pytest
 
-from warehouse.config.bench.installation import Installation
+from footwork.bench.installation import Installation
 
 pytestmark = pytest.mark.slow
 

@@ -54,7 +54,7 @@ def test_serve_does_what_was_accepted_before_it_started(footwork):
 
 def test_help_and_the_web_process_import_no_torch(footwork):
     code = (
-        "import sys, warehouse.config.commands; assert not {'django', 'scipy'} & sys.modules.keys();"
+        "import sys, footwork.commands; assert not {'django', 'scipy'} & sys.modules.keys();"
         "import warehouse.config.wsgi, warehouse.config.urls; assert 'torch' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], env=footwork.env, check=True)

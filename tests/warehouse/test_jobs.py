@@ -3,7 +3,7 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from warehouse.config.commands import main
+from footwork.commands import main
 from warehouse.jobs.locations import location_map
 from warehouse.uploads.importing import undo
 from warehouse.workforce.people import give_alias

@@ -8,11 +8,11 @@ import pytest
 from click.testing import CliRunner
 from django.test import Client
 
+from footwork.commands import setup
 from tests.browsing import fields_of
 from tests.depot import Depot
 from warehouse.accounts.logins import set_email
 from warehouse.accounts.models import Token, User
-from warehouse.config.commands import setup
 from warehouse.sites.members import add_member
 from warehouse.sites.models import Membership
 

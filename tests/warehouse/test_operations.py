@@ -6,11 +6,11 @@ import pytest
 from django.db import OperationalError
 from django.utils import timezone
 
+from footwork.operations import verifying
+from footwork.operations.checks import check_settings
 from tests.furnished import furnish
-from warehouse.config.operations import verifying
-from warehouse.config.operations.checks import check_settings
-from warehouse.config.operations.logs import JsonLines
 from warehouse.files.models import Chunk
+from warehouse.logs import JsonLines
 from warehouse.runs.queue import enqueue_nightly
 
 
@@ -36,7 +36,7 @@ def test_probes_need_no_login_and_tell_a_lost_database(db, client, monkeypatch):
         raise OperationalError
 
     assert client.get("/readyz", headers={"Host": "10.0.0.7"}).json() == {"database": True, "workers": True}
-    monkeypatch.setattr("warehouse.config.operations.probes.is_stalled", fail)
+    monkeypatch.setattr("warehouse.runs.probes.is_stalled", fail)
     assert [client.get(address).status_code for address in ("/healthz", "/readyz")] == [200, 503]
 
 

@@ -1,1 +1,1 @@
-"""Settings, URLs, Celery and the command line: the one package that knows all the others."""
+"""Settings, URLs and Celery: what Django and Celery start from."""

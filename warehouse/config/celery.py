@@ -6,11 +6,9 @@ from typing import Any
 
 from celery import Celery, signals
 
-from warehouse.config.startup import SETTINGS
-
 TICK_S = float(os.environ.get("FOOTWORK_TICK_S") or 30)
 
-os.environ.setdefault("DJANGO_SETTINGS_MODULE", SETTINGS)
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "warehouse.config.settings")
 app = Celery("footwork", broker=os.environ.get("REDIS_URL") or "memory://")
 app.conf.update(
     task_default_queue="footwork",

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 import environ
 
-from warehouse.config.home import home, kept_secret
+from warehouse.files.home import home, kept_secret
 
 env = environ.Env()
 
@@ -91,7 +91,7 @@ INSTALLED_APPS = [
     "analytics.workload",
 ]
 MIDDLEWARE = [
-    "warehouse.config.operations.probes.probes",
+    "warehouse.runs.probes.probes",
     "django.middleware.security.SecurityMiddleware",
     "django.middleware.gzip.GZipMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
@@ -211,7 +211,7 @@ SPECTACULAR_SETTINGS = {
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"json": {"()": "warehouse.config.operations.logs.JsonLines"}},
+    "formatters": {"json": {"()": "warehouse.logs.JsonLines"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": None if DEBUG else "json"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {

@@ -1,13 +1,12 @@
 """For a WSGI server of your own: `warehouse.config.wsgi:application`."""
 
 import gc
+import os
 
-from django.core.handlers.wsgi import WSGIHandler
+from django.core.wsgi import get_wsgi_application
 from django.urls import reverse
 
-from warehouse.config.startup import start_django
-
-start_django()
-application = WSGIHandler()
+os.environ["DJANGO_SETTINGS_MODULE"] = "warehouse.config.settings"
+application = get_wsgi_application()
 reverse("home")  # loads every page
 gc.freeze()  # so that no request waits while all of that is searched for garbage

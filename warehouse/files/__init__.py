@@ -1,1 +1,1 @@
-"""File storage that needs no shared disk."""
+"""Where files are kept: the data folder, temporary folders, and storage that needs no shared disk."""

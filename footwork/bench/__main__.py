@@ -5,7 +5,7 @@ import sys
 
 from django.utils.module_loading import import_string
 
-from warehouse.config.startup import prepare_database, start_django
+from footwork.startup import prepare_database, start_django
 
 start_django()
 prepare_database()

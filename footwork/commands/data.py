@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from warehouse.config.commands.terminal import (
+from footwork.commands.terminal import (
     FILE,
     database,
     placing_options,
@@ -155,7 +155,7 @@ def analyse(code: str | None) -> None:
     os.environ.setdefault("POLARS_MAX_THREADS", "1")  # the helper has the second core
     with database(), ExitStack() as stack:
         from analytics.workload.states import stale
-        from warehouse.config.worker import running_workers
+        from footwork.worker import running_workers
         from warehouse.runs.execution import analyse_now
         from warehouse.runs.helping import WORTH_HELP
         from warehouse.runs.models import Run

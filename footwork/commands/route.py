@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from warehouse.config.commands.terminal import FILE, print_table, progress_bar, say, say_rejections
+from footwork.commands.terminal import FILE, print_table, progress_bar, say, say_rejections
 from warehouse.readers.options import DECIMALS, METRES_PER_UNIT, ReadOptions
 
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
-from warehouse.config.commands import bench, data, estimate, feeds, operations, phones, route, serving, setup, training
-from warehouse.config.startup import start_django
+from footwork.commands import bench, data, estimate, feeds, operations, phones, route, serving, setup, training
+from footwork.startup import start_django
 from warehouse.files.space import FULL_DISK, is_disk_full
 
 

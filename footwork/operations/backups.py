@@ -87,7 +87,7 @@ def _check(path: Path) -> None:
 @contextmanager
 def _migrated(path: Path) -> Iterator[None]:
     """In a process of its own, since migrations of data know only the default database."""
-    code = "from warehouse.config import startup; startup.start_django(); startup.prepare_database()"
+    code = "from footwork import startup; startup.start_django(); startup.prepare_database()"
     link = {"DATABASE_URL": f"sqlite:///{path.name}", "REDIS_URL": "", "FOOTWORK_HOME": str(path.parent)}
     subprocess.run([sys.executable, "-P", "-c", code], env=os.environ | link, cwd=path.parent, check=True)
     given = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": str(path)}}

@@ -8,8 +8,8 @@ from contextlib import suppress
 import click
 from filelock import FileLock
 
-from warehouse.config.commands.terminal import database, say
-from warehouse.config.home import home, kept_secret
+from footwork.commands.terminal import database, say
+from warehouse.files.home import home, kept_secret
 
 LOOPBACK = "127.0.0.1"
 port_option = click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
@@ -45,7 +45,7 @@ def demo(port: int) -> None:
             for leftover in (*home().glob("footwork.sqlite3*"), home() / "password"):
                 leftover.unlink(missing_ok=True)
         with database():
-            from warehouse.config.demo import build_demo
+            from footwork.demo import build_demo
             from warehouse.sites.members import add_installation_admin
 
             if not built.exists():
@@ -66,8 +66,8 @@ def _serve(listener: socket.socket, details: list[str]) -> None:
     from django.conf import settings
     from django.urls import reverse
 
-    from warehouse.config.server import close_connections_of_threads, web_server
-    from warehouse.config.worker import running_workers
+    from footwork.server import close_connections_of_threads, web_server
+    from footwork.worker import running_workers
     from warehouse.runs.models import QUEUES, Run
 
     server = web_server(listener)

@@ -14,10 +14,10 @@ from analytics.floor.models import FloorDay
 from analytics.ledger.keeping import keep_ledger
 from analytics.ledger.models import LedgerWeek
 from analytics.workload.models import ShiftResult, ShiftSeries, ShiftTrack
+from footwork.bench.data import DAYS, LAST_DAY, Night
+from footwork.demo.importing import import_rows, unwatched
+from footwork.demo.layout import add_layout
 from mlcore.simulation.crew import open_lines
-from warehouse.config.bench.data import DAYS, LAST_DAY, Night
-from warehouse.config.demo.importing import import_rows, unwatched
-from warehouse.config.demo.layout import add_layout
 from warehouse.runs.execution import analyse_now
 from warehouse.sites.models import Site
 from warehouse.traces.models import TagHour, TraceBlock

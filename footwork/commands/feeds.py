@@ -11,7 +11,7 @@ from typing import Any
 
 import click
 
-from warehouse.config.commands.terminal import FILE, OUT, database, say, site_named, site_option
+from footwork.commands.terminal import FILE, OUT, database, say, site_named, site_option
 
 source_option = click.option("--source", metavar="NAME", help="Whose settings apply to the fixes.")
 LOOK_EVERY_S = 10

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from warehouse.config.commands.terminal import say
+from footwork.commands.terminal import say
 from warehouse.files.temporary import TemporaryFolder
 
 IMPORTED_WORKERS = 50
@@ -30,9 +30,9 @@ def bench(sizes: tuple[int, ...], postgres: str | None) -> None:
 
 
 def _rows(folder: Path, sizes: list[int], postgres: str | None) -> Iterator[tuple[str, str, str]]:
-    from warehouse.config.bench import rows
-    from warehouse.config.bench.data import Night
-    from warehouse.config.bench.installation import Installation
+    from footwork.bench import rows
+    from footwork.bench.data import Night
+    from footwork.bench.installation import Installation
 
     say("Simulating.")
     night, file, pages = Night(folder), folder / "night.csv", []

@@ -7,14 +7,14 @@ import numpy as np
 import polars as pl
 from django.utils import timezone
 
+from footwork.commands.terminal import progress_bar
+from footwork.demo import crew
+from footwork.demo.importing import check, import_rows
+from footwork.demo.layout import add_layout
+from footwork.demo.phones import add_phone_workers
 from mlcore.simulation.crew import Pool, Records, open_lines
 from mlcore.simulation.radio import Radio
 from mlcore.simulation.warehouse import simulate_shift
-from warehouse.config.commands.terminal import progress_bar
-from warehouse.config.demo import crew
-from warehouse.config.demo.importing import check, import_rows
-from warehouse.config.demo.layout import add_layout
-from warehouse.config.demo.phones import add_phone_workers
 from warehouse.files.temporary import TemporaryFolder
 from warehouse.runs.execution import analyse_now
 from warehouse.runs.lease import Watcher

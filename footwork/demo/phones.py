@@ -8,11 +8,11 @@ import polars as pl
 from django.core.files.base import ContentFile
 
 from analytics.personal.personalising import request_personalising
+from footwork.demo.importing import check, import_rows, unwatched
 from mlcore import STEP_S, Status
 from mlcore.pdr.stride import Carry
 from mlcore.simulation import phone
 from mlcore.simulation.warehouse import simulate_shift
-from warehouse.config.demo.importing import check, import_rows, unwatched
 from warehouse.phones.receiving import receive_recording
 from warehouse.runs.execution import see_through
 from warehouse.sites.models import Site

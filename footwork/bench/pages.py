@@ -12,8 +12,8 @@ from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
+from footwork.bench.data import DAYS, LAST_DAY
 from warehouse.accounts.models import User
-from warehouse.config.bench.data import DAYS, LAST_DAY
 from warehouse.sites.members import add_installation_admin
 from warehouse.workforce.models import Worker
 

@@ -14,8 +14,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NoReturn
 
-from warehouse.config.home import home
-from warehouse.config.startup import close_database, start_django
+from footwork.startup import close_database, start_django
+from warehouse.files.home import home
 from warehouse.files.temporary import TemporaryFolder, delete_abandoned, delete_once_abandoned
 
 logger = logging.getLogger(__name__)

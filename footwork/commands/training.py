@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from warehouse.config.commands.terminal import (
+from footwork.commands.terminal import (
     FILE,
     OUT,
     database,

@@ -10,8 +10,7 @@ from typing import Any
 
 import click
 
-from mlcore import METHODS, ModelError
-from warehouse.config.commands.terminal import (
+from footwork.commands.terminal import (
     FILE,
     placing_options,
     print_table,
@@ -20,6 +19,7 @@ from warehouse.config.commands.terminal import (
     say,
     say_rejections,
 )
+from mlcore import METHODS, ModelError
 from warehouse.readers.options import ReadOptions
 
 

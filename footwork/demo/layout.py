@@ -5,8 +5,8 @@ from pathlib import Path
 import polars as pl
 from PIL import Image, ImageDraw
 
+from footwork.demo.importing import import_rows
 from mlcore.simulation import hall
-from warehouse.config.demo.importing import import_rows
 from warehouse.sites.models import Site
 
 PIXELS_PER_M = 20

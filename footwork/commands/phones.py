@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 
 import click
 
+from footwork.commands.terminal import FILE, OUT, print_table, progress_bar, say, say_rejections, write_whole
 from mlcore import ModelError
 from mlcore.methods import PHONE_METHODS
 from mlcore.model_file import shipped_model
 from mlcore.pdr.methods import DEFAULT_METHOD
-from warehouse.config.commands.terminal import FILE, OUT, print_table, progress_bar, say, say_rejections, write_whole
 from warehouse.readers.options import ReadOptions
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from warehouse.config.commands.terminal import database, print_table, say, site_named, time_zone
+from footwork.commands.terminal import database, print_table, say, site_named, time_zone
 
 if TYPE_CHECKING:
     from warehouse.accounts.models import User

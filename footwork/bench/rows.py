@@ -19,9 +19,9 @@ import numpy as np
 import polars as pl
 
 import mlcore
+from footwork.bench.data import LAST_DAY, Night
+from footwork.bench.installation import Installation, free_port, until
 from mlcore.methods.smoothing import kalman
-from warehouse.config.bench.data import LAST_DAY, Night
-from warehouse.config.bench.installation import Installation, free_port, until
 
 Row = tuple[str, str, str]
 

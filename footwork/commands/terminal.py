@@ -11,8 +11,8 @@ from zoneinfo import available_timezones
 
 import click
 
-from warehouse.config.commands.piped import InputFile
-from warehouse.config.startup import prepare_database, start_django
+from footwork.commands.piped import InputFile
+from footwork.startup import prepare_database, start_django
 from warehouse.readers.options import DATE_ORDERS, DECIMALS, FLIPS, MAX_HEADER_ROW, METRES_PER_UNIT, origin_of
 
 if TYPE_CHECKING:

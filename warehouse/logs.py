@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 # The others' messages may quote a query, an address or a username, so only their wording is kept.
-OWN = ("warehouse", "analytics", "mlcore")
+OWN = ("footwork", "analytics", "warehouse", "mlcore")
 
 
 class JsonLines(logging.Formatter):

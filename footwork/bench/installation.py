@@ -17,7 +17,7 @@ from urllib.parse import urlsplit
 import psycopg
 import requests
 
-FOOTWORK = [sys.executable, "-P", "-c", "from warehouse.config.commands import main; main()"]
+FOOTWORK = [sys.executable, "-P", "-c", "from footwork.commands import main; main()"]
 SETTINGS = ("DATABASE_URL", "REDIS_URL", "FOOTWORK_URL", "EMAIL_URL", "ALLOWED_HOSTS", "FOOTWORK_DEBUG")
 PATIENCE_S = 900
 

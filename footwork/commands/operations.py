@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from warehouse.config.commands.terminal import FILE, OUT, database, progress_bar, say
+from footwork.commands.terminal import FILE, OUT, database, progress_bar, say
 
 
 @click.command()
@@ -15,8 +15,8 @@ def backup(file: Path) -> None:
     with database(), progress_bar("Backing up") as watch:
         from django.db import connection
 
+        from footwork.operations.backups import back_up
         from warehouse.audit.recording import record_command
-        from warehouse.config.operations.backups import back_up
         from warehouse.sites.models import Site
 
         if file.resolve() == Path(connection.settings_dict["NAME"]).resolve():
@@ -34,7 +34,7 @@ def backup(file: Path) -> None:
 def restore(context: click.Context, file: Path, replace: bool) -> None:
     """Fill this installation from a backup, made on SQLite or PostgreSQL. Stop Footwork first."""
     with database(), progress_bar("Restoring") as watch:
-        from warehouse.config.operations import backups
+        from footwork.operations import backups
 
         backups.restore(file, watch, replace=replace)
     say("Restored. Checking it:")
@@ -46,7 +46,7 @@ def restore(context: click.Context, file: Path, replace: bool) -> None:
 def verify(repair: bool) -> None:
     """Check all stored data against its checksums. It fails if anything is damaged."""
     with database():
-        from warehouse.config.operations import verifying
+        from footwork.operations import verifying
 
         if failed := not verifying.database_is_sound():
             say("Error: the database file is damaged. Restore a backup.")

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from warehouse.config.home import home
+from warehouse.files.home import home
 from warehouse.files.temporary import delete_abandoned
 
 SETTINGS = "warehouse.config.settings"
@@ -30,7 +30,7 @@ def start_django() -> None:
     # Whatever Django project the user's shell is set up for, it is not this one.
     os.environ["DJANGO_SETTINGS_MODULE"] = SETTINGS
     django.setup()
-    import_module("warehouse.config.operations.checks")
+    import_module("footwork.operations.checks")
 
 
 def prepare_database() -> None:

@@ -1,0 +1,1 @@
+"""The program: commands, the server and its workers, the demo, the benchmark, backups and checks."""

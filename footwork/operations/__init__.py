@@ -1,0 +1,1 @@
+"""Looking after an installation: checks, backups and verification."""

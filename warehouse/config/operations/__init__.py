@@ -1,1 +1,0 @@
-"""Looking after an installation: checks, logs, probes, backups and verification."""
