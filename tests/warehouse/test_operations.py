@@ -48,7 +48,7 @@ def test_log_of_a_failed_request_has_its_route_and_none_of_its_data(admin, monke
     def fail(*arguments):
         raise ValueError("Ann")
 
-    monkeypatch.setattr("analytics.workload.pages.selected", fail)
+    monkeypatch.setattr("analytics.workload.pages.PageState", fail)
     admin.raise_request_exception = False
     with caplog.at_level(logging.ERROR):
         admin.get("/sites/north/?worker=Ann")
