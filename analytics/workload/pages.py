@@ -72,7 +72,7 @@ def overview(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         "days": days,
         "mostly_ridden": not state.narrowing and (total["ridden_m"] or 0) > 20 * (total["distance_m"] or 0),
         "charts": charts,
-        "only_tags": not real(viewer.sees(Worker)).exists(),
+        "only_tags": not real(viewer.sees(Worker)).filter(shifts__isnull=False).exists(),
         "unassigned": never_assigned(viewer.sees(Tag)).count() if viewer.is_admin else 0,
     }
     return render(request, "workload/overview.html", context)

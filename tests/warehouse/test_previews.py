@@ -112,3 +112,33 @@ def test_preview_names_the_columns_that_it_read_and_left(depot, admin):
     seen = admin.post(f"{API}/uploads/preview/", {"kind": "jobs", "file": file, "header_row": 2}).json()
     assert seen["columns"] == {"job": "Order", "time": "End time", "time date": "End date"}
     assert (seen["unused"], seen["header_row"], seen["asks_for"]) == (["SKU"], 2, "")
+
+
+def previewed(admin, kind, text):
+    return admin.post(f"{API}/uploads/preview/", {"kind": kind, "file": ContentFile(text, "a.csv")}).json()
+
+
+def test_preview_of_a_rota_knows_the_names_of_shifts(depot, admin):
+    depot.site.patterns.create(name="Early", starts_at="06:00", ends_at="14:00")
+    seen = previewed(admin, "roster", "Name,2026-03-02,2026-03-03\nAnn Lee,Early,OFF")
+    assert seen["rejections"] == []
+    assert [(row["start"][:16], row["end"][:16]) for row in seen["sample"]] == [
+        ("2026-03-02T06:00", "2026-03-02T14:00")
+    ]
+
+
+def test_preview_of_a_roster_shows_its_breaks(depot, admin):
+    seen = previewed(
+        admin, "roster", "worker,date,start,end,break_start,break_end\nA,2026-03-02,6:00,14:00,10:00,10:30"
+    )
+    assert seen["sample"][0]["breaks"] == "10:00-10:30"
+
+
+def test_unused_column_that_may_make_aisles_one_way_is_named(depot, admin):
+    seen = previewed(admin, "aisles", "x1,y1,x2,y2,Traffic flow\n0,0,10,0,one way")
+    assert "No one_way was read. If “Traffic flow” holds it, choose that column." in seen["notes"]
+    assert previewed(admin, "aisles", "x1,y1,x2,y2,two_way,direction note\n0,0,10,0,no,")["sample"][0]["one_way"]
+
+
+def test_locations_that_were_saved_as_decimals_are_spelled_as_in_jobs(depot, admin):
+    assert previewed(admin, "locations", "location,x,y\n101.0,3,4")["sample"][0]["location"] == "101"

@@ -20,6 +20,7 @@ JOB = Field(
     "job",
     f"{_numbered('job')} warehouseorder warehouseworkid workid {_numbered('picklist')} pickingid transfer "
     f"{_numbered('order')} warehousetask {_numbered('task wave')} reference",
+    resembles=r"\b(delivery|shipment|tour|trip)( (id|no|nr|number))?$",
 )
 LOCATION = _optional(
     "location",
@@ -46,7 +47,8 @@ FIELDS = (
     _optional(
         "worker",
         "confirmedbyuser confirmedby processingwarehousemobiledeviceuserid workerid userid workuserid wmsuser picker "
-        "pickerid pickedby user username operator operatorid employee employeeid responsible pickingiduserid doneby",
+        "pickerid pickedby scannedby user username operator operatorid employee employeeid responsible "
+        "pickingiduserid doneby",
         r"^(?!.*(creat|chang|modif)).*\b(worker|picker|operator|user|employee)\b",
     ),
     TIME,

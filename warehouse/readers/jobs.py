@@ -11,11 +11,11 @@ import polars as pl
 from warehouse.periods import ALWAYS, to_ms
 from warehouse.readers.columns import either_of, lookalikes, name_and_unit, words_of
 from warehouse.readers.fixes import MAX_CLOCK_LEAD
-from warehouse.readers.job_fields import FIELDS, TIME
+from warehouse.readers.job_fields import FIELDS, JOB, TIME
 from warehouse.readers.options import ReadOptions
 from warehouse.readers.problems import OpenChoice
 from warehouse.readers.spans import DATE_ALONE
-from warehouse.readers.table import Table, tidy_names, unfit_name
+from warehouse.readers.table import Table, as_whole_numbers, tidy_names, unfit_name
 from warehouse.readers.times import DAY_MS, TIME_OF_DAY, Clock
 from warehouse.readers.vendors import WMS_VENDORS
 
@@ -23,10 +23,13 @@ MAX_ROWS, MAX_LINES, MAX_QUANTITY = 2_000_000, 5000, 1e9
 TEXTS = ("job", "location", "destination", "worker", "type", "line", "part", "state")
 UNSET = r"^([0.,:/ -]+|(1900.0?1.0?1|0?1.0?1.1900)\b.*|(?i:null|n/a|none|false))$"
 NOT_DONE = (
-    r"(?i)^(open|new|draft|waiting|assigned|available|ready|partially.available|released|planned|in ?pro[cg]r?ess)"
+    r"(?i)^(open|new|draft|waiting|assigned|available|ready|partially.available|released|planned|in.?pro[cg]r?ess"
+    r"|pending|created|allocated|reserved|queued|unassigned|to.?do|on.?hold|offen|not.?(started|picked|done|confirmed))"
 )
-CANCELLED = r"(?i)^(cancel|skipped|storn)"
-PRODUCT = r"\b(product|sku|item|article|material)"
+CANCELLED = r"(?i)^(cancel|skipped|storn|void|deleted|aborted)"
+PRODUCT = (
+    r"\b(product|sku|item|article|material)s?( (id|no|nr|number|code))?$"  # its description may be of the reference
+)
 UNIT_AFTER = r"(\d) ?\p{L}+\.?$"  # as in 3 EA
 
 Check = tuple[pl.Expr, str]
@@ -45,6 +48,7 @@ def read_jobs(file: IO[bytes], options: ReadOptions) -> tuple[pl.DataFrame, Tabl
         rows = table.dialect.tidy(rows)
     rows = rows.with_columns(pl.col("worker").fill_null(options.worker))
     rows = rows.with_columns(name.fill_null("") for name in tidy_names(*TEXTS))
+    rows = rows.with_columns(as_whole_numbers(rows[name]) for name in TEXTS)
     rows = rows.with_columns(pl.col("part").str.replace(r"^0+(\d)", "$1"))
     rows, time_checks = _with_times(_without_unset_times(rows), table)
     rows = table.rejections.remove(
@@ -69,7 +73,8 @@ def _check_job_column(table: Table) -> None:
     if name_and_unit(header)[0] != "reference" or "job" in table.options.columns:
         return
     has_products = any(re.search(PRODUCT, words_of(other)) for other in table.unused_headers)
-    if not (has_products or table.dialect or "destination" in table.columns):
+    seems_a_transfer = has_products or "destination" in table.columns
+    if not table.dialect and (lookalikes(JOB, table.unused_headers) or not seems_a_transfer):
         raise OpenChoice(f"Does “{header}” name jobs or products? Say which column is the job.", option="columns.job")
 
 

@@ -9,7 +9,7 @@ from warehouse.readers.columns import FLOOR, Field, coordinate
 from warehouse.readers.job_fields import JOB, LOCATION
 from warehouse.readers.options import METRES_PER_UNIT, ReadOptions
 from warehouse.readers.problems import BadFile
-from warehouse.readers.table import Table, tidy_names, unfit_name
+from warehouse.readers.table import Table, as_whole_numbers, tidy_names, unfit_name
 from warehouse.readers.units import layout_unit
 
 ENDS = ("x1", "y1", "x2", "y2")
@@ -20,7 +20,12 @@ AISLES = (
     *(Field(f"{axis}1", f"{axis}start start{axis} from{axis} {axis}from") for axis in "xy"),
     *(Field(f"{axis}2", f"{axis}end end{axis} to{axis} {axis}to") for axis in "xy"),
     LAYOUT,
-    Field("one_way", "oneway isoneway directed unidirectional einbahn direction dir traffic", required=False),
+    Field(
+        "one_way",
+        "oneway isoneway onewayonly directed unidirectional einbahn direction traveldirection dir traffic",
+        required=False,
+        resembles=r"\b(one ?way|direction|flow|richtung)",
+    ),
     Field("two_way", "twoway istwoway bidirectional bothways", required=False),
 )
 # What a cell may say of an aisle's direction, without spaces or hyphens. OpenStreetMap writes -1 for backwards.
@@ -65,8 +70,9 @@ def _with_directions(table: Table, rows: pl.DataFrame) -> pl.DataFrame:
 
 def read_locations(file: IO[bytes], options: ReadOptions) -> tuple[pl.DataFrame, Table]:
     table = Table(file, LOCATIONS, options)
+    rows = _numbers(table, table.whole(MAX_LOCATIONS), options, "xy").with_columns(tidy_names("location"))
     rows = table.rejections.remove(
-        _numbers(table, table.whole(MAX_LOCATIONS), options, "xy").with_columns(tidy_names("location")),
+        rows.with_columns(as_whole_numbers(rows["location"])),
         (pl.col("location").is_null(), "the location's code is missing"),
         unfit_name("location"),
         (

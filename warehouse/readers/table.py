@@ -262,6 +262,11 @@ def tidy_names(*columns: str) -> list[pl.Expr]:
     return [pl.col(name).str.normalize("NFC").str.replace_all(r"\s+", " ") for name in columns]
 
 
+def as_whole_numbers(ids: pl.Series) -> pl.Series:
+    """A column of numbers with gaps among them gets saved as 1001.0."""
+    return ids.str.strip_suffix(".0") if ids.str.contains(r"^(\d+\.0)?$").all() else ids
+
+
 def unfit_name(column: str) -> tuple[pl.Expr, str]:
     unfit = (pl.col(column).str.len_chars() > MAX_NAME_CHARS) | pl.col(column).str.contains(r"\p{Cc}")
     return unfit, f"the {column} is over {MAX_NAME_CHARS} characters long or has control characters"

@@ -21,6 +21,7 @@ MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", 
 ZONE_IN_HEADER = re.compile(r"(?<=[(\[])(?:[ECMP][SD]T|[CEW]ES?T|BST|IST|JST|A[ECW][SD]T)(?=[)\]])")
 TIME_OF_DAY = r"(?i)^\d{1,2}:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)?$"
 AT_MIDNIGHT = r"(?i)[T ](0?0:00(:00(\.0+)?)?|12:00(:00)? ?am)$"
+ODATA_V2 = r"^/Date\((-?\d+)(?:[-+]\d{4})?\)/$"  # ms since 1970, as SAP's older services write a time
 SPELLED = (
     r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
     r"(?<a>[0-9]{1,4}|[a-z]{3,9})(?<mark>[-/. ]) ?(?<b>[0-9]{1,2}|[a-z]{3,9})[-/., ] ?(?<c>[0-9]{1,4})"
@@ -66,6 +67,8 @@ class Clock:
     def read(self, cells: pl.Series, dates: pl.Series | None = None) -> pl.DataFrame:
         """`ms`, or null if unreadable or `skipped` by the clocks. A local time that occurs twice is read
         as the first, with `again_ms` more to the second. `dated` is false for a date taken from `dates`."""
+        if cells.drop_nulls().head(1).str.contains(ODATA_V2).any():
+            cells = cells.str.replace(ODATA_V2, "$1")
         dated = pl.repeat(True, len(cells), eager=True)
         if dates is not None:
             joined = pl.select(on_its_date(pl.lit(cells), pl.lit(dates))).to_series()

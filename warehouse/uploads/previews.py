@@ -23,8 +23,10 @@ from warehouse.readers.units import stated_unit
 from warehouse.sites.models import Site
 from warehouse.uploads import remembering
 from warehouse.uploads.models import Upload
+from warehouse.uploads.staff import site_words
 from warehouse.uploads.trace_reading import known_site, trace_reader
 from warehouse.validity import Validity
+from warehouse.workforce import breaks
 
 ROWS_READ, ROWS_SHOWN, POINTS, NAMES = 100_000, 5, 4000, 200
 ROW_CHARS = 60
@@ -138,10 +140,11 @@ def _traces(given: _File, found: Preview) -> Read:
 
 def _spans(read: Callable[..., tuple[list[spans.Span], Table]]) -> Callable[[_File, Preview], Read]:
     def rows_of(given: _File, found: Preview) -> Read:
-        rows, table = read(given.file, given.options)
+        rows, table = read(given.file, given.options, site_words(given.site))
         texts = [
             {name: getattr(row, name) for name in spans.NAMES}
             | {"start": to_ms(row.period.start), "end": to_ms(row.period.end)}
+            | {"breaks": breaks.as_text(row.breaks, given.site.zone)}
             for row in rows
         ]
         return pl.DataFrame(texts), table
@@ -161,7 +164,7 @@ def _records(rows: Sequence[Any]) -> pl.DataFrame:
 
 
 def _workers(given: _File, found: Preview) -> Read:
-    rows, table = workers.read_workers(given.file, given.options)
+    rows, table = workers.read_workers(given.file, given.options, site_words(given.site))
     return _records(rows), table
 
 

@@ -129,3 +129,34 @@ def test_date_that_stands_in_for_the_time_names_its_rival():
 
 def test_row_of_units_below_the_header_is_no_job():
     assert cells("job,bin,qty\n-,-,pcs\nK7,R1,2", "job") == [("K7",)]
+
+
+@pytest.mark.parametrize("others", ["Item description,Size", "Product,Delivery", "To,Shipment No"])
+def test_reference_is_asked_about_beside_a_description_or_a_likelier_job(others):
+    with pytest.raises(OpenChoice) as asked:
+        read(f"Reference,bin,{others}\nBOLT,R1,a,b")
+    assert asked.value.option == "columns.job"
+
+
+def test_ids_that_a_spreadsheet_saved_as_decimals_are_whole():
+    text = "job,worker,location,line\n501.0,1001.0,4.10,1.0\n502.0,,4.0,2.0"
+    assert cells(text, "job", "worker", "location", "line") == [("501", "1001", "4.10", "1"), ("502", "", "4.0", "2")]
+
+
+@pytest.mark.parametrize(
+    ("state", "ms", "cancelled"),
+    [
+        *((state, None, False) for state in ("Pending", "NOT_STARTED", "Allocated", "In-Progress")),
+        ("Void", None, True),
+        ("Complete", utc_ms(8), False),
+    ],
+)
+def test_state_tells_whether_a_time_is_a_confirmation(state, ms, cancelled):
+    assert cells(f"job,status,timestamp\nK7,{state},2026-03-02 09:00", "ms", "cancelled") == [(ms, cancelled)]
+
+
+@pytest.mark.parametrize("offset", ["", "+0000"])
+def test_times_of_odata_version_2(offset):
+    task = {"WarehouseOrder": "7", "WhseTaskConfUTCDateTime": f"/Date({utc_ms(8)}{offset})/"}
+    tasks = [task | {"WhseTaskConfUTCDateTime": None}, task]
+    assert cells({"d": {"results": tasks}}, "ms") == [(None,), (utc_ms(8),)]

@@ -213,3 +213,9 @@ def test_number_of_the_row_is_no_id():
     rows, table = read_workers(file("No,Name\n1,Ann Lee\n2,Bo Day"), ReadOptions())
     assert [row.worker for row in rows] == ["Ann Lee", "Bo Day"]
     assert any("“No”" in note for note in table.notes)
+
+
+def test_columns_of_numbers_that_were_saved_as_decimals():
+    roster = read("Emp #,date,start,end,tag,Dept\n7.0,2026-03-02,2200.0,600.0,17.0,Pick\n8.0,2026-03-02,600.0,1400.0,,")
+    assert hours(roster.spans) == ["7 02 22:00-06:00", "8 02 06:00-14:00"]
+    assert {(span.tag, span.team) for span in roster.spans} == {("17", "Pick"), ("", "")}

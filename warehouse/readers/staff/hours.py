@@ -8,6 +8,7 @@ import polars as pl
 from warehouse.periods import ALWAYS, HOUR_MS, to_ms
 from warehouse.readers.problems import BadFile
 from warehouse.readers.staff.people import StaffTable
+from warehouse.readers.table import as_whole_numbers
 from warehouse.readers.times import DAY_MS, TIME_OF_DAY, Clock
 
 DATE_ALONE = r"^[[:alnum:]]+([-/., ]+[[:alnum:]]{1,9}){2}$"
@@ -30,6 +31,7 @@ def with_plain_times(rows: pl.DataFrame, *names: str) -> pl.DataFrame:
     rows = rows.with_columns(
         pl.col(present).str.replace(EXCEL_24_00, "24:00").str.replace(DIGITS_AFTER_DATE, "$1$2:$3")
     )
+    rows = rows.with_columns(as_whole_numbers(rows[name]) for name in present)
     cells = pl.concat(rows[name] for name in present).drop_nulls()
     short = cells.filter(cells.str.contains(r"(?i)^\d[\d:. apmhrsu]{0,9}$")).unique().sort().to_list()
     _refuse_decimal_hours(short)

@@ -10,7 +10,7 @@ import polars as pl
 
 from warehouse.readers.columns import Field, name_and_unit
 from warehouse.readers.options import ReadOptions
-from warehouse.readers.table import Table, tidy_names
+from warehouse.readers.table import Table, as_whole_numbers, tidy_names
 
 
 def combined(*choices: str) -> str:
@@ -22,8 +22,8 @@ NUMBERED = "worker employee emp staff personnel personal pers person payroll ass
 ID_SPELLINGS = " ".join(
     [
         "workerid workerno employeeid employeeno employeenumber staffid staffno personnelnumber personid",
-        combined(f"{NUMBERED} mitarbeiter", "id no number nr num code nummer"),
-        "pernr matricule",
+        combined(f"{NUMBERED} mitarbeiter", "id no number nr num code ref nummer"),
+        "pernr matricule emp",
     ]
 )
 PERSON_SPELLINGS = "employee person staff staffmember associate colleague operator mitarbeiter"
@@ -35,7 +35,7 @@ ID_LIKE = re.compile(r"(?i)(\b(id|no|nr|number|code)\.?|#)$")
 
 PLACE_FIELDS = (
     Field("name", f"{NAME_SPELLINGS} {PERSON_SPELLINGS}", required=False),
-    Field("team", "teamname crew department group", required=False),
+    Field("team", "teamname crew department dept abteilung group", required=False),
     Field("role", "jobrole jobtitle position function", required=False),
     Field("employer", "agency company", required=False),
 )
@@ -86,7 +86,10 @@ class StaffTable(Table):
         rows = self._with_ids(self._with_full_names(self.whole(max_rows)), row_each)
         rows = rows.with_columns(pl.lit(None, pl.String).alias(name) for name in texts if name not in rows)
         rows = rows.with_columns(name.fill_null("") for name in tidy_names(*texts))
-        rows = rows.with_columns(_as_whole_numbers(rows[name]) for name in ("worker", "badge") if name in rows)
+        ids = [name for name in ("worker", "badge", "wms") if name in rows]
+        if (rows["tag"] == "").any():  # without gaps, 17.0 may be how the traces spell it too
+            ids.append("tag")
+        rows = rows.with_columns(as_whole_numbers(rows[name]) for name in ids)
         return rows.with_columns(_one_spelling(rows[name], site.twins) for name in ANY_CASE)
 
     def _with_full_names(self, rows: pl.DataFrame) -> pl.DataFrame:
@@ -128,11 +131,6 @@ class StaffTable(Table):
             return False
         one_name_each = rows.n_unique(["staff_number", "worker"]) == numbers.n_unique()
         return one_name_each and (row_each or numbers.n_unique() < len(rows))
-
-
-def _as_whole_numbers(ids: pl.Series) -> pl.Series:
-    """A column of numbers with gaps among them gets saved as 1001.0."""
-    return ids.str.strip_suffix(".0") if ids.str.contains(r"^(\d+\.0)?$").all() else ids
 
 
 def _one_spelling(names: pl.Series, twins: Collection[str]) -> pl.Series:
