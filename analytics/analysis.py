@@ -31,11 +31,13 @@ def run_analysis(lease: Lease) -> Outcome:
         attributed = attribute_jobs(lease, lambda share: lease.report(0.85 + 0.15 * share))
     add_up_bins(lease)
     done = max(0, waiting - len(errors))
-    apply_retention(lease)
+    deleted = apply_retention(lease)
     keep_ledger(Site.objects.get(pk=lease.run.site_id), lease.writing)
     summary = "Jobs and the floor were brought up to date" if attributed or days else "Everything was up to date"
     if done or errors:
         summary = f"{done:,} shift{'' if done == 1 else 's'} analysed" + (f", {len(errors):,} failed" if errors else "")
+    if deleted:
+        summary += f". Retention deleted {deleted}"
     return Outcome(summary, errors[:MAX_ERRORS_LISTED])
 
 

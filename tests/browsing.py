@@ -1,5 +1,7 @@
 """Fills in a page's form and sends it, as a browser would."""
 
+import re
+from html import unescape
 from html.parser import HTMLParser
 
 
@@ -51,7 +53,9 @@ def fields_of(response, having):
 
 def asked(response):
     """The sentences of the question that a page asks before it acts, or none."""
-    return response.context["sentences"] if b'name="agreed_to"' in response.content else []
+    if b'name="agreed_to"' not in response.content:
+        return []
+    return [unescape(each) for each in re.findall(r'<p class="notice warn"[^>]*>(.*?)</p>', response.text)]
 
 
 def agreeing(client, address, data=None, **options):

@@ -13,6 +13,7 @@ from pytest import approx
 
 from analytics.trained.models import Artifact
 from analytics.workload.models import ShiftSeries, ShiftTrack
+from tests.browsing import agreeing
 from tests.feeds import pozyx
 from tests.furnished import furnish
 from tests.phones import steady
@@ -129,7 +130,7 @@ def test_retention_deletes_in_steps_and_reports_outlive_positions(depot, admin):
     assert TraceBlock.objects.count() == len(before) == 4
     assert "privacy/" in admin.get(f"{SITE}/people/").text
     periods = {"keep_fixes_days": 5, "keep_timelines_days": 15, "keep_totals_days": 30}
-    assert admin.post(f"{SITE}/privacy/", {"shows": "names", "min_team_size": 5, **periods}).status_code == 302
+    assert agreeing(admin, f"{SITE}/privacy/", {"shows": "names", "min_team_size": 5, **periods}).status_code == 302
     depot.site.refresh_from_db()
     assert depot.figures() == before[1:]
     assert [table.objects.count() for table in (TraceBlock, ShiftTrack, ShiftSeries)] == [1, 1, 2]

@@ -104,6 +104,7 @@ class UploadSerializer(serializers.ModelSerializer):
         fields = [
             *("id", "kind", "name", "size", "sha256", "state", "progress", "errors", "new", "repeated", "rejected"),
             *("rejections", "notes", "live", "options", "mapping", "run", "created_at", "imported_at", "undone_at"),
+            *("consequences", "undo_notes"),
         ]
 
 

@@ -27,6 +27,7 @@ from warehouse.uploads.workers import WorkerImporter
 from warehouse.uploads.zones import ZoneImporter
 from warehouse.web.tables import csv_parts
 from warehouse.workforce.changes import changing
+from warehouse.workforce.consequences import counting, watching
 
 IMPORTERS: dict[str, type[Importer]] = {
     Upload.Kind.TRACES: TraceImporter,
@@ -78,8 +79,11 @@ def undo(upload: Upload) -> None:
         upload.rejects.delete(save=False)
         upload.save(update_fields=["undone_at", "rejects"])
         upload.readings.all().delete()
-        IMPORTERS[upload.kind](upload).undo()
-        forget_unused(upload.site)
+        with counting() as found:
+            IMPORTERS[upload.kind](upload).undo()
+            forget_unused(upload.site)
+        upload.undo_notes = [*found.warnings, *found.limits()]
+        upload.save(update_fields=["undo_notes"])
 
 
 def undo_with_repeats(upload: Upload) -> None:
@@ -116,7 +120,10 @@ def _store(upload: Upload, lease: Lease) -> None:
     with lease.writing():
         upload.imported_at = timezone.now()
         upload.save(update_fields=["imported_at"])
-        importer.publish()
+        with watching(), counting() as found:  # its own log, even if a request is waiting for it
+            importer.publish()
+        upload.consequences = found.summary()
+        upload.notes += [each for each in found.in_words(done=True) if each not in upload.notes]
         upload.save()
         if headers:
             remembering.remember(upload, headers)

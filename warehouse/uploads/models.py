@@ -1,6 +1,7 @@
 from django.conf import settings
 from django.db import models
 
+from warehouse.periods import Period
 from warehouse.readers.problems import some_of
 from warehouse.readers.table import Table
 from warehouse.runs.models import Run
@@ -59,6 +60,8 @@ class Upload(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
     imported_at = models.DateTimeField(null=True, blank=True)
     undone_at = models.DateTimeField(null=True, blank=True)
+    consequences = models.JSONField(default=dict, blank=True, help_text="What importing it did to measured shifts.")
+    undo_notes = models.JSONField(default=list, blank=True, help_text="What undoing it could not take back or keep.")
 
     objects = UploadQuerySet.as_manager()
 
@@ -126,3 +129,33 @@ class Reading(models.Model):
 
     def __str__(self) -> str:
         return f"Reading of {self.upload}"
+
+
+class ShiftSource(models.Model):
+    """An upload that a frozen shift's figures were measured from."""
+
+    shift = models.ForeignKey("workforce.Shift", models.CASCADE, related_name="+")
+    upload = models.ForeignKey(Upload, models.CASCADE, related_name="sources")
+    is_whole = models.BooleanField(help_text="It alone had all of the shift's fixes.")
+
+    def __str__(self) -> str:
+        return f"Source of shift {self.shift_id}"
+
+
+class ExpiredSpan(models.Model):
+    """A stretch of time in which an upload that is in force had fixes of a tag, until retention deleted them."""
+
+    upload = models.ForeignKey(Upload, models.CASCADE, related_name="expired_spans")
+    tag = models.ForeignKey("traces.Tag", models.CASCADE, related_name="+", db_index=False)
+    start = models.DateTimeField()
+    end = models.DateTimeField()
+
+    class Meta:
+        indexes = [models.Index(fields=["tag", "end"], name="expired_span_by_tag")]
+
+    def __str__(self) -> str:
+        return f"Expired fixes of tag {self.tag_id}"
+
+    @property
+    def period(self) -> Period:
+        return Period.between(self.start, self.end)

@@ -13,6 +13,7 @@ from warehouse.phones import stored
 from warehouse.phones.models import Purpose, Recording
 from warehouse.readers.problems import BadFile
 from warehouse.runs.lease import Lease
+from warehouse.uploads import expired
 from warehouse.uploads.importers import Importer
 from warehouse.workforce.models import overlapping
 from warehouse.workforce.shifts import inputs_changed
@@ -99,6 +100,7 @@ class RecordingImporter(Importer):
             records.update(upload=heir)
         gone = list(records)
         records.delete()
+        expired.take_back(self.upload)
         self._changed(gone)
 
     def _changed(self, records: list[Recording]) -> None:

@@ -8,12 +8,14 @@ from dataclasses import replace
 import polars as pl
 from django.db.models import Case, When
 
-from warehouse.periods import HOUR_MS, Period
+from warehouse.periods import HOUR_MS, Period, joined, to_ms
 from warehouse.readers.problems import BadFile, some_of
 from warehouse.readers.traces import Trace
 from warehouse.traces import blocks, copies, store
 from warehouse.traces.models import TraceBlock
-from warehouse.uploads.models import Upload
+from warehouse.uploads import expired
+from warehouse.uploads.models import ExpiredSpan, Upload
+from warehouse.workforce.models import overlapping
 
 MOST_COMPARED = 20  # of the tags whose fixes begin at the very same time
 UNDO_FIRST = "Both would count. Undo that import first if this one is right, and then try this one again."
@@ -62,6 +64,31 @@ def _same_fixes(stored: pl.DataFrame, fixes: pl.DataFrame, may_be_moved: bool) -
     return copies.is_repeat(stored, fixes) or (may_be_moved and copies.is_in_another_frame(stored, fixes))
 
 
+def without_expired_times(upload: Upload, traces: Iterable[Trace]) -> Iterator[Trace]:
+    """Fixes for times of which a tag's positions have expired cannot be compared, so they count as repeated."""
+    spans = ExpiredSpan.objects.filter(tag__site=upload.site).exclude(upload=upload.options.get("corrects"))
+    if not spans.exists():
+        yield from traces
+        return
+    left_out, earlier = 0, set()
+    for trace in traces:
+        t_ms, rest = trace.fixes["t_ms"].to_numpy(), trace.fixes
+        for span in spans.filter(overlapping(Period.of_fixes(int(t_ms.min()), int(t_ms.max()))), tag__code=trace.tag):
+            outside = rest.filter(~pl.col("t_ms").is_between(to_ms(span.start), to_ms(span.end), closed="left"))
+            if len(outside) < len(rest):
+                earlier.add(span.upload_id)
+            rest = outside
+        left_out += len(trace.fixes) - len(rest)
+        if len(rest):
+            yield replace(trace, fixes=rest)
+    if left_out:
+        upload.repeated += left_out
+        upload.notes.append(
+            f"Fixes for times that were already imported ({_named(earlier)}) and have expired: {left_out:,}. "
+            "They do not count again. To replace those figures, undo each import of these times and upload again."
+        )
+
+
 def in_another_frame(added: store.Added, fixes: pl.DataFrame) -> set[int]:
     """The ids of the uploads that have these fixes of a tag in other places, or on another floor."""
     if added.new_ms.is_empty():
@@ -78,7 +105,8 @@ def refuse_second_reading(upload: Upload, reframed: set[int]) -> None:
     """Call it once the upload's blocks are written. `reframed` has what `in_another_frame` found."""
     in_force = upload.site.uploads.in_force().filter(kind=Upload.Kind.TRACES)
     same_file = in_force.filter(sha256=upload.sha256) if upload.new else []
-    if reread := [each.pk for each in same_file if not _for_two_tags(upload, each) and not _repeats(upload, each)]:
+    differing = {*(each for each in same_file if not _repeats(upload, each)), *expired.read_in_another_way(upload)}
+    if reread := [each.pk for each in differing if not _for_two_tags(upload, each)]:
         raise BadFile(f"This file is already imported, read in another way ({_named(reread)}). {UNDO_FIRST}")
     # Whoever says that it corrects an upload undoes that one next.
     corrected = in_force.filter(pk=upload.options.get("corrects")).first()
@@ -93,8 +121,10 @@ def refuse_second_reading(upload: Upload, reframed: set[int]) -> None:
 
 def covers(new: Upload, old: Upload) -> bool:
     """An export of another day may have the same name. A correction covers all the same tags and times."""
-    was, now = (store.heard(each.blocks.all()) for each in (old, new))
-    return bool(was) and all(not span.without(now[tag]) for tag, own in was.items() for span in own)
+    was, now = expired.heard(old), expired.heard(new)
+    return bool(was) and all(
+        not span.without(joined(now[tag], expired.SPAN_GAP)) for tag, own in was.items() for span in own
+    )
 
 
 def _for_two_tags(upload: Upload, earlier: Upload) -> bool:

@@ -5,21 +5,24 @@ from collections.abc import Iterable, Iterator
 from typing import IO
 
 import polars as pl
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 
 from warehouse.ahead import ahead
-from warehouse.periods import HOUR_MS, Period, to_ms
+from warehouse.periods import Period, to_ms
 from warehouse.readers.problems import some_of
 from warehouse.readers.table import Table
 from warehouse.readers.traces import Trace
 from warehouse.runs.lease import Lease
 from warehouse.sites.models import Site
+from warehouse.sites.retention import first_kept
 from warehouse.traces import activity, store
 from warehouse.traces.clocks import note_clocks
 from warehouse.traces.models import Tag, TagHour
-from warehouse.uploads import repeats
+from warehouse.uploads import expired, repeats
 from warehouse.uploads.importers import Importer
+from warehouse.uploads.models import ShiftSource
 from warehouse.uploads.trace_reading import trace_reader
+from warehouse.workforce.consequences import warn
 from warehouse.workforce.stand_ins import settle_stand_ins
 from warehouse.workforce.tag_changes import tags_changed
 from warehouse.workforce.wearing import Changes, assignments_during
@@ -49,11 +52,11 @@ class TraceImporter(Importer):
         traces = reader.traces(lease.report)
         if reader.parser.tags_are_file_names:
             traces = repeats.under_first_names(upload, traces)
-        stored = map(store_some, _in_batches(traces))
+        stored = map(store_some, _in_batches(repeats.without_expired_times(upload, traces)))
         for hours in ahead(lambda added: [row for each in added for row in each.hours()], stored):
             self._hours += hours
-        repeats.refuse_second_reading(upload, reframed)
         upload.mapping["unit"] = reader.unit
+        repeats.refuse_second_reading(upload, reframed)
         upload.notes += reader.notes
         return reader.table
 
@@ -68,7 +71,14 @@ class TraceImporter(Importer):
             publish_hours(self.site, self._new, self._hours)
         note_clocks(self.site, self._impossible, self._latest_ms, to_ms(self.upload.created_at), self.upload)
 
+        if not heard:
+            return
         around = Period.around(span for spans in heard.values() for span in spans)
+        if self.upload.new and self.site.local_date(around.start) < (kept_from := first_kept(self.site).fixes):
+            self.upload.notes.append(
+                f"Positions from before {kept_from.day} {kept_from:%b %Y} are older than this site keeps them. "
+                "They are measured once and then deleted, so a later roster or assignment cannot change those figures."
+            )
         worn = set(assignments_during(around).filter(tag__in=heard).values_list("tag", flat=True))
         if unknown := [code for tag_id, code in codes.items() if tag_id not in worn]:
             self.upload.notes.append(
@@ -77,13 +87,21 @@ class TraceImporter(Importer):
             )
 
     def undo(self) -> None:
+        if self.upload.new and not expired.heard(self.upload) and self._may_have_gone_into_untraced_shifts():
+            warn(expired.UNTRACEABLE)
         heard = store.heard(self.upload.blocks.all())
         self.upload.blocks.all().delete()
         self.site.wrong_clocks.filter(upload=self.upload).delete()
+        for tag_id, spans in expired.take_back(self.upload).items():
+            heard[tag_id] += spans
         self._follow_store(heard)
 
+    def _may_have_gone_into_untraced_shifts(self) -> bool:
+        since_then = self.site.shifts.filter(frozen=True, result__computed_at__gte=self.upload.created_at)
+        return since_then.exclude(Exists(ShiftSource.objects.filter(shift=OuterRef("pk")))).exists()
+
     def _follow_store(self, changed: Changes) -> None:
-        hours = {tag_id: {to_ms(span.start) // HOUR_MS for span in spans} for tag_id, spans in changed.items()}
+        hours = expired.hours_to_sum_up_again(changed)
         rows = [row for tag in self.site.tags.filter(pk__in=hours) for row in store.hours_as_stored(tag, hours[tag.pk])]
         tags_changed(self.site, changed, activity.replace_hours(self.site, hours, rows))
         settle_stand_ins(self.site)

@@ -15,6 +15,7 @@ from warehouse.spelling import is_taken
 from warehouse.traces.models import Tag
 from warehouse.workforce.models import IN_FORCE, Assignment, ShiftPattern, Worker, overlapping
 from warehouse.workforce.pseudonyms import follow_setting
+from warehouse.workforce.retention_warnings import warn_of_expiry
 from warehouse.workforce.shift_log import logged_transaction
 from warehouse.workforce.shifts import inputs_changed, refresh_shifts
 from warehouse.workforce.stand_ins import STANDING_IN, make_way_for_wearers, settle_stand_ins
@@ -45,6 +46,7 @@ def save_site(site: Site) -> None:
             message = "Imported local times were read in the present zone. Undo the imports before changing it."
             raise ValidationError({"timezone": message})
         site.save(update_fields=[*SETTINGS, *PRIVACY, "retention_chosen"])
+        warn_of_expiry(before, site)
         if before.has_pseudonyms != site.has_pseudonyms:
             follow_setting(before, site)
         if before.only_assigned_tags != site.only_assigned_tags:

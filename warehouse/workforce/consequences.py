@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from datetime import date
 
@@ -85,9 +85,12 @@ def watching(before_commit: Callable[[ShiftLog], None] | None = None) -> Iterato
 
 @contextmanager
 def counting(*, dry_run: bool = False) -> Iterator[Consequences]:
-    """One transaction, after which the yielded object is filled in. A dry run is rolled back."""
-    found = Consequences()
-    with watching() as log, transaction.atomic():
+    """One transaction, after which the yielded object is filled in. A dry run is rolled back.
+
+    Otherwise it adds to the log of the request that it is part of.
+    """
+    found, outer = Consequences(), current_log.get()
+    with nullcontext(outer) if outer and not dry_run else watching() as log, logged_transaction():
         yield found
         vars(found).update(vars(consequences_of(log)))
         if dry_run:

@@ -31,6 +31,7 @@ def never_assigned(tags: QuerySet[Tag]) -> QuerySet[Tag]:
 def delete_workers(workers: QuerySet[Worker]) -> None:
     """One with frozen shifts stays for their sake, since those cannot be worked out again."""
     Shift.objects.filter(worker__in=workers, frozen=False).discard()
+    Shift.objects.filter(worker__in=workers.exclude(assignments=None)).outdate()  # so the user hears that these stay
     Assignment.objects.filter(worker__in=workers).delete()
     workers.filter(shifts=None).delete()
 
@@ -49,9 +50,12 @@ def settle_stand_ins(site: Site) -> None:
         return
     delete_workers(stand_ins.exclude(code__in=with_fixes(site.tags.all()).values("code")))
     tags = list(with_fixes(site.tags.all()).exclude(Exists(Assignment.objects.filter(IN_FORCE, tag=OuterRef("pk")))))
-    workers = Worker.objects.bulk_create(
-        Worker(site=site, code=tag.code, origin=Worker.Origin.STAND_IN) for tag in tags
+    by_code = {worker.code: worker for worker in stand_ins}  # one with frozen shifts has stayed
+    made = Worker.objects.bulk_create(
+        Worker(site=site, code=tag.code, origin=Worker.Origin.STAND_IN) for tag in tags if tag.code not in by_code
     )
+    by_code |= {worker.code: worker for worker in made}
+    workers = [by_code[tag.code] for tag in tags]
     Assignment.objects.bulk_create(
         Assignment(site=site, worker=worker, tag=tag, start=ALWAYS.start, end=ALWAYS.end)
         for worker, tag in zip(workers, tags, strict=True)
