@@ -15,8 +15,10 @@ from warehouse.sites.models import Site
 from warehouse.workforce.models import Worker
 
 
+@transaction.atomic
 def activate(site: Site, name: str, user: Any = None, worker: Worker | None = None) -> Choice:
     """`name` is the version of one of their own models, or a method for its shipped model."""
+    site.lock()
     shipped = (Choice.initial(site, worker).method,) if worker else SITE_METHODS
     artifact = None if name in shipped else site.artifacts.filter(worker=worker, version=name).first()
     if artifact is None and name not in shipped:
@@ -35,19 +37,28 @@ def previous(site: Site, worker: Worker | None = None) -> Choice | None:
     return [*choices, Choice.initial(site, worker)][1] if choices else None
 
 
+@transaction.atomic
 def roll_back(site: Site, worker: Worker | None = None) -> Choice:
     """Each call goes one choice further back."""
+    site.lock()
     if (before := previous(site, worker)) is None:
         raise ValidationError("There is no earlier model to go back to.")
     site.choices.filter(pk=Choice.current(site, worker).pk).update(rolled_back_at=timezone.now())
     return before
 
 
+@transaction.atomic
 def choose_as_posted(request: HttpRequest, site: Site, worker: Worker | None = None) -> None:
-    if "roll_back" in request.POST:
+    """`in_use` is the choice that the page showed. A button on a page that is out of date overrides no newer one."""
+    site.lock()
+    current, name = Choice.current(site, worker), request.POST.get("model", "").replace("\0", "")
+    rolls_back = "roll_back" in request.POST
+    if request.POST.get("in_use") not in (None, str(current.pk or "")) and (rolls_back or name != current.name):
+        raise ValidationError(f"The model in use has changed since you opened the page. It is now {current}.")
+    if rolls_back:
         roll_back(site, worker)
     else:
-        activate(site, request.POST.get("model", "").replace("\0", ""), request.user, worker)
+        activate(site, name, request.user, worker)
 
 
 def add_model(site: Site, file: File) -> Artifact:

@@ -4,6 +4,7 @@ from django.core.exceptions import ValidationError
 from django.db.models import Count, QuerySet, Sum
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
@@ -50,10 +51,11 @@ def models(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 
 def model(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
-    artifact = get_object_or_404(site_models(viewer), pk=pk)
+    artifact, current = get_object_or_404(site_models(viewer), pk=pk), Choice.current(viewer.site)
     context = {
         "artifact": artifact,
-        "in_use": Choice.current(viewer.site).artifact == artifact,
+        "current": current,
+        "in_use": current.artifact == artifact,
         "calibration": read_model(artifact.read()).calibration,
         "facts": [
             (key.replace("_", " "), value)
@@ -94,4 +96,6 @@ def reanalyse_shifts(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     with reporting(request, "Those shifts are being analysed again."):
         if not reanalyse(viewer.site, Selection(viewer, request.POST).shifts()):
             raise ValidationError("No shift on those dates has figures from another model.")
-    return redirect("models", viewer.site.code)
+        return redirect("models", viewer.site.code)
+    typed = {name: request.POST[name] for name in ("from", "to") if request.POST.get(name)}
+    return redirect(reverse("models", args=[viewer.site.code], query=typed))
