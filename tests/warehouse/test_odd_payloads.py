@@ -51,6 +51,13 @@ def test_endpoint_loses_no_good_fix_among_odd_records(admin, seed):
     assert good_ones_stored() == sorted(expected)
 
 
+@pytest.mark.parametrize("first", ['{"tag": "T1", "ti', "[[", '{"x": 1,}', "online"])
+def test_broken_first_line_costs_none_of_the_lines_after_it(admin, first):
+    lines = [first, *(json.dumps(plain(START_S + step, 1 + step, 1, "good")) for step in range(3))]
+    assert admin.post(FIXES, "\n".join(lines), "application/x-ndjson").status_code == 202
+    assert [x_mm for _, _, x_mm, _ in good_ones_stored()] == [1000, 2000, 3000]
+
+
 @pytest.mark.parametrize(
     ("odd", "cause"),
     [

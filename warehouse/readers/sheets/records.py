@@ -41,6 +41,7 @@ MAX_DEPTH = 32
 MAX_RECORD_CHARS = 32 << 20
 SAMPLE_RECORDS, BATCH_RECORDS = 5000, 20_000
 FLAW = "\0"  # the key of what is wrong with a record
+NOT_JSON = "it is not valid JSON"
 TOO_DEEP = f"it is nested more than {MAX_DEPTH} deep"
 
 
@@ -74,9 +75,10 @@ def _text(value: Any) -> str:
 
 def records_of(text: Text) -> Iterator[Record]:
     with text.opened() as file:
-        first, second = file.readline(MAX_RECORD_CHARS), file.readline(MAX_RECORD_CHARS)
-    # A log may begin in the middle of a line.
-    by_line = _is_whole(first) or (not first.lstrip().startswith(("[", "{")) and _is_whole(second))
+        first, second, third = (file.readline(MAX_RECORD_CHARS) for _ in range(3))
+    # A log may begin with a broken line. Within one document, two values would have a comma between them.
+    may_open_a_document = first.lstrip().startswith(("[", "{"))
+    by_line = _is_whole(first) or (_is_whole(second) and (not may_open_a_document or _is_whole(third)))
     with text.opened() as file:
         if by_line:
             while line := file.readline(MAX_RECORD_CHARS):
@@ -87,7 +89,7 @@ def records_of(text: Text) -> Iterator[Record]:
 
 
 def _is_whole(line: str) -> bool:
-    return bool(line.strip()) and not next(records_in(line, {}), {}).get(FLAW, "").startswith("it is not")
+    return bool(line.strip()) and next(records_in(line, {}), {}).get(FLAW) != NOT_JSON
 
 
 def records_in(message: str | bytes, about: Record) -> Iterator[Record]:
@@ -99,7 +101,7 @@ def records_in(message: str | bytes, about: Record) -> Iterator[Record]:
     except RecursionError:
         return iter([{FLAW: TOO_DEEP}])
     except ValueError:
-        return iter([{FLAW: "it is not valid JSON"}])
+        return iter([{FLAW: NOT_JSON}])
     return _rows(value, about, 0)
 
 
