@@ -72,7 +72,7 @@ def furnish(depot):
     Upload.objects.filter(pk=own.pk).update(rejects=rejecting.rejects.name)
     records |= {"sources": site.sources.create(name="hall"), "readings": site.readings.get()}
     records["expected"] = site.expected.create(kind="traces")
-    records["postings"] = worker.postings.get()
+    records["postings"] = worker.postings.last()
     records["corrections"] = correct(worker, records["shifts"], records["shifts"].period, [])
     add_member(site, f"{site.code}-kiosk", "kiosk")
     depot.analyse()

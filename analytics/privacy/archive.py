@@ -19,6 +19,7 @@ from analytics.workload.timeline import with_timelines
 from mlcore.pdr.recording import HZ
 from warehouse.sites.access import Viewer
 from warehouse.web.tables import csv_parts
+from warehouse.workforce.careers import history_of
 from warehouse.workforce.models import IN_FORCE, Worker
 
 
@@ -51,7 +52,11 @@ def archive_of(worker: Worker) -> IO[bytes]:
 def _about(worker: Worker) -> dict[str, Any]:
     place = "team__name", "role__name", "employer"
     return Worker.objects.values("code", "name", *place, "left_on").get(pk=worker.pk) | {
-        "history": list(worker.postings.values("since", *place)),
+        "history": [
+            {"since": row["since"], "employer": row["employer"]}
+            | {f"{name}__name": row[name] and row[name].name for name in ("team", "role")}
+            for row in history_of(worker)
+        ],
         "aliases": list(worker.aliases.values("kind", "value", "since", "until")),
         "tags": list(worker.assignments.filter(IN_FORCE).values("tag__code", "start", "end")),
         "roster": list(worker.roster_entries.values("start", "end")),

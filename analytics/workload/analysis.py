@@ -30,7 +30,7 @@ from warehouse.traces.models import Tag
 from warehouse.traces.private import private_spans_ms
 from warehouse.workforce import breaks
 from warehouse.workforce.models import Shift
-from warehouse.workforce.people import adopt_postings
+from warehouse.workforce.postings import adopt_postings
 from warehouse.workforce.tag_changes import judge_parking_again
 from warehouse.workforce.worn_fixes import parked_while_worn, worn_fixes
 

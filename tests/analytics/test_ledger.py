@@ -12,7 +12,8 @@ from analytics.privacy.one_worker import erase
 from analytics.workload.report import Report
 from warehouse.uploads.importing import undo
 from warehouse.workforce.changes import save_site
-from warehouse.workforce.people import delete_group, save_worker
+from warehouse.workforce.groups import delete_group
+from warehouse.workforce.people import save_worker
 
 JOBS = "job,worker,time,location,type\nJ1,A,2026-03-02 08:01,P1,pick"
 

@@ -8,7 +8,7 @@ from tests.warehouse.test_joined_shifts import shifts
 from warehouse.sites.access import Viewer
 from warehouse.sites.models import Site
 from warehouse.uploads.importing import undo
-from warehouse.workforce import changes, people
+from warehouse.workforce import changes, groups, people
 from warehouse.workforce.models import Worker
 from warehouse.workforce.uncounted import claim, looked_at, uncounted
 
@@ -129,7 +129,7 @@ def test_stored_twins_stay_apart_and_can_be_edited(depot):
         ("W1", "Picking"),
     }
     people.save_worker(depot.site.workers.get(code="w1"))
-    people.save_group(depot.site.teams.get(name="picking"))
+    groups.save_group(depot.site.teams.get(name="picking"))
     Site.objects.create(code="NORTH", name="Twin", timezone="UTC").full_clean()
 
 

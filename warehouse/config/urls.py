@@ -49,7 +49,7 @@ from warehouse.web.site_pages import open_to
 from warehouse.workforce.api import hours as hours_api
 from warehouse.workforce.api import people as people_api
 from warehouse.workforce.api import tags as tags_api
-from warehouse.workforce.pages import hours, kiosk, people, review, tags
+from warehouse.workforce.pages import groups, hours, kiosk, people, review, tags
 
 site_pages = [
     *open_to(KIOSKS, {"kiosk/": kiosk.kiosk}),
@@ -129,7 +129,11 @@ site_pages = [
             "people/<int:pk>/restore/": people.restore_person,
             "aliases/<int:pk>/delete/": people.delete_alias,
             "postings/<int:pk>/delete/": people.delete_posting,
-            "roles/": people.roles,
+            "roles/": groups.roles,
+            "roles/<int:pk>/": groups.role,
+            "roles/<int:pk>/delete/": groups.delete_role,
+            "teams/<int:pk>/": groups.team,
+            "teams/<int:pk>/delete/": groups.delete_team,
             "tags/": tags.tags,
             "assignments/<int:pk>/": tags.assignment,
             "patterns/<int:pk>/": hours.patterns,

@@ -6,7 +6,7 @@ from django.http import FileResponse
 from django.shortcuts import get_object_or_404
 from django_filters import CharFilter, FilterSet
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
+from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import mixins, serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
@@ -20,7 +20,7 @@ from warehouse.sites.access import STAFF
 from warehouse.validity import Validity
 from warehouse.web.site_api import SiteViewSet, valid
 from warehouse.web.table_api import Downloadable
-from warehouse.web.validity import ValiditySerializer
+from warehouse.web.validity import VALIDITY_PARAMETERS, ValiditySerializer, validity_in_address
 
 
 class FloorPlanSerializer(serializers.ModelSerializer):
@@ -80,19 +80,10 @@ class Anchors(mixins.ListModelMixin, SiteViewSet):
         return in_current_layout(super().get_queryset(), moment_of(self)).select_related("floor")
 
 
-def _validity_in_address(view: SiteViewSet) -> Validity:
-    return Validity.given(view.viewer.site, valid(ValiditySerializer, view.request.query_params))
-
-
 dated_views = extend_schema_view(
     list=extend_schema(parameters=[Moment]),
     retrieve=extend_schema(parameters=[Moment]),
-    destroy=extend_schema(
-        parameters=[
-            OpenApiParameter("since", description="The date or time from which it is gone. By default, now."),
-            OpenApiParameter("correct_past", bool, description="It was never there, or not since the given date."),
-        ]
-    ),
+    destroy=extend_schema(parameters=VALIDITY_PARAMETERS),
 )
 
 
@@ -137,7 +128,7 @@ class Zones(mixins.CreateModelMixin, mixins.DestroyModelMixin, Downloadable):
         return get_object_or_404(self.get_queryset(), zone=self.kwargs["pk"])
 
     def perform_destroy(self, instance: ZoneVersion) -> None:
-        changes.delete_zone(instance.zone, _validity_in_address(self))
+        changes.delete_zone(instance.zone, validity_in_address(self))
 
     @extend_schema(request=ZoneName, responses=ZoneSerializer)
     @action(detail=True, methods=["post"])
@@ -182,7 +173,7 @@ class Aisles(mixins.CreateModelMixin, mixins.DestroyModelMixin, Downloadable):
         return super().get_queryset().at(moment_of(self)).select_related("floor", "change")  # type: ignore[attr-defined]
 
     def perform_destroy(self, instance: Aisle) -> None:
-        aisles.delete_aisle(instance, _validity_in_address(self))
+        aisles.delete_aisle(instance, validity_in_address(self))
 
 
 class LayoutChangeSerializer(serializers.ModelSerializer):

@@ -1,7 +1,7 @@
 """Finding and making the workers, teams and roles that a file names."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import Any, NamedTuple, TypeVar
@@ -31,7 +31,8 @@ class Mention(NamedTuple):
 
 
 def site_words(site: Site) -> SiteWords:
-    patterns = {each.name: f"{each.starts_at:%H:%M}-{each.ends_at:%H:%M}" for each in site.patterns.all()}
+    versions = site.patterns.filter(version_of=None)
+    patterns = {each.name: f"{each.starts_at:%H:%M}-{each.ends_at:%H:%M}" for each in versions}
     return SiteWords(patterns, set().union(*(known.twins for known in _spellings(site).values())))
 
 
@@ -47,11 +48,22 @@ def _spellings(site: Site) -> dict[str, Spellings]:
 def as_the_site_spells(site: Site, rows: Sequence[Row], codes: Sequence[str]) -> list[Row]:
     """The rows with these workers' ids, and with teams, roles and employers in the letter case that they have."""
     known = _spellings(site)
-    team, role, employer = known["team"], known["role"], known["employer"]
+    team, role = (
+        _present_names(groups.all(), known[name]) for name, groups in (("team", site.teams), ("role", site.roles))
+    )
+    employer = known["employer"]
     return [
         replace(row, worker=code, team=team(row.team), role=role(row.role), employer=employer(row.employer))
         for row, code in zip(rows, codes, strict=True)
     ]
+
+
+def _present_names(groups: Iterable[Team | JobRole], spelling: Spellings) -> Callable[[str], str]:
+    """A name that a team or role had before it was renamed or merged still means it, unless another has it now."""
+    names = {former.casefold(): group.name for group in groups for former in group.former_names}
+    for group in groups:
+        names.pop(group.name.casefold(), None)
+    return lambda name: names.get(name.casefold()) or spelling(name)
 
 
 def worker_codes(upload: Upload, mentions: Sequence[Mention], kinds: Sequence[str]) -> list[str]:
@@ -107,7 +119,7 @@ def take_back_ids(upload: Upload) -> None:
     """Unless a later file has used the id, or another worker has the old one."""
     for alias in upload.aliases.filter(kind=Alias.Kind.ID).select_related("worker"):
         worker = alias.worker
-        mentions = worker.roster_entries, worker.assignments, worker.postings
+        mentions = worker.roster_entries, worker.assignments, worker.postings, worker.statements
         used = any(rows.filter(upload__gt=upload.pk).exists() for rows in mentions)
         if not used and not real(upload.site.workers.filter(code=alias.value)).exists():
             _change_id(worker, alias.value)

@@ -4,13 +4,20 @@ from datetime import datetime
 
 from django import forms
 from django.core.exceptions import ValidationError
+from drf_spectacular.utils import OpenApiParameter
 from rest_framework import serializers
 
 from warehouse.periods import ALWAYS
+from warehouse.validity import Validity
 from warehouse.web.forms import DateTimeInput
+from warehouse.web.site_api import SiteViewSet, valid
 
 SINCE_HELP = "Empty: from now, or for the past too where nothing was known or measured."
 CORRECT_PAST_HELP = "It was always like this, or since the given date. Measured shifts are worked out again."
+VALIDITY_PARAMETERS = [
+    OpenApiParameter("since", description="The date or time from which it is gone. By default, now."),
+    OpenApiParameter("correct_past", bool, description="It was never there, or not since the given date."),
+]
 
 
 def validate_since(text: str) -> None:
@@ -38,3 +45,8 @@ class ValiditySerializer(serializers.Serializer):
         help_text=f"The date or time from which it holds. {SINCE_HELP}",
     )
     correct_past = serializers.BooleanField(required=False, write_only=True, help_text=CORRECT_PAST_HELP)
+
+
+def validity_in_address(view: SiteViewSet) -> Validity:
+    """For a DELETE, which has no body."""
+    return Validity.given(view.viewer.site, valid(ValiditySerializer, view.request.query_params))

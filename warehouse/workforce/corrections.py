@@ -37,13 +37,21 @@ def correct(
         vars(correction).update(
             start=period.start, end=period.end, breaks=breaks.stored(each for each in pauses if each & period == each)
         )
-        for name, value in place.items():
-            setattr(correction, name, value)
+        _set_place(correction, shift, place)
         correction.employer = employers(worker.site)(correction.employer)
         correction.save()
         gained = add_assignments(_longer_with_the_same_tag(shift, correction)) if shift else {}
         inputs_changed(worker.site, gained, rostered={worker.pk: correction.claimed})
     return correction
+
+
+def _set_place(correction: Correction, shift: Shift | None, place: dict[str, Any]) -> None:
+    """A team, role or employer that the shift has anyway is no decision, so it goes on following the worker's."""
+    for name in "team", "role", "employer":
+        present = getattr(shift or correction, name)
+        value = place.get(name, present)
+        if value != present or getattr(correction, name):
+            setattr(correction, name, value)
 
 
 def cancel(shift: Shift, user: Any = None) -> Correction:

@@ -17,7 +17,8 @@ class WorkerField(forms.ModelChoiceField):
         super().__init__(Worker.objects.none(), empty_label="", **options)
 
     def label_from_instance(self, worker: Any) -> str:
-        return (f"{worker.name} ({worker.code})" if worker.name else worker.code) + ", left" * bool(worker.left_on)
+        label = f"{worker.name} ({worker.code})" if worker.name else worker.code
+        return f"{label}, left" if worker.has_left else label
 
 
 def offer_workers(form: forms.BaseForm, viewer: Viewer, but: Worker | None = None) -> None:

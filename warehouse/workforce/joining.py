@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from itertools import pairwise
-from typing import Any
 
 from warehouse.periods import Period, joined
 from warehouse.sites.models import Site
 from warehouse.workforce import breaks
+from warehouse.workforce.careers import Career
 from warehouse.workforce.inference import occurrences
 from warehouse.workforce.models import PLACE, RosterEntry, Shift, ShiftPattern
 
@@ -21,7 +21,11 @@ Rows = list[RosterEntry]
 
 
 def rostered_shifts(
-    entries: Sequence[RosterEntry], taken: Sequence[Period], patterns: Sequence[ShiftPattern], site: Site
+    entries: Sequence[RosterEntry],
+    taken: Sequence[Period],
+    patterns: Sequence[ShiftPattern],
+    site: Site,
+    career: Career,
 ) -> list[Shift]:
     """The shifts of one worker's rows, which are in time order. None reaches into a period that is `taken`."""
     chains: list[Rows] = []
@@ -34,7 +38,7 @@ def rostered_shifts(
             chains[-1].append(entry)
         else:
             chains.append([entry])
-    return [_shift_of(rows) for chain in chains for rows in _cut_doubles(chain, patterns, site)]
+    return [_shift_of(rows, career, site) for chain in chains for rows in _cut_doubles(chain, patterns, site)]
 
 
 def _continues(earlier: RosterEntry, later: RosterEntry, site: Site) -> bool:
@@ -71,7 +75,7 @@ def _cut_doubles(rows: Rows, patterns: Sequence[ShiftPattern], site: Site) -> It
         yield rows
 
 
-def _shift_of(rows: Rows) -> Shift:
+def _shift_of(rows: Rows, career: Career, site: Site) -> Shift:
     gaps = (Period(earlier.period.end, later.period.start) for earlier, later in pairwise(rows))
     pauses = [gap for gap in gaps if gap.length > MAX_SEAM]
     pauses += (pause for row in rows for pause in breaks.restored(row.breaks))
@@ -81,13 +85,8 @@ def _shift_of(rows: Rows) -> Shift:
         end=rows[-1].end,
         basis=Shift.Basis.ROSTER.value,
         breaks=breaks.stored(joined(pauses)),
-        **first_given_place(longest_first),
+        **career.given_place(longest_first, site.local_date(rows[0].start)),
     )
-
-
-def first_given_place(rows: Sequence[Any]) -> dict[str, Any]:
-    """The team, the role and the employer, each from the first row that has one."""
-    return {name: next(filter(None, (getattr(row, name) for row in rows)), getattr(rows[0], name)) for name in PLACE}
 
 
 def _period_of(rows: Rows) -> Period:

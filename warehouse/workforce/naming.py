@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from django.core.exceptions import ValidationError
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 
 from warehouse.periods import Period
 from warehouse.sites.access import Viewer
@@ -66,14 +66,19 @@ class Names:
 
 
 def held(aliases: QuerySet[Alias]) -> list[tuple[Alias, Period]]:
-    """Each with the time in which it holds. Giving an alias to someone ends it for whoever had it."""
+    """Each with the time in which it holds. Giving an alias to someone ends it for whoever had it.
+
+    So does leaving, but an earlier id goes on meaning a leaver.
+    """
     found = []
     next_start: dict[tuple[str, str], datetime] = {}
-    for alias in aliases.order_by("-since", "-id"):
+    for alias in aliases.annotate(works_until=F("worker__works_until")).order_by("-since", "-id"):
         key = alias.kind, alias.value.casefold()
-        if period := Period(alias.since, min(alias.until, next_start.get(key, alias.until))):
+        until = alias.until if alias.kind == Alias.Kind.ID else min(alias.until, alias.works_until)
+        if period := Period(alias.since, min(until, next_start.get(key, until))):
             found.append((alias, period))
-        next_start[key] = alias.since
+        if alias.since < until:
+            next_start[key] = alias.since
     return found[::-1]
 
 

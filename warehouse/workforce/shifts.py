@@ -14,10 +14,10 @@ from warehouse.sites.models import Site
 from warehouse.traces import activity
 from warehouse.traces.models import TagHour
 from warehouse.workforce import breaks
+from warehouse.workforce.careers import Career
 from warehouse.workforce.inference import REACH, infer_shifts, namesake, part_of_day
-from warehouse.workforce.joining import first_given_place, rostered_shifts
+from warehouse.workforce.joining import rostered_shifts
 from warehouse.workforce.models import (
-    PLACE,
     Assignment,
     Correction,
     Posting,
@@ -87,8 +87,9 @@ def _refresh(site: Site, workers: list[Worker], patterns: Sequence[ShiftPattern]
     for worker in workers:
         frozen = [each.period for each in existing[worker.pk] if each.frozen]
         replaced = [period for each in corrections[worker.pk] for period in each.claimed]
-        given = _corrected(corrections[worker.pk], entries[worker.pk])
-        given += rostered_shifts(entries[worker.pk], [*replaced, *frozen], patterns, site)
+        career = Career(postings[worker.pk])
+        given = _corrected(corrections[worker.pk], entries[worker.pk], career, site)
+        given += rostered_shifts(entries[worker.pk], [*replaced, *frozen], patterns, site, career)
         claimed = [*replaced, *(each.period for each in (*entries[worker.pk], *given))]
         active = [*_while_worn(in_use, worn_tags(assignments[worker.pk], context))]
         active += filter(None, (each.period for each in recordings[worker.pk]))
@@ -104,22 +105,18 @@ def _refresh(site: Site, workers: list[Worker], patterns: Sequence[ShiftPattern]
         wanted = [shift for shift in wanted if shift.date <= (worker.left_on or shift.date)]
         for old, new in _pair_up([each for each in existing[worker.pk] if not each.frozen], wanted):
             if new:
-                posted = [each for each in postings[worker.pk] if each.since <= new.date][-1:]
-                for name in PLACE:
-                    # Without a dated word on it, a past shift keeps what the worker was then.
-                    own = getattr(posted[0], name) if posted else getattr(old, name, None) or getattr(worker, name)
-                    setattr(new, name, getattr(new, name) or own)
+                career.fill_in(new, old, worker)
             pairs.append((old, new))
     _apply(pairs)
 
 
-def _corrected(corrections: list[Correction], entries: list[RosterEntry]) -> list[Shift]:
+def _corrected(corrections: list[Correction], entries: list[RosterEntry], career: Career, site: Site) -> list[Shift]:
     shifts: list[Shift] = []
     for row in corrections:
         # Two can overlap once their workers are merged.
         if not row.cancelled and not any(row.period & other.period for other in shifts):
             rostered = [each for each in entries if any(each.period & other for other in row.claimed)]
-            place = first_given_place([row, *rostered])
+            place = career.given_place([row, *rostered], site.local_date(row.start))
             basis = Shift.Basis.CORRECTED.value
             shifts.append(Shift(start=row.start, end=row.end, basis=basis, breaks=row.breaks, **place))
     return shifts

@@ -7,7 +7,7 @@ from datetime import datetime
 from itertools import groupby
 from typing import NamedTuple
 
-from django.db.models import F, QuerySet, Value
+from django.db.models import F, Q, QuerySet, Value
 
 from warehouse.periods import ALWAYS, EPOCH, Period
 from warehouse.traces import activity
@@ -55,7 +55,10 @@ def settle_assignments(tag_ids: Collection[int], since: datetime) -> Changes:
     An assignment with the same start and another end corrects the earlier one.
     Returns the time that each worker gained or lost.
     """
-    found = Assignment.objects.filter(tag__in=tag_ids, end__gte=since).annotate(void=F("roster_entry__superseded"))
+    found = Assignment.objects.filter(tag__in=tag_ids, end__gte=since).annotate(
+        void=Q(roster_entry__superseded=True) | Q(start__gte=F("worker__works_until")),
+        works_until=F("worker__works_until"),
+    )
     rows = list(found.order_by("tag_id", "start", "id"))
     due = _due(rows)
     changed: list[Assignment] = []
@@ -74,8 +77,11 @@ def settle_assignments(tag_ids: Collection[int], since: datetime) -> Changes:
 
 
 def _due(rows: Sequence[Assignment]) -> dict[Assignment, datetime]:
-    """When each would end if the tag were not handed on: as planned, or when it is first put back."""
-    due = {row: row.planned_end for row in rows}
+    """When each would end if the tag were not handed on: as planned, when its wearer leaves, or when it is put back."""
+    due = {
+        row: row.planned_end if row.roster_entry_id else min(row.planned_end, row.works_until)  # type: ignore[attr-defined]
+        for row in rows
+    }
     if pooled := [row for row in rows if row.ends != Assignment.Ends.NEVER]:
         hours = TagHour.objects.filter(tag__in={row.tag_id for row in pooled})
         hours = activity.in_period(hours, Period(min(row.start for row in pooled), ALWAYS.end))

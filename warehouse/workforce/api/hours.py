@@ -10,26 +10,29 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from warehouse.periods import Period
+from warehouse.periods import ALWAYS, Period
 from warehouse.sites.access import STAFF, STAFF_BY_NAME
 from warehouse.traces.models import Tag
+from warehouse.validity import Validity
 from warehouse.web.forms import cleaned
 from warehouse.web.public_ids import ByPublicId, OwnPublicId, RecordByPublicId
 from warehouse.web.site_api import Editable, Readable, SiteRecord, SiteViewSet
-from warehouse.workforce import breaks, changes, corrections, uncounted
+from warehouse.web.validity import VALIDITY_PARAMETERS, ValiditySerializer, validity_in_address
+from warehouse.workforce import breaks, corrections, uncounted
 from warehouse.workforce.api.people import PlacedSerializer
-from warehouse.workforce.models import Correction, Shift, ShiftPattern, Worker
+from warehouse.workforce.models import Correction, Shift, ShiftPattern, Worker, present_patterns
 from warehouse.workforce.pages.review import DatesForm
+from warehouse.workforce.patterns import remove_pattern, save_pattern
 
 MAX_AT_ONCE = 1000
 
 
-class PatternSerializer(serializers.ModelSerializer):
+class PatternSerializer(ValiditySerializer, serializers.ModelSerializer):
     weekdays = serializers.RegexField("^1?2?3?4?5?6?7?$", default="1234567", help_text="It starts on; 1 is Monday.")
 
     class Meta:
         model = ShiftPattern
-        fields = ["id", "name", "starts_at", "ends_at", "weekdays", "breaks"]
+        fields = ["id", "name", "starts_at", "ends_at", "weekdays", "breaks", "since", "correct_past"]
 
 
 class Patterns(Editable):
@@ -37,11 +40,19 @@ class Patterns(Editable):
 
     model, serializer_class = ShiftPattern, PatternSerializer
 
+    def get_queryset(self) -> QuerySet[ShiftPattern]:
+        return present_patterns(super().get_queryset())
+
     def store(self, record: ShiftPattern, given: dict[str, Any]) -> None:
-        changes.save_pattern(record)
+        record.since = ALWAYS.start  # the request's `since` dates the change, and is not this version's
+        save_pattern(record, Validity.given(self.viewer.site, given))
+
+    @extend_schema(parameters=VALIDITY_PARAMETERS)
+    def destroy(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+        return super().destroy(request, *args, **kwargs)
 
     def perform_destroy(self, instance: ShiftPattern) -> None:
-        changes.delete_pattern(instance)
+        remove_pattern(instance, validity_in_address(self))
 
 
 class Breaks(serializers.CharField):

@@ -1,6 +1,9 @@
+from datetime import datetime
+from functools import cached_property
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
+from django.utils import timezone
 from django_filters import BooleanFilter, CharFilter, FilterSet
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers
@@ -11,18 +14,24 @@ from rest_framework.response import Response
 from warehouse.periods import ALWAYS
 from warehouse.sites.access import STAFF_BY_NAME
 from warehouse.web.site_api import Editable, Readable, SiteRecord
-from warehouse.workforce import people
+from warehouse.workforce import groups, people
+from warehouse.workforce.careers import history_of
 from warehouse.workforce.models import Alias, JobRole, Posting, Team, Worker
+from warehouse.workforce.naming import held
 
 
 class Groups(Editable):
     filterset_fields = ["name"]
 
     def store(self, record: Team | JobRole, given: dict[str, Any]) -> None:
-        people.save_group(record)
+        groups.save_group(record)
 
     def perform_destroy(self, instance: Team | JobRole) -> None:
-        people.delete_group(instance)
+        groups.delete_group(instance)
+
+    def merge_with(self, shape: type[serializers.Serializer]) -> Response:
+        groups.merge_groups(group := self.get_object(), **self.given(shape))
+        return self.answer(group)
 
 
 class TeamSerializer(serializers.ModelSerializer):
@@ -31,10 +40,23 @@ class TeamSerializer(serializers.ModelSerializer):
         fields = ["id", "name"]
 
 
+class TeamMerging(serializers.Serializer):
+    duplicate = SiteRecord("name", queryset=Team.objects.all())
+    access = serializers.ChoiceField(
+        groups.Access.choices, required=False, help_text="Needed if a member sees only one of the two teams."
+    )
+
+
 class Teams(Groups):
     """Deleting a team leaves its workers and shifts without one."""
 
     model, serializer_class = Team, TeamSerializer
+
+    @extend_schema(request=TeamMerging)
+    @action(detail=True, methods=["post"])
+    def merge(self, request: Request, code: str, pk: str) -> Response:
+        """The duplicate's workers and shifts, past ones too, become this team's."""
+        return self.merge_with(TeamMerging)
 
 
 class JobRoleSerializer(serializers.ModelSerializer):
@@ -43,10 +65,20 @@ class JobRoleSerializer(serializers.ModelSerializer):
         fields = ["id", "name", "drives"]
 
 
+class RoleMerging(serializers.Serializer):
+    duplicate = SiteRecord("name", queryset=JobRole.objects.all())
+
+
 class Roles(Groups):
     """What workers do. They are compared within their role."""
 
     model, serializer_class = JobRole, JobRoleSerializer
+
+    @extend_schema(request=RoleMerging)
+    @action(detail=True, methods=["post"])
+    def merge(self, request: Request, code: str, pk: str) -> Response:
+        """The duplicate's workers and shifts, past ones too, become this role's."""
+        return self.merge_with(RoleMerging)
 
 
 class PlacedSerializer(serializers.ModelSerializer):
@@ -85,7 +117,11 @@ class WorkerFilter(FilterSet):
     team = CharFilter("team__name")
     role = CharFilter("role__name")
     employer = CharFilter()
-    archived = BooleanFilter("left_on", "isnull", exclude=True)
+    archived = BooleanFilter(method="by_last_day", help_text="Whether their last day is over.")
+
+    def by_last_day(self, workers: QuerySet[Worker], name: str, archived: bool) -> QuerySet[Worker]:
+        left = Q(works_until__lte=timezone.now())
+        return workers.filter(left if archived else ~left)
 
 
 class Workers(Editable):
@@ -108,12 +144,12 @@ class Workers(Editable):
     @action(detail=True, pagination_class=None, filter_backends=[])
     def history(self, request: Request, code: str, pk: str) -> Response:
         """The teams, roles and employers that were entered with a date."""
-        return Response(PostingSerializer(self.get_object().postings.all(), many=True).data)
+        return Response(PostingSerializer(history_of(self.get_object()), many=True).data)
 
     @extend_schema(request=Leaving)
     @action(detail=True, methods=["post"])
     def archive(self, request: Request, code: str, pk: str) -> Response:
-        """For a leaver. Their figures stay; their tags and aliases are free from the next day."""
+        """For a leaver. After the last day they have no shifts, and their tags and aliases are free."""
         people.archive(worker := self.get_object(), self.given(Leaving)["last_day"])
         return self.answer(worker)
 
@@ -133,14 +169,28 @@ class OpenEnded(serializers.DateTimeField):
         return super().to_representation(value) if ALWAYS.start < value < ALWAYS.end else None
 
 
+def _holding(alias: Alias) -> tuple[int, str, str, datetime]:
+    """The same for an alias that was given twice."""
+    return alias.worker_id, alias.kind, alias.value.casefold(), alias.since
+
+
 class AliasSerializer(serializers.ModelSerializer):
     worker = SiteRecord("code", queryset=Worker.objects.all())
     since = OpenEnded(help_text="Null: always, or from now if it was someone else's.")
-    until = OpenEnded(help_text="Null: until it is given to someone else.")
+    until = OpenEnded(help_text="When it ends, also by going to someone else or by their leaving. Null: it has no end.")
 
     class Meta:
         model = Alias
         fields = ["id", "worker", "kind", "value", "since", "until"]
+
+    @cached_property
+    def ends(self) -> dict[tuple[int, str, str, datetime], datetime]:
+        aliases = held(self.context["view"].viewer.site.aliases.all())
+        return {_holding(alias): period.end for alias, period in aliases}
+
+    def to_representation(self, alias: Alias) -> dict[str, Any]:
+        until = self.ends.get(_holding(alias), alias.since)
+        return super().to_representation(alias) | {"until": self.fields["until"].to_representation(until)}
 
     def create(self, values: dict[str, Any]) -> Alias:
         return people.give_alias(**values)

@@ -6,8 +6,10 @@ from warehouse.workforce.models.hours import (
     ShiftPattern,
     ShiftQuerySet,
     overlapping,
+    present_patterns,
 )
 from warehouse.workforce.models.people import PLACE, Alias, JobRole, Placed, Posting, Team, Worker
+from warehouse.workforce.models.statements import Statement
 from warehouse.workforce.models.tags import IN_FORCE, Assignment, Dismissal
 
 __all__ = [
@@ -25,7 +27,9 @@ __all__ = [
     "Shift",
     "ShiftPattern",
     "ShiftQuerySet",
+    "Statement",
     "Team",
     "Worker",
     "overlapping",
+    "present_patterns",
 ]

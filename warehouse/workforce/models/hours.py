@@ -10,6 +10,7 @@ from django.conf import settings
 from django.db import models
 from django.db.models import F, Q
 from django.db.models.functions import Now
+from django.utils import timezone
 
 from warehouse.constraints import NoOverlap
 from warehouse.periods import ALWAYS, Period
@@ -20,7 +21,11 @@ from warehouse.workforce.shift_log import REPORTED, writing_to
 
 
 class ShiftPattern(models.Model):
-    """A shift that recurs at the same local times. An end before the start is on the next day."""
+    """A shift that recurs at the same local times. An end before the start is on the next day.
+
+    A row holds for the shifts that start from `since` until `until`. The row of the last version is the pattern's
+    identity, and each earlier one is a `version_of` it.
+    """
 
     SHARED = True
 
@@ -30,12 +35,17 @@ class ShiftPattern(models.Model):
     ends_at = models.TimeField()
     weekdays = models.CharField(max_length=7, default="1234567", help_text="The days it starts on; 1 is Monday.")
     breaks = models.CharField(max_length=200, blank=True, help_text=breaks.HELP)
+    since = models.DateTimeField(default=ALWAYS.start)
+    until = models.DateTimeField(default=ALWAYS.end)
+    version_of = models.ForeignKey("self", models.CASCADE, null=True, blank=True, related_name="earlier_versions")
+    added_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         ordering = ["starts_at", "name"]
         constraints = [
             models.UniqueConstraint(
                 fields=["site", "name"],
+                condition=Q(version_of=None),
                 name="pattern_name_is_unique",
                 violation_error_message="There is already a shift of this name.",
             ),
@@ -62,9 +72,15 @@ class ShiftPattern(models.Model):
         if str(day.isoweekday()) not in self.weekdays:
             return None
         end_day = day + timedelta(days=self.ends_at < self.starts_at)
-        return Period.between(
+        period = Period.between(
             datetime.combine(day, self.starts_at, site.zone), datetime.combine(end_day, self.ends_at, site.zone)
         )
+        return period if self.since <= period.start < self.until else None
+
+
+def present_patterns(patterns: models.QuerySet[ShiftPattern]) -> models.QuerySet[ShiftPattern]:
+    """The last version of each pattern that has not ended."""
+    return patterns.filter(version_of=None, until__gt=timezone.now())
 
 
 class Dated(models.Model):
@@ -95,6 +111,7 @@ class RosterEntry(Dated, Placed):
         PUNCH_IN = "in"  # the last of its file, whose other punch may be in the next
         PUNCH_OUT = "out"
         PUNCHED = "punched"  # hours from a PUNCH_IN up to another file's PUNCH_OUT
+        LAPSED = "lapsed"  # hours after the last day of someone who was hired again
 
     site = models.ForeignKey(Site, models.CASCADE, related_name="+")
     upload = models.ForeignKey("uploads.Upload", models.CASCADE, related_name="roster_entries")
@@ -104,6 +121,13 @@ class RosterEntry(Dated, Placed):
     breaks = models.JSONField(default=list, blank=True)
     superseded = models.BooleanField(default=False)
     kind = models.CharField(max_length=10, choices=Kind, default=Kind.HOURS)
+    digest = models.CharField(max_length=32, blank=True, help_text="Of the row as the file had it.")
+    repeats = models.ForeignKey(
+        "self", models.SET_NULL, null=True, blank=True, related_name="+", help_text="The same row of an earlier file."
+    )
+    placed_at = models.DateTimeField(
+        default=ALWAYS.start, help_text="When a roster first gave this shift its team, role and employer."
+    )
     stands_alone = models.BooleanField(
         default=False, help_text="It was measured as a whole shift, so it joins only newer rows."
     )

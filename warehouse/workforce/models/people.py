@@ -8,6 +8,7 @@ from typing import Any
 from django.apps import apps
 from django.db import models
 from django.db.models import F, Q
+from django.utils import timezone
 
 from warehouse.periods import ALWAYS
 from warehouse.sites.models import Site
@@ -19,6 +20,7 @@ DRIVER = re.compile("driver|fork ?lift|truck|reach|fahrer|cariste|carretiller", 
 class Team(models.Model):
     site = models.ForeignKey(Site, models.CASCADE, related_name="teams")
     name = models.CharField(max_length=100)
+    former_names = models.JSONField(default=list, blank=True, help_text="Files may still use these.")
 
     class Meta:
         ordering = ["name"]
@@ -50,6 +52,7 @@ class JobRole(models.Model):
     site = models.ForeignKey(Site, models.CASCADE, related_name="roles")
     name = models.CharField(max_length=100)
     drives = models.BooleanField(default=False, help_text="They may be on a ride-on truck that has no tag.")
+    former_names = models.JSONField(default=list, blank=True, help_text="Files may still use these.")
 
     class Meta:
         ordering = ["name"]
@@ -119,6 +122,7 @@ class Worker(Placed):
     name = models.CharField(max_length=100, blank=True)
     origin = models.CharField(max_length=10, choices=Origin, default=Origin.ENTERED)
     left_on = models.DateField(null=True, blank=True, help_text="The last day of someone who is archived.")
+    works_until = models.DateTimeField(default=ALWAYS.end, help_text="When that day, or its night shift, ends.")
     pseudonym = models.CharField(max_length=12, blank=True)
     shown_code = _first_given("pseudonym", "code")
     shown_name = _first_given("pseudonym", "name", "code")
@@ -159,22 +163,40 @@ class Worker(Placed):
         )
 
     @property
+    def has_left(self) -> bool:
+        """Someone whose last day is today or later is still here."""
+        return self.works_until <= timezone.now()
+
+    @property
     def is_stand_in(self) -> bool:
         return self.origin == self.Origin.STAND_IN
 
 
 class Posting(Placed):
-    """A worker's team, role and employer from a day on."""
+    """A worker's team, role or employer from a day on. Of two for one day, the later decision holds."""
+
+    class Kind(models.TextChoices):
+        EARLIER = "earlier"  # what they had before anything was posted
+        STATED = "stated"  # a roster that names another counts over it
+        MOVE = "move"  # it counts over the rosters that were imported before it
 
     worker = models.ForeignKey(Worker, models.CASCADE, related_name="postings")
     upload = models.ForeignKey("uploads.Upload", models.CASCADE, null=True, blank=True, related_name="postings")
+    statement = models.ForeignKey("Statement", models.SET_NULL, null=True, blank=True, related_name="+")
+    field = models.CharField(max_length=10, default="team_id", help_text="The one of PLACE that it decides.")
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.STATED)
     since = models.DateField()
+    decided_at = models.DateTimeField(default=ALWAYS.start)
 
     class Meta:
-        ordering = ["since", "id"]
+        ordering = ["since", "decided_at", "id"]
 
     def __str__(self) -> str:
         return f"{self.worker} from {self.since}"
+
+    @property
+    def value(self) -> Any:
+        return getattr(self, self.field)
 
 
 class Alias(models.Model):
@@ -190,6 +212,7 @@ class Alias(models.Model):
     site = models.ForeignKey(Site, models.CASCADE, related_name="aliases", db_index=False)
     worker = models.ForeignKey(Worker, models.CASCADE, related_name="aliases")
     upload = models.ForeignKey("uploads.Upload", models.CASCADE, null=True, blank=True, related_name="aliases")
+    statement = models.ForeignKey("Statement", models.SET_NULL, null=True, blank=True, related_name="+")
     kind = models.CharField(max_length=10, choices=Kind)
     value = models.CharField(max_length=100)
     since = models.DateTimeField(default=ALWAYS.start)

@@ -30,6 +30,7 @@ class Assignment(Dated):
     ends = models.CharField(max_length=10, choices=Ends, default=Ends.NEVER)
     correction = models.ForeignKey(Correction, models.CASCADE, null=True, blank=True, related_name="assignments")
     upload = models.ForeignKey("uploads.Upload", models.CASCADE, null=True, blank=True, related_name="assignments")
+    statement = models.ForeignKey("Statement", models.SET_NULL, null=True, blank=True, related_name="+")
     roster_entry = models.OneToOneField(RosterEntry, models.CASCADE, null=True, blank=True, related_name="assignment")
 
     class Meta:

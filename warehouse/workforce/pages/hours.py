@@ -10,17 +10,22 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from warehouse.periods import Period
+from warehouse.periods import ALWAYS, Period
 from warehouse.sites.access import Viewer
-from warehouse.web.forms import DateTimeInput, TimeInput, accepted, posted, reporting
-from warehouse.workforce import breaks, changes, corrections
+from warehouse.validity import Validity, start_in_words
+from warehouse.web.editing import EditForm, edit_page
+from warehouse.web.forms import DateTimeInput, TimeInput, accepted, cleaned, posted, reporting
+from warehouse.web.validity import ValidityForm
+from warehouse.workforce import breaks, corrections
 from warehouse.workforce.consequences import intend
 from warehouse.workforce.forms import PlaceForm, suggestions
-from warehouse.workforce.models import Correction, Shift, ShiftPattern, Worker
+from warehouse.workforce.models import Correction, Shift, ShiftPattern, Worker, present_patterns
 from warehouse.workforce.naming import real
+from warehouse.workforce.patterns import remove_pattern, save_pattern
 
 
-class PatternForm(forms.ModelForm):
+class PatternForm(EditForm, ValidityForm, forms.ModelForm):
+    not_stored = ["since", "correct_past"]
     weekdays = forms.MultipleChoiceField(
         label="Starts on",
         choices=[(str(number), name) for number, name in enumerate(calendar.day_abbr, 1)],
@@ -43,22 +48,29 @@ class HoursForm(PlaceForm):
     field_order = ["start", "end", "breaks"]
 
 
+@edit_page
 def patterns(request: HttpRequest, viewer: Viewer, pk: int | None = None) -> HttpResponse:
-    edited = get_object_or_404(viewer.sees(ShiftPattern), pk=pk) if pk else ShiftPattern(site=viewer.site)
+    site, present = viewer.site, present_patterns(viewer.sees(ShiftPattern))
+    edited = get_object_or_404(present, pk=pk) if pk else ShiftPattern(site=site)
     form = PatternForm(posted(request), instance=edited, initial={"weekdays": list(edited.weekdays)})
-    if accepted(form, lambda: changes.save_pattern(form.instance)):
-        messages.success(request, f"The shift “{form.instance}” was saved.")
-        return redirect("patterns", viewer.site.code)
-    return render(
-        request, "workforce/patterns.html", {"form": form, "patterns": viewer.sees(ShiftPattern), "edited": pk}
-    )
+
+    def save() -> None:
+        start = save_pattern(form.instance, Validity.given(site, form.cleaned_data))
+        messages.success(request, f"The shift “{form.instance}” was saved. {start_in_words(site, start)}")
+
+    if accepted(form, save):
+        return redirect("patterns", site.code)
+    earlier = viewer.sees(ShiftPattern).exclude(pk__in=present).order_by("-until", "starts_at")
+    context = {"form": form, "patterns": present, "earlier": earlier, "edited": pk, "always": ALWAYS}
+    return render(request, "workforce/patterns.html", context | {"removal": ValidityForm(auto_id="removal_%s")})
 
 
 @require_POST
 def delete_pattern(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
-    pattern = get_object_or_404(viewer.sees(ShiftPattern), pk=pk)
-    with reporting(request, f"The shift “{pattern}” was removed."):
-        changes.delete_pattern(pattern)
+    pattern = get_object_or_404(present_patterns(viewer.sees(ShiftPattern)), pk=pk)
+    with reporting(request, ""):
+        start = remove_pattern(pattern, Validity.given(viewer.site, cleaned(ValidityForm(request.POST))))
+        messages.success(request, f"The shift “{pattern}” was removed. {start_in_words(viewer.site, start)}")
     return redirect("patterns", viewer.site.code)
 
 

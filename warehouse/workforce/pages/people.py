@@ -6,7 +6,7 @@ from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db import transaction
-from django.db.models import Count, Q
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
@@ -14,18 +14,22 @@ from django.views.decorators.http import require_POST
 
 from warehouse.periods import ALWAYS
 from warehouse.sites.access import Viewer
+from warehouse.web.editing import EditForm, edit_page
 from warehouse.web.forms import DateField, DateTimeInput, accepted, posted, reporting, searched
 from warehouse.workforce import people as edits
+from warehouse.workforce.careers import history_of
 from warehouse.workforce.forms import PlaceForm, WorkerField, offer_workers, suggestions
-from warehouse.workforce.models import IN_FORCE, Alias, JobRole, Posting, Worker
+from warehouse.workforce.models import IN_FORCE, Alias, Posting, Worker
 from warehouse.workforce.naming import held, real
+from warehouse.workforce.postings import ALWAYS_SINCE
 
 PER_PAGE = 100
 
 
-class WorkerForm(PlaceForm, forms.ModelForm):
+class WorkerForm(EditForm, PlaceForm, forms.ModelForm):
     since = DateField(label="As of", required=False, help_text="For a new team, role or employer. Empty: today.")
     field_order = ["code", "name"]
+    not_stored = ["since"]
 
     class Meta:
         model = Worker
@@ -66,17 +70,19 @@ def people(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         _connector=Q.OR,
     )
     found = workers.filter(words | Q(pk__in=viewer.sees(Alias).filter(value__iexact=search).values("worker")))
+    left = Q(works_until__lte=timezone.now())
     context = {
         "form": form,
         "search": search,
         "archived": archived,
-        "leavers": workers.exclude(left_on=None).count(),
+        "leavers": workers.filter(left).count(),
         "standing_in": workers.filter(origin=Worker.Origin.STAND_IN).exists(),
-        "page": Paginator(found.filter(left_on__isnull=not archived), PER_PAGE).get_page(request.GET.get("page")),
+        "page": Paginator(found.filter(left if archived else ~left), PER_PAGE).get_page(request.GET.get("page")),
     }
     return render(request, "workforce/people.html", context | suggestions(viewer))
 
 
+@edit_page
 def person(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     workers = real(viewer.sees(Worker))
     worker, button = (
@@ -90,10 +96,14 @@ def person(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     archive = ArchiveForm(posted(request, "archive"), initial={"last_day": viewer.site.local_date(timezone.now())})
     offer_workers(merge, viewer, but=worker)
     for each, act, done in (
-        (form, lambda: _save(form), "Saved. Earlier shifts keep the team, role and employer that they had."),
+        (
+            form,
+            lambda: _save(form),
+            "Saved. Shifts before a change of team, role or employer keep what they had.",
+        ),
         (alias, lambda: edits.give_alias(worker, **alias.cleaned_data), "The alias was added."),
         (merge, lambda: edits.merge(worker, merge.cleaned_data["duplicate"]), "The two are now one worker."),
-        (archive, lambda: edits.archive(worker, archive.cleaned_data["last_day"]), f"{worker.real_name} was archived."),
+        (archive, lambda: edits.archive(worker, archive.cleaned_data["last_day"]), "Their last day was saved."),
     ):
         if accepted(each, act):
             messages.success(request, done)
@@ -108,10 +118,10 @@ def person(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
             "merge": merge,
             "archive": archive,
             "always": ALWAYS,
-            "first_day": edits.ALWAYS_SINCE,
+            "first_day": ALWAYS_SINCE,
         },
         "aliases": [pair for pair in held(viewer.sees(Alias).filter(value__in=values)) if pair[0].worker_id == pk],
-        "postings": list({each.since: each for each in worker.postings.select_related("team", "role")}.values())[::-1],
+        "postings": history_of(worker)[::-1],
         "corrections": worker.corrections.select_related("user")[:20],
         "page": Paginator(assignments, PER_PAGE).get_page(request.GET.get("page")),
     }
@@ -154,15 +164,3 @@ def delete_posting(request: HttpRequest, viewer: Viewer, pk: int) -> HttpRespons
     with reporting(request, "That change was taken back."):
         edits.delete_posting(posting)
     return redirect("person", viewer.site.code, posting.worker_id)
-
-
-def roles(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    found = viewer.sees(JobRole).annotate(people=Count("workers", filter=Q(workers__left_on=None)))
-    if request.method == "POST":
-        with reporting(request, "Saved. Shifts of roles that changed are analysed again."):
-            for role in found:
-                if role.drives != (str(role.pk) in request.POST.getlist("drives")):
-                    role.drives = not role.drives
-                    edits.save_group(role)
-        return redirect("roles", viewer.site.code)
-    return render(request, "workforce/roles.html", {"roles": found})
