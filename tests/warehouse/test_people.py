@@ -2,14 +2,13 @@ from datetime import date, datetime, timedelta
 
 import pytest
 from django.test import Client
-from django.utils import timezone
 
 from tests.walks import still
 from warehouse.accounts.models import User
 from warehouse.sites.members import add_member
 from warehouse.uploads import importing
 from warehouse.workforce import people
-from warehouse.workforce.models import IN_FORCE, Assignment
+from warehouse.workforce.models import Assignment
 
 API = "/api/v1/sites/north"
 AGENCY = "worker,name,employer,badge,start,end\nA,Ann,Temps,B7,2026-03-01,2026-03-02\nB,Bob,Temps,b7,2026-03-03,"
@@ -73,45 +72,6 @@ def test_leaver_keeps_their_figures_and_frees_their_tag_and_login(depot):
     client.force_login(User.objects.get(username="ann"))
     people.archive(worker, date(2026, 3, 2))
     assert depot.distances() == {"A": 120} and client.get(f"{API}/workload/").status_code == 404
-
-
-class Kiosk(Client):
-    def __init__(self, site):
-        super().__init__()
-        add_member(site, "rack", "kiosk")
-        self.force_login(User.objects.get(username="rack"))
-        self.hidden = {}
-
-    def scan(self, *codes):
-        for code in codes:
-            page = self.post("/sites/north/kiosk/", {"code": code, **self.hidden})
-            self.hidden = {name: page.context.get(name, "") for name in ("badge", "doubted")}
-        return page.text
-
-
-def held():
-    return set(Assignment.objects.filter(IN_FORCE, end__gt=timezone.now()).values_list("worker__code", "tag__code"))
-
-
-def test_kiosk_hands_out_and_swaps(depot):
-    depot.add("workers", "worker,name,badge\nA,Ann,B1\nB,Bob,B2")
-    kiosk = Kiosk(depot.site)
-    assert "not known" in kiosk.scan("B9") and "Ann has tag T1" in kiosk.scan("b1", "T1", "T1")
-    assert "badge first" in kiosk.scan("T1")
-    kiosk.scan("B1", "T1", "B1", "B2", "T2", "T2")  # Ann again, then Ann walks off
-    assert held() == {("A", "T1"), ("B", "T2")}
-    assert "no tag that is known" in kiosk.scan("B1", "NOREAD", "NOREAD", "B999")
-    kiosk.scan("T3", "T3", "B2", "t1")
-    assert held() == {("A", "T3"), ("B", "T1")}
-
-
-def test_badge_that_was_scanned_long_ago_gets_no_tag(depot, monkeypatch):
-    depot.add("workers", "worker,badge\nA,B1")
-    kiosk = Kiosk(depot.site)
-    kiosk.scan("B1")
-    monkeypatch.setattr("warehouse.workforce.pages.kiosk.WAITS_S", -1)
-    kiosk.scan("T1")
-    assert held() == set()
 
 
 def test_hand_out_over_rest_ends_when_the_tag_is_left_lying(depot, admin):

@@ -120,7 +120,7 @@ def test_assignment_is_corrected_and_removed_with_its_repeats(depot):
         depot.add("assignments", f"worker,tag,start,end\nA,T1,2026-03-01,{end}")
     assert shifts(depot) == ["A 02 08:00-09:00 activity"]
     changes.unassign_tag(Assignment.objects.get(IN_FORCE))
-    assert shifts(depot) == []
+    assert shifts(depot) == ["T1 02 08:00-09:00 activity", "T1 03 08:00-09:00 activity"]
 
 
 def test_time_outside_any_shift_is_shown(depot, admin):

@@ -110,8 +110,12 @@ def hand_out(worker: Worker, tag: str, at: datetime) -> Assignment:
         for earlier in pooled.filter(start__lt=at, planned_end__gt=at):
             Assignment.objects.filter(pk=earlier.pk).update(planned_end=at, end=min(earlier.end, at))
             inputs_changed(worker.site, {worker.pk: [Period(at, max(at, earlier.end))]})
-        later = pooled.filter(start__gt=at).values_list("start", flat=True)[:1]
-        return _assign(worker, record, Period(at, min([at + LONGEST_HAND_OUT, *later])), Assignment.Ends.PUT_DOWN)
+        return _assign(worker, record, Period(at, _end_of_hand_out(pooled, at)), Assignment.Ends.PUT_DOWN)
+
+
+def _end_of_hand_out(hand_outs: QuerySet[Assignment], start: datetime) -> datetime:
+    """At the latest. `hand_outs` are the worker's."""
+    return min([start + LONGEST_HAND_OUT, *hand_outs.filter(start__gt=start).values_list("start", flat=True)[:1]])
 
 
 def _assign(worker: Worker, tag: Tag, period: Period, ends: str) -> Assignment:
@@ -134,9 +138,17 @@ def unassign_tag(assignment: Assignment) -> None:
     with changing(assignment.site, "A tag assignment was removed"):
         # With its repeats and what it corrected, which would otherwise take its place.
         same = Assignment.objects.filter(tag=assignment.tag, worker=assignment.worker, start=assignment.start)
-        inputs_changed(assignment.site, *remove_assignments(same))
-        if not assignment.upload_id:  # taking back one's own entry restores what was there before it
-            settle_stand_ins(assignment.site)
+        inputs_changed(assignment.site, *remove_assignments(same), _resume_hand_out_before(assignment))
+        settle_stand_ins(assignment.site)
+
+
+def _resume_hand_out_before(removed: Assignment) -> Changes:
+    """The tag that the worker gave back for the removed one is theirs again, as if they had never swapped."""
+    pooled = removed.worker.assignments.filter(ends=Assignment.Ends.PUT_DOWN)
+    given_back = list(pooled.filter(planned_end=removed.start))
+    for earlier in given_back:
+        pooled.filter(pk=earlier.pk).update(planned_end=_end_of_hand_out(pooled, earlier.start))
+    return settle_around(given_back)
 
 
 @logged_transaction()

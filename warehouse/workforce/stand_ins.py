@@ -1,6 +1,7 @@
 """Until a tag has a wearer, it stands in for one, so that a trace file alone gives results."""
 
 from collections.abc import Collection
+from datetime import datetime
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
@@ -26,6 +27,14 @@ def never_assigned(tags: QuerySet[Tag]) -> QuerySet[Tag]:
     workers = Worker.objects.filter(site=OuterRef("site")).exclude(origin=Worker.Origin.STAND_IN)
     worn = Assignment.objects.filter(IN_FORCE, tag=OuterRef("pk")).exclude(STANDING_IN)
     return with_fixes(tags).filter(Exists(workers), ~Exists(worn))
+
+
+def other_wearer(worker: Worker, tag: str, at: datetime | None) -> Worker | None:
+    """Who would lose the tag if it went to this worker then. A tag that stands in is nobody."""
+    at = at or ALWAYS.start
+    held = Assignment.objects.filter(site=worker.site, tag__code=tag, start__lte=at, end__gt=at).exclude(STANDING_IN)
+    assignment = held.exclude(worker=worker).select_related("worker").first()
+    return assignment.worker if assignment else None
 
 
 def delete_workers(workers: QuerySet[Worker]) -> None:

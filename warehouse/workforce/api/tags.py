@@ -13,7 +13,8 @@ from warehouse.web.site_api import Readable, SiteRecord, SiteViewSet
 from warehouse.workforce import changes
 from warehouse.workforce.api.people import OpenEnded
 from warehouse.workforce.models import IN_FORCE, Assignment, Worker
-from warehouse.workforce.naming import holder_of
+from warehouse.workforce.scanning import read_badge, read_tag
+from warehouse.workforce.stand_ins import other_wearer
 
 
 class AssignmentSerializer(serializers.ModelSerializer):
@@ -28,9 +29,6 @@ class AssignmentSerializer(serializers.ModelSerializer):
         fields = ["id", "worker", "tag", "start", "end", "own", "ends", "upload"]
         read_only_fields = ["upload", "ends"]
 
-    def create(self, values: dict[str, Any]) -> Assignment:
-        return changes.assign_tag(**values)
-
     def update(self, assignment: Assignment, values: dict[str, Any]) -> Assignment:
         before = {
             "worker": assignment.worker,
@@ -39,6 +37,20 @@ class AssignmentSerializer(serializers.ModelSerializer):
             "end": assignment.until,
         }
         return changes.reassign_tag(assignment, **{"own": assignment.ends == Assignment.Ends.NEVER, **before, **values})
+
+
+class NewAssignmentSerializer(AssignmentSerializer):
+    taken_from = serializers.SerializerMethodField(help_text="The id of whoever had the tag until then.")
+
+    class Meta(AssignmentSerializer.Meta):
+        fields = [*AssignmentSerializer.Meta.fields, "taken_from"]
+
+    def get_taken_from(self, assignment: Assignment) -> str | None:
+        return self.context["taken_from"] and self.context["taken_from"].code
+
+    def create(self, values: dict[str, Any]) -> Assignment:
+        self.context["taken_from"] = other_wearer(values["worker"], values["tag"], values.get("start"))
+        return changes.assign_tag(**values)
 
 
 class AssignmentFilter(FilterSet):
@@ -53,6 +65,9 @@ class Assignments(mixins.CreateModelMixin, mixins.UpdateModelMixin, mixins.Destr
     model, serializer_class = Assignment, AssignmentSerializer
     readers = STAFF_BY_NAME
     filterset_class = AssignmentFilter
+
+    def get_serializer_class(self) -> type[AssignmentSerializer]:
+        return NewAssignmentSerializer if self.action == "create" else AssignmentSerializer
 
     def get_queryset(self) -> QuerySet[Assignment]:
         return super().get_queryset().filter(IN_FORCE).select_related("worker", "tag")
@@ -71,13 +86,15 @@ class HandOuts(SiteViewSet):
     model, serializer_class = Assignment, AssignmentSerializer
     readers = writers = KIOSKS
 
-    @extend_schema(request=HandOut, responses={201: AssignmentSerializer})
+    @extend_schema(request=HandOut, responses={201: NewAssignmentSerializer})
     def create(self, request: Request, code: str) -> Response:
         """What the kiosk does. It lasts until the tag is docked, left lying or handed on, and 16 hours at most."""
         given = self.given(HandOut)
         if "time" in given and not self.viewer.is_admin:
             self.permission_denied(request, "Only an admin may date a hand-out.")
         at = given.get("time") or timezone.now()
-        if (worker := holder_of(self.viewer.site, given["badge"], at)) is None:
+        if (badge := read_badge(self.viewer.site, given["badge"], at)) is None:
             raise serializers.ValidationError({"badge": "Nobody has this badge at that time."})
-        return self.answer(changes.hand_out(worker, given["tag"], at), 201)
+        tag = read_tag(self.viewer.site, given["tag"], by_position=badge.by_position).code
+        context = self.get_serializer_context() | {"taken_from": other_wearer(badge.worker, tag, at)}
+        return Response(NewAssignmentSerializer(changes.hand_out(badge.worker, tag, at), context=context).data, 201)

@@ -1,7 +1,6 @@
 """The page beside the charging rack: scan a badge, then a tag. A scanner types the code and presses Enter."""
 
-import re
-from contextlib import suppress
+from dataclasses import dataclass
 from datetime import timedelta
 
 from django.core import signing
@@ -12,46 +11,78 @@ from django.utils import timezone
 
 from warehouse.readers.table import MAX_NAME_CHARS
 from warehouse.sites.access import Viewer
-from warehouse.sites.models import Role
+from warehouse.sites.models import Role, Site
 from warehouse.web.confirming import never_asks
 from warehouse.workforce.changes import hand_out
-from warehouse.workforce.naming import holder_of
+from warehouse.workforce.models import Worker
+from warehouse.workforce.scanning import Badge, is_no_read, read_badge, read_tag, was_ever_a_badge
+from warehouse.workforce.stand_ins import other_wearer
 
 WAITS_S = 30  # so that the next person's tag does not go to someone who walked off
-NO_READ = r"(?i)no.?read|nr|\?+"  # what scanners type when they fail
 STAYS_LOGGED_IN = timedelta(days=90)
+UNKNOWN_BADGE = "This badge is not known. Ask a supervisor."
+
+
+@dataclass
+class Screen:
+    waiting: Badge | None = None  # whose turn it is
+    doubted: str = ""  # an unknown code, which may be a new tag or the next person's badge
+    wants_badge: bool = False  # again, to confirm that code
+    done: str = ""
+    problem: str = ""
 
 
 @never_asks
 def kiosk(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    site, signer = viewer.site, signing.TimestampSigner(salt=f"kiosk-{viewer.site.pk}")
+    site, signer = viewer.site, signing.TimestampSigner(salt=f"kiosk-turn-{viewer.site.pk}")
     if viewer.role == Role.KIOSK:
         request.session.set_expiry(STAYS_LOGGED_IN)
-    code = "".join(filter(str.isprintable, request.POST.get("code", ""))).strip()[:MAX_NAME_CHARS]
-    waiting = None
-    with suppress(signing.BadSignature):
-        waiting = site.workers.filter(pk=signer.unsign(request.POST.get("badge", ""), WAITS_S)).first()
-    context: dict[str, object] = {"waits_s": WAITS_S}
-    if code:
-        known = site.tags.filter(code=code).first() or site.tags.filter(code__iexact=code).first()
-        # Numbers can be a badge and a tag at once, and then the order tells.
-        person = None if waiting and known else holder_of(site, code, timezone.now())
-        try:
-            if person:
-                waiting = person
-            elif waiting and not known and (code != request.POST.get("doubted") or re.fullmatch(NO_READ, code)):
-                context |= {
-                    "problem": f"{code} is no tag that is known here. If it is a new one, scan it again.",
-                    "doubted": code,
-                }
-            elif waiting:
-                tag = hand_out(waiting, known.code if known else code, timezone.now()).tag
-                context["done"] = f"{waiting.real_name} has tag {tag}."
-                waiting = None
-            else:
-                context["problem"] = "Scan your badge first." if known else "This badge is not known. Ask a supervisor."
-        except ValidationError as error:
-            context["problem"] = " ".join(error.messages)
-    if waiting:
-        context |= {"worker": waiting, "badge": signer.sign(str(waiting.pk))}
+    try:
+        pk, by_position, doubted, wants_badge = signer.unsign_object(request.POST.get("badge", ""), max_age=WAITS_S)
+        screen = Screen(Badge(site.workers.get(pk=pk), by_position), doubted, wants_badge)
+    except (signing.BadSignature, Worker.DoesNotExist):
+        screen = Screen()
+    if typed := "".join(filter(str.isprintable, request.POST.get("code", ""))).strip()[:MAX_NAME_CHARS]:
+        screen = _after_scan(site, screen, typed)
+    context = vars(screen) | {"waits_s": WAITS_S}
+    if waiting := screen.waiting:
+        turn = [waiting.worker.pk, waiting.by_position, screen.doubted, screen.wants_badge]
+        context |= {"worker": waiting.worker, "badge": signer.sign_object(turn)}
     return render(request, "workforce/kiosk.html", context)
+
+
+def _after_scan(site: Site, screen: Screen, typed: str) -> Screen:
+    now, waiting = timezone.now(), screen.waiting
+    badge = read_badge(site, typed, now)
+    tag = read_tag(site, typed, by_position=bool(waiting and waiting.by_position))
+    if not waiting:
+        return Screen(badge) if badge else Screen(problem="Scan your badge first." if tag.pk else UNKNOWN_BADGE)
+    if screen.wants_badge and badge and badge.worker == waiting.worker:
+        return _hand_out(waiting, screen.doubted)
+    if tag.pk:  # a number can be a badge and a tag at once, and then the order tells
+        return _hand_out(waiting, tag.code)
+    if badge:
+        return Screen(badge)
+    if was_ever_a_badge(site, typed):
+        return Screen(problem=UNKNOWN_BADGE)
+    if is_no_read(typed):
+        return Screen(waiting, problem="The scanner could not read that. Scan it again.")
+    if tag.code != screen.doubted:
+        problem = f"{tag} is no tag that is known here. If it is a new one, scan it again."
+        return Screen(waiting, tag.code, problem=problem)
+    # They may have walked off, and must not lose their tag to the next person's unknown badge.
+    if waiting.worker.assignments.filter(start__lte=now, end__gt=now).exists():
+        problem = f"{waiting.worker.real_name} has a tag already. If {tag} is your badge, ask a supervisor."
+        return Screen(waiting, tag.code, wants_badge=True, problem=problem)
+    return _hand_out(waiting, tag.code)
+
+
+def _hand_out(badge: Badge, code: str) -> Screen:
+    worker, now = badge.worker, timezone.now()
+    before = other_wearer(worker, code, now)
+    try:
+        hand_out(worker, code, now)
+    except ValidationError as error:
+        return Screen(badge, problem=" ".join(error.messages))
+    whose = f" Until now it was {before.real_name}'s." if before else ""
+    return Screen(done=f"{worker.real_name} has tag {code}.{whose}")

@@ -18,7 +18,7 @@ from warehouse.web.forms import DateTimeInput, accepted, posted, reporting, sear
 from warehouse.workforce import changes
 from warehouse.workforce.forms import WorkerField, offer_workers
 from warehouse.workforce.models import IN_FORCE, Assignment
-from warehouse.workforce.stand_ins import STANDING_IN, never_assigned
+from warehouse.workforce.stand_ins import STANDING_IN, never_assigned, other_wearer
 
 PER_PAGE = 100
 
@@ -43,12 +43,19 @@ class TruckForm(forms.Form):
     code.label = "Tag"
 
 
+def _whose_it_was(form: AssignmentForm) -> str:
+    """A sentence to append, if saving the form takes the tag from someone."""
+    before = form.is_valid() and other_wearer(*(form.cleaned_data[name] for name in ("worker", "tag", "start")))
+    return f" The tag was {before.real_name}'s." if before else ""
+
+
 def tags(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     form = AssignmentForm(None if "truck" in request.POST else posted(request), initial=request.GET.dict())
     truck = TruckForm(posted(request, "truck"))
     offer_workers(form, viewer)
+    taken = _whose_it_was(form)
     if accepted(form, lambda: changes.assign_tag(**form.cleaned_data)):
-        messages.success(request, "Tag {tag} was assigned to {worker.real_name}.".format(**form.cleaned_data))
+        messages.success(request, "Tag {tag} was assigned to {worker.real_name}.".format(**form.cleaned_data) + taken)
         return redirect("tags", viewer.site.code)
     if accepted(truck, lambda: changes.set_tag_kind(viewer.site, **truck.cleaned_data)):
         messages.success(request, "Saved. The shifts in which that tag was heard are analysed again.")
@@ -74,8 +81,9 @@ def assignment(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     shown = {"worker": found.worker_id, "tag": found.tag.code, "start": found.since, "end": found.until, "own": own}
     form = AssignmentForm(posted(request), initial=shown)
     offer_workers(form, viewer)
+    taken = _whose_it_was(form)
     if accepted(form, lambda: changes.reassign_tag(found, **form.cleaned_data)):
-        messages.success(request, "The assignment was corrected, and the figures follow.")
+        messages.success(request, "The assignment was corrected, and the figures follow." + taken)
         return redirect("person", viewer.site.code, form.cleaned_data["worker"].pk)
     return render(request, "workforce/assignment.html", {"form": form, "assignment": found})
 

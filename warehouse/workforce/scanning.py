@@ -1,0 +1,53 @@
+"""What a barcode scanner meant. It presses the keys of a US keyboard, which the computer may read as a French one."""
+
+import re
+from datetime import datetime
+from typing import NamedTuple
+
+from warehouse.sites.models import Site
+from warehouse.spelling import spelled
+from warehouse.traces.models import Tag
+from warehouse.workforce.models import Worker
+from warehouse.workforce.naming import BY_BADGE, Names, holder_of
+
+# The keys that differ, row by row, first without Shift and then with it.
+FRENCH_KEYS = "²&é\"'(-è_çà)" "az^$" "qmù*" "w,;:!" "1234567890°" "AZ¨£" "QM%µ" "W?./§"  # fmt: skip
+US_KEYS = "`1234567890-" "qw[]" "a;'\\" "zm,./" "!@#$%^&*()_" "QW{}" 'A:"|' "ZM<>?"  # fmt: skip
+BY_KEY_POSITION = str.maketrans(FRENCH_KEYS, US_KEYS)
+FRENCH_DIGIT = re.compile("[&é\"'(èçà]")  # without - and _, which codes have too
+NO_READ = re.compile(r"(?i)no.?read|nr|\?+")  # what scanners type when they fail
+
+
+class Badge(NamedTuple):
+    worker: Worker
+    by_position: bool  # it was found by key position, so the tag that follows is probably typed like that too
+
+
+def read_badge(site: Site, typed: str, at: datetime) -> Badge | None:
+    for code in _readings(typed, by_position=False):
+        if worker := holder_of(site, code, at):
+            return Badge(worker, code != typed)
+    return None
+
+
+def read_tag(site: Site, typed: str, *, by_position: bool) -> Tag:
+    """One that is not known yet is not saved."""
+    for code in _readings(typed, by_position=by_position):
+        if tag := spelled(site.tags.all(), "code", code).first():
+            return tag
+    return Tag(site=site, code=_readings(typed, by_position=by_position or bool(FRENCH_DIGIT.search(typed)))[0])
+
+
+def was_ever_a_badge(site: Site, typed: str) -> bool:
+    names = Names(site)
+    return any(names.holders(code, BY_BADGE) for code in _readings(typed, by_position=False))
+
+
+def is_no_read(typed: str) -> bool:
+    return any(NO_READ.fullmatch(code) for code in _readings(typed, by_position=False))
+
+
+def _readings(typed: str, *, by_position: bool) -> list[str]:
+    """The likelier first."""
+    translated = typed.translate(BY_KEY_POSITION)
+    return list(dict.fromkeys([translated, typed] if by_position else [typed, translated]))
