@@ -1,0 +1,157 @@
+"""What a change did to walking or to time, at equal work.
+
+A shift's outcome is modelled as
+
+    outcome = (work · costs) * exp(effect * after + elasticity * log(the day's volume) + the worker's own factor)
+
+and fitted to the shifts before and after the change together. Shifts of one day share its luck, so the interval comes
+from a jackknife over days. It is widened where neighbouring days resemble each other, and where the mix of the work has
+changed, since no model of the work is exact.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import optimize, sparse, stats
+
+CONFIDENCE = 0.9
+MIN_DAYS = 3  # on each side of the change
+# Prior standard deviations. They decide only where the data cannot, such as after the whole crew has changed.
+WORKER_SD, ELASTICITY_SD = 0.15, 0.15
+DAY_CORRELATION = (0.33, 0.8)  # a few weeks are too few to show that days are independent
+MIX_ERROR = 0.2  # the standard error of an adjustment for another mix, as a share of it
+STEPS = 4
+
+
+@dataclass(frozen=True)
+class Effect:
+    """`change`, `low` and `high` are shares: -0.05 is 5 % less for the same work."""
+
+    change: float
+    low: float
+    high: float
+    actual: float  # the sum of the outcomes after the change
+    days_before: int
+    days_after: int
+
+    @property
+    def is_clear(self) -> bool:
+        """Whether the interval leaves out "no effect"."""
+        return self.low > 0 or self.high < 0
+
+    @property
+    def expected(self) -> float:
+        """What the work after the change would have taken without it."""
+        return self.actual / (1 + self.change)
+
+
+def effect_at_equal_work(
+    outcome: ArrayLike, work: ArrayLike, volume: ArrayLike, worker: ArrayLike, day: ArrayLike, after: ArrayLike
+) -> Effect | None:
+    """Each argument has a row per shift. Returns None while either side has fewer than MIN_DAYS days.
+
+    `work` has a column for each amount that takes effort and that the change leaves alone: hours, jobs, lines in each
+    of a few regions of the hall, and the length of the jobs' routes. The last two must be with the goods and aisles as
+    they were before. `volume` is the amount whose sum says how busy a day was, such as lines. `day` must sort by date.
+    """
+    outcome, work, volume = (np.asarray(each, float) for each in (outcome, work, volume))
+    counts = (outcome > 0) & (volume > 0) & work.any(axis=1)
+    outcome, work, volume, after = outcome[counts], work[counts], volume[counts], np.asarray(after, bool)[counts]
+    day, worker = (np.unique(np.asarray(each)[counts], return_inverse=True)[1] for each in (day, worker))
+    days_before, days_after = len(np.unique(day[~after])), len(np.unique(day[after]))
+    if min(days_before, days_after) < MIN_DAYS:
+        return None
+
+    busyness = np.log(np.bincount(day, volume))[day]
+    workers = sparse.csr_array((np.ones(len(worker)), (np.arange(len(worker)), worker)))
+    factors = sparse.hstack([after[:, None].astype(float), (busyness - busyness.mean())[:, None], workers], "csr")
+    prior_sd = np.array([np.inf, ELASTICITY_SD, *[WORKER_SD] * workers.shape[1]])
+    work = work[:, work.any(axis=0)]
+    work = work / work.mean(axis=0)
+    fit = _fit(outcome / outcome.mean(), work, factors, prior_sd)
+
+    day_variance = _jackknife_variance(fit, day) * _correlation_factor(fit, day)
+    mix_variance = MIX_ERROR**2 * (_mix_adjustments(work, fit.coefficients[-work.shape[1] :], after) ** 2).max()
+    quantile = stats.t.ppf((1 + CONFIDENCE) / 2, _degrees_of_freedom(days_before, days_after))
+    margin = quantile * np.sqrt(day_variance + mix_variance + fit.prior_variance())
+    change, low, high = np.expm1(fit.coefficients[0] + np.array([0, -margin, margin])).tolist()
+    return Effect(change, low, high, float(outcome[after].sum()), days_before, days_after)
+
+
+@dataclass(frozen=True)
+class _Fit:
+    """A weighted ridge regression. Its first coefficient is the effect."""
+
+    design: sparse.csr_array
+    target: np.ndarray
+    penalty: np.ndarray
+    noise_variance: float
+
+    @property
+    def gram(self) -> np.ndarray:
+        return (self.design.T @ self.design).toarray() + np.diag(self.penalty)
+
+    @property
+    def coefficients(self) -> np.ndarray:
+        return np.linalg.solve(self.gram, self.design.T @ self.target)
+
+    @property
+    def residuals(self) -> np.ndarray:
+        return self.target - self.design @ self.coefficients
+
+    def prior_variance(self) -> float:
+        """The part of the effect's variance that no choice of days reveals, since it rests on the priors."""
+        sensitivity = np.linalg.solve(self.gram, np.eye(len(self.penalty))[0])
+        return float(self.noise_variance * (self.penalty * sensitivity**2).sum())
+
+
+def _fit(outcome: np.ndarray, work: np.ndarray, factors: sparse.csr_array, prior_sd: np.ndarray) -> _Fit:
+    """Gauss-Newton steps, with a variance that grows as the expected outcome does. Returns the last one."""
+    exponents, weight, noise_variance = np.zeros(factors.shape[1]), np.ones(len(outcome)), 0.0
+    for step in range(STEPS):
+        scaled_work = work * np.exp(factors @ exponents)[:, None]
+        costs, _ = optimize.nnls(scaled_work * weight[:, None], outcome * weight)
+        expected = (scaled_work @ costs).clip(0.05)
+        weight = 1 / np.sqrt(expected)
+        if not step:
+            noise_variance = float(np.mean(((outcome - expected) * weight) ** 2))
+        design = sparse.hstack([factors * expected[:, None], scaled_work], "csr") * weight[:, None]
+        target = (outcome + expected * (factors @ exponents)) * weight
+        # The small constant keeps equal columns, and data without noise, solvable.
+        penalty = np.concatenate([noise_variance / prior_sd**2, np.zeros(work.shape[1])]) + 1e-8
+        fit = _Fit(sparse.csr_array(design), target, penalty, noise_variance)
+        exponents, noise_variance = fit.coefficients[: len(exponents)], float(np.mean(fit.residuals**2))
+    return fit
+
+
+def _jackknife_variance(fit: _Fit, day: np.ndarray) -> float:
+    gram, moments, effects = fit.gram, fit.design.T @ fit.target, []
+    for left_out in range(day.max() + 1):
+        rows, target = fit.design[day == left_out], fit.target[day == left_out]
+        effects.append(np.linalg.solve(gram - (rows.T @ rows).toarray(), moments - rows.T @ target)[0])
+    return float(np.var(effects) * (len(effects) - 1))
+
+
+def _correlation_factor(fit: _Fit, day: np.ndarray) -> float:
+    """By how much a first-order autoregression of the days' residuals raises the variance of their mean."""
+    daily = np.bincount(day, fit.residuals) / np.sqrt(np.bincount(day))
+    correlation = daily[1:] @ daily[:-1] / max(daily @ daily, 1e-30)
+    # Fitting a mean to each side makes a short series look less correlated than it is.
+    correlation = np.clip(correlation + (2 + 4 * correlation) / len(daily), *DAY_CORRELATION)
+    return float((1 + correlation) / (1 - correlation))
+
+
+def _mix_adjustments(work: np.ndarray, costs: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """For each amount, the share of the outcome that is put down to its changing more than the others would suggest."""
+    shifts = []
+    for column in range(work.shape[1]):
+        others = np.column_stack([after, np.delete(work, column, axis=1), np.ones(len(work))])
+        shifts.append(np.linalg.lstsq(others, work[:, column])[0][0])
+    return np.array(shifts) * costs
+
+
+def _degrees_of_freedom(days_before: int, days_after: int) -> float:
+    """Welch's, for days that vary alike on both sides."""
+    shares = 1 / np.array([days_before, days_after])
+    return float(shares.sum() ** 2 / (shares**2 / (1 / shares - 1)).sum())
