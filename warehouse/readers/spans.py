@@ -74,7 +74,7 @@ def read_whole_roster(file: IO[bytes], options: ReadOptions, site: SiteWords) ->
         if form == Form.START_AND_END:
             rows = _one_pair_a_row(_as_clocked(with_plain_times(rows, *TIMES), table))
         else:
-            rows = rota.with_hours(rows, table, site.patterns)
+            rows = rota.with_hours(rows, table, site)
         roster = _from_starts_and_ends(rows, table)
     if not (roster.spans or roster.absences or roster.last_ins or roster.first_outs):
         raise table.rejections.nothing_usable()

@@ -19,6 +19,7 @@ from warehouse.uploads.models import Upload
 from warehouse.workforce.changes import names_changed
 from warehouse.workforce.models import Alias, JobRole, Team, Worker
 from warehouse.workforce.naming import Names, employers, real
+from warehouse.workforce.patterns import hours_by_day
 
 Named = TypeVar("Named", Worker, Tag, Team)
 Row = TypeVar("Row", Span, WorkerRow)
@@ -31,9 +32,12 @@ class Mention(NamedTuple):
 
 
 def site_words(site: Site) -> SiteWords:
-    versions = site.patterns.filter(version_of=None)
-    patterns = {each.name: f"{each.starts_at:%H:%M}-{each.ends_at:%H:%M}" for each in versions}
-    return SiteWords(patterns, set().union(*(known.twins for known in _spellings(site).values())))
+    hours = hours_by_day(site)
+    return SiteWords(
+        patterns={name: versions[-1][1] for name, versions in hours.items()},
+        twins=set().union(*(known.twins for known in _spellings(site).values())),
+        hours_from={name: versions for name, versions in hours.items() if len({text for _, text in versions}) > 1},
+    )
 
 
 def _spellings(site: Site) -> dict[str, Spellings]:

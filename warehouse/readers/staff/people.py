@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from itertools import product
 from typing import IO
 
@@ -52,11 +53,13 @@ class SiteWords:
     """What words in a file mean on one site.
 
     `patterns` has the hours of each named shift, as 06:00-14:00. `twins` are ids and names that the site has in
-    several letter cases, each for another worker or group.
+    several letter cases, each for another worker or group. `hours_from` has, for a shift whose hours have changed, each
+    version's first day and hours, oldest first.
     """
 
     patterns: Mapping[str, str] = field(default_factory=dict)
     twins: Collection[str] = ()
+    hours_from: Mapping[str, Sequence[tuple[date, str]]] = field(default_factory=dict)
 
 
 NO_SITE = SiteWords()

@@ -11,7 +11,7 @@ import polars as pl
 from warehouse.periods import EPOCH
 from warehouse.readers.problems import BadFile, OpenChoice
 from warehouse.readers.staff.hours import RosterClock
-from warehouse.readers.staff.people import StaffTable
+from warehouse.readers.staff.people import SiteWords, StaffTable
 from warehouse.readers.staff.statuses import says_absent
 from warehouse.readers.times import EXCEL_DAY_OF_1970, EXCEL_DAYS, MONTHS
 
@@ -118,20 +118,22 @@ def _read_dates(days: Mapping[str, Mapping[str, str]], order: str, first_year: i
     return dates
 
 
-def with_hours(rows: pl.DataFrame, table: StaffTable, patterns: Mapping[str, str]) -> pl.DataFrame:
+def with_hours(rows: pl.DataFrame, table: StaffTable, site: SiteWords) -> pl.DataFrame:
     """A row with a `start` and an `end` for each stretch in a `shift` cell, and one without for a day off."""
-    cells = rows.select(pl.col("shift").drop_nulls().unique().sort()).with_columns(off=says_absent(pl.col("shift")))
-    named = _named_shifts(patterns)
+    named = _named_shifts(site.patterns)
+    rows = rows.with_columns(hours=_hours_on_the_day(rows, table, site))
+    cells = rows.select("shift", "hours").drop_nulls().unique().sort("shift", "hours")
+    cells = cells.with_columns(off=says_absent(pl.col("shift")))
     twelve_hours = any(_runs_past_twelve(found) for cell in cells["shift"] for found in HOURS.findall(cell))
-    meanings: list[tuple[str, str | None, str | None, str | None, bool, bool]] = []
+    meanings: list[tuple[str, str, str | None, str | None, str | None, bool, bool]] = []
     problems = {}
-    for cell, off in cells.iter_rows():
+    for cell, text, off in cells.iter_rows():
         pattern = named.get(_shift_name(cell))
-        text = patterns[pattern] if pattern else cell
-        if pattern and _shift_name(pattern) != _shift_name(cell):
-            table.remarks.append(f"“{cell}” was read as the shift “{pattern}”.")
+        remark = f"“{cell}” was read as the shift “{pattern}”."
+        if pattern and _shift_name(pattern) != _shift_name(cell) and remark not in table.remarks:
+            table.remarks.append(remark)
         if off and not pattern:
-            meanings.append((cell, None, None, None, True, False))
+            meanings.append((cell, text, None, None, None, True, False))
         elif not HOURS.search(text):
             problems[cell] = "is neither hours such as 06:00-14:00, a shift of the site's pattern, nor a day off"
         elif twelve_hours and any(map(_may_be_either_half, HOURS.findall(text))):
@@ -139,15 +141,34 @@ def with_hours(rows: pl.DataFrame, table: StaffTable, patterns: Mapping[str, str
         else:
             work, *pauses = BREAK_WORD.split(text)
             first_start = hours_in(text)[0][0]
-            meanings += [(cell, *hours, first_start, False, False) for hours in hours_in(work)]
-            meanings += [(cell, *hours, first_start, False, True) for hours in hours_in(" ".join(pauses))]
+            meanings += [(cell, text, *hours, first_start, False, False) for hours in hours_in(work)]
+            meanings += [(cell, text, *hours, first_start, False, True) for hours in hours_in(" ".join(pauses))]
     checks = [
         (pl.col("shift") == cell, f"“{cell[:30]}” {problem}") for cell, problem in list(problems.items())[:MOST_REASONS]
     ]
     rows = table.rejections.remove(rows, *checks, (pl.col("shift").is_in(list(problems)), "a cell names no hours"))
-    schema = dict.fromkeys(("shift", "start", "end", "follows"), pl.String) | {"off": pl.Boolean, "pause": pl.Boolean}
-    rows = rows.join(pl.DataFrame(meanings, schema, orient="row"), "shift", maintain_order="left_right")
+    schema = dict.fromkeys(("shift", "hours", "start", "end", "follows"), pl.String) | {
+        "off": pl.Boolean,
+        "pause": pl.Boolean,
+    }
+    rows = rows.join(
+        pl.DataFrame(meanings, schema, orient="row"), ["shift", "hours"], maintain_order="left_right"
+    ).drop("hours")
     return rows.with_columns(pl.col("is_absence") | pl.col("off"), pl.col("is_break") | pl.col("pause"))
+
+
+def _hours_on_the_day(rows: pl.DataFrame, table: StaffTable, site: SiteWords) -> pl.Series:
+    """Each cell's text, or the hours that the shift which it names had on the row's day."""
+    named, cells = _named_shifts(site.patterns), rows["shift"]
+    shifts = {cell: name for cell in cells.drop_nulls().unique() if (name := named.get(_shift_name(cell)))}
+    hours = cells.replace({cell: site.patterns[name] for cell, name in shifts.items()})
+    changed = {cell: site.hours_from[name] for cell, name in shifts.items() if name in site.hours_from}
+    if changed and "date" in rows:
+        days = RosterClock(table).days(rows["date"])
+        for cell, versions in changed.items():
+            for (_, text), (next_day, _) in reversed(list(pairwise(versions))):
+                hours = hours.set(((cells == cell) & (days < next_day)).fill_null(False), text)
+    return hours
 
 
 def hours_in(text: str) -> Hours:
