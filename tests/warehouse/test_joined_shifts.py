@@ -10,8 +10,9 @@ from tests.walks import pacing
 from warehouse.periods import Period
 from warehouse.sites.access import Viewer
 from warehouse.uploads.importing import undo
-from warehouse.workforce import breaks, changes, corrections
+from warehouse.workforce import breaks, corrections
 from warehouse.workforce.models import IN_FORCE, Assignment, RosterEntry, ShiftPattern
+from warehouse.workforce.patterns import save_pattern
 from warehouse.workforce.shifts import refresh_shifts
 from warehouse.workforce.uncounted import looked_at, uncounted
 
@@ -82,7 +83,7 @@ def test_which_rows_are_one_shift(depot, rows, expected):
 
 def test_two_whole_shifts_of_the_pattern_stay_two(depot):
     for name, start, end in ("Early", 6, 12), ("Late", 12, 18):
-        changes.save_pattern(ShiftPattern(site=depot.site, name=name, starts_at=time(start), ends_at=time(end)))
+        save_pattern(ShiftPattern(site=depot.site, name=name, starts_at=time(start), ends_at=time(end)))
     roster(depot, "02 05:55-12:00", "02 12:05-18:00", "03 09:00-12:00", "03 12:30-17:00")
     assert shifts(depot) == ["02 05:55-12:00", "02 12:05-18:00", "03 09:00-17:00, 12:00-12:30"]
 

@@ -11,6 +11,7 @@ from tests.walks import pacing, still
 from warehouse.uploads.importing import undo
 from warehouse.workforce import changes, people
 from warehouse.workforce.models import IN_FORCE, Assignment, Shift, ShiftPattern, Worker
+from warehouse.workforce.patterns import save_pattern
 
 
 def shifts(depot):
@@ -28,7 +29,7 @@ def test_roster_beats_pattern_beats_activity(depot):
     depot.traces(heard(depot, "T1", "2026-03-02 05:50", 8))
     assert shifts(depot) == ["A 02 05:50-13:50 activity"]
     for name, start, end in ("Early", 6, 14), ("Late", 14, 22), ("Night", 22, 6):
-        changes.save_pattern(ShiftPattern(site=depot.site, name=name, starts_at=time(start), ends_at=time(end)))
+        save_pattern(ShiftPattern(site=depot.site, name=name, starts_at=time(start), ends_at=time(end)))
     assert shifts(depot) == ["A 02 06:00-14:00 pattern"]
     depot.roster("A,2026-03-02 07:00,2026-03-02 13:00")
     assert shifts(depot) == ["A 02 07:00-13:00 roster"]
@@ -103,7 +104,7 @@ def test_shifts_follow_from_the_files_that_stand_in_any_order(depot, order, undo
 
 def test_hours_that_fit_no_pattern_keep_all_their_time(depot):
     for name, start, end in ("Early", 6, 14), ("Late", 14, 22):
-        changes.save_pattern(ShiftPattern(site=depot.site, name=name, starts_at=time(start), ends_at=time(end)))
+        save_pattern(ShiftPattern(site=depot.site, name=name, starts_at=time(start), ends_at=time(end)))
     depot.traces(heard(depot, "MID", "2026-03-02 09:30", 8), heard(depot, "TWO", "2026-03-02 06:00", 14))
     assert shifts(depot) == ["TWO 02 06:00-14:00 pattern", "MID 02 09:30-17:30 activity", "TWO 02 14:00-22:00 pattern"]
 
