@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from analytics.personal.models import TagLesson
 from analytics.trained.models import Artifact, Choice
+from analytics.workload.earlier_models import earlier_phone_model, earlier_tag_model, remember_models
 from analytics.workload.measuring import measure
 from analytics.workload.models import FINAL_AFTER, ShiftResult, ShiftSeries, ShiftTrack
 from analytics.workload.phones import recordings_of, with_phones
@@ -43,6 +44,7 @@ RECORDED = ("result__model", "result__phone_model", "pin__model", "pin__phone_mo
 
 @dataclass(frozen=True)
 class Measured:
+    shift: Shift
     result: ShiftResult
     series: ShiftSeries
     track: ShiftTrack
@@ -88,7 +90,7 @@ def analyse_shifts(lease: Lease, watch: Watcher) -> list[str]:
 
 
 class _Analyst:
-    """A shift that has had figures keeps their models, unless an admin has asked for others."""
+    """Data that has been measured keeps its models, unless an admin has asked for others."""
 
     def __init__(self, site: Site) -> None:
         self._current, self._file_of = cache(Choice.current(site).model), lru_cache(8)(Artifact.read)
@@ -96,7 +98,8 @@ class _Analyst:
 
     def measure(self, shift: Shift) -> Measured:
         pin, before = getattr(shift, "pin", None), getattr(shift, "result", None)
-        model = (pin and pin.model) or (before.model if before and before.fixes else self._current())
+        model = (pin and pin.model) or (before.model if before and before.fixes else earlier_tag_model(shift))
+        model = model or self._current()
         fixes = worn_fixes(shift.worker_id, shift.period, private=True)
         off_duty, fixes = breaks.restored([*shift.breaks, *private_spans_ms(fixes).tolist()]), fixes.drop_nulls("x_mm")
         by_tag = measure(fixes, shift.period, riding_speed_mps=shift.site.riding_speed_mps, model=self._file_of(model))
@@ -104,12 +107,13 @@ class _Analyst:
         by_tag = self._as_worn(shift, places, by_tag)
         phone_model = None
         if recordings := list(recordings_of(shift)):
-            phone_model = (pin and pin.phone_model) or (before and before.phone_model)
+            phone_model = (pin and pin.phone_model) or (before and before.phone_model) or earlier_phone_model(shift)
             phone_model = phone_model or Choice.current(shift.site, shift.worker).model()
         found = with_phones(shift, by_tag, recordings, phone_model and self._file_of(phone_model))
         series = found.series.blanked(_steps_in(off_duty, shift, by_tag), Status.OFF_DUTY)
         result = ShiftResult.of(shift, series, model, phone_model)
         return Measured(
+            shift,
             result,
             ShiftSeries.of(shift, series.status, series.step_mm),
             Track.of(places, series.status).stored(shift),
@@ -144,6 +148,7 @@ def _store(measured: list[Measured], still_stale: set[int]) -> None:
     for each in kept:
         if each.result.phone_model_id and not Artifact.objects.filter(pk=each.result.phone_model_id).exists():
             each.result.phone_model = None
+        remember_models(each.shift, each.result)
     lessons = [lesson for each in kept for lesson in each.lessons]
     for table in ShiftResult, ShiftSeries, ShiftTrack, TagLesson:
         table._default_manager.filter(shift__in=ids).delete()

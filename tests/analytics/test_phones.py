@@ -23,6 +23,7 @@ from warehouse.runs.execution import see_through
 from warehouse.sites.members import add_member
 from warehouse.uploads import importing
 from warehouse.uploads.receiving import finished
+from warehouse.workforce.corrections import cancel, withdraw
 
 API = "/api/v1/sites/north"
 SPEEDS = stop_and_go(600)
@@ -130,6 +131,8 @@ def test_personal_model_serves_new_shifts_and_past_ones_only_on_request(depot, a
     (before,) = depot.report()
     assert "now in use" in teach(ann).summary
     depot.roster("A,2026-03-02 08:00,2026-03-02 08:11")
+    assert depot.report()[0]["distance_m"] == before["distance_m"]
+    withdraw(cancel(depot.site.shifts.get()))
     assert depot.report()[0]["distance_m"] == before["distance_m"]
     assert reanalyse(depot.site, depot.site.shifts.all()) == 1
     (after,) = depot.report()

@@ -40,6 +40,7 @@ class Recording(models.Model):
     rate_hz = models.FloatField()
     has_gravity = models.BooleanField()
     fingerprint = models.CharField(max_length=64, help_text="Of the accelerations alone.")
+    model_version = models.CharField(max_length=60, blank=True, help_text="Of the model that measured it.")
     version = models.PositiveSmallIntegerField(default=stored.VERSION)
     sha256 = models.CharField(max_length=64)
     data = models.BinaryField()

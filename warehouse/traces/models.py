@@ -76,6 +76,7 @@ class TagHour(models.Model):
     docks = models.BigIntegerField(default=0)
     rests = models.BigIntegerField(default=0)
     minutes = models.BinaryField(null=True, help_text="As `minutes.encode` makes it. Without it, the masks stay.")
+    model_version = models.CharField(max_length=60, blank=True, help_text="Of the model that measured these fixes.")
 
     class Meta:
         indexes = [models.Index(fields=["site", "hour"], name="hours_by_site")]
