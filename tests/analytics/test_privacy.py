@@ -13,7 +13,7 @@ from pytest import approx
 
 from analytics.trained.models import Artifact
 from analytics.workload.models import ShiftSeries, ShiftTrack
-from tests.browsing import agreeing
+from tests.browsing import agreeing, asked
 from tests.feeds import pozyx
 from tests.furnished import furnish
 from tests.phones import steady
@@ -83,7 +83,9 @@ def test_past_is_purged_only_when_asked_and_then_as_if_never_stored(depot, walke
     depot.traces(walked)
     depot.add("zones", TOILET)
     assert depot.distances() == {"A": 180} and stored_x_m().is_between(60, 120).any()
-    admin.post(f"{SITE}/zones/{depot.site.zones.get().pk}/purge/")
+    purge = f"{SITE}/zones/{depot.site.zones.get().pk}/purge/"
+    assert "may change up to 1 measured shift" in asked(admin.post(purge))[0]
+    agreeing(admin, purge)
     assert depot.distances() == {"A": 120} and not stored_x_m().is_between(60, 120).any()
     assert depot.site.zone_versions.get().past == "purged"
 

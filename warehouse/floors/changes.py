@@ -9,14 +9,15 @@ from typing import Any, NamedTuple
 import shapely
 from django.core.exceptions import ValidationError
 
-from warehouse.floors.dating import editing, layout_changed, record_change, store_periods
+from warehouse.floors.dating import editing, layout_changed, record_change, shifts_during, store_periods
 from warehouse.floors.history import differences, versions_of
 from warehouse.floors.models import Floor, LayoutChange, Zone, ZoneVersion
-from warehouse.floors.zones import checked_outline
+from warehouse.floors.zones import checked_outline, digest_of
 from warehouse.periods import Period
 from warehouse.sites.models import Site
 from warehouse.validity import UNDATED, Validity
 from warehouse.workforce.changes import changing
+from warehouse.workforce.consequences import note_may_change
 
 ZONES = LayoutChange.Kind.ZONES
 SAME_GROUND = 0.5  # of the area that two zones cover together, the share that both cover
@@ -32,6 +33,7 @@ class Drawn(NamedTuple):
 def changing_zones(site: Site) -> Iterator[list[Period]]:
     """Settles the zones' histories after the block. The list then has the periods in which they differ."""
     before, periods = _held(site), list[Period]()
+    chargers = digest_of(site, Zone.Kind.CHARGER)
     yield periods
     changes, statements = site.layout_changes.filter(kind=ZONES).in_bulk(), defaultdict(list)
     rows = site.zone_versions.order_by("change_id")
@@ -43,6 +45,8 @@ def changing_zones(site: Site) -> Iterator[list[Period]]:
     store_periods(rows, (version for own in statements.values() for version in versions_of(own)))
     periods += differences(before, _held(site))
     layout_changed(site, periods)
+    if digest_of(site, Zone.Kind.CHARGER) != chargers:  # they decide when a tag was parked
+        note_may_change(shifts_during(site, ZONES, periods))
     # The surveys of dates whose positions have expired may still name a zone that has no outline left.
     if not site.shifts.filter(frozen=True).exists():
         site.zones.filter(versions=None).delete()
@@ -124,3 +128,4 @@ def purge_past(zone: Zone) -> None:
     with changing(zone.site, "A private zone's past is to be deleted"):
         if not zone.versions.at().filter(kind=Zone.Kind.PRIVATE).update(past=Zone.Past.PURGING):
             raise ValidationError("Only a private zone's past can be deleted.")
+        note_may_change(zone.site.shifts.all())

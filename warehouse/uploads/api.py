@@ -15,12 +15,13 @@ from rest_framework.response import Response
 from warehouse.phones.models import Purpose
 from warehouse.phones.receiving import receive_recording
 from warehouse.sites.access import OWNERS
-from warehouse.uploads import importing, receiving
+from warehouse.uploads import importing, receiving, trials
 from warehouse.uploads.examples import EXAMPLES, example_file
 from warehouse.uploads.forms import OptionsForm, checked_options
 from warehouse.uploads.models import Upload
 from warehouse.uploads.pages import rejected_rows
 from warehouse.uploads.previews import KINDS, preview
+from warehouse.web.dry_runs import is_dry_run
 from warehouse.web.site_api import SiteViewSet, valid
 from warehouse.workforce.naming import worker_named
 
@@ -129,16 +130,15 @@ class Uploads(mixins.ListModelMixin, mixins.RetrieveModelMixin, SiteViewSet):
         kind, file, plan = given["kind"], given["file"], given.get("plan")
         if kind == Upload.Kind.RECORDINGS:
             worker = worker_named(self.viewer, given.get("worker"))
-            return self.answer(
-                receive_recording(worker, file, {**given, **checked_options(self.viewer.site, given)}, request.user),
-                202,
+            return self._accepted(
+                receive_recording(worker, file, {**given, **checked_options(self.viewer.site, given)}, request.user)
             )
         if not self.viewer.is_admin:
             self.permission_denied(request, "A worker can upload only recordings.")
         upload = receiving.receive(
             self.viewer.site, kind, file, checked_options(self.viewer.site, given), plan=plan, user=request.user
         )
-        return self.answer(upload, 202)
+        return self._accepted(upload)
 
     @extend_schema(request=OptionsSerializer, responses={202: UploadSerializer})
     @action(detail=True, methods=["post"], parser_classes=[JSONParser, MultiPartParser])
@@ -146,6 +146,11 @@ class Uploads(mixins.ListModelMixin, mixins.RetrieveModelMixin, SiteViewSet):
         """Tries a failed upload again, with any options that its error asked for."""
         upload = self.get_object()
         receiving.retry(upload, checked_options(self.viewer.site, valid(OptionsSerializer, request.data)))
+        return self._accepted(upload)
+
+    def _accepted(self, upload: Upload) -> Response:
+        if is_dry_run(self.request):
+            trials.import_in_dry_run(upload)
         return self.answer(upload, 202)
 
     @extend_schema(request=None)

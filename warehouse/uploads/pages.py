@@ -14,9 +14,10 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from warehouse.periods import Period
 from warehouse.readers.problems import BadFile
+from warehouse.runs import queue
 from warehouse.runs.models import ACTIVE, Run
 from warehouse.sites.access import Viewer
-from warehouse.uploads import importing, receiving
+from warehouse.uploads import importing, receiving, trials
 from warehouse.uploads.alike import waiting_alike
 from warehouse.uploads.examples import example_file
 from warehouse.uploads.forms import MappingForm, UploadForm
@@ -35,12 +36,13 @@ def uploads(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     def receive() -> None:
         kind, plan = form.cleaned_data["kind"], form.cleaned_data["plan"]
         plan = plan if kind == Upload.Kind.ANCHORS else None  # the field is hidden for other kinds
+        held = "preview" in request.POST or trials.is_needed(viewer.site, kind)
         for file in form.cleaned_data["file"]:
             received.append(
-                receiving.receive(
-                    viewer.site, kind, file, form.options, plan=plan, user=request.user, held="preview" in request.POST
-                )
+                receiving.receive(viewer.site, kind, file, form.options, plan=plan, user=request.user, held=held)
             )
+        if held and "preview" not in request.POST:
+            _import_unless_surprising(request, received)
 
     if accepted(form, receive):
         if len(received) == 1 or "preview" in request.POST:
@@ -74,35 +76,50 @@ def _preview(request: HttpRequest, viewer: Viewer, found: Upload) -> HttpRespons
         charts = floor_charts(found, seen)
     except BadFile as error:
         seen.error, seen.asks_for = str(error), error.option
+    consequences = trials.consequences(found, seen).in_words()
     alike = waiting_alike(found, seen.header_row)
     # Once the form has been sent, its options are `afresh`, and say themselves whether to remember.
     initial = {"remember": not seen.options.get("afresh"), "others": request.GET.get("with", "").split(",")}
     form = MappingForm(posted(request), initial=initial | seen.options, site=viewer.site, preview=seen, alike=[*alike])
 
-    @transaction.atomic
     def act() -> None:
-        if "check" in request.POST:
+        with transaction.atomic():
+            others = _choose_for_others(form, alike) if "all" in request.POST else []
             receiving.choose(found, form.options)
-            return
-        if "all" in request.POST:
-            _import_others(form, alike)
-        receiving.retry(found, form.options)
+        if "check" not in request.POST:
+            _import_unless_surprising(request, [*others, found], shown={found: consequences})
 
     if accepted(form, act):
         if "all" in request.POST:
             return redirect("uploads", viewer.site.code)
         return _to_preview(found, form.cleaned_data["others"] if "check" in request.POST else [])
     context = {"upload": found, "form": form, "preview": seen, "others": len(alike), "charts": charts}
-    return render(request, "uploads/preview.html", context | {"floors": viewer.site.floors.all()})
+    context |= {"floors": viewer.site.floors.all(), "consequences": consequences}
+    return render(request, "uploads/preview.html", context)
 
 
-def _import_others(form: MappingForm, header_rows: dict[Upload, int]) -> None:
+def _import_unless_surprising(
+    request: HttpRequest, waiting: list[Upload], shown: dict[Upload, list[str]] | None = None
+) -> None:
+    """A file goes on waiting if it would do more to measured shifts than its preview has `shown`."""
+    # All are tried before any starts, so that no trial depends on how far another import has come.
+    found = {each: trials.consequences(each) for each in waiting}
+    for each, consequences in found.items():
+        if consequences and consequences.in_words() != (shown or {}).get(each):
+            text = f"{each.name} is not imported yet, because it would change measured shifts. See its preview first."
+            messages.warning(request, text, extra_tags="warn")
+        else:
+            queue.retry(each.run)
+
+
+def _choose_for_others(form: MappingForm, header_rows: dict[Upload, int]) -> list[Upload]:
     if not form.cleaned_data["others"]:
         raise ValidationError("Tick the other files that are to be read the same way.")
-    for other, header_row in header_rows.items():
-        if str(other.pk) in form.cleaned_data["others"]:
-            own_row = {"header_row": header_row} if form.cleaned_data["header_row"] else {}
-            receiving.retry(other, form.options_for_others | own_row)
+    ticked = [other for other in header_rows if str(other.pk) in form.cleaned_data["others"]]
+    for other in ticked:
+        own_row = {"header_row": header_rows[other]} if form.cleaned_data["header_row"] else {}
+        receiving.choose(other, form.options_for_others | own_row)
+    return ticked
 
 
 def _to_preview(found: Upload, ticked: Sequence[object]) -> HttpResponse:

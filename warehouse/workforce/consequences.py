@@ -12,6 +12,7 @@ from django.db.models import QuerySet
 from warehouse.periods import Period
 from warehouse.workforce.models import Assignment, Shift, Worker, overlapping
 from warehouse.workforce.shift_log import (
+    MEASURED,
     REMEMBERED,
     REPORTED,
     ShiftLog,
@@ -107,6 +108,12 @@ def note_changed(shifts: QuerySet[Shift]) -> None:
     """Counts shifts whose figures change although they are not measured again, such as their hours by zone."""
     with writing_to(shifts, outdated=True):
         pass
+
+
+def note_may_change(shifts: QuerySet[Shift]) -> None:
+    """For an action of which only the next analysis finds out which of these shifts it changes."""
+    if dates := list(shifts.filter(MEASURED, frozen=False).order_by().values_list("date", flat=True)):
+        warn(f"The next analysis may change up to {shifts_in_words(dates)}.")
 
 
 def warn(sentence: str) -> None:

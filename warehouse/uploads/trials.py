@@ -1,0 +1,74 @@
+"""What importing a file would do to measured shifts, found out by importing it in a transaction that is rolled back."""
+
+from typing import IO, cast
+
+from django.core.exceptions import ValidationError
+from django.utils import timezone
+
+from warehouse.readers.problems import BadFile
+from warehouse.runs.lease import Lease
+from warehouse.sites.models import Site
+from warehouse.uploads.importers import Importer
+from warehouse.uploads.importing import IMPORTERS
+from warehouse.uploads.models import Upload
+from warehouse.uploads.previews import Preview
+from warehouse.uploads.receiving import preview_of
+from warehouse.workforce.consequences import Consequences, counting, warn
+from warehouse.workforce.shift_log import MEASURED
+
+Kind = Upload.Kind
+# Their importers read a small file whole, and store nothing before they publish.
+KINDS = (Kind.ROSTER, Kind.ASSIGNMENTS, Kind.WORKERS, Kind.ZONES, Kind.AISLES, Kind.LOCATIONS)
+MAX_ROWS = 2000  # since a trial holds the site's lock for as long as the import would
+NOT_TRIED = "This file cannot be tried out. Once imported, it will say which measured shifts it removed or changed."
+
+
+def is_needed(site: Site, kind: str) -> bool:
+    return kind in KINDS and site.shifts.filter(MEASURED).exists()
+
+
+def consequences(upload: Upload, seen: Preview | None = None) -> Consequences:
+    """Of an upload that is waiting. `seen` is its preview, which is told if the file cannot be tried out."""
+    if not is_needed(upload.site, upload.kind):
+        return Consequences()
+    seen = seen or preview_of(upload)
+    if seen.error:
+        return Consequences()
+    if seen.rows > MAX_ROWS:
+        seen.notes.append(NOT_TRIED)
+        return Consequences()
+    try:
+        importer = _prepared(upload, seen)
+        with counting(dry_run=True) as found:
+            _publish(importer)
+    except BadFile as error:
+        seen.error, seen.asks_for = str(error), error.option
+        return Consequences()
+    return found
+
+
+def import_in_dry_run(upload: Upload) -> None:
+    """Imports it at once, for a caller that counts the consequences and rolls all back."""
+    if upload.kind not in KINDS or (seen := preview_of(upload)).rows > MAX_ROWS:
+        warn(NOT_TRIED)
+        return
+    try:
+        _publish(_prepared(upload, seen))
+    except BadFile as error:
+        raise ValidationError({"file": str(error)}) from error
+
+
+def _prepared(upload: Upload, seen: Preview) -> Importer:
+    copy = Upload.objects.get(pk=upload.pk)  # an importer writes its counts and notes to the upload
+    copy.options = dict(seen.options)
+    importer = IMPORTERS[copy.kind](copy)
+    with copy.file.storage.open(copy.file.name) as stored:
+        importer.prepare(cast(IO[bytes], stored.file), Lease(copy.run, None))
+    return importer
+
+
+def _publish(importer: Importer) -> None:
+    importer.site.lock()
+    importer.upload.imported_at = timezone.now()
+    importer.upload.save(update_fields=["imported_at"])
+    importer.publish()
