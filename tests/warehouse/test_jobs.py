@@ -140,3 +140,9 @@ def test_open_jobs_keep_their_order_and_lose_just_the_lines_that_are_settled(dep
         "Z": ["B3"],
     }
     assert "Is “Scan Time” the time" in depot.upload("jobs", "job,Scan Time\nJ,2026-03-02 08:00").run.errors[0]
+
+
+def test_unknown_state_of_a_line_with_a_time_is_named(depot):
+    rows = (f"{state},{state},2026-03-02 08:00" for state in ("Closed", "C", "Pending", "Blocked"))
+    notes = depot.add("jobs", "\n".join(["job,status,time", *rows])).notes
+    assert "Lines with a time count as done, also in these unknown states: Blocked." in notes

@@ -26,6 +26,7 @@ NOT_DONE = (
     r"(?i)^(open|new|draft|waiting|assigned|available|ready|partially.available|released|planned|in.?pro[cg]r?ess"
     r"|pending|created|allocated|reserved|queued|unassigned|to.?do|on.?hold|offen|not.?(started|picked|done|confirmed))"
 )
+DONE = r"(?i)^(c?$|done|closed|complete|confirmed|finished|picked|packed|shipped|ok|erledigt|quittiert)"
 CANCELLED = r"(?i)^(cancel|skipped|storn|void|deleted|aborted)"
 PRODUCT = (
     r"\b(product|sku|item|article|material)s?( (id|no|nr|number|code))?$"  # its description may be of the reference
@@ -65,6 +66,11 @@ def read_jobs(file: IO[bytes], options: ReadOptions) -> tuple[pl.DataFrame, Tabl
     evening_before = pl.col("start").str.contains(TIME_OF_DAY) & (start_ms > pl.col("ms"))
     rows = rows.with_columns(start_ms=pl.when(evening_before).then(start_ms - DAY_MS).otherwise(start_ms))
     return rows.with_columns(pl.when(start_ms <= pl.col("ms")).then(start_ms)), table
+
+
+def unknown_states(rows: pl.DataFrame) -> list[str]:
+    """Those of lines that count as done only because they have a time."""
+    return rows.filter(pl.col("ms").is_not_null() & ~pl.col("state").str.contains(DONE))["state"].unique().to_list()
 
 
 def _check_job_column(table: Table) -> None:

@@ -11,7 +11,7 @@ from warehouse.jobs.locations import location_map
 from warehouse.jobs.merging import CODES_AT_ONCE, Account, accounts_by_code, merged, settle_jobs
 from warehouse.jobs.models import NUMBER_REUSED_AFTER_MS, JobPart, Line
 from warehouse.periods import from_ms, to_ms
-from warehouse.readers.jobs import read_jobs
+from warehouse.readers.jobs import read_jobs, unknown_states
 from warehouse.readers.problems import some_of
 from warehouse.readers.table import Table
 from warehouse.runs.lease import Lease
@@ -58,6 +58,8 @@ class JobImporter(Importer):
         notes.append(f"Jobs with lines that are done: {done['job'].n_unique():,}; open: {waiting['job'].n_unique():,}.")
         if some_cancelled:
             notes.append("Cancelled lines do not count.")
+        if states := unknown_states(rows):
+            notes.append(f"Lines with a time count as done, also in these unknown states: {some_of(states)}.")
         if len(odd := rows.filter("odd_quantity")):
             notes.append(
                 f"Quantities that are no numbers count as unknown: {len(odd):,}, first in row {odd['row'][0]}."
