@@ -1,0 +1,95 @@
+"""The WMS's clock to the second, from where in their visits to the bins the confirmations fall."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mlcore.alignment.codes import AGREE_M
+from mlcore.alignment.findings import Clock, ClockPeriod
+from mlcore.alignment.lines import Lines
+from mlcore.alignment.places import SLACK_S
+from mlcore.alignment.stops import Stops
+from mlcore.alignment.timing import Offsets
+
+STOPS_AROUND = np.arange(-4, 5)
+SEARCH_S = 45.0
+MIN_LINES, SURE_LINES, SURE_SHARE = 10, 25, 0.3
+EDGE_SHARE = 0.1  # of the visits, which may be confirmed just outside their stop
+BUNCHED_S, BUNCHED_RATIO, NARROW_S = 4.0, 0.5, 12.0
+TO_LEAVE_S, TO_CONFIRM_S = 1.0, 2.0  # the least that it takes after confirming, and after arriving
+TIME_ZONE_STEP_S, ROUNDING_S = 900.0, 2.0
+
+
+@dataclass(frozen=True)
+class Visits:
+    """For the lines whose tag stood at the bin at about their time, when it came and left, on the tags' clock."""
+
+    line: np.ndarray
+    arrived_s: np.ndarray
+    left_s: np.ndarray
+
+
+def find_visits(lines: Lines, t_s: np.ndarray, tag: np.ndarray, expected_m: np.ndarray, stops: Stops) -> Visits:
+    line = np.flatnonzero(lines.is_visit & (tag >= 0) & ~np.isnan(expected_m))
+    stop = (stops.latest(tag[line], t_s[line])[:, None] + STOPS_AROUND).clip(0, len(stops.tag) - 1)
+    apart_s = np.maximum(stops.start_s[stop] - t_s[line, None], t_s[line, None] - stops.end_s[stop])
+    there = (stops.tag[stop] == tag[line, None]) & (np.abs(stops.at_m[stop] - expected_m[line, None]) < AGREE_M)
+    there &= apart_s < SEARCH_S
+    # A visit is a run of stops at the bin, and the one that is nearest in time counts.
+    run, rows = np.cumsum(~there, axis=1), np.arange(len(line))
+    own = there & (run == run[rows, np.where(there, apart_s, np.inf).argmin(1)][:, None])
+    found = own.any(1)
+    arrived_s, left_s = np.where(own, stops.start_s[stop], np.inf).min(1), np.where(own, stops.end_s[stop], 0).max(1)
+    return Visits(line[found], arrived_s[found], left_s[found])
+
+
+def exact_clock(lines: Lines, rough: Offsets, visits: Visits, followed: np.ndarray) -> Clock | None:
+    """Without the periods in which too few lines bear the rough offset out. `followed` marks the lines with a tag."""
+    wms_s, period_of_line = lines.wms_s[visits.line], rough.period_of(lines.wms_s)
+    periods: list[ClockPeriod] = []
+    borne_out = np.flatnonzero(np.bincount(period_of_line[visits.line]) >= MIN_LINES)
+    firsts = borne_out[np.diff(rough.offset_s[borne_out], prepend=np.inf) != 0]
+    for first, end in zip(firsts, np.r_[firsts[1:], len(rough.offset_s)], strict=False):
+        in_period = (period_of_line >= (first if periods else 0)) & (period_of_line < end)
+        own = in_period[visits.line]
+        least_s, most_s = (wms_s - visits.left_s)[own], (wms_s - visits.arrived_s)[own]
+        offset_s, low_s, high_s = _offset_s(least_s, most_s)
+        explained, as_stated = (
+            int(((least_s - SLACK_S <= each) & (each <= most_s + SLACK_S)).sum()) for each in (offset_s, 0)
+        )
+        sure = explained >= max(SURE_LINES, SURE_SHARE * (in_period & followed & lines.is_visit).sum())
+        since_s = float(rough.since_s[first if periods else 0])
+        periods.append(
+            ClockPeriod(since_s, offset_s, low_s, high_s, int(in_period.sum()), explained, as_stated, bool(sure))
+        )
+    return Clock(periods) if periods else None
+
+
+def _offset_s(least_s: np.ndarray, most_s: np.ndarray) -> tuple[float, float, float]:
+    """The offset, and the range of those that fit, given the range in which each line falls in its visit.
+
+    Those who confirm as they leave, or as they arrive, give the range a sharp edge. If it has none but is narrow, the
+    latest confirmations mark the leaving, since the earliest must still wait for the pick.
+    """
+    trials_s = np.median(least_s + most_s) / 2 + np.arange(-2 * SEARCH_S, 2 * SEARCH_S, 0.25)
+    fitting = np.searchsorted(np.sort(least_s), trials_s, "right") - np.searchsorted(np.sort(most_s), trials_s)
+    best_s = trials_s[fitting.argmax()]
+    on_time = (least_s - SLACK_S <= best_s) & (best_s <= most_s + SLACK_S)
+    low_s, inner_low_s = np.quantile(least_s[on_time], [1 - EDGE_SHARE, 0.5])
+    high_s, inner_high_s = np.quantile(most_s[on_time], [EDGE_SHARE, 0.5])
+    leaving_spread_s, arriving_spread_s = low_s - inner_low_s, inner_high_s - high_s
+    middle_s, has_edge = (low_s + high_s) / 2, True
+    if leaving_spread_s < min(BUNCHED_S, BUNCHED_RATIO * arriving_spread_s):
+        offset_s = min(low_s + TO_LEAVE_S, middle_s)
+    elif arriving_spread_s < min(BUNCHED_S, BUNCHED_RATIO * leaving_spread_s):
+        offset_s = max(high_s - TO_CONFIRM_S, middle_s)
+    elif high_s - low_s <= NARROW_S:
+        offset_s = min(low_s + TO_LEAVE_S, middle_s)
+    else:
+        offset_s, has_edge = middle_s, False
+    low_s, high_s = min(low_s, offset_s - ROUNDING_S), max(high_s, offset_s + ROUNDING_S)
+    # Clocks that are set over the network differ by a time zone or not at all.
+    zone_s = round(offset_s / TIME_ZONE_STEP_S) * TIME_ZONE_STEP_S
+    if abs(zone_s - offset_s) <= ROUNDING_S or (low_s <= zone_s <= high_s and not (has_edge and zone_s)):
+        offset_s = zone_s
+    return float(round(offset_s)), float(np.floor(low_s)), float(np.ceil(high_s))

@@ -1,0 +1,140 @@
+"""Whose tag is whose, by place: a user's tag stands at the bin when they confirm, and other tags rarely do."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from mlcore.alignment.codes import AGREE_M
+from mlcore.alignment.lines import Lines
+from mlcore.alignment.places import SLACK_S
+from mlcore.alignment.sequences import best_states, best_stretches
+from mlcore.alignment.stops import Stops
+from mlcore.runs import equal_runs, members
+
+PIECE_S, LONGEST_STOP_S = 40.0, 1800.0
+AT_BIN_SHARE = 0.7
+MISS_SCORE = np.log(1 - AT_BIN_SHARE)
+TAGS_CONSIDERED = 8
+CHANGE_COST = 9.0
+MIN_SCORE = 9.0  # above the logarithm of the number of tags
+MIN_EXPLAINED = 5
+
+
+@dataclass(frozen=True)
+class Match:
+    """A stretch of a user's lines, of which the tag `explains` some of the `judged`, whose bins are known.
+
+    `score` is the logarithm of the odds against chance, and `margin` of those against the next best tag.
+    """
+
+    tag: int
+    lines: np.ndarray
+    explains: np.ndarray
+    judged: int
+    score: float
+    margin: float
+    runner_up: int
+
+
+@dataclass(frozen=True)
+class SessionMatches:
+    """In time order. With `interleaved`, several tags take turns at the lines. `tag` is for each line, or -1."""
+
+    lines: np.ndarray
+    matches: list[Match]
+    interleaved: bool
+    tag: np.ndarray
+
+
+class Matcher:
+    def __init__(self, stops: Stops) -> None:
+        """Stops are cut into pieces, so that one search in space and time finds all who stood at a bin."""
+        self._stops = stops
+        dwell_s = stops.end_s - stops.start_s + 2 * SLACK_S
+        pieces = np.where(dwell_s < LONGEST_STOP_S, np.ceil(dwell_s / PIECE_S), 0).astype(int)
+        piece, self._stop = members(np.zeros_like(pieces), pieces)
+        middles_s = stops.start_s[self._stop] - SLACK_S + (piece + 0.5) * PIECE_S
+        self._tree = _tree(stops.at_m[self._stop], middles_s)
+        self.min_score = MIN_SCORE + float(np.log(len(stops.tags)))
+
+    def match(self, lines: Lines, t_s: np.ndarray, expected_m: np.ndarray) -> list[SessionMatches]:
+        """For each session, given the time of each line and the place of its bin."""
+        is_judged = lines.is_visit & ~np.isnan(expected_m)
+        line, stop = self._stops_at(np.flatnonzero(is_judged), t_s, expected_m)
+        found = []
+        for session in lines.sessions:
+            own = slice(*np.searchsorted(line, [session[0], session[-1] + 1]))
+            found.append(self._match_session(lines, session, session[is_judged[session]], line[own], stop[own]))
+        return found
+
+    def _stops_at(self, judged: np.ndarray, t_s: np.ndarray, at_m: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each pair of a line and a stop at its time and place, by line."""
+        stops = self._stops
+        pairs = _tree(at_m[judged], t_s[judged]).sparse_distance_matrix(
+            self._tree, AGREE_M, np.inf, output_type="ndarray"
+        )
+        line, stop = judged[pairs["i"]], self._stop[pairs["j"]]
+        fits = (np.abs(stops.at_m[stop] - at_m[line]) < AGREE_M) & (t_s[line] <= stops.end_s[stop] + SLACK_S)
+        order = np.lexsort((stop[fits], line[fits]))
+        return line[fits][order], stop[fits][order]
+
+    def _match_session(
+        self, lines: Lines, session: np.ndarray, judged: np.ndarray, line: np.ndarray, stop: np.ndarray
+    ) -> SessionMatches:
+        tag_of_line = np.full(len(session), -1)
+        if len(line) < MIN_EXPLAINED:
+            return SessionMatches(session, [], False, tag_of_line)
+        tags, scores = self._scores(judged, line, stop)
+        hits = scores >= 0
+        # The last row is for no tag.
+        states = best_states(np.r_[scores, np.zeros((1, len(judged)))], CHANGE_COST)
+        stretches: list[tuple[int, int, int]] = []
+        for first, end in zip(*equal_runs(states), strict=True):
+            row = states[first]
+            if row < len(tags) and self._is_enough(scores[row, first:end]):
+                resumes = stretches and stretches[-1][0] == row
+                stretches.append((row, stretches.pop()[1] if resumes else first, end))
+
+        matches, sharing = [], set()
+        for row, first, end in stretches:
+            hit = first + np.flatnonzero(hits[row, first:end])
+            span = slice(hit[0], hit[-1] + 1)
+            others = np.delete(np.arange(len(tags)), row)
+            missed = scores[:, span][:, ~hits[row, span]]
+            sharing |= {int(each) for each in others if self._is_enough(missed[each])}
+            score = float(scores[row, span].sum())
+            margin = score - scores[others, span].sum(1).max(initial=0)
+            runner_up = int(hits[others, span].sum(1).max(initial=0))
+            stretch = np.arange(judged[hit[0]], judged[hit[-1]] + 1)
+            matches.append(Match(int(tags[row]), stretch, judged[hit], len(judged[span]), score, margin, runner_up))
+            tag_of_line[stretch - session[0]] = tags[row]
+        if sharing:
+            rows = sorted(sharing | {row for row, _, _ in stretches})
+            tag_of_line = _tags_by_job(lines.job[session], lines.job[judged], tags[rows], scores[rows])
+        return SessionMatches(session, matches, bool(sharing), tag_of_line)
+
+    def _scores(self, judged: np.ndarray, line: np.ndarray, stop: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The likeliest tags, and a row for each with the logarithm of how much likelier each line makes it."""
+        tags, row = np.unique(self._stops.tag[stop], return_inverse=True)
+        gains = np.zeros(len(stop))
+        firsts = np.unique(stop, return_index=True)[1]  # a stop is a witness only once
+        gains[firsts] = np.log(1 - AT_BIN_SHARE + AT_BIN_SHARE / self._stops.chance[stop[firsts]].clip(max=1))
+        scores = np.full((len(tags), len(judged)), MISS_SCORE)
+        np.maximum.at(scores, (row, np.searchsorted(judged, line)), gains.clip(0))
+        likeliest = np.argsort(-best_stretches(scores)[0], kind="stable")[:TAGS_CONSIDERED]
+        return tags[likeliest], scores[likeliest]
+
+    def _is_enough(self, scores: np.ndarray) -> bool:
+        return bool((scores > 0).sum() >= MIN_EXPLAINED and best_stretches(scores[None])[0][0] >= self.min_score)
+
+
+def _tree(at_m: np.ndarray, t_s: np.ndarray) -> KDTree:
+    return KDTree(np.c_[at_m.real, at_m.imag, t_s * AGREE_M / (PIECE_S / 2)], balanced_tree=False)
+
+
+def _tags_by_job(jobs: np.ndarray, judged_jobs: np.ndarray, tags: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """For the lines of a shared login: each job is still one person's."""
+    names, job = np.unique(jobs, return_inverse=True)
+    totals = np.array([np.bincount(np.searchsorted(names, judged_jobs), row, len(names)) for row in scores])
+    return np.where((totals.max(0) > 0) & (names >= 0), tags[totals.argmax(0)], -1)[job]

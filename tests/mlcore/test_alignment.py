@@ -1,0 +1,167 @@
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import polars as pl
+import pytest
+
+from mlcore.alignment import Confirmations, TagTrace, align, find_frame_shifts, fit_frames
+from mlcore.evaluation.alignment import grade
+from mlcore.routing.aisles import Aisles
+from mlcore.simulation import hall
+from mlcore.simulation.crew import Pool, Turn
+from mlcore.simulation.sites import FIRST_DAY_S, SitePlan, simulate_site
+
+SMALL = SitePlan(aisles=6, bays=10, workers=4, hours=1.5)
+PLANS = {
+    "plain": SMALL,
+    "awkward": replace(
+        SMALL,
+        workers=6,
+        sharing=2,
+        swapping=1,
+        one_way=True,
+        codes="lettered",
+        clock_s=-49_037,
+        factor=1070 * np.exp(2j),
+        flipped=True,
+        offset=5e5,
+    ),
+    "two floors": replace(
+        SMALL, floors=2, days=2, codes="packed", habit="arriving", clock_s=3600, summer_time_s=70_000
+    ),
+}
+
+
+@cache
+def aligned(name):
+    site = simulate_site(PLANS[name], 7)
+    return site, align(site.traces, site.confirmations, site.bins_m)
+
+
+@pytest.mark.parametrize("name", PLANS)
+def test_clock_wearers_bins_routes_and_scale_are_found(name):
+    found = grade(*aligned(name))
+    assert found.clock_error_s <= 3
+    assert found.found == found.wearers > 0
+    assert found.wrong == found.wrongly_misplaced == found.unrouted_share == 0
+    assert found.bins_within_2_m >= 0.95
+    assert found.depot_error_m < 1
+    assert abs(found.listed_route_error) < 0.05
+    assert abs(found.best_route_error) < 0.05
+    assert abs(found.scale_error) < 0.005
+
+
+def test_right_clock_is_left_alone():
+    clock = aligned("plain")[1].clock
+    assert clock.already_right
+    assert clock.sure
+
+
+def test_clock_changes_at_summer_time():
+    assert [period.offset_s for period in aligned("two floors")[1].clock.periods] == [3600, 7200]
+
+
+def test_shared_login_and_silent_worker_get_no_tag():
+    site, found = aligned("awkward")
+    assert {(each.user, each.tag) for each in found.wearings} == {
+        (each.user, each.tag) for each in site.worn if each.user.startswith("U")
+    }
+    assert [(each.user, each.reason) for each in found.unlinked] == [("TEMP", "shared login")]
+
+
+def test_unit_and_frame_take_the_bins_onto_the_map():
+    site, found = aligned("awkward")
+    [frame] = found.frames
+    assert (found.unit, frame.unit, frame.flipped, frame.sure) == ("mm", "mm", True, True)
+    assert frame.scale == pytest.approx(1 / 1.07, rel=0.005)
+    off_m = frame.to_map([(each.x_m, each.y_m) for each in found.bins]) - [
+        site.bins_m[each.code] for each in found.bins
+    ]
+    assert np.median(np.hypot(*off_m.T)) < 0.6
+
+
+def test_only_aisles_that_people_go_round_for_are_one_way():
+    assert not aligned("plain")[1].aisles[0].lines_m[:, 4].any()
+    [network] = aligned("awkward")[1].aisles
+    assert network.lines_m[:, 4].sum() >= 5
+    assert not Aisles(network.lines_m).has_traps
+
+
+def test_bins_that_the_map_has_wrong_are_named_and_do_not_bend_the_frame():
+    site, found = aligned("plain")
+    busiest = [each.code for each in sorted(found.bins, key=lambda each: -each.agreeing)[:15]]
+    wrong_map = site.bins_m | {code: (site.bins_m[code][0] + 8, site.bins_m[code][1]) for code in busiest}
+    [frame] = fit_frames(found.bins, found.aisles, wrong_map)
+    assert {each.code for each in frame.misplaced if each.sure} == set(busiest)
+    assert frame.scale == pytest.approx(1, abs=0.005)
+
+
+def test_map_of_another_site_gives_no_sure_frame():
+    site, found = aligned("plain")
+    places = np.random.default_rng(0).permutation(list(site.bins_m.values()))
+    assert not any(
+        each.sure for each in fit_frames(found.bins, found.aisles, dict(zip(site.bins_m, places, strict=True)))
+    )
+
+
+def test_frame_that_moves_between_days_is_noticed():
+    site, _ = aligned("two floors")
+    first, second = ([each for each in site.traces if (each.t_s[0] > FIRST_DAY_S + 80_000) == late] for late in (0, 1))
+    moved = [replace(each, xy=each.xy + np.outer(each.floor == 1, [0, 1.5])) for each in second]
+    earlier, later, shifted = (align(traces, site.confirmations).bins for traces in (first, second, moved))
+    assert find_frame_shifts(earlier, later) == []
+    [shift] = find_frame_shifts(earlier, shifted)
+    assert (shift.floor, shift.shift_m) == (1, pytest.approx(1.5, abs=0.4))
+
+
+@pytest.mark.parametrize(
+    "fault", ["other days", "other site", "shuffled bins", "shuffled times", "no traces", "minutes"]
+)
+def test_files_that_do_not_belong_together_give_nothing_but_a_reason(fault):
+    site, rng = aligned("plain")[0], np.random.default_rng(0)
+    traces, lines = site.traces, site.confirmations
+    if fault == "other site":
+        traces = simulate_site(SMALL, 8).traces
+    changes = {
+        "other days": {"t_s": lines.t_s + 7 * 86_400},
+        "shuffled bins": {"location": rng.permutation(lines.location)},
+        "shuffled times": {"t_s": rng.permutation(lines.t_s)},
+        "minutes": {"t_s": lines.t_s // 60 * 60},
+    }
+    found = align([] if fault == "no traces" else traces, replace(lines, **changes.get(fault, {})), site.bins_m)
+    assert found.reason
+    assert not (found.clock or found.wearings or found.bins or found.aisles or found.frames or found.drop_offs)
+
+
+def test_tracks_in_pieces_and_in_any_order_give_the_same_wearers():
+    site, whole = aligned("plain")
+    pieces = [
+        TagTrace(each.tag, each.t_s[part][::4], each.xy[part][::4])
+        for each in site.traces
+        for part in np.array_split(np.arange(len(each.t_s)), 3)
+    ]
+    unusable = [TagTrace("empty", [], []), TagTrace("lost", [1.0, 2.0], np.full((2, 2), np.nan))]
+    found = align(iter(unusable + pieces[::-1]), site.confirmations)
+    assert [(each.user, each.tag, each.sure) for each in found.wearings] == [
+        (each.user, each.tag, True) for each in whole.wearings
+    ]
+
+
+def test_pooled_tags_pass_from_one_shift_to_the_next_over_the_rack():
+    starts_s = [FIRST_DAY_S + 7300 * (number // 3) for number in range(6)]
+    turns = [Turn(f"W{number}", "picker", start_s, start_s + 7200, number) for number, start_s in enumerate(starts_s)]
+    records = Pool(4, FIRST_DAY_S).work(turns, rest_until_s=FIRST_DAY_S + 18_000)
+    traces = [
+        TagTrace(tag, own["time"].to_numpy() / 1000, own["x", "y"].to_numpy())
+        for (tag,), own in pl.concat(records.fixes).partition_by("tag", as_dict=True).items()
+    ]
+    jobs = pl.DataFrame(records.job_lines).with_columns(pl.col("time") + 7200)
+    found = align(traces, Confirmations(*(jobs[name].to_numpy() for name in ("worker", "time", "location", "job"))))
+    assert [period.offset_s for period in found.clock.periods] == [7200]
+    for wearing, worked in zip(found.wearings, records.worked, strict=True):
+        assert (wearing.user, wearing.tag, wearing.sure) == (worked.turn.worker, worked.tags[0], True)
+        assert (wearing.start_s, wearing.end_s) == pytest.approx((worked.turn.start_s, worked.turn.end_s), abs=180)
+    assert found.drop_offs
+    for each in found.drop_offs:
+        assert abs(complex(each.x_m, each.y_m) - hall.BENCHES_M[each.code]) < 1
