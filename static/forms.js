@@ -7,6 +7,10 @@ document.addEventListener("change", ({ target }) => {
   if (target.matches("[data-kinds]")) showFieldsOfKind(target.form);
 });
 
+document.addEventListener("input", ({ target }) => {
+  if (target.matches("[data-ticks-row]")) target.closest("tr").querySelector("[name=rows]").checked = Boolean(target.value.trim());
+});
+
 document.addEventListener("submit", (event) => {
   const { confirm: question, busy } = event.target.dataset;
   if (question && !confirm(question)) event.preventDefault();

@@ -127,7 +127,7 @@ def test_overtime_counts_only_once_a_manager_accepts_it(depot, admin, tag_in_ros
         roster(depot, records), feed(depot, records)
     assert abs(off(depot.report()[0], records.worked[0])) < 0.05
     page = "/sites/north/review/?to=2026-03-02"
-    keys = {each.shift.worker.code: key for key, each in admin.get(page).context["overtime"]}
+    keys = {row.time.shift.worker.code: row.key for row in admin.get(page).context["overtime"]}
     admin.post(page, {"accept": "", "rows": keys["A"]}), admin.post(page, {"dismiss": "", "rows": keys["B"]})
     accepted, dismissed = depot.report()
     assert accepted["distance_m"] == pytest.approx(records.worked[0].truth.distance_m, rel=0.05)

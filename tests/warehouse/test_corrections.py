@@ -2,7 +2,10 @@ from datetime import time
 
 import pytest
 from django.core.exceptions import ValidationError
+from django.test import Client
 
+from warehouse.accounts.models import User
+from warehouse.sites.members import add_member
 from warehouse.workforce.changes import save_pattern
 from warehouse.workforce.models import Assignment, Correction, ShiftPattern
 
@@ -33,6 +36,51 @@ def test_shift_can_be_cancelled_or_added_but_not_laid_over_another(depot, admin,
     assert depot.report() == []
     assert admin.post(f"{API}/corrections/", added).status_code == 201
     assert depot.distances() == {"A": 60}
+
+
+@pytest.fixture
+def leaders(depot, admin, shift):
+    """Of the team that Ann worked her shift in, and of the one that she has moved to since."""
+    depot.site.teams.create(name="Packing")
+    admin.patch(f"{API}/workers/{shift.worker_id}/", {"team": "Packing", "since": "2026-03-10"}, "application/json")
+    clients = Client(), Client()
+    for client, team in zip(clients, ("Picking", "Packing"), strict=True):
+        add_member(depot.site, team.lower(), "manager", teams=depot.site.teams.filter(name=team))
+        client.force_login(User.objects.get(username=team.lower()))
+    return clients
+
+
+@pytest.mark.parametrize("change", [{"end": "2026-03-02T08:10"}, {"cancelled": True}])
+def test_correction_goes_by_the_team_of_its_shift(depot, shift, leaders, change):
+    then, now = leaders
+    assert now.post(f"{API}/corrections/", {"shift": shift.pk, **change}).status_code == 400
+    pk = then.post(f"{API}/corrections/", {"shift": shift.pk, **change}).json()["id"]
+    withdraw = f"/sites/north/corrections/{pk}/withdraw/"
+    assert [len(each.get(f"{API}/corrections/").json()["results"]) for each in leaders] == [1, 0]
+    for page in f"/sites/north/workers/{shift.worker_id}/", f"/sites/north/workers/{shift.worker_id}/add-shift/":
+        assert [withdraw in each.get(page).text for each in leaders] == [True, False]
+    assert now.delete(f"{API}/corrections/{pk}/").status_code == now.post(withdraw).status_code == 404
+    assert then.post(withdraw).status_code == 302 and depot.distances() == {"A": 300}
+
+
+def test_leader_adds_shifts_only_to_their_own_team(depot, shift, leaders):
+    then, now = leaders
+    page = f"/sites/north/workers/{shift.worker_id}/add-shift/"
+    before, after = (
+        {"worker": "A", "start": f"2026-03-{day}T08:00", "end": f"2026-03-{day}T09:00"} for day in ("03", "11")
+    )
+    assert "not be in one of your teams" in now.post(f"{API}/corrections/", before).text
+    assert "not be in one of your teams" in then.post(page, after).text
+    assert then.post(page, before).status_code == now.post(page, after).status_code == 302
+    assert [row["team"] for row in depot.report()] == ["Picking", "Picking", "Packing"]
+    then.post(f"{API}/corrections/", {"shift": shift.pk, "cancelled": True})
+    instead = {"worker": "A", "start": "2026-03-02T08:00", "end": "2026-03-02T09:00", "team": "Packing"}
+    assert "was cancelled" in now.post(f"{API}/corrections/", instead).text
+
+
+def test_page_without_shifts_still_offers_to_withdraw_and_to_add_one(admin, shift):
+    page = admin.post(f"/sites/north/shifts/{shift.pk}/correct/", {"cancel": ""}, follow=True).text
+    assert "No shifts" in page and "Withdraw" in page and "Add a shift" in page
 
 
 def test_assignment_is_corrected_on_its_page(depot, admin, shift):

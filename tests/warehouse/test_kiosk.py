@@ -1,4 +1,4 @@
-from datetime import date, timedelta
+from datetime import timedelta
 
 import pytest
 from django.test import Client
@@ -58,8 +58,9 @@ def test_whoever_walks_off_keeps_their_tag_however_often_the_next_scans_an_unkno
     assert held() == {("A", "T1")} and depot.site.tags.count() == 1
 
 
-def test_badge_of_a_leaver_never_becomes_a_tag(depot, kiosk):
-    depot.site.workers.filter(code="B").update(left_on=date(2026, 3, 2))
+def test_badge_of_a_leaver_never_becomes_a_tag(depot, kiosk, admin):
+    leaver = depot.site.workers.get(code="B")
+    assert admin.post(f"{API}/workers/{leaver.pk}/archive/", {"last_day": "2026-03-02"}).status_code < 300
     assert "badge is not known" in kiosk.scan("B1", "B2", "B2") and held() == set()
 
 

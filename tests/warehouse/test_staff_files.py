@@ -10,7 +10,8 @@ from warehouse.sites.models import Site
 from warehouse.uploads.importing import undo
 from warehouse.workforce import changes, groups, people
 from warehouse.workforce.models import Worker
-from warehouse.workforce.uncounted import claim, looked_at, uncounted
+from warehouse.workforce.reviewing import Claim, name_wearers
+from warehouse.workforce.uncounted import looked_at, uncounted
 
 STAFF = "Personnel No,Name,Team\n1001,Ann Lee,Picking\n1002,Bo Day,Picking"
 ROTA = 'Name,2026-03-02,2026-03-03\n"LEE, Ann",6-14,6-14'
@@ -68,7 +69,7 @@ def test_roster_without_tags_keeps_the_figures_and_offers_the_wearer(depot):
     assert {shift.worker.code for shift in depot.site.shifts.all()} == {"A", "T1"}
     viewer = Viewer(depot.site)
     (found,) = uncounted(viewer, *looked_at(viewer, None, None))
-    claim(viewer, [(found.likely, "T1", found.period)])
+    name_wearers(depot.site, [Claim(found.likely, found.tag, found.period)])
     assert depot.site.shifts.get().worker.code == "A"
 
 

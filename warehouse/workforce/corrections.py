@@ -6,6 +6,7 @@ from typing import Any
 from django.core.exceptions import ValidationError
 
 from warehouse.periods import ALWAYS, Period
+from warehouse.sites.access import Viewer
 from warehouse.workforce import breaks
 from warehouse.workforce.changes import STAND_IN, add_assignments, changing, remove_assignments
 from warehouse.workforce.models import Assignment, Correction, Shift, Worker, overlapping
@@ -54,12 +55,26 @@ def _set_place(correction: Correction, shift: Shift | None, place: dict[str, Any
             setattr(correction, name, value)
 
 
+def add(
+    viewer: Viewer, worker: Worker, period: Period, pauses: list[Period], user: Any = None, **place: Any
+) -> Correction:
+    """A manager of some teams adds shifts to those only, and none in place of one that another team cancelled."""
+    with changing(worker.site, "A shift was added"):
+        own = viewer.sees(Correction)
+        if worker.corrections.filter(overlapping(period), cancelled=True).exclude(pk__in=own).exists():
+            raise ValidationError(f"{worker} had a shift in another team in those hours, which was cancelled.")
+        correction = correct(worker, None, period, pauses, user, **place)
+        if not own.filter(pk=correction.pk).exists():
+            raise ValidationError("That shift would not be in one of your teams. If it was, name the team.")
+    return correction
+
+
 def cancel(shift: Shift, user: Any = None) -> Correction:
     if shift.worker.is_stand_in:
         raise ValidationError(STAND_IN)
     with changing(shift.site, "A shift was cancelled"):
         correction = _correction(shift.worker, shift, user)
-        correction.cancelled = True
+        correction.cancelled, correction.team_id = True, shift.team_id  # which no shift tells any more
         correction.save()
         inputs_changed(shift.site, rostered={shift.worker_id: correction.claimed})
     return correction

@@ -4,22 +4,18 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
-from typing import Any
 
-from django.core.exceptions import ValidationError
 from django.db.models import Max
 from django.utils import timezone
 
-from warehouse.periods import Period, from_ms, total_s
+from warehouse.periods import Period, from_ms, joined, total_s
 from warehouse.phones.models import Purpose, Recording
 from warehouse.sites.access import Viewer
 from warehouse.sites.models import Site
 from warehouse.traces import activity
 from warehouse.traces.models import Tag, TagHour
-from warehouse.workforce import breaks, corrections
-from warehouse.workforce.changes import assign_tag, changing
 from warehouse.workforce.inference import MIN_REST
-from warehouse.workforce.models import IN_FORCE, Assignment, Dismissal, Shift, Worker, overlapping
+from warehouse.workforce.models import Correction, Dismissal, Shift, Worker, overlapping
 from warehouse.workforce.stand_ins import STANDING_IN, has_roster
 from warehouse.workforce.wearing import Stint, assignments_during, stints, worn_tags
 
@@ -34,7 +30,7 @@ LIKELY_OVERLAP = 0.5
 class Uncounted:
     """With a `shift` it is overtime. Else `candidates` were at work without a tag then, the best fit first.
 
-    One without a tag is of a phone's recording.
+    One without a tag is of a phone's recording. `cancelled_for` had the tag, in a shift that was cancelled.
     """
 
     tag: Tag | None
@@ -43,6 +39,7 @@ class Uncounted:
     shift: Shift | None = None
     candidates: list[Worker] = field(default_factory=list)
     likely: Worker | None = None
+    cancelled_for: Worker | None = None
 
 
 def looked_at(viewer: Viewer, first: date | None, last: date | None) -> tuple[date, date]:
@@ -54,18 +51,20 @@ def looked_at(viewer: Viewer, first: date | None, last: date | None) -> tuple[da
     return max(first or last - timedelta(days=USUAL_DAYS - 1), last - timedelta(days=most - 1)), last
 
 
-def uncounted(viewer: Viewer, first: date, last: date) -> list[Uncounted]:
-    """What starts on those days, the latest first. Those who see only some shifts get only those shifts' overtime."""
+def uncounted(viewer: Viewer, first: date, last: date, *, dismissed: bool = False) -> list[Uncounted]:
+    """What starts on those days, the latest first: that which waits for a decision, or else that which was `dismissed`.
+
+    Those who see only some shifts get only those shifts' overtime.
+    """
     site, days = viewer.site, viewer.site.days(first, last)
     around = days.padded(timedelta(days=1))
     hours = activity.in_period(TagHour.objects.filter(site=site, tag__kind=Tag.Kind.WORN), around)
+    dismissals = _Dismissals(site, around, wanted=dismissed)
+    if dismissed and not dismissals.periods:
+        return []
     crew = _Crew(site, around)
-    for each in Dismissal.objects.filter(overlapping(around), site=site):
-        (crew.counted[each.tag_id] if each.tag_id else crew.dismissed[each.worker_id]).append(each.period)
     parts = {
-        tag_id: [
-            part for stretch in spans for part in stretch.without(crew.counted[tag_id]) if part.length >= MIN_LENGTH
-        ]
+        tag_id: dismissals.select([part for each in spans for part in each.without(crew.counted[tag_id])], tag_id)
         for tag_id, spans in activity.in_use(hours, MAX_GAP).items()
     }
     tags = site.tags.in_bulk([tag_id for tag_id, own in parts.items() if own])
@@ -87,7 +86,7 @@ def uncounted(viewer: Viewer, first: date, last: date) -> list[Uncounted]:
                 if days.start <= part.start < days.end:
                     found.append(Uncounted(tag, part, total_s(moves), shift))
     recordings = Recording.objects.filter(overlapping(around), site=site, purpose=Purpose.SHIFT).defer("data")
-    found += [each for each in crew.by_phone(recordings) if days.start <= each.period.start < days.end]
+    found += [each for each in crew.by_phone(recordings, dismissals) if days.start <= each.period.start < days.end]
     if not viewer.totals_only:
         crew.suggest([each for each in found if not each.shift])
     seen = viewer.sees(Shift).select_related("worker").in_bulk([each.shift.pk for each in found if each.shift])
@@ -104,12 +103,29 @@ def uncounted(viewer: Viewer, first: date, last: date) -> list[Uncounted]:
     return sorted(found, key=order, reverse=True)
 
 
+class _Dismissals:
+    def __init__(self, site: Site, period: Period, *, wanted: bool) -> None:
+        self._wanted = wanted
+        self.periods: dict[tuple[int | None, int | None], list[Period]] = defaultdict(list)  # by tag and worker
+        for each in Dismissal.objects.filter(overlapping(period), site=site):
+            self.periods[each.tag_id, each.worker_id].append(each.period)
+
+    def select(self, stretches: list[Period], tag_id: int | None = None, worker_id: int | None = None) -> list[Period]:
+        """The dismissed parts if those are wanted, and else the others. Any that is too short to list is left out."""
+        own = joined(self.periods.get((tag_id, worker_id), []))
+        if self._wanted:
+            parts = [stretch & each for stretch in stretches for each in own]
+        else:
+            parts = [part for stretch in stretches for part in stretch.without(own)]
+        return [part for part in parts if part.length >= MIN_LENGTH]
+
+
 class _Crew:
     def __init__(self, site: Site, period: Period) -> None:
         self._workers = site.workers.in_bulk()
         self.held: dict[int, list[Stint]] = defaultdict(list)
         self.counted: dict[int, list[Period]] = defaultdict(list)
-        self.dismissed: dict[int | None, list[Period]] = defaultdict(list)  # by worker
+        self._cancelled = list(Correction.objects.filter(overlapping(period), site=site, cancelled=True))
         self._worn_in: dict[int, list[tuple[Stint, Period]]] = defaultdict(list)
         self._shifts: dict[int, list[Stint]] = defaultdict(list)
         self._tagless: list[tuple[Stint, Period]] = []
@@ -159,15 +175,16 @@ class _Crew:
         gaps = [(gap, shift) for gap, shift in gaps if not self._workers[shift.worker_id].is_stand_in]
         return _unread(min(gaps, key=lambda each: each[0].length)[1]) if gaps else None
 
-    def by_phone(self, recordings: Iterable[Recording]) -> Iterator[Uncounted]:
+    def by_phone(self, recordings: Iterable[Recording], dismissals: _Dismissals) -> Iterator[Uncounted]:
         """A recording of a shift that runs on beyond it, where no tag tells the same."""
         for record in recordings:
             whole, own = record.period, self._shifts[record.worker_id]
             assert whole
             tagged = [each.period for held in self.held.values() for each in held if each.worker_id == record.worker_id]
-            for part in whole.without([*(shift.period for shift in own), *tagged, *self.dismissed[record.worker_id]]):
+            outside = whole.without([*(shift.period for shift in own), *tagged])
+            for part in dismissals.select(outside, worker_id=record.worker_id):
                 beside = [shift for shift in own if part.start == shift.period.end or part.end == shift.period.start]
-                if part.length >= MIN_LENGTH and beside:
+                if beside:
                     yield Uncounted(None, part, None, _unread(beside[0]))
 
     def suggest(self, unclaimed: list[Uncounted]) -> None:
@@ -185,6 +202,8 @@ class _Crew:
             held = self.held[each.tag.pk if each.tag else 0]
             if holder := next((one.worker_id for one in held if one.period & each.period), None):
                 each.likely, each.candidates = self._workers[holder], []
+                if any(one.worker_id == holder and one.period & each.period for one in self._cancelled):
+                    each.likely, each.cancelled_for = None, each.likely
 
     def _fitting(self, period: Period) -> Iterator[tuple[float, Stint]]:
         for shift, free in self._tagless:
@@ -195,32 +214,3 @@ class _Crew:
 def _unread(shift: Stint) -> Shift:
     """Only those that are found, and that the viewer sees, are read whole."""
     return Shift(pk=shift.pk, start=shift.period.start)
-
-
-def accept_overtime(shift: Shift, period: Period, user: Any = None) -> None:
-    shift.refresh_from_db()
-    corrections.correct(shift.worker, shift, Period.around([shift.period, period]), breaks.restored(shift.breaks), user)
-
-
-def dismiss(tag: Tag | None, shift: Shift | None, period: Period) -> None:
-    if not (owner := tag or shift):
-        raise ValidationError("Each row needs a tag or a shift.")
-    worker = shift.worker if shift and not tag else None
-    Dismissal.objects.create(site=owner.site, tag=tag, worker=worker, start=period.start, end=period.end)
-
-
-def claim(viewer: Viewer, claims: Iterable[tuple[Worker, str, Period]]) -> None:
-    """All of them, or none. A tag's time is not taken from whoever has it, and naming them gives them a shift."""
-    with changing(viewer.site, "Unclaimed tags were assigned"):
-        for worker, tag, period in claims:
-            held = Assignment.objects.filter(IN_FORCE, overlapping(period), site=viewer.site, tag__code=tag)
-            held = held.exclude(STANDING_IN)
-            if other := held.exclude(worker=worker).first():
-                raise ValidationError(f"{other.worker} has tag {tag} in that time. Change that on their page first.")
-            if worker.left_on and worker.left_on < viewer.site.local_date(period.start):
-                raise ValidationError(f"{worker} had left by then. Restore them first.")
-            if held.exists():
-                worker.corrections.filter(overlapping(period), cancelled=True).delete()
-                corrections.correct(worker, None, period, [])
-            else:
-                assign_tag(worker, tag, period.start, period.end)

@@ -1,6 +1,5 @@
-from typing import Any
+from typing import Any, cast
 
-from django.db import transaction
 from django.db.models import QuerySet
 from django_filters import CharFilter, FilterSet
 from drf_spectacular.types import OpenApiTypes
@@ -10,6 +9,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from warehouse.accounts.models import User
 from warehouse.periods import ALWAYS, Period
 from warehouse.sites.access import STAFF, STAFF_BY_NAME
 from warehouse.traces.models import Tag
@@ -18,11 +18,13 @@ from warehouse.web.forms import cleaned
 from warehouse.web.public_ids import ByPublicId, OwnPublicId, RecordByPublicId
 from warehouse.web.site_api import Editable, Readable, SiteRecord, SiteViewSet
 from warehouse.web.validity import VALIDITY_PARAMETERS, ValiditySerializer, validity_in_address
-from warehouse.workforce import breaks, corrections, uncounted
+from warehouse.workforce import breaks, corrections, reviewing, uncounted
 from warehouse.workforce.api.people import PlacedSerializer
 from warehouse.workforce.models import Correction, Shift, ShiftPattern, Worker, present_patterns
 from warehouse.workforce.pages.review import DatesForm
 from warehouse.workforce.patterns import remove_pattern, save_pattern
+from warehouse.workforce.shift_log import logged_transaction
+from warehouse.workforce.wearing import assignments_during
 
 MAX_AT_ONCE = 1000
 
@@ -92,7 +94,7 @@ class CorrectionSerializer(PlacedSerializer):
         extra_kwargs = {"start": {"required": False}, "end": {"required": False}}
 
     def create(self, values: dict[str, Any]) -> Correction:
-        shift, user, zone = values.get("shift"), self.context["request"].user, self.context["view"].viewer.site.zone
+        shift, user, viewer = values.get("shift"), self.context["request"].user, self.context["view"].viewer
         if not shift and (values.get("cancelled") or not {"worker", "start", "end"} <= values.keys()):
             raise serializers.ValidationError("Name a shift, or give a worker, a start and an end.")
         if shift and values.get("cancelled"):
@@ -100,9 +102,11 @@ class CorrectionSerializer(PlacedSerializer):
         period = Period.between(*(values.get(name) or getattr(shift, name) for name in ("start", "end")))
         pauses = breaks.restored(shift.breaks if shift else [])
         if "breaks" in values and period:
-            pauses = breaks.within(values["breaks"], period, zone, strict=True)
+            pauses = breaks.within(values["breaks"], period, viewer.site.zone, strict=True)
         place = {name: values[name] for name in ("team", "role", "employer") if name in values}
-        return corrections.correct(shift.worker if shift else values["worker"], shift, period, pauses, user, **place)
+        if shift:
+            return corrections.correct(shift.worker, shift, period, pauses, user, **place)
+        return corrections.add(viewer, values["worker"], period, pauses, user, **place)
 
 
 class CorrectionFilter(FilterSet):
@@ -125,8 +129,15 @@ class Corrections(mixins.CreateModelMixin, mixins.DestroyModelMixin, ByPublicId,
         corrections.withdraw(instance)
 
 
+class SiteTag(SiteRecord):
+    """Any of the site's, since a manager of some teams names the tag of their overtime."""
+
+    def get_queryset(self) -> QuerySet[Tag]:
+        return self.context["view"].viewer.site.tags.all()
+
+
 class Stretch(serializers.Serializer):
-    tag = SiteRecord("code", queryset=Tag.objects.all(), allow_null=True, help_text="Null for a phone.")
+    tag = SiteTag("code", queryset=Tag.objects.all(), allow_null=True, help_text="Null for a phone.")
     start = serializers.DateTimeField()
     end = serializers.DateTimeField()
     shift = RecordByPublicId(
@@ -140,6 +151,11 @@ class Stretch(serializers.Serializer):
     def validate(self, values: dict[str, Any]) -> dict[str, Any]:
         if not (period := Period.between(values["start"], values["end"])):
             raise serializers.ValidationError("The end must be after the start.")
+        if values["tag"] and not self.context["view"].viewer.sees_tags:
+            shift = values.get("shift")
+            worn = shift and assignments_during(Period.around([shift.period, period])).filter(worker=shift.worker)
+            if not (worn and worn.filter(tag=values["tag"]).exists()):
+                raise serializers.ValidationError({"tag": "It must be a tag that the shift's worker had."})
         return values | {"period": period}
 
 
@@ -149,11 +165,19 @@ class UncountedTime(SiteViewSet):
     model, serializer_class, pagination_class = Tag, Stretch, None
     readers = writers = STAFF_BY_NAME
 
-    @extend_schema(parameters=[OpenApiParameter(name, OpenApiTypes.DATE) for name in ("from", "to")], filters=False)
+    @extend_schema(
+        parameters=[
+            *(OpenApiParameter(name, OpenApiTypes.DATE) for name in ("from", "to")),
+            OpenApiParameter("dismissed", bool, description="Lists what was dismissed instead."),
+        ],
+        filters=False,
+    )
     def list(self, request: Request, code: str) -> Response:
         """For up to 31 days, or fewer on a large site; by default, the latest week."""
         dates = cleaned(DatesForm({"first": request.query_params.get("from"), "last": request.query_params.get("to")}))
-        found = uncounted.uncounted(self.viewer, *uncounted.looked_at(self.viewer, dates["first"], dates["last"]))
+        dismissed = serializers.BooleanField().run_validation(request.query_params.get("dismissed", False))
+        days = uncounted.looked_at(self.viewer, dates["first"], dates["last"])
+        found = uncounted.uncounted(self.viewer, *days, dismissed=dismissed)
         rows = [
             vars(each) | vars(each.period) | {"worker": each.shift.worker if each.shift else each.likely}
             for each in found
@@ -169,23 +193,34 @@ class UncountedTime(SiteViewSet):
 
     @extend_schema(request=Stretch(many=True), responses={204: None})
     @action(detail=False, methods=["post"])
-    @transaction.atomic
+    @logged_transaction()
     def accept(self, request: Request, code: str) -> Response:
         """Takes rows of the list, all or none. One with a `shift` lengthens it, and any other goes to its `worker`."""
-        for row in (rows := self._rows()):
+        user, claims = cast(User, request.user), []
+        for row in self._rows():
             if row.get("shift"):
-                uncounted.accept_overtime(row["shift"], row["period"], request.user)
-            elif not (row.get("worker") and row["tag"]):
+                reviewing.accept_overtime(row["shift"], row["period"], user)
+            elif row.get("worker") and row["tag"]:
+                claims.append(reviewing.Claim(row["worker"], row["tag"], row["period"]))
+            else:
                 raise serializers.ValidationError("Each row needs a shift, or a tag and a worker.")
-        uncounted.claim(
-            self.viewer, [(row["worker"], row["tag"].code, row["period"]) for row in rows if not row.get("shift")]
-        )
+        reviewing.name_wearers(self.viewer.site, claims, user)
         return Response(status=204)
 
     @extend_schema(request=Stretch(many=True), responses={204: None})
     @action(detail=False, methods=["post"])
+    @logged_transaction()
     def dismiss(self, request: Request, code: str) -> Response:
-        """These rows count for nobody, and are no longer listed."""
+        """These rows count for nobody, and are listed only among the dismissed."""
         for row in self._rows():
-            uncounted.dismiss(row["tag"], row.get("shift"), row["period"])
+            reviewing.dismiss(row["tag"], row.get("shift"), row["period"])
+        return Response(status=204)
+
+    @extend_schema(request=Stretch(many=True), responses={204: None})
+    @action(detail=False, methods=["post"])
+    @logged_transaction()
+    def restore(self, request: Request, code: str) -> Response:
+        """Takes back the dismissal of these rows."""
+        for row in self._rows():
+            reviewing.restore(row["tag"], row.get("shift"), row["period"])
         return Response(status=204)

@@ -8,8 +8,9 @@ from zoneinfo import ZoneInfo
 
 from django.conf import settings
 from django.db import models
-from django.db.models import F, Q
-from django.db.models.functions import Now
+from django.db.models import Exists, F, OuterRef, Q, Subquery
+from django.db.models.functions import Coalesce, Now
+from django.db.models.lookups import In
 from django.utils import timezone
 
 from warehouse.constraints import NoOverlap
@@ -160,6 +161,16 @@ class Correction(Dated, Placed):
 
     def __str__(self) -> str:
         return f"{self.worker} from {self.start}"
+
+    @staticmethod
+    def of_teams(ids: Collection[int]) -> Q:
+        """It goes by the team of its shift, or by the one that the shift had."""
+        hours = {"worker": OuterRef("worker"), "start__lt": OuterRef("end"), "end__gt": OuterRef("start")}
+        shift = Shift.objects.filter(**hours)
+        has_shift = Q(Exists(shift), cancelled=False)
+        rostered = RosterEntry.objects.filter(**hours, superseded=False).exclude(team=None).values("team")[:1]
+        last_team = Coalesce("team", Subquery(rostered), "worker__team", output_field=models.BigIntegerField())
+        return (has_shift & Q(Exists(shift.filter(team__in=ids)))) | (~has_shift & Q(In(last_team, ids)))
 
     @property
     def claimed(self) -> list[Period]:

@@ -158,9 +158,10 @@ class Worker(Placed):
 
     @staticmethod
     def of_teams(ids: Collection[int]) -> Q:
-        return Q(team__in=ids) | Q(
-            pk__in=apps.get_model("workforce", "Shift").objects.filter(team__in=ids).values("worker")
-        )
+        """Those who are in the teams, or have a shift there, even a cancelled one."""
+        shifts = apps.get_model("workforce", "Shift").objects.filter(team__in=ids)
+        cancelled = apps.get_model("workforce", "Correction").objects.filter(team__in=ids, cancelled=True)
+        return Q(team__in=ids) | Q(pk__in=shifts.values("worker")) | Q(pk__in=cancelled.values("worker"))
 
     @property
     def has_left(self) -> bool:

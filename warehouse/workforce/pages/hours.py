@@ -89,9 +89,9 @@ def add_shift(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
 
 
 def _hours_page(request: HttpRequest, viewer: Viewer, worker: Worker, shift: Shift | None) -> HttpResponse:
-    site, shown = viewer.site, PlaceForm.showing(shift or worker)
+    site, shown = viewer.site, {}
     if shift:
-        shown |= {
+        shown = PlaceForm.showing(shift) | {
             "start": shift.start,
             "end": shift.end,
             "breaks": breaks.as_text(breaks.restored(shift.breaks), site.zone),
@@ -102,17 +102,15 @@ def _hours_page(request: HttpRequest, viewer: Viewer, worker: Worker, shift: Shi
     def save() -> None:
         period = Period.between(form.cleaned_data["start"], form.cleaned_data["end"])
         pauses = breaks.within(form.cleaned_data["breaks"], period, site.zone, strict=True) if period else []
-        corrections.correct(worker, shift, period, pauses, request.user, **form.place(site))
+        if shift:
+            corrections.correct(worker, shift, period, pauses, request.user, **form.place(site))
+        else:
+            corrections.add(viewer, worker, period, pauses, request.user, **form.place(site))
 
     if accepted(form, save):
         messages.success(request, "The shift was saved, and its figures follow.")
         return _to_shifts(viewer, worker.pk, Period.between(form.cleaned_data["start"], form.cleaned_data["end"]))
-    context = {
-        "form": form,
-        "worker": worker,
-        "shift": shift,
-        "corrections": worker.corrections.select_related("user")[:20],
-    }
+    context = {"form": form, "worker": worker, "shift": shift}
     return render(request, "workforce/shift.html", context | suggestions(viewer))
 
 

@@ -122,7 +122,6 @@ def person(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
         },
         "aliases": [pair for pair in held(viewer.sees(Alias).filter(value__in=values)) if pair[0].worker_id == pk],
         "postings": history_of(worker)[::-1],
-        "corrections": worker.corrections.select_related("user")[:20],
         "page": Paginator(assignments, PER_PAGE).get_page(request.GET.get("page")),
     }
     return render(request, "workforce/person.html", context | suggestions(viewer))
