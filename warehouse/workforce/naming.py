@@ -70,7 +70,7 @@ def held(aliases: QuerySet[Alias]) -> list[tuple[Alias, Period]]:
 
     So does leaving, but an earlier id goes on meaning a leaver.
     """
-    found = []
+    found: list[tuple[Alias, Period]] = []
     next_start: dict[tuple[str, str], datetime] = {}
     for alias in aliases.annotate(works_until=F("worker__works_until")).order_by("-since", "-id"):
         key = alias.kind, alias.value.casefold()
