@@ -90,7 +90,7 @@ def test_report_follows_the_sites_midnight(footwork):
 
     set_clock(midnight - timedelta(seconds=5))
     (report,) = eventually(lambda: mailbox)
-    assert report["Date"].datetime >= midnight
+    assert report["Date"].datetime.replace(tzinfo=UTC) >= midnight  # "-0000" is read without a zone
     assert (report["To"], report["Subject"]) == ("lead@example.com", f"north: workload, {day}")
     sheet = pl.read_excel(next(report.iter_attachments()).get_content())
     assert sheet["distance_m"].to_list() == approx([120], rel=0.03)
