@@ -6,8 +6,8 @@ from django.test import Client
 
 from warehouse.accounts.models import User
 from warehouse.sites.members import add_member
-from warehouse.workforce.changes import save_pattern
 from warehouse.workforce.models import Assignment, Correction, ShiftPattern
+from warehouse.workforce.patterns import save_pattern
 
 API = "/api/v1/sites/north"
 

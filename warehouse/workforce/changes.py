@@ -1,4 +1,4 @@
-"""Edits to a site's settings, tags and patterns, each with what must follow from it."""
+"""Edits to a site's settings and tags, each with what must follow from it."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -11,13 +11,12 @@ from django.db.models import F, Max, Min, QuerySet
 from warehouse.periods import ALWAYS, Period
 from warehouse.runs.queue import request_analysis
 from warehouse.sites.models import PRIVACY, SETTINGS, Site
-from warehouse.spelling import is_taken
 from warehouse.traces.models import Tag
-from warehouse.workforce.models import IN_FORCE, Assignment, ShiftPattern, Worker, overlapping
+from warehouse.workforce.models import IN_FORCE, Assignment, Worker, overlapping
 from warehouse.workforce.pseudonyms import follow_setting
 from warehouse.workforce.retention_warnings import warn_of_expiry
 from warehouse.workforce.shift_log import logged_transaction
-from warehouse.workforce.shifts import inputs_changed, refresh_shifts
+from warehouse.workforce.shifts import inputs_changed
 from warehouse.workforce.stand_ins import STANDING_IN, make_way_for_wearers, settle_stand_ins
 from warehouse.workforce.wearing import Changes, settle_assignments
 
@@ -180,26 +179,3 @@ def settle_around(assignments: Collection[Assignment]) -> Changes:
     if not assignments:
         return {}
     return settle_assignments({row.tag_id for row in assignments}, min(row.start for row in assignments))
-
-
-def save_pattern(pattern: ShiftPattern) -> None:
-    with _changing_patterns(pattern.site):
-        pattern.starts_at = pattern.starts_at.replace(microsecond=0)
-        pattern.ends_at = pattern.ends_at.replace(microsecond=0)
-        if is_taken(pattern, "name", pattern.site.patterns.all()):
-            raise ValidationError("There is already a shift of this name.")
-        pattern.validate_constraints()
-        pattern.check_breaks()
-        pattern.save()
-
-
-def delete_pattern(pattern: ShiftPattern) -> None:
-    with _changing_patterns(pattern.site):
-        pattern.delete()
-
-
-@contextmanager
-def _changing_patterns(site: Site) -> Iterator[None]:
-    with changing(site, "The shift pattern changed"):
-        yield
-        refresh_shifts(site, site.workers.values_list("pk", flat=True))
