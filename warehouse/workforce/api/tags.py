@@ -40,17 +40,18 @@ class AssignmentSerializer(serializers.ModelSerializer):
 
 
 class NewAssignmentSerializer(AssignmentSerializer):
-    taken_from = serializers.SerializerMethodField(help_text="The id of whoever had the tag until then.")
+    taken_from = serializers.CharField(
+        source="earlier_wearer.code", read_only=True, allow_null=True, help_text="Who had the tag until then."
+    )
 
     class Meta(AssignmentSerializer.Meta):
         fields = [*AssignmentSerializer.Meta.fields, "taken_from"]
 
-    def get_taken_from(self, assignment: Assignment) -> str | None:
-        return self.context["taken_from"] and self.context["taken_from"].code
-
     def create(self, values: dict[str, Any]) -> Assignment:
-        self.context["taken_from"] = other_wearer(values["worker"], values["tag"], values.get("start"))
-        return changes.assign_tag(**values)
+        earlier = other_wearer(values["worker"], values["tag"], values.get("start"))
+        assignment = changes.assign_tag(**values)
+        vars(assignment)["earlier_wearer"] = earlier
+        return assignment
 
 
 class AssignmentFilter(FilterSet):
@@ -83,7 +84,7 @@ class HandOut(serializers.Serializer):
 
 
 class HandOuts(SiteViewSet):
-    model, serializer_class = Assignment, AssignmentSerializer
+    model, serializer_class = Assignment, NewAssignmentSerializer
     readers = writers = KIOSKS
 
     @extend_schema(request=HandOut, responses={201: NewAssignmentSerializer})
@@ -96,5 +97,7 @@ class HandOuts(SiteViewSet):
         if (badge := read_badge(self.viewer.site, given["badge"], at)) is None:
             raise serializers.ValidationError({"badge": "Nobody has this badge at that time."})
         tag = read_tag(self.viewer.site, given["tag"], by_position=badge.by_position).code
-        context = self.get_serializer_context() | {"taken_from": other_wearer(badge.worker, tag, at)}
-        return Response(NewAssignmentSerializer(changes.hand_out(badge.worker, tag, at), context=context).data, 201)
+        earlier = other_wearer(badge.worker, tag, at)
+        assignment = changes.hand_out(badge.worker, tag, at)
+        vars(assignment)["earlier_wearer"] = earlier
+        return self.answer(assignment, 201)
