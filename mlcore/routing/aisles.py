@@ -82,13 +82,19 @@ class Aisles:
         nodes = self._ends[spots[:, 0].astype(int)].ravel()
         if (apart := np.flatnonzero(self._part_of[nodes[::2]] != self._part_of[nodes[0]])).size:
             raise Unreachable(int(apart[0]), "is on an aisle that does not join the first stop's")
-        leaving_m, coming_m = (each.ravel() for each in self._to_ends_m(spots))
-        by_ends = np.array([self._from(node)[nodes] for node in nodes.tolist()]) + coming_m + leaving_m[:, None]
-        from_either = np.minimum(by_ends[::2], by_ends[1::2])
-        found_m = np.minimum(np.minimum(from_either[:, ::2], from_either[:, 1::2]), self._straight_m(spots))
+        found_m = self.between_m(spots, spots)
         if (cut_off := np.flatnonzero(np.isinf(found_m[0] + found_m[:, 0]))).size:
             raise Unreachable(int(cut_off[0]), "has no way there and back along the one-way aisles")
         return found_m
+
+    def between_m(self, origins: np.ndarray, goals: np.ndarray) -> np.ndarray:
+        """From each origin to each goal, and infinite where there is no way."""
+        exits, entries = (self._ends[each[:, 0].astype(int)].ravel() for each in (origins, goals))
+        leaving_m, coming_m = self._to_ends_m(origins)[0].ravel(), self._to_ends_m(goals)[1].ravel()
+        between_m = np.array([self._from(node)[entries] for node in exits.tolist()]).reshape(len(exits), len(entries))
+        by_ends = between_m + coming_m + leaving_m[:, None]
+        from_either = np.minimum(by_ends[::2], by_ends[1::2])
+        return np.minimum(np.minimum(from_either[:, ::2], from_either[:, 1::2]), self._straight_m(origins, goals))
 
     def _to_ends_m(self, spots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The way from each spot to the two ends of its edge, and the way from those to it."""
@@ -97,17 +103,16 @@ class Aisles:
         barred = self._one_way[edges, None] & (ends_m > spots[:, 3:])
         return np.where(barred & [True, False], np.inf, ends_m), np.where(barred & [False, True], np.inf, ends_m)
 
-    def _straight_m(self, spots: np.ndarray) -> np.ndarray:
-        """From each spot to each that it can reach without leaving its edge."""
-        edges, along_m, slack_m = spots[:, 0].astype(int), spots[:, 1], spots[:, 3]
-        onward_m = along_m - along_m[:, None]
-        barred = self._one_way[edges] & (-onward_m > np.maximum(slack_m, slack_m[:, None]))
-        return np.where((edges == edges[:, None]) & ~barred, np.abs(onward_m), np.inf)
+    def _straight_m(self, origins: np.ndarray, goals: np.ndarray) -> np.ndarray:
+        """From each origin to each goal that it can reach without leaving its edge."""
+        edges, onward_m = goals[:, 0].astype(int), goals[:, 1] - origins[:, 1:2]
+        barred = self._one_way[edges] & (-onward_m > np.maximum(goals[:, 3], origins[:, 3:]))
+        return np.where((edges == origins[:, :1]) & ~barred, np.abs(onward_m), np.inf)
 
     def way_m(self, spots: np.ndarray) -> np.ndarray:
         """The corners of the shortest way through spots that can reach each other, in their order."""
         ends, at_m = self._ends[spots[:, 0].astype(int)], self.nearest_m(spots)
-        (leaving_m, coming_m), straight_m = self._to_ends_m(spots), self._straight_m(spots)
+        (leaving_m, coming_m), straight_m = self._to_ends_m(spots), self._straight_m(spots, spots)
         corners = [at_m[0]]
         for here in range(1, len(spots)):
             if np.isinf(straight_m[here - 1, here]):
