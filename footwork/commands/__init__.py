@@ -4,7 +4,20 @@ from typing import Any
 
 import click
 
-from footwork.commands import bench, data, estimate, feeds, operations, phones, route, serving, setup, training
+from footwork.commands import (
+    batch,
+    bench,
+    data,
+    estimate,
+    feeds,
+    operations,
+    phones,
+    route,
+    serving,
+    setup,
+    slot,
+    training,
+)
 from footwork.startup import start_django
 from warehouse.files.space import FULL_DISK, is_disk_full
 
@@ -58,6 +71,8 @@ def _django_command(name: str) -> click.Command | None:
         operations.verify,
         phones.pdr,
         route.route,
+        slot.slot,
+        batch.batch,
         training.train,
         training.evaluate,
         training.model,

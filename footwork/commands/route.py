@@ -4,34 +4,45 @@ import json
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from footwork.commands.terminal import FILE, print_table, progress_bar, say, say_rejections
 from warehouse.readers.options import DECIMALS, METRES_PER_UNIT, ReadOptions
 
+if TYPE_CHECKING:
+    import polars as pl
+
+    from mlcore.routing.aisles import Aisles, Unreachable
+
+aisles_option = click.option(
+    "--aisles", type=FILE, required=True, help="Centre lines: x1, y1, x2, y2, and optionally one_way."
+)
+unit_option = click.option(
+    "--unit", type=click.Choice(METRES_PER_UNIT), help="Of coordinates, where the files do not tell."
+)
+decimal_option = click.option(
+    "--decimal", type=click.Choice(DECIMALS), help="The decimal mark, where 1,234 could be either."
+)
+
 
 @click.command()
-@click.option("--aisles", type=FILE, required=True, help="Centre lines: x1, y1, x2, y2, and optionally one_way.")
+@aisles_option
 @click.option("--stops", type=FILE, required=True, help="job, x, y, in the order picked.")
-@click.option("--unit", type=click.Choice(METRES_PER_UNIT), help="Of coordinates, where the files do not tell.")
-@click.option("--decimal", type=click.Choice(DECIMALS), help="The decimal mark, where 1,234 could be either.")
+@unit_option
+@decimal_option
 @click.option("--json", "as_json", is_flag=True, help="As JSON. `best_order` counts a job's rows from 0.")
 def route(aisles: Path, stops: Path, unit: str | None, decimal: str | None, as_json: bool) -> None:
     """Each job's shortest way in the order picked and in the best order, from its first stop and back to it."""
     from warehouse.readers.places import read_aisles, read_stops
 
     options, problems = ReadOptions(unit=unit or "", decimal=decimal or ""), list[str]()
-    lines, places = _read(aisles, read_aisles, options, problems), _read(stops, read_stops, options, problems)
+    lines, places = read_file(aisles, read_aisles, options, problems), read_file(stops, read_stops, options, problems)
+    floors = floors_of(lines, aisles)
     with progress_bar(stops.name) as watch:
-        try:
-            results = list(_routes(lines, places, watch, lambda text: problems.append(f"{stops}: {text}")))
-        except ValueError as error:
-            raise click.ClickException(f"{aisles}: {error}") from None
-    if as_json:
-        click.echo(json.dumps(results, indent=2))
-    elif results:
+        results = list(_routes(floors, places, watch, lambda text: problems.append(f"{stops}: {text}")))
+    if results and not as_json:
         print_table(
             ["Job", "Best order", "As picked (m)", "Best (m)"],
             (
@@ -40,12 +51,19 @@ def route(aisles: Path, stops: Path, unit: str | None, decimal: str | None, as_j
             ),
             text_columns=2,
         )
+    finish(results if as_json else None, problems)
+
+
+def finish(json_rows: list[dict[str, Any]] | None, problems: list[str]) -> None:
+    """What could be worked out is printed all the same, and the exit status tells of the rest."""
+    if json_rows is not None:
+        click.echo(json.dumps(json_rows, indent=2))
     for problem in problems:
         say(f"Error: {problem}")
     sys.exit(bool(problems))
 
 
-def _read(path: Path, reader: Callable[..., Any], options: ReadOptions, problems: list[str]) -> Any:
+def read_file(path: Path, reader: Callable[..., Any], options: ReadOptions, problems: list[str]) -> Any:
     from warehouse.readers.places import NO_LENGTH
 
     try:
@@ -59,30 +77,48 @@ def _read(path: Path, reader: Callable[..., Any], options: ReadOptions, problems
     return rows
 
 
-def _routes(
-    lines: Any, stops: Any, watch: Callable[[float], None], fail: Callable[[str], None]
-) -> Iterator[dict[str, Any]]:
-    from mlcore.routing.aisles import Aisles, Unreachable
-    from mlcore.routing.tours import MAX_STOPS, best_order, length_m
+def floors_of(lines: "pl.DataFrame", path: Path) -> dict[str, "Aisles"]:
+    from mlcore.routing.aisles import Aisles
     from warehouse.readers.places import LINE
 
-    floors = {floor: Aisles(own.select(LINE).to_numpy()) for (floor,), own in lines.group_by("floor")}
+    try:
+        return {floor: Aisles(own.select(LINE).to_numpy()) for (floor,), own in lines.group_by("floor")}
+    except ValueError as error:
+        raise click.ClickException(f"{path}: {error}") from None
+
+
+def aisles_of(floors: dict[str, "Aisles"], floor: str) -> "Aisles | None":
+    """A single floor needs its name in only one of the files."""
+    return floors.get(floor) or (next(iter(floors.values())) if len(floors) == 1 and "" in (floor, *floors) else None)
+
+
+def no_aisles(job: str, floor: str) -> str:
+    return f"job “{job}” is on the floor or layout “{floor}”, which has no aisles. Name it alike in both files."
+
+
+def unreachable(error: "Unreachable", job: str, row: int, x: float, y: float) -> str:
+    stop = f"row {row}: the stop at {x:g}, {y:g} of job “{job}”"
+    return f"{stop} is unreachable: it {error}. Add an aisle, or correct the stop."
+
+
+def _routes(
+    floors: dict[str, "Aisles"], stops: "pl.DataFrame", watch: Callable[[float], None], fail: Callable[[str], None]
+) -> Iterator[dict[str, Any]]:
+    from mlcore.routing.aisles import Unreachable
+    from mlcore.routing.tours import MAX_STOPS, best_order, length_m
+
     jobs = stops.group_by("floor", "job", maintain_order=True).agg("row", "x", "y")
     for done, (floor, job, rows, x, y) in enumerate(jobs.iter_rows()):
         watch(done / len(jobs))
-        aisles = floors.get(floor) or (
-            next(iter(floors.values())) if len(floors) == 1 and "" in (floor, *floors) else None
-        )
-        if aisles is None:
-            fail(f"job “{job}” is on the floor or layout “{floor}”, which has no aisles. Name it alike in both files.")
+        if not (aisles := aisles_of(floors, floor)):
+            fail(no_aisles(job, floor))
         elif len(rows) > MAX_STOPS:
             fail(f"job “{job}” has over {MAX_STOPS:,} stops. Split it.")
         else:
             try:
                 distances_m = aisles.distances_m(aisles.spots(list(zip(x, y, strict=True))))
             except Unreachable as error:
-                stop = f"row {rows[error.stop]}: the stop at {x[error.stop]:g}, {y[error.stop]:g} of job “{job}”"
-                fail(f"{stop} is unreachable: it {error}. Add an aisle, or correct the stop.")
+                fail(unreachable(error, job, rows[error.stop], x[error.stop], y[error.stop]))
                 continue
             order = best_order(distances_m)
             lengths = {"given_m": round(length_m(distances_m), 3), "best_m": round(length_m(distances_m, order), 3)}

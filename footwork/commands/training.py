@@ -76,14 +76,17 @@ def _print_scores(scores: Iterable[dict[str, Any]]) -> None:
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--out", default="evaluation.html", show_default=True, **OUT)
 @click.option("--quick", is_flag=True, help="Only show that it works, on a few walks.")
-@click.option("--only", type=click.Choice(["tags", "phones"]), help="[default: all that the folder has data for]")
+@click.option(
+    "--only", type=click.Choice(["tags", "phones", "savings"]), help="[default: all that the folder has data for]"
+)
 def evaluate(folder: Path, out: Path, quick: bool, only: str | None) -> None:
-    """Score every method on a folder of reference data, as one HTML report. Each part takes about half an hour."""
+    """Score every method on a folder of reference data, as one HTML report. A part takes up to half an hour."""
     from mlcore.pdr.training.public import SETS
 
     needed = {
         "tags": ["protocol/walks.parquet", "traces/index.csv"],
         "phones": [f"phone/{name}.parquet" for name in SETS],
+        "savings": [f"picking/hall/{name}" for name in ("orders.parquet", "locations.csv", "aisles.csv")],
     }
     parts = (
         [only] if only else [part for part, names in needed.items() if any((folder / name).exists() for name in names)]

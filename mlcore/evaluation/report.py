@@ -17,6 +17,7 @@ from mlcore.evaluation.distances import (
     write_distances,
 )
 from mlcore.evaluation.page import Page, percent
+from mlcore.evaluation.savings import write_savings
 from mlcore.evaluation.scores import confusions, score
 from mlcore.methods import DEFAULT_METHOD, METHODS
 from mlcore.methods.segment_networks import EPOCHS
@@ -33,7 +34,7 @@ INTRODUCTION = (
 
 
 def evaluation(folder: Path, parts: Sequence[str], watch: Callable[[float], None], *, quick: bool = False) -> str:
-    """HTML for `tags`, `phones` or both. `quick` uses a few walks and epochs, and only shows that all of it works."""
+    """HTML for any of `tags`, `phones` and `savings`. `quick` uses little data, and only shows that all of it works."""
     torch.set_num_threads(1)
     page = Page("Footwork's accuracy")
     page.text("This was a quick run, so its figures mean little." if quick else "")
@@ -44,6 +45,8 @@ def evaluation(folder: Path, parts: Sequence[str], watch: Callable[[float], None
 
         if part == "tags":
             _Tags(folder, quick=quick).write(page, watch_part)
+        elif part == "savings":
+            write_savings(page, folder, watch_part, quick=quick)
         else:
             write_phones(page, folder, watch_part, quick=quick)
     return page.html()
