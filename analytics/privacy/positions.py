@@ -17,6 +17,7 @@ from warehouse.traces import activity, store
 from warehouse.traces.merging import distinct
 from warehouse.traces.models import Tag, TraceBlock
 from warehouse.traces.rewriting import rewrite
+from warehouse.uploads import expired
 from warehouse.workforce.inference import MIN_REST
 from warehouse.workforce.models import IN_FORCE, Worker
 from warehouse.workforce.tag_changes import tags_changed
@@ -90,6 +91,7 @@ def erase_positions(site: Site, carried: Carried) -> None:
             kept = ~_within([period])
             blocks, minutes = rewrite(site, stored.iterator(50), lambda fixes, kept=kept: fixes.filter(kept))  # type: ignore[misc]
             changes += [{tag.pk: [each & period for each in blocks[tag.pk] if each & period]}, minutes]
+            expired.erase(tag, period)
             site.labelled_paths.filter(tag=tag.code, start__gte=period.start, start__lt=period.end).delete()
     tags_changed(site, *changes)
     theirs = pl.any_horizontal(False, *((pl.col("tag") == tag.code) & _within(own) for tag, own in carried.items()))

@@ -7,6 +7,7 @@ import pytest
 from django.utils import timezone
 
 from analytics.privacy import retention
+from analytics.privacy.one_worker import erase
 from tests.browsing import agreeing, asked, fields_of
 from tests.depot import Depot, as_csv
 from warehouse.traces.models import TagHour, TraceBlock
@@ -46,10 +47,13 @@ def test_file_in_the_wrong_unit_is_undone_and_the_right_one_counts(depot, admin,
     wrong = depot.add("traces", text, unit="ft")
     assert "older than this site keeps" in " ".join(wrong.notes)
     assert distances(depot) == [90] and not TraceBlock.objects.exists()
+    zone_times = f"/api/v1{PAGES}zone-times/?from={day(depot)}&to={day(depot)}"
+    assert admin.get(zone_times).json()["results"]
     assert "Undo that import first" in depot.upload("traces", text, unit="m").run.errors[0]
     assert "1 measured shift" in asked(admin.post(f"{PAGES}uploads/{wrong.pk}/undo/"))[0]
     assert "Nothing of it counts" in agreeing(admin, f"{PAGES}uploads/{wrong.pk}/undo/", follow=True).text
     assert distances(depot) == ([None] if rostered else []) and not TagHour.objects.exists()
+    assert admin.get(zone_times).json()["results"] == []
     depot.add("traces", text, unit="m")
     assert distances(depot) == [300]
 
@@ -114,6 +118,15 @@ def test_stand_in_with_expired_shifts_is_not_made_twice(depot):
     undo(depot.add("workers", "worker,tag\nann,t1"))
     assert list(Worker.objects.values_list("code", flat=True)) == ["t1"]
     assert distances(depot) == [120]
+
+
+def test_erasure_leaves_no_times_of_expired_positions_but_the_next_wearers(depot):
+    roster(depot), depot.roster(f"bob,{day(depot)} 09:00,{day(depot)} 09:10,t1,,")
+    depot.traces(walk(depot), walk(depot, "09:00"))
+    depot.analyse()
+    erase(Worker.objects.get(code="ann"))
+    assert depot.distances() == {"bob": 120}
+    assert ExpiredSpan.objects.get().start == depot.site.shifts.get().start and TagHour.objects.count() == 1
 
 
 def test_file_that_arrives_during_an_analysis_is_measured_before_it_expires(depot, monkeypatch):

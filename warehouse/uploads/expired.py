@@ -10,7 +10,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from warehouse.periods import HOUR_MS, Period, joined, to_ms
 from warehouse.phones.models import Recording
 from warehouse.traces import activity, store
-from warehouse.traces.models import TagHour, TraceBlock
+from warehouse.traces.models import Tag, TagHour, TraceBlock
 from warehouse.uploads.models import ExpiredSpan, ShiftSource, Upload
 from warehouse.workforce.consequences import shifts_in_words, warn
 from warehouse.workforce.models import Shift, overlapping
@@ -88,6 +88,19 @@ def delete_blocks(blocks: QuerySet[TraceBlock]) -> int:
     )
     blocks.only("pk").delete()
     return count
+
+
+def erase(tag: Tag, period: Period) -> None:
+    """What is left of expired positions still tells when their wearer worked."""
+    spans = ExpiredSpan.objects.filter(overlapping(period), tag=tag)
+    outside = [
+        ExpiredSpan(upload_id=span.upload_id, tag=tag, start=part.start, end=part.end)
+        for span in spans
+        for part in span.period.without([period])
+    ]
+    spans.delete()
+    ExpiredSpan.objects.bulk_create(outside)
+    tag.hours.filter(minutes=None, first_ms__gte=to_ms(period.start), last_ms__lt=to_ms(period.end)).delete()
 
 
 def heard(upload: Upload) -> Changes:
