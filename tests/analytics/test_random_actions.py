@@ -98,7 +98,8 @@ class Actions(RuleBasedStateMachine):
 
     def report(self):
         self.site.refresh_from_db()
-        hidden = {"worker", "name"} if self.site.has_pseudonyms else set()  # a new worker draws a new pseudonym
+        # A stand-in that is made again draws a new pseudonym.
+        hidden = {"worker", "worker_name"} if self.site.has_pseudonyms else set()
         rows = [{key: row[key] for key in row.keys() - hidden} for row in self.depot.figures()]
         return sorted(rows, key=lambda row: str(sorted(row.items())))
 
