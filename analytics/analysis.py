@@ -3,17 +3,15 @@
 from analytics.allocation.attribution import attribute_jobs
 from analytics.allocation.bins import add_up_bins
 from analytics.floor.summarising import summarise_floor
-from analytics.ledger.keeping import keep_ledger
 from analytics.privacy.purging import purge_private_zones
 from analytics.privacy.retention import apply_retention
+from analytics.reporting.states import stale
 from analytics.workload.analysis import analyse_shifts, prepare_shifts
-from analytics.workload.states import stale
 from analytics.workload.tracks import add_missing_tracks
 from warehouse.feeds.live import merge_live
 from warehouse.runs.execution import Outcome
 from warehouse.runs.helping import helped
 from warehouse.runs.lease import Lease
-from warehouse.sites.models import Site
 
 MAX_ERRORS_LISTED = 20
 
@@ -32,7 +30,6 @@ def run_analysis(lease: Lease) -> Outcome:
     add_up_bins(lease)
     done = max(0, waiting - len(errors))
     deleted = apply_retention(lease)
-    keep_ledger(Site.objects.get(pk=lease.run.site_id), lease.writing)
     summary = "Jobs and the floor were brought up to date" if attributed or days else "Everything was up to date"
     if done or errors:
         summary = f"{done:,} shift{'' if done == 1 else 's'} analysed" + (f", {len(errors):,} failed" if errors else "")

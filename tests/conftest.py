@@ -24,9 +24,3 @@ def no_heartbeat(request):
         if "transactional_db" not in request.fixturenames:
             patch.setattr("warehouse.runs.lease.RENEW_EVERY_S", 3600)
         yield
-
-
-@pytest.fixture(autouse=True)
-def as_on_a_large_site(monkeypatch):
-    """A change that forgets to raise a shift's edition shows only where the ledger's weeks are read."""
-    monkeypatch.setattr("analytics.ledger.reading.FEW_SHIFTS", 0)

@@ -7,7 +7,7 @@ import polars as pl
 from django.core.files.base import ContentFile
 from PIL import Image
 
-from analytics.workload.report import Report
+from analytics.reporting.workload import by_group, by_shift
 from tests.walks import along, straight
 from warehouse.runs.execution import analyse_now, see_through
 from warehouse.sites.models import Site
@@ -65,7 +65,8 @@ class Depot:
 
     def report(self, group_by="shift"):
         assert self.analyse().errors == []
-        return list(Report(self.site, self.site.shifts.all(), group_by))
+        site, shifts = self.site, self.site.shifts.all()
+        return [*map(dict, by_shift(site, shifts) if group_by == "shift" else by_group(site, shifts, group_by))]
 
     def distances(self):
         """Per worker, to the nearest 10 m."""

@@ -13,9 +13,16 @@ from rest_framework.response import Response
 from analytics.allocation.bins import costly_bins
 from analytics.allocation.job_view import view_of
 from analytics.allocation.models import JobShare
-from analytics.allocation.statistics import GROUPINGS, allocation_by, most_excess_first, share_row, share_values
-from analytics.ledger.reading import Ledger
-from analytics.workload.models import TIMED
+from analytics.reporting.jobs import (
+    GROUPINGS,
+    AllocationRow,
+    BinRow,
+    ShareRow,
+    allocation,
+    by_job,
+    most_excess_first,
+    unnamed_last,
+)
 from analytics.workload.schema import FILTERS
 from analytics.workload.selection import Selection
 from warehouse.jobs.models import Job
@@ -32,15 +39,6 @@ def _figure(about: str | None = None) -> fields.FloatField:
     return fields.FloatField(allow_null=True, help_text=about)
 
 
-def _routed() -> dict[str, Any]:
-    return {
-        "routed_m": _figure("Walked in jobs that have a route: best_m + ordering_m + detours_m + at_shelves_m."),
-        "given_m": _figure("The shortest in the order picked."),
-        "best_m": _figure("The shortest in the best order."),
-        **{name: _figure() for name in ("ordering_m", "detours_m", "at_shelves_m", "ordering_h", "detours_h")},
-    }
-
-
 class OfJobs(TableViewSet):
     model, readers = JobShare, MANAGERS
 
@@ -49,71 +47,27 @@ class OfJobs(TableViewSet):
         return Selection(self.viewer, self.request.query_params)
 
 
-class AllocationRow(fields.Serializer):
-    group = fields.CharField(allow_null=True, help_text="A worker's id, a name or a date.")
-    name = fields.CharField(allow_blank=True)
-    jobs = fields.IntegerField()
-    lines = fields.IntegerField()
-    hours = fields.FloatField(help_text="On duty; for a type or a zone, in those jobs.")
-    distance_m = fields.FloatField()
-    at_least = fields.BooleanField()
-    in_jobs_m = fields.FloatField()
-    between_jobs_m = fields.FloatField()
-    m_per_hour = _figure()
-    m_per_line = _figure()
-    lines_per_hour = _figure()
-    travel_share = _figure("Of observed time.")
-    workers = fields.IntegerField()
-    spread = _figure("The standard deviation of workers' metres an hour, over their mean.")
-    heaviest = _figure("How far the highest lies above that mean.")
-    routed_jobs = fields.IntegerField()
-
-    def get_fields(self) -> dict[str, Any]:
-        return super().get_fields() | _routed()
-
-
 class Allocations(OfJobs):
-    serializer_class = AllocationRow
+    serializer_class = AllocationRow.serializer()
 
     @extend_schema(
-        parameters=[*FILTERS, OpenApiParameter("group_by", enum=GROUPINGS, default="worker")],
-        responses=table_of(AllocationRow(many=True)),
+        parameters=[*FILTERS, OpenApiParameter("group_by", enum=list(GROUPINGS), default="worker")],
+        responses=table_of(AllocationRow.serializer()(many=True)),
     )
     def list(self, request: Request, code: str) -> HttpResponseBase:
         """Jobs, lines, rates, evenness and the excess over the best routes. Rates rest on complete shifts."""
         if (group_by := request.query_params.get("group_by") or "worker") not in GROUPINGS:
             raise fields.ValidationError({"group_by": f"Choose from: {', '.join(GROUPINGS)}."})
-        return self.table(
-            f"Allocation by {group_by}", allocation_by(Ledger(self.viewer.site, self.selection.shifts()), group_by)
-        )
-
-
-class ShareRow(fields.Serializer):
-    shift = fields.IntegerField()
-    date = fields.DateField()
-    worker = fields.CharField()
-    worker_name = fields.CharField()
-    job = fields.CharField(allow_null=True, help_text="Null for what lies between jobs.")
-    job_id = fields.IntegerField(allow_null=True)
-    type = fields.CharField(allow_null=True, allow_blank=True)
-    zone = fields.CharField(allow_blank=True)
-    start = fields.DateTimeField(allow_null=True)
-    end = fields.DateTimeField(allow_null=True)
-    lines = fields.IntegerField()
-    batch = fields.IntegerField(help_text="How many jobs shared the trip.")
-    distance_m = fields.FloatField()
-    ridden_m = fields.FloatField()
-    seconds = fields.FloatField()
-    coverage = _figure()
-
-    def get_fields(self) -> dict[str, Any]:
-        return super().get_fields() | _routed() | {f"{key}_s": fields.FloatField() for key in TIMED}
+        rows = allocation(self.viewer.site, self.selection.shifts(), group_by)
+        return self.table(f"Allocation by {group_by}", unnamed_last(rows))
 
 
 class JobShares(OfJobs):
-    serializer_class = ShareRow
+    serializer_class = ShareRow.serializer()
 
-    @extend_schema(parameters=[*FILTERS, OpenApiParameter("job"), SORT], responses=table_of(ShareRow(many=True)))
+    @extend_schema(
+        parameters=[*FILTERS, OpenApiParameter("job"), SORT], responses=table_of(ShareRow.serializer()(many=True))
+    )
     def list(self, request: Request, code: str) -> HttpResponseBase:
         """Each job's part of a shift, and what lies between jobs. A shift's rows add up to the shift."""
         shares = self.get_queryset().filter(shift__in=self.selection.shifts()).order_by("shift", "id")
@@ -122,30 +76,13 @@ class JobShares(OfJobs):
         if (sort := request.query_params.get("sort")) and sort != "excess":
             raise fields.ValidationError({"sort": "Choose from: excess."})
         shares = most_excess_first(shares) if sort else self.viewer.site.in_public_order(shares)
-
-        def as_row(values: dict[str, Any]) -> dict[str, Any]:
-            return share_row(self.viewer.site, values) | {
-                f"{key}_s": values["status_seconds"].get(key, 0.0) for key in TIMED
-            }
-
-        return self.table("Jobs", share_values(shares), as_row=as_row)
-
-
-class BinRow(fields.Serializer):
-    location = fields.CharField()
-    floor = fields.CharField(allow_blank=True)
-    x_m = fields.FloatField()
-    y_m = fields.FloatField()
-    stops = fields.IntegerField()
-    distance_m = fields.FloatField(help_text="Its part of the best routes that it was on.")
-    m_per_stop = fields.FloatField()
-    share = fields.FloatField()
+        return self.table("Jobs", by_job(self.viewer.site, shares))
 
 
 class CostlyBins(OfJobs):
-    serializer_class = BinRow
+    serializer_class = BinRow.serializer()
 
-    @extend_schema(parameters=FILTERS[:2], responses=table_of(BinRow(many=True)))
+    @extend_schema(parameters=FILTERS[:2], responses=table_of(BinRow.serializer()(many=True)))
     def list(self, request: Request, code: str) -> HttpResponseBase:
         """The bins whose place costs the most walking first."""
         if others := sorted((chosen := self.selection.chosen()).keys() - {"from", "to"}):

@@ -57,7 +57,6 @@ def attribute_jobs(lease: Lease, watch: Watcher) -> int:
             for table in TABLES:
                 table.objects.filter(shift__in=[pk for pk, _ in kept]).delete()
                 table.objects.bulk_create(row for key in sorted(kept) for row in found[key] if type(row) is table)
-            Shift.objects.filter(pk__in=[pk for pk, _ in kept]).update(edition=F("edition") + 1)
         done += len(kept)
     return done
 
@@ -67,10 +66,10 @@ def _follow_renamed_zones(site: Site) -> None:
     zones = list(site.zones.all())
     for zone in (each for each in zones if each.former_names):
         former = set(zone.former_names) - {each.name for each in zones}
-        shifts = site.shifts.filter(frozen=True, tallies__zone__in=former)
-        if Shift.objects.filter(pk__in=shifts).update(edition=F("edition") + 1):
-            for table in JobShare, Tally:
-                table.objects.filter(site=site, shift__frozen=True, zone__in=former).update(zone=zone.name)
+        if not Tally.objects.filter(site=site, shift__frozen=True, zone__in=former).exists():
+            continue
+        for table in JobShare, Tally:
+            table.objects.filter(site=site, shift__frozen=True, zone__in=former).update(zone=zone.name)
 
 
 def _splitters(site: Site) -> Callable[[datetime], "_Splitter"]:

@@ -8,7 +8,7 @@ import polars as pl
 from django.db.models import Count, Max
 
 from analytics.allocation.models import BinDay, ShiftBins, ShiftWork
-from analytics.ledger.groups import Row
+from analytics.reporting.jobs import BinRow
 from warehouse.floors.dating import end_of_date
 from warehouse.jobs.locations import location_map
 from warehouse.runs.lease import Lease
@@ -32,7 +32,7 @@ def add_up_bins(lease: Lease) -> None:
                 BinDay.objects.create(site=site, date=day, inputs=due[day], data=file.getvalue())
 
 
-def costly_bins(viewer: Viewer, chosen: Mapping[str, Any], most: int | None = None) -> list[Row]:
+def costly_bins(viewer: Viewer, chosen: Mapping[str, Any], most: int | None = None) -> list[BinRow]:
     """Of the whole site between the chosen dates, the costliest first, each where it lay at their end."""
     lookups = {"from": "date__gte", "to": "date__lte"}
     days = viewer.sees(BinDay).filter(**{lookup: chosen[name] for name, lookup in lookups.items() if chosen.get(name)})
@@ -54,4 +54,4 @@ def costly_bins(viewer: Viewer, chosen: Mapping[str, Any], most: int | None = No
             share=(pl.col("mm") / pl.col("mm").sum()).round(4),
         )
     )
-    return rows.slice(0, most).to_dicts()
+    return [BinRow.given(viewer.site, **row) for row in rows.slice(0, most).to_dicts()]

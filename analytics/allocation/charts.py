@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from analytics.allocation.job_view import JobView
-from analytics.ledger.groups import Row
+from analytics.reporting.jobs import AllocationRow
+from analytics.reporting.plans import LoadRow
 from analytics.workload.charts.totals import names_axis
 from warehouse.floors.charts import floor_figure
 from warehouse.floors.models import Floor
@@ -15,10 +16,10 @@ from warehouse.units import distance_text, unit_for
 from warehouse.web.charts import ACCENT, MUTED, Figure, plain, with_gaps
 
 PARTS = {
-    "best_m": ("The best route", ACCENT),
-    "ordering_m": ("Ordering", "#e69f00"),
-    "detours_m": ("Detours", "#d55e00"),
-    "at_shelves_m": ("At shelves", "#c5dcec"),
+    AllocationRow.best_m: ("The best route", ACCENT),
+    AllocationRow.ordering_m: ("Ordering", "#e69f00"),
+    AllocationRow.detours_m: ("Detours", "#d55e00"),
+    AllocationRow.at_shelves_m: ("At shelves", "#c5dcec"),
 }
 
 
@@ -46,10 +47,10 @@ def _bars(
     }
 
 
-def load_balance(site: Site, rows: Sequence[Row], mean_m: float) -> Figure:
-    metres = [row["m_per_hour"] for row in rows]
+def load_balance(site: Site, rows: Sequence[AllocationRow], mean_m: float) -> Figure:
+    metres = [row.m_per_hour or 0 for row in rows]
     figure = _bars(
-        site, [row["name"] or "None" for row in rows], [("Walked an hour", ACCENT, metres)], "Walked per hour worked"
+        site, [row.name or "None" for row in rows], [("Walked an hour", ACCENT, metres)], "Walked per hour worked"
     )
     x = mean_m / unit_for(max(metres), site.units)[1]
     figure["layout"] |= {
@@ -70,18 +71,21 @@ def load_balance(site: Site, rows: Sequence[Row], mean_m: float) -> Figure:
     return figure
 
 
-def route_parts(site: Site, rows: Sequence[Row]) -> Figure:
-    series = [(name, colour, [row[key] / row["routed_jobs"] for row in rows]) for key, (name, colour) in PARTS.items()]
-    return _bars(site, [row["name"] or "None" for row in rows], series, "Walked per job", barmode="relative")
-
-
-def planned_loads(site: Site, loads: Sequence[Row], before: str) -> Figure:
+def route_parts(site: Site, rows: Sequence[AllocationRow]) -> Figure:
     series = [
-        (name, colour, [row[f"{prefix}distance_m"] / row["hours"] for row in loads])
-        for name, colour, prefix in (("This plan", ACCENT, ""), (before, "#b9c3cd", "before_"))
+        (name, colour, [(figure.of(row) or 0) / row.routed_jobs for row in rows])
+        for figure, (name, colour) in PARTS.items()
+    ]
+    return _bars(site, [row.name or "None" for row in rows], series, "Walked per job", barmode="relative")
+
+
+def planned_loads(site: Site, loads: Sequence[LoadRow], before: str) -> Figure:
+    series = [
+        ("This plan", ACCENT, [row.m_per_hour for row in loads]),
+        (before, "#b9c3cd", [row.before_m_per_hour for row in loads]),
     ]
     return _bars(
-        site, [row["worker_name"] for row in loads], series, "Predicted walking per hour", height=110 + 36 * len(loads)
+        site, [row.worker_name for row in loads], series, "Predicted walking per hour", height=110 + 36 * len(loads)
     )
 
 

@@ -1,7 +1,7 @@
 from typing import Any
 
 from django.core.paginator import Paginator
-from django.db.models import Exists, F, OuterRef
+from django.db.models import Exists, F, OuterRef, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
@@ -9,17 +9,9 @@ from analytics.allocation import charts
 from analytics.allocation.bins import costly_bins
 from analytics.allocation.job_view import view_of
 from analytics.allocation.models import JobShare
-from analytics.allocation.statistics import (
-    GROUPINGS,
-    OF_JOBS,
-    allocation_by,
-    allocation_total,
-    most_excess_first,
-    share_row,
-    share_values,
-)
 from analytics.floor.queries import FloorReport, filters_for
-from analytics.ledger.groups import Row
+from analytics.reporting import jobs as figures
+from analytics.reporting.jobs import GROUPINGS, OF_JOBS, AllocationRow, Routed, by_job, most_excess_first
 from analytics.workload.page_state import PageState, carried_by
 from mlcore import Status
 from warehouse.jobs.models import Job
@@ -31,28 +23,36 @@ from warehouse.web.charts import LOOKS
 from warehouse.web.forms import searched
 
 CHARTED, PER_PAGE, LISTED = 30, 100, 12
+# Each page adds up only what it shows.
+OF_ROUTES = {"group", "name", "worker_id", "jobs", "lines", "routed_jobs", *Routed.declared}
+OF_LOADS = AllocationRow.declared.keys() - {"routed_jobs", *Routed.declared}
 
 
-def _grouped(request: HttpRequest, viewer: Viewer, default: str) -> tuple[list[Row], dict[str, Any]]:
+def _grouped(
+    request: HttpRequest, viewer: Viewer, default: str, shown: set[str]
+) -> tuple[list[AllocationRow], dict[str, Any]]:
     state = PageState(request, viewer)
-    total = allocation_total(state.ledger)
     by = str(request.GET.get("by") if request.GET.get("by") in GROUPINGS else default)
-    groupings = [name for name in GROUPINGS if total["lines"] or name not in OF_JOBS or name == by]
+    report = whole = figures.allocation(viewer.site, state.shifts, by, shown)
+    if by in OF_JOBS and "distance_m" in shown:  # types and zones leave out what lies between jobs
+        whole = figures.allocation(viewer.site, state.shifts, "day", shown)
+    total = whole.total()
+    groupings = [name for name in GROUPINGS if total.lines or name not in OF_JOBS or name == by]
     more = {"by": by, "groupings": groupings, "total": total, "more": f"&group_by={by}"}
-    return allocation_by(state.ledger, by), state.context() | more
+    return figures.unnamed_last(report), state.context() | more
 
 
 def allocation(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    rows, context = _grouped(request, viewer, "worker")
+    rows, context = _grouped(request, viewer, "worker", OF_LOADS)
     if context["by"] not in ("day", "week"):
-        rows.sort(key=lambda row: -(row["m_per_hour"] or -1))
-    rated, total, chosen = [row for row in rows if row["m_per_hour"] is not None], context["total"], context["chosen"]
-    if rated and total["m_per_hour"] is not None:
-        context["figure"] = charts.load_balance(viewer.site, rated[:CHARTED], total["m_per_hour"])
+        rows.sort(key=lambda row: -(row.m_per_hour or -1))
+    rated, total, chosen = [row for row in rows if row.m_per_hour is not None], context["total"], context["chosen"]
+    if rated and total.m_per_hour is not None:
+        context["figure"] = charts.load_balance(viewer.site, rated[:CHARTED], total.m_per_hour)
     context["not_by_zone"] = {name: value for name, value in chosen.items() if name not in filters_for(chosen)}
     if not context["not_by_zone"]:
         zones = FloorReport(viewer, chosen).zones()
-        context |= {"zones": zones, "has_zones": any(row["zone_id"] for row in zones)}
+        context |= {"zones": zones, "has_zones": any(zone["zone_id"] for zone in zones)}
     context |= {"page": Paginator(rows, PER_PAGE).get_page(request.GET.get("page")), "uncharted": len(rated[CHARTED:])}
     if chosen.get("to"):
         days = viewer.site.days(chosen["from"], chosen["to"])
@@ -67,10 +67,10 @@ def allocation(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 
 def routes(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    rows, context = _grouped(request, viewer, "type")
-    if rows := [row for row in rows if row["routed_jobs"]]:
+    rows, context = _grouped(request, viewer, "type", OF_ROUTES)
+    if rows := [row for row in rows if row.routed_jobs]:
         if context["by"] not in ("day", "week"):
-            rows.sort(key=lambda row: -(row["ordering_m"] + row["detours_m"]))
+            rows.sort(key=lambda row: -(row.excess_m or 0))
         context |= {
             "figure": charts.route_parts(viewer.site, rows[:CHARTED]),
             "page": Paginator(rows, PER_PAGE).get_page(request.GET.get("page")),
@@ -82,22 +82,22 @@ def routes(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 def job_list(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     """A day at a time. The jobs with the most excess can also be of all the chosen days."""
     state, by_excess = PageState(request, viewer), request.GET.get("sort") == "excess"
-    days = state.ledger.dates("work_lines")
+    days = state.days(Q(work__lines__gt=0))
     day = None if by_excess and not state.focus["day"] else state.one_of(days)
-    shifts = state.ledger.shifts.filter(work__lines__gt=0)
+    shifts = state.shifts.filter(work__lines__gt=0)
     shares = viewer.sees(JobShare).filter(shift__in=shifts.filter(date=day) if day else shifts)
     if by_excess:
         shares = most_excess_first(shares)
     else:
         shares = shares.order_by("shift__start", "shift__worker__shown_code", F("job__end").asc(nulls_last=True), "id")
-    page = Paginator(share_values(shares), PER_PAGE).get_page(request.GET.get("page"))
+    page = Paginator(by_job(viewer.site, shares), PER_PAGE).get_page(request.GET.get("page"))
     context = state.context() | {
         "days": days,
         "day": day,
         "by_excess": by_excess,
         "more": "&sort=excess" if by_excess else "",
         "page": page,
-        "rows": [share_row(viewer.site, values) for values in page],
+        "rows": list(page),
         "open": viewer.sees(Job).filter(end=None).count(),
     }
     if code := searched(request):
@@ -109,19 +109,14 @@ def job_list(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 def job(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     record = get_object_or_404(viewer.sees(Job).select_related("worker"), pk=pk)
-    view, shares = (
-        view_of(viewer, record),
-        [
-            share_row(viewer.site, each)
-            for each in share_values(viewer.sees(JobShare).filter(job=record).order_by("-lines"))
-        ],
-    )
+    view = view_of(viewer, record)
+    shares = list(by_job(viewer.site, viewer.sees(JobShare).filter(job=record).order_by("-lines")))
     context = {"job": record, "view": view, "share": shares and shares[0], "split": len(shares) > 1}
     context["carried"] = carried_by(request)
     if view.floor:
         context["figure"] = charts.three_routes(view.floor, view)
     if shares:
-        seconds = shares[0]["status_seconds"]
+        seconds = shares[0].status_seconds
         context["statuses"] = [(*LOOKS[each], seconds[each.key]) for each in map(Status, LOOKS) if each.key in seconds]
     context["lines"] = [(line, line.ms and from_ms(line.ms)) for line in record.lines]
     return render(request, "allocation/job.html", context)

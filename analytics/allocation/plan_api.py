@@ -12,39 +12,12 @@ from rest_framework.response import Response
 from analytics.allocation import plan_changes, planning
 from analytics.allocation.models import Plan
 from analytics.allocation.plan_rows import job_rows, loads_of
+from analytics.reporting.plans import LoadRow, PlannedRow
 from warehouse.sites.access import MANAGERS
 from warehouse.web.forms import DateField
 from warehouse.web.site_api import Readable
 from warehouse.web.table_api import TableViewSet, table_of
 from warehouse.workforce.naming import worker_named
-
-
-class LoadRow(fields.Serializer):
-    worker = fields.CharField()
-    worker_name = fields.CharField()
-    hours = fields.FloatField()
-    recent_m_per_hour = fields.FloatField(allow_null=True)
-    jobs = fields.IntegerField()
-    distance_m = fields.FloatField()
-    seconds = fields.FloatField()
-    share_of_hours = fields.FloatField(help_text="How much of their hours the jobs take.")
-    over_limit = fields.BooleanField(help_text="Only a manager's change can make it so.")
-    before_jobs = fields.IntegerField(help_text="In the allocation that it is compared with.")
-    before_distance_m = fields.FloatField()
-    before_seconds = fields.FloatField()
-
-
-class PlannedRow(fields.Serializer):
-    job = fields.CharField()
-    worker = fields.CharField(allow_null=True, help_text="Null where it fits nobody's hours or cap.")
-    wms_user = fields.CharField(allow_null=True)
-    worker_name = fields.CharField(allow_null=True)
-    type = fields.CharField(allow_blank=True)
-    lines = fields.IntegerField()
-    distance_m = fields.FloatField()
-    seconds = fields.FloatField()
-    before = fields.CharField(allow_null=True)
-    approved = fields.BooleanField()
 
 
 class PlanSerializer(fields.ModelSerializer):
@@ -67,9 +40,9 @@ class PlanWithLoads(PlanSerializer):
     def get_outdated(self, plan: Plan) -> Any:
         return OutdatedRow(plan_changes.outdated(plan), many=True).data
 
-    @extend_schema_field(LoadRow(many=True))
-    def get_loads(self, plan: Plan) -> list[dict[str, Any]]:
-        return loads_of(plan)
+    @extend_schema_field(LoadRow.serializer()(many=True))
+    def get_loads(self, plan: Plan) -> list[dict[str, object]]:
+        return [dict(row) for row in loads_of(plan)]
 
 
 class NewPlan(fields.Serializer):
@@ -82,7 +55,7 @@ class NewPlan(fields.Serializer):
         help_text="By workers' ids, in place of the shift's crew.",
     )
     type = fields.CharField(default="", help_text="Of the jobs to plan. By default, all that are open.")
-    max_m = fields.FloatField(required=False, min_value=1, max_value=1e7)
+    max_m = fields.FloatField(required=False, min_value=planning.MIN_CAP_M, max_value=planning.MAX_CAP_M)
     relief = fields.ChoiceField(Plan.Relief.choices, default=Plan.Relief.LIGHT)
 
 
@@ -116,12 +89,12 @@ class Plans(mixins.DestroyModelMixin, Readable, TableViewSet):
         plan = Plan(**{name: given.get(name) for name in ("date", "shift", "max_m", "relief")})
         return self.answer(planning.propose(self.viewer, plan, hours, given["type"]), 201)
 
-    @extend_schema(responses=table_of(PlannedRow(many=True)))
+    @extend_schema(responses=table_of(PlannedRow.serializer()(many=True)))
     @action(detail=True, renderer_classes=TableViewSet.renderer_classes)
     def jobs(self, request: Request, code: str, pk: str) -> HttpResponseBase:
         plan = self.get_object()
         jobs = plan.site.in_public_order(plan.jobs.all())
-        return self.table(f"Plan {plan.pk}", job_rows(self.viewer, plan, jobs), PlannedRow)
+        return self.table(f"Plan {plan.pk}", job_rows(self.viewer, plan, jobs), PlannedRow.serializer())
 
     @extend_schema(request=Moves)
     @action(detail=True, methods=["post"])

@@ -17,6 +17,7 @@ from django.views.decorators.http import require_POST
 from analytics.allocation import charts, plan_changes, planning
 from analytics.allocation.models import Plan
 from analytics.allocation.plan_rows import heaviest, job_rows, loads_of
+from analytics.reporting.plans import LoadRow
 from analytics.workload.selection import Selection
 from warehouse.jobs.models import Job
 from warehouse.readers.problems import some_of
@@ -38,15 +39,19 @@ class WhenForm(forms.Form):
 
 class PlanForm(forms.Form):
     type = forms.ChoiceField(label="Jobs", required=False)
-    most = forms.FloatField(
-        required=False, min_value=0.01, max_value=1000, help_text="Optional. Walking between jobs comes on top."
-    )
     relief = forms.ChoiceField(label="Those who walked most lately get", choices=Plan.Relief.choices)
 
     def __init__(self, data: Any, site: Site, types: list[Any], crew: list[planning.Candidate]) -> None:
         super().__init__(data)
         self.unit_m = METRES_PER_MILE if site.units == Site.Units.MILES else 1000
-        self.fields["most"].label = f"Most for one worker ({'mi' if site.units == Site.Units.MILES else 'km'})"
+        self.fields["most"] = forms.FloatField(
+            label=f"Most for one worker ({'mi' if site.units == Site.Units.MILES else 'km'})",
+            required=False,
+            min_value=planning.MIN_CAP_M / self.unit_m,
+            max_value=planning.MAX_CAP_M / self.unit_m,
+            help_text="Optional. Walking between jobs comes on top.",
+        )
+        self.order_fields(["type", "most", "relief"])
         named = [(name, f"{name} ({count:,})") for name, count in types if name]
         self.fields["type"].choices = [("", f"All open jobs ({sum(count for _, count in types):,})"), *named]  # type: ignore[attr-defined]
         names = {each.worker: f"hours_{site.public_id('worker', each.worker.pk)}" for each in crew}
@@ -164,13 +169,13 @@ def _plan_page(request: HttpRequest, viewer: Viewer, record: Plan, unsaved: Merg
     if whose is not None:
         jobs = jobs.filter(seat__worker__shown_code=whose.replace("\0", "")) if whose else left
     page: Any = Paginator(jobs, PER_PAGE).get_page(request.GET.get("page"))
-    rows, names = job_rows(viewer, record, page), {row["worker"]: row["worker_name"] for row in loads}
-    shown = {row["job"]: row.get("worker", "") for row in rows}
+    rows, names = job_rows(viewer, record, page), {row.worker: row.worker_name for row in loads}
+    shown = {row.job: row.worker or "" for row in rows}
     for row in rows:
-        if row["job"] in unsaved.conflicts:
-            row["conflict"] = conflict_message(row.get("worker_name", "Nobody"))
-        if (worker := unsaved.edits.get(row["job"])) is not None:
-            row["worker"], row["worker_name"] = worker, names.get(worker, worker)
+        if row.job in unsaved.conflicts:
+            row.conflict = conflict_message(row.worker_name or "Nobody")
+        if (worker := unsaved.edits.get(row.job)) is not None:
+            row.worker, row.worker_name = worker, names.get(worker, worker)
     outdated = plan_changes.outdated(record)
     context = {
         "plan": record,
@@ -184,10 +189,14 @@ def _plan_page(request: HttpRequest, viewer: Viewer, record: Plan, unsaved: Merg
         "rows": rows,
         "left": left.count(),
     }
-    context |= {"heaviest": heaviest(loads), "heaviest_before": heaviest(loads, "before_"), "whose": whose}
-    context |= {name: sum(row[name] for row in loads) for name in ("jobs", "distance_m", "over_limit")}
+    context |= {
+        "heaviest": heaviest(loads, LoadRow.distance_m),
+        "heaviest_before": heaviest(loads, LoadRow.before_distance_m),
+        "whose": whose,
+    }
+    context |= {each.name: sum(map(each.of, loads)) for each in (LoadRow.jobs, LoadRow.distance_m, LoadRow.over_limit)}
     if loads:
-        charted = sorted(loads, key=lambda row: -row["before_distance_m"] / row["hours"])[:CHARTED]
+        charted = sorted(loads, key=lambda row: -row.before_m_per_hour)[:CHARTED]
         context["figure"] = charts.planned_loads(viewer.site, charted, record.get_compared_with_display())
     return render(request, "allocation/plan.html", context)
 

@@ -5,7 +5,8 @@ from typing import Any
 from django.db.models import Count, QuerySet, Sum
 
 from analytics.allocation.models import Plan, PlannedJob
-from analytics.ledger.groups import Row
+from analytics.reporting.figures import Figure
+from analytics.reporting.plans import LoadRow, PlannedRow
 from warehouse.sites.access import Viewer
 from warehouse.workforce.models import Alias
 from warehouse.workforce.naming import held
@@ -18,7 +19,7 @@ def _compared_seats(plan: Plan) -> dict[int, int]:
     return dict(zip(stored, shown, strict=True))
 
 
-def loads_of(plan: Plan) -> list[Row]:
+def loads_of(plan: Plan) -> list[LoadRow]:
     """Each worker's predicted load, and with `before_`, what it is compared with."""
     sums = {"jobs": Count("id"), "distance_m": Sum("distance_m"), "seconds": Sum("seconds")}
     aggregates: Any = {f"sum_{name}": value for name, value in sums.items()}
@@ -29,30 +30,25 @@ def loads_of(plan: Plan) -> list[Row]:
     found["before_"] = {new: found["before_"].get(old, {}) for old, new in _compared_seats(plan).items()}
     rows = []
     for seat in plan.site.in_public_order(plan.seats.select_related("worker")):
-        row: Row = {
-            "worker": seat.worker.shown_code,
-            "worker_name": str(seat.worker),
-            "hours": seat.hours,
-            "recent_m_per_hour": seat.recent_m_per_hour,
-        }
-        row |= {
+        totals = {
             prefix + name: round(own.get(seat.pk, {}).get(f"sum_{name}", 0), 1)
             for prefix, own in found.items()
             for name in sums
         }
-        row["share_of_hours"] = round(row["seconds"] / (seat.hours * 3600), 4)
-        row["over_limit"] = row["seconds"] > seat.hours * 3600 + 0.1 or row["distance_m"] > (plan.max_m or 1e12) + 0.1
+        row = LoadRow.given(plan.site, hours=seat.hours, recent_m_per_hour=seat.recent_m_per_hour, **totals)
+        row.worker, row.worker_name = seat.worker.shown_code, str(seat.worker)
+        row.over_limit = row.seconds > seat.hours * 3600 + 0.1 or row.distance_m > (plan.max_m or 1e12) + 0.1
         rows.append(row)
     return rows
 
 
-def heaviest(loads: list[Row], prefix: str = "") -> float | None:
+def heaviest(loads: list[LoadRow], distance: Figure[float]) -> float | None:
     """How far the most metres an hour lie above the mean."""
-    mean = sum(row[f"{prefix}distance_m"] for row in loads) / (sum(row["hours"] for row in loads) or 1)
-    return max(row[f"{prefix}distance_m"] / row["hours"] for row in loads) / mean - 1 if mean else None
+    mean = sum(map(distance.of, loads)) / (sum(row.hours for row in loads) or 1)
+    return max(distance.of(row) / row.hours for row in loads) / mean - 1 if mean else None
 
 
-def job_rows(viewer: Viewer, plan: Plan, jobs: QuerySet[PlannedJob]) -> list[Row]:
+def job_rows(viewer: Viewer, plan: Plan, jobs: QuerySet[PlannedJob]) -> list[PlannedRow]:
     day = plan.site.days(plan.date, plan.date)
     users = {
         alias.worker_id: alias.value
@@ -63,17 +59,9 @@ def job_rows(viewer: Viewer, plan: Plan, jobs: QuerySet[PlannedJob]) -> list[Row
     compared, rows = _compared_seats(plan), []
     for job in jobs:
         worker, before = workers.get(job.seat_id or 0), workers.get(compared.get(job.before_id or 0, 0))
-        who = (
-            {"worker": worker.shown_code, "worker_name": str(worker), "wms_user": users.get(worker.pk)}
-            if worker
-            else {}
-        )
-        about = {
-            "job": job.code,
-            "type": job.type,
-            "lines": job.lines,
-            "distance_m": job.distance_m,
-            "seconds": job.seconds,
-        }
-        rows.append(about | who | {"before": before and before.shown_code, "approved": bool(plan.approved_at)})
+        row = PlannedRow.given(plan.site, job=job.code, type=job.type, lines=job.lines, conflict=None)
+        row.distance_m, row.seconds, row.approved = job.distance_m, job.seconds, bool(plan.approved_at)
+        row.worker, row.worker_name = (worker.shown_code, str(worker)) if worker else (None, None)
+        row.wms_user, row.before = users.get(worker.pk) if worker else None, before.shown_code if before else None
+        rows.append(row)
     return rows

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet
 
 from analytics.allocation.models import JobShare, Plan, PlannedJob, Seat
-from analytics.workload.report import Report
-from analytics.workload.states import ranked
+from analytics.reporting.states import ranked
+from analytics.reporting.workload import by_group
 from mlcore.routing.balancing import NOBODY, balanced, shares_of
 from mlcore.routing.predicting import Foreseen, Traits, foresee
 from mlcore.routing.tours import length_m
@@ -26,6 +26,7 @@ from warehouse.workforce.models import Shift, Worker
 from warehouse.workforce.naming import real
 
 MAX_JOBS, MAX_HOURS = 20_000, 25
+MIN_CAP_M, MAX_CAP_M = 1, 1e7  # what a plan's most for one worker may be
 HISTORY_JOBS, RECENT_DAYS, JOB_DAYS = 2000, 7, 28
 # How much more than their share the others may get, so that the tired get less.
 BUDGETS = {Plan.Relief.LIGHT: 0.012, Plan.Relief.STRONG: 0.1, Plan.Relief.NONE: 0.0}
@@ -115,12 +116,13 @@ def propose(viewer: Viewer, plan: Plan, hours: Mapping[Worker, float], job_type:
 
 def _recent_loads(viewer: Viewer, day: date) -> dict[int, float | None]:
     shifts = viewer.sees(Shift).filter(date__gte=day - timedelta(days=RECENT_DAYS), date__lt=day)
-    rows = Report(viewer.site, shifts, "worker")
-    return {viewer.site.pk_of("worker", row["worker_id"]): row["m_per_hour"] for row in rows}
+    rows = by_group(viewer.site, shifts, "worker", only=["m_per_hour"]).by_key()
+    return {pk: row.m_per_hour for pk, row in rows.items()}
 
 
 def _foreseen(viewer: Viewer, jobs: Sequence[Job]) -> Foreseen:
-    shares = viewer.sees(JobShare).filter(ranked(viewer.site, "shift__"), whole=True, job__site=viewer.site)
+    is_ranked = Exists(Shift.objects.filter(ranked(viewer.site), pk=OuterRef("shift")))
+    shares = viewer.sees(JobShare).filter(is_ranked, whole=True, job__site=viewer.site)
     history: list[Any] = list(shares.select_related("job").order_by("-job__end", "job__code")[:HISTORY_JOBS])[::-1]
     ways = Ways(viewer.site)
     ends = Counter(

@@ -13,9 +13,8 @@ from rest_framework.response import Response
 
 from analytics.floor.comparing import FloorComparison, other_dates
 from analytics.floor.models import FloorDay
-from analytics.floor.queries import FILTERS, FloorReport, walks
+from analytics.floor.queries import FILTERS, FloorReport, Row, walks
 from analytics.floor.replay import replay_of
-from analytics.ledger.groups import Row
 from analytics.workload import schema
 from analytics.workload.selection import Selection
 from warehouse.floors.models import Floor, with_twin

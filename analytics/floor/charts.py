@@ -6,8 +6,7 @@ from datetime import date
 import numpy as np
 import polars as pl
 
-from analytics.floor.queries import LAYERS
-from analytics.ledger.groups import Row
+from analytics.floor.queries import LAYERS, Row
 from analytics.workload.charts.totals import names_axis
 from warehouse.floors.charts import floor_figure
 from warehouse.floors.dating import end_of_date

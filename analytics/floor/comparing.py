@@ -7,9 +7,8 @@ from typing import Any
 import polars as pl
 from django.core.exceptions import ValidationError
 
-from analytics.floor.queries import LAYERS, UNZONED, FloorReport
+from analytics.floor.queries import LAYERS, UNZONED, FloorReport, Row
 from analytics.floor.survey import NO_PLACE
-from analytics.ledger.groups import Row
 from analytics.workload.selection import DATES, Selection
 from warehouse.sites.access import Viewer
 

@@ -4,7 +4,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 from django.core.exceptions import ValidationError
-from django.db.models import Max, Min, QuerySet
+from django.db.models import Max, Min, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
@@ -88,14 +88,14 @@ def zone_times(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 def replay(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     state, (floor, floors) = PageState(request, viewer), chosen_floor(request, viewer)
-    days, context = state.ledger.dates("fixes"), {}
+    days, context = state.days(Q(result__fixes__gt=0)), {}
     asked, day = state.focus["day"], state.one_of(days)
     if asked and day and asked != day:
         state.drop("at")
     if day and floor:
         speed = next((each for each in SPEEDS if str(each) == request.GET.get("speed")), USUAL_SPEED)
         context = {"days": days, "day": day, "floor": floor, "floors": floors, "speeds": SPEEDS, "speed": speed}
-        shifts = state.ledger.shifts.filter(date=day, result__fixes__gt=0)
+        shifts = state.shifts.filter(date=day, result__fixes__gt=0)
         context |= _replayed(viewer, shifts, floor, int(state.focus["at"] or 0))
     return render(request, "floor/replay.html", state.context() | context)
 

@@ -11,7 +11,6 @@ from django.db.models import QuerySet
 
 from analytics.floor import survey
 from analytics.floor.models import FloorDay
-from analytics.ledger.groups import Row
 from analytics.workload.tracks import EVERY_STEPS, with_tracks
 from mlcore.runs import true_runs
 from mlcore.statuses import Status
@@ -25,6 +24,7 @@ LAYERS = {"traffic": "traffic_m", "dwell": "dwell_s", "crowding": "crowded_s"}
 UNZONED = {survey.NO_ZONE: "Outside all zones", survey.NO_PLACE: "Place not known"}
 SHIFTS_DRAWN, WALKS_DRAWN = 20, 400
 DAYS_AT_ONCE = 40
+Row = dict[str, Any]
 
 
 def filters_for(given: Mapping[str, Any]) -> list[str]:

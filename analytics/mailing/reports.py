@@ -10,9 +10,10 @@ from django.template.loader import render_to_string
 from django.urls import reverse
 
 from analytics.mailing.models import Subscription
+from analytics.reporting.workload import by_group
 from analytics.workload import exports
 from analytics.workload.overload import overloaded
-from analytics.workload.team_totals import report_for
+from analytics.workload.team_totals import report_for, selection_for
 from warehouse.accounts.mail import MailError, MailRefused, MailServerError, send
 from warehouse.audit.models import Entry
 from warehouse.audit.recording import write
@@ -89,12 +90,12 @@ def _is_ready(each: Subscription, last: date, now: datetime) -> bool:
 
 def send_report(viewer: Viewer, to: Subscription, first: date, last: date, *, if_empty: bool) -> None:
     site, dates = viewer.site, {"from": first, "to": last}
-    teams = report_for(viewer, dates, "team")
-    if not (total := teams.total())["shifts"] and not if_empty:
+    teams = by_group(site, selection_for(viewer, dates).shifts(), "team", team_totals=viewer.totals_only)
+    if not (total := teams.total()).shifts and not if_empty:
         return
     if not (address := to.recipient(viewer)):
         raise MailRefused("The login has no email address.")
-    over = overloaded(viewer, teams.ledger, first, last) if viewer.may(MANAGERS) else []
+    over = overloaded(viewer, teams.records, first, last) if viewer.may(MANAGERS) else []
     link = (
         settings.FOOTWORK_URL
         and f"{settings.FOOTWORK_URL}{reverse('overview', args=[site.code])}?from={first}&to={last}"

@@ -11,31 +11,38 @@ import polars as pl
 from django.core.serializers.json import DjangoJSONEncoder
 
 from analytics.allocation.models import JobShare
-from analytics.allocation.statistics import share_row, share_values
 from analytics.privacy.positions import carried_by, fixes_of
+from analytics.reporting.jobs import by_job
+from analytics.reporting.workload import by_shift
 from analytics.workload import exports
-from analytics.workload.report import Report
-from analytics.workload.timeline import with_timelines
+from analytics.workload.models import ShiftSeries
+from analytics.workload.timeline import timeline_of
 from mlcore.pdr.recording import HZ
-from warehouse.sites.access import Viewer
 from warehouse.web.tables import csv_parts
 from warehouse.workforce.careers import history_of
 from warehouse.workforce.models import IN_FORCE, Worker
+
+JOB_COLUMNS = """shift date worker worker_name job job_id type zone start end lines batch seconds distance_m ridden_m
+    status_seconds coverage routed_jobs routed_m given_m best_m ordering_m detours_m excess_m at_shelves_m ordering_h
+    detours_h""".split()  # noqa: SIM905
 
 
 def archive_of(worker: Worker) -> IO[bytes]:
     """A zip of plain tables."""
     site, file = worker.site, TemporaryFile()  # noqa: SIM115
-    report = Report(site, worker.shifts.all())
+    report = by_shift(site, worker.shifts.all())
+    timed = ShiftSeries.objects.filter(shift__worker=worker).order_by("shift__start")
     bouts = (
-        {"shift": row["id"], **bout} for row in report for bout in with_timelines(Viewer(site), [row])[0]["timeline"]
+        {"shift": site.public_id("shift", series.pk), **bout}
+        for series in timed.iterator(20)
+        for bout in timeline_of(site, series)
     )
-    shares = (share_row(site, each) for each in share_values(JobShare.objects.filter(shift__worker=worker)).iterator())
+    shares = by_job(site, JobShare.objects.filter(shift__worker=worker))
     members: dict[str, Iterable[bytes]] = {
         "worker.json": [json.dumps(_about(worker), indent=2, cls=DjangoJSONEncoder, ensure_ascii=False).encode()],
         "shifts.csv": exports.as_csv(report),
         "timelines.csv": _table(bouts),
-        "jobs.csv": _table(shares),
+        "jobs.csv": _table({name: row[name] for name in JOB_COLUMNS} for row in shares),
         "positions.csv": _positions(worker),
         "access-log.csv": _table(worker.log.values("at", "who", "act", "what").iterator()),
         **{f"recordings/{pk}.csv": _recording(worker, pk) for pk in worker.recordings.values_list("pk", flat=True)},

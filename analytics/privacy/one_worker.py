@@ -6,7 +6,6 @@ from django.contrib.sessions.models import Session
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
 
-from analytics.ledger.models import LedgerWeek
 from analytics.privacy.archive import archive_of  # noqa: F401
 from analytics.privacy.kept_files import erase_rejected_rows, uploads_waiting_with
 from analytics.privacy.mentions import strike_mentions
@@ -91,7 +90,6 @@ def _delete_records(worker: Worker) -> None:
         cut_short.update(planned_end=F("end"))
     files = [each.file for each in worker.artifacts.all()]
     files += [file for each in worker.uploads.all() for file in (each.file, each.rejects)]
-    LedgerWeek.objects.filter(site=worker.site).delete()  # an old copy may hold shifts that they no longer have
     worker.shifts.all().discard()
     worker.uploads.all().delete()
     worker.delete()

@@ -11,8 +11,8 @@ from django.utils import timezone
 
 from analytics.allocation.models import BinDay, JobShare, ShiftBins
 from analytics.floor.models import FloorDay
+from analytics.reporting.states import stale
 from analytics.workload.models import ShiftSeries, ShiftTrack
-from analytics.workload.states import stale
 from warehouse.jobs.models import Job, JobPart
 from warehouse.periods import HOUR_MS, to_ms
 from warehouse.phones.models import Purpose, Recording

@@ -8,12 +8,12 @@ import numpy as np
 from django.utils import timezone
 
 from analytics.personal.models import TagLesson
+from analytics.reporting.states import stale
 from analytics.trained.models import Artifact, Choice
 from analytics.workload.earlier_models import earlier_phone_model, earlier_tag_model, remember_models
 from analytics.workload.measuring import measure
 from analytics.workload.models import FINAL_AFTER, ShiftResult, ShiftSeries, ShiftTrack
 from analytics.workload.phones import recordings_of, with_phones
-from analytics.workload.states import stale
 from analytics.workload.tracks import Track
 from analytics.workload.trucks import Trucks, places_of, track_of
 from mlcore import STEP_S, Estimate, ModelError, Status

@@ -9,13 +9,14 @@ from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from analytics.ledger.groups import Row
-from analytics.ledger.reading import Ledger
-from analytics.workload import exports, feed, schema
-from analytics.workload.overload import overloaded
-from analytics.workload.report import GROUPS, Report
+from analytics.reporting.comparisons import OverloadRow
+from analytics.reporting.feed import feed_header, feed_rows
+from analytics.reporting.report import Report
+from analytics.reporting.workload import ShiftRow, by_shift
+from analytics.workload import schema
+from analytics.workload.overload import compared, overloaded
 from analytics.workload.selection import Selection
-from analytics.workload.team_totals import report_for
+from analytics.workload.team_totals import default_grouping, report_for
 from analytics.workload.timeline import with_timelines
 from warehouse.accounts.authentication import BearerToken, TokenAsPassword
 from warehouse.sites.access import MANAGERS, MEMBERS, READERS
@@ -30,10 +31,10 @@ class ReportViewSet(SiteViewSet):
     model = Shift
     readers = READERS
 
-    def report(self) -> Report:
-        return Report(self.viewer.site, Selection(self.viewer, self.request.query_params).shifts())
+    def report(self) -> Report[ShiftRow]:
+        return by_shift(self.viewer.site, Selection(self.viewer, self.request.query_params).shifts())
 
-    def page(self, report: Report) -> list[Row]:
+    def page(self, report: Report[ShiftRow]) -> list[ShiftRow]:
         return list(self.paginate_queryset(report) or [])  # type: ignore[arg-type]
 
 
@@ -43,27 +44,26 @@ class Workload(TableViewSet):
     @extend_schema(parameters=[*schema.FILTERS, schema.GROUP_BY], responses=table_of(schema.WORKLOAD_ROWS))
     def list(self, request: Request, code: str) -> HttpResponseBase:
         """Distance, time per status and coverage. CSV and xlsx are not paged."""
-        if (group_by := request.query_params.get("group_by")) and group_by not in GROUPS:
-            raise ValidationError({"group_by": f"Choose from: {', '.join(GROUPS)}."})
+        group_by = request.query_params.get("group_by") or default_grouping(self.viewer)
+        if group_by not in schema.GROUPS:
+            raise ValidationError({"group_by": f"Choose from: {', '.join(schema.GROUPS)}."})
         report = report_for(self.viewer, request.query_params, group_by)
         if self.wants_file:
-            return self.file(
-                "Workload", f"workload-by-{report.group_by}", exports.columns(report), exports.cells_of(report)
-            )
-        return self.get_paginated_response(self.paginate_queryset(report))  # type: ignore[arg-type]
+            return self.file("Workload", f"workload-by-{group_by}", report.header, report.file_rows())
+        return self.get_paginated_response([*map(dict, self.paginate_queryset(report))])  # type: ignore[arg-type]
 
 
 class Overload(TableViewSet):
-    model, serializer_class, readers = Shift, schema.OverloadRow, MANAGERS
+    model, serializer_class, readers = Shift, OverloadRow.serializer(), MANAGERS
 
-    @extend_schema(parameters=schema.FILTERS, responses=table_of(schema.OverloadRow(many=True)))
+    @extend_schema(parameters=schema.FILTERS, responses=table_of(OverloadRow.serializer()(many=True)))
     def list(self, request: Request, code: str) -> HttpResponseBase:
         """Workers above the site's limits for a shift or a week. Without dates, in the latest week with data."""
         selection = Selection(self.viewer, request.query_params)
         selection.open_on_latest(self.get_queryset())
         days: Any = [selection.chosen().get(name) for name in ("from", "to")]
-        chosen = Ledger(self.viewer.site, selection.shifts())
-        return self.table("Overload", overloaded(self.viewer, chosen, *days) if all(days) else [])
+        rows = overloaded(self.viewer, selection.shifts(), *days) if all(days) else []
+        return self.table("Overload", compared(self.viewer, rows, *days))
 
 
 class ShiftFeed(TableViewSet):
@@ -87,27 +87,27 @@ class ShiftFeed(TableViewSet):
         }
         since = valid(schema.Since, given).get("updated_since")
         shifts = Selection(self.viewer, {name: given.get(name) for name in ("from", "to")}).shifts()
-        return self.file("Shifts", "shifts", feed.COLUMNS, feed.feed_rows(self.viewer, shifts, since))
+        return self.file("Shifts", "shifts", feed_header(self.viewer.site), feed_rows(self.viewer.site, shifts, since))
 
 
 class Shifts(ByPublicId, ReportViewSet):
-    serializer_class = schema.ShiftRow
+    serializer_class = ShiftRow.serializer()
 
     @extend_schema(parameters=schema.FILTERS)
     def list(self, request: Request, code: str) -> Response:
         """Shifts follow from rosters, shift patterns and tag activity, and change with those."""
-        return self.get_paginated_response(self.page(self.report()))
+        return self.get_paginated_response([*map(dict, self.page(self.report()))])
 
     def retrieve(self, request: Request, code: str, pk: str) -> Response:
-        return Response(self._row(pk))
+        return Response(dict(self._row(pk)))
 
     @extend_schema(responses=schema.ShiftWithTimeline)
     @action(detail=True)
     def timeline(self, request: Request, code: str, pk: str) -> Response:
         return Response(with_timelines(self.viewer, [self._row(pk)])[0])
 
-    def _row(self, pk: str) -> Any:
-        for row in Report(self.viewer.site, self.get_queryset().filter(pk=pk))[:1]:
+    def _row(self, pk: str) -> ShiftRow:
+        for row in by_shift(self.viewer.site, self.get_queryset().filter(pk=pk))[:1]:
             return row
         raise Http404
 

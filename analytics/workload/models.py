@@ -1,4 +1,3 @@
-from collections.abc import Mapping
 from datetime import timedelta
 from functools import cached_property
 
@@ -7,31 +6,14 @@ from django.db import models
 from django.utils import timezone
 from isal import isal_zlib
 
+from analytics.reporting.states import MEASURED, TIMED, Source
 from analytics.trained.models import Artifact
 from mlcore.pdr.beside_tag import Combined
-from mlcore.statuses import BY_PHONE, MOVEMENTS, STEP_S, USUAL, WALKED, Status
+from mlcore.statuses import STEP_S, Status
 from warehouse.sites.models import Site
 from warehouse.workforce.models import Shift
 
-TIMED = tuple(
-    status.key for status in (*USUAL, Status.SUSPECT, *BY_PHONE, Status.UNCERTAIN, Status.PARKED, Status.OFF_DUTY)
-)
 FINAL_AFTER = timedelta(days=1)
-MEASURED = tuple(status.key for status in (*WALKED, Status.RIDING, Status.UNCERTAIN))
-
-
-class Source(models.TextChoices):
-    TAG = "tag"
-    PHONE = "phone"
-    BOTH = "tag+phone", "Tag and phone"
-
-    @classmethod
-    def of(cls, seconds: Mapping[str, float]) -> "Source":
-        by_tag, by_phone = (
-            any(seconds.get(each.key) for each in told)
-            for told in ((*MOVEMENTS, Status.RIDING, Status.UNCERTAIN), BY_PHONE)
-        )
-        return (cls.BOTH if by_tag else cls.PHONE) if by_phone else cls.TAG
 
 
 class ShiftResult(models.Model):

@@ -1,139 +1,127 @@
 """Who walks more than the site allows, and how they compare with others in their role."""
 
 from collections import defaultdict
+from collections.abc import Collection, Iterable
 from datetime import date, timedelta
 
-import polars as pl
+from django.db.models import QuerySet, Sum
 
-from analytics.ledger.groups import Row, named
-from analytics.ledger.parts import TOTALS
-from analytics.ledger.reading import Ledger
-from analytics.workload.report import m_per_hour
-from analytics.workload.states import HAS_DATA, RELIABLE
+from analytics.reporting.columns import SITE, WORKER_PK, Amount, Cells, add_up
+from analytics.reporting.comparisons import PEOPLE, Habits, OverloadRow
+from analytics.reporting.formulas import change
+from analytics.reporting.groupings import GROUPINGS, ROLE_PK
+from analytics.reporting.report import GroupedReport, Report
+from analytics.reporting.states import HAS_DATA, RELIABLE, ranked
+from analytics.reporting.workload import ON_DUTY_S
 from warehouse.sites.access import Viewer
 from warehouse.workforce.models import Shift, Worker
 from warehouse.workforce.naming import real
 
 MIN_PEERS = 2  # besides the worker
-WALKED, RANKED = pl.col("distance_mm"), pl.col("ranked")
-COMPARED = (
-    *("distance_mm", "on_duty_s", "long_range_mm", "short_range_mm", "unintentional_mm", "on_foot_mm"),
-    *("work_lines", "work_distance_mm"),
-)
 
 
-def _seen(viewer: Viewer, first: date, last: date) -> Ledger:
-    return Ledger(viewer.site, viewer.sees(Shift).filter(date__range=(first, last)))
+def _seen(viewer: Viewer, first: date, last: date) -> QuerySet[Shift]:
+    return viewer.sees(Shift).filter(RELIABLE, date__range=(first, last))
 
 
-def _read(ledger: Ledger) -> pl.DataFrame:
-    columns = "stamp", "worker_id", "role_id", "date", "week", "has_data", "reliable", "ranked", *COMPARED
-    return ledger.read(TOTALS, columns).filter("reliable")
-
-
-def overloaded(viewer: Viewer, chosen: Ledger, first: date, last: date) -> list[Row]:
-    """Workers with a shift or a week above the limits, the furthest above first.
+def overloaded(viewer: Viewer, chosen: QuerySet[Shift], first: date, last: date) -> list[OverloadRow]:
+    """Workers with a shift or a week above the limits, the furthest above first. `compared` completes their rows.
 
     A week counts whole if a chosen shift lies in it. What a gappy shift is known to hold counts too.
     An unreliable shift does not count, since noise can add any distance.
     """
-    site, day = viewer.site, pl.col("date")
-    most_shift_mm, most_week_mm = site.max_shift_km * 1e6, site.max_week_km * 1e6
-    monday, sunday = first - timedelta(days=first.weekday()), last + timedelta(days=6 - last.weekday())
-    before = first - (last - first) - timedelta(days=1)
-    around = _read(_seen(viewer, min(monday, before), sunday))
-    for_mean = {"ranked_mm": (WALKED * RANKED).sum(), "ranked": RANKED.sum()}
-    people = list(real(viewer.sees(Worker)).values_list("pk", flat=True))
-    own = (
-        around.filter(pl.col("stamp").is_in(chosen.stamps.implode()), pl.col("worker_id").is_in(people), "has_data")
-        .group_by("worker_id")
-        .agg(
-            shifts=pl.len(),
-            over=(most_shift_mm < WALKED).sum(),
-            most_mm=WALKED.max(),
-            ranked_s=(pl.col("on_duty_s") * RANKED).sum(),
-            **for_mean,
-        )
+    site = viewer.site
+    long_weeks_m, people = (
+        _long_weeks_m(viewer, first, last),
+        set(real(viewer.sees(Worker)).values_list("pk", flat=True)),
     )
-    weeks = around.filter(day >= monday).group_by("worker_id", "week").agg(WALKED.sum()).filter(most_week_mm < WALKED)
-    long_weeks = dict(weeks.group_by("worker_id").agg(WALKED).iter_rows())
-    earlier = around.filter(day >= before, day < first).group_by("worker_id").agg(**for_mean)
-    earlier_m = {row["worker_id"]: _mean_m(row) for row in earlier.to_dicts()}
-    comparison, rows = Comparison(viewer, around.filter(day.is_between(first, last))), []
-    for keys, sums in named(site, "worker", own.to_dicts()):
-        weeks_mm, then_m = long_weeks.get(pk := sums["worker_id"], []), earlier_m.get(pk)
-        mean_m, most_mm = _mean_m(sums), sums["most_mm"] * bool(sums["over"])
-        if sums["over"] or weeks_mm:
-            rows.append(
-                keys
-                | {"mean_distance_m": mean_m, "m_per_hour": m_per_hour(sums["ranked_mm"], sums["ranked_s"])}
-                | comparison.of(pk)
-                | {
-                    "shifts": sums["shifts"],
-                    "shifts_over": sums["over"],
-                    "furthest_shift_m": most_mm / 1000 or None,
-                    "weeks_over": len(weeks_mm),
-                    "furthest_week_m": max(weeks_mm, default=0) / 1000 or None,
-                    "change": round(mean_m / then_m - 1, 4) if then_m and mean_m else None,
-                    "excess": round(max(most_mm / most_shift_mm, max(weeks_mm, default=0) / most_week_mm) - 1, 4),
-                }
-            )
-    return sorted(rows, key=lambda row: -row["excess"])
+    everyone = GroupedReport(OverloadRow, site, chosen.filter(HAS_DATA, RELIABLE), GROUPINGS["worker"]).by_key()
+    rows = {pk: row for pk, row in everyone.items() if pk in people and (row.shifts_over or long_weeks_m[pk])}
+    for pk, row in rows.items():
+        row.weeks_over, row.furthest_week_m = len(long_weeks_m[pk]), max(long_weeks_m[pk], default=None)
+
+    def excess(row: OverloadRow) -> float:
+        of_limits = (row.furthest_shift_m or 0) / site.max_shift_km, (row.furthest_week_m or 0) / site.max_week_km
+        return round(max(of_limits) / 1000 - 1, 4)
+
+    return sorted(rows.values(), key=excess, reverse=True)
 
 
-def _mean_m(sums: Row) -> float | None:
-    return round(sums["ranked_mm"] / sums["ranked"] / 1000, 3) if sums["ranked"] else None
+def compared(viewer: Viewer, rows: list[OverloadRow], first: date, last: date) -> list[OverloadRow]:
+    """The same rows, with how each worker compares with the period before and with the others in their role."""
+    if not rows:
+        return []
+    by_pk = {row.cells[WORKER_PK]: row for row in rows}
+    before = _seen(viewer, first - (last - first) - timedelta(days=1), first - timedelta(days=1)).filter(
+        worker__in=by_pk
+    )
+    earlier = GroupedReport(OverloadRow, viewer.site, before, GROUPINGS["worker"], only=["mean_distance_m"]).by_key()
+    comparison = Comparison(viewer, first, last, only=["m_per_hour"])
+    for pk, row in by_pk.items():
+        row.change = change(row.mean_distance_m or None, earlier[pk].mean_distance_m) if pk in earlier else None
+        row.role, row.role_m_per_hour, row.against_role = comparison.role_of(pk), None, None
+        if sides := comparison.in_role(pk):
+            own, others = (each.m_per_hour or 0.0 for each in sides)
+            row.role_m_per_hour, row.against_role = round(others, 1), change(own, others)
+    return rows
+
+
+def _long_weeks_m(viewer: Viewer, first: date, last: date) -> dict[int, list[float]]:
+    monday, sunday = first - timedelta(days=first.weekday()), last + timedelta(days=6 - last.weekday())
+    weeks = (
+        _seen(viewer, monday, sunday).order_by().values_list("worker", "week").annotate(mm=Sum("result__distance_mm"))
+    )
+    found = defaultdict(list)
+    for worker_id, _, mm in weeks.filter(mm__gt=viewer.site.max_week_km * 1e6):
+        found[worker_id].append(mm / 1000)
+    return found
 
 
 class Comparison:
-    """Each worker beside the others in the role in which they worked most, over the ranked ones of some shifts."""
+    """Each worker beside other workers, over the ranked shifts between two dates."""
 
-    def __init__(self, viewer: Viewer, totals: pl.DataFrame) -> None:
-        rows = totals.filter(RANKED).group_by("worker_id", "role_id").agg(pl.col(COMPARED).sum(), shifts=pl.len())
-        roles = rows.group_by("role_id").agg(pl.col(*COMPARED, "shifts").sum(), workers=pl.len())
-        self._rows = rows
-        self._own = {row["worker_id"]: row for row in rows.sort("on_duty_s", "role_id").to_dicts()}
-        self._roles = {row.pop("role_id"): row for row in roles.to_dicts()}
-        self._names = dict(viewer.site.roles.values_list("pk", "name"))
-
-    @classmethod
-    def between(cls, viewer: Viewer, first: date, last: date) -> "Comparison":
-        return cls(viewer, _read(_seen(viewer, first, last)))
-
-    def sides(self, worker_id: int) -> tuple[Row, Row] | None:
-        """Their own sums and those of the others in their role, if there are enough others."""
-        own = self._own.get(worker_id)
-        if own is None or (role := self._roles[own["role_id"]])["workers"] <= MIN_PEERS:
-            return None
-        return own, {name: role[name] - own.get(name, 1) for name in role}
-
-    def in_all_roles(self, worker_id: int) -> tuple[Row, Row]:
-        """Their own sums and everyone else's, whatever the role."""
-        is_own, sums = pl.col("worker_id") == worker_id, pl.col(*COMPARED, "shifts").sum()
-        own, others = (
-            self._rows.filter(whose).select(sums, workers=pl.col("worker_id").n_unique()).row(0, named=True)
-            for whose in (is_own, ~is_own)
-        )
-        return own, others
-
-    def of(self, worker_id: int) -> Row:
-        found: Row = {
-            "role": self._names.get(self._own.get(worker_id, {}).get("role_id", 0)),
-            "role_m_per_hour": None,
-            "against_role": None,
+    def __init__(self, viewer: Viewer, first: date, last: date, only: Collection[str] = ()) -> None:
+        self._site, shifts = viewer.site, _seen(viewer, first, last).filter(ranked(viewer.site))
+        self._amounts = [
+            each for each in Report(Habits, self._site, shifts, only=only).columns if isinstance(each, Amount)
+        ]
+        self._sums = add_up(self._site, shifts, self._amounts, WORKER_PK, ROLE_PK)
+        by_hours = sorted(self._sums, key=lambda key: (self._sums[key][ON_DUTY_S], key[1] or 0))
+        self._main_role = dict(by_hours)
+        self._role_names = dict(self._site.roles.values_list("pk", "name"))
+        self._roles = {
+            role: self._together(cells for cells in self._sums.values() if cells[ROLE_PK] == role)
+            for role in set(self._main_role.values())
         }
-        if sides := self.sides(worker_id):
-            own, others = (3.6 * each["distance_mm"] / each["on_duty_s"] for each in sides)
-            found |= {
-                "role_m_per_hour": round(others, 1),
-                "against_role": round(own / others - 1, 4) if others else None,
-            }
-        return found
+
+    def role_of(self, worker_id: int) -> str | None:
+        """The role in which they worked most."""
+        return self._role_names.get(self._main_role.get(worker_id, 0))
+
+    def in_role(self, worker_id: int) -> tuple[Habits, Habits] | None:
+        """Their own habits in that role and those of the others in it, if there are enough others."""
+        if worker_id not in self._main_role:
+            return None
+        role = self._main_role[worker_id]
+        own, everyone = self._together([self._sums[worker_id, role]]), self._roles[role]
+        others = own | {column: everyone[column] - own[column] for column in (*self._amounts, PEOPLE)}
+        return (Habits(own), Habits(others)) if others[PEOPLE] >= MIN_PEERS else None
+
+    def in_all_roles(self, worker_id: int) -> tuple[Habits, Habits]:
+        """Their own habits and everyone else's."""
+        own = self._together(cells for cells in self._sums.values() if cells[WORKER_PK] == worker_id)
+        others = self._together(cells for cells in self._sums.values() if cells[WORKER_PK] != worker_id)
+        return Habits(own), Habits(others)
+
+    def _together(self, groups: Iterable[Cells]) -> Cells:
+        groups = list(groups)
+        sums: Cells = {column: sum(cells[column] for cells in groups) for column in self._amounts}
+        return sums | {SITE: self._site, PEOPLE: len({cells[WORKER_PK] for cells in groups})}
 
 
 def by_day(viewer: Viewer, worker_ids: list[int], first: date, last: date) -> dict[int, list[tuple[date, float]]]:
     found = defaultdict(list)
-    shifts = viewer.sees(Shift).filter(HAS_DATA, RELIABLE, worker__in=worker_ids, date__range=(first, last))
+    shifts = _seen(viewer, first, last).filter(HAS_DATA, worker__in=worker_ids)
     for worker_id, day, mm in shifts.values_list("worker", "date", "result__distance_mm"):
         found[worker_id].append((day, mm / 1000))
     return found

@@ -10,12 +10,12 @@ from functools import cached_property
 from typing import Any
 
 from django import forms
+from django.db.models import Q
 from django.http import HttpRequest, QueryDict
 
-from analytics.ledger.reading import Ledger
+from analytics.reporting.states import stale
 from analytics.workload import team_totals
 from analytics.workload.selection import DATES, LOOKUPS, Selection
-from analytics.workload.team_totals import TeamSelection
 from warehouse.runs.queue import figures_are_coming
 from warehouse.sites.access import Viewer
 from warehouse.web.forms import DateField
@@ -81,19 +81,20 @@ class PageState:
             shifts.filter(worker=worker) if worker else shifts, last_day or self.focus["day"]
         )
         self.chosen = self._selection.chosen()
-        self.ledger = Ledger(viewer.site, self._selection.shifts())
+        self.shifts = self._selection.shifts()
         self._given |= {name: self.chosen.get(name, "") for name in self.filters}
         self._shown: dict[str, Any] = {}
         self.missing_day: date | None = None
 
     def _valid_selection(self, fixed: dict[str, str]) -> Selection:
-        kind = TeamSelection if self.viewer.totals_only else Selection
         given = {name: self._given.get(name) for name in self.filters} | fixed
-        selection = kind(self.viewer, given)
+        selection = team_totals.selection_for(self.viewer, given)
         if not selection.errors:
             return selection
         self.problems += [str(message) for messages in selection.errors.values() for message in messages]
-        return kind(self.viewer, {name: value for name, value in given.items() if name not in selection.errors})
+        return team_totals.selection_for(
+            self.viewer, {name: value for name, value in given.items() if name not in selection.errors}
+        )
 
     def one_of(self, days: Sequence[date], default: date | None = None) -> date | None:
         """Settles the day of a page that shows one at a time: that of the address, or else `default` or the last.
@@ -156,6 +157,14 @@ class PageState:
     def quick(self) -> list[tuple[int, date]]:
         """The length and first date of some usual periods that end on the same date."""
         return [(days, self.chosen["to"] - timedelta(days=days - 1)) for days in QUICK_DAYS]
+
+    def days(self, *having: Q) -> list[date]:
+        """In order, the dates of the selected shifts, or of those that meet a condition."""
+        return list(self.shifts.filter(*having).order_by("date").values_list("date", flat=True).distinct())
+
+    @cached_property
+    def stale(self) -> int:
+        return stale(self.shifts).count()
 
     @cached_property
     def working(self) -> bool:

@@ -8,17 +8,15 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
-from analytics.ledger.groups import Row
-from analytics.ledger.reading import Ledger
+from analytics.reporting.states import HAS_DATA
+from analytics.reporting.workload import GroupRow, Keys, by_group, by_shift
 from analytics.trained.models import Choice
 from analytics.workload.charts import paths, totals
 from analytics.workload.charts import timelines as timeline_charts
 from analytics.workload.models import ShiftSeries
-from analytics.workload.overload import by_day, overloaded
+from analytics.workload.overload import by_day, compared, overloaded
 from analytics.workload.page_state import Focus, PageState
 from analytics.workload.reasons import reasons_for
-from analytics.workload.report import Report
-from analytics.workload.team_totals import TeamReport
 from analytics.workload.timeline import series_of
 from mlcore.statuses import USUAL
 from warehouse.sites.access import MANAGERS, Viewer
@@ -38,39 +36,41 @@ PATH_MINUTES = (2, 10, 30, 60)
 MENUS = ("team", "role", "employer", "shift")  # a worker is chosen by a click on their name
 
 
-def _link(state: PageState, row: Row, **more: Any) -> str:
-    return reverse("worker", args=[state.viewer.site.code, row["worker_id"]], query=state.carried.dict() | more)
+def _link(state: PageState, row: Keys, **more: int) -> str:
+    return reverse("worker", args=[state.viewer.site.code, row.worker_id], query=state.carried.dict() | more)
 
 
 def overview(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if viewer.worker_id:
         return redirect(reverse("worker", args=[viewer.site.code, viewer.public_worker_id], query=request.GET))
     state = PageState(request, viewer)
-    site, ledger, context = viewer.site, state.ledger, state.context(MENUS)
+    site, context = viewer.site, state.context(MENUS)
     if viewer.totals_only:
-        return _teams(request, ledger, context)
-    report = Report.of(ledger, "worker")
-    workers, days, total = list(report), list(Report.of(ledger, "day")), report.total()
-    workers.sort(key=lambda row: -(row["mean_distance_m"] or -1))
-    ranked = [row for row in workers if row["mean_distance_m"] is not None]
+        return _teams(request, state, context)
+    shown = GroupRow.declared.keys() - {"workers"}  # counting them is slow, and the rows tell their number
+    report, days = (by_group(site, state.shifts, by, only=shown) for by in ("worker", "day"))
+    workers, total = sorted(report, key=lambda row: -(row.mean_distance_m or -1)), report.total()
+    ranked = [row for row in workers if row.mean_distance_m is not None]
+    state.stale = total.shifts_stale
     shares = totals.status_shares(total)
     charts = {}
-    if total["distance_m"] is not None:
-        charts = {"coverage": totals.coverage(site, days), "mix": totals.status_mix(shares)}
+    if total.distance_m is not None:
+        charts = {"coverage": totals.coverage(site, list(days)), "mix": totals.status_mix(shares)}
     if ranked:
         links = [_link(state, row) for row in ranked[:RANKED]]
-        charts["ranking"] = totals.ranking(site, ranked[:RANKED], links, total["mean_distance_m"])
-        charts["trend"] = totals.trend(site, days)
-    if total["distance_m"] is not None and total["shifts"] <= SHIFTS_WAITED_FOR:
-        context |= _overload(viewer, ledger, state.chosen)
+        charts["ranking"] = totals.ranking(site, ranked[:RANKED], links, total.mean_distance_m or 0)
+        charts["trend"] = totals.trend(site, list(days))
+    if total.distance_m is not None and total.shifts <= SHIFTS_WAITED_FOR:
+        context |= _overload(state)
     context |= {
         "total": total,
         "shares": shares,
         "page": Paginator(workers, WORKERS_PER_PAGE).get_page(request.GET.get("page")),
+        "with_data": sum(row.distance_m is not None for row in workers),
         "ranked": len(ranked),
         "most_ranked": RANKED,
-        "days": days,
-        "mostly_ridden": not state.narrowing and (total["ridden_m"] or 0) > 20 * (total["distance_m"] or 0),
+        "days": list(days),
+        "mostly_ridden": not state.narrowing and (total.ridden_m or 0) > 20 * (total.distance_m or 0),
         "charts": charts,
         "only_tags": not real(viewer.sees(Worker)).filter(shifts__isnull=False).exists(),
         "unassigned": never_assigned(viewer.sees(Tag)).count() if viewer.is_admin else 0,
@@ -78,13 +78,12 @@ def overview(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     return render(request, "workload/overview.html", context)
 
 
-def _teams(request: HttpRequest, ledger: Ledger, context: dict[str, Any]) -> HttpResponse:
-    teams = TeamReport.of(ledger, "team")
-    rows = list(TeamReport.of(ledger, "day"))
+def _teams(request: HttpRequest, state: PageState, context: dict[str, Any]) -> HttpResponse:
+    teams, days = (by_group(state.viewer.site, state.shifts, by, team_totals=True) for by in ("team", "day"))
     context |= {
         "total": teams.total(),
-        "tables": [("team", teams), ("day", rows)],
-        "trend": rows and totals.trend(ledger.site, rows),
+        "tables": [("team", list(teams)), ("day", list(days))],
+        "trend": days.count() and totals.trend(days.site, list(days)),
     }
     return render(request, "workload/teams.html", context)
 
@@ -92,21 +91,23 @@ def _teams(request: HttpRequest, ledger: Ledger, context: dict[str, Any]) -> Htt
 def overload(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     """Fetched after an overview of very many shifts."""
     state = PageState(request, viewer)
-    found = _overload(viewer, state.ledger, state.chosen)
+    found = _overload(state)
     return render(request, "workload/overloaded.html", state.context() | found | {"site": viewer.site})
 
 
-def _overload(viewer: Viewer, ledger: Ledger, chosen: dict[str, Any]) -> dict[str, Any]:
+def _overload(state: PageState) -> dict[str, Any]:
+    viewer, chosen = state.viewer, state.chosen
     most_m = viewer.site.max_shift_km * 1000
     limits = {"most_shift_m": most_m, "most_week_m": viewer.site.max_week_km * 1000}
     if "to" not in chosen:  # there are no shifts yet
         return limits
-    rows = overloaded(viewer, ledger, chosen["from"], chosen["to"])
-    shown, first = rows[:OVERLOADED], min(chosen["from"], chosen["to"] - timedelta(days=TREND_DAYS - 1))
-    pks = [viewer.site.pk_of("worker", row["worker_id"]) for row in shown]
+    rows = overloaded(viewer, state.shifts, chosen["from"], chosen["to"])
+    shown = compared(viewer, rows[:OVERLOADED], *state.dates)
+    first = min(chosen["from"], chosen["to"] - timedelta(days=TREND_DAYS - 1))
+    pks = [viewer.site.pk_of("worker", row.worker_id) for row in shown]
     days = by_day(viewer, pks, first, chosen["to"])
     return limits | {
-        "overloaded": [row | {"trend": totals.sparkline(days[pk], most_m)} for row, pk in zip(shown, pks, strict=True)],
+        "overloaded": [(row, totals.sparkline(days[pk], most_m)) for row, pk in zip(shown, pks, strict=True)],
         "overloaded_count": len(rows),
     }
 
@@ -117,14 +118,14 @@ def worker(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     asked_id = Focus.of(request)["show"]
     asked = own_shifts.filter(pk=site.pk_of("shift", asked_id)).first() if asked_id else None
     state = PageState(request, viewer, worker=person, last_day=asked.date if asked else None)
-    rows = list(Report.of(state.ledger))[::-1]
-    with_data = [row for row in rows if row["distance_m"] is not None]
-    shown = next((row for row in with_data if row["id"] == asked_id), with_data[0] if with_data else None)
-    if asked_id and (not shown or shown["id"] != asked_id):
+    rows = list(by_shift(site, state.shifts))[::-1]
+    with_data = [row for row in rows if row.distance_m is not None]
+    shown = next((row for row in with_data if row.id == asked_id), with_data[0] if with_data else None)
+    if asked_id and (not shown or shown.id != asked_id):
         state.drop("show", "at")
     context = state.context(menus=()) | {
         "worker": person,
-        "total": Report.of(state.ledger).total(),
+        "total": by_group(site, state.shifts, "worker").total(),
         "page": Paginator(rows, SHIFTS_PER_PAGE).get_page(request.GET.get("page")),
         "shown": shown,
         "most_shift_m": site.max_shift_km * 1000,
@@ -134,10 +135,10 @@ def worker(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
         context["filtered_out"] = own_shifts.filter(date__range=state.dates).count() - len(rows)
     if with_data and not viewer.worker_id:
         context["why"] = reasons_for(viewer, pk, *state.dates)
-    if any(row["phone_model"] for row in rows) and (personal := Choice.current(site, person).artifact):
+    if any(row.phone_model for row in rows) and (personal := Choice.current(site, person).artifact):
         context["personal_model"] = personal.version
         context["own_models"] = set(person.artifacts.values_list("version", flat=True))
-    if shown and (series := viewer.sees(ShiftSeries).filter(pk=site.pk_of("shift", shown["id"])).first()):
+    if shown and (series := viewer.sees(ShiftSeries).filter(pk=site.pk_of("shift", shown.id)).first()):
         context["timeline"] = timeline_charts.shift_timeline(site, series)
     return render(request, "workload/worker.html", context)
 
@@ -165,18 +166,17 @@ def shift_path(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
 def timelines(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     """One of the chosen days at a time, so that everyone shares a clock."""
     state = PageState(request, viewer)
-    site, ledger, context = viewer.site, state.ledger, {}
-    days = ledger.dates()
-    if day := state.one_of(days, max(ledger.dates("has_data"), default=None)):
-        page = Paginator(Report(site, ledger.shifts.filter(date=day)), SHIFTS_PER_PAGE).get_page(
+    site, days, context = viewer.site, state.days(), {}
+    if day := state.one_of(days, max(state.days(HAS_DATA), default=None)):
+        page = Paginator(by_shift(site, state.shifts.filter(date=day)), SHIFTS_PER_PAGE).get_page(
             request.GET.get("page")
         )
-        rows: list[Row] = list(page)
+        rows = list(page)
         stored = series_of(viewer.sees(ShiftSeries).defer("steps"), site, rows)
         charts = []
-        for name in dict.fromkeys(row["shift"] for row in rows):
-            crew = [row for row in rows if row["shift"] == name]
-            links = [_link(state, row, show=row["id"]) for row in crew]
+        for name in dict.fromkeys(row.shift for row in rows):
+            crew = [row for row in rows if row.shift == name]
+            links = [_link(state, row, show=row.id) for row in crew]
             charts.append((name, timeline_charts.side_by_side(site, crew, stored, links)))
         place = days.index(day)
         context = {
@@ -188,7 +188,7 @@ def timelines(request: HttpRequest, viewer: Viewer) -> HttpResponse:
             "legend": [
                 look
                 for status, look in LOOKS.items()
-                if status in USUAL or any(status.key in (row["status_seconds"] or ()) for row in rows)
+                if status in USUAL or any(status.key in (row.status_seconds or ()) for row in rows)
             ],
         }
     return render(request, "workload/timelines.html", state.context(MENUS) | context)

@@ -8,7 +8,7 @@ from django import forms
 from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 
-from analytics.workload.states import HAS_DATA
+from analytics.reporting.states import HAS_DATA
 from warehouse.sites.access import Viewer
 from warehouse.web.forms import DateField
 from warehouse.workforce.models import JobRole, Shift, Team, Worker

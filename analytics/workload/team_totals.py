@@ -12,16 +12,14 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import Count, Max, Q, QuerySet
 from django.utils import timezone
 
-from analytics.ledger.groups import Row
-from analytics.workload.report import Report
+from analytics.reporting.report import Report
+from analytics.reporting.states import ranked
+from analytics.reporting.workload import by_group, by_shift
 from analytics.workload.selection import LOOKUPS, Selection
-from analytics.workload.states import ranked
 from warehouse.sites.access import Viewer
 from warehouse.workforce.models import Shift, Team
 
 FILTERS, GROUPS = ("from", "to", "team"), ("team", "day", "week")
-# These may be one person's, such as the only driver's.
-TELLING = ("ridden_m", "by_phone_m", "uncertain_m", "status_seconds", "source", "shifts_unreliable")
 ONLY_TOTALS = "Only team totals are shown here: by team, day or week, and filtered by dates and team."
 
 
@@ -52,15 +50,22 @@ class TeamSelection(Selection):
         return shifts.filter(shown)
 
 
-class TeamReport(Report):
-    def _group_figures(self, values: Row) -> Row:
-        return super()._group_figures(values) | dict.fromkeys(TELLING)
+def selection_for(viewer: Viewer, given: Mapping[str, Any]) -> Selection:
+    return (TeamSelection if viewer.totals_only else Selection)(viewer, given)
 
 
 def report_for(viewer: Viewer, given: Mapping[str, Any], group_by: str | None) -> Report:
     """The workload report, as far as this viewer may see it."""
-    if not viewer.totals_only:
-        return Report(viewer.site, Selection(viewer, given).shifts(), group_by or "shift")
-    if (group_by or "team") not in GROUPS or any(given.get(name) for name in LOOKUPS.keys() - set(FILTERS)):
+    group_by = group_by or default_grouping(viewer)
+    if viewer.totals_only and (
+        group_by not in GROUPS or any(given.get(name) for name in LOOKUPS.keys() - set(FILTERS))
+    ):
         raise PermissionDenied(ONLY_TOTALS)
-    return TeamReport(viewer.site, TeamSelection(viewer, given).shifts(), group_by or "team")
+    shifts = selection_for(viewer, given).shifts()
+    if group_by == "shift":
+        return by_shift(viewer.site, shifts)
+    return by_group(viewer.site, shifts, group_by, team_totals=viewer.totals_only)
+
+
+def default_grouping(viewer: Viewer) -> str:
+    return "team" if viewer.totals_only else "shift"

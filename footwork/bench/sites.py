@@ -11,8 +11,6 @@ from django.db.models.functions import Length
 
 from analytics.allocation.models import BinDay, JobShare, ShiftBins, ShiftWork, Tally
 from analytics.floor.models import FloorDay
-from analytics.ledger.keeping import keep_ledger
-from analytics.ledger.models import LedgerWeek
 from analytics.workload.models import ShiftResult, ShiftSeries, ShiftTrack
 from footwork.bench.data import DAYS, LAST_DAY, Night
 from footwork.demo.importing import import_rows, unwatched
@@ -44,7 +42,7 @@ def add_night(workers: int, kept_in: str) -> int:
 
 def forget_results() -> None:
     of_shifts = ShiftResult, ShiftSeries, ShiftTrack, ShiftWork, ShiftBins, Tally, JobShare
-    for table in *of_shifts, FloorDay, BinDay, LedgerWeek:
+    for table in *of_shifts, FloorDay, BinDay:
         table._default_manager.all().delete()
 
 
@@ -53,7 +51,6 @@ def add_year() -> None:
     _copy_to_earlier_days()
     if connection.vendor == "postgresql":
         connection.cursor().execute("VACUUM ANALYZE")  # as autovacuum would
-    keep_ledger(Site.objects.get(), transaction.atomic)
 
 
 @transaction.atomic

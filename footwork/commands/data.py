@@ -154,7 +154,7 @@ def analyse(code: str | None) -> None:
     """Analyse all shifts that are new or whose inputs have changed."""
     os.environ.setdefault("POLARS_MAX_THREADS", "1")  # the helper has the second core
     with database(), ExitStack() as stack:
-        from analytics.workload.states import stale
+        from analytics.reporting.states import stale
         from footwork.worker import running_workers
         from warehouse.runs.execution import analyse_now
         from warehouse.runs.helping import WORTH_HELP
@@ -196,8 +196,8 @@ def report(
     if form == "xlsx" and sys.stdout.isatty():
         raise click.UsageError("Send the workbook to a file, by adding: > report.xlsx")
     with database():
+        from analytics.reporting.states import stale
         from analytics.workload import exports
-        from analytics.workload.states import stale
         from analytics.workload.team_totals import report_for
         from warehouse.audit.recording import record_command
         from warehouse.sites.access import Viewer
@@ -206,10 +206,10 @@ def report(
         found = report_for(viewer, {"from": first, "to": last, **filters}, group_by)
         record_command(viewer.site, "exported", "workload report")
         if form == "json":
-            click.echo(json.dumps(list(found), indent=2, default=lambda moment: moment.isoformat()))
+            click.echo(json.dumps([*map(dict, found)], indent=2, default=lambda moment: moment.isoformat()))
         elif form == "table":
             print_table(*exports.readable(found))
         else:
             sys.stdout.buffer.writelines((exports.as_csv if form == "csv" else exports.as_xlsx)(found))
-        if waiting := stale(found.shifts).count():
+        if waiting := stale(found.records).count():
             say(f"Shifts that are not up to date: {waiting:,}. Run `footwork analyse`.")

@@ -26,6 +26,7 @@ from warehouse.workforce.models import DeletedShift, Shift
 
 FILE = "backup"  # its connection's alias
 OWN_APPS = ("warehouse.", "analytics.")
+OF_REMOVED_APPS = {("ledger", "0001_initial")}  # migrations that only earlier releases have
 BYTES_AT_ONCE, ROWS_AT_ONCE = 16 << 20, 2000
 PLAIN = (models.IntegerField, models.FloatField, models.BooleanField, models.CharField)
 
@@ -80,7 +81,7 @@ def _check(path: Path) -> None:
         applied, sound = set(), False
     if not sound or ("sites", "0001_initial") not in applied:
         raise ValidationError("This is no Footwork backup, or a damaged one. Nothing was changed.")
-    if applied - MigrationLoader(None).disk_migrations.keys():
+    if applied - MigrationLoader(None).disk_migrations.keys() - OF_REMOVED_APPS:
         raise ValidationError("This backup is from a newer Footwork. Upgrade first.")
 
 

@@ -14,7 +14,6 @@ from PIL import Image
 
 from analytics.allocation.models import BinDay
 from analytics.floor.models import FloorDay
-from analytics.ledger.models import LedgerWeek
 from analytics.trained.models import Artifact
 from analytics.workload.models import ShiftSeries, ShiftTrack
 from analytics.workload.tracks import Track
@@ -105,7 +104,6 @@ def kinds() -> dict[str, Kind]:
         "tracks": Kind(ShiftTrack.objects.all(), lambda row: Track.read(row.data, 0), derived, _analyse_again),
         "floor summaries": Kind(FloorDay.objects.all(), _is_parquet, derived, _summarise_again),
         "bin summaries": Kind(BinDay.objects.all(), _is_parquet, derived, _summarise_again),
-        "ledger weeks": Kind(LedgerWeek.objects.all(), LedgerWeek.is_sound, derived, lambda row: bool(row.delete())),
     }
 
 

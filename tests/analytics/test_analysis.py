@@ -4,10 +4,10 @@ import numpy as np
 import polars as pl
 from pytest import approx
 
+from analytics.reporting.workload import by_shift
 from analytics.trained import models as trained
 from analytics.workload import analysis
 from analytics.workload.measuring import measure, measure_whole
-from analytics.workload.report import Report
 from mlcore.model_file import Model, model_bytes, read_model, shipped_model
 from tests.walks import laps
 from warehouse.runs.execution import analyse_now, execute
@@ -23,7 +23,11 @@ def test_one_failing_shift_does_not_hold_up_the_others(depot):
     run = depot.analyse()
     assert (run.state, run.summary) == ("failed", "2 shifts analysed, 1 failed")
     assert run.errors[0].startswith("B on 2026-03-02: ") and "damaged" in run.errors[0]
-    assert [row["state"] for row in Report(depot.site, depot.site.shifts.all())] == ["complete", "pending", "complete"]
+    assert [row["state"] for row in by_shift(depot.site, depot.site.shifts.all())] == [
+        "complete",
+        "pending",
+        "complete",
+    ]
     damaged.update(data=sound)
     assert depot.analyse().summary == "1 shift analysed"
 
@@ -50,7 +54,7 @@ def test_change_during_an_analysis_leaves_the_shift_stale(depot, monkeypatch):
             analysis, "measure", lambda *args, **kwargs: depot.traces(fixes[120:]) and measure(*args, **kwargs)
         )
         depot.analyse()
-    assert Report(depot.site, depot.site.shifts.all())[:1][0]["stale"]
+    assert by_shift(depot.site, depot.site.shifts.all())[:1][0]["stale"]
     assert depot.distances() == {"A": 120}
 
 

@@ -34,7 +34,7 @@ DIRK_PK = 7_654_321
 DIRKS = "Dirk Faber", "40711", "Badge-D", "wms-d", "faber@example.org", "gait of D", str(DIRK_PK), "'dirk'", "Job-D"
 DIRKS_HEIGHT = "'z_mm': 1717"  # every fix of his has it
 # These are copies or sums of everyone's data, or the history of the erasure itself.
-REMADE = ("ledger.", "floor.FloorDay", "allocation.BinDay", "traces.", "runs.", "sites.Site", "audit.")
+REMADE = ("floor.FloorDay", "allocation.BinDay", "traces.", "runs.", "sites.Site", "audit.")
 
 
 def logged_in(username):

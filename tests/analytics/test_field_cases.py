@@ -12,7 +12,7 @@ import polars as pl
 import pytest
 from pytest import approx
 
-from analytics.workload.report import Report
+from analytics.reporting.workload import by_group
 from tests.depot import Depot, as_csv
 from tests.walks import laps, pacing, still, straight
 from warehouse.sites.members import add_member
@@ -172,10 +172,10 @@ def test_month_is_the_sum_of_its_days_weeks_and_workers(depot):
     days = [1, 2, 9, 17, 29, 31]
     depot.traces(*(depot.walk(tag, f"2026-03-{day:02} 23:59", seed=day) for day in days for tag in "AB"))
     depot.analyse()
-    month = Report(depot.site, depot.site.shifts.all()).total()
+    month = by_group(depot.site, depot.site.shifts.all(), "day").total()
     for group_by, count in {"shift": 12, "day": 6, "week": 6, "worker": 2, "team": 1}.items():
         rows = depot.report(group_by)
-        assert len(rows) == Report(depot.site, depot.site.shifts.all(), group_by).count() == count
+        assert len(rows) == by_group(depot.site, depot.site.shifts.all(), group_by).count() == count
         assert sum(round(row["distance_m"] * 1000) for row in rows) == round(month["distance_m"] * 1000)
         assert np.sum([list(row["status_seconds"].values()) for row in rows], 0).tolist() == list(
             month["status_seconds"].values()

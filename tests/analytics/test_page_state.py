@@ -11,6 +11,7 @@ import pytest
 from analytics.workload.page_state import CARRIED
 from tests.walks import along
 from warehouse.sites.models import Site
+from warehouse.units import distance_text
 
 SITE = "/sites/north"
 DASHBOARDS = ["", "timelines/", "jobs/", "jobs/routes/", "jobs/all/", "floor/", "floor/zones/", "floor/replay/"]
@@ -231,12 +232,12 @@ def test_why_falls_back_from_the_role_to_the_site_and_then_to_their_own_past(day
 
     assert why("2026-03-02").against is None
     past = why("2026-03-03")
-    assert (past.against, past.rows[0]["others"]) == ("past", days[0]["distance_m"])
+    assert (past.against, past.rows[0].others) == ("past", distance_text(days[0]["distance_m"], "km"))
     depot.roster("C,2026-03-02 08:00,2026-03-02 08:02,T3,Cy,Two")
     depot.traces(depot.walk("T3", "2026-03-02 08:00"))
     others_m = [row["distance_m"] for row in depot.report() if row["worker"] != "A"]
     site = why("2026-03-02")
-    assert (site.against, site.rows[0]["others"]) == ("site", pytest.approx(sum(others_m) / 2))
+    assert (site.against, site.rows[0].others) == ("site", distance_text(sum(others_m) / 2, "km"))
 
 
 @pytest.mark.parametrize("shows", [Site.Shows.PSEUDONYMS, Site.Shows.TEAMS])

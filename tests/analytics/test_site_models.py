@@ -6,8 +6,8 @@ import safetensors.numpy
 from django.core.files.base import ContentFile
 from pytest import approx
 
+from analytics.reporting.workload import by_group
 from analytics.trained.models import Choice
-from analytics.workload.report import Report
 from mlcore.model_file import Model, read_model, shipped_model
 from tests.depot import ignore, measured_walks
 from warehouse.labels.models import in_force
@@ -142,4 +142,4 @@ def test_shared_errors_do_not_average_away(depot):
         return (row["distance_high_m"] - row["distance_low_m"]) / row["distance_m"]
 
     one = relative_width(depot.report()[0])
-    assert 0.9 * one < relative_width(Report(depot.site, depot.site.shifts.all()).total()) < one
+    assert 0.9 * one < relative_width(by_group(depot.site, depot.site.shifts.all(), "day").total()) < one

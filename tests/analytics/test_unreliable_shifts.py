@@ -1,20 +1,15 @@
 """An unreliable shift adds to totals, and to no average or ranking."""
 
 import io
-from contextlib import nullcontext
 from importlib import import_module
 
 import polars as pl
 import pytest
 from django.apps import apps
-from django.db.models import Q
 from pytest import approx
 
-from analytics.allocation.statistics import allocation_by
-from analytics.ledger import parts
-from analytics.ledger.keeping import keep_ledger
-from analytics.ledger.reading import Ledger
-from analytics.workload.report import Report
+from analytics.reporting.jobs import allocation
+from analytics.reporting.workload import by_group
 from tests.walks import laps, on_arrival, straight
 
 API = "/api/v1/sites/north"
@@ -51,19 +46,10 @@ def test_overview_ranks_without_it_and_says_why(site, admin):
 
 
 def test_job_rates_and_the_feed_leave_it_out(site, admin):
-    ledger = Ledger(site, site.shifts.all())
-    (_, bob), (picks, *_) = allocation_by(ledger, "worker"), allocation_by(ledger, "type")
+    (_, bob), (picks, *_) = allocation(site, site.shifts.all(), "worker"), allocation(site, site.shifts.all(), "type")
     assert (bob["lines"], bob["m_per_hour"], bob["lines_per_hour"], bob["at_least"]) == (1, None, None, False)
     assert picks["m_per_line"] is None
     assert feed(admin).sort("worker").select("data", "ranked_shifts").rows() == [("complete", 1), ("unreliable", 0)]
-
-
-def test_weeks_that_were_copied_under_another_rule_are_not_read(site, monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setattr(parts, "ranked", lambda site: Q(result__has_data=True))
-        keep_ledger(site, nullcontext)
-    for part in parts.TOTALS, parts.TALLIES:
-        assert Ledger(site, site.shifts.filter(worker__code="B")).read(part)["ranked"].unique().to_list() == [False]
 
 
 def test_upgrade_sends_its_row_of_the_feed_again(site, admin):
@@ -77,7 +63,7 @@ def test_two_files_with_two_tags_under_one_id_are_not_averaged(depot):
     depot.traces(depot.fixes("T1", "2026-03-02 08:00", (t_s, xy_m)))
     depot.traces(depot.fixes("T1", "2026-03-02 08:00", (t_s + 0.25, xy_m + 8.5)))
     assert [row["reliable"] for row in depot.report()] == [False]
-    assert Report(depot.site, depot.site.shifts.all()).total()["mean_distance_m"] is None
+    assert by_group(depot.site, depot.site.shifts.all(), "day").total()["mean_distance_m"] is None
 
 
 @pytest.mark.parametrize("apart_s", [0, 0.002])

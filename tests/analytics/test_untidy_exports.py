@@ -7,8 +7,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from analytics.allocation.statistics import allocation_total
-from analytics.ledger.reading import Ledger
+from analytics.reporting.jobs import allocation
 from mlcore.simulation import exports, hall
 from mlcore.simulation.crew import Pool, Turn
 from mlcore.simulation.radio import Radio
@@ -60,7 +59,7 @@ def figures(code, roster, traces, jobs, seed=0):
     depot.add("locations", as_csv(pl.DataFrame(places)))
     depot.add("jobs", as_csv(exports.job_export(pl.DataFrame(records.job_lines), jobs, rng)))
     shifts = sorted(depot.report(), key=lambda row: row["worker"])
-    return shifts, allocation_total(Ledger(depot.site, depot.site.shifts.all()))
+    return shifts, allocation(depot.site, depot.site.shifts.all(), "day").total()
 
 
 @pytest.mark.parametrize("example", range(EXAMPLES))

@@ -7,7 +7,7 @@ import pytest
 from django.db import IntegrityError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 
-from analytics.workload.report import Report
+from analytics.reporting.workload import by_group, by_shift
 from mlcore.model_file import shipped_model
 from tests.depot import Depot
 from tests.walks import straight
@@ -98,14 +98,14 @@ def test_database_of_the_first_release():
 
     site = Site.objects.get()
     assert site.only_assigned_tags and RosterEntry.objects.get().stands_alone
-    walked, absent = Report(site, site.shifts.all())
+    walked, absent = by_shift(site, site.shifts.all())
     assert (walked["distance_m"], walked["m_per_hour"], walked["stale"], absent["state"]) == (
         111,
         3330,
         False,
         "no_data",
     )
-    assert [row["week"] for row in Report(site, site.shifts.all(), "week")] == [date(2026, 3, 2)]
+    assert [row["week"] for row in by_group(site, site.shifts.all(), "week")] == [date(2026, 3, 2)]
     with pytest.raises(IntegrityError), transaction.atomic():
         Shift.objects.create(site=site, worker_id=walked["worker_id"], start=START, end=END, date=START.date())
     depot = Depot.__new__(Depot)

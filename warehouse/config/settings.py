@@ -84,7 +84,6 @@ INSTALLED_APPS = [
     "warehouse.workforce",
     "analytics.allocation",
     "analytics.floor",
-    "analytics.ledger",
     "analytics.mailing",
     "analytics.personal",
     "analytics.trained",
@@ -203,8 +202,8 @@ SPECTACULAR_SETTINGS = {
         "AliasKind": "warehouse.workforce.models.Alias.Kind",
         "TagKind": "warehouse.traces.models.Tag.Kind",
         "ZoneKind": "warehouse.floors.models.Zone.Kind",
-        "MeasuredBy": "analytics.workload.models.Source",
-        "ShiftState": "analytics.workload.states.State",
+        "MeasuredBy": "analytics.reporting.states.Source",
+        "ShiftState": "analytics.reporting.states.State",
     },
 }
 

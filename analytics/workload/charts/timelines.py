@@ -6,7 +6,7 @@ from datetime import timedelta
 
 import numpy as np
 
-from analytics.ledger.groups import Row
+from analytics.reporting.workload import ShiftRow
 from analytics.workload.charts.totals import names_axis
 from analytics.workload.models import ShiftSeries
 from mlcore import STEP_S, Status
@@ -51,17 +51,19 @@ def shift_timeline(site: Site, series: ShiftSeries) -> Figure:
     return {"data": lanes, "layout": layout}
 
 
-def side_by_side(site: Site, shifts: Sequence[Row], stored: Mapping[int, ShiftSeries], links: Sequence[str]) -> Figure:
+def side_by_side(
+    site: Site, shifts: Sequence[ShiftRow], stored: Mapping[int, ShiftSeries], links: Sequence[str]
+) -> Figure:
     """A row for each shift. A column shows the status at its middle, so that colours keep their true shares."""
-    period = Period.around(Period.between(shift["start"], shift["end"]) for shift in shifts)
+    period = Period.around(Period.between(shift.start, shift.end) for shift in shifts)
     seconds = period.length.total_seconds()
     column_s = math.ceil(seconds / COLUMNS / STEP_S) * STEP_S
     middles_s = np.arange(column_s / 2, seconds + column_s / 2, column_s)
     rows, offsets_s = [], []
     for shift in shifts:
-        series = stored.get(shift["id"])
+        series = stored.get(shift.id)
         status = series.status if series else np.zeros(0, np.uint8)
-        offsets_s.append(((series.start if series else shift["start"]) - period.start) / timedelta(seconds=1))
+        offsets_s.append(((series.start if series else shift.start) - period.start) / timedelta(seconds=1))
         steps = np.floor((middles_s - offsets_s[-1]) / STEP_S).astype(int)
         inside = (steps >= 0) & (steps < len(status))
         row = np.full(len(steps), None, object)
@@ -97,7 +99,7 @@ def side_by_side(site: Site, shifts: Sequence[Row], stored: Mapping[int, ShiftSe
     layout = {
         "height": 70 + 28 * max(len(shifts), 3),
         "xaxis": clock_axis(period.start, seconds, site.zone) | {"fixedrange": True, "showgrid": False},
-        "yaxis": names_axis([shift["worker_name"] for shift in shifts]),
+        "yaxis": names_axis([shift.worker_name for shift in shifts]),
         "shapes": gaps,
     }
     return {"data": [cells], "layout": layout, "rows": list(zip(links, offsets_s, strict=True))}

@@ -1,11 +1,11 @@
 """Charts of report rows."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import date, timedelta
 
-from analytics.ledger.groups import Row
-from analytics.workload.models import Source
-from analytics.workload.report import OBSERVED
+from analytics.reporting.states import OBSERVED, Source
+from analytics.reporting.workload import GroupRow, ShiftRow
 from warehouse.sites.models import Site
 from warehouse.units import distance_text, unit_for
 from warehouse.web.charts import ACCENT, LOOKS, MUTED, Figure, plain
@@ -16,9 +16,21 @@ MAX_DAYS_LABELLED = 10
 MAX_DAYS_JOINED = 4  # a long weekend
 
 
-def ranking(site: Site, workers: Sequence[Row], links: Sequence[str], mean_m: float) -> Figure:
+@dataclass(frozen=True)
+class StatusShare:
+    label: str
+    colour: str
+    seconds: float
+    percent: float
+
+    @property
+    def hours(self) -> float:
+        return self.seconds / 3600
+
+
+def ranking(site: Site, workers: Sequence[GroupRow], links: Sequence[str], mean_m: float) -> Figure:
     """Of workers who have a complete shift, the furthest first."""
-    metres = [row["mean_distance_m"] for row in workers]
+    metres = [row.mean_distance_m or 0 for row in workers]
     unit, unit_m = unit_for(max(metres), site.units)
     places = list(range(len(workers)))
     bars = {
@@ -29,8 +41,7 @@ def ranking(site: Site, workers: Sequence[Row], links: Sequence[str], mean_m: fl
         "text": [distance_text(value, site.units) for value in metres],
         "textposition": "auto",
         "hovertext": [
-            f"{plain(row['worker_name'])}<br>Complete shifts: {row['shifts_complete']}<br>"
-            f"Coverage: {row['coverage']:.0%}"
+            f"{plain(row.worker_name)}<br>Complete shifts: {row.shifts_complete}<br>Coverage: {row.coverage:.0%}"
             for row in workers
         ],
         "hoverinfo": "text",
@@ -44,7 +55,7 @@ def ranking(site: Site, workers: Sequence[Row], links: Sequence[str], mean_m: fl
         "bargap": 0.25,
         "xaxis": {"title": {"text": f"Walked per shift ({unit})"}, "fixedrange": True},
         # Places, not names, since two people can share a name.
-        "yaxis": names_axis([row["worker_name"] for row in workers]),
+        "yaxis": names_axis([row.worker_name for row in workers]),
         "shapes": [average | {"layer": "below", "line": {"color": MUTED, "width": 1, "dash": "dot"}}],
         "annotations": [
             {"x": mean_m / unit_m, "yref": "paper", "y": 1, "yanchor": "bottom", "text": "average", "showarrow": False}
@@ -59,23 +70,23 @@ def names_axis(names: Sequence[str]) -> Figure:
     return ticks | {"showgrid": False, "fixedrange": True}
 
 
-def trend(site: Site, days: Sequence[Row]) -> Figure:
-    metres = [row["mean_distance_m"] for row in days]
+def trend(site: Site, days: Sequence[GroupRow]) -> Figure:
+    metres = [row.mean_distance_m for row in days]
     unit, unit_m = unit_for(max(value or 0 for value in metres), site.units)
     text = [
-        f"{distance_text(row['mean_distance_m'], site.units)} per shift<br>"
-        f"{'at least ' * row['at_least']}{distance_text(row['distance_m'], site.units)} in all"
+        f"{distance_text(row.mean_distance_m, site.units)} per shift<br>"
+        f"{'at least ' * row.at_least}{distance_text(row.distance_m, site.units)} in all"
         for row in days
     ]
     values = [None if value is None else value / unit_m for value in metres]
     return _by_day(days, values, text, {"title": {"text": f"Walked per shift ({unit})"}, "rangemode": "tozero"})
 
 
-def coverage(site: Site, days: Sequence[Row]) -> Figure:
-    values = [None if row["coverage"] is None else 100 * row["coverage"] for row in days]
+def coverage(site: Site, days: Sequence[GroupRow]) -> Figure:
+    values = [None if row.coverage is None else 100 * row.coverage for row in days]
     text = [
-        f"{row['coverage'] or 0:.1%} observed<br>Shifts with low coverage: {row['shifts_partial']}<br>"
-        f"Shifts without data: {row['shifts_no_data']}"
+        f"{row.coverage or 0:.1%} observed<br>Shifts with low coverage: {row.shifts_partial}<br>"
+        f"Shifts without data: {row.shifts_no_data}"
         for row in days
     ]
     figure = _by_day(days, values, text, {"title": {"text": "Time observed (%)"}, "range": [0, 106]})
@@ -84,12 +95,12 @@ def coverage(site: Site, days: Sequence[Row]) -> Figure:
     return figure
 
 
-def _by_day(days: Sequence[Row], values: Sequence[float | None], text: Sequence[str], yaxis: Figure) -> Figure:
+def _by_day(days: Sequence[GroupRow], values: Sequence[float | None], text: Sequence[str], yaxis: Figure) -> Figure:
     points: list[tuple[date, float | None, str]] = []
     for row, value, hover in zip(days, values, text, strict=True):
-        if points and (row["date"] - points[-1][0]).days > MAX_DAYS_JOINED:
-            points.append((row["date"], None, ""))
-        points.append((row["date"], value, hover))
+        if points and (row.date - points[-1][0]).days > MAX_DAYS_JOINED:
+            points.append((row.date, None, ""))
+        points.append((row.date, value, hover))
     x, y, hovers = zip(*points, strict=True)
     line = {
         "type": "scatter",
@@ -101,7 +112,7 @@ def _by_day(days: Sequence[Row], values: Sequence[float | None], text: Sequence[
         "line": {"color": ACCENT, "width": 2},
         "cliponaxis": False,
     }
-    first, last = days[0]["date"], days[-1]["date"]
+    first, last = days[0].date, days[-1].date
     xaxis: Figure = {"type": "date", "tickformat": "%-d %b", "showgrid": False, "fixedrange": True}
     if (last - first).days <= MAX_DAYS_LABELLED:
         xaxis |= {"dtick": DAY_MS, "tickformat": "%a<br>%-d %b"}
@@ -110,7 +121,7 @@ def _by_day(days: Sequence[Row], values: Sequence[float | None], text: Sequence[
     return {"data": [line], "layout": {"height": 220, "xaxis": xaxis, "yaxis": yaxis | {"fixedrange": True}}}
 
 
-def sparkline(shifts: Sequence[tuple[date, float]], limit_m: float) -> Row:
+def sparkline(shifts: Sequence[tuple[date, float]], limit_m: float) -> dict[str, object]:
     """Bars for an SVG of 100 by 24, one for each of the latest shifts, and the height of the limit."""
     metres = [value for _, value in shifts[-SPARKS:]]
     scale, width = 24 / max(limit_m, *metres), 100 / max(len(metres), 7)
@@ -121,19 +132,18 @@ def sparkline(shifts: Sequence[tuple[date, float]], limit_m: float) -> Row:
     return {"bars": bars, "width": f"{0.75 * width:.1f}", "limit": f"{24 - limit_m * scale:.1f}"}
 
 
-def status_mix(shares: Sequence[Row]) -> Figure:
-    """Of `status_shares`."""
+def status_mix(shares: Sequence[StatusShare]) -> Figure:
     bars = {
         "type": "bar",
         "orientation": "h",
-        "y": [part["label"] for part in shares],
-        "x": [part["percent"] for part in shares],
-        "text": [f"{part['percent']:.0f} %" for part in shares],
+        "y": [part.label for part in shares],
+        "x": [part.percent for part in shares],
+        "text": [f"{part.percent:.0f} %" for part in shares],
         "textposition": "outside",
         "cliponaxis": False,
-        "hovertext": [f"{part['hours']:,.2f} h" for part in shares],
+        "hovertext": [f"{part.hours:,.2f} h" for part in shares],
         "hoverinfo": "text+y",
-        "marker": {"color": [part["colour"] for part in shares]},
+        "marker": {"color": [part.colour for part in shares]},
     }
     layout = {
         "height": 70 + 28 * len(shares),
@@ -144,20 +154,15 @@ def status_mix(shares: Sequence[Row]) -> Figure:
     return {"data": [bars], "layout": layout}
 
 
-def status_shares(row: Row, like: Row | None = None) -> list[Row]:
+def status_shares(row: ShiftRow | GroupRow, like: GroupRow | None = None) -> list[StatusShare]:
     """Of observed time, in the statuses that the row's source can tell, or those of the row `like`."""
-    listed, source = (like or row)["status_seconds"] or {}, (like or row)["source"]
+    model = row if like is None else like
+    listed, source = model.status_seconds or {}, model.source
     keys = [key for key in OBSERVED if key in listed and (listed[key] or source != Source.PHONE)]
-    seconds = dict.fromkeys(keys, 0) | (row["status_seconds"] or {})
+    seconds = dict.fromkeys(keys, 0.0) | (row.status_seconds or {})
     total_s = sum(seconds.get(key, 0) for key in keys)
     return [
-        {
-            "label": label,
-            "colour": colour,
-            "seconds": seconds[status.key],
-            "hours": seconds[status.key] / 3600,
-            "percent": 100 * seconds[status.key] / (total_s or 1),
-        }
+        StatusShare(label, colour, seconds[status.key], 100 * seconds[status.key] / (total_s or 1))
         for status, (label, colour) in LOOKS.items()
-        if (total_s or like) and status.key in keys
+        if (total_s or like is not None) and status.key in keys
     ]

@@ -1,4 +1,4 @@
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from datetime import date
 
 from django import template
@@ -7,9 +7,9 @@ from django.utils.formats import date_format
 from django.utils.html import format_html_join
 from django.utils.http import urlencode
 
+from analytics.reporting.figures import Row
+from analytics.reporting.states import Source, State
 from analytics.workload.charts.totals import status_shares
-from analytics.workload.models import Source
-from analytics.workload.states import State
 
 register = template.Library()
 register.filter("observed_shares", status_shares)
@@ -23,6 +23,21 @@ def source_label(source: str) -> str:
 @register.filter
 def state_label(state: str) -> str:
     return str(State(state).label)
+
+
+@register.simple_tag
+def headings(rows: Sequence[Row], names: str) -> str:
+    """A table's headings for the figures with these names, as they are declared."""
+    figures = [rows[0].figures[name] for name in names.split()] if rows else []
+    return format_html_join(
+        "", '<th class="number">{}</th>', ([each.label or each.name.capitalize()] for each in figures)
+    )
+
+
+@register.simple_tag
+def cells(row: Row, names: str) -> str:
+    """A table's cells for the figures with these names, each in its unit."""
+    return format_html_join("", '<td class="number">{}</td>', ([row.text(name)] for name in names.split()))
 
 
 @register.simple_tag

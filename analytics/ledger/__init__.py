@@ -1,1 +1,0 @@
-"""The totals of many shifts at once, as columns. Everything that adds up shifts reads them from here."""

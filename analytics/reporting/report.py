@@ -1,0 +1,118 @@
+"""Rows of declared figures, fetched as they are sliced or iterated. Times are the site's, and ids are public ones."""
+
+from collections.abc import Collection, Iterator
+from functools import cached_property
+from typing import Any, Generic, TypeVar
+
+from django.db.models import QuerySet
+
+from analytics.reporting.columns import SITE, SUM, Amount, Cells, Column, PerWorker, add_up
+from analytics.reporting.figures import Figure, Output, Row
+from analytics.reporting.groupings import Grouping
+from warehouse.sites.models import Site
+
+R = TypeVar("R", bound=Row)
+
+
+class Report(Generic[R]):
+    """A row for each record, in the records' order.
+
+    `only` names the figures that are needed, since fewer are faster. Under `team_totals`, those that are not declared
+    for them are never read.
+    """
+
+    def __init__(
+        self,
+        row_class: type[R],
+        site: Site,
+        records: QuerySet[Any],
+        *,
+        only: Collection[str] = (),
+        team_totals: bool = False,
+    ) -> None:
+        self.row_class, self.site, self.records = row_class, site, records
+        self.figures = {
+            name: figure.withheld() if team_totals and not figure.in_team_totals else figure
+            for name, figure in row_class.declared.items()
+            if self._has(figure) and (not only or name in only)
+        }
+        self.columns = list(dict.fromkeys(column for figure in self.figures.values() for column in figure.columns))
+
+    def _has(self, figure: Figure) -> bool:
+        return figure.only_if is None or figure.only_if(self.site)
+
+    def count(self) -> int:
+        return self.records.count()
+
+    def __getitem__(self, rows: slice) -> list[R]:
+        return list(self._rows(self.records[rows]))
+
+    def __iter__(self) -> Iterator[R]:
+        return self._rows(self.records)
+
+    def _rows(self, records: QuerySet[Any]) -> Iterator[R]:
+        read = [column for column in self.columns if column.source is not None]
+        columns = *read, SITE
+        for values in records.values_list(*(column.expression(self.site) for column in read)).iterator():
+            yield self.row_class(dict(zip(columns, (*values, self.site), strict=True)), self.figures)
+
+    @property
+    def header(self) -> list[str]:
+        """The columns of a file."""
+        listed = [name for name, figure in self.figures.items() if Output.FILES in figure.listed_in]
+        return [name for name in dict.fromkeys([*self.row_class.first_in_files.split(), *listed]) if name in listed]
+
+    def file_rows(self) -> Iterator[list[object]]:
+        readers = [self.figures[name].read for name in self.header]
+        return ([read(row.cells) for read in readers] for row in self)
+
+
+class GroupedReport(Report[R]):
+    """A row for each group of shifts. Of the figures that name a group, it has those of its own grouping."""
+
+    def __init__(self, row_class: type[R], site: Site, shifts: QuerySet[Any], by: Grouping, **options: Any) -> None:
+        self.grouping = by
+        super().__init__(row_class, site, shifts, **options)
+
+    def _has(self, figure: Figure) -> bool:
+        return super()._has(figure) and all(each in self.grouping.columns for each in naming_columns(figure))
+
+    def count(self) -> int:
+        return len(self._groups)
+
+    def __getitem__(self, rows: slice) -> list[R]:
+        return self._groups[rows]
+
+    def __iter__(self) -> Iterator[R]:
+        return iter(self._groups)
+
+    def by_key(self) -> dict[Any, R]:
+        """The rows by their groups' keys, such as workers' primary keys."""
+        return {row.cells[self.grouping.key]: row for row in self}
+
+    def total(self) -> R:
+        """Sums are taken from the groups, and only what does not add up that way is asked for."""
+        amounts, groups = [each for each in self.columns if isinstance(each, Amount)], self._sums.values()
+        cells = add_up(self.site, self.records, [each for each in amounts if each.aggregate is not SUM])[()]
+        cells |= {each: sum(group[each] for group in groups) for each in amounts if each.aggregate is SUM}
+        cells |= {
+            each: each.merged(group[each] for group in groups) for each in self.columns if isinstance(each, PerWorker)
+        }
+        return self.row_class(
+            cells, {name: each for name, each in self.figures.items() if set(each.columns) <= set(cells)}
+        )
+
+    @cached_property
+    def _sums(self) -> dict[Any, Cells]:
+        groups = add_up(self.site, self.records, self.columns, self.grouping.key)
+        return {key: cells for (key,), cells in groups.items()}
+
+    @cached_property
+    def _groups(self) -> list[R]:
+        named = self.grouping.named(self.site, self._sums)
+        return [self.row_class(self._sums[key] | names, self.figures) for key, names in named]
+
+
+def naming_columns(figure: Figure) -> list[Column]:
+    """Those of its columns that are read and do not add up, so that only some groupings have them."""
+    return [each for each in figure.columns if type(each) is Column and each.source is not None]

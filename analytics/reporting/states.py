@@ -1,0 +1,80 @@
+"""What a shift's result holds and how far it can be relied on, as conditions on the shift's row."""
+
+from collections.abc import Callable, Mapping
+
+from django.db.models import Case, F, Q, QuerySet, TextChoices, Value, When
+from django.utils import timezone
+
+from mlcore.statuses import BY_PHONE, MOVEMENTS, UNOBSERVED, USUAL, WALKED, Status
+from warehouse.sites.models import Site
+from warehouse.workforce.models import Shift
+
+# The statuses whose seconds a result stores, those whose metres it stores, and those that count as observed.
+TIMED = tuple(
+    status.key for status in (*USUAL, Status.SUSPECT, *BY_PHONE, Status.UNCERTAIN, Status.PARKED, Status.OFF_DUTY)
+)
+MEASURED = tuple(status.key for status in (*WALKED, Status.RIDING, Status.UNCERTAIN))
+OBSERVED = tuple(status.key for status in (*USUAL, *BY_PHONE, Status.UNCERTAIN) if status not in UNOBSERVED)
+
+MAX_UNCERTAIN_SHARE = 0.05
+HAS_DATA = Q(result__has_data=True)
+RELIABLE = Q(result__reliable=True)
+STALE = Q(result__isnull=True) | Q(result__revision__lt=F("revision"), frozen=False)
+
+
+class Source(TextChoices):
+    TAG = "tag"
+    PHONE = "phone"
+    BOTH = "tag+phone", "Tag and phone"
+
+    @classmethod
+    def of(cls, seconds: Mapping[str, float]) -> "Source":
+        by_tag, by_phone = (
+            any(seconds.get(each.key) for each in statuses)
+            for statuses in ((*MOVEMENTS, Status.RIDING, Status.UNCERTAIN), BY_PHONE)
+        )
+        return (cls.BOTH if by_tag else cls.PHONE) if by_phone else cls.TAG
+
+
+class State(TextChoices):
+    COMPLETE = "complete"
+    PARTIAL = "partial", "Low coverage"  # so the distance reads "at least"
+    UNCERTAIN = "uncertain", "Partly uncertain"  # likewise: a driver's walking cannot be told from riding
+    UNRELIABLE = "unreliable"  # well covered, but its distance may be far too long or too short
+    NO_DATA = "no_data", "No data"
+    UPCOMING = "upcoming"
+    PENDING = "pending", "Not yet analysed"
+
+
+def stale(shifts: QuerySet[Shift]) -> QuerySet[Shift]:
+    return shifts.filter(STALE)
+
+
+def conditions(site: Site) -> dict[State, Q]:
+    """Exactly one holds for a shift. States are never stored, so a changed rule applies to the past at once."""
+    least_coverage, now = site.min_coverage_percent / 100, timezone.now()
+    most_uncertain_mm = F("result__distance_mm") * MAX_UNCERTAIN_SHARE
+    covered = HAS_DATA & Q(result__coverage__gte=least_coverage)
+    certain = covered & Q(result__uncertain_mm__lte=most_uncertain_mm)
+    return {
+        State.COMPLETE: certain & RELIABLE,
+        State.UNRELIABLE: Q(result__reliable=False) & certain,
+        State.PARTIAL: HAS_DATA & Q(result__coverage__lt=least_coverage),
+        State.UNCERTAIN: covered & Q(result__uncertain_mm__gt=most_uncertain_mm),
+        State.NO_DATA: Q(result__has_data=False, start__lte=now),
+        State.UPCOMING: Q(result__has_data=False, start__gt=now),
+        State.PENDING: Q(result__isnull=True),
+    }
+
+
+def in_state(state: State) -> Callable[[Site], Q]:
+    return lambda site: conditions(site)[state]
+
+
+def state_of(site: Site) -> Case:
+    return Case(*(When(condition, Value(state.value)) for state, condition in conditions(site).items()))
+
+
+def ranked(site: Site) -> Q:
+    """The shifts that rankings, averages and plans rest on."""
+    return conditions(site)[State.COMPLETE] & Q(result__on_duty_s__gt=0)
