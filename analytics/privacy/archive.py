@@ -21,6 +21,7 @@ from mlcore.pdr.recording import HZ
 from warehouse.web.tables import csv_parts
 from warehouse.workforce.careers import history_of
 from warehouse.workforce.models import IN_FORCE, Worker
+from warehouse.workforce.naming import held
 
 JOB_COLUMNS = """shift date worker worker_name job job_id type zone start end lines batch seconds distance_m ridden_m
     status_seconds coverage routed_jobs routed_m given_m best_m ordering_m detours_m excess_m at_shelves_m ordering_h
@@ -58,13 +59,17 @@ def archive_of(worker: Worker) -> IO[bytes]:
 
 def _about(worker: Worker) -> dict[str, Any]:
     place = "team__name", "role__name", "employer"
+    ends = {alias.pk: period.end for alias, period in held(worker.site.aliases.all())}
     return Worker.objects.values("code", "name", *place, "left_on").get(pk=worker.pk) | {
         "history": [
             {"since": row["since"], "employer": row["employer"]}
             | {f"{name}__name": row[name] and row[name].name for name in ("team", "role")}
             for row in history_of(worker)
         ],
-        "aliases": list(worker.aliases.values("kind", "value", "since", "until")),
+        "aliases": [
+            {"kind": each.kind, "value": each.value, "since": each.since, "until": ends.get(each.pk, each.since)}
+            for each in worker.aliases.all()
+        ],
         "tags": list(worker.assignments.filter(IN_FORCE).values("tag__code", "start", "end")),
         "roster": list(worker.roster_entries.values("start", "end")),
         "corrections": list(worker.corrections.values("start", "end", "cancelled", "created_at")),

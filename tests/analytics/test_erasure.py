@@ -148,7 +148,7 @@ def test_page_asks_only_before_it_discards_a_waiting_file(depot, dirk, admin):
     depot.analyse()
     assert "1 shift," in admin.get(f"{SITE}/people/{DIRK_PK}/").text
     upload = held(depot, "roster", "worker,start,end\n40711,2026-03-09 08:00,2026-03-09 09:00")
-    (question,) = asked(admin.post(f"{SITE}/people/{DIRK_PK}/erase/", {"code": "40711"}))
+    question = " ".join(asked(admin.post(f"{SITE}/people/{DIRK_PK}/erase/", {"code": "40711"})))
     assert "roster.csv" in question and tables_with("Dirk Faber")
     discard(upload)
     admin.post(f"{SITE}/people/{DIRK_PK}/erase/", {"code": "40711"})

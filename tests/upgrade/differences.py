@@ -8,7 +8,6 @@ import re
 CHANGED = [
     r".*/worker-data/.* .*access-log\.csv.*",  # asking adds to it
     r".*/worker-data/.* \.jobs\.csv\[\]\.status_seconds",  # PostgreSQL orders a JSON object's keys its own way
-    r".*/worker-data/3/ \.worker\.json\.aliases\[\]\.until",  # a fault: a leaver's badge has no end there
 ]
 CHANGED_BY_THE_NEXT_ANALYSIS = [
     r".*/(zone-times|flows)/.* .*\.(visits|moves)",  # a visit counts from where the border was crossed
