@@ -16,10 +16,11 @@ from mlcore.alignment.matching import Matcher, SessionMatches
 from mlcore.alignment.network import find_aisles
 from mlcore.alignment.places import Votes
 from mlcore.alignment.stops import METRES_PER_UNIT, Stops, find_movements
-from mlcore.alignment.timing import MAX_OFFSET_S, MIN_BURSTS, Timing
+from mlcore.alignment.timing import MAX_OFFSET_S, MIN_BURSTS, Offsets, Timing, choose_offsets
 from mlcore.alignment.wearers import find_wearings
 
 MIN_LINES = 20
+EXPLAINED_SCORE = 2.0
 MAX_ROUNDS, SETTLED_SHARE = 4, 0.01
 TOO_FEW_LINES = (
     f"It takes at least {MIN_LINES} lines that were confirmed one by one, with a user, a time and a location."
@@ -31,7 +32,7 @@ NO_CLOCK = (
     "The confirmations fit no tag's stops at any clock offset, so the traces and the jobs do not belong together."
 )
 NO_PLACES = (
-    "No tag is found at the same place for the same location, so the traces and the jobs do not belong together."
+    "No user's bins fit one tag's stops: the traces and the jobs do not belong together, or all logins are shared."
 )
 
 
@@ -68,12 +69,17 @@ def align(
     codes, matcher = CodeNeighbours(lines.codes), Matcher(stops)
     t_s = rough.on_tags_clock(lines.wms_s)
     tag, expected_m = _settle_tags(lines, t_s, _tags_by_timing(lines, t_s, timing), stops, codes, matcher)
+    if len(rough.offset_s) > 1:
+        rough = _changes_by_place(lines, rough, expected_m, matcher)
+        t_s = rough.on_tags_clock(lines.wms_s)
+        tag, expected_m = _settle_tags(lines, t_s, tag, stops, codes, matcher)
     if (clock := exact_clock(lines, rough, find_visits(lines, t_s, tag, expected_m, stops), tag >= 0)) is None:
         return Alignment(count, reason=NO_PLACES)
     t_s = clock.on_tags_clock(lines.wms_s)
-    sessions = matcher.match(lines, t_s, Votes(lines, t_s, tag, stops, codes).expected_m())
-    wearings, unlinked = find_wearings(lines, t_s, sessions, stops, matcher.min_score)
-    if not any(each.sure for each in wearings) and not any(each.interleaved for each in sessions):
+    expected_m = Votes(lines, t_s, tag, stops, codes).expected_m()
+    sessions = matcher.match(lines, t_s, expected_m)
+    wearings, unlinked = find_wearings(lines, t_s, sessions, expected_m, stops, matcher.min_score)
+    if not any(each.sure for each in wearings):
         return Alignment(count, reason=NO_PLACES)
 
     tag = _tags_of(sessions, lines)
@@ -118,6 +124,17 @@ def _settle_tags(
             break
         tag = np.where(matched >= 0, matched, guessed)
     return matched, expected_m
+
+
+def _changes_by_place(lines: Lines, rough: Offsets, expected_m: np.ndarray, matcher: Matcher) -> Offsets:
+    """Places tell far more surely than times when each of the offsets holds."""
+    offsets_s = np.unique(rough.offset_s)
+    scores = np.zeros((len(offsets_s), len(lines.wms_s)))
+    for row, offset_s in zip(scores, offsets_s, strict=True):
+        for session in matcher.match(lines, lines.wms_s - offset_s, expected_m):
+            for match in session.matches:
+                row[match.explains] = EXPLAINED_SCORE
+    return choose_offsets(offsets_s, lines.wms_s, scores)
 
 
 def _tags_of(sessions: list[SessionMatches], lines: Lines) -> np.ndarray:

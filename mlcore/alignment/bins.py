@@ -9,6 +9,7 @@ from mlcore.alignment.places import Places
 from mlcore.alignment.stops import Floors
 
 ARM_M = 0.6
+STEPS_ASIDE_M = 0.3  # with less, people stay in the middle, and their side is only noise
 CLEARLY_ASIDE_M, AISLE_REACH_M = 0.5, 2.5
 
 
@@ -21,7 +22,8 @@ def bin_places(lines: Lines, places: Places, floors: Floors, aisles: list[AisleN
         own = np.flatnonzero(floor == network.floor)
         line, middle_m = nearest_lines(network.lines_m[:, :4].reshape(-1, 2, 2) @ [1, 1j], stand_m[own], AISLE_REACH_M)
         aside_m = np.where(line >= 0, stand_m[own] - middle_m, 0)
-        at_m[own] += ARM_M * aside_m / np.abs(aside_m).clip(CLEARLY_ASIDE_M)
+        if len(own) and np.median(np.abs(aside_m)) >= STEPS_ASIDE_M:
+            at_m[own] += ARM_M * aside_m / np.abs(aside_m).clip(CLEARLY_ASIDE_M)
     counts = np.bincount(lines.code[lines.code >= 0])
     return [
         BinPlace(

@@ -90,7 +90,8 @@ def _ridges(at_m: np.ndarray, lengths_m: np.ndarray, min_passes: float) -> list[
         return []
     order = np.argsort(at_m.imag)
     x_m, y_m, lengths_m = at_m.real[order], at_m.imag[order], lengths_m[order]
-    free, found = np.ones(len(x_m), bool), []
+    free = np.ones(len(x_m), bool)
+    found: list[tuple[complex, complex]] = []
     while True:
         counts = _offset_histogram(y_m[free]) if free.any() else np.zeros(0)
         peaks = np.flatnonzero(

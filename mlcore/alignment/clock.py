@@ -17,15 +17,17 @@ MIN_LINES, SURE_LINES, SURE_SHARE = 10, 25, 0.3
 EDGE_SHARE = 0.1  # of the visits, which may be confirmed just outside their stop
 BUNCHED_S, BUNCHED_RATIO, NARROW_S = 4.0, 0.5, 12.0
 TO_LEAVE_S, TO_CONFIRM_S = 1.0, 2.0  # the least that it takes after confirming, and after arriving
+CLUSTER_S, CLUSTER_SHARE = 2.0, 0.35
 TIME_ZONE_STEP_S, ROUNDING_S = 900.0, 2.0
 
 
 @dataclass(frozen=True)
 class Visits:
-    """For the lines whose tag stood at the bin at about their time, when it came and left, on the tags' clock."""
+    """For the lines whose tag stood at the bin at about their time, when it came, settled and left."""
 
     line: np.ndarray
     arrived_s: np.ndarray
+    settled_s: np.ndarray
     left_s: np.ndarray
 
 
@@ -40,7 +42,8 @@ def find_visits(lines: Lines, t_s: np.ndarray, tag: np.ndarray, expected_m: np.n
     own = there & (run == run[rows, np.where(there, apart_s, np.inf).argmin(1)][:, None])
     found = own.any(1)
     arrived_s, left_s = np.where(own, stops.start_s[stop], np.inf).min(1), np.where(own, stops.end_s[stop], 0).max(1)
-    return Visits(line[found], arrived_s[found], left_s[found])
+    settled_s = np.where(own, stops.settled_s[stop], 0).max(1)
+    return Visits(line[found], arrived_s[found], settled_s[found], left_s[found])
 
 
 def exact_clock(lines: Lines, rough: Offsets, visits: Visits, followed: np.ndarray) -> Clock | None:
@@ -53,23 +56,24 @@ def exact_clock(lines: Lines, rough: Offsets, visits: Visits, followed: np.ndarr
         in_period = (period_of_line >= (first if periods else 0)) & (period_of_line < end)
         own = in_period[visits.line]
         least_s, most_s = (wms_s - visits.left_s)[own], (wms_s - visits.arrived_s)[own]
-        offset_s, low_s, high_s = _offset_s(least_s, most_s)
+        offset_s, low_s, high_s = _offset_s(least_s, most_s, (wms_s - visits.settled_s)[own])
         explained, as_stated = (
             int(((least_s - SLACK_S <= each) & (each <= most_s + SLACK_S)).sum()) for each in (offset_s, 0)
         )
         sure = explained >= max(SURE_LINES, SURE_SHARE * (in_period & followed & lines.is_visit).sum())
-        since_s = float(rough.since_s[first if periods else 0])
+        since_s = float(rough.since_s[first] if periods else lines.wms_s.min())
         periods.append(
             ClockPeriod(since_s, offset_s, low_s, high_s, int(in_period.sum()), explained, as_stated, bool(sure))
         )
     return Clock(periods) if periods else None
 
 
-def _offset_s(least_s: np.ndarray, most_s: np.ndarray) -> tuple[float, float, float]:
+def _offset_s(least_s: np.ndarray, most_s: np.ndarray, if_settling_s: np.ndarray) -> tuple[float, float, float]:
     """The offset, and the range of those that fit, given the range in which each line falls in its visit.
 
     Those who confirm as they leave, or as they arrive, give the range a sharp edge. If it has none but is narrow, the
-    latest confirmations mark the leaving, since the earliest must still wait for the pick.
+    latest confirmations mark the leaving, since the earliest must still wait for the pick. People who stay on
+    for long may confirm as they settle, for which `if_settling_s` has each line's offset.
     """
     trials_s = np.median(least_s + most_s) / 2 + np.arange(-2 * SEARCH_S, 2 * SEARCH_S, 0.25)
     fitting = np.searchsorted(np.sort(least_s), trials_s, "right") - np.searchsorted(np.sort(most_s), trials_s)
@@ -85,6 +89,8 @@ def _offset_s(least_s: np.ndarray, most_s: np.ndarray) -> tuple[float, float, fl
         offset_s = max(high_s - TO_CONFIRM_S, middle_s)
     elif high_s - low_s <= NARROW_S:
         offset_s = min(low_s + TO_LEAVE_S, middle_s)
+    elif (settling_s := _cluster_s(if_settling_s[on_time], low_s, high_s)) is not None:
+        offset_s = settling_s
     else:
         offset_s, has_edge = middle_s, False
     low_s, high_s = min(low_s, offset_s - ROUNDING_S), max(high_s, offset_s + ROUNDING_S)
@@ -93,3 +99,11 @@ def _offset_s(least_s: np.ndarray, most_s: np.ndarray) -> tuple[float, float, fl
     if abs(zone_s - offset_s) <= ROUNDING_S or (low_s <= zone_s <= high_s and not (has_edge and zone_s)):
         offset_s = zone_s
     return float(round(offset_s)), float(np.floor(low_s)), float(np.ceil(high_s))
+
+
+def _cluster_s(offsets_s: np.ndarray, low_s: float, high_s: float) -> float | None:
+    """The offset in that range on which many of them agree, if there is one."""
+    trials_s = np.arange(low_s, high_s)
+    near = np.abs(offsets_s - trials_s[:, None]) <= CLUSTER_S
+    best = near[near.sum(1).argmax()]
+    return float(np.median(offsets_s[best])) if best.mean() >= CLUSTER_SHARE else None

@@ -10,7 +10,7 @@ from mlcore.routing.drop_offs import HALTS_CONSIDERED, MAX_WAY_S, MIN_DWELL_S
 from mlcore.runs import equal_runs, members
 
 MIN_JOBS, SURE_JOBS, MIN_SHARE = 4, 8, 0.03
-LAST_LINE_SHARE = 0.8
+LAST_LINE_SHARE, LISTED_SHARE = 0.8, 0.15
 MAX_SEEDS = 500
 
 
@@ -31,6 +31,8 @@ def find_drop_offs(
     ending = np.bincount(lines.code[coded], (t_s >= job_end_s)[coded], len(lines.codes))
     singly = np.bincount(lines.code[coded], ((t_s >= job_end_s) & ~lines.in_bulk)[coded], len(lines.codes))
     listed = (singly >= MIN_JOBS) & (ending >= LAST_LINE_SHARE * np.bincount(lines.code[coded])) & ~np.isnan(places_m)
+    # A WMS that lists drop-offs does so for many jobs, while a few bins come last by chance.
+    listed &= singly[listed].sum() >= LISTED_SHARE * len(lasts)
     lasts = lasts[tag[lasts] >= 0]
     job, at_m = _stops_after(lasts, lines, t_s, tag, stops)
     for code in np.flatnonzero(listed):

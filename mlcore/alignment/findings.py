@@ -138,6 +138,7 @@ class Frame:
 
     If the map is in metres, the traces are in `unit`, and distances in it must be multiplied by `scale`, which is
     within `scale_error` nine times in ten. `fitting` of the `bins` on the map fit, with a median of `residual_m`.
+    With `already_right`, the traces lie on the map as well as bins beside the aisles can tell, and need no change.
     """
 
     floor: int
@@ -151,6 +152,7 @@ class Frame:
     bins: int
     fitting: int
     residual_m: float
+    already_right: bool
     sure: bool
     misplaced: list[MisplacedBin] = field(default_factory=list)
 

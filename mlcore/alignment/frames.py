@@ -20,6 +20,7 @@ MIN_SPREAD_M, FULL_WEIGHT_LINES = 0.1, 4
 PATCH_M, BLOCKS = 3.0, 5  # the latter along each axis
 NINETY_PERCENT = 1.71  # of Student's t, for that many blocks
 MIN_BREADTH_M, SURE_SCALE_ERROR = 2.0, 0.02
+SAME_FRAME_M, SAME_SCALE = 2.0, 0.003  # racks that are all picked from one side hide an offset of half an aisle
 SHIFT_NEIGHBOURS, MIN_SHIFT_M, MIN_SHIFT_ERRORS = 25, 0.75, 5.0
 
 
@@ -94,6 +95,7 @@ def _fit_floor(
     sure = fits.sum() >= SURE_BINS and fits.mean() >= SURE_SHARE and breadth_m >= MIN_BREADTH_M
     sure = bool(sure and error <= SURE_SCALE_ERROR)
     on_map_m = fit.factor * stand_m + fit.offset_m
+    in_place = not flipped and np.abs(on_map_m - stand_m)[fits].max() <= SAME_FRAME_M
     misplaced = [
         MisplacedBin(
             each.code, at.real, at.imag, off * factor, each.agreeing, sure and each.sure and each.agreeing >= 3
@@ -114,6 +116,7 @@ def _fit_floor(
         bins=len(bins),
         fitting=int(fits.sum()),
         residual_m=float(np.median(off_m[fits])) * factor,
+        already_right=bool(in_place and abs(factor - 1) <= max(2 * error, SAME_SCALE)),
         sure=sure,
         misplaced=sorted(misplaced, key=lambda each: -each.off_m),
     )

@@ -23,15 +23,13 @@ MIN_EXPLAINED = 5
 
 @dataclass(frozen=True)
 class Match:
-    """A stretch of a user's lines, of which the tag `explains` some of the `judged`, whose bins are known.
+    """A tag, and the lines that it `explains` in one stretch of a session.
 
     `score` is the logarithm of the odds against chance, and `margin` of those against the next best tag.
     """
 
     tag: int
-    lines: np.ndarray
     explains: np.ndarray
-    judged: int
     score: float
     margin: float
     runner_up: int
@@ -106,9 +104,8 @@ class Matcher:
             score = float(scores[row, span].sum())
             margin = score - scores[others, span].sum(1).max(initial=0)
             runner_up = int(hits[others, span].sum(1).max(initial=0))
-            stretch = np.arange(judged[hit[0]], judged[hit[-1]] + 1)
-            matches.append(Match(int(tags[row]), stretch, judged[hit], len(judged[span]), score, margin, runner_up))
-            tag_of_line[stretch - session[0]] = tags[row]
+            matches.append(Match(int(tags[row]), judged[hit], score, margin, runner_up))
+            tag_of_line[(session >= judged[hit[0]]) & (session <= judged[hit[-1]])] = tags[row]
         if sharing:
             rows = sorted(sharing | {row for row, _, _ in stretches})
             tag_of_line = _tags_by_job(lines.job[session], lines.job[judged], tags[rows], scores[rows])

@@ -21,7 +21,7 @@ CORNER_M, LONGEST_LINK_M, SURE_LINK_WALKS = 4.0, 12.0, 3
 MIN_CORNER_SINE = 0.3
 MIN_STAY_S, MAX_CROSSINGS = 4, 300
 SPUR_M = 1.5
-MIN_ONE_WAY_PASSES, WRONG_WAY_SHARE = 8.0, 0.06
+MIN_ONE_WAY_PASSES, WRONG_WAY_SHARE, ONE_WAY_SITE_EDGES = 8.0, 0.06, 4
 MIN_AVOIDED, DETOUR_M, DETOUR_SHARE, WALKS_TRIED = 3.0, 5.0, 0.1, 1500
 SURE_SHARE, SURE_STRIDES = 0.9, 3000
 
@@ -175,7 +175,11 @@ def _one_way(edges_m: np.ndarray, onward: np.ndarray, back: np.ndarray, strides:
     one_way = (onward >= MIN_ONE_WAY_PASSES) & (back <= WRONG_WAY_SHARE * onward)
     if one_way.any():
         avoided = _passes(edges_m, _avoided_ways(edges_m, strides))[1]
-        one_way &= avoided >= MIN_AVOIDED + 2 * back * min(1, WALKS_TRIED / len(np.unique(strides.walk)))
+        avoided = avoided - 2 * back * min(1, WALKS_TRIED / len(np.unique(strides.walk)))
+        one_way &= avoided >= MIN_AVOIDED
+        # Where the site plainly has such rules, less evidence will do for its quiet aisles.
+        if one_way.sum() >= ONE_WAY_SITE_EDGES:
+            one_way = (onward >= MIN_ONE_WAY_PASSES / 4) & (back <= 2 * WRONG_WAY_SHARE * onward) & (avoided > 0.5)
     for edge in np.flatnonzero(one_way)[np.argsort(onward[one_way])]:
         if not Aisles(_rows(edges_m, one_way)).has_traps:
             break

@@ -15,6 +15,7 @@ NEIGHBOURS_VOTES = 1.5  # what all guesses from a code's neighbours count togeth
 LOOK_BACK_S, BULK_LOOK_BACK_S, MAX_STOPS_BACK = 240.0, 1500.0, 120
 ON_TIME, LATE, USUAL_DELAY_S, UNSEEN = 0.8, 0.17, 45.0, 0.0005
 CLAIMED = 0.3  # a stop that another line explains is less likely to be this one's
+USUAL_CHANCE = 0.05  # where a tag spends more of its time than this, it is more likely at a drop-off than a bin
 NEAR_M, AROUND_M = 1.5, 6.0
 AROUND_SHARE, ANYWHERE = 0.05, 0.001
 
@@ -106,12 +107,13 @@ class Votes:
         stop, delay_s = stop[wanted], delay_s[wanted]
         on_time = stop == self._stop[line]
         weights = np.where(claims[stop] > on_time, CLAIMED, 1.0)
+        rarity = (USUAL_CHANCE / stops.chance[stop]).clip(max=1)
         if in_bulk:
             # The lines were picked since the user last confirmed something, or else just now from one shelf.
             weights *= CLAIMED ** np.cumsum(claims[stop][::-1] > 0)[::-1].clip(max=3)
-            return stops.at_m[stop], weights / (weights.sum() or 1)
+            return stops.at_m[stop], rarity * weights / (weights.sum() or 1)
         weights *= np.exp(-delay_s / USUAL_DELAY_S)
-        return stops.at_m[stop], LATE * weights / (weights.sum() or 1) + ON_TIME * on_time
+        return stops.at_m[stop], rarity * (LATE * weights / (weights.sum() or 1) + ON_TIME * on_time)
 
 
 def _likeliest(candidates: list[tuple[np.ndarray, np.ndarray]], guesses_m: np.ndarray) -> list[complex]:

@@ -23,7 +23,7 @@ SPEEDS_FOR_UNIT = 50_000
 FLOORS_APART_M = 20_000.0
 SILENCE_S, ASLEEP_S = 20.0, 300.0  # a tag may sleep for longer while it stays where it is
 MIN_PART_S, MIN_STOP_S = 10, 2
-SPEED_REACH_S = 2
+SPEED_REACH_S, STANDING_MPS = 2, 0.22
 STEP_ASIDE_M, STEP_ASIDE_S = 1.5, 5  # a move to the next bin is too short to show as a walk
 SAME_PLACE_M = 2.5
 STOPS_AROUND = 20
@@ -52,12 +52,16 @@ class Floors:
 
 @dataclass(frozen=True)
 class Stops:
-    """One element for each stop, by tag and time. `tag` is an index into `tags`."""
+    """One element for each stop, by tag and time. `tag` is an index into `tags`.
+
+    `settled_s` is when the moving about at the shelf gave way to standing, or else the end.
+    """
 
     tags: list[str]
     tag: np.ndarray
     start_s: np.ndarray
     end_s: np.ndarray
+    settled_s: np.ndarray
     at_m: np.ndarray
     heard: np.ndarray  # rows of a tag, a start and an end, in the same order
 
@@ -112,8 +116,8 @@ class Movements:
 
 def find_movements(traces: Iterable[TagTrace], unit: str | None = None) -> Movements:
     """Reads each trace once. Only the first few are held at a time, to tell the unit and the pace."""
-    traces, first_traces, speeds = iter(traces), [], [np.zeros(0)]
-    for trace in traces:
+    remaining, first_traces, speeds = iter(traces), [], [np.zeros(0)]
+    for trace in remaining:
         first_traces.append(trace)
         speeds.append(_straight_speeds(trace))
         if sum(map(len, speeds)) >= SPEEDS_FOR_UNIT:
@@ -125,19 +129,16 @@ def find_movements(traces: Iterable[TagTrace], unit: str | None = None) -> Movem
     floors, walks_m = Floors(), [np.zeros(0, np.complex64)]
     stops: dict[str, list[np.ndarray]] = {}
     heard: dict[str, list[np.ndarray]] = {}
-    for trace in chain(first_traces, traces):
+    for trace in chain(first_traces, remaining):
         for start_s, at_m in _even_parts(trace, METRES_PER_UNIT[unit], floors):
-            starts, ends, places_m, walked_m = _stops_and_walks(at_m, slow_mps)
-            stops.setdefault(trace.tag, []).append(
-                np.c_[start_s + starts - 0.5, start_s + ends - 0.5, places_m.real, places_m.imag]
-            )
+            seconds, places_m, walked_m = _stops_and_walks(at_m, slow_mps)
+            stops.setdefault(trace.tag, []).append(np.c_[start_s + seconds - 0.5, places_m.real, places_m.imag])
             heard.setdefault(trace.tag, []).append(np.array([[start_s, start_s + len(at_m) - 1]]))
             walks_m.append(walked_m.astype(np.complex64))
     tags = sorted(stops)
-    tag, start_s, end_s, x_m, y_m = _by_tag_and_time([stops[each] for each in tags], 4).T.copy()
-    found = Stops(
-        tags, tag.astype(int), start_s, end_s, x_m + 1j * y_m, _by_tag_and_time([heard[each] for each in tags], 2)
-    )
+    tag, starts_s, ends_s, settled_s, x_m, y_m = _by_tag_and_time([stops[each] for each in tags], 5).T.copy()
+    heard_s = _by_tag_and_time([heard[each] for each in tags], 2)
+    found = Stops(tags, tag.astype(int), starts_s, ends_s, settled_s, x_m + 1j * y_m, heard_s)
     return Movements(unit, floors, found, np.concatenate(walks_m))
 
 
@@ -188,8 +189,8 @@ def _even_parts(trace: TagTrace, metres_per_unit: float, floors: Floors) -> Iter
         yield start_s, floors.to_plane(int(fixes.frame[first]), halves_m[::2])
 
 
-def _stops_and_walks(at_m: np.ndarray, slow_mps: float) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Each stop's first second, the second after its last and its place; and the walks.
+def _stops_and_walks(at_m: np.ndarray, slow_mps: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each stop a row of its start, its end and when it settled; the stops' places; and the walks.
 
     At half the walking pace over a centred window, a stop ends just when the walk begins.
     """
@@ -205,6 +206,11 @@ def _stops_and_walks(at_m: np.ndarray, slow_mps: float) -> tuple[np.ndarray, np.
     sums_m = np.r_[0, np.cumsum(at_m - at_m[0])]
     places_m = at_m[0] + (sums_m[ends] - sums_m[starts]) / (ends - starts)
 
+    # It settled where the excess of its speed over that of standing has added up to the most.
+    excess_m = np.cumsum(np.abs(np.gradient(at_m)) - STANDING_MPS)
+    seconds, stop = members(starts, ends)
+    settled = seconds[np.lexsort((excess_m[seconds], stop))[np.cumsum(ends - starts) - 1]] + 1
+
     firsts, lasts = true_runs(~slow)
     seconds, walk = members(np.maximum(firsts - 1, 0), np.minimum(lasts + 1, len(at_m)))
-    return starts, ends, places_m, np.insert(at_m[seconds], equal_runs(walk)[1], np.nan)
+    return np.c_[starts, ends, settled], places_m, np.insert(at_m[seconds], equal_runs(walk)[1], np.nan)

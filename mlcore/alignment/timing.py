@@ -16,7 +16,7 @@ WINDOW_S, LAG_STEP_S = 8 * 3600, 2
 USERS_IN_WINDOW, MIN_BURSTS = 10, 8
 TAGS_AT_ONCE = 32
 MIN_PROMINENCE = 5.0  # standard deviations above the other lags
-SAME_OFFSET_S = 30.0
+SAME_OFFSET_S, MAX_OFFSETS = 30.0, 15
 SUMMER_TIME_S = 3600.0
 CLOCK_CHANGE_COST = 25.0
 ON_TIME_SHARE = 0.75
@@ -72,6 +72,8 @@ class Timing:
         proposed = [self._best_lag(users_s) for users_s in windows]
         offsets_s: list[float] = []
         for _, lag_s in sorted((each for each in proposed if each[0] >= MIN_PROMINENCE), reverse=True):
+            if len(offsets_s) >= MAX_OFFSETS:
+                break
             for offset_s in lag_s, lag_s - SUMMER_TIME_S, lag_s + SUMMER_TIME_S:
                 if all(abs(offset_s - known_s) > SAME_OFFSET_S for known_s in offsets_s):
                     offsets_s.append(offset_s)
@@ -79,11 +81,7 @@ class Timing:
             return None
         users_s = [times_s for window in windows for times_s in window]
         scores = np.hstack([[self._match_scores(each - offset_s) for offset_s in offsets_s] for each in users_s])
-        order = np.argsort(wms_s := np.concatenate(users_s), kind="stable")
-        chosen, wms_s = best_states(scores[:, order], CLOCK_CHANGE_COST), wms_s[order]
-        firsts = equal_runs(chosen)[0]
-        since_s = [lines.wms_s.min(), *(_change_s(wms_s, first) for first in firsts[1:])]
-        return Offsets(np.array(since_s), np.array(offsets_s)[chosen[firsts]])
+        return choose_offsets(np.array(offsets_s), np.concatenate(users_s), scores)
 
     def _match_scores(self, t_s: np.ndarray) -> np.ndarray:
         scores = np.zeros(len(t_s))
@@ -143,8 +141,23 @@ class Timing:
         return signal / np.sqrt(uniform_filter1d(signal**2, RATE_WINDOW_S // LAG_STEP_S).clip(0.02))
 
 
-def _change_s(wms_s: np.ndarray, first: int) -> float:
-    """When the clock changed, near that line: in the longest pause around it, as it was set while few were at work."""
-    low = max(first - 10, 0)
-    before = low + int(np.diff(wms_s[low : first + 10]).argmax())
+def choose_offsets(offsets_s: np.ndarray, wms_s: np.ndarray, scores: np.ndarray) -> Offsets:
+    """Which holds when, given a row for each offset with how much each of those times favours it."""
+    order = np.argsort(wms_s, kind="stable")
+    scores, wms_s = scores[:, order], wms_s[order]
+    chosen = best_states(scores, CLOCK_CHANGE_COST)
+    firsts, ends = equal_runs(chosen)
+    since_s = [wms_s[0]]
+    for first, end in zip(firsts[:-1], ends[1:], strict=True):
+        both = slice(max(first, np.searchsorted(wms_s, since_s[-1]) - 1), end)
+        since_s.append(_change_s(wms_s[both], scores[chosen[first], both] - scores[chosen[end - 1], both]))
+    # When the clock goes back, an hour's times come twice, and the two offsets take turns in it.
+    lasting = np.diff([-np.inf, *since_s[1:], np.inf]) > SUMMER_TIME_S
+    return Offsets(np.array(since_s)[lasting], offsets_s[chosen[firsts]][lasting])
+
+
+def _change_s(wms_s: np.ndarray, for_earlier: np.ndarray) -> float:
+    """The longest pause in which the clock may have changed, given how much each line favours the earlier offset."""
+    evidence = np.cumsum(for_earlier)[:-1]
+    before = np.where(evidence >= evidence.max() - CLOCK_CHANGE_COST / 2, np.diff(wms_s), -1).argmax()
     return float(wms_s[before : before + 2].mean())

@@ -5,9 +5,11 @@ from itertools import pairwise
 
 import numpy as np
 
+from mlcore.alignment.codes import AGREE_M
 from mlcore.alignment.findings import Unlinked, Wearing
 from mlcore.alignment.lines import Lines
 from mlcore.alignment.matching import Match, SessionMatches
+from mlcore.alignment.places import SLACK_S
 from mlcore.alignment.stops import SAME_PLACE_M, Stops
 
 SILENT_S, REST_S, HANDLING_S = 300.0, 600.0, 45.0
@@ -15,7 +17,7 @@ RACK_CELL_M, RACK_SHARE, MIN_RACK_RESTS = 4.0, 0.3, 3
 LONGEST_UNCONFIRMED_S, MARGIN_S = 8 * 3600.0, 600.0
 SWAP_SLACK_S = 120.0
 SURE_SCORE, SURE_MARGIN = 5.0, 8.0  # the former is above what any match needs
-MIN_SHARE, MIN_SHARE_OF_USUAL = 0.35, 0.62
+MIN_SHARE, MIN_SHARE_OF_USUAL, LATE_STOPS = 0.35, 0.65, 6
 ENOUGH_LINES = 30
 
 
@@ -68,26 +70,39 @@ class _Spells:
 
 
 def find_wearings(
-    lines: Lines, t_s: np.ndarray, sessions: list[SessionMatches], stops: Stops, min_score: float
+    lines: Lines,
+    t_s: np.ndarray,
+    sessions: list[SessionMatches],
+    expected_m: np.ndarray,
+    stops: Stops,
+    min_score: float,
 ) -> tuple[list[Wearing], list[Unlinked]]:
-    shares = [len(match.explains) / match.judged for session in sessions for match in session.matches]
-    # A tag that explains far less than others do may share the login with someone who has no tag.
-    min_share = max(MIN_SHARE, MIN_SHARE_OF_USUAL * float(np.median(shares or [0])))
-    spells = _Spells(stops)
+    """`t_s` and `expected_m` are each line's time and the place of its bin."""
+    spells, is_judged = _Spells(stops), lines.is_visit & ~np.isnan(expected_m)
 
     def link_of(match: Match) -> _Link:
         first_s, last_s = t_s[match.explains].min(), t_s[match.explains].max()
         sure = match.score >= min_score + SURE_SCORE and match.margin >= SURE_MARGIN
-        sure = sure and len(match.explains) >= min_share * match.judged
-        user = int(lines.user[match.lines[0]])
+        user = int(lines.user[match.explains[0]])
         return _Link(user, match, first_s, last_s, *spells.around(match.tag, first_s, last_s), sure)
 
     by_session = [[link_of(match) for match in session.matches] for session in sessions]
     kept = {id(link) for link in _one_wearer_at_a_time([link for links in by_session for link in links], stops)}
+    by_session = [[link for link in own if id(link) in kept] for own in by_session]
+    one_person = [
+        not session.interleaved and _settle_swaps(own, stops) for session, own in zip(sessions, by_session, strict=True)
+    ]
+    shares = [
+        [_visited_share(link, session.lines[is_judged[session.lines]], t_s, expected_m, stops) for link in own]
+        for session, own in zip(sessions, by_session, strict=True)
+    ]
+    # A tag that misses far more bins than others do shares the login with someone who has no tag.
+    usual_share = float(np.quantile([share for own in shares for share, _ in own] or [0], 0.75))
+    min_share = max(MIN_SHARE, MIN_SHARE_OF_USUAL * usual_share)
+
     links, unlinked = [], []
-    for session, own in zip(sessions, by_session, strict=True):
-        own = [link for link in own if id(link) in kept]
-        shared = session.interleaved or not _settle_swaps(own, stops)
+    for session, own, alone, own_shares in zip(sessions, by_session, one_person, shares, strict=True):
+        shared = not alone or any(share + error < min_share for share, error in own_shares)
         if own and not shared:
             links += own
             continue
@@ -101,6 +116,21 @@ def find_wearings(
         if earlier.user == later.user and earlier.end_s > later.start_s:
             _cut(earlier, later, (earlier.end_s + later.start_s) / 2)
     return [_wearing(link, lines, t_s, stops) for link in links if link.end_s > link.start_s], unlinked
+
+
+def _visited_share(
+    link: _Link, judged: np.ndarray, t_s: np.ndarray, expected_m: np.ndarray, stops: Stops
+) -> tuple[float, float]:
+    """Of those lines in the link's time, the share beyond chance whose bin the tag had just been to, and its error."""
+    judged = judged[(t_s[judged] >= link.start_s) & (t_s[judged] <= link.end_s)]
+    stop = (stops.latest(link.match.tag, t_s[judged] + SLACK_S)[:, None] - np.arange(LATE_STOPS)).clip(0)
+    stood_m = np.where(stops.tag[stop] == link.match.tag, stops.at_m[stop], np.nan)
+    visited, by_chance = (
+        (np.abs(stood_m - bins_m[:, None]) < AGREE_M).any(1).sum()
+        for bins_m in (expected_m[judged], np.roll(expected_m[judged], len(judged) // 2))
+    )
+    telling = max(len(judged) - by_chance, 1)
+    return float((visited - by_chance) / telling), float(0.5 / np.sqrt(telling))
 
 
 def _wearing(link: _Link, lines: Lines, t_s: np.ndarray, stops: Stops) -> Wearing:
@@ -147,13 +177,10 @@ def _settle_swaps(links: list[_Link], stops: Stops) -> bool:
         if earlier.end_s <= later.first_s + SWAP_SLACK_S and later.start_s >= earlier.last_s - SWAP_SLACK_S:
             if earlier.end_s > later.start_s:
                 _cut(earlier, later, (earlier.end_s + later.start_s) / 2)
-        elif returns:
-            return False
-        elif (met_s := _meeting_s(earlier, later, stops)) is not None:
+        elif not returns and (met_s := _meeting_s(earlier, later, stops)) is not None:
             _cut(earlier, later, met_s)
         else:
-            earlier.end_s, later.start_s = earlier.last_s, later.first_s
-            earlier.sure = later.sure = False
+            return False
     return True
 
 

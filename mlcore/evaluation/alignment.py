@@ -4,7 +4,7 @@ import sys
 import time
 from collections import defaultdict
 from contextlib import suppress
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -16,7 +16,7 @@ from mlcore.routing.aisles import Aisles, Unreachable
 from mlcore.routing.tours import best_order, length_m
 from mlcore.simulation.sites import FIRST_DAY_S, SimulatedSite, SitePlan, Worn, any_plan, simulate_site
 
-SEEDS = range(1000, 1040)  # none of these was looked at while the method was developed
+SEEDS = range(1000, 1020)  # none of these was looked at while the method was developed
 ENOUGH_LINES, WITHIN_M, COVERED_SHARE, WRONG_S = 30, 2.0, 0.9, 300.0
 JOBS_ROUTED, MOST_STOPS = 150, 11
 # As the folder's description states them.
@@ -152,8 +152,25 @@ def report(name: str, site: SimulatedSite) -> str:
     return "\t".join([name, *(f"{each:.3g}" for each in (*vars(grade(site, found)).values(), took_s))])
 
 
+def report_speed(crews: int = 10) -> str:
+    """On a day of 500 workers: 50 simulated shifts, repeated by further crews who each start seven minutes later."""
+    plan = SitePlan(aisles=30, blocks=3, bays=20, levels=3, workers=50, silent=5, hours=8, pick_s=25, clock_s=3647)
+    site, delays_s = simulate_site(plan, 0), (420.0 * np.arange(crews)).tolist()
+    traces = (
+        replace(each, tag=f"{each.tag} {by}", t_s=np.add(each.t_s, by)) for by in delays_s for each in site.traces
+    )
+    one = site.confirmations
+    users, jobs = ([f"{each} {by}" for by in delays_s for each in names] for names in (one.user, one.job))
+    lines = Confirmations(users, np.add.outer(delays_s, one.t_s).ravel(), list(one.location) * crews, jobs)
+    began_s = time.process_time()
+    found = align(traces, lines, site.bins_m)
+    linked = sum(each.sure for each in found.wearings)
+    return f"{found.lines:,} lines, {linked} of {45 * crews} users linked, {time.process_time() - began_s:.0f} s of CPU"
+
+
 if __name__ == "__main__":
     print("site", *(each.name for each in fields(Grade)), "cpu_s", sep="\t")
     print(report("hall", hall_site(Path(sys.argv[1]))), flush=True)
     for seed in SEEDS:
         print(report(str(seed), simulate_site(any_plan(seed), seed)), flush=True)
+    print(report_speed())

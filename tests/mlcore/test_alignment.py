@@ -156,12 +156,40 @@ def test_pooled_tags_pass_from_one_shift_to_the_next_over_the_rack():
         TagTrace(tag, own["time"].to_numpy() / 1000, own["x", "y"].to_numpy())
         for (tag,), own in pl.concat(records.fixes).partition_by("tag", as_dict=True).items()
     ]
-    jobs = pl.DataFrame(records.job_lines).with_columns(pl.col("time") + 7200)
+    jobs = pl.DataFrame(records.job_lines).with_columns(pl.col("time") + 3647)
     found = align(traces, Confirmations(*(jobs[name].to_numpy() for name in ("worker", "time", "location", "job"))))
-    assert [period.offset_s for period in found.clock.periods] == [7200]
+    assert [period.offset_s for period in found.clock.periods] == [pytest.approx(3647, abs=3)]
     for wearing, worked in zip(found.wearings, records.worked, strict=True):
         assert (wearing.user, wearing.tag, wearing.sure) == (worked.turn.worker, worked.tags[0], True)
         assert (wearing.start_s, wearing.end_s) == pytest.approx((worked.turn.start_s, worked.turn.end_s), abs=180)
     assert found.drop_offs
     for each in found.drop_offs:
         assert abs(complex(each.x_m, each.y_m) - hall.BENCHES_M[each.code]) < 1
+
+
+def test_clock_that_goes_back_in_mid_shift_is_followed():
+    site = simulate_site(replace(SMALL, hours=3), 7)
+    lines = site.confirmations
+    found = align(site.traces, replace(lines, t_s=lines.t_s - 3600 * (lines.t_s > FIRST_DAY_S + 7200)))
+    assert [period.offset_s for period in found.clock.periods] == [0, -3600]
+    assert [(each.user, each.tag) for each in found.wearings] == [(each.user, each.tag) for each in site.worn[:3]]
+
+
+def test_login_shared_with_someone_without_a_tag_gets_none():
+    site = aligned("plain")[0]
+    lines = replace(site.confirmations, user=[user.replace("U000", "U001") for user in site.confirmations.user])
+    found = align(site.traces[1:], lines)
+    assert [each.user for each in found.wearings] == ["U002"]
+    assert [(each.user, each.reason) for each in found.unlinked] == [("U001", "shared login")]
+
+
+def test_two_tags_that_move_together_give_no_sure_link():
+    site = aligned("plain")[0]
+    twin = replace(site.traces[0], tag="truck", xy=site.traces[0].xy + 0.5)
+    found = align([*site.traces, twin], site.confirmations)
+    assert [each.user for each in found.wearings if each.sure] == ["U001", "U002"]
+
+
+def test_traces_that_lie_on_the_map_need_no_change():
+    assert aligned("plain")[1].frames[0].already_right
+    assert not aligned("awkward")[1].frames[0].already_right
