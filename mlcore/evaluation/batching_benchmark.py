@@ -14,7 +14,7 @@ from mlcore.routing.aisles import Aisles
 from mlcore.savings.compiling import compiled
 from mlcore.savings.jobs import Jobs
 from mlcore.savings.layout import Layout
-from mlcore.savings.partitioning import Relaxation, cheapest, relaxed
+from mlcore.savings.partitioning import Relaxation, relaxed
 
 AISLES, CELLS, PITCH_M = 10, 45, 5
 LENGTH_M = CELLS + 1
@@ -25,7 +25,8 @@ NEVER_M = 10**6
 # Powers of two all leave different remainders by 67.
 BIT_BY_REMAINDER = np.zeros(67, np.int64)
 BIT_BY_REMAINDER[(1 << np.arange(LENGTH_M)) % 67] = np.arange(LENGTH_M)
-TRIPS_PER_ROUND, MOST_NODES = 1000, 300
+TRIPS_PER_ROUND = 1000
+MARGINS, MOST_TRIPS, MOST_NODES = 5, 30_000, 30_000
 
 
 @dataclass(frozen=True)
@@ -60,19 +61,44 @@ def lower_bound_m(given: Instance, plan: list[np.ndarray]) -> float:
     """No plan is shorter than this. `plan` is any one to start from, as each trip's jobs.
 
     Column generation gives the optimum where trips may be taken in part. A plan that is at most some margin above that
-    has only trips whose reduced cost is within the margin, so branch and bound on those few raises the bound.
+    has only trips whose reduced cost is within the margin, so a search among those few can rule it out.
     """
     least_trips, trips = math.ceil(given.jobs.lines.sum() / given.capacity), list(plan)
     while True:
         bound = relaxed(*_priced(given, trips), least_trips, np.arange(len(plan)))
-        if not (more := _trips_within(given, bound, margin_m=-0.01)):
+        if not (more := _trips_within(given, bound, -0.01, TRIPS_PER_ROUND)):
             break
         trips += more
-    margin_m = _priced(given, plan)[1].sum() - bound.cost
-    while len(near := _trips_within(given, bound, margin_m)) == TRIPS_PER_ROUND:
-        margin_m *= 0.7
-    near_bound_m = cheapest(*_priced(given, plan + near), least_trips, MOST_NODES).lower_bound
-    return max(bound.cost, min(near_bound_m, bound.cost + margin_m))
+    gap_m, proved_m = _priced(given, plan)[1].sum() - bound.cost, 0.0
+    for margin_m in gap_m * np.linspace(0, 1, MARGINS + 1)[1:] - 0.01:
+        near = _trips_within(given, bound, margin_m, MOST_TRIPS)
+        if len(near) == MOST_TRIPS or (near and not _none_within(given, bound, near, margin_m)):
+            break
+        proved_m = max(margin_m, 0)
+    return bound.cost + proved_m
+
+
+def _none_within(given: Instance, bound: Relaxation, trips: list[np.ndarray], margin_m: float) -> bool:
+    """Whether a search of limited size shows that no plan of these trips is within the margin of the bound."""
+    columns, costs_m = _priced(given, trips)
+    has, reduced_m, lines = columns.T.toarray() > 0, bound.reduced_costs(columns, costs_m), given.jobs.lines
+    least_trips = math.ceil(lines.sum() / given.capacity)
+    stack = [(np.ones(len(lines), bool), np.arange(len(trips)), margin_m, 0)]
+    for _ in range(MOST_NODES):
+        if not stack:
+            return True
+        left, usable, spare_m, taken = stack.pop()
+        extra_m = bound.trip_price * (taken + math.ceil(lines[left].sum() / given.capacity) - least_trips)
+        if extra_m > spare_m:
+            continue
+        if not left.any():
+            return False
+        usable = usable[reduced_m[usable] <= spare_m - extra_m]
+        usable = usable[~(has[usable] & ~left).any(1)]
+        hardest = np.where(left, has[usable].sum(0), len(trips) + 1).argmin()
+        for trip in usable[has[usable, hardest]]:
+            stack.append((left & ~has[trip], usable, spare_m - reduced_m[trip], taken + 1))
+    return False
 
 
 def _priced(given: Instance, trips: list[np.ndarray]) -> tuple[csc_array, np.ndarray]:
@@ -81,11 +107,11 @@ def _priced(given: Instance, trips: list[np.ndarray]) -> tuple[csc_array, np.nda
     return csc_array((np.ones(starts[-1]), np.concatenate(trips), starts)), costs_m
 
 
-def _trips_within(given: Instance, bound: Relaxation, margin_m: float) -> list[np.ndarray]:
-    """Those whose reduced cost is below the margin, up to TRIPS_PER_ROUND."""
+def _trips_within(given: Instance, bound: Relaxation, margin_m: float, most: int) -> list[np.ndarray]:
+    """Those whose reduced cost is below the margin, but no more than `most`."""
     order = np.argsort(-bound.job_prices / given.jobs.lines)
     cells, lines, prices_m = cells_of(given.jobs)[order], given.jobs.lines[order], bound.job_prices[order]
-    found = np.zeros((TRIPS_PER_ROUND, len(order)), bool)
+    found = np.zeros((most, len(order)), bool)
     count = _worthwhile(cells, lines, prices_m, bound.trip_price + margin_m, given.capacity, found)
     return [order[row] for row in found[:count]]
 

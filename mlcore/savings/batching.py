@@ -22,8 +22,8 @@ MOST_JOBS_AT_ONCE, MOST_LINES_AT_ONCE = 1200, 24_000
 RELATED_JOBS = 24
 # The share by which a tour made by insertion may yet be shortened. A step that needs more is dropped unpriced.
 HOPE = 0.05
-HOT, COLD = 0.02, 0.002  # temperatures, as shares of the mean route of a job alone
-MOST_JOBS_PARTITIONED, MOST_COLUMNS, MOST_NODES = 150, 1500, 50
+HOT, COLD = 0.025, 0.004  # temperatures, as shares of the mean route of a job alone
+MOST_JOBS_PARTITIONED, COLUMNS_PER_JOB, MOST_NODES = 150, 5, 20
 POOL_KICKS, MOST_LOGGED = 3, 300_000
 MOST_PRICES, WORK_PER_PRICE = 2_000_000, 1000
 
@@ -39,7 +39,7 @@ class Effort:
     partitions: bool
 
 
-THOROUGH = Effort(work_per_job=40_000_000, most_work=12_000_000_000, stages=50, kicks=200, partitions=True)
+THOROUGH = Effort(work_per_job=35_000_000, most_work=12_000_000_000, stages=50, kicks=200, partitions=True)
 QUICK = Effort(work_per_job=200_000, most_work=240_000_000, stages=4, kicks=10, partitions=False)
 
 
@@ -192,9 +192,9 @@ def _recombined(problem: Problem, memory: Memory, best: np.ndarray) -> np.ndarra
     costs_mm = np.r_[_lengths_mm(problem, own, POOL_KICKS), log[1 + latest, MM]]
     least_trips = math.ceil(problem.lines.sum() / problem.capacity)
     reduced_m = relaxed(trips, costs_mm / 1000, least_trips, known).reduced_costs(trips, costs_mm / 1000)
-    likely = np.union1d(known, np.argsort(reduced_m, kind="stable")[:MOST_COLUMNS])
+    likely = np.union1d(known, np.argsort(reduced_m, kind="stable")[: COLUMNS_PER_JOB * len(best)])
     costs_mm = np.minimum(costs_mm[likely], _lengths_mm(problem, trips[:, likely], POOL_KICKS))
-    chosen = cheapest(trips[:, likely], costs_mm / 1000, least_trips, MOST_NODES).columns
+    chosen = cheapest(trips[:, likely], costs_mm / 1000, least_trips, MOST_NODES)
     return best if chosen is None else trips[:, likely[chosen]].tocsr().indices.astype(np.int32)
 
 

@@ -64,7 +64,7 @@ def detours_of(layout: Layout, jobs: Jobs, weights: np.ndarray) -> Detours:
 def exchange(detours: Detours, swaps: np.ndarray) -> None:
     """Each pair of goods changes places. No goods may be in two pairs."""
     lines = [detours.lines_by_goods[detours.goods_starts[each] : detours.goods_starts[each + 1]] for each in swaps.flat]
-    jobs = np.unique(detours.job_of_line[np.concatenate(lines)])
+    jobs = np.unique(detours.job_of_line[np.concatenate([np.zeros(0, int), *lines])])
     _count(detours, jobs, -1.0)
     detours.place_of[swaps] = detours.place_of[swaps[:, ::-1]]
     _route(detours, jobs)

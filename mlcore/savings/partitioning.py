@@ -21,14 +21,6 @@ class Relaxation:
         return costs - self.job_prices @ trips - self.trip_price
 
 
-@dataclass(frozen=True)
-class Partition:
-    """The best columns that were found, if any, and a cost that none can be below."""
-
-    columns: np.ndarray | None
-    lower_bound: float
-
-
 def relaxed(trips: csc_array, costs: np.ndarray, least_trips: int, known: np.ndarray) -> Relaxation:
     """`trips` has a row for each job and a column for each trip. `known` are columns that have every job once.
 
@@ -45,8 +37,8 @@ def relaxed(trips: csc_array, costs: np.ndarray, least_trips: int, known: np.nda
         used = np.r_[used, worthwhile[np.argsort(reduced[worthwhile], kind="stable")[:COLUMNS_PER_ROUND]]]
 
 
-def cheapest(trips: csc_array, costs: np.ndarray, least_trips: int, most_nodes: int) -> Partition:
-    """By branch and bound, for at most so many nodes."""
+def cheapest(trips: csc_array, costs: np.ndarray, least_trips: int, most_nodes: int) -> np.ndarray | None:
+    """The best columns that so many nodes of branch and bound find, if any."""
     found = milp(
         costs,
         integrality=np.ones(len(costs)),
@@ -54,4 +46,4 @@ def cheapest(trips: csc_array, costs: np.ndarray, least_trips: int, most_nodes: 
         constraints=[LinearConstraint(trips, 1, 1), LinearConstraint(np.ones(len(costs)), least_trips)],
         options={"node_limit": most_nodes, "presolve": False, "mip_rel_gap": 1e-3},
     )
-    return Partition(None if found.x is None else np.flatnonzero(found.x > 0.5), found.mip_dual_bound or 0.0)
+    return None if found.x is None else np.flatnonzero(found.x > 0.5)

@@ -7,7 +7,7 @@ from mlcore.runs import members
 from mlcore.savings.detours import detours_of, exchange
 from mlcore.savings.jobs import DAY_S, Jobs
 from mlcore.savings.layout import Layout
-from mlcore.savings.progress import Watch
+from mlcore.savings.progress import Watch, part_of, unwatched
 
 LOCKED = -1
 MOST_LINES, MOST_PLACES, MOST_DETOURS = 400_000, 1500, 25_000_000
@@ -32,13 +32,9 @@ def choose_swaps(layout: Layout, jobs: Jobs, most: int, classes: np.ndarray, wat
     bins again, and the swaps are put in order by what each adds to those before it.
     """
     layout = layout.coarser(min(MOST_PLACES, MOST_DETOURS // len(classes)))
-    search, swaps = _Search(layout, jobs.sample(MOST_LINES), np.where(layout.reachable, classes, LOCKED)), []
-    while len(swaps) < most and (found := search.next_swaps(min(most - len(swaps), SWAPS_PER_LOOK))):
-        swaps += found
-        watch(0.6 * len(swaps) / most)
-    if not swaps:
-        return np.zeros((0, 2), int)
-    return search.in_order(search.reassigned(np.array(swaps)))
+    search = _Search(layout, jobs.sample(MOST_LINES), np.where(layout.reachable, classes, LOCKED))
+    swaps = search.in_order(search.reassigned(search.greedy(most, part_of(watch, 0, 0.6))))
+    return np.r_[swaps, search.greedy(most - len(swaps), unwatched)]
 
 
 def _thinned(jobs: Jobs) -> tuple[Jobs, np.ndarray]:
@@ -48,6 +44,13 @@ def _thinned(jobs: Jobs) -> tuple[Jobs, np.ndarray]:
     kept = (job < len(jobs)) | (np.random.default_rng(0).random(len(job)) > DROPPED_SHARE)
     thinned = Jobs.from_lines(job[kept], np.tile(jobs.locations, 1 + copies)[kept])
     return thinned, thinned.ids % len(jobs)
+
+
+def _unseen_share(jobs: Jobs, among: np.ndarray) -> float:
+    """The mean share of later picks that went to a bin without earlier ones. No bin is expected to get less."""
+    earlier, later = jobs.split()
+    unseen = among & (np.bincount(earlier.locations, minlength=len(among)) == 0)
+    return np.count_nonzero(unseen[later.locations]) / max(np.count_nonzero(unseen) * len(later.locations), 1)
 
 
 class _Search:
@@ -65,7 +68,8 @@ class _Search:
         trust = MOST_TRUST * picks / (picks + PICKS_FOR_HALF_TRUST)
         self._demand = np.bincount(detours.goods, detours.weights[detours.job_of_line], len(classes))
         self._own = (growth * trust).astype(np.float32)
-        self._average = (growth * (1 - trust) * self._demand).astype(np.float32)
+        expected = np.hypot(growth * self._demand, _unseen_share(jobs, self._free) * self._demand.sum())
+        self._average = (expected - self._own * self._demand).astype(np.float32)
         self._look()
 
     def _look(self) -> None:
@@ -99,10 +103,18 @@ class _Search:
         least_mm = costs_mm.min(1, where=open_places[self._classes[goods]], initial=np.inf)
         return self._cost_mm(goods, self._detours.place_of[goods]) - least_mm
 
-    def next_swaps(self, most: int) -> list[tuple[int, int]]:
-        """Does the best few swaps, one after another."""
+    def greedy(self, most: int, watch: Watch) -> np.ndarray:
+        """Does the best swap again and again, while there is one that gains."""
+        swaps: list[tuple[int, int]] = []
+        while len(swaps) < most and (found := self._next_swaps(min(most - len(swaps), SWAPS_PER_LOOK))):
+            swaps += found
+            watch(len(swaps) / most)
+        return np.array(swaps, int).reshape(-1, 2)
+
+    def _next_swaps(self, most: int) -> list[tuple[int, int]]:
+        """A few, among the goods that have most to gain."""
         self._look()
-        open_places = np.zeros((self._classes.max() + 1, len(self._average_mm)), bool)
+        open_places = np.zeros((max(self._classes.max(), 0) + 1, len(self._average_mm)), bool)
         open_places[self._classes[self._free], self._homes[self._free]] = True
         tried = np.flatnonzero(self._free & (self._demand > 0))
         tried = tried[np.argsort(-self._most_gain_mm(tried, open_places), kind="stable")[:GOODS_TRIED]]
@@ -139,6 +151,7 @@ class _Search:
             costs_mm = self._cost_mm(goods, self._homes[others]) + self._cost_mm(others, self._homes[goods])
             dealt[rows, 1] = others[linear_sum_assignment(costs_mm - self._cost_mm(others, self._homes[others]))[1]]
         exchange(self._detours, swaps)
+        self._free[swaps] = True
         return dealt
 
     def in_order(self, swaps: np.ndarray) -> np.ndarray:
@@ -151,5 +164,6 @@ class _Search:
             if not len(order := order[gains_mm[order] > self._min_gain_mm]):
                 break
             exchange(self._detours, swaps[order])
+            self._free[swaps[order]] = False
             done, swaps = np.r_[done, swaps[order]], np.delete(swaps, order, 0)
         return done
