@@ -42,6 +42,8 @@ def models(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         "previous": choosing.previous(site),
         "shipped": [(name, method_title(name)) for name in SITE_METHODS],
         "artifacts": site_models(viewer),
+        "choices": [(each.version, str(each), each) for each in site_models(viewer)]
+        + [(name, method_title(name), None) for name in SITE_METHODS],
         "history": viewer.sees(Choice).filter(worker=None).select_related("artifact", "user")[:HISTORY],
         "paths": in_force(viewer.sees(LabelledPath)).aggregate(count=Count("id"), length_m=Sum("length_m")),
         "run": viewer.sees(Run).filter(kind=Run.Kind.TRAINING).first(),

@@ -9,7 +9,7 @@ ROWS = [{"id": 1, "name": "<b>Ann</b>", "jobs": 1200}, {"id": 2, "name": "Bo", "
 
 
 def rendered(source, **values):
-    return re.sub(r">\s+<", "><", Template("{% load components tables %}" + source).render(Context(values))).strip()
+    return re.sub(r">\s+<", "><", Template(source).render(Context(values))).strip()
 
 
 def test_column_gives_its_heading_and_its_cells():

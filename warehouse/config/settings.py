@@ -147,7 +147,12 @@ TEMPLATES = [
         "DIRS": [assets / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
-            "builtins": ["warehouse.web.formats", "django.contrib.humanize.templatetags.humanize"],
+            "builtins": [
+                "warehouse.web.formats",
+                "warehouse.web.templatetags.components",
+                "warehouse.web.templatetags.tables",
+                "django.contrib.humanize.templatetags.humanize",
+            ],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",

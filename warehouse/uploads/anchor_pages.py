@@ -65,6 +65,7 @@ def edit_anchors(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         "floor": floor,
         "floors": floors,
         "anchors": anchors,
+        "blank": [Anchor()],
         "too_many": len(anchors) > MOST_EDITED,
         "versions": versions,
         "at": at,

@@ -18,6 +18,7 @@ MAX_DAYS_JOINED = 4  # a long weekend
 
 @dataclass(frozen=True)
 class StatusShare:
+    key: str
     label: str
     colour: str
     seconds: float
@@ -162,7 +163,7 @@ def status_shares(row: ShiftRow | GroupRow, like: GroupRow | None = None) -> lis
     seconds = dict.fromkeys(keys, 0.0) | (row.status_seconds or {})
     total_s = sum(seconds.get(key, 0) for key in keys)
     return [
-        StatusShare(label, colour, seconds[status.key], 100 * seconds[status.key] / (total_s or 1))
+        StatusShare(status.key, label, colour, seconds[status.key], 100 * seconds[status.key] / (total_s or 1))
         for status, (label, colour) in LOOKS.items()
         if (total_s or like is not None) and status.key in keys
     ]

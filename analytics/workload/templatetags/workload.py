@@ -1,15 +1,21 @@
 from collections.abc import Collection, Mapping, Sequence
 from datetime import date
+from functools import partial
 
 from django import template
 from django.http import QueryDict
+from django.template.context import Context
 from django.utils.formats import date_format
-from django.utils.html import format_html_join
+from django.utils.html import escape, format_html, format_html_join
 from django.utils.http import urlencode
+from django.utils.safestring import mark_safe
 
 from analytics.reporting.figures import Row
 from analytics.reporting.states import Source, State
+from analytics.reporting.workload import GroupRow, ShiftRow
 from analytics.workload.charts.totals import status_shares
+from warehouse.units import distance_text
+from warehouse.web.templatetags.tables import add_column
 
 register = template.Library()
 register.filter("observed_shares", status_shares)
@@ -23,6 +29,40 @@ def source_label(source: str) -> str:
 @register.filter
 def state_label(state: str) -> str:
     return str(State(state).label)
+
+
+@register.filter
+def walked(row: ShiftRow | GroupRow, units: str) -> str:
+    prefix = mark_safe("<small>at least</small> ") if row.at_least else ""
+    return format_html('{}<span class="nowrap">{}</span>', prefix, distance_text(row.distance_m, units))
+
+
+@register.filter
+def likely_range(row: ShiftRow | GroupRow, units: str) -> str:
+    if row.distance_m is None:
+        return ""
+    return f"{distance_text(row.distance_low_m, units)} to {distance_text(row.distance_high_m, units)}"
+
+
+@register.filter
+def hours_in(row: GroupRow, status: str) -> float:
+    return (row.status_seconds or {}).get(status, 0) / 3600
+
+
+@register.simple_tag(takes_context=True)
+def figures(context: Context, rows: Sequence[Row], names: str, blank_without: str = "") -> str:
+    """Gives `{% table row in rows %}` a column for each of these figures, with its declared heading and unit.
+
+    The cells stay empty in a row that has none of the figure `blank_without`.
+    """
+
+    def cell(name: str, context: Context) -> str:
+        row = context["row"]
+        return "" if blank_without and not row[blank_without] else escape(row.text(name))
+
+    for name in names.split() if rows else ():
+        add_column(context, rows[0].figures[name].label or name.capitalize(), partial(cell, name), ["number"])
+    return ""
 
 
 @register.simple_tag

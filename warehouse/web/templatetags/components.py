@@ -4,6 +4,7 @@ A route is given as to `{% url %}`. Further options become HTML attributes: `dat
 """
 
 from collections.abc import Iterable, Mapping
+from datetime import date
 
 from django import template
 from django.forms import BoundField
@@ -54,8 +55,9 @@ def chart_card(title: str, figure: Values, label: str, table: str = "") -> Value
 
 @register.simple_tag
 def downloads(route: str, *args: object, query: QueryDict | str = "", **more: str) -> str:
-    """Links to an API list as CSV and Excel. `more` is added to the query."""
-    parts = query.urlencode() if isinstance(query, QueryDict) else query, urlencode(more)
+    """Links to an API list as CSV and Excel. Those of `more` that have a value are added to the query."""
+    added = urlencode({name: value for name, value in more.items() if value})
+    parts = query.urlencode() if isinstance(query, QueryDict) else query, added
     values = {"address": reverse(route, args=args), "query": "&".join(filter(None, parts))}
     return render_to_string("parts/downloads.html", values)
 
@@ -67,6 +69,11 @@ def filter_bar(content: str, kept: QueryDict | None = None, *own: str | list[str
     hidden = [(name, value) for name, value in kept.items() if name not in names] if kept else []
     values = {"content": content, "hidden": hidden, "attributes": _attributes(options)}
     return render_to_string("parts/filter_bar.html", values)
+
+
+@register.inclusion_tag("parts/date_filter.html")
+def date_filter(label: str, name: str, value: date | str | None, required: bool = True) -> Values:
+    return {"label": label, "name": name, "value": str(value or ""), "required": required}
 
 
 @register.simple_block_tag(takes_context=True)

@@ -9,6 +9,7 @@
 `if`, `for` and `include` may choose the columns. They run once, before the rows, so they cannot look at a row.
 """
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from django import template
@@ -31,7 +32,7 @@ class Column:
     title: str
     hint: str
     classes: list[str]
-    cell: NodeList
+    cell: Callable[[Context], str]
     variables: dict[str, object]
 
     @property
@@ -44,9 +45,17 @@ class Column:
 
     def render_cell(self, context: Context) -> str:
         if not self.variables:
-            return self.cell.render(context)
+            return self.cell(context)
         with context.push(self.variables):
-            return self.cell.render(context)
+            return self.cell(context)
+
+
+def add_column(
+    context: Context, title: str, cell: Callable[[Context], str], classes: list[str], hint: str = ""
+) -> None:
+    """Adds a column to the table that is being rendered. `cell` gives the HTML for the row in the context."""
+    variables = {name: layer[name] for layer in context.dicts[context["table_depth"] :] for name in layer}
+    context["table_columns"].append(Column(title, hint, classes, cell, variables))
 
 
 @dataclass(eq=False)
@@ -62,9 +71,7 @@ class ColumnNode(Node):
         options = {name: value.resolve(context) for name, value in self.options.items()}
         classes = ["number"] if self.is_number else []
         classes += options.get("class", "").split()
-        columns, depth = context["table_columns"], context["table_depth"]
-        variables = {name: layer[name] for layer in context.dicts[depth:] for name in layer}
-        columns.append(Column(self.title.resolve(context), options.get("hint", ""), classes, self.nodelist, variables))
+        add_column(context, self.title.resolve(context), self.nodelist.render, classes, options.get("hint", ""))
         return ""
 
 
@@ -136,3 +143,9 @@ def value_column(parser: Parser, token: Token) -> ColumnNode:
     cell = NodeList()
     parser.extend_nodelist(cell, VariableNode(parser.compile_filter(value)), token)
     return ColumnNode(parser.compile_filter(title), _options(parser, words, "class", "hint"), cell, tag == "number")
+
+
+@register.filter
+def item(row: Mapping[str, object], name: str) -> object:
+    """A row's value by name, for columns that come from a loop."""
+    return row[name]
