@@ -5,13 +5,13 @@ import numpy as np
 MIN_SETBACK_S = 5.0  # rows come a little out of order without any restart
 MIN_PART_ROWS = 10
 MIN_IN_ORDER_SHARE = 0.8
-NEAR_THE_START = 0.05  # of the time that had passed
+NEAR_START_SHARE = 0.05  # of the time that had passed
 ALWAYS_NEAR_S = 2.0
-DATED_S = 3e8  # no device has been on for ten years, so this is a date
+MIN_EPOCH_S = 3e8  # no device has been on for ten years, so this is a date
 
 
 def find_restarts(t_s: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The rows at which elapsed times begin again, and the seconds to add from each on, so that it follows the last.
+    """Returns the rows at which the clock restarts, and the seconds to add from each on to make the times continuous.
 
     Dates, shuffled or reversed rows, and parts that are merely in the wrong order have none.
     """
@@ -21,14 +21,14 @@ def find_restarts(t_s: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     if (
         not len(rows)
         or not (steps_s > 0).any()
-        or np.median(t_s) > DATED_S
+        or np.median(t_s) > MIN_EPOCH_S
         or (steps_s >= 0).mean() < MIN_IN_ORDER_SHARE
     ):
         return none
     interval_s = float(np.median(steps_s[steps_s > 0]))
     # One stray time is no restart, since the rows after it, or those before it, go on as they were.
     before_s, after_s = t_s[np.maximum(rows - 3, 0)], t_s[np.minimum(rows + MIN_PART_ROWS - 1, len(t_s) - 1)]
-    from_zero = t_s[rows] <= np.maximum(NEAR_THE_START * before_s, ALWAYS_NEAR_S)
+    from_zero = t_s[rows] <= np.maximum(NEAR_START_SHARE * before_s, ALWAYS_NEAR_S)
     as_at_first = np.abs(t_s[rows] - t_s[0]) <= ALWAYS_NEAR_S
     rows = rows[(after_s < before_s) & (from_zero | as_at_first) & (rows + MIN_PART_ROWS <= len(t_s))]
     if not len(rows):
@@ -43,7 +43,7 @@ def find_restarts(t_s: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def without_restarts(t_s: np.ndarray, values: np.ndarray | None = None) -> np.ndarray:
-    """The times, in the order of their rows, with each part that begins again put after the one before.
+    """Returns the times in row order, with each restarted part moved to follow the one before it.
 
     With a row of `values` for each time, a part that only repeats earlier rows stays where it is.
     """

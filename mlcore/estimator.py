@@ -14,7 +14,7 @@ from mlcore.methods import DEFAULT_METHOD
 from mlcore.model_file import ModelError, ModelSource, load_model, model_bytes, shipped_model
 from mlcore.statuses import MOVEMENTS, STEP_S, Status
 from mlcore.traces.fixes import usable_fixes
-from mlcore.traces.track import track_of
+from mlcore.traces.track import resample_track
 
 RIDING_SPEED_MPS = 2.5
 MAX_DOUBLED_SHARE = 0.05
@@ -22,7 +22,7 @@ MAX_DOUBLED_SHARE = 0.05
 
 @dataclass(frozen=True, eq=False)
 class Estimate(Series):
-    variance_m2: np.ndarray  # the method's own doubt of each step
+    variance_m2: np.ndarray  # of each step's length, as the method predicts it
     calibration: Calibration
     model: str
     fixes: int
@@ -33,9 +33,9 @@ class Estimate(Series):
 
     @cached_property
     def errors(self) -> Errors:
-        own = (self.status >= MOVEMENTS[0]) & (self.status <= MOVEMENTS[-1])
-        distance_m = float(self.step_mm[own].sum()) / 1000
-        return self.calibration.errors(self.status, distance_m, self.variance_m2[own], reliable=self.reliable)
+        on_foot = (self.status >= MOVEMENTS[0]) & (self.status <= MOVEMENTS[-1])
+        distance_m = float(self.step_mm[on_foot].sum()) / 1000
+        return self.calibration.errors(self.status, distance_m, self.variance_m2[on_foot], reliable=self.reliable)
 
 
 def estimate(
@@ -63,18 +63,18 @@ def estimate(
     length = max(0, math.ceil(round((end_s - start_s) / STEP_S, 4)))
 
     status, step_mm, variance_m2 = (np.zeros(length, kind) for kind in (np.uint8, np.uint16, np.float32))
-    found = partial(
+    estimate_with = partial(
         Estimate, status, step_mm, variance_m2, loaded.calibration, loaded.version, len(fixes.t_s), fixes.rejected
     )
     if not (length and len(fixes.t_s)):
-        return found(0.0, 0.0, not len(fixes.t_s))
+        return estimate_with(0.0, 0.0, not len(fixes.t_s))
 
-    track = track_of(fixes, start_s, length)
+    track = resample_track(fixes, start_s, length)
     steps, status[:], heard = loaded.method.steps(track), track.status, track.heard
-    step_m = steps.step_m * (heard & (steps.status != Status.STATIONARY)) * loaded.calibration.scale
+    step_m = np.where(heard & (steps.status != Status.STATIONARY), steps.step_m, 0) * loaded.calibration.scale
     riding = is_riding(step_m, riding_speed_mps)
     status[track.steps[heard]] = np.where(riding, np.uint8(Status.RIDING), steps.status)[heard]
     step_mm[track.steps] = np.rint(step_m * 1000).clip(0, np.iinfo(np.uint16).max)
-    variance_m2[track.steps] = steps.variance_m2 * heard
+    variance_m2[track.steps] = np.where(heard, steps.variance_m2, 0)
     reliable = is_validated(track.noise_m, track.rate_hz, steps.variance_m2[heard & ~riding])
-    return found(track.noise_m, track.rate_hz, reliable and track.doubled_share <= MAX_DOUBLED_SHARE)
+    return estimate_with(track.noise_m, track.rate_hz, reliable and track.doubled_share <= MAX_DOUBLED_SHARE)

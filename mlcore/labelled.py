@@ -7,7 +7,7 @@ import numpy as np
 
 from mlcore.statuses import MOVEMENTS, STEP_S, Status
 from mlcore.traces.fixes import usable_fixes
-from mlcore.traces.track import Track, track_of
+from mlcore.traces.track import ResampledTrack, resample_track
 
 UNKNOWN = -1
 
@@ -33,11 +33,13 @@ def chords_m(t_s: np.ndarray, xy_m: np.ndarray, status: np.ndarray | None = None
     """The length of a true path as Footwork defines distance: in half-second chords, without rides."""
     knots_s = np.r_[np.arange(t_s[0], t_s[-1], STEP_S), t_s[-1]]
     lengths_m = np.abs(np.diff(np.interp(knots_s, t_s, xy_m @ [1, 1j])))
-    return float(lengths_m.sum(where=True if status is None else at_times(knots_s[:-1], t_s, status) != Status.RIDING))
+    return float(
+        lengths_m.sum(where=True if status is None else nearest_values(knots_s[:-1], t_s, status) != Status.RIDING)
+    )
 
 
-def at_times(wanted_s: np.ndarray, t_s: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """The value of the nearest fix."""
+def nearest_values(wanted_s: np.ndarray, t_s: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """For each wanted time, the value of the nearest fix."""
     return values[np.rint(np.interp(wanted_s, t_s, np.arange(len(t_s)))).astype(int)]
 
 
@@ -45,14 +47,14 @@ def at_times(wanted_s: np.ndarray, t_s: np.ndarray, values: np.ndarray) -> np.nd
 class Truth:
     """A labelled path on its track's steps: an index into MOVEMENTS or UNKNOWN, and the true hop or NaN."""
 
-    track: Track
+    track: ResampledTrack
     classes: np.ndarray
     hops_m: np.ndarray
     length_m: float | None
 
     @property
     def step_m(self) -> np.ndarray:
-        """None while standing. The step in which someone sets off counts towards the next."""
+        """The true step lengths, zero while standing. The step in which someone sets off counts towards the next."""
         lengths_m, standing = np.abs(self.hops_m), self.classes == MOVEMENTS.index(Status.STATIONARY)
         setting_off = np.flatnonzero(standing[:-1] & ~standing[1:])
         lengths_m[setting_off + 1] += lengths_m[setting_off]
@@ -61,13 +63,13 @@ class Truth:
 
 def truth_of(path: LabelledPath) -> Truth:
     start_s = path.t_s[0]
-    track = track_of(usable_fixes(path.t_s, path.xy_m), start_s, max(1, math.ceil(np.ptp(path.t_s) / STEP_S)))
+    track = resample_track(usable_fixes(path.t_s, path.xy_m), start_s, max(1, math.ceil(np.ptp(path.t_s) / STEP_S)))
     knots_s = start_s + track.knots_s
     classes, hops_m = np.full(len(knots_s), UNKNOWN), np.full(len(knots_s), np.nan, complex)
     if path.status is not None:
         class_of = np.full(len(Status), UNKNOWN)
         class_of[[*MOVEMENTS, Status.RIDING]] = [*range(len(MOVEMENTS)), MOVEMENTS.index(Status.LONG_RANGE)]
-        classes = class_of[at_times(knots_s, path.t_s, path.status)]
+        classes = class_of[nearest_values(knots_s, path.t_s, path.status)]
     if path.true_xy_m is not None:
         true_m = path.true_xy_m @ [1, 1j]
         hops_m = np.interp(knots_s + STEP_S, path.t_s, true_m) - np.interp(knots_s, path.t_s, true_m)

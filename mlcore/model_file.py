@@ -17,8 +17,8 @@ from mlcore.methods import DEFAULT_METHOD, METHODS, PHONE_METHODS, Method, Weigh
 
 FORMAT = 1
 KNOWN_METHODS = (*METHODS, *PHONE_METHODS)
-CALIBRATION = "calibration"
-NOT_ITS_WEIGHTS = "The weights in this file are not those of the method “{}”."
+CALIBRATION_KEY = "calibration"
+WRONG_WEIGHTS_MESSAGE = "The weights in this file are not those of the method “{}”."
 MAX_BYTES = 20 << 20
 
 ModelSource = Path | str | bytes
@@ -26,7 +26,7 @@ T = TypeVar("T")
 
 
 class ModelError(ValueError):
-    """The file is no whole Footwork model."""
+    """The file is not a valid Footwork model."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +49,7 @@ class Model:
     @property
     def calibration(self) -> Calibration:
         try:
-            return Calibration(*map(float, self.weights.get(CALIBRATION, ())))
+            return Calibration(*map(float, self.weights.get(CALIBRATION_KEY, ())))
         except (TypeError, ValueError) as error:
             raise ModelError("The model's calibration is impossible.") from error
 
@@ -68,17 +68,17 @@ class Model:
         return self
 
     def calibrated(self, calibration: Calibration, **provenance: Any) -> "Model":
-        weights = self.weights | {CALIBRATION: np.array(astuple(calibration))}
+        weights = self.weights | {CALIBRATION_KEY: np.array(astuple(calibration))}
         return Model(self.method, weights, self.provenance | provenance)
 
     def to_bytes(self) -> bytes:
-        about = {
+        metadata = {
             "format": FORMAT,
             "method": self.method,
             "sha256": self.checksum,
             "provenance": self.provenance,
         }
-        return safetensors.numpy.save(self.weights, {"footwork": json.dumps(about, sort_keys=True)})
+        return safetensors.numpy.save(self.weights, {"footwork": json.dumps(metadata, sort_keys=True)})
 
 
 def shipped_model(method: str = DEFAULT_METHOD) -> Path:
@@ -98,9 +98,9 @@ def read_model(data: bytes) -> Model:
     try:
         weights = safetensors.numpy.load(data)
         header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
-        about = json.loads(header["__metadata__"]["footwork"])
-        model = Model(about["method"], weights, about["provenance"])
-        file_format, checksum = about["format"], about["sha256"]
+        metadata = json.loads(header["__metadata__"]["footwork"])
+        model = Model(metadata["method"], weights, metadata["provenance"])
+        file_format, checksum = metadata["format"], metadata["sha256"]
     except (SafetensorError, KeyError, TypeError, ValueError) as error:
         raise ModelError("This is not a whole Footwork model file.") from error
     if file_format != FORMAT:
@@ -115,13 +115,13 @@ def read_model(data: bytes) -> Model:
 
 
 def check_like_shipped(model: Model) -> None:
-    """Without loading it, which would take torch."""
+    """Checks that the weights have the shipped model's names, shapes and types, without importing torch."""
 
-    def layout(of: Model) -> dict[str, tuple]:
+    def layout(of: Model) -> dict[str, tuple[tuple[int, ...], np.dtype]]:
         return {name: (each.shape, each.dtype) for name, each in of.calibrated(of.calibration).weights.items()}
 
     if layout(model) != layout(read_model(model_bytes(shipped_model(model.method)))):
-        raise ModelError(NOT_ITS_WEIGHTS.format(model.method))
+        raise ModelError(WRONG_WEIGHTS_MESSAGE.format(model.method))
 
 
 @dataclass(frozen=True)
@@ -135,13 +135,13 @@ class LoadedModel:
 @lru_cache(maxsize=len(METHODS) + 4)
 def load_model(data: bytes) -> LoadedModel:
     model = read_model(data).of_tags()
-    weights = {name: each for name, each in model.weights.items() if name != CALIBRATION}
-    method = built(method_class(model.method), weights, model.method)
+    weights = {name: each for name, each in model.weights.items() if name != CALIBRATION_KEY}
+    method = build_method(method_class(model.method), weights, model.method)
     return LoadedModel(model.method, model.version, method, model.calibration)
 
 
-def built(kind: Callable[[Weights], T], weights: Weights, method: str) -> T:
+def build_method(kind: Callable[[Weights], T], weights: Weights, method: str) -> T:
     try:
         return kind(weights)
     except (KeyError, IndexError, RuntimeError, TypeError, ValueError) as error:
-        raise ModelError(NOT_ITS_WEIGHTS.format(method)) from error
+        raise ModelError(WRONG_WEIGHTS_MESSAGE.format(method)) from error

@@ -17,17 +17,17 @@ def true_runs(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def covered(length: int, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    """True from each start up to its end."""
+    """A mask of that length, which is true from each start up to its end."""
     marks = np.zeros(length + 1, np.int8)
     np.add.at(marks, np.clip(starts, 0, length), 1)
     np.add.at(marks, np.clip(ends, 0, length), -1)
     return np.cumsum(marks[:-1], dtype=np.int8) > 0
 
 
-def long_runs(mask: np.ndarray, least: float) -> np.ndarray:
-    """The mask without its runs of fewer steps than that."""
+def long_runs(mask: np.ndarray, min_length: float) -> np.ndarray:
+    """The mask without its runs that are shorter than `min_length`."""
     starts, ends = true_runs(mask)
-    return covered(len(mask), starts[ends - starts >= least], ends[ends - starts >= least])
+    return covered(len(mask), starts[ends - starts >= min_length], ends[ends - starts >= min_length])
 
 
 def members(starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

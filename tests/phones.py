@@ -22,7 +22,7 @@ USUAL = phone.Walker(habits=1)
 
 @dataclass
 class Walk:
-    felt: phone.Felt
+    felt: phone.SensorLog
     speed_mps: np.ndarray
 
     @property
@@ -134,7 +134,9 @@ def zipped(files):
 
 def moving(speed_mps, walker=USUAL, seed=0):
     """At a speed for each half second, with busy hands in between."""
-    return Walk(phone.feel(np.random.default_rng(seed), walker, speed_mps, (speed_mps == 0) * 0.5), speed_mps)
+    return Walk(
+        phone.simulate_sensor(np.random.default_rng(seed), walker, speed_mps, (speed_mps == 0) * 0.5), speed_mps
+    )
 
 
 def steady(seconds=80, speed_mps=1.3, walker=USUAL, seed=0):

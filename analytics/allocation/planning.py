@@ -15,7 +15,7 @@ from analytics.allocation.models import JobShare, Plan, PlannedJob, Seat
 from analytics.reporting.states import ranked
 from analytics.reporting.workload import by_group
 from mlcore.routing.balancing import NOBODY, balanced, shares_of
-from mlcore.routing.predicting import Foreseen, Traits, foresee
+from mlcore.routing.predicting import JobFeatures, JobForecast, forecast_jobs
 from mlcore.routing.tours import length_m
 from warehouse.jobs.models import Job
 from warehouse.jobs.ways import NoRoute, Ways
@@ -120,7 +120,7 @@ def _recent_loads(viewer: Viewer, day: date) -> dict[int, float | None]:
     return {pk: row.m_per_hour for pk, row in rows.items()}
 
 
-def _foreseen(viewer: Viewer, jobs: Sequence[Job]) -> Foreseen:
+def _foreseen(viewer: Viewer, jobs: Sequence[Job]) -> JobForecast:
     is_ranked = Exists(Shift.objects.filter(ranked(viewer.site), pk=OuterRef("shift")))
     shares = viewer.sees(JobShare).filter(is_ranked, whole=True, job__site=viewer.site)
     history: list[Any] = list(shares.select_related("job").order_by("-job__end", "job__code")[:HISTORY_JOBS])[::-1]
@@ -130,13 +130,13 @@ def _foreseen(viewer: Viewer, jobs: Sequence[Job]) -> Foreseen:
     )
     home = [code for code, _ in ends.most_common(1)]
 
-    def traits(job: Job) -> Traits:
+    def traits(job: Job) -> JobFeatures:
         stated = [line.quantity for line in job.lines if line.quantity is not None]
         loop_m, route_m = _loops_m(ways, job, home)
-        return Traits(job.type, job.line_count, sum(stated), loop_m, route_m, job.line_count - len(stated))
+        return JobFeatures(job.type, job.line_count, sum(stated), loop_m, route_m, job.line_count - len(stated))
 
     measured = np.array([(share.distance_mm, share.on_duty_ms) for share in history]) / 1000
-    return foresee([traits(job) for job in jobs], [traits(share.job) for share in history], measured)
+    return forecast_jobs([traits(job) for job in jobs], [traits(share.job) for share in history], measured)
 
 
 def _loops_m(ways: Ways, job: Job, home: list[str]) -> tuple[float, float]:

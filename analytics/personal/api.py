@@ -15,7 +15,7 @@ from analytics.personal.pages import personal_models
 from analytics.trained import choosing
 from analytics.trained.models import Artifact, Choice
 from analytics.trained.pages import as_download
-from mlcore.pdr.training.lessons import GOAL_S
+from mlcore.pdr.training.suitability import GOAL_S
 from warehouse.phones.models import Recording
 from warehouse.runs.api import RunSerializer
 from warehouse.sites.access import OWNERS

@@ -20,7 +20,7 @@ from analytics.trained import choosing
 from analytics.trained.models import Artifact, Choice
 from analytics.trained.pages import as_download
 from analytics.workload.reanalysis import by_other_models, reanalyse
-from mlcore.pdr.training.lessons import GOAL_S
+from mlcore.pdr.training.suitability import GOAL_S
 from warehouse.phones.models import Purpose, Recording
 from warehouse.phones.receiving import RecordingOptions, receive_recording
 from warehouse.runs.models import Run

@@ -13,7 +13,7 @@ from analytics.personal.models import TagLesson
 from analytics.trained import choosing
 from analytics.trained.models import Artifact
 from mlcore import pdr
-from mlcore.pdr.training.lessons import GOAL_S, UnfitRecording
+from mlcore.pdr.training.suitability import GOAL_S, UnfitRecording
 from warehouse.phones.models import Recording
 from warehouse.runs.execution import Outcome
 from warehouse.runs.lease import Lease

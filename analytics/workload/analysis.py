@@ -17,7 +17,7 @@ from analytics.workload.phones import recordings_of, with_phones
 from analytics.workload.tracks import Track
 from analytics.workload.trucks import Trucks, places_of, track_of
 from mlcore import STEP_S, Estimate, ModelError, Status
-from mlcore.distance.trucks import Places, with_trucks
+from mlcore.distance.trucks import StepPositions, with_trucks
 from mlcore.runs import covered
 from mlcore.statuses import UNOBSERVED
 from warehouse.periods import Period
@@ -120,7 +120,7 @@ class _Analyst:
             found.lessons,
         )
 
-    def _as_worn(self, shift: Shift, person: Places, found: Estimate) -> Estimate:
+    def _as_worn(self, shift: Shift, person: StepPositions, found: Estimate) -> Estimate:
         """With what the trace alone cannot tell: that the tag was parked, or its wearer on a truck."""
         if not found.fixes:
             return found

@@ -10,7 +10,7 @@ from isal import isal_zlib
 
 from analytics.workload.models import ShiftSeries, ShiftTrack
 from analytics.workload.trucks import places_of, track_of
-from mlcore.distance.trucks import Places
+from mlcore.distance.trucks import StepPositions
 from mlcore.statuses import BY_PHONE, STEP_S, UNOBSERVED, Status
 from warehouse.periods import Period
 from warehouse.runs.lease import Lease
@@ -33,7 +33,7 @@ class Track:
     at_m: np.ndarray
 
     @classmethod
-    def of(cls, places: Places, status: np.ndarray) -> "Track":
+    def of(cls, places: StepPositions, status: np.ndarray) -> "Track":
         """Someone who stands stays where they were first seen to, also while their tag sleeps."""
         at_m, status = places.at_m[::EVERY_STEPS], status[::EVERY_STEPS]
         standing, seen = status == Status.STATIONARY, ~np.isnan(at_m)

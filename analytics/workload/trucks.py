@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 import polars as pl
 
-from mlcore.distance.trucks import Places
+from mlcore.distance.trucks import StepPositions
 from mlcore.runs import equal_runs
 from mlcore.traces.fixes import usable_fixes
 from warehouse.periods import HOUR_MS, Period, from_ms, to_ms
@@ -29,8 +29,8 @@ def track_of(fixes: pl.DataFrame, floor_ids: dict[str, int]) -> Track:
     return np.rint(usable.t_s * 1000).astype(np.int64), usable.at_m, usable.frame
 
 
-def places_of(track: Track, period: Period, steps: int) -> Places:
-    return Places.of((track[0] - to_ms(period.start)) / 1000, track[1], track[2], steps)
+def places_of(track: Track, period: Period, steps: int) -> StepPositions:
+    return StepPositions.of((track[0] - to_ms(period.start)) / 1000, track[1], track[2], steps)
 
 
 class Trucks:
@@ -40,7 +40,7 @@ class Trucks:
         self._site = site
         self._hour, self._places = lru_cache(KEPT_HOURS)(self._read), lru_cache(128)(self._joined)
 
-    def during(self, period: Period, steps: int) -> dict[str, list[Places]]:
+    def during(self, period: Period, steps: int) -> dict[str, list[StepPositions]]:
         """By the kind of their tags."""
         rows = activity.in_period(TagHour.objects.filter(tag__in=self._site.tags.exclude(kind=Tag.Kind.WORN)), period)
         hours = defaultdict(list)
@@ -51,7 +51,7 @@ class Trucks:
             found[kind].append(self._places(tag_id, tuple(own), period, steps))
         return found
 
-    def _joined(self, tag_id: int, hours: tuple[tuple[int, int], ...], period: Period, steps: int) -> Places:
+    def _joined(self, tag_id: int, hours: tuple[tuple[int, int], ...], period: Period, steps: int) -> StepPositions:
         parts: Iterator[Track] = (self._hour(tag_id, *each) for each in hours)
         t_ms, at_m, floors = map(np.concatenate, zip(*parts, strict=True))
         return places_of((t_ms, at_m, floors), period, steps)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from mlcore.simulation.crew import Pool, Turn
+from mlcore.simulation.crew import PlannedShift, TagPool
 from mlcore.simulation.radio import Radio
 
 LAST_DAY, DAYS = date(2026, 6, 30), 365
@@ -21,10 +21,10 @@ class Night:
         paths = [folder / f"{name}.parquet" for name in ("fixes", "lines")]
         if not paths[0].exists():
             turns = [
-                Turn(str(seed), _role(seed), START_S, START_S + SHIFT_S, seed, 0.5 + seed / 45)
+                PlannedShift(str(seed), _role(seed), START_S, START_S + SHIFT_S, seed, 0.5 + seed / 45)
                 for seed in range(DISTINCT)
             ]
-            records = Pool(DISTINCT, START_S + 1800, Radio(jitter_m=0.15)).work(turns)
+            records = TagPool(DISTINCT, START_S + 1800, Radio(jitter_m=0.15)).work(turns)
             pl.concat(each.with_columns(seed=seed) for seed, each in enumerate(records.fixes)).write_parquet(paths[0])
             pl.DataFrame(records.job_lines).write_parquet(paths[1])
         self._fixes, self._lines = map(pl.read_parquet, paths)

@@ -117,12 +117,14 @@ def train(files: tuple[Path, ...], out: Path, lengths_m: tuple[float, ...], meth
     if len(lengths_m) not in (0, 1, len(files)):
         raise click.BadParameter(f"Give one length, or one for each of the {len(files)} files.", param_hint="--length")
     recordings = _lessons(files, lengths_m * (len(files) // max(len(lengths_m), 1)), oriented=method == "transfer")
-    from mlcore.pdr.training.lessons import GOAL_S
     from mlcore.pdr.training.personal import personalise
-    from mlcore.pdr.training.shipped import personalise_rival
+    from mlcore.pdr.training.shipped import personalise_baseline
+    from mlcore.pdr.training.suitability import GOAL_S
 
     with progress_bar("Personalising") as watch:
-        model = personalise(recordings, watch) if method == "gait" else personalise_rival(f"pdr-{method}", recordings)
+        model = (
+            personalise(recordings, watch) if method == "gait" else personalise_baseline(f"pdr-{method}", recordings)
+        )
     write_whole(out, model.to_bytes())
     about = model.provenance
     if about.get("held_out_walks"):
@@ -138,7 +140,7 @@ def train(files: tuple[Path, ...], out: Path, lengths_m: tuple[float, ...], meth
 def _lessons(files: Sequence[Path], lengths_m: Sequence[float], *, oriented: bool) -> "list[Recording]":
     """A file that is broken stops the work. One that merely has nothing to teach is left out."""
     from mlcore import pdr as phones
-    from mlcore.pdr.training.lessons import UnfitRecording, lesson_s
+    from mlcore.pdr.training.suitability import UnfitRecording, labelled_walking_s
 
     recordings, unfit = [], []
     failures: list[Path] = []
@@ -147,7 +149,7 @@ def _lessons(files: Sequence[Path], lengths_m: Sequence[float], *, oriented: boo
             recording = _read(path, oriented=oriented)
             recording = replace(recording, length_m=lengths_m[index]) if lengths_m else recording
             try:
-                lesson_s(recording, phones.estimate(recording))
+                labelled_walking_s(recording, phones.estimate(recording))
                 recordings.append(recording)
             except UnfitRecording as error:
                 unfit.append(f"{path}: {error}")

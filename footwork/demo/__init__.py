@@ -12,7 +12,7 @@ from footwork.demo import crew
 from footwork.demo.importing import check, import_rows
 from footwork.demo.layout import add_layout
 from footwork.demo.phones import add_phone_workers
-from mlcore.simulation.crew import Pool, Records, open_lines
+from mlcore.simulation.crew import Records, TagPool, open_lines
 from mlcore.simulation.radio import Radio
 from mlcore.simulation.warehouse import simulate_shift
 from warehouse.files.temporary import TemporaryFolder
@@ -37,7 +37,7 @@ def build_demo(days: int = DAYS) -> Site:
     # The last night shift must be over.
     first_day = site.local_date(timezone.now()) - timedelta(days=days + 1)
     turns = [list(crew.turns_on(site, first_day, day)) for day in range(days)]
-    pool, end_s = Pool(TAGS, turns[0][0].start_s, RADIO), turns[-1][-1].end_s + 3600
+    pool, end_s = TagPool(TAGS, turns[0][0].start_s, RADIO), turns[-1][-1].end_s + 3600
     with (
         ThreadPoolExecutor(1) as simulator,
         TemporaryFolder() as folder,

@@ -6,7 +6,7 @@ from datetime import date, time, timedelta
 
 import numpy as np
 
-from mlcore.simulation.crew import Turn
+from mlcore.simulation.crew import PlannedShift
 from warehouse.sites.models import Site
 from warehouse.workforce import breaks
 
@@ -48,7 +48,7 @@ def add_patterns(site: Site) -> None:
         site.patterns.create(name=name, starts_at=time(start), ends_at=time(end), breaks=pauses)
 
 
-def turns_on(site: Site, first_day: date, day: int) -> Iterator[Turn]:
+def turns_on(site: Site, first_day: date, day: int) -> Iterator[PlannedShift]:
     """Now and then someone stays late, swaps a flat tag, or forgets the kiosk. The night's truck has no tag."""
     for rank, pattern in enumerate(site.patterns.all()):
         period = pattern.on(first_day + timedelta(days=day), site)
@@ -63,7 +63,7 @@ def turns_on(site: Site, first_day: date, day: int) -> Iterator[Turn]:
                 np.random.default_rng([number, day]),
                 (number * 5 + day * 11) % 41,
             )
-            yield Turn(
+            yield PlannedShift(
                 Member(number).code,
                 role,
                 period.start.timestamp(),

@@ -35,13 +35,13 @@ def add_phone_workers(site: Site, last_day: date, days: int, folder: Path) -> No
         if not number:
             for walk in range(WALKS):
                 speed_mps = np.full(int(WALK_S / STEP_S), rng.uniform(1.15, 1.45))
-                felt = phone.feel(rng, walker, speed_mps)
+                felt = phone.simulate_sensor(rng, walker, speed_mps)
                 _upload(worker, f"simulated-walk-{walk + 1}.csv", felt, 0, length_m=round(speed_mps.sum() * STEP_S))
             check(see_through(request_personalising(worker, "The demo was made"), unwatched))
         for day in (last_day - timedelta(days=back) for back in range(min(days, SHIFTS))):
             truth = simulate_shift(SHIFT_S, seed=int(rng.integers(2**31)), pace=0.6)
             stepping = np.isin(truth.status, (Status.SHORT_RANGE, Status.LONG_RANGE))
-            felt = phone.feel(rng, walker, truth.step_m / STEP_S * stepping, 0.6 * ~stepping)
+            felt = phone.simulate_sensor(rng, walker, truth.step_m / STEP_S * stepping, 0.6 * ~stepping)
             start = datetime.combine(day, time(9 + 6 * number), site.zone)
             roster.append(
                 {"worker": code, "start": start.isoformat(), "end": (start + timedelta(seconds=SHIFT_S)).isoformat()}
@@ -50,7 +50,7 @@ def add_phone_workers(site: Site, last_day: date, days: int, folder: Path) -> No
     import_rows(site, "roster", pl.DataFrame(roster), folder / "simulated-roster-returns.csv")
 
 
-def _upload(worker: Worker, name: str, felt: phone.Felt, start_s: float, **options: object) -> None:
+def _upload(worker: Worker, name: str, felt: phone.SensorLog, start_s: float, **options: object) -> None:
     rows = pl.DataFrame(np.c_[start_s + felt.t_s, felt.with_gravity][::EVERY_NTH], ["time", "ax", "ay", "az"])
     file = ContentFile(rows.write_csv(float_precision=2).encode(), name)
     check(finished(receive_recording(worker, file, options), unwatched).run)

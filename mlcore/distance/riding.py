@@ -13,7 +13,7 @@ STOPPED_MPS = 0.3
 
 
 def is_riding(step_m: np.ndarray, riding_speed_mps: float) -> np.ndarray:
-    """Where the speed stays above the limit, together with the speeding up before and the slowing down after."""
+    """Marks the steps that stay above the speed limit, with the speeding up before and the slowing down after."""
     from scipy.ndimage import gaussian_filter1d
 
     length = len(step_m)

@@ -22,10 +22,12 @@ class Series(ABC):
     def errors(self) -> Errors: ...
 
     def blanked(self, steps: np.ndarray, status: Status) -> Self:
-        """With that status, and no distance, in those steps."""
+        """Returns a copy in which the masked steps have this status and no distance."""
         if not steps.any():
             return self
-        return replace(self, status=np.where(steps, np.uint8(status), self.status), step_mm=self.step_mm * ~steps)
+        return replace(
+            self, status=np.where(steps, np.uint8(status), self.status), step_mm=np.where(steps, 0, self.step_mm)
+        )
 
     @cached_property
     def status_metres(self) -> dict[str, float]:
@@ -41,7 +43,7 @@ class Series(ABC):
 
     @property
     def distance_m(self) -> float:
-        """On foot."""
+        """The distance on foot, without rides."""
         return round(sum(self.status_metres[each.key] for each in WALKED), 3)
 
     @property

@@ -10,7 +10,7 @@ from mlcore.statuses import STEP_S, USUAL, WALKED, Status
 
 @dataclass(frozen=True)
 class Bout:
-    """Times count from the start of the series. `distance_m` is on foot."""
+    """A run of one status. Times count from the start of the series, and `distance_m` is on foot."""
 
     start_s: float
     end_s: float
@@ -24,14 +24,15 @@ def bouts(status: np.ndarray, step_m: np.ndarray) -> list[Bout]:
     if not len(starts):
         return []
     metres = np.add.reduceat(step_m, starts, dtype=float).round(3)
-    ridden = status[starts] == Status.RIDING
+    walked_m = np.where(np.isin(status[starts], WALKED), metres, 0)
+    ridden_m = np.where(status[starts] == Status.RIDING, metres, 0)
     keys = np.array([each.key for each in Status])[status[starts]]
-    columns = starts * STEP_S, ends * STEP_S, keys, metres * np.isin(status[starts], WALKED), metres * ridden
+    columns = starts * STEP_S, ends * STEP_S, keys, walked_m, ridden_m
     return [Bout(*row) for row in zip(*(column.tolist() for column in columns), strict=True)]
 
 
 def seconds_by_status(status: np.ndarray) -> dict[str, float]:
-    """The usual statuses, and any other that occurs."""
+    """Seconds in each of the usual statuses, and in any other that occurs."""
     seconds = np.bincount(status, minlength=len(Status)) * STEP_S
     others = [each for each in Status if each not in USUAL and seconds[each]]
     return {each.key: float(seconds[each]) for each in (*USUAL, *others)}

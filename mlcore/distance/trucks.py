@@ -20,22 +20,22 @@ MAX_SLIP = 0.4  # how far one may move against the other, as a share of the way
 EDGE_STEPS = 3
 RESTING_MPS = 0.5
 STEADY_M = 0.2  # the standard deviation of a rider's distance from the truck's tag
-MIN_STEADY_WAY_M = 10.0
+MIN_STEADY_TRAVEL_M = 10.0
 MIN_TAGGED_RIDE_S = 60
 DRIVERS_SHARE = 0.75
 MANOEUVRING_MPS = 0.95  # faster than anyone works a shelf
 
 
 @dataclass(frozen=True)
-class Places:
+class StepPositions:
     """Where a tag was at the middle of each step, smoothed; NaN where it is not known."""
 
     at_m: np.ndarray
     floor: np.ndarray
 
     @classmethod
-    def of(cls, t_s: np.ndarray, at_m: np.ndarray, floor: np.ndarray, steps: int) -> "Places":
-        """From fixes in time order."""
+    def of(cls, t_s: np.ndarray, at_m: np.ndarray, floor: np.ndarray, steps: int) -> "StepPositions":
+        """Interpolates fixes that are in time order."""
         from scipy.ndimage import gaussian_filter1d
 
         if not len(t_s):
@@ -50,13 +50,13 @@ class Places:
 
 
 def _median_of_five(values: np.ndarray) -> np.ndarray:
-    """As scipy's median filter gives it, several times sooner. Of four values, the least and the greatest are out."""
+    """A median filter of width five, several times faster than scipy's."""
     a, b, c, d, e = sliding_window_view(np.pad(values, 2, "symmetric"), len(values))
     low, high = np.maximum(np.minimum(a, b), np.minimum(c, d)), np.minimum(np.maximum(a, b), np.maximum(c, d))
     return np.maximum(np.minimum(low, high), np.minimum(np.maximum(low, high), e))
 
 
-def moving_with(person: Places, truck: Places, within_m: float) -> np.ndarray:
+def moving_with(person: StepPositions, truck: StepPositions, within_m: float) -> np.ndarray:
     """The steps in which the truck rolls and the person keeps their place beside it."""
     steps, offset_m = len(person.at_m), person.at_m - truck.at_m
     near = (np.abs(offset_m) < within_m) & (person.floor == truck.floor)
@@ -66,15 +66,17 @@ def moving_with(person: Places, truck: Places, within_m: float) -> np.ndarray:
     speed_mps, own_mps = _speeds_mps(truck.at_m), _speeds_mps(person.at_m)
     starts, ends = true_runs(near & (speed_mps > ROLLING_MPS))
     # By lengths alone, since the offset between the two tags swings round with the truck.
-    way_m, slip_m = (_sums(each * STEP_S, starts, ends) for each in (speed_mps, np.abs(speed_mps - own_mps)))
-    along = slip_m < MAX_SLIP * way_m + 0.3
+    travelled_m, slip_m = (
+        _range_sums(each * STEP_S, starts, ends) for each in (speed_mps, np.abs(speed_mps - own_mps))
+    )
+    along = slip_m < MAX_SLIP * travelled_m + 0.3
     # Shunting a metre or two counts if they went further together without parting in between.
     stay = np.cumsum(~near)[starts]
-    together = along & (np.bincount(stay, way_m * along)[stay] >= MIN_TOGETHER_M)
+    together = along & (np.bincount(stay, travelled_m * along)[stay] >= MIN_TOGETHER_M)
     return covered(steps, starts[together] - 1, ends[together] + 1)
 
 
-def on_board(person: Places, truck: Places) -> np.ndarray:
+def on_board(person: StepPositions, truck: StepPositions) -> np.ndarray:
     """The steps in which the person rides the truck, and does not just walk the same way beside it.
 
     A rider is there when it sets off and when it stops, and either rests with it then or keeps one distance from it.
@@ -89,15 +91,15 @@ def on_board(person: Places, truck: Places) -> np.ndarray:
 
     def at_both_ends(mask: np.ndarray) -> np.ndarray:
         first, last = (
-            _sums(mask, (edges - EDGE_STEPS).clip(0), (edges + EDGE_STEPS).clip(0, steps)) > 0
+            _range_sums(mask, (edges - EDGE_STEPS).clip(0), (edges + EDGE_STEPS).clip(0, steps)) > 0
             for edges in (starts, ends)
         )
         return (first | (starts == 0)) & (last | (ends == steps))
 
     known = ~np.isnan(apart_m)
-    count, sum_m, sum_m2 = (_sums(np.where(known, apart_m**power, 0), starts, ends) for power in range(3))
+    count, sum_m, sum_m2 = (_range_sums(np.where(known, apart_m**power, 0), starts, ends) for power in range(3))
     steady = sum_m2 * count - sum_m**2 <= (STEADY_M * count) ** 2
-    steady &= _sums(speed_mps * STEP_S, starts, ends) >= MIN_STEADY_WAY_M
+    steady &= _range_sums(speed_mps * STEP_S, starts, ends) >= MIN_STEADY_TRAVEL_M
     rides = at_both_ends(near & (own_mps < RESTING_MPS)) | (at_both_ends(near) & steady)
     certain = together & covered(steps, starts[rides] - 1, ends[rides] + 1)
     # Noise hides how some rides begin or end, so the truck's own driver gets the benefit of the doubt.
@@ -109,7 +111,7 @@ def _speeds_mps(at_m: np.ndarray) -> np.ndarray:
     return np.nan_to_num(np.pad(np.abs(at_m[4:] - at_m[:-4]), 2, "edge") / (4 * STEP_S))
 
 
-def _sums(values: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+def _range_sums(values: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
     running = np.r_[0, np.cumsum(values)]
     return running[ends] - running[starts]
 
@@ -117,13 +119,13 @@ def _sums(values: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarra
 def with_trucks(
     status: np.ndarray,
     step_mm: np.ndarray,
-    person: Places,
-    ride_on: Iterable[Places],
-    walk_behind: Iterable[Places],
+    person: StepPositions,
+    ride_on: Iterable[StepPositions],
+    walk_behind: Iterable[StepPositions],
     *,
     drives: bool,
 ) -> np.ndarray:
-    """Statuses. For someone who `drives` and rode no tagged truck, going somewhere could be either, so is uncertain."""
+    """Corrects the statuses by the trucks' tags. A driver who rode no tagged truck is uncertain while travelling."""
     riding, following = np.zeros((2, len(status)), bool)
     for truck in ride_on:
         riding |= on_board(person, truck)

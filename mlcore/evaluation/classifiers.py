@@ -1,4 +1,4 @@
-"""The paper's experiments on telling statuses, repeated on the protocol walks."""
+"""The paper's experiments on classifying statuses, repeated on the protocol walks."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -11,14 +11,14 @@ import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
 from mlcore.evaluation.page import COLOURS, Page, percent
-from mlcore.evaluation.scores import confusion, macro_scores, middles
+from mlcore.evaluation.scores import confusion_matrix, macro_scores, middles
 from mlcore.labelled import LabelledPath, Truth, truth_of
-from mlcore.methods import method_class, method_title
+from mlcore.methods import Method, method_class, method_title
 from mlcore.methods.segment_networks import EncoderDecoder, PlainCnn
-from mlcore.methods.segments import SEGMENT_FIXES, Segments, segments_of
+from mlcore.methods.segments import SEGMENT_FIXES, SegmentMethod, Segments, segments_of
 from mlcore.model_file import Model, load_model
 from mlcore.statuses import MOVEMENTS
-from mlcore.training.rivals import fit_rival
+from mlcore.training.baselines import fit_baseline
 
 # The paper's Tables 1 and 2: precision, recall, F1, seconds to train, and seconds a segment.
 PUBLISHED = {
@@ -53,15 +53,16 @@ class Classifiers:
         losses: list[tuple[float, float]] = []
         options: dict[str, Any] = {}
         if issubclass(method_class(method), EncoderDecoder):
-            watched = segments_of(self._test[::4])
-            options = {"epochs": self._epochs, "watched": watched, "on_epoch": lambda *pair: losses.append(pair)}
+            validation = segments_of(self._test[::4])
+            options = {"epochs": self._epochs, "validation": validation, "on_epoch": lambda *pair: losses.append(pair)}
         started = time.perf_counter()
-        model = fit_rival(method, self._paths, {"data": "protocol, train split"}, **options)
+        model = fit_baseline(method, self._paths, {"data": "protocol, train split"}, **options)
         self.fitted[method] = Fitted(model, time.perf_counter() - started, losses)
 
-    def _matrix(self, method: Any, segments: Segments) -> np.ndarray:
-        told = method.classify(segments.hops_m)
-        return confusion(zip(segments.classes + MOVEMENTS[0], told + MOVEMENTS[0], strict=True))
+    def _matrix(self, method: Method, segments: Segments) -> np.ndarray:
+        assert isinstance(method, SegmentMethod)
+        predicted = method.classify(segments.hops_m)
+        return confusion_matrix(zip(segments.classes + MOVEMENTS[0], predicted + MOVEMENTS[0], strict=True))
 
     def write_tables(self, page: Page) -> None:
         matrices, table_1, table_2 = {}, [], []
@@ -97,7 +98,7 @@ class Classifiers:
 
     def sweeps(self) -> list[Callable[[], None]]:
         """The work that `write_sweeps` needs, in steps."""
-        self._f1: dict[tuple[Any, ...], float] = {}
+        self._f1: dict[tuple[type[EncoderDecoder], float, int, int, str], float] = {}
         order = np.random.default_rng(0).permutation(len(self._train))
 
         def trial(kind: type[EncoderDecoder], share: float, size: int, seed: int) -> None:
@@ -138,7 +139,7 @@ class Classifiers:
 
 
 def _middle_segments(truths: Sequence[Truth], size: int = SEGMENT_FIXES) -> Segments:
-    """One for each bout. It reaches into the neighbours of a bout that is shorter than it."""
+    """Cuts one segment from the middle of each bout. For a short bout, it reaches into the neighbours."""
     rows = []
     for truth in truths:
         hops_m = truth.track.hops_m

@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 from mlcore.estimator import estimate
 from mlcore.evaluation.page import Page, percent
 from mlcore.evaluation.reference import SCALE_ERRORS
-from mlcore.evaluation.scores import Score, Scored, metres_an_hour, score
+from mlcore.evaluation.scores import Score, Scored, metres_per_hour, score
 from mlcore.labelled import LabelledPath
 from mlcore.methods import METHODS, method_title
 
@@ -42,8 +42,8 @@ def result_of(
         name: score([pair for pair in runs if pair[0].route == name])
         for name in dict.fromkeys(run.route for run in moving)
     }
-    worst = max(metres_an_hour([pair]) for pair in resting)
-    return Result(score(scored(test, model)), score(runs), sets, metres_an_hour(resting), worst)
+    worst = max(metres_per_hour([pair]) for pair in resting)
+    return Result(score(scored(test, model)), score(runs), sets, metres_per_hour(resting), worst)
 
 
 def write_distances(page: Page, results: dict[tuple[str, str], Result]) -> None:

@@ -36,7 +36,7 @@ class Page:
     def text(self, text: str) -> None:
         self._parts.append(f"<p>{escape(text)}</p>" if text else "")
 
-    def table(self, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    def table(self, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         lines = [("th", header), *(("td", row) for row in rows)]
         cells = ("".join(f"<{tag}>{escape(str(cell))}</{tag}>" for cell in line) for tag, line in lines)
         self._parts.append("<table>" + "\n".join(f"<tr>{line}</tr>" for line in cells) + "</table>")

@@ -13,7 +13,7 @@ SCALE_ERRORS = {"cuhksz": 1.08}
 
 
 def real_runs(folder: Path, kind: str) -> list[LabelledPath]:
-    """Those that `traces/index.csv` lists as `moving` or `still`. The route is the set's name."""
+    """The runs that `traces/index.csv` lists as `kind`, `moving` or `still`. Each route is the name of its data set."""
     index = pl.read_csv(folder / "traces" / "index.csv").filter(kind=kind)
     runs = []
     for group, name, true_m in index.select("set", "file", "true_distance_m").iter_rows():

@@ -18,7 +18,7 @@ from mlcore.evaluation.distances import (
 )
 from mlcore.evaluation.page import Page, percent
 from mlcore.evaluation.savings import write_savings
-from mlcore.evaluation.scores import confusions, score
+from mlcore.evaluation.scores import confusion_matrices, score
 from mlcore.methods import DEFAULT_METHOD, METHODS
 from mlcore.methods.segment_networks import EPOCHS
 from mlcore.model_file import load_model, model_bytes, shipped_model
@@ -78,7 +78,9 @@ class _Tags:
             "Statuses, by single fixes", "On the protocol's test split. Each row is a true status, in per cent."
         )
         models = {kind: self._models[DEFAULT_METHOD, kind] for kind in (SHIPPED, TRAINED)}
-        plot_confusions(page, {kind: confusions(scored(self._test, model))[1] for kind, model in models.items()})
+        plot_confusions(
+            page, {kind: confusion_matrices(scored(self._test, model))[1] for kind, model in models.items()}
+        )
         robustness.write_by_status(page, shipped, self._test)
         robustness.write_clean_feeds(page, shipped, self._moving, self._tracks)
         robustness.write_invariances(page, shipped, self._moving)

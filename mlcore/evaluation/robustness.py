@@ -8,8 +8,8 @@ import numpy as np
 from mlcore.estimator import estimate
 from mlcore.evaluation.distances import scored
 from mlcore.evaluation.page import Page, percent
-from mlcore.evaluation.scores import Scored, metres_an_hour, score
-from mlcore.labelled import LabelledPath, at_times, chords_m
+from mlcore.evaluation.scores import Scored, metres_per_hour, score
+from mlcore.labelled import LabelledPath, chords_m, nearest_values
 from mlcore.simulation import motion
 from mlcore.simulation.paths import ordinary_radio, simulated_path
 from mlcore.simulation.radio import Radio, observe
@@ -54,7 +54,7 @@ def write_clean_feeds(page: Page, model: bytes, moving: Sequence[LabelledPath], 
             sets.setdefault(f"{run.route}, its truth", []).append(LabelledPath("", t_s, xy_m, chords_m(t_s, xy_m)))
 
     def lightly_noisy(path: LabelledPath) -> LabelledPath:
-        noise_m = motion.wander(rng, len(path.t_s), len(path.t_s) / max(np.ptp(path.t_s), 1)) * 0.02
+        noise_m = motion.smooth_noise(rng, len(path.t_s), len(path.t_s) / max(np.ptp(path.t_s), 1)) * 0.02
         return replace(path, xy_m=path.xy_m + np.c_[noise_m.real, noise_m.imag])
 
     page.heading("Clean and smoothed feeds", "Pooled error. The light noise is 2 cm, smoothed over a second.")
@@ -101,7 +101,7 @@ def write_by_status(page: Page, model: bytes, test: Sequence[LabelledPath]) -> N
         for path, found in pairs:
             assert path.status is not None and path.true_xy_m is not None
             knots_s = path.t_s[0] + np.arange(len(found.status) + 1) * STEP_S
-            status = at_times(knots_s[:-1], path.t_s, path.status)
+            status = nearest_values(knots_s[:-1], path.t_s, path.status)
             true_m = np.abs(np.diff(np.interp(knots_s, path.t_s, path.true_xy_m @ [1, 1j])))
             totals += [np.bincount(status, each, totals.shape[1]) for each in (found.step_mm / 1000, true_m, None)]
         found_m, true_m, steps = totals[:, 1:]
@@ -139,7 +139,7 @@ def write_drift(page: Page, model: bytes) -> None:
             [
                 f"{drift_m * 100:.0f} cm",
                 *(
-                    f"{metres_an_hour(scored([hour_at_rest(drift_m, each) for _ in range(4)], model)):.0f}"
+                    f"{metres_per_hour(scored([hour_at_rest(drift_m, each) for _ in range(4)], model)):.0f}"
                     for each in memories_s
                 ),
             ]

@@ -38,11 +38,11 @@ def score(scored: Scored) -> Score:
     errors = np.abs(found_m / true_m - 1), np.abs(found_m - true_m), (low_m <= true_m) & (true_m <= high_m)
     mean_error, mean_error_m, in_range = (float(np.mean(each)) if rows else None for each in errors)
     half_width = float(np.median((high_m - low_m) / 2 / true_m)) if rows else None
-    by_bout, by_fix = (macro_scores(matrix)[2] if matrix.any() else None for matrix in confusions(scored))
+    by_bout, by_fix = (macro_scores(matrix)[2] if matrix.any() else None for matrix in confusion_matrices(scored))
     return Score(len(scored), mean_error, mean_error_m, in_range, half_width, by_bout, by_fix)
 
 
-def metres_an_hour(scored: Scored) -> float:
+def metres_per_hour(scored: Scored) -> float:
     return float(sum(found.distance_m for _, found in scored) / sum(np.ptp(path.t_s) for path, _ in scored) * 3600)
 
 
@@ -52,30 +52,34 @@ def middles(status: np.ndarray, fixes: int = MIDDLE_FIXES) -> list[slice]:
     return [slice(first, min(end, first + fixes)) for first, end in firsts]
 
 
-def confusions(scored: Scored) -> tuple[np.ndarray, np.ndarray]:
-    """By the majority over the middle of each bout, and by single fixes."""
+def confusion_matrices(scored: Scored) -> tuple[np.ndarray, np.ndarray]:
+    """Two confusion matrices: by the majority over the middle of each bout, and by single fixes."""
     bouts: list[tuple[int, int]] = []
     fixes: list[tuple[int, int]] = []
     for path, found in scored:
         if path.status is not None and len(found.status):
-            told = found.status[np.minimum((path.t_s - path.t_s[0]) / STEP_S + 1e-3, len(found.status) - 1).astype(int)]
-            fixes += zip(path.status.tolist(), told.tolist(), strict=True)
-            bouts += [(path.status[part][0], int(np.bincount(told[part]).argmax())) for part in middles(path.status)]
-    return confusion(bouts), confusion(fixes)
+            predicted = found.status[
+                np.minimum((path.t_s - path.t_s[0]) / STEP_S + 1e-3, len(found.status) - 1).astype(int)
+            ]
+            fixes += zip(path.status.tolist(), predicted.tolist(), strict=True)
+            bouts += [
+                (path.status[part][0], int(np.bincount(predicted[part]).argmax())) for part in middles(path.status)
+            ]
+    return confusion_matrix(bouts), confusion_matrix(fixes)
 
 
-def confusion(pairs: Iterable[tuple[int, int]]) -> np.ndarray:
-    """A row for each true movement, and a column for each one told; the last column is for any other status."""
-    true, told = np.array(list(pairs), int).reshape(-1, 2).T - MOVEMENTS[0]
+def confusion_matrix(pairs: Iterable[tuple[int, int]]) -> np.ndarray:
+    """A row for each true movement, and a column for each predicted one; the last column is for any other status."""
+    true, predicted = np.array(list(pairs), int).reshape(-1, 2).T - MOVEMENTS[0]
     size = len(MOVEMENTS)
-    told[(told < 0) | (told > size)] = size
+    predicted[(predicted < 0) | (predicted > size)] = size
     labelled = (true >= 0) & (true < size)
-    return np.bincount(true[labelled] * (size + 1) + told[labelled], minlength=size * (size + 1)).reshape(size, -1)
+    return np.bincount(true[labelled] * (size + 1) + predicted[labelled], minlength=size * (size + 1)).reshape(size, -1)
 
 
 def macro_scores(matrix: np.ndarray) -> tuple[float, float, float]:
     """Precision, recall and F1, each the mean over the statuses that occur."""
     occurs = matrix.sum(axis=1) > 0
-    right, true, told = matrix.diagonal()[occurs], matrix.sum(axis=1)[occurs], matrix.sum(axis=0)[:-1][occurs]
-    precision, recall, f1 = right / np.maximum(told, 1), right / true, 2 * right / (true + told)
+    correct, true, predicted = matrix.diagonal()[occurs], matrix.sum(axis=1)[occurs], matrix.sum(axis=0)[:-1][occurs]
+    precision, recall, f1 = correct / np.maximum(predicted, 1), correct / true, 2 * correct / (true + predicted)
     return float(precision.mean()), float(recall.mean()), float(f1.mean())

@@ -1,4 +1,4 @@
-"""Ways to tell statuses and step lengths from a track. All get the same cleaned track, and keep their
+"""Methods that predict statuses and step lengths. All get the same cleaned track, and keep their
 parameters in a model file. A method's module, and so its library, is imported when it is first used."""
 
 from collections.abc import Mapping
@@ -8,7 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
-from mlcore.traces.track import Track
+from mlcore.traces.track import ResampledTrack
 
 Weights = Mapping[str, np.ndarray]
 
@@ -36,7 +36,7 @@ PHONE_METHODS = {
 
 @dataclass(frozen=True)
 class Steps:
-    """For each column of a track's channels. `variance_m2` is zero where a method cannot tell it."""
+    """A method's prediction for each step of a track. `variance_m2` is zero where it gives none."""
 
     status: np.ndarray
     step_m: np.ndarray
@@ -46,7 +46,7 @@ class Steps:
 class Method(Protocol):
     def __init__(self, weights: Weights) -> None: ...
 
-    def steps(self, track: Track) -> Steps: ...
+    def steps(self, track: ResampledTrack) -> Steps: ...
 
 
 def method_class(name: str) -> type[Method]:

@@ -1,4 +1,4 @@
-"""Rivals that smooth a whole track in one way, whatever the person was doing."""
+"""Baselines that smooth a whole track in one way, whatever the person was doing."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from scipy.ndimage import uniform_filter1d
 from mlcore.labelled import Truth
 from mlcore.methods import Steps, Weights, smoothing
 from mlcore.statuses import STEP_S, Status
-from mlcore.traces.track import Track
+from mlcore.traces.track import ResampledTrack
 
 TUNING_STEPS = 30_000
 MIN_TUNING_LENGTH_M = 10
@@ -30,7 +30,7 @@ class Filter(ABC):
     @abstractmethod
     def lengths_m(self, hops_m: np.ndarray) -> np.ndarray: ...
 
-    def steps(self, track: Track) -> Steps:
+    def steps(self, track: ResampledTrack) -> Steps:
         step_m = self.lengths_m(track.hops_m)
         progress_mps = np.abs(uniform_filter1d(track.hops_m, PACE_STEPS)) / STEP_S
         pace_mps = uniform_filter1d(step_m, PACE_STEPS) / STEP_S
@@ -43,7 +43,7 @@ class Filter(ABC):
 
     @classmethod
     def fit(cls, truths: Sequence[Truth]) -> dict[str, np.ndarray]:
-        """The settings with the least mean error on walks spread over all those given."""
+        """Grid search: returns the settings with the least mean error on an even sample of the walks."""
         walks = [(truth.track, truth.length_m) for truth in truths if (truth.length_m or 0) >= MIN_TUNING_LENGTH_M]
         walks = walks[:: sum(len(track.steps) for track, _ in walks) // TUNING_STEPS + 1]
 

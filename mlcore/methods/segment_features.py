@@ -6,9 +6,9 @@ a fraction of a second, and needs no pickle.
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
+from sklearn.base import ClassifierMixin
 from sklearn.model_selection import cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -17,7 +17,7 @@ from sklearn.svm import SVC
 
 from mlcore.labelled import Truth
 from mlcore.methods import Weights
-from mlcore.methods.segments import BySegments, segments_of, tuned_smoothing
+from mlcore.methods.segments import SegmentMethod, segments_of, tuned_smoothing
 from mlcore.methods.smoothing import positions
 from mlcore.statuses import STEP_S
 
@@ -40,12 +40,12 @@ def features(hops_m: np.ndarray) -> np.ndarray:
     return np.log(np.column_stack(columns) + 1e-4).astype(np.float32)
 
 
-class ByFeatures(BySegments):
+class FeatureClassifier(SegmentMethod):
     candidates: Sequence[float]
 
     @staticmethod
     @abstractmethod
-    def classifier(setting: float) -> Any: ...
+    def classifier(setting: float) -> ClassifierMixin: ...
 
     def __init__(self, weights: Weights) -> None:
         super().__init__(weights)
@@ -67,17 +67,17 @@ class ByFeatures(BySegments):
         return tuned_smoothing(segments) | {"features": x, "classes": y, "setting": np.array([setting], float)}
 
 
-class NearestNeighbours(ByFeatures):
+class NearestNeighbours(FeatureClassifier):
     candidates = (3, 7, 15, 31)
 
     @staticmethod
-    def classifier(setting: float) -> Any:
+    def classifier(setting: float) -> ClassifierMixin:
         return KNeighborsClassifier(int(setting))
 
 
-class SupportVectors(ByFeatures):
+class SupportVectors(FeatureClassifier):
     candidates = (1, 10, 100)
 
     @staticmethod
-    def classifier(setting: float) -> Any:
+    def classifier(setting: float) -> ClassifierMixin:
         return SVC(C=setting)

@@ -9,12 +9,12 @@ from torch.nn import functional
 
 from mlcore.labelled import Truth
 from mlcore.methods import Weights
-from mlcore.methods.segments import SEGMENT_FIXES, BySegments, Segments, segments_of, tuned_smoothing
+from mlcore.methods.segments import SEGMENT_FIXES, SegmentMethod, Segments, segments_of, tuned_smoothing
 from mlcore.methods.smoothing import positions
 from mlcore.methods.unet import weights_of
 from mlcore.statuses import MOVEMENTS
 
-KERNELS = (2, 64, 128, 256)
+WIDTHS = (2, 64, 128, 256)
 EPOCHS = 100
 BATCH = 64
 LEARNING_RATE = 0.002
@@ -27,16 +27,16 @@ class Classifier(nn.Module):
 
     def __init__(self, size: int) -> None:
         super().__init__()
-        self.convs = nn.ModuleList(nn.Conv1d(KERNELS[n - 1], KERNELS[n], 3, padding=1) for n in (1, 2, 3))
-        self.status = nn.Linear(KERNELS[-1] * (size // 4), len(MOVEMENTS))
+        self.convs = nn.ModuleList(nn.Conv1d(WIDTHS[n - 1], WIDTHS[n], 3, padding=1) for n in (1, 2, 3))
+        self.status = nn.Linear(WIDTHS[-1] * (size // 4), len(MOVEMENTS))
 
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor, list[tuple[Tensor, torch.Size]]]:
-        """Logits, the code, and where each pooling took its maxima from."""
+        """Returns the logits, the latent code, and the indices of each max pooling."""
         poolings = []
         for conv in self.convs[:-1]:
             features = conv(x).relu()
-            x, places = functional.max_pool1d(features, 2, return_indices=True)
-            poolings.append((places, features.shape))
+            x, indices = functional.max_pool1d(features, 2, return_indices=True)
+            poolings.append((indices, features.shape))
         code = self.convs[-1](x).relu()
         return self.status(code.flatten(1)), code, poolings
 
@@ -46,11 +46,11 @@ class TrajectoryDecoder(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.deconvs = nn.ModuleList(nn.ConvTranspose1d(KERNELS[n], KERNELS[n - 1], 3, padding=1) for n in (3, 2, 1))
+        self.deconvs = nn.ModuleList(nn.ConvTranspose1d(WIDTHS[n], WIDTHS[n - 1], 3, padding=1) for n in (3, 2, 1))
 
     def forward(self, x: Tensor, poolings: list[tuple[Tensor, torch.Size]]) -> Tensor:
-        for deconv, (places, shape) in zip(self.deconvs, reversed(poolings), strict=False):
-            x = functional.max_unpool1d(deconv(x).relu(), places, [2], output_size=list(shape))
+        for deconv, (indices, shape) in zip(self.deconvs, reversed(poolings), strict=False):
+            x = functional.max_unpool1d(deconv(x).relu(), indices, [2], output_size=list(shape))
         return self.deconvs[-1](x)
 
 
@@ -63,7 +63,7 @@ def _as_input(hops_m: np.ndarray) -> Tensor:
     return torch.tensor(np.stack([scaled.real, scaled.imag], axis=1), dtype=torch.float32)
 
 
-class EncoderDecoder(BySegments):
+class EncoderDecoder(SegmentMethod):
     trajectory_weight = 1.0
 
     def __init__(self, weights: Weights) -> None:
@@ -84,10 +84,10 @@ class EncoderDecoder(BySegments):
         size: int = SEGMENT_FIXES,
         epochs: int = EPOCHS,
         seed: int = 0,
-        watched: Segments | None = None,
-        on_epoch: Callable[[float, float], None] = lambda loss, watched_loss: None,
+        validation: Segments | None = None,
+        on_epoch: Callable[[float, float], None] = lambda loss, validation_loss: None,
     ) -> dict[str, np.ndarray]:
-        """Adam, on cross-entropy plus the weighted L2 loss. The loss on `watched` is reported and never used."""
+        """Adam, on cross-entropy plus the weighted L2 loss. The loss on `validation` is reported and never used."""
         torch.manual_seed(seed)
         segments, classifier, decoder = segments_of(truths, size), Classifier(size), TrajectoryDecoder()
 
@@ -101,15 +101,15 @@ class EncoderDecoder(BySegments):
                 loss = loss + cls.trajectory_weight * functional.mse_loss(decoder(code, poolings), true)
             return loss
 
-        (noisy, true, classes), held_out = tensors(segments), tensors(watched) if watched else None
+        (noisy, true, classes), held_out = tensors(segments), tensors(validation) if validation else None
         optimiser = torch.optim.Adam([*classifier.parameters(), *decoder.parameters()], fused=True)
         schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, LEARNING_RATE, epochs * -(-len(classes) // BATCH))
         for _ in range(epochs):
             total = 0.0
             for rows in torch.randperm(len(classes)).split(BATCH):
                 angle = torch.rand(len(rows)) * 2 * torch.pi  # aisles run in any direction
-                turn = torch.stack([angle.cos(), -angle.sin(), angle.sin(), angle.cos()], 1).view(-1, 2, 2)
-                loss = loss_of(turn @ noisy[rows], turn @ true[rows], classes[rows])
+                rotation = torch.stack([angle.cos(), -angle.sin(), angle.sin(), angle.cos()], 1).view(-1, 2, 2)
+                loss = loss_of(rotation @ noisy[rows], rotation @ true[rows], classes[rows])
                 optimiser.zero_grad()
                 loss.backward()
                 optimiser.step()

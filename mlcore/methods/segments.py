@@ -15,7 +15,7 @@ from mlcore.labelled import UNKNOWN, Truth
 from mlcore.methods import Steps, Weights, smoothing
 from mlcore.runs import true_runs
 from mlcore.statuses import MOVEMENTS, Status
-from mlcore.traces.track import Track
+from mlcore.traces.track import ResampledTrack
 
 SEGMENT_FIXES = 50
 MIN_PURITY = 0.7  # of a segment that is learnt from
@@ -32,7 +32,7 @@ class Segments:
 
 
 def segments_of(truths: Sequence[Truth], size: int = SEGMENT_FIXES, purity: float = MIN_PURITY) -> Segments:
-    """Cut as in use, and labelled by their majority."""
+    """Cuts tracks into segments as prediction does, and labels each by its majority class."""
     usable = [truth for truth in truths if len(truth.classes) >= size]
     series = ((each.track.hops_m, each.hops_m, np.where(each.track.heard, each.classes, UNKNOWN)) for each in usable)
     hops_m, true_m, classes = (
@@ -43,7 +43,7 @@ def segments_of(truths: Sequence[Truth], size: int = SEGMENT_FIXES, purity: floa
     return Segments(hops_m[kept], true_m[kept], shares.argmax(axis=1)[kept])
 
 
-class BySegments(ABC):
+class SegmentMethod(ABC):
     def __init__(self, weights: Weights) -> None:
         self.size = int(weights["size"][0])
         self.degrees = dict(zip(FITTED, map(int, weights["degrees"]), strict=True))
@@ -53,9 +53,9 @@ class BySegments(ABC):
 
     @abstractmethod
     def classify(self, hops_m: np.ndarray) -> np.ndarray:
-        """An index into MOVEMENTS for each row."""
+        """Returns an index into MOVEMENTS for each row of hops."""
 
-    def steps(self, track: Track) -> Steps:
+    def steps(self, track: ResampledTrack) -> Steps:
         hops_m = track.hops_m
         rows_m = smoothing.in_segments(hops_m, self.size)
         status = np.array(MOVEMENTS, np.uint8)[self.classify(rows_m)]

@@ -10,7 +10,7 @@ FIX_NOISE_M = 0.2  # only its ratio to the acceleration matters, and that is tun
 
 
 def positions(hops_m: np.ndarray) -> np.ndarray:
-    """Along the last axis, from zero."""
+    """Adds hops up along the last axis into positions, starting at zero."""
     return np.cumsum(np.insert(hops_m, 0, 0, axis=-1), axis=-1)
 
 
@@ -51,12 +51,12 @@ def savitzky_golay(hops_m: np.ndarray, window: int, order: int) -> np.ndarray:
     return np.hypot(*np.diff(savgol_filter([at_m.real, at_m.imag], window, order, mode="nearest")))
 
 
-def minimum_hop(hops_m: np.ndarray, least_m: float) -> np.ndarray:
+def minimum_hop(hops_m: np.ndarray, min_hop_m: float) -> np.ndarray:
     """A move counts once it has led this far from the last place counted, spread over the steps that it took."""
     lengths_m, since, moved_m = np.zeros(len(hops_m)), 0, 0j
     for index, hop_m in enumerate(hops_m.tolist(), 1):
         moved_m += hop_m
-        if abs(moved_m) >= least_m:
+        if abs(moved_m) >= min_hop_m:
             since = max(since, index - 4)
             lengths_m[since:index] = abs(moved_m) / (index - since)
             since, moved_m = index, 0j

@@ -16,8 +16,8 @@ from torch.nn import functional
 from mlcore.statuses import MOVEMENTS
 from mlcore.traces.track import CHANNELS
 
-REACH = 16
-TAPS = 2 * REACH + 1
+FILTER_RADIUS = 16
+TAPS = 2 * FILTER_RADIUS + 1
 SMOOTHING_STEPS = (0.6, 1.0, 1.8, 3.2, 6.0)
 CANDIDATES = 1 + len(SMOOTHING_STEPS)
 FILTERS = 16
@@ -34,13 +34,13 @@ class Prediction(NamedTuple):
     variance_m2: Tensor  # adds up to that of a sum of steps
 
 
-def _sum(fresh: Tensor, other: Tensor) -> Tensor:
-    """In place, unless training needs `fresh` as it is."""
-    return fresh + other if fresh.requires_grad else fresh.add_(other)
+def _add(target: Tensor, other: Tensor) -> Tensor:
+    """Adds in place, unless autograd needs `target` unchanged."""
+    return target + other if target.requires_grad else target.add_(other)
 
 
 def _pointwise(inputs: int, outputs: int) -> nn.Conv2d:
-    """The dilation changes nothing, but that torch then takes its fast kernel on one thread too."""
+    """A 1 x 1 convolution. The dilation changes no result, but makes torch use its fast kernel on one thread too."""
     return nn.Conv2d(inputs, outputs, 1, dilation=2)
 
 
@@ -50,7 +50,7 @@ class Block(nn.Module):
         self.conv = nn.Conv2d(width, width, (1, 3), padding=(0, dilation), dilation=(1, dilation))
 
     def forward(self, x: Tensor) -> Tensor:
-        return _sum(self.conv(x).relu_(), x)
+        return _add(self.conv(x).relu_(), x)
 
 
 class Network(nn.Module):
@@ -81,22 +81,26 @@ class Network(nn.Module):
         x = self.decoders[-1](self.encoders[-1](x))
         for level in reversed(range(len(skips))):
             fine = skips[level].unflatten(3, (-1, STRIDES[level]))
-            x = self.decoders[level](_sum(fine, self.ups[level](x)[..., None]).flatten(3))
+            x = self.decoders[level](_add(fine, self.ups[level](x)[..., None]).flatten(3))
         outputs = self.head(x).permute(0, 2, 3, 1).reshape(len(x), -1, sum(OUTPUTS))
-        logits, weights, spread = outputs.mT.contiguous().split(OUTPUTS, 1)
+        logits, weights, log_variance = outputs.mT.contiguous().split(OUTPUTS, 1)
         step_m = ((weights - 2.5).sigmoid_() * lengths_m.mT).sum(1) * 2
-        return Prediction(logits, step_m, (spread[:, 0] - 6).clamp(-14, 2).exp())
+        return Prediction(logits, step_m, (log_variance[:, 0] - 6).clamp(-14, 2).exp())
 
     def _squared_lengths(self, hops_m: Tensor) -> Tensor:
-        """The filters run over blocks of REACH steps, as one convolution from a block's hops to its outputs.
+        """The filters run over blocks of FILTER_RADIUS steps, as one convolution from a block's hops to its outputs.
 
         That spares a copy of each step's window.
         """
-        places = torch.arange(3 * REACH, device=hops_m.device)
-        bank = functional.pad(torch.cat([(places[None, :TAPS] == REACH).float(), self.filters]), (REACH, REACH))
-        shifted = bank[:, REACH + places - places[:REACH, None]]  # filter, step of the block, hop of three blocks
-        kernel = shifted.transpose(0, 1).reshape(-1, 1, 3, REACH).permute(0, 3, 1, 2)
-        blocks = hops_m.reshape(2 * len(hops_m), 1, -1, REACH).permute(0, 3, 1, 2)
+        taps = torch.arange(3 * FILTER_RADIUS, device=hops_m.device)
+        bank = functional.pad(
+            torch.cat([(taps[None, :TAPS] == FILTER_RADIUS).float(), self.filters]), (FILTER_RADIUS, FILTER_RADIUS)
+        )
+        shifted = bank[
+            :, FILTER_RADIUS + taps - taps[:FILTER_RADIUS, None]
+        ]  # filter, step of the block, hop of three blocks
+        kernel = shifted.transpose(0, 1).reshape(-1, 1, 3, FILTER_RADIUS).permute(0, 3, 1, 2)
+        blocks = hops_m.reshape(2 * len(hops_m), 1, -1, FILTER_RADIUS).permute(0, 3, 1, 2)
         outputs = functional.conv2d(blocks, kernel, padding=(0, 1)).permute(0, 2, 3, 1)
         x, y = outputs.reshape(*hops_m.shape, FILTERS).unbind(1)
         return (x * x).addcmul_(y, y)
@@ -108,8 +112,8 @@ def weights_of(network: nn.Module) -> dict[str, np.ndarray]:
 
 def _initial_filters() -> Tensor:
     """Gaussian smoothers; then what each takes away from the one before, and their slopes."""
-    offsets = torch.arange(TAPS) - REACH
-    bells = torch.stack([torch.exp(-0.5 * (offsets / width) ** 2) for width in (0.01, *SMOOTHING_STEPS)])
-    bells /= bells.sum(1, keepdim=True)
-    slopes = bells[1:] * offsets / torch.tensor(SMOOTHING_STEPS)[:, None]
-    return torch.cat([bells[1:], bells[:-1] - bells[1:], slopes])
+    offsets = torch.arange(TAPS) - FILTER_RADIUS
+    gaussians = torch.stack([torch.exp(-0.5 * (offsets / width) ** 2) for width in (0.01, *SMOOTHING_STEPS)])
+    gaussians /= gaussians.sum(1, keepdim=True)
+    slopes = gaussians[1:] * offsets / torch.tensor(SMOOTHING_STEPS)[:, None]
+    return torch.cat([gaussians[1:], gaussians[:-1] - gaussians[1:], slopes])

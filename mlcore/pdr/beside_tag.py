@@ -1,4 +1,4 @@
-"""A phone and a tag on one person at one time: setting their clocks alike, and what each can give the other."""
+"""A phone and a tag on one person at one time: aligning their clocks, and filling in one from the other."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -14,9 +14,9 @@ from mlcore.statuses import STEP_S, UNOBSERVED, Status
 
 MAX_CLOCK_ERROR_S = 900
 MIN_SHARED_S = 45
-MIN_LIKENESS = 0.5
+MIN_CORRELATION = 0.5
 # Any other alignment must fit this much worse, or the walk is too regular to tell.
-MIN_LEAD, SAME_PEAK_S = 0.06, 8
+MIN_PEAK_MARGIN, SAME_PEAK_S = 0.06, 8
 MIN_WALK_STEPS, EDGE_STEPS = 10, 2
 
 
@@ -37,14 +37,14 @@ class Combined(Series):
 
 
 def combined(tag: Estimate, phones: Iterable[tuple[PhoneEstimate, int]]) -> Combined:
-    """Each phone's series comes with the tag's step at which it starts. The first to see a step counts."""
+    """Fills the tag's gaps from phones, each given with the tag's step at which it starts. Earlier phones win."""
     status, step_mm, error, reliable = tag.status.copy(), tag.step_mm.copy(), np.zeros(len(tag.status)), tag.reliable
     for phone, first in phones:
-        own = laid(phone.status, first, len(status), Status.NO_SIGNAL)
+        own = shifted(phone.status, first, len(status), Status.NO_SIGNAL)
         taken = np.isin(status, UNOBSERVED) & (own != Status.NO_SIGNAL)
         status[taken], step_mm[taken], error[taken] = (
             own[taken],
-            laid(phone.step_mm, first, len(status))[taken],
+            shifted(phone.step_mm, first, len(status))[taken],
             phone.error,
         )
         reliable &= phone.reliable or not taken.any()
@@ -59,33 +59,35 @@ def clock_offset(tag: Series, phone: Series, first: int) -> int | None:
     """
     from scipy.signal import correlate
 
-    reach = int(MAX_CLOCK_ERROR_S / STEP_S)
+    max_lag = int(MAX_CLOCK_ERROR_S / STEP_S)
     seen = ~np.isin(tag.status, UNOBSERVED)
     on_foot = np.isin(tag.status, (Status.SHORT_RANGE, Status.LONG_RANGE))
     near = [
-        laid(each, -first + reach, len(phone.status) + 2 * reach) for each in (seen * 1.0, tag.step_mm * on_foot / 1e3)
+        shifted(each, -first + max_lag, len(phone.status) + 2 * max_lag)
+        for each in (seen.astype(float), np.where(on_foot, tag.step_mm, 0) / 1e3)
     ]
-    own = [(phone.status != Status.NO_SIGNAL) * 1.0, phone.step_mm / 1e3]
+    own = [(phone.status != Status.NO_SIGNAL).astype(float), phone.step_mm / 1e3]
 
     def sums(tag_power: int, phone_power: int) -> np.ndarray:
         return correlate(near[0] * near[1] ** tag_power, own[0] * own[1] ** phone_power, "valid", "fft")
 
     shared = np.maximum(np.rint(sums(0, 0)), 1)
-    of_tag, of_phone = sums(1, 0) / shared, sums(0, 1) / shared
-    spreads = (sums(2, 0) / shared - of_tag**2).clip(0.002) * (sums(0, 2) / shared - of_phone**2).clip(0.002)
-    likeness = (sums(1, 1) / shared - of_tag * of_phone) / np.sqrt(spreads)
+    tag_mean, phone_mean = sums(1, 0) / shared, sums(0, 1) / shared
+    variances = (sums(2, 0) / shared - tag_mean**2).clip(0.002) * (sums(0, 2) / shared - phone_mean**2).clip(0.002)
+    correlation = (sums(1, 1) / shared - tag_mean * phone_mean) / np.sqrt(variances)
     # A brief overlap agrees by chance too easily.
-    likeness *= (shared * STEP_S >= MIN_SHARED_S) * np.sqrt(np.minimum(1, shared / (0.8 * shared.max())))
-    best = int(likeness.argmax())
-    elsewhere = np.abs(np.arange(len(likeness)) - best) * STEP_S > SAME_PEAK_S
-    peaks = np.r_[False, (likeness[1:-1] > likeness[:-2]) & (likeness[1:-1] >= likeness[2:]), False]
-    if likeness[best] < max(MIN_LIKENESS, likeness[elsewhere & peaks].max(initial=0) + MIN_LEAD):
+    correlation *= np.sqrt(np.minimum(1, shared / (0.8 * shared.max())))
+    correlation[shared * STEP_S < MIN_SHARED_S] = 0
+    best = int(correlation.argmax())
+    elsewhere = np.abs(np.arange(len(correlation)) - best) * STEP_S > SAME_PEAK_S
+    peaks = np.r_[False, (correlation[1:-1] > correlation[:-2]) & (correlation[1:-1] >= correlation[2:]), False]
+    if correlation[best] < max(MIN_CORRELATION, correlation[elsewhere & peaks].max(initial=0) + MIN_PEAK_MARGIN):
         return None
-    return best - reach
+    return best - max_lag
 
 
-def laid(values: np.ndarray, first: int, length: int, fill: float = 0) -> np.ndarray:
-    """On a series of that length, from its step `first`, which may lie outside it."""
+def shifted(values: np.ndarray, first: int, length: int, fill: float = 0) -> np.ndarray:
+    """Places the values in a new series of that length from index `first`, which may lie outside it."""
     out = np.full(length, fill, values.dtype)
     start, end = np.clip([first, first + len(values)], 0, length)
     out[start:end] = values[start - first : end - first]
@@ -97,4 +99,4 @@ def tag_speeds(tag: Series, first: int, steps: int) -> np.ndarray:
     starts, ends = true_runs(tag.status == Status.LONG_RANGE)
     long = ends - starts >= MIN_WALK_STEPS
     walking = covered(len(tag.status), starts[long] + EDGE_STEPS, ends[long] - EDGE_STEPS)
-    return laid(np.where(walking, tag.step_mm / 1000 / STEP_S, np.nan), -first, steps, np.nan)
+    return shifted(np.where(walking, tag.step_mm / 1000 / STEP_S, np.nan), -first, steps, np.nan)

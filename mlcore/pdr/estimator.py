@@ -5,10 +5,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from mlcore.distance.errors import Errors, unseen_m
+from mlcore.distance.errors import Errors, unobserved_walk_m
 from mlcore.distance.series import Series
-from mlcore.model_file import ModelSource, built, model_bytes, read_model, shipped_model
-from mlcore.pdr.methods import DEFAULT_METHOD, Method, method_class
+from mlcore.model_file import ModelSource, build_method, model_bytes, read_model, shipped_model
+from mlcore.pdr.methods import DEFAULT_METHOD, PhoneMethod, method_class
 from mlcore.pdr.recording import PER_STEP, Recording
 from mlcore.runs import long_runs
 from mlcore.statuses import STEP_S, Status
@@ -35,7 +35,9 @@ class PhoneEstimate(Series):
 def phone_errors(status: np.ndarray, error_mm: np.ndarray) -> Errors:
     on_foot = status == Status.ON_FOOT
     bouts = np.count_nonzero(np.diff(on_foot, prepend=False, append=False)) / 2
-    return Errors(float(error_mm[on_foot].sum()) / 1000, float(BOUT_ERROR_M * np.sqrt(bouts)), unseen_m(status))
+    return Errors(
+        float(error_mm[on_foot].sum()) / 1000, float(BOUT_ERROR_M * np.sqrt(bouts)), unobserved_walk_m(status)
+    )
 
 
 def estimate(recording: Recording, *, model: ModelSource | None = None) -> PhoneEstimate:
@@ -43,16 +45,20 @@ def estimate(recording: Recording, *, model: ModelSource | None = None) -> Phone
     version, method = load_model(model_bytes(shipped_model(DEFAULT_METHOD) if model is None else model))
     paces = method.paces(recording)
     observed = recording.heard & ~_untouched(recording)
-    step_mm = np.rint(paces.speed_mps * observed * STEP_S * 1000).clip(0, np.iinfo(np.uint16).max).astype(np.uint16)
+    step_mm = (
+        np.rint(np.where(observed, paces.speed_mps, 0) * STEP_S * 1000)
+        .clip(0, np.iinfo(np.uint16).max)
+        .astype(np.uint16)
+    )
     status = np.select([~observed, step_mm > 0], [Status.NO_SIGNAL, Status.ON_FOOT], Status.IN_PLACE)
     reliable = recording.rate_hz >= MIN_RELIABLE_HZ
     return PhoneEstimate(status.astype(np.uint8), step_mm, paces.error * (1 if reliable else 2), reliable, version)
 
 
 @lru_cache(maxsize=8)
-def load_model(data: bytes) -> tuple[str, Method]:
+def load_model(data: bytes) -> tuple[str, PhoneMethod]:
     model = read_model(data).of_phones()
-    return model.version, built(method_class(model.method), model.weights, model.method)
+    return model.version, build_method(method_class(model.method), model.weights, model.method)
 
 
 def _untouched(recording: Recording) -> np.ndarray:

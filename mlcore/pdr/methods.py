@@ -18,11 +18,11 @@ class Paces:
     error: float  # the standard deviation of a long walk's distance, as a share of it
 
 
-class Method(Protocol):
+class PhoneMethod(Protocol):
     def __init__(self, weights: Weights) -> None: ...
 
     def paces(self, recording: Recording) -> Paces: ...
 
 
-def method_class(name: str) -> type[Method]:
+def method_class(name: str) -> type[PhoneMethod]:
     return resolve_name(f"{__package__}.{PHONE_METHODS[name][0]}")

@@ -1,4 +1,4 @@
-"""The network that reads a rhythm: whether these are steps, how fast they come, and where the phone is."""
+"""The network that predicts from a rhythm whether these are steps, how fast they come, and where the phone is."""
 
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ DILATIONS = (1, 1, 2, 4, 8)
 REACH_STEPS = sum(DILATIONS)
 
 
-class Reading(NamedTuple):
+class GaitPrediction(NamedTuple):
     on_foot: Tensor  # a logit
     log_cadence: Tensor
     correction: Tensor  # the logarithm of how much longer than `stride` says such steps were in the training data
@@ -29,10 +29,10 @@ class GaitNetwork(nn.Module):
         )
         self.head = nn.Sequential(nn.Linear(WIDTH, WIDTH), nn.ReLU(), nn.Linear(WIDTH, 3 + len(Carry)))
 
-    def forward(self, features: Tensor) -> Reading:
+    def forward(self, features: Tensor) -> GaitPrediction:
         """`features` is (batch, steps, FEATURES)."""
         x = self.stem(features)[:, None].permute(0, 3, 1, 2)
         for block in self.blocks:
             x = x + block(x).relu_()
         out = self.head(x.permute(0, 2, 3, 1)[:, 0])
-        return Reading(out[..., 0] * 3, out[..., 1] * 0.2 + np.log(1.8), out[..., 2] * 0.1, out[..., 3:])
+        return GaitPrediction(out[..., 0] * 3, out[..., 1] * 0.2 + np.log(1.8), out[..., 2] * 0.1, out[..., 3:])

@@ -23,7 +23,7 @@ ERROR = 0.2
 
 
 def speeds_of(classes: int) -> np.ndarray:
-    """The middle of each class."""
+    """The speed at the middle of each class."""
     return np.linspace(0, FASTEST_MPS, classes)
 
 
@@ -59,7 +59,7 @@ class AlexNet(nn.Module):
         super().__init__()
 
         def layer(inputs: int, outputs: int, size: int, *, pooled: bool) -> nn.Sequential:
-            pool = [nn.MaxPool1d(2)] * pooled
+            pool = [nn.MaxPool1d(2)] if pooled else []
             return nn.Sequential(nn.Conv1d(inputs, outputs, size, padding="same"), nn.ReLU(), *pool)
 
         self.early = nn.Sequential(layer(CHANNELS, 24, 7, pooled=True), layer(24, 48, 5, pooled=True))
@@ -96,15 +96,15 @@ class MultiscaleCrnn(nn.Module):
 
 
 @torch.inference_mode()
-def classified(network: nn.Module, windows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def classify(network: nn.Module, windows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The class of each window, and its speed."""
     logits = torch.cat([network.eval()(part) for part in torch.tensor(windows).split(1024)])
     classes = logits.argmax(1).numpy()
     return classes, speeds_of(logits.shape[1])[classes]
 
 
-def speed_by(network: nn.Module, recording: Recording) -> np.ndarray:
-    return np.repeat(classified(network, windows_of(earth_frame(recording)))[1], 2)[: recording.steps]
+def predicted_speeds(network: nn.Module, recording: Recording) -> np.ndarray:
+    return np.repeat(classify(network, windows_of(earth_frame(recording)))[1], 2)[: recording.steps]
 
 
 class Transfer:
@@ -113,4 +113,4 @@ class Transfer:
         self.network.load_state_dict({name: torch.tensor(values) for name, values in weights.items()})
 
     def paces(self, recording: Recording) -> Paces:
-        return Paces(speed_by(self.network, recording), ERROR)
+        return Paces(predicted_speeds(self.network, recording), ERROR)

@@ -41,7 +41,7 @@ class Recording:
         return bool(self.heard.any()) and steady_mps2(self.acceleration_mps2[np.repeat(self.heard, PER_STEP)], HZ) > 5
 
     def part(self, first: int, end: int) -> "Recording":
-        """Those half seconds, without the length of the whole."""
+        """Slices the recording by half seconds. `length_m` is dropped, since it is that of the whole walk."""
         samples = slice(first * PER_STEP, end * PER_STEP)
         return replace(
             self,
@@ -54,7 +54,7 @@ class Recording:
 
 
 def steady_mps2(acceleration_mps2: np.ndarray, rate_hz: float) -> float:
-    """The usual size of what stays for two seconds on end, which is gravity or next to nothing."""
+    """The median size of the two-second mean acceleration: gravity if the log has it, and else nearly zero."""
     size = max(1, min(round(2 * rate_hz), len(acceleration_mps2)))
     blocks = acceleration_mps2[: len(acceleration_mps2) // size * size].reshape(-1, size, 3)
     return float(np.median(np.linalg.norm(blocks[:: len(blocks) // 2000 + 1].mean(1), axis=1)))
@@ -63,7 +63,7 @@ def steady_mps2(acceleration_mps2: np.ndarray, rate_hz: float) -> float:
 def recording_of(
     t_s: ArrayLike, acceleration_mps2: ArrayLike, *, speed_mps: ArrayLike | None = None, up: ArrayLike | None = None
 ) -> Recording:
-    """From n times, in any order, and n rows of three values. It starts at the first sample."""
+    """Resamples n times, in any order, and n rows of x, y and z. The recording starts at the first sample."""
     t_s, values = np.asarray(t_s, float), np.asarray(acceleration_mps2, float)
     if values.shape != (len(t_s), 3):
         raise ValueError("Give one time and three values of acceleration for each sample.")
@@ -101,7 +101,7 @@ def from_counts(counts: np.ndarray) -> np.ndarray:
 
 
 def _resampled(t_s: np.ndarray, values: np.ndarray, steps: int, interval_s: float) -> np.ndarray:
-    """The mean of the straight lines between samples, sharpened by as much as both blur, so the rate matters little."""
+    """Resamples to HZ by averaging a linear interpolation, then undoes the blur, so the log's rate matters little."""
     edges_s = np.arange(steps * PER_STEP + 1) / HZ
     t_s, values = np.r_[t_s, edges_s[-1] + 1], np.r_[values, values[-1:]]
     intervals_s = np.diff(t_s)

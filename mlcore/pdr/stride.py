@@ -25,29 +25,28 @@ class Carry(IntEnum):
     RUNNING = 4  # wherever the phone is
 
 
-CADENCE_BY_SPEED = 0.52
 # How cadence, bounce and vigour rise together when someone simply walks faster.
-WITH_PACE = np.array([1.0, 3.35, 2.5])
+PACE_EXPONENTS = np.array([1.0, 3.35, 2.5])
 STEP_M = np.array([0.70, 0.70, 0.70, 0.70, 0.85])
 EXPONENTS = np.array([[-0.1, 0.31, 0], [-0.1, 0.31, 0], [0.03, 0.23, 0.06], [0.45, 0.07, 0.11], [0.1, 0.25, 0]])
 # Cadence, bounce and vigour at those step lengths, near the middle of the public recordings.
-USUAL = np.array([[1.85, 1.8, 2.2], [1.85, 1.75, 2.7], [1.85, 2.1, 6.0], [1.85, 1.7, 3.0], [2.72, 9.0, 13.0]])
+TYPICAL = np.array([[1.85, 1.8, 2.2], [1.85, 1.75, 2.7], [1.85, 2.1, 6.0], [1.85, 1.7, 3.0], [2.72, 9.0, 13.0]])
 # Without gravity, the bounce takes in the horizontal too.
-USUAL_WITHOUT_GRAVITY = USUAL * np.array([[1, 1.04, 1], [1, 1.14, 1], [1, 1.7, 1], [1, 1.18, 1], [1, 1.1, 1]])
+TYPICAL_WITHOUT_GRAVITY = TYPICAL * np.array([[1, 1.04, 1], [1, 1.14, 1], [1, 1.7, 1], [1, 1.18, 1], [1, 1.1, 1]])
 
 
 def bounce(rhythm: Rhythm, cadence_hz: np.ndarray, has_gravity: bool) -> np.ndarray:
-    """As a variance."""
+    """The variance of the vertical acceleration at the cadence."""
     return rhythm.power(cadence_hz)[:, VERTICAL if has_gravity else HORIZONTAL]
 
 
-def departures(rhythm: Rhythm, cadence_hz: np.ndarray, has_gravity: bool) -> np.ndarray:
+def log_deviations(rhythm: Rhythm, cadence_hz: np.ndarray, has_gravity: bool) -> np.ndarray:
     """(steps, carries, 3): the logarithms of cadence, bounce and vigour over each carry's usual ones."""
     vigour = rhythm.variance[:, [VERTICAL, HORIZONTAL]].sum(1)
     logs = np.log(np.c_[cadence_hz, np.sqrt(bounce(rhythm, cadence_hz, has_gravity)), np.sqrt(vigour)])
-    return logs[:, None] - np.log(USUAL if has_gravity else USUAL_WITHOUT_GRAVITY)
+    return logs[:, None] - np.log(TYPICAL if has_gravity else TYPICAL_WITHOUT_GRAVITY)
 
 
-def log_step_m(departed: np.ndarray, carry: np.ndarray) -> np.ndarray:
+def log_step_m(deviations: np.ndarray, carry: np.ndarray) -> np.ndarray:
     """`carry` is (steps, carries), and says how likely each is."""
-    return ((np.log(STEP_M) + (departed * EXPONENTS).sum(2)) * carry).sum(1)
+    return ((np.log(STEP_M) + (deviations * EXPONENTS).sum(2)) * carry).sum(1)

@@ -25,22 +25,22 @@ class Sway:
 
 
 def sway_of(recording: Recording, *, by_orientation: bool = False) -> Sway:
-    acceleration = _halved(recording.acceleration_mps2)
-    gravity = steady(acceleration)
+    acceleration = _downsampled(recording.acceleration_mps2)
+    gravity = low_pass(acceleration)
     if not recording.has_gravity:
         return Sway(np.zeros(len(gravity), np.float32), acceleration - gravity, False)
     size = np.maximum(np.linalg.norm(gravity, axis=1, keepdims=True), 1e-3)
     up = gravity / size
     if by_orientation and recording.up is not None:
-        up = _halved(recording.up)
-        gravity = up * steady((acceleration * up).sum(1, keepdims=True))
+        up = _downsampled(recording.up)
+        gravity = up * low_pass((acceleration * up).sum(1, keepdims=True))
     vertical = ((acceleration - gravity) * up).sum(1)
     return Sway(vertical, acceleration - gravity - vertical[:, None] * up, True)
 
 
-def steady(values: np.ndarray) -> np.ndarray:
+def low_pass(values: np.ndarray) -> np.ndarray:
     return gaussian_filter1d(values, GRAVITY_S * SWAY_HZ, axis=0, truncate=3)
 
 
-def _halved(values: np.ndarray) -> np.ndarray:
+def _downsampled(values: np.ndarray) -> np.ndarray:
     return convolve1d(values, firwin(25, HIGHEST_HZ, fs=HZ), axis=0)[::2]

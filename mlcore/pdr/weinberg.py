@@ -26,7 +26,7 @@ class Weinberg:
 
 
 def calibrated(recordings: Sequence[Recording]) -> dict[str, np.ndarray]:
-    """K makes the labelled walking add up."""
+    """Fits K so that the labelled walking adds up to its true length."""
     true_m = found_m = 0.0
     for each in recordings:
         unscaled_mps = _unscaled_mps(each)

@@ -19,8 +19,8 @@ def shared_out(spans_s: np.ndarray, status: np.ndarray, step_mm: np.ndarray) -> 
     found = []
     for values in step_mm, np.full(len(status), STEP_S * 1000):
         whole = np.bincount(cell, values, len(running) * len(Status)).reshape(-1, len(Status))
-        so_far = np.cumsum(np.r_[np.zeros((1, len(Status))), whole / np.maximum(running, 1)[:, None]], 0)
-        parts = np.r_[so_far[end] - so_far[first], np.zeros((1, len(Status)))]
+        cumulative = np.cumsum(np.r_[np.zeros((1, len(Status))), whole / np.maximum(running, 1)[:, None]], 0)
+        parts = np.r_[cumulative[end] - cumulative[first], np.zeros((1, len(Status)))]
         parts[:, Status.OFF_DUTY] = 0
         exact = np.floor(parts + 1e-4).astype(np.int64)
         exact[-1] = np.rint(whole.sum(0)) - exact.sum(0)

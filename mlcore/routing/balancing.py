@@ -1,7 +1,6 @@
 """Sharing jobs out so that metres and seconds both fall evenly: largest first, then moves and swaps."""
 
 from bisect import bisect_left
-from typing import Any
 
 import numpy as np
 
@@ -10,7 +9,7 @@ TIME_WEIGHT = 0.3  # where both cannot be even, walking matters more
 EXCESS_WEIGHT = (100, 0)  # and above all that nobody walks more than their share
 MAX_RELIEF = 0.25
 ROUNDS = 60
-OWN_TRIED, OTHERS_TRIED, MOST_TRIED = 40, 2000, 60_000_000
+MAX_OWN_CANDIDATES, MAX_OTHER_CANDIDATES, MAX_EVALUATIONS = 40, 2000, 60_000_000
 
 
 def shares_of(hours: np.ndarray, recent: np.ndarray, budget: float) -> np.ndarray:
@@ -61,10 +60,10 @@ def _even_out(owner: np.ndarray, sizes: np.ndarray, loads: np.ndarray, shares: n
     size, held = np.r_[sizes, np.zeros_like(loads)], np.r_[owner, workers]
     empty = len(sizes) + workers
 
-    def some(jobs: np.ndarray, most: int) -> np.ndarray:
+    def sample(jobs: np.ndarray, most: int) -> np.ndarray:
         return jobs if len(jobs) <= most else rng.choice(jobs, most, replace=False)
 
-    def cost(who: Any, axis: int, load: Any) -> np.ndarray:
+    def cost(who: np.ndarray | np.intp, axis: int, load: np.ndarray) -> np.ndarray:
         over = np.maximum(load - shares[who] * loads[:, axis].sum(), 0)
         return (load**2 + EXCESS_WEIGHT[axis] * over**2) / shares[who]
 
@@ -72,8 +71,8 @@ def _even_out(owner: np.ndarray, sizes: np.ndarray, loads: np.ndarray, shares: n
         improved = False
         for worker in np.argsort(-loads[:, 0] / shares):
             jobs = held[: len(sizes)]
-            own = np.r_[some(np.flatnonzero(jobs == worker), OWN_TRIED), empty[worker]]
-            others = np.r_[some(np.flatnonzero((jobs != worker) & (jobs != NOBODY)), OTHERS_TRIED), empty]
+            own = np.r_[sample(np.flatnonzero(jobs == worker), MAX_OWN_CANDIDATES), empty[worker]]
+            others = np.r_[sample(np.flatnonzero((jobs != worker) & (jobs != NOBODY)), MAX_OTHER_CANDIDATES), empty]
             other, change = held[others], np.zeros((len(own), len(others)))
             for axis in range(2):
                 gain = size[others, axis] - size[own, axis][:, None]
@@ -87,6 +86,6 @@ def _even_out(owner: np.ndarray, sizes: np.ndarray, loads: np.ndarray, shares: n
                 held[[given, got]], improved = (partner, worker), True
                 held[empty] = workers
             tried += change.size
-        if not improved or tried > MOST_TRIED:
+        if not improved or tried > MAX_EVALUATIONS:
             break
     owner[:] = held[: len(sizes)]

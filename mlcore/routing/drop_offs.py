@@ -20,7 +20,7 @@ HALT_WEIGHT_S = (5.0, 60.0)
 # Shares of the heaviest place's weight, in the shift and in the gap. Below them a place is a chat or a gate.
 MIN_SHARE_OF_SHIFT, MIN_SHARE_OF_GAP = 0.1, 1 / 3
 MIN_GAPS_FOR_HABIT = 3
-RARELY = 0.25
+MAX_HALTING_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -52,17 +52,17 @@ class Handover:
 
 
 def find_handovers(walk: Walk, picks: Picks) -> dict[int, Handover]:
-    """By gap."""
+    """Returns the handovers, keyed by the gap in which each lies."""
     if not len(picks.t_s) or np.isnan(walk.at_m).all():
         return {}
-    return _Finder(walk, picks).handovers()
+    return _HandoverFinder(walk, picks).handovers()
 
 
 def _near(at_m: np.ndarray, others_m: np.ndarray, reach_m: float = SAME_PLACE_M) -> np.ndarray:
     return np.abs(at_m[:, None] - others_m) <= reach_m
 
 
-class _Finder:
+class _HandoverFinder:
     def __init__(self, walk: Walk, picks: Picks) -> None:
         self._walk, self._picks, self._halts = walk, picks, walk.halts
         halts, self._edges_s = walk.halts, np.r_[-np.inf, picks.t_s, np.inf]
@@ -123,12 +123,16 @@ class _Finder:
         found: dict[int, Handover] = {}
         carried_since = 0
         for gap in self._closing:
-            ends = self._named(gap, carried_since, on_the_move)
+            ends = self._at_destinations(gap, carried_since, on_the_move)
             ends = ends or [self._drop_off(halt, gap, listed=True) for halt in self._listed.get(gap, ())]
-            ends = ends or self._usual(gap, self._after[gap])[:1] or self._usual(gap, self._beside_picks(gap))[:1]
+            ends = (
+                ends
+                or self._at_habitual_places(gap, self._after[gap])[:1]
+                or self._at_habitual_places(gap, self._beside_picks(gap))[:1]
+            )
             if not ends and goes_somewhere:
-                ends = self._unusual(gap)
-            if origins := [*ends, *self._usual(gap, self._before[gap])]:
+                ends = self._at_one_off_place(gap)
+            if origins := [*ends, *self._at_habitual_places(gap, self._before[gap])]:
                 found[gap] = Handover(ends, max(origins, key=lambda each: each.left_s))
             if ends:
                 carried_since = gap
@@ -142,13 +146,13 @@ class _Finder:
         own = self._halts_in(gap)[:1]
         return own[np.abs(self._halts.at_m[own] - self._pick_m[gap]) <= SAME_PLACE_M]
 
-    def _usual(self, gap: int, candidates: np.ndarray) -> list[DropOff]:
+    def _at_habitual_places(self, gap: int, candidates: np.ndarray) -> list[DropOff]:
         """Those of the halts that are at habitual places."""
         candidates = candidates[self._habitual[candidates]]
         heavy = self._weight[candidates] >= MIN_SHARE_OF_GAP * self._weight[candidates].max(initial=0)
         return [self._drop_off(halt, gap) for halt in candidates[heavy]]
 
-    def _unusual(self, gap: int) -> list[DropOff]:
+    def _at_one_off_place(self, gap: int) -> list[DropOff]:
         """A place that is visited only once, such as one of many dock doors."""
         candidates = self._after[gap][self._halts.dwell_s[self._after[gap]] >= MIN_DWELL_S]
         return [self._drop_off(candidates[self._weight[candidates].argmax()], gap)] if len(candidates) else []
@@ -158,7 +162,7 @@ class _Finder:
         own = self._halts_in(gap)
         return own[_near(self._halts.at_m[own], self._pick_m[gap : gap + 2]).any(1) & (gap > 0)]
 
-    def _named(self, gap: int, carried_since: int, on_the_move: bool) -> list[DropOff]:
+    def _at_destinations(self, gap: int, carried_since: int, on_the_move: bool) -> list[DropOff]:
         """At the destinations of what was picked since the last drop-off, in the order reached."""
         found = []
         places_m, picks = np.unique(self._picks.destination_m[carried_since:gap], return_index=True)
@@ -172,7 +176,7 @@ class _Finder:
         return sorted(found, key=lambda each: each.arrived_s)
 
     def _halt_at(self, place_m: complex, gap: int) -> int | None:
-        """The first in the gap. That of a pick counts only if there is no other."""
+        """The gap's first halt at that place. The halt of a pick counts only if there is no other."""
         halts, own = self._halts, self._halts_in(gap)
         own = own[halts.start_s[own] - self._edges_s[gap] <= MAX_WAY_S]
         own = own[np.abs(halts.at_m[own] - place_m) <= ARRIVED_M]
@@ -188,14 +192,14 @@ class _Finder:
         return float(np.clip((first + off_m.argmin()) * self._walk.every_s, *self._edges_s[gap : gap + 2]))
 
     def _hands_in_on_the_move(self) -> bool:
-        """As at a conveyor. Someone who usually halts at a destination, and now only passes it, has more to pick."""
+        """Whether the worker usually passes destinations without halting, as at a conveyor."""
         destinations_m = self._picks.destination_m
         named = [(destinations_m[gap - 1], gap) for gap in self._closing[1:] if not np.isnan(destinations_m[gap - 1])]
         halted = [self._halt_at(*each) is not None for each in named if self._passing(*each) is not None]
-        return bool(halted) and sum(halted) < RARELY * len(halted)
+        return bool(halted) and sum(halted) < MAX_HALTING_SHARE * len(halted)
 
     def _in_mid_job(self, known: dict[int, Handover]) -> dict[int, Handover]:
-        """A job that is too large for one load goes back to a drop-off, and stays about as long as others do."""
+        """Finds drop-offs within jobs too large for one load: stays of the usual length at a known drop-off."""
         ends = [end for handover in known.values() for end in handover.ends or [handover.origin]]
         if not ends:
             return {}

@@ -65,9 +65,9 @@ class Walk:
 
     def _around_samples(self, per_step: np.ndarray, reach_s: float) -> np.ndarray:
         """The sum over the steps within `reach_s` of each sample."""
-        so_far = np.r_[0, np.cumsum(per_step)]
+        cumulative = np.r_[0, np.cumsum(per_step)]
         steps, reach = np.arange(len(self.at_m)) * round(self.every_s / STEP_S), round(reach_s / STEP_S)
-        return so_far.take(steps + reach, mode="clip") - so_far.take(steps - reach, mode="clip")
+        return cumulative.take(steps + reach, mode="clip") - cumulative.take(steps - reach, mode="clip")
 
     @cached_property
     def halts(self) -> Halts:

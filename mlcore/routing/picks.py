@@ -13,8 +13,8 @@ from mlcore.routing.halts import Walk
 
 AT_BIN_M = 2.5
 USUAL_OFF_M = 1.5
-NOT_FOUND = 9.0  # the cost at 4.5 m from the bin
-PASSING_BY, OTHER_ROUND, AT_DROP_OFF, TAKEN = 3.0, 4.0, 4.0, 2.0
+NOT_FOUND_COST = 9.0  # the cost at 4.5 m from the bin
+PASSING_COST, OTHER_ROUND_COST, DROP_OFF_COST, TAKEN_COST = 3.0, 4.0, 4.0, 2.0
 EARLY_S = 10.0  # some confirm as they come up to the bin
 USUAL_DELAY_S, DELAY_WEIGHT = 60.0, 1.5
 # A pick is looked for back to this long before the previous run of confirmations ended.
@@ -44,7 +44,7 @@ class Lines:
 
 
 def on_the_tags_clock(walk: Walk, lines: Lines) -> Lines:
-    """The WMS's clock may be a minute or two off. Then most confirmations fit their bins only when all are moved."""
+    """Corrects a WMS clock that is a minute or two off, by the shift that puts most confirmations at their bins."""
     which = np.flatnonzero(~np.isnan(lines.bin_m + walk.place_at(lines.confirmed_s)))
     if len(which) < MIN_LINES_FOR_CLOCK:
         return lines
@@ -101,7 +101,7 @@ class PickFinder:
         self._late[which] = ~self._take_cheapest(self.picked_s, which, t_s, costs)
 
     def given_drop_offs(self, drop_offs_s: np.ndarray) -> np.ndarray:
-        """A job's lines tend to lie in one round between two drop-offs, which are rows of an arrival and a leaving."""
+        """Refines the pick times, preferring one round between drop-offs for each job. Rows are (arrival, leaving)."""
         lines, picked_s = self._lines, self.picked_s.copy()
         if not len(drop_offs_s) or not self._late_jobs.size:
             return picked_s
@@ -110,22 +110,22 @@ class PickFinder:
         def at_drop_off(t_s: np.ndarray) -> np.ndarray:
             return np.searchsorted(arrived_s, t_s, "right") > np.searchsorted(left_s, t_s)
 
-        sure = self._on_time & ~at_drop_off(picked_s)
-        rounds, drop_off_costs = np.searchsorted(left_s, moments.t_s), AT_DROP_OFF * at_drop_off(moments.t_s)
+        certain = self._on_time & ~at_drop_off(picked_s)
+        rounds, drop_off_costs = np.searchsorted(left_s, moments.t_s), DROP_OFF_COST * at_drop_off(moments.t_s)
         # A halt that one job explains is less likely to be another's.
         taken = np.zeros(len(halts_s) + 1, bool)
         taken[np.searchsorted(halts_s, picked_s[~np.isin(lines.job, self._late_jobs)], "right")] = True
         for job in self._late_jobs[::-1]:
             own = lines.job == job
-            which = np.flatnonzero(own & self._placed & ~sure)
+            which = np.flatnonzero(own & self._placed & ~certain)
             window, costs, delays = self._look_back(which)
             costs += drop_off_costs[window]
             numbers, firsts = np.unique(rounds[window], return_index=True)
-            by_round = np.minimum.reduceat(costs + TAKEN * taken[moments.halt[window]], firsts, axis=1)
-            by_round = by_round.clip(max=NOT_FOUND).sum(0) + np.minimum.reduceat(delays.min(0), firsts)
-            by_round += NOT_FOUND * (np.searchsorted(left_s, picked_s[own & sure])[:, None] != numbers).sum(0)
+            by_round = np.minimum.reduceat(costs + TAKEN_COST * taken[moments.halt[window]], firsts, axis=1)
+            by_round = by_round.clip(max=NOT_FOUND_COST).sum(0) + np.minimum.reduceat(delays.min(0), firsts)
+            by_round += NOT_FOUND_COST * (np.searchsorted(left_s, picked_s[own & certain])[:, None] != numbers).sum(0)
             # Within the job's round a delay says little, and only chooses between two visits.
-            costs += np.where(rounds[window] == numbers[by_round.argmin()], delays / 10, delays + OTHER_ROUND)
+            costs += np.where(rounds[window] == numbers[by_round.argmin()], delays / 10, delays + OTHER_ROUND_COST)
             self._take_cheapest(picked_s, which, moments.t_s[window], costs)
             taken[np.searchsorted(halts_s, picked_s[own], "right")] = True
         return picked_s
@@ -133,7 +133,7 @@ class PickFinder:
     @staticmethod
     def _take_cheapest(picked_s: np.ndarray, which: np.ndarray, t_s: np.ndarray, costs: np.ndarray) -> np.ndarray:
         """Sets the times of those lines for which one is found, and says which they are."""
-        found = costs.min(1) < NOT_FOUND
+        found = costs.min(1) < NOT_FOUND_COST
         picked_s[which[found]] = np.broadcast_to(t_s, costs.shape)[np.arange(len(which)), costs.argmin(1)][found]
         return found
 
@@ -145,7 +145,7 @@ class PickFinder:
         first, end = np.searchsorted(moments.t_s, [since_s, confirmed_s.max() + lines.resolution_s + EARLY_S], "right")
         window = slice(max(first - 1, 0), end)
         t_s, off_m = moments.t_s[window], lines.off_m(which, moments.at_m[window])
-        costs = self._distance_costs(which, t_s, off_m) + PASSING_BY * moments.passing[window]
+        costs = self._distance_costs(which, t_s, off_m) + PASSING_COST * moments.passing[window]
         return window, costs, self._delay_costs(which, t_s)
 
     @cached_property

@@ -8,14 +8,15 @@ LARGEST_COST = 2**16 - 1  # the solver's
 EXACT_STOPS, SEARCHED_STOPS = 15, 21
 # Its budget is wall time, which a busy machine may give to others. So it searches until several searches agree.
 SEARCH_S_PER_STOP_SQUARED, LONGEST_SEARCH_S = 2.5e-6, 0.5
-AGREEING, MOST_SEARCHES = 3, 12
+MIN_AGREEING, MAX_SEARCHES = 3, 12
 EXACT_ONE_WAY_STOPS = 13
 MAX_STOPS = 2000
 
 
 def length_m(distances_m: np.ndarray, order: np.ndarray | None = None, *, closed: bool = True) -> float:
     order = np.arange(len(distances_m)) if order is None else order
-    return float(distances_m[order[:-1], order[1:]].sum() + closed * distances_m[order[-1], order[0]])
+    back_m = distances_m[order[-1], order[0]] if closed else 0
+    return float(distances_m[order[:-1], order[1:]].sum() + back_m)
 
 
 def best_order(distances_m: np.ndarray, *, closed: bool = True) -> np.ndarray:
@@ -32,23 +33,23 @@ def best_order(distances_m: np.ndarray, *, closed: bool = True) -> np.ndarray:
 def _best_two_way(distances_m: np.ndarray, closed: bool) -> np.ndarray:
     given, costs = np.arange(len(distances_m)), distances_m.copy()
     if not closed:  # a tour that uses the way from the last stop to the first
-        toll = ((given == 0) | (given == given[-1])) * costs.max()
+        toll = np.where((given == 0) | (given == given[-1]), costs.max(), 0)
         costs += toll + toll[:, None]
         costs[0, 0] = costs[0, -1] = costs[-1, 0] = costs[-1, -1] = 0
     # Stops in one place count once, or they would be all that the search sees of each other's surroundings.
-    first_alike = (costs + (0 if closed else np.not_equal.outer(given, given) * (toll > 0)) < 1e-6).argmax(1)
-    places = np.flatnonzero(np.bincount(first_alike))
+    first_duplicate = (costs + (0 if closed else np.not_equal.outer(given, given) * (toll > 0)) < 1e-6).argmax(1)
+    places = np.flatnonzero(np.bincount(first_duplicate))
     tour = places[_tour(costs[places[:, None], places])]
     tour = tour[np.arange(len(tour)) + (tour.argmin() - len(tour))]
     if (tour[1] > tour[-1]) if closed else (tour[-1] != given[-1]):
         tour = tour[-np.arange(len(tour))]
-    return _with_those_alike(tour, first_alike)
+    return _with_duplicates(tour, first_duplicate)
 
 
-def _with_those_alike(tour: np.ndarray, first_alike: np.ndarray) -> np.ndarray:
-    rank = np.empty(len(first_alike), int)
+def _with_duplicates(tour: np.ndarray, first_duplicate: np.ndarray) -> np.ndarray:
+    rank = np.empty(len(first_duplicate), int)
     rank[tour] = np.arange(len(tour))
-    return np.argsort(rank[first_alike], kind="stable")
+    return np.argsort(rank[first_duplicate], kind="stable")
 
 
 def _best_one_way(distances_m: np.ndarray, closed: bool) -> np.ndarray:
@@ -57,11 +58,11 @@ def _best_one_way(distances_m: np.ndarray, closed: bool) -> np.ndarray:
     if not closed:  # coming back to the first stop stands for reaching the last
         costs[:, 0] = costs[:, -1]
         costs = costs[:-1, :-1]
-    first_alike = (np.eye(len(costs), dtype=bool) | (costs + costs.T < 1e-6)).argmax(1)
-    first_alike = np.where(first_alike == 0, np.arange(len(costs)), first_alike)
-    places = np.flatnonzero(np.bincount(first_alike))
+    first_duplicate = (np.eye(len(costs), dtype=bool) | (costs + costs.T < 1e-6)).argmax(1)
+    first_duplicate = np.where(first_duplicate == 0, np.arange(len(costs)), first_duplicate)
+    places = np.flatnonzero(np.bincount(first_duplicate))
     solve = _held_karp if len(places) <= EXACT_ONE_WAY_STOPS else _search_one_way
-    order = _with_those_alike(places[solve(costs[places[:, None], places])], first_alike)
+    order = _with_duplicates(places[solve(costs[places[:, None], places])], first_duplicate)
     return order if closed else np.r_[order, len(order)]
 
 
@@ -102,12 +103,12 @@ def _tour(costs: np.ndarray) -> np.ndarray:
     if stops <= EXACT_STOPS:
         return np.array(find_tour(whole)) if stops > 3 else np.arange(stops)
     rng, found = np.random.default_rng(0), []
-    for _ in range(MOST_SEARCHES):
+    for _ in range(MAX_SEARCHES):
         shuffled = rng.permutation(max(stops, SEARCHED_STOPS))
         seconds = min(SEARCH_S_PER_STOP_SQUARED * len(shuffled) ** 2, LONGEST_SEARCH_S)
         tour = shuffled[find_tour(whole[np.ix_(shuffled % stops, shuffled % stops)], seconds)]
         found.append((round(length_m(costs, tour := tour[tour < stops]), 3), tour))
         found.sort(key=lambda each: each[0])
-        if len(found) >= AGREEING and found[0][0] == found[AGREEING - 1][0]:
+        if len(found) >= MIN_AGREEING and found[0][0] == found[MIN_AGREEING - 1][0]:
             break
     return found[0][1]

@@ -19,7 +19,7 @@ MAX_PAUSE_S = 900  # after which a job was put aside, if others were picked mean
 MAX_BATCH_S = 2700  # of jobs that are one trip though their picks do not interleave
 AT_ONCE_S = 5  # between confirmations that are made together
 LONG_HALT_S = 300
-MOST_PASSES = 3
+MAX_PASSES = 3
 STARTED_LATE_S = 60  # a start this soon after leaving a drop-off was rounded, or scanned on the way
 
 
@@ -53,20 +53,20 @@ def find_trips(walk: Walk, lines: Lines) -> list[Trip]:
     lines = on_the_tags_clock(walk, lines)
     finder = PickFinder(walk, lines)
     picked_s = finder.picked_s
-    shift = _Shift(walk, lines, picked_s)
+    shift = _PickSequence(walk, lines, picked_s)
     # Drop-offs tell which trip a late line was picked in, and the picks which halts are drop-offs.
-    for _ in range(MOST_PASSES):
+    for _ in range(MAX_PASSES):
         stays = [(end.arrived_s, end.left_s) for handover in shift.handovers.values() for end in handover.ends[:1]]
         picked_s, before_s = finder.given_drop_offs(np.array(stays).reshape(-1, 2)), picked_s
         if np.array_equal(picked_s, before_s):
             break
-        shift, before = _Shift(walk, lines, picked_s), shift
+        shift, before = _PickSequence(walk, lines, picked_s), shift
         if len(shift.handovers) == len(before.handovers):
             break
     return shift.trips()
 
 
-class _Shift:
+class _PickSequence:
     """Its arrays are in the order picked. Gap `n` lies before pick `n`, and a block is the picks between two gaps."""
 
     def __init__(self, walk: Walk, lines: Lines, picked_s: np.ndarray) -> None:
@@ -130,7 +130,7 @@ class _Shift:
         return float(np.fmin.reduce(self._start_s[first:end]))
 
     def _starts_at_first_bin(self, start_s: float, first: int) -> bool:
-        """Then the start is the scan of that bin, and does not tell when the worker set out."""
+        """Whether the stated start is only the scan of the first bin, and so does not tell when the worker set out."""
         if np.isnan(start_s):
             return False
         rounded_s = min(start_s + self._resolution_s, self._t_s[first])

@@ -17,7 +17,7 @@ CHARGING_S = 1800
 
 
 @dataclass(frozen=True)
-class Turn:
+class PlannedShift:
     """One worker's shift, in seconds since 1970. `swap_s` counts from its start."""
 
     worker: str
@@ -35,8 +35,8 @@ class Turn:
 
 
 @dataclass(frozen=True)
-class Worked:
-    turn: Turn
+class WorkedShift:
+    turn: PlannedShift
     truth: SimulatedTrace
     tags: list[str]
 
@@ -50,47 +50,51 @@ class Worked:
 
 @dataclass
 class Records:
-    worked: list[Worked] = field(default_factory=list)
+    worked: list[WorkedShift] = field(default_factory=list)
     fixes: list[pl.DataFrame] = field(default_factory=list)
     hand_outs: list[dict] = field(default_factory=list)
     job_lines: list[dict] = field(default_factory=list)
 
 
-class Pool:
-    """Each takes the tag that has been on the rack for longest. A tag on the rack goes on reporting."""
+class TagPool:
+    """Each worker takes the tag that has been on the rack for longest. A tag on the rack goes on reporting."""
 
     def __init__(self, tags: int, since_s: float, radio: Radio | None = None) -> None:
         self._radio, self._rng = radio or Radio(), np.random.default_rng(tags)
         self._free_s = {f"T{101 + number}": since_s - CHARGING_S for number in range(tags)}
 
-    def work(self, turns: Sequence[Turn], *, rest_until_s: float | None = None) -> Records:
-        """Call it with later turns each time."""
+    def work(self, turns: Sequence[PlannedShift], *, rest_until_s: float | None = None) -> Records:
+        """Simulates these shifts. Each call's shifts must be later than the last call's."""
         records = Records()
         for turn in sorted(turns, key=lambda each: each.start_s):
             length_s = turn.end_s - turn.start_s + turn.overtime_s
             breaks_s = [(start - turn.start_s, end - turn.start_s) for start, end in turn.breaks_s]
-            how = {
-                "role": turn.role,
-                "pace": turn.pace,
-                "radio": self._radio,
-                "breaks_s": breaks_s,
-                "swap_s": turn.swap_s,
-                "batch": turn.batch,
-            }
-            truth, tags = simulate_shift(length_s, turn.seed, **how), []  # type: ignore[arg-type]
+            truth = simulate_shift(
+                length_s,
+                turn.seed,
+                role=turn.role,
+                pace=turn.pace,
+                radio=self._radio,
+                breaks_s=breaks_s,
+                swap_s=turn.swap_s,
+                batch=turn.batch,
+            )
+            tags = []
             edges_s = [0, *filter(None, [turn.swap_s]), length_s]
             for first_s, end_s in pairwise(edges_s):
                 tags.append(tag := self._take(turn.start_s + first_s, turn.start_s + end_s, records))
                 worn = (truth.t_s >= first_s) & (truth.t_s < end_s)
                 records.fixes.append(_table(tag, turn.start_s + truth.t_s[worn], truth.xy_m[worn] @ [1, 1j]))
-                records.hand_outs += [{"worker": turn.worker, "tag": tag, "start": turn.start_s + first_s}] * turn.scans
+                if turn.scans:
+                    records.hand_outs.append({"worker": turn.worker, "tag": tag, "start": turn.start_s + first_s})
             if turn.truck:
                 t_s, at_m = observe(self._rng, truth.truck_m[: int((turn.end_s - turn.start_s) * HZ)], self._radio)
                 records.fixes.append(_table(turn.truck, turn.start_s + t_s, at_m))
             records.job_lines += _job_lines(turn, truth)
-            records.worked.append(Worked(turn, truth, tags))
-        for tag in self._free_s if rest_until_s else ():
-            self._rest(tag, rest_until_s or 0, records)
+            records.worked.append(WorkedShift(turn, truth, tags))
+        if rest_until_s:
+            for tag in self._free_s:
+                self._rest(tag, rest_until_s, records)
         return records
 
     def _take(self, start_s: float, end_s: float, records: Records) -> str:
@@ -112,11 +116,11 @@ def _table(tag: str, t_s: np.ndarray, at_m: np.ndarray) -> pl.DataFrame:
     return pl.DataFrame({"tag": tag, "time": np.rint(t_s * 1000).astype(np.int64), "x": at_m.real, "y": at_m.imag})
 
 
-def job_name(turn: Turn, number: int) -> str:
+def job_name(turn: PlannedShift, number: int) -> str:
     return f"{turn.seed:04}-{number + 1:03}"
 
 
-def _job_lines(turn: Turn, truth: SimulatedTrace) -> list[dict]:
+def _job_lines(turn: PlannedShift, truth: SimulatedTrace) -> list[dict]:
     return [
         {
             "job": job_name(turn, number),

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.random import Generator
 
-from mlcore.simulation.crew import Turn
+from mlcore.simulation.crew import PlannedShift
 
 STARTS = ("leaving", "arrival", "assignment", "first bin", "unstated")
 DROP_OFFS = ("line", "destination", "unstated")
@@ -23,7 +23,7 @@ STALL_EVERY_MS, STALL_MS = 60_000, 15_000
 
 
 @dataclass(frozen=True)
-class JobForm:
+class JobExportStyle:
     """A job's start is stated on leaving the drop-off, on arrival there, on assignment, at its first bin, or never."""
 
     start: str = STARTS[0]
@@ -32,7 +32,7 @@ class JobForm:
     whole_minutes: bool = False
 
 
-def job_export(lines: pl.DataFrame, form: JobForm, rng: Generator) -> pl.DataFrame:
+def job_export(lines: pl.DataFrame, form: JobExportStyle, rng: Generator) -> pl.DataFrame:
     """`lines` has `job`, `worker`, `location`, `start` and `time` in seconds. Each job's last line is its drop-off."""
     trip = ("worker", "start")
     lines = lines.with_columns(
@@ -47,7 +47,8 @@ def job_export(lines: pl.DataFrame, form: JobForm, rng: Generator) -> pl.DataFra
         .with_columns(pl.col("arrival", "assignment").shift().over("worker").fill_null(pl.col("start")))
     )
     lines = lines.join(trips, trip, maintain_order="left")
-    late_s = pl.Series(rng.integers(*LATE_S, len(lines)) * (rng.random(len(lines)) < LATE_SHARE))
+    delays_s = rng.integers(*LATE_S, len(lines))
+    late_s = pl.Series(np.where(rng.random(len(lines)) < LATE_SHARE, delays_s, 0))
     times = {
         "at the bin": pl.col("time"),
         "late": pl.min_horizontal(pl.col("time") + late_s, "handed_in"),
@@ -71,7 +72,7 @@ def job_export(lines: pl.DataFrame, form: JobForm, rng: Generator) -> pl.DataFra
     )
 
 
-def roster_export(turns: list[Turn], form: str, zone: ZoneInfo) -> pl.DataFrame:
+def roster_export(turns: list[PlannedShift], form: str, zone: ZoneInfo) -> pl.DataFrame:
     """In local time. A rota tells no breaks, so those are left to the site's shift pattern."""
 
     def local(seconds: float) -> datetime:
@@ -90,7 +91,9 @@ def roster_export(turns: list[Turn], form: str, zone: ZoneInfo) -> pl.DataFrame:
                 for index, edge in enumerate(edges)
             ]
         elif form == "split at breaks":
-            rows += [{"worker": turn.worker, "start": a, "end": b} for a, b in list(pairwise(edges))[::2]]
+            rows += [
+                {"worker": turn.worker, "start": since, "end": until} for since, until in list(pairwise(edges))[::2]
+            ]
         else:
             midnight = end.replace(hour=0, minute=0, second=0)
             split = form == "split at midnight" and start < midnight < end
@@ -109,7 +112,7 @@ def _roster_row(worker: str, start: datetime, end: datetime, breaks: list[tuple[
 
 
 @dataclass(frozen=True)
-class TraceForm:
+class TraceExportStyle:
     """`axes` says what the columns x, y and z hold. `stalls` gives times on arrival, over a link that backs up."""
 
     unit: str = "m"
@@ -117,7 +120,7 @@ class TraceForm:
     stalls: bool = False
 
 
-def trace_export(fixes: pl.DataFrame, form: TraceForm, rng: Generator) -> pl.DataFrame:
+def trace_export(fixes: pl.DataFrame, form: TraceExportStyle, rng: Generator) -> pl.DataFrame:
     """`fixes` has `tag`, `time` in milliseconds, and `x` and `y` in metres. The export names no unit."""
     fixes = fixes.sort("time", maintain_order=True)
     fixes = fixes.with_columns(z=pl.Series(rng.normal(TAG_HEIGHT_M, HEIGHT_NOISE_M, len(fixes))))

@@ -15,17 +15,17 @@ def direction(rng: Generator) -> complex:
     return complex(np.exp(2j * np.pi * rng.random()))
 
 
-def white(rng: Generator, count: int) -> np.ndarray:
-    """Unit variance along each axis."""
+def white_noise(rng: Generator, count: int) -> np.ndarray:
+    """Complex white noise with unit variance along each axis."""
     return rng.standard_normal(2 * count).view(complex)
 
 
-def wander(rng: Generator, count: int, scale: float) -> np.ndarray:
+def smooth_noise(rng: Generator, count: int, scale: float) -> np.ndarray:
     """Smooth noise of unit variance along each axis, which changes over about `scale` samples."""
     every = max(1, int(scale / 3))
     width = scale / every
     margin = int(4 * width) + 1
-    coarse = gaussian_filter1d(white(rng, count // every + 2 + 2 * margin), width)[margin:-margin]
+    coarse = gaussian_filter1d(white_noise(rng, count // every + 2 + 2 * margin), width)[margin:-margin]
     return np.interp(np.arange(count) / every, np.arange(len(coarse)), coarse) * np.sqrt(max(1, 3.545 * width))
 
 
@@ -37,9 +37,9 @@ def shift_on_the_spot(rng: Generator, seconds: float) -> np.ndarray:
     """A slow sway of a hand's breadth or more. Anything less is standing."""
     count, reach_m, speed_mps = max(2, int(seconds * HZ)), log_uniform(rng, 0.1, 0.28), log_uniform(rng, 0.06, 0.17)
     scale = np.clip(0.886 * reach_m / speed_mps, 0.8, 3) * HZ
-    path = wander(rng, count, scale)
+    path = smooth_noise(rng, count, scale)
     if rng.random() < 0.6:  # a slower wander beneath the sway
-        path = 0.65 * wander(rng, count, 0.7 * scale) + 0.75 * wander(rng, count, 3 * scale)
+        path = 0.65 * smooth_noise(rng, count, 0.7 * scale) + 0.75 * smooth_noise(rng, count, 3 * scale)
     path *= reach_m
     return path - path[0]
 
@@ -59,7 +59,7 @@ def follow(rng: Generator, waypoints: np.ndarray, speed_mps: float, rounding_s: 
     """Along straight legs from the first waypoint, from rest to rest, at a pace that varies a little."""
     along_m = np.r_[0, np.cumsum(np.abs(np.diff(waypoints)))]
     count = int(along_m[-1] / speed_mps * HZ) + 2
-    pace = np.exp(rng.uniform(0, 0.15) * wander(rng, count, log_uniform(rng, 1, 8) * HZ).real)
+    pace = np.exp(rng.uniform(0, 0.15) * smooth_noise(rng, count, log_uniform(rng, 1, 8) * HZ).real)
     progress_m = np.cumsum(pace) * along_m[-1] / pace.sum()
     path = np.interp(progress_m, along_m, waypoints - waypoints[0])
     return _rounded(np.pad(path, int(rounding_s * HZ / 2), "edge"), rounding_s)

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from mlcore.labelled import LabelledPath, at_times
+from mlcore.labelled import LabelledPath, nearest_values
 from mlcore.simulation import motion
 from mlcore.simulation.motion import HZ, Journey, direction, log_uniform
 from mlcore.simulation.radio import Radio, observe
@@ -33,7 +33,7 @@ def simulated_path(
     truth_m = np.interp(t_s, true_s, true_m)
     length_m = np.abs(np.diff(np.interp(np.r_[np.arange(t_s[0], t_s[-1], STEP_S), t_s[-1]], true_s, true_m))).sum()
     xy_m, true_xy_m = np.c_[at_m.real, at_m.imag], np.c_[truth_m.real, truth_m.imag]
-    return LabelledPath(name, t_s, xy_m, float(length_m), at_times(t_s, true_s, statuses), true_xy_m)
+    return LabelledPath(name, t_s, xy_m, float(length_m), nearest_values(t_s, true_s, statuses), true_xy_m)
 
 
 def ordinary_radio(rng: Generator) -> Radio:

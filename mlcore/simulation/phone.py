@@ -1,4 +1,4 @@
-"""What a phone's accelerometer feels on someone who walks, runs, rides or works with their hands.
+"""What a phone's accelerometer measures on someone who walks, runs, rides or works with their hands.
 
 The body bounces, surges and sways with each step. A limb that carries the phone is a pendulum on top of that, and
 turns the phone with it. Axes are forward, left and up.
@@ -14,7 +14,7 @@ from scipy.spatial.transform import Rotation
 
 from mlcore.pdr.recording import GRAVITY_MPS2
 from mlcore.pdr.stride import Carry
-from mlcore.simulation.motion import log_uniform, wander
+from mlcore.simulation.motion import log_uniform, smooth_noise
 from mlcore.statuses import STEP_S
 
 HZ = 50
@@ -50,7 +50,7 @@ class Walker:
 
 
 @dataclass(frozen=True)
-class Felt:
+class SensorLog:
     """At HZ, along the phone's axes."""
 
     with_gravity: np.ndarray
@@ -62,84 +62,92 @@ class Felt:
         return np.arange(len(self.cadence_hz)) / HZ
 
 
-def feel(rng: Generator, walker: Walker, speed_mps: np.ndarray, busy: np.ndarray | float = 0.0) -> Felt:
-    """For each half second, the speed on foot, and how hard the person moves otherwise, in m/s²."""
+def simulate_sensor(rng: Generator, walker: Walker, speed_mps: np.ndarray, busy: np.ndarray | float = 0.0) -> SensorLog:
+    """Simulates a log from each half second's speed on foot and `busy`, the size of other movement in m/s²."""
     at = (np.arange(int(len(speed_mps) * STEP_S * HZ)) + 0.5) / HZ / STEP_S - 0.5
     speed, busy = (np.interp(at, np.arange(len(speed_mps)), each + speed_mps * 0) for each in (speed_mps, busy))
-    habits, unsteady = np.random.default_rng(walker.habits), 1 + 6 * (0.9 - speed).clip(0)
-    cadence_hz = walker.cadence_at(speed) * np.exp(habits.uniform(0.005, 0.03) * unsteady * _noise(rng, at, 0.6)[:, 0])
+    habit_rng, unsteady = np.random.default_rng(walker.habits), 1 + 6 * (0.9 - speed).clip(0)
+    cadence_hz = walker.cadence_at(speed) * np.exp(
+        habit_rng.uniform(0.005, 0.03) * unsteady * _noise(rng, at, 0.6)[:, 0]
+    )
     phase = 2 * np.pi * np.cumsum(cadence_hz) / HZ + 13 * rng.random()
     pace = speed / USUAL_MPS
     bounce = walker.bounce_mps2 * pace**walker.bounce_by_speed
     if walker.carry == Carry.RUNNING:
         bounce = walker.bounce_mps2 * 5.2 * (speed / RUNNING_MPS) ** 0.4 * (speed / 2).clip(0, 1)
-    bounce = bounce * np.exp(habits.uniform(0.04, 0.16) * np.sqrt(unsteady) * _noise(rng, at, 0.4)[:, 0])
-    limb = habits.choice([Carry.BODY, Carry.LEG, Carry.SWINGING]) if walker.carry == Carry.RUNNING else walker.carry
+    bounce = bounce * np.exp(habit_rng.uniform(0.04, 0.16) * np.sqrt(unsteady) * _noise(rng, at, 0.4)[:, 0])
+    limb = habit_rng.choice([Carry.BODY, Carry.LEG, Carry.SWINGING]) if walker.carry == Carry.RUNNING else walker.carry
 
-    felt = _body(habits, limb, phase, bounce, pace.clip(0, 1.5))
+    acceleration = _body(habit_rng, limb, phase, bounce, pace.clip(0, 1.5))
     if walker.carry == Carry.RUNNING and limb == Carry.SWINGING:  # a bent arm pumps
-        felt += np.outer(bounce * np.cos(phase / 2 + habits.uniform(0, 7)), habits.normal(0, [0.9, 0.4, 0.4]))
-    swing, radius_m = _swing(habits, limb, phase, pace.clip(0, 1.6))
+        acceleration += np.outer(
+            bounce * np.cos(phase / 2 + habit_rng.uniform(0, 7)), habit_rng.normal(0, [0.9, 0.4, 0.4])
+        )
+    swing, radius_m = _swing(habit_rng, limb, phase, pace.clip(0, 1.6))
     rate = np.gradient(swing) * HZ
-    felt += np.c_[np.gradient(rate) * HZ * np.cos(swing), 0 * swing, np.gradient(rate) * HZ * np.sin(swing)] * radius_m
-    felt += np.c_[-np.sin(swing), 0 * swing, np.cos(swing)] * (rate**2 * radius_m)[:, None]
+    acceleration += (
+        np.c_[np.gradient(rate) * HZ * np.cos(swing), 0 * swing, np.gradient(rate) * HZ * np.sin(swing)] * radius_m
+    )
+    acceleration += np.c_[-np.sin(swing), 0 * swing, np.cos(swing)] * (rate**2 * radius_m)[:, None]
     # Bends in the route, the carrying hand's own life, and work.
-    felt[:, :2] += (
+    acceleration[:, :2] += (
         _noise(rng, at, rng.uniform(0.3, 1))[:, :2] * log_uniform(rng, 0.05, 0.6) * pace.clip(0, 0.3)[:, None] / 0.3
     )
-    felt += _noise(rng, at, 0.06) * habits.uniform(0.02, 0.2) * (bounce + pace**0.3)[:, None]
+    acceleration += _noise(rng, at, 0.06) * habit_rng.uniform(0.02, 0.2) * (bounce + pace**0.3)[:, None]
     work, tilt = _work(rng, at, busy)
     tilt[:, 1] -= swing
     tilt += _noise(rng, at, 0.8) * log_uniform(rng, 0.005, 0.07) * pace.clip(0, 0.5)[:, None] * 2
     to_phone = Rotation.random(rng=rng) * Rotation.from_rotvec(-tilt)
-    linear = to_phone.apply(felt + work) + rng.normal(0, log_uniform(rng, 0.005, 0.06), felt.shape)
-    return Felt(linear + to_phone.apply([0, 0, GRAVITY_MPS2]), linear, cadence_hz)
+    linear = to_phone.apply(acceleration + work) + rng.normal(0, log_uniform(rng, 0.005, 0.06), acceleration.shape)
+    return SensorLog(linear + to_phone.apply([0, 0, GRAVITY_MPS2]), linear, cadence_hz)
 
 
 def _noise(rng: Generator, like: np.ndarray, seconds: float) -> np.ndarray:
-    first, second = (wander(rng, len(like), seconds * HZ) for _ in range(2))
+    first, second = (smooth_noise(rng, len(like), seconds * HZ) for _ in range(2))
     return np.c_[first.real, first.imag, second.real]
 
 
-def _wave(habits: Generator, phase: np.ndarray, sizes: dict[float, float]) -> np.ndarray:
+def _wave(habit_rng: Generator, phase: np.ndarray, sizes: dict[float, float]) -> np.ndarray:
     """By multiples of the cadence, each of a size between nothing and twice the one given."""
-    waves = [2 * size * habits.random() * np.cos(n * phase + 7 * habits.random()) for n, size in sizes.items()]
+    waves = [2 * size * habit_rng.random() * np.cos(n * phase + 7 * habit_rng.random()) for n, size in sizes.items()]
     return np.sum(waves, 0)
 
 
-def _body(habits: Generator, limb: Carry, phase: np.ndarray, bounce: np.ndarray, pace: np.ndarray) -> np.ndarray:
+def _body(habit_rng: Generator, limb: Carry, phase: np.ndarray, bounce: np.ndarray, pace: np.ndarray) -> np.ndarray:
     # A bent arm is a spring that passes the bounce and swallows the rest. A leg takes each heel strike raw.
-    rough = {Carry.HAND: 0.5, Carry.LEG: 1.6}.get(limb, 1.0) * habits.uniform(0.6, 1.3)
-    overtones = _wave(habits, phase, {0.5: 0.08, 1.5: 0.1, 2: 0.25, 2.5: 0.08, 3: 0.15}) * rough
+    rough = {Carry.HAND: 0.5, Carry.LEG: 1.6}.get(limb, 1.0) * habit_rng.uniform(0.6, 1.3)
+    overtones = _wave(habit_rng, phase, {0.5: 0.08, 1.5: 0.1, 2: 0.25, 2.5: 0.08, 3: 0.15}) * rough
     # Slow steps hardly bounce, but still jolt.
-    jolt = bounce + habits.uniform(0, 1.3) * np.sqrt(pace) * (1 - pace).clip(0)
-    passed = habits.uniform(0.35, 1.3) ** (1 - 0.6 * pace.clip(0, 1)) if limb == Carry.LEG else 1
+    jolt = bounce + habit_rng.uniform(0, 1.3) * np.sqrt(pace) * (1 - pace).clip(0)
+    passed = habit_rng.uniform(0.35, 1.3) ** (1 - 0.6 * pace.clip(0, 1)) if limb == Carry.LEG else 1
     up = np.sqrt(2) * (passed * bounce * np.cos(phase) + jolt * overtones)
-    forward = (0.3 * bounce + 0.9 * pace) * rough * _wave(habits, phase, {1: 0.55, 2: 0.15, 0.5: 0.12})
+    forward = (0.3 * bounce + 0.9 * pace) * rough * _wave(habit_rng, phase, {1: 0.55, 2: 0.15, 0.5: 0.12})
     left = pace**0.2 * (
-        habits.uniform(0.15, 0.7) * np.cos(phase / 2) + pace * rough * _wave(habits, phase, {1.5: 0.35})
+        habit_rng.uniform(0.15, 0.7) * np.cos(phase / 2) + pace * rough * _wave(habit_rng, phase, {1.5: 0.35})
     )
-    felt = np.c_[forward, left, up]
+    acceleration = np.c_[forward, left, up]
     if limb != Carry.HAND:
-        strikes = np.diff((phase + habits.uniform(0, 2)) // (2 * np.pi), prepend=phase[0] // (2 * np.pi)).clip(0, 1)
-        strikes *= np.where(np.cumsum(strikes) % 2, 1, habits.uniform(0.1, 0.8) if limb == Carry.LEG else 1) * jolt
-        decay, turn = habits.uniform(0.65, 0.88), 2 * np.pi * habits.uniform(3.5, 9) / HZ
+        strikes = np.diff((phase + habit_rng.uniform(0, 2)) // (2 * np.pi), prepend=phase[0] // (2 * np.pi)).clip(0, 1)
+        strikes *= np.where(np.cumsum(strikes) % 2, 1, habit_rng.uniform(0.1, 0.8) if limb == Carry.LEG else 1) * jolt
+        decay, turn = habit_rng.uniform(0.65, 0.88), 2 * np.pi * habit_rng.uniform(3.5, 9) / HZ
         ringing = lfilter([np.sin(turn)], [1, -2 * decay * np.cos(turn), decay**2], strikes)
-        felt += ringing[:, None] * habits.normal([0, 0, 1], [1, 0.4, 0.5]) * (3 if limb == Carry.LEG else 0.7)
-    return felt
+        acceleration += (
+            ringing[:, None] * habit_rng.normal([0, 0, 1], [1, 0.4, 0.5]) * (3 if limb == Carry.LEG else 0.7)
+        )
+    return acceleration
 
 
-def _swing(habits: Generator, limb: Carry, phase: np.ndarray, pace: np.ndarray) -> tuple[np.ndarray, float]:
+def _swing(habit_rng: Generator, limb: Carry, phase: np.ndarray, pace: np.ndarray) -> tuple[np.ndarray, float]:
     """The limb's angle forward of straight down, and how far down it the phone is."""
-    stride = np.cos(phase / 2 + habits.normal(0, 0.4))
+    stride = np.cos(phase / 2 + habit_rng.normal(0, 0.4))
     if limb == Carry.LEG:
-        shape = stride + _wave(habits, phase, {1: 0.18, 1.5: 0.07, 2: 0.02})
-        return habits.uniform(0.1, 0.42) * pace**0.55 * shape, habits.uniform(0.08, 0.35)
+        shape = stride + _wave(habit_rng, phase, {1: 0.18, 1.5: 0.07, 2: 0.02})
+        return habit_rng.uniform(0.1, 0.42) * pace**0.55 * shape, habit_rng.uniform(0.08, 0.35)
     if limb == Carry.SWINGING:
-        shape = stride + _wave(habits, phase, {1: 0.06})
-        return habits.uniform(0.13, 0.5) * pace ** habits.uniform(0.5, 1.1) * shape, habits.uniform(0.4, 0.7)
-    reach = log_uniform(habits, 0.005, 0.03 if limb == Carry.HAND else 0.08)
-    return reach * pace**0.7 * _wave(habits, phase, {0.5: 1, 1: 0.5}), 0.2
+        shape = stride + _wave(habit_rng, phase, {1: 0.06})
+        return habit_rng.uniform(0.13, 0.5) * pace ** habit_rng.uniform(0.5, 1.1) * shape, habit_rng.uniform(0.4, 0.7)
+    reach = log_uniform(habit_rng, 0.005, 0.03 if limb == Carry.HAND else 0.08)
+    return reach * pace**0.7 * _wave(habit_rng, phase, {0.5: 1, 1: 0.5}), 0.2
 
 
 def _work(rng: Generator, like: np.ndarray, busy: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.signal import lfilter
 
-from mlcore.simulation.motion import HZ, direction, log_uniform, wander, white
+from mlcore.simulation.motion import HZ, direction, log_uniform, smooth_noise, white_noise
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def observe(rng: Generator, true_m: np.ndarray, radio: Radio, start_s: float = 0
     count = int(((len(true_m) - 1) / HZ - start_s) * radio.hz) + 1
     t_s = start_s + (np.arange(count) + radio.clock_jitter * rng.uniform(0, 1, count)) / radio.hz
     at_m = np.interp(t_s * HZ, np.arange(len(true_m)), true_m)
-    at_m = _reported(t_s, at_m + _errors(rng, at_m, radio), radio)
+    at_m = _postprocessed(t_s, at_m + _errors(rng, at_m, radio), radio)
     kept = rng.random(count) >= radio.lost_share
     if radio.dropout_share:
         kept &= _episodes(rng, count, radio.dropout_share, radio.dropout_s * radio.hz) == 0
@@ -56,13 +56,13 @@ def _errors(rng: Generator, at_m: np.ndarray, radio: Radio) -> np.ndarray:
     def flattened(errors: np.ndarray) -> np.ndarray:
         return axis * (errors.real + 1j * radio.flatness * errors.imag)
 
-    size = np.exp(radio.unevenness * wander(rng, count, log_uniform(rng, 3, 60) * radio.hz).real)
-    jitter = white(rng, count) * np.exp(radio.tail * rng.standard_normal(count) - radio.tail**2 / 2)
-    errors = flattened(_remembered(jitter, radio.jitter_memory_s * radio.hz)) * size * radio.jitter_m
+    size = np.exp(radio.unevenness * smooth_noise(rng, count, log_uniform(rng, 3, 60) * radio.hz).real)
+    jitter = white_noise(rng, count) * np.exp(radio.tail * rng.standard_normal(count) - radio.tail**2 / 2)
+    errors = flattened(_autocorrelated(jitter, radio.jitter_memory_s * radio.hz)) * size * radio.jitter_m
     if rng.random() < 0.85:
-        drift = _remembered(white(rng, count), radio.drift_s * radio.hz)
+        drift = _autocorrelated(white_noise(rng, count), radio.drift_s * radio.hz)
     else:
-        drift = wander(rng, count, max(radio.drift_s, 5) * radio.hz)
+        drift = smooth_noise(rng, count, max(radio.drift_s, 5) * radio.hz)
     errors += flattened(drift) * size ** rng.integers(2) * radio.drift_m
     if radio.place_bias_m:
         for _ in range(3):
@@ -70,23 +70,25 @@ def _errors(rng: Generator, at_m: np.ndarray, radio: Radio) -> np.ndarray:
             errors += direction(rng) * radio.place_bias_m * np.sin(waves + 7 * rng.random())
     if radio.outlier_share:
         burst = _episodes(rng, count, radio.outlier_share, radio.outlier_burst_s * radio.hz)
-        offsets = flattened(white(rng, burst.max() + 1)) * radio.outlier_m * rng.exponential(1, burst.max() + 1)
+        offsets = flattened(white_noise(rng, burst.max() + 1)) * radio.outlier_m * rng.exponential(1, burst.max() + 1)
         if rng.random() < 0.4:  # a blocked anchor pushes one way
             offsets = axis * np.abs(offsets) + 0.2 * offsets
         patchy = rng.random(count) < rng.choice([1, 1, 0.5])
-        errors += offsets[burst] * (burst > 0) * patchy * (1 + rng.uniform(0, 0.3) * white(rng, count))
+        errors += offsets[burst] * (burst > 0) * patchy * (1 + rng.uniform(0, 0.3) * white_noise(rng, count))
     if radio.flip_m:
         states = rng.choice([2, 2, 3, 5])
-        places = flattened(white(rng, states)) * radio.flip_m
-        haste = np.exp(rng.choice([0, 1, 2]) * wander(rng, count, 15 * radio.hz).real) / (radio.flip_s * radio.hz)
-        turn = np.cumsum(rng.random(count) < haste)
+        places = flattened(white_noise(rng, states)) * radio.flip_m
+        flip_probability = np.exp(rng.choice([0, 1, 2]) * smooth_noise(rng, count, 15 * radio.hz).real) / (
+            radio.flip_s * radio.hz
+        )
+        turn = np.cumsum(rng.random(count) < flip_probability)
         if rng.random() < 0.35:  # on a beat, as when two anchors take turns
             turn = (np.arange(count) / (radio.flip_s * radio.hz) + rng.random()).astype(int)
         errors += places[np.cumsum(rng.integers(1, states, turn[-1] + 1))[turn] % states]
     return errors
 
 
-def _remembered(noise: np.ndarray, memory: float) -> np.ndarray:
+def _autocorrelated(noise: np.ndarray, memory: float) -> np.ndarray:
     """A first-order autoregression of the same variance."""
     if not memory:
         return noise
@@ -103,7 +105,7 @@ def _episodes(rng: Generator, count: int, share: float, length: float) -> np.nda
     return number * (np.arange(count) < np.r_[0, ends][number])
 
 
-def _reported(t_s: np.ndarray, at_m: np.ndarray, radio: Radio) -> np.ndarray:
+def _postprocessed(t_s: np.ndarray, at_m: np.ndarray, radio: Radio) -> np.ndarray:
     """What vendors' software does to positions before it hands them on."""
     if radio.smoothing_s:
         kept = np.exp(-2 / (radio.smoothing_s * radio.hz))

@@ -78,7 +78,7 @@ class SimulatedSite:
     depot_m: complex
 
 
-class _Layout:
+class _SiteLayout:
     def __init__(self, plan: SitePlan, rng: Generator) -> None:
         block_m, width_m = plan.bays * plan.bay_m + 4, (plan.aisles - 1) * plan.pitch_m
         up = complex(plan.slant, 1)
@@ -115,10 +115,10 @@ def _code(scheme: str, number: int, floor: int, aisle: int, bay: int, side: int,
     }[scheme]
 
 
-class _Shift:
+class _PickerShift:
     """One picker, from the tag rack and back to it. `lines` has a job, a code and a second for each."""
 
-    def __init__(self, plan: SitePlan, layout: _Layout, rng: Generator, *, swaps: bool) -> None:
+    def __init__(self, plan: SitePlan, layout: _SiteLayout, rng: Generator, *, swaps: bool) -> None:
         self._plan, self._layout, self._rng = plan, layout, rng
         self._speed_mps, self._on_aisle_m = rng.uniform(1.0, 1.4), layout.rack_m
         self.journey, self.floors, self.swap_s = Journey(layout.rack_m), [(0.0, 0)], 0.0
@@ -181,11 +181,11 @@ class _Shift:
 def simulate_site(plan: SitePlan, seed: int) -> SimulatedSite:
     """Each day, everyone takes any tag of the pool."""
     rng = np.random.default_rng(seed)
-    layout, traces, worn, lines = _Layout(plan, rng), [], [], []
+    layout, traces, worn, lines = _SiteLayout(plan, rng), [], [], []
     for day in range(plan.days):
         tags = iter(f"T{number:03}" for number in rng.permutation(plan.workers + plan.swapping))
         for worker in range(plan.workers):
-            shift = _Shift(plan, layout, rng, swaps=plan.sharing <= worker < plan.sharing + plan.swapping)
+            shift = _PickerShift(plan, layout, rng, swaps=plan.sharing <= worker < plan.sharing + plan.swapping)
             start_s = FIRST_DAY_S + day * 86_400 + rng.uniform(0, 600)
             user = "" if worker >= plan.workers - plan.silent else "TEMP" if worker < plan.sharing else f"U{worker:03}"
             lines += [(user, start_s + at_s, code, f"{day}-{worker}-{job}") for job, code, at_s in shift.lines if user]

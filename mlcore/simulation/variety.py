@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from mlcore.simulation import motion
-from mlcore.simulation.motion import HZ, Journey, direction, log_uniform, wander
+from mlcore.simulation.motion import HZ, Journey, direction, log_uniform, smooth_noise
 from mlcore.simulation.radio import Radio
 from mlcore.statuses import MOVEMENTS, Status
 
@@ -48,16 +48,16 @@ def any_walk(rng: Generator, seconds: float, speed_mps: float) -> np.ndarray:
         legs_m = np.full(int(length_m / 0.1), 0.1)
         if shape < 0.8:  # loops
             radius_m = log_uniform(rng, 0.35, 4) * max(1, speed_mps / 1.4) * rng.choice([-1, 1])
-            bends = 1 + rng.choice([0, 0.2, 0.5]) * wander(rng, len(legs_m), 10).real
+            bends = 1 + rng.choice([0, 0.2, 0.5]) * smooth_noise(rng, len(legs_m), 10).real
             headings = np.cumsum(bends) * 0.1 / radius_m
         else:
             bend_m = log_uniform(rng, 0.8, 8) * max(0.5, speed_mps)
-            headings = wander(rng, len(legs_m), bend_m / 0.1).real * rng.uniform(0.3, 2)
+            headings = smooth_noise(rng, len(legs_m), bend_m / 0.1).real * rng.uniform(0.3, 2)
     waypoints = np.r_[0, np.cumsum(legs_m * np.exp(1j * headings))] * direction(rng)
     rounding_s = log_uniform(rng, 0.2, 1.5) * max(1, speed_mps - 1.5)
     path = motion.follow(rng, waypoints, speed_mps, rounding_s)
     if rng.random() < 0.5:  # nobody walks on a line, and the body sways with each stride
-        sway = wander(rng, len(path), log_uniform(rng, 0.3, 2) * HZ) * rng.uniform(0, 0.035) * min(speed_mps, 1)
+        sway = smooth_noise(rng, len(path), log_uniform(rng, 0.3, 2) * HZ) * rng.uniform(0, 0.035) * min(speed_mps, 1)
         path = path + sway - sway[0]
     return path
 

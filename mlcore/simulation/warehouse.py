@@ -17,7 +17,7 @@ ROLES = ("picker", "packer", "driver")
 TRUCK_MPS = {"driver": (3.2, 3.8), "operator": (1.0, 2.4), "porter": (0.9, 1.2)}
 WAY_BACK_S = 150
 MAST_M, TILLER_S = 0.5 + 0.4j, 1.6
-EVERY = int(STEP_S * HZ)
+SAMPLES_PER_STEP = int(STEP_S * HZ)
 
 
 @dataclass(frozen=True)
@@ -74,9 +74,9 @@ def simulate_shift(
         worker.journey.add(Status.STATIONARY, motion.stand(end_s - worker.journey.seconds))
     true_m, status = (series[: int(duration_s * HZ) + 1] for series in worker.journey.sampled())
     t_s, at_m = observe(rng, true_m[:-1], radio or Radio())
-    step_m = np.abs(np.diff(true_m[::EVERY]))
+    step_m = np.abs(np.diff(true_m[::SAMPLES_PER_STEP]))
     orders = [order for order in worker.orders if order.lines[-1][1] < duration_s]
-    xy_m, status = np.c_[at_m.real, at_m.imag], status[EVERY // 2 :: EVERY][: len(step_m)]
+    xy_m, status = np.c_[at_m.real, at_m.imag], status[SAMPLES_PER_STEP // 2 :: SAMPLES_PER_STEP][: len(step_m)]
     return SimulatedTrace(t_s, xy_m, status, step_m, true_m, worker.truck_path(true_m), orders)
 
 
@@ -166,7 +166,7 @@ class _Worker:
         """It stays where it was left. A walk-behind truck runs a little ahead."""
         together = covered(len(true_m), *(self.with_truck_s.T * HZ).astype(int))
         latest = np.maximum.accumulate(np.where(together, np.arange(len(true_m)), together.argmax()))
-        lead = int(TILLER_S * HZ) * (self.role == "porter")
+        lead = int(TILLER_S * HZ) if self.role == "porter" else 0
         return true_m[latest[np.minimum(np.arange(len(true_m)) + lead, len(true_m) - 1)]] + MAST_M
 
     def go(self, to_m: complex) -> None:

@@ -18,7 +18,7 @@ MAX_STRETCH = 1.5  # of the tag's interval, to make up for fixes that were lost 
 LEAP_M, LEAP_HOPS = 1.5, 3.0
 WALKING_MPS = 1.2
 CALM_M = 0.3
-CATCHING_UP = 10  # times as long as what came before the start
+CATCH_UP_FACTOR = 10  # times as long as what came before the start
 
 
 @dataclass(frozen=True)
@@ -47,8 +47,8 @@ def find_backlogs(t_s: np.ndarray, at_m: np.ndarray) -> Backlogs | None:
     interval_s = float(np.median(np.repeat(share_s, sizes[1:])))
 
     # A long backlog may come in several deliveries.
-    goes_on = ~stalled & np.r_[False, share_s < interval_s / 2] & (sizes > 1)
-    starts, stalled = starts[~goes_on], stalled[~goes_on]
+    continues = ~stalled & np.r_[False, share_s < interval_s / 2] & (sizes > 1)
+    starts, stalled = starts[~continues], stalled[~continues]
     ends = np.r_[starts[1:], len(t_s)]
     several = stalled & (ends - starts > 1)
     starts, ends = starts[several], ends[several]
@@ -88,7 +88,7 @@ def measured_times(t_s: np.ndarray, at_m: np.ndarray, backlogs: Backlogs) -> np.
 
     times_s = t_s.copy()
     times_s[index] = t_s[ends - 1][backlog] - (elapsed_s[offsets + sizes - 1][backlog] - elapsed_s)
-    return _starting_at(times_s, t_s[0])
+    return _clamped_to_start(times_s, t_s[0])
 
 
 def _prevailing_interval_s(intervals_s: np.ndarray) -> float:
@@ -123,9 +123,9 @@ def _without_spikes(at_m: np.ndarray) -> np.ndarray:
     return x + 1j * y
 
 
-def _starting_at(t_s: np.ndarray, start_s: float) -> np.ndarray:
+def _clamped_to_start(t_s: np.ndarray, start_s: float) -> np.ndarray:
     """A trace that begins with a backlog still begins when that arrived, so its first part runs a little fast."""
     if t_s[0] >= start_s:
         return t_s
-    caught_up_s = min(start_s + CATCHING_UP * (start_s - t_s[0]), t_s[-1])
+    caught_up_s = min(start_s + CATCH_UP_FACTOR * (start_s - t_s[0]), t_s[-1])
     return np.where(t_s < caught_up_s, np.interp(t_s, [t_s[0], caught_up_s], [start_s, caught_up_s]), t_s)

@@ -9,7 +9,7 @@ LONGEST_HOP_M = 5.0  # so that outliers do not decide
 MAX_ROUGHNESS = 0.8  # of an order that is believed, against a shuffled one
 AT_REST_M = 0.6
 HOP_POWER = 1.5  # above 1, so that a way there and back shares its fixes between both directions
-MOST_AT_ONCE = 1000  # since the time for rebuilding an order grows with the square of its fixes
+MAX_TIE_SIZE = 1000  # since the time for rebuilding an order grows with the square of its fixes
 
 
 def order_of_ties(t_s: np.ndarray, at_m: np.ndarray, rows: np.ndarray, backlogs: Backlogs) -> np.ndarray:
@@ -26,7 +26,7 @@ def order_of_ties(t_s: np.ndarray, at_m: np.ndarray, rows: np.ndarray, backlogs:
     index, tie = members(starts, ends)
     hops = np.flatnonzero(covered(len(t_s) - 1, starts - 1, ends))
 
-    def by(key: np.ndarray) -> np.ndarray:
+    def sorted_by(key: np.ndarray) -> np.ndarray:
         changed = order.copy()
         changed[index] = index[np.lexsort((key, tie))]
         return changed
@@ -34,8 +34,8 @@ def order_of_ties(t_s: np.ndarray, at_m: np.ndarray, rows: np.ndarray, backlogs:
     def roughness_m(candidate: np.ndarray) -> float:
         return float(np.minimum(np.abs(np.diff(at_m[candidate])[hops]), LONGEST_HOP_M).mean())
 
-    given = min(by(rows[index]), by(-rows[index]), key=roughness_m)
-    shuffled = by(np.random.default_rng(0).random(len(index)))
+    given = min(sorted_by(rows[index]), sorted_by(-rows[index]), key=roughness_m)
+    shuffled = sorted_by(np.random.default_rng(0).random(len(index)))
     sorted_by_place = (np.diff(rows[index])[np.diff(tie) == 0] > 0).all()
     if not sorted_by_place and roughness_m(given) < max(MAX_ROUGHNESS * roughness_m(shuffled), AT_REST_M):
         return given
@@ -45,7 +45,7 @@ def order_of_ties(t_s: np.ndarray, at_m: np.ndarray, rows: np.ndarray, backlogs:
 def _rebuilt(at_m: np.ndarray, shuffled: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
     """Each tie as the most even path between the fixes around it. Ties of one size are done together."""
     order, sizes = shuffled.copy(), ends - starts
-    for size in np.unique(sizes[sizes <= MOST_AT_ONCE]):
+    for size in np.unique(sizes[sizes <= MAX_TIE_SIZE]):
         slots = starts[sizes == size, None] + np.arange(-1, size + 1)
         around = order[slots.clip(0, len(order) - 1)]
         # At an end of the trace, the path leads away from the one neighbour that it has.

@@ -29,11 +29,11 @@ class Readings:
 
 
 def readings_of(t_s: np.ndarray, at_m: np.ndarray) -> Readings:
-    """Of at least one fix, in time order."""
-    news = ~_held(t_s, at_m)
-    binned = _per_half_second(t_s[news], at_m[news])
-    sound = ~_spikes(binned.t_s, binned.at_m)
-    return Readings(binned.t_s[sound], binned.at_m[sound], binned.fixes[sound], binned.jitter_m[sound])
+    """Bins at least one fix, in time order, by half second, without held repeats and spikes."""
+    is_new = ~_held(t_s, at_m)
+    binned = _per_half_second(t_s[is_new], at_m[is_new])
+    kept = ~_spikes(binned.t_s, binned.at_m)
+    return Readings(binned.t_s[kept], binned.at_m[kept], binned.fixes[kept], binned.jitter_m[kept])
 
 
 def knot_of(t_s: np.ndarray) -> np.ndarray:
@@ -45,11 +45,11 @@ def impossible_hops(readings: Readings) -> np.ndarray:
     return np.abs(np.diff(readings.at_m)) > MAX_HOP_M + MAX_SPEED_MPS * np.diff(readings.t_s)
 
 
-def without_hops(at_m: np.ndarray, unreal: np.ndarray) -> np.ndarray:
+def without_hops(at_m: np.ndarray, impossible: np.ndarray) -> np.ndarray:
     """Shifts what follows each marked hop, so that the hop has no length."""
-    if not unreal.any():
+    if not impossible.any():
         return at_m
-    return at_m[0] + np.r_[0, np.cumsum(np.where(unreal, 0, np.diff(at_m)))]
+    return at_m[0] + np.r_[0, np.cumsum(np.where(impossible, 0, np.diff(at_m)))]
 
 
 def _held(t_s: np.ndarray, at_m: np.ndarray) -> np.ndarray:

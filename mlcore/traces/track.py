@@ -18,7 +18,7 @@ MEDIAN_BEND_PER_NOISE = 2.884  # of the second differences of white noise: sqrt(
 
 
 @dataclass(frozen=True)
-class Track:
+class ResampledTrack:
     """`channels` has a column for each of the span's `steps`, which leave out most of every silence."""
 
     channels: np.ndarray
@@ -38,8 +38,8 @@ class Track:
         return self.channels[CHANNELS.index("heard")] > 0
 
 
-def track_of(fixes: Fixes, start_s: float, length: int) -> Track:
-    """Over `length` steps from `start_s`, for at least one fix."""
+def resample_track(fixes: Fixes, start_s: float, length: int) -> ResampledTrack:
+    """Resamples at least one fix to `length` half-second steps from `start_s`."""
     t_s = fixes.t_s - start_s
     at_m = without_hops(fixes.at_m, _jumps_between_frames(fixes))
     readings = readings_of(t_s, at_m)
@@ -67,18 +67,20 @@ def track_of(fixes: Fixes, start_s: float, length: int) -> Track:
     # Knots follow the tag's own beat, since a position halfway between two fixes would cut corners.
     knots_s = steps * STEP_S + np.median(readings.t_s - knot_of(readings.t_s) * STEP_S)
 
-    unreal = impossible_hops(readings)
+    impossible = impossible_hops(readings)
     across = np.searchsorted(readings.t_s, (silences.start_s + silences.end_s) / 2) - 1
-    unreal[across[(across >= 0) & (across < len(unreal))]] = True
-    channels = _channels(readings, without_hops(readings.at_m, unreal), knots_s)
+    impossible[across[(across >= 0) & (across < len(impossible))]] = True
+    channels = _channels(readings, without_hops(readings.at_m, impossible), knots_s)
     channels[CHANNELS.index("heard")] = 1
     channels[CHANNELS.index("repeats")] = np.interp(knots_s, t_s, np.r_[False, at_m[1:] == at_m[:-1]])
     channels[:, silent[steps]] = 0
     heard_s = t_s[-1] - t_s[0] - (silences.end_s - silences.start_s).sum()
     if heard_s <= 0:
-        return Track(channels, steps, knots_s, status, noise_m, 0.0, 0.0)
+        return ResampledTrack(channels, steps, knots_s, status, noise_m, 0.0, 0.0)
     doubled_s = (doubled.end_s - doubled.start_s).sum()
-    return Track(channels, steps, knots_s, status, noise_m, float((len(t_s) - 1) / heard_s), float(doubled_s / heard_s))
+    return ResampledTrack(
+        channels, steps, knots_s, status, noise_m, float((len(t_s) - 1) / heard_s), float(doubled_s / heard_s)
+    )
 
 
 def _jumps_between_frames(fixes: Fixes) -> np.ndarray:

@@ -34,10 +34,10 @@ def fit(
         {"params": others, "lr": learning_rate},
         {"params": [network.filters], "lr": learning_rate / 20, "weight_decay": 0},
     ]
-    descend(network, groups, loss, updates, advance)
+    optimise(network, groups, loss, updates, advance)
 
 
-def descend(
+def optimise(
     network: nn.Module, groups: list[dict], loss: Callable[[str], Tensor], updates: int, advance: Callable[[], None]
 ) -> None:
     """Each group has `params` and their peak `lr`. `loss` gets the device, which is a GPU where there is one."""
@@ -57,13 +57,13 @@ def descend(
     network.cpu().eval()
 
 
-def crops(rng: np.random.Generator, examples: np.ndarray, count: int = BATCH) -> np.ndarray:
+def random_crops(rng: np.random.Generator, examples: np.ndarray, count: int = BATCH) -> np.ndarray:
     starts = rng.integers(0, examples.shape[1] - CROP_STEPS, count)
     return np.stack([examples[:, start : start + CROP_STEPS] for start in starts])
 
 
 def _loss(prediction: Prediction, examples: Tensor, status_weight: float) -> Tensor:
-    """Status, plus the error of single steps and of sums of them, plus how well that error was foreseen.
+    """Status, plus the error of single steps and of sums of them, plus how well that error was predicted.
 
     The errors of sums keep the distance unbiased. Each squared error is divided by the spread that the
     network expects there, so that hopeless traces do not drown out the last per cent on good ones.
@@ -79,8 +79,8 @@ def _loss(prediction: Prediction, examples: Tensor, status_weight: float) -> Ten
     loss = status_weight * status
     for steps, floor_m2, weight in (1, 0.0004, 2.0), (SUM_STEPS, 0.004, 1.0), (8 * SUM_STEPS, 0.04, 0.25):
         spread_m = (sums(prediction.variance_m2.detach() * known, steps) + floor_m2).sqrt()
-        misses = functional.huber_loss(sums(error_m, steps) / spread_m, spread_m * 0, "none", delta=3.0)
-        loss = loss + weight * (misses * spread_m).mean()
+        huber = functional.huber_loss(sums(error_m, steps) / spread_m, torch.zeros_like(spread_m), "none", delta=3.0)
+        loss = loss + weight * (huber * spread_m).mean()
     variance_m2 = sums(prediction.variance_m2 * known, SUM_STEPS) + 1e-4
-    surprise = torch.log1p(sums(error_m.detach(), SUM_STEPS) ** 2 / variance_m2 / 5)
-    return loss + 0.1 * (3 * surprise + 0.5 * variance_m2.log()).mean()  # Student's t, five degrees of freedom
+    log_residuals = torch.log1p(sums(error_m.detach(), SUM_STEPS) ** 2 / variance_m2 / 5)
+    return loss + 0.1 * (3 * log_residuals + 0.5 * variance_m2.log()).mean()  # Student's t, five degrees of freedom

@@ -1,4 +1,4 @@
-"""Tracks beside their truth, as the network learns from them."""
+"""Training examples for the network: a track's channels with their labels."""
 
 from collections.abc import Iterable
 
@@ -11,7 +11,7 @@ from mlcore.simulation.radio import observe
 from mlcore.simulation.variety import any_journey, any_radio
 from mlcore.statuses import MOVEMENTS, STEP_S
 from mlcore.traces.fixes import usable_fixes
-from mlcore.traces.track import CHANNELS, track_of
+from mlcore.traces.track import CHANNELS, resample_track
 
 # An example has these rows after the track's channels.
 CLASS, STEP, WEIGHT = range(len(CHANNELS), len(CHANNELS) + 3)
@@ -44,7 +44,7 @@ def _simulated_example(rng: Generator) -> np.ndarray:
     t_s, at_m = observe(
         rng, true_m, any_radio(rng, at_rest=bool((status == MOVEMENTS[0]).all())), start_s=rng.uniform(0, STEP_S)
     )
-    track = track_of(usable_fixes(t_s, np.c_[at_m.real, at_m.imag]), 0.0, int(t_s[-1] / STEP_S) + 1)
+    track = resample_track(usable_fixes(t_s, np.c_[at_m.real, at_m.imag]), 0.0, int(t_s[-1] / STEP_S) + 1)
     starts, ends = (np.interp((track.knots_s + s) * HZ, np.arange(len(true_m)), true_m) for s in (0, STEP_S))
     middle = np.clip((track.knots_s + STEP_S / 2) * HZ, 0, len(status) - 1).astype(int)
     known = track.heard & (track.knots_s + STEP_S / 2 < t_s[-1]) & (track.knots_s + STEP_S / 2 > t_s[0])

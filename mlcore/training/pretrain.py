@@ -14,16 +14,16 @@ from mlcore.methods import DEFAULT_METHOD, METHODS
 from mlcore.methods.unet import Network, weights_of
 from mlcore.model_file import Model, shipped_model
 from mlcore.simulation.paths import ordinary_radio, simulated_path
-from mlcore.training.descent import BATCH, CROP_STEPS, crops, fit
+from mlcore.training.baselines import fit_baseline
+from mlcore.training.descent import BATCH, CROP_STEPS, fit, random_crops
 from mlcore.training.examples import simulated_examples
-from mlcore.training.rivals import fit_rival
 
 UPDATES = 160_000
 LEARNING_RATE = 0.004
 USES_PER_STEP = 12  # simulating a step costs more than learning from it
 UPDATES_PER_PART = 200
 PARTS_IN_POOL = 25
-RIVAL_WALKS = 360
+BASELINE_WALKS = 360
 
 
 def pretrain(seed: int, updates: int, advance: Callable[[], None] = lambda: None) -> Model:
@@ -40,15 +40,15 @@ def _batches(rng: np.random.Generator, updates: int) -> Iterator[np.ndarray]:
     while True:
         for start in range(0, pool.shape[1], part_steps):
             for _ in range(UPDATES_PER_PART):
-                yield crops(rng, pool)
+                yield random_crops(rng, pool)
             pool[:, start : start + part_steps] = simulated_examples(rng, part_steps)
 
 
-def pretrain_rival(method: str, seed: int) -> Model:
+def pretrain_baseline(method: str, seed: int) -> Model:
     """On long bouts under ordinary noise, which is what these methods were made for."""
     rng = np.random.default_rng(seed)
-    paths = [simulated_path(rng, str(number), ordinary_radio(rng), (25, 90), 350) for number in range(RIVAL_WALKS)]
-    return fit_rival(method, paths, {"data": "simulated", "seed": seed, "walks": RIVAL_WALKS})
+    paths = [simulated_path(rng, str(number), ordinary_radio(rng), (25, 90), 350) for number in range(BASELINE_WALKS)]
+    return fit_baseline(method, paths, {"data": "simulated", "seed": seed, "walks": BASELINE_WALKS})
 
 
 @click.command(help=__doc__)
@@ -64,7 +64,7 @@ def main(methods: tuple[str, ...], seed: int, updates: int, out: Path) -> None:
                 model = pretrain(seed, updates, partial(bar.advance, bar.add_task(method, total=updates)))
             else:
                 bar.add_task(method, total=None)
-                model = pretrain_rival(method, seed)
+                model = pretrain_baseline(method, seed)
         (out / shipped_model(method).name).write_bytes(model.to_bytes())
         click.echo(f"Wrote {model.version} to {out}", err=True)
 

@@ -16,8 +16,8 @@ from mlcore.methods.adaptive import Adaptive
 from mlcore.methods.unet import weights_of
 from mlcore.model_file import Model, model_bytes, read_model, shipped_model
 from mlcore.statuses import MOVEMENTS, STEP_S, Status
-from mlcore.training.calibration import MIN_PATHS, is_yardstick, mistaken, scale_of, with_error_range
-from mlcore.training.descent import BATCH, crops, fit
+from mlcore.training.calibration import MIN_PATHS, has_usable_length, mislabelled, scale_of, with_error_range
+from mlcore.training.descent import BATCH, fit, random_crops
 from mlcore.training.examples import labelled_examples, simulated_examples
 from mlcore.training.replay import replayed
 
@@ -35,7 +35,7 @@ STATUS_WEIGHT = 5.0  # step lengths carry over from simulation better than where
 EXAMPLE_STEPS = 3_000_000
 SIMULATED_STEPS = 600_000
 
-Watcher = Callable[[float], None]
+OnProgress = Callable[[float], None]
 
 
 @dataclass(frozen=True)
@@ -47,16 +47,20 @@ class Trained:
 
 
 def train(
-    paths: Sequence[LabelledPath], *, current: bytes | None = None, seed: int = 0, watch: Watcher = lambda share: None
+    paths: Sequence[LabelledPath],
+    *,
+    current: bytes | None = None,
+    seed: int = 0,
+    watch: OnProgress = lambda share: None,
 ) -> Trained:
     """Always starts from the shipped model, so the same paths give the same result."""
     torch.set_num_threads(1)
     model, paths = read_model(model_bytes(shipped_model())), _thinned(_distinct(paths), MAX_STEPS)
-    first = dict(zip(paths, _estimates(paths, model.to_bytes()), strict=True))
-    left_out = mistaken(list(first.items()))
+    base_estimates = dict(zip(paths, _estimates(paths, model.to_bytes()), strict=True))
+    left_out = mislabelled(list(base_estimates.items()))
     paths = [path for path in paths if path not in left_out]
-    training, held_out = _split(paths, [path for path in paths if is_yardstick(path, first[path])])
-    scale = scale_of([(path, first[path]) for path in training])
+    training, held_out = _split(paths, [path for path in paths if has_usable_length(path, base_estimates[path])])
+    scale = scale_of([(path, base_estimates[path]) for path in training])
     watch(0.05)
 
     training = _with_usable_statuses(training)
@@ -68,22 +72,23 @@ def train(
         model = Model(model.method, weights, {})
 
     data = model.to_bytes()
-    seen, unseen = (list(zip(part, _estimates(part, data), strict=True)) for part in (training, held_out))
-    model = model.calibrated(with_error_range(seen, unseen, data, fine_tuned=fine_tuned))
+    on_training, on_held_out = (list(zip(part, _estimates(part, data), strict=True)) for part in (training, held_out))
+    model = model.calibrated(with_error_range(on_training, on_held_out, data, fine_tuned=fine_tuned))
     watch(0.9)
 
-    compared = _thinned(sorted(held_out, key=lambda path: not is_yardstick(path, first[path])), MAX_COMPARED_STEPS)
+    compared = _thinned(
+        sorted(held_out, key=lambda path: not has_usable_length(path, base_estimates[path])), MAX_COMPARED_STEPS
+    )
     others = {method_title(name): model_bytes(shipped_model(name)) for name in METHODS}
     present = current or others[method_title(DEFAULT_METHOD)]
-    contenders = {"New model": model.to_bytes(), "Current model": present}
-    contenders |= {title: other for title, other in others.items() if other != present}
+    models = {"New model": model.to_bytes(), "Current model": present}
+    models |= {title: other for title, other in others.items() if other != present}
     scores = [
-        (title, score(list(zip(compared, _estimates(compared, each), strict=True))))
-        for title, each in contenders.items()
+        (title, score(list(zip(compared, _estimates(compared, each), strict=True)))) for title, each in models.items()
     ]
     provenance = {
         "data": "labelled paths",
-        "base": first[paths[0]].model,
+        "base": base_estimates[paths[0]].model,
         "seed": seed,
         "fine_tuned": fine_tuned,
         "training_paths": len(training),
@@ -118,19 +123,19 @@ def _thinned(paths: list[LabelledPath], most_steps: int) -> list[LabelledPath]:
     return paths[: max(MIN_PATHS * 2, int(np.searchsorted(steps, most_steps)))]
 
 
-def _split(paths: list[LabelledPath], yardsticks: list[LabelledPath]) -> tuple[list[LabelledPath], list[LabelledPath]]:
+def _split(paths: list[LabelledPath], measured: list[LabelledPath]) -> tuple[list[LabelledPath], list[LabelledPath]]:
     """Whole routes if there are enough. The choice goes by hashes, so it mostly stays as paths are added."""
-    routes = sorted({path.route for path in yardsticks}, key=lambda route: hashlib.sha256(route.encode()).digest())
+    routes = sorted({path.route for path in measured}, key=lambda route: hashlib.sha256(route.encode()).digest())
     if len(routes) >= MIN_ROUTES_TO_SPLIT and all(routes):
         chosen = routes[: round(len(routes) * HELD_OUT_SHARE)]
         held_out = [path for path in paths if path.route in chosen]
     else:
-        held_out = yardsticks[: round(len(yardsticks) * HELD_OUT_SHARE)]
+        held_out = measured[: round(len(measured) * HELD_OUT_SHARE)]
     return [path for path in paths if path not in held_out], held_out
 
 
 def _fine_tune(
-    base: Model, paths: list[LabelledPath], truths: list[Truth], labelled: int, seed: int, watch: Watcher
+    base: Model, paths: list[LabelledPath], truths: list[Truth], labelled: int, seed: int, watch: OnProgress
 ) -> dict[str, np.ndarray]:
     """Simulated traces stay in every batch, so that the model keeps up with what the test walks lack."""
     rng, updates = np.random.default_rng(seed), min(MAX_UPDATES, labelled // STEPS_PER_UPDATE)
@@ -142,7 +147,7 @@ def _fine_tune(
     def batches() -> Iterator[np.ndarray]:
         for done in count():
             watch(done / updates)
-            yield np.concatenate([crops(rng, own, own_crops), crops(rng, simulated, BATCH - own_crops)])
+            yield np.concatenate([random_crops(rng, own, own_crops), random_crops(rng, simulated, BATCH - own_crops)])
 
     network = Adaptive(base.weights).network
     fit(network, batches().__next__, updates, LEARNING_RATE * (0.2 + 0.8 * share), lambda: None, STATUS_WEIGHT)

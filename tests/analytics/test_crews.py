@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from mlcore.simulation import hall
-from mlcore.simulation.crew import Pool, Turn
+from mlcore.simulation.crew import PlannedShift, TagPool
 from tests.depot import Depot, as_csv
 from warehouse.sites.access import Viewer
 from warehouse.uploads import importing
@@ -20,11 +20,13 @@ CHARGERS = "zone,kind,x1,y1,x2,y2\nRack,charger," + ",".join(map(str, hall.CHARG
 
 
 def turn(worker, role="picker", hour=0, hours=1, **how):
-    return Turn(worker, role, START_S + hour * HOUR_S, START_S + (hour + hours) * HOUR_S, seed=ord(worker), **how)
+    return PlannedShift(
+        worker, role, START_S + hour * HOUR_S, START_S + (hour + hours) * HOUR_S, seed=ord(worker), **how
+    )
 
 
 def work(*turns, tags=3):
-    return Pool(tags, START_S - 2 * HOUR_S).work(turns, rest_until_s=START_S + 9 * HOUR_S)
+    return TagPool(tags, START_S - 2 * HOUR_S).work(turns, rest_until_s=START_S + 9 * HOUR_S)
 
 
 def roster(depot, records, role=""):

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 from mlcore.simulation import hall
-from mlcore.simulation.crew import Pool, Turn, job_name, open_lines
+from mlcore.simulation.crew import PlannedShift, TagPool, job_name, open_lines
 from mlcore.simulation.radio import Radio
 from tests.depot import as_csv
 from warehouse.uploads.importing import undo
@@ -20,10 +20,10 @@ START_S = datetime.fromisoformat("2026-03-02T06:00+01:00").timestamp()
 @cache
 def simulated():
     turns = [
-        Turn(worker, "picker", START_S, START_S + hours * 3600, seed, pace)
+        PlannedShift(worker, "picker", START_S, START_S + hours * 3600, seed, pace)
         for seed, (worker, hours, pace) in enumerate([("A", 3, 1.5), ("B", 2, 0.6)])
     ]
-    return Pool(2, START_S, Radio(jitter_m=0.12)).work(turns)
+    return TagPool(2, START_S, Radio(jitter_m=0.12)).work(turns)
 
 
 @pytest.fixture

@@ -9,15 +9,15 @@ import pytest
 
 from analytics.reporting.jobs import allocation
 from mlcore.simulation import exports, hall
-from mlcore.simulation.crew import Pool, Turn
+from mlcore.simulation.crew import PlannedShift, TagPool
 from mlcore.simulation.radio import Radio
 from tests.depot import Depot, as_csv
 
 START_S = datetime.fromisoformat("2026-03-02T23:00+01:00").timestamp()
 BREAK_S = (START_S + 4800, START_S + 5700)
 TURNS = [
-    Turn("A", "picker", START_S, START_S + 7200, seed=1, pace=2, breaks_s=[BREAK_S]),
-    Turn("B", "picker", START_S, START_S + 7200, seed=2, pace=2, breaks_s=[BREAK_S], batch=3),
+    PlannedShift("A", "picker", START_S, START_S + 7200, seed=1, pace=2, breaks_s=[BREAK_S]),
+    PlannedShift("B", "picker", START_S, START_S + 7200, seed=2, pace=2, breaks_s=[BREAK_S], batch=3),
 ]
 EXAMPLES = 12
 TIDY: dict = {}
@@ -25,7 +25,7 @@ TIDY: dict = {}
 
 @cache
 def night():
-    return Pool(2, START_S, Radio(jitter_m=0.15)).work(TURNS)
+    return TagPool(2, START_S, Radio(jitter_m=0.15)).work(TURNS)
 
 
 def forms(example):
@@ -35,8 +35,14 @@ def forms(example):
     def choice(values):
         return list(values)[rng.permutation(EXAMPLES)[example] % len(values)]
 
-    jobs = exports.JobForm(*map(choice, (exports.STARTS, exports.DROP_OFFS, exports.CONFIRMATIONS, (False, True))))
-    return choice(exports.ROSTERS), exports.TraceForm(*map(choice, (exports.UNITS_PER_M, exports.AXES, (0, 1)))), jobs
+    jobs = exports.JobExportStyle(
+        *map(choice, (exports.STARTS, exports.DROP_OFFS, exports.CONFIRMATIONS, (False, True)))
+    )
+    return (
+        choice(exports.ROSTERS),
+        exports.TraceExportStyle(*map(choice, (exports.UNITS_PER_M, exports.AXES, (0, 1)))),
+        jobs,
+    )
 
 
 def figures(code, roster, traces, jobs, seed=0):
@@ -65,7 +71,7 @@ def figures(code, roster, traces, jobs, seed=0):
 @pytest.mark.parametrize("example", range(EXAMPLES))
 def test_every_form_gives_the_same_shifts_distances_and_routes(db, example):
     if not TIDY:
-        TIDY["shifts"], TIDY["routes"] = figures("tidy", "whole", exports.TraceForm(), exports.JobForm())
+        TIDY["shifts"], TIDY["routes"] = figures("tidy", "whole", exports.TraceExportStyle(), exports.JobExportStyle())
     shifts, routes = figures("untidy", *forms(example), seed=example)
     for shift, tidy, worked in zip(shifts, TIDY["shifts"], night().worked, strict=True):
         assert all(shift[key] == tidy[key] for key in ("worker", "date", "start", "end", "on_duty_s", "state"))

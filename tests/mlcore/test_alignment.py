@@ -9,7 +9,7 @@ from mlcore.alignment import Confirmations, TagTrace, align, find_frame_shifts, 
 from mlcore.evaluation.alignment import grade
 from mlcore.routing.aisles import Aisles
 from mlcore.simulation import hall
-from mlcore.simulation.crew import Pool, Turn
+from mlcore.simulation.crew import PlannedShift, TagPool
 from mlcore.simulation.sites import FIRST_DAY_S, SitePlan, simulate_site
 
 SMALL = SitePlan(aisles=6, bays=10, workers=4, hours=1.5)
@@ -150,8 +150,10 @@ def test_tracks_in_pieces_and_in_any_order_give_the_same_wearers():
 
 def test_pooled_tags_pass_from_one_shift_to_the_next_over_the_rack():
     starts_s = [FIRST_DAY_S + 7300 * (number // 3) for number in range(6)]
-    turns = [Turn(f"W{number}", "picker", start_s, start_s + 7200, number) for number, start_s in enumerate(starts_s)]
-    records = Pool(4, FIRST_DAY_S).work(turns, rest_until_s=FIRST_DAY_S + 18_000)
+    turns = [
+        PlannedShift(f"W{number}", "picker", start_s, start_s + 7200, number) for number, start_s in enumerate(starts_s)
+    ]
+    records = TagPool(4, FIRST_DAY_S).work(turns, rest_until_s=FIRST_DAY_S + 18_000)
     traces = [
         TagTrace(tag, own["time"].to_numpy() / 1000, own["x", "y"].to_numpy())
         for (tag,), own in pl.concat(records.fixes).partition_by("tag", as_dict=True).items()

@@ -11,7 +11,7 @@ from mlcore.methods.smoothing import in_segments, joined
 from mlcore.model_file import Model, read_model, shipped_model
 from mlcore.simulation.paths import simulated_path
 from mlcore.simulation.radio import Radio
-from mlcore.training.rivals import fit_rival
+from mlcore.training.baselines import fit_baseline
 from tests.walks import laps, still, straight
 
 every_method = pytest.mark.parametrize("method", METHODS)
@@ -64,7 +64,7 @@ def test_segment_methods_tell_long_bouts(method, paths):
 @pytest.mark.parametrize("method", [name for name in METHODS if name != "adaptive"])
 def test_fitted_to_a_few_walks_it_is_no_worse_than_a_sum_of_hops(method, paths):
     options = {"epochs": 15} if method in ("fixed", "cnn-s") else {}
-    model = fit_rival(method, paths[: 8 if method.endswith(("-s", "fixed")) else 2], {}, **options).to_bytes()
+    model = fit_baseline(method, paths[: 8 if method.endswith(("-s", "fixed")) else 2], {}, **options).to_bytes()
     found = estimate(paths[9].t_s, paths[9].xy_m, model=model)
     unsmoothed = estimate(paths[9].t_s, paths[9].xy_m, method="ed")
     assert abs(found.distance_m - paths[9].length_m) <= unsmoothed.distance_m - paths[9].length_m

@@ -15,8 +15,8 @@ from mlcore.pdr import gps, published
 from mlcore.pdr.beside_tag import clock_offset
 from mlcore.pdr.stride import Carry
 from mlcore.pdr.training import transfer
-from mlcore.pdr.training.lessons import UnfitRecording, lesson_s
 from mlcore.pdr.training.personal import personalise
+from mlcore.pdr.training.suitability import UnfitRecording, labelled_walking_s
 from tests.phones import SMALL, USUAL, moving, steady, stop_and_go
 from tests.walks import jittered
 
@@ -104,7 +104,7 @@ def test_rides_and_lost_fixes_teach_nothing():
 )
 def test_recording_that_cannot_teach_says_why(recording, reason):
     with pytest.raises(UnfitRecording, match=reason):
-        lesson_s(made := recording(), pdr.estimate(made))
+        labelled_walking_s(made := recording(), pdr.estimate(made))
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from mlcore import Status
 from mlcore.routing.aisles import Aisles, Unreachable
 from mlcore.routing.attributing import shared_out
 from mlcore.routing.balancing import NOBODY, balanced, shares_of
-from mlcore.routing.predicting import Traits, foresee
+from mlcore.routing.predicting import JobFeatures, forecast_jobs
 from mlcore.routing.tours import best_order, length_m
 
 LADDER = [(0, 0, 0, 10), (4, 0, 4, 10), (0, 0, 4, 0), (0, 10, 4, 10)]
@@ -125,13 +125,13 @@ def test_hours_and_the_cap_hold_and_the_last_jobs_wait():
 
 def test_predictions_are_learnt_by_type_and_scored_on_later_jobs():
     rng = np.random.default_rng(0)
-    history = [Traits(kind, int(rng.integers(1, 9)), 0, *[rng.uniform(20, 200)] * 2) for kind in "AB" * 100]
+    history = [JobFeatures(kind, int(rng.integers(1, 9)), 0, *[rng.uniform(20, 200)] * 2) for kind in "AB" * 100]
     metres = np.array([job.loop_m * (1.1 if job.type == "A" else 2) + 5 * job.lines for job in history])
-    found = foresee(
-        [Traits("A", 2, 0, 100, 100), Traits("B", 2, 0, 100, 100), Traits("C", 2, 0, np.nan, np.nan)],
+    found = forecast_jobs(
+        [JobFeatures("A", 2, 0, 100, 100), JobFeatures("B", 2, 0, 100, 100), JobFeatures("C", 2, 0, np.nan, np.nan)],
         history,
         np.c_[metres, metres],
     )
     assert found.sizes[:2, 0] == pytest.approx([120, 210]) and 100 < found.sizes[2, 0] < 250
     assert found.held_out == 40 and found.errors[0] < 1e-6
-    assert foresee(history[:1], history[:5], np.ones((5, 2))).errors is None
+    assert forecast_jobs(history[:1], history[:5], np.ones((5, 2))).errors is None

@@ -5,7 +5,7 @@ import pytest
 from pytest import approx
 
 from mlcore import estimate
-from mlcore.evaluation.scores import confusion, macro_scores
+from mlcore.evaluation.scores import confusion_matrix, macro_scores
 from mlcore.labelled import LabelledPath
 from mlcore.simulation.paths import simulated_path
 from mlcore.simulation.radio import Radio
@@ -84,4 +84,4 @@ def test_scores_agree_with_scikit_learn():
     rng = np.random.default_rng(0)
     true, told = rng.integers(1, 5, 300), rng.integers(0, 7, 300)
     expected = precision_recall_fscore_support(true, told, labels=[1, 2, 3, 4], average="macro")[:3]
-    assert macro_scores(confusion(zip(true, told, strict=True))) == approx(expected)
+    assert macro_scores(confusion_matrix(zip(true, told, strict=True))) == approx(expected)

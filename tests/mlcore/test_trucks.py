@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from mlcore.distance.trucks import Places, on_board
+from mlcore.distance.trucks import StepPositions, on_board
 from tests.walks import straight
 
 LEG = (20, 0, 0), (30, 1.2, 1.2), (20, 0, 0)
@@ -11,7 +11,7 @@ LEG = (20, 0, 0), (30, 1.2, 1.2), (20, 0, 0)
 
 def places(*legs, offset_m=0j, seed=0):
     t_s, xy_m = straight(*legs, seed=seed)
-    return Places.of(t_s, xy_m @ [1, 1j] + offset_m, np.zeros(len(t_s), int), len(t_s) - 1)
+    return StepPositions.of(t_s, xy_m @ [1, 1j] + offset_m, np.zeros(len(t_s), int), len(t_s) - 1)
 
 
 def ridden_s(person, truck):

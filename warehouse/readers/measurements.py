@@ -159,7 +159,7 @@ class MeasurementSolver:
         return rows.filter(pl.col("anchor_floor") == pl.col("anchor_floor").mode().min().over("epoch"))
 
     def _solved(self, rows: pl.DataFrame) -> pl.DataFrame:
-        from mlcore.traces.locating import Heard, locate
+        from mlcore.traces.locating import AnchorMeasurements, locate
 
         epoch, slot = (rows["epoch"] - rows["epoch"][0]).to_numpy(), rows["slot"].to_numpy()
         codes, ids = np.unique(rows["code"].to_numpy(), return_inverse=True)
@@ -173,8 +173,10 @@ class MeasurementSolver:
         values, above_m, anchors = spread(rows["value"], np.nan), spread(rows["above"], 0.0), spread(ids, -1)
         values -= values[:, :1] * self._timed
 
-        def heard(unit: str, some: slice) -> Heard:
-            return Heard(anchors[some], places[some], above_m[some], values[some] * self._scales[unit], self._timed)
+        def heard(unit: str, some: slice) -> AnchorMeasurements:
+            return AnchorMeasurements(
+                anchors[some], places[some], above_m[some], values[some] * self._scales[unit], self._timed
+            )
 
         if not self.epochs:
             sample = slice(None, None, len(values) // SAMPLE_EPOCHS + 1)

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from mlcore import STEP_S, Status, pdr
 from mlcore.pdr.beside_tag import MAX_CLOCK_ERROR_S
-from mlcore.pdr.training.lessons import UnfitRecording, lesson_s, require_walking
+from mlcore.pdr.training.suitability import UnfitRecording, labelled_walking_s, require_walking
 from warehouse.phones import stored
 from warehouse.phones.models import Purpose, Recording
 from warehouse.readers.problems import BadFile
@@ -68,7 +68,7 @@ class RecordingImporter(Importer):
         if record.purpose == Purpose.SHIFT and not period:
             raise UnfitRecording(UNDATED)
         try:
-            record.labelled_s = lesson_s(recording, found)
+            record.labelled_s = labelled_walking_s(recording, found)
             by_speed = Recording.Label.GPS if self.upload.options.get("by_gps") else Recording.Label.SPEED
             record.label = Recording.Label.LENGTH if recording.length_m else by_speed
         except UnfitRecording as error:

@@ -1,7 +1,7 @@
 """The default method, closer up."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cache
 
@@ -12,7 +12,15 @@ from scipy.spatial.transform import Rotation
 from mlcore import pdr
 from mlcore.evaluation.page import Page, percent
 from mlcore.pdr.evaluation.contenders import Contenders
-from mlcore.pdr.evaluation.trials import MIN_TESTED_M, SOURCES, Trial, drawn, errors, mean_error, people
+from mlcore.pdr.evaluation.trials import (
+    MIN_TESTED_M,
+    SOURCES,
+    Trial,
+    mean_error,
+    people,
+    random_trials,
+    relative_errors,
+)
 from mlcore.pdr.stride import Carry
 from mlcore.pdr.training.personal import personalise
 from mlcore.pdr.training.public import SETS, Sample
@@ -26,7 +34,7 @@ SIMULATED_MPS = (0.8, 1.3, 1.9)
 
 @cache
 def without_gravity(sample: Sample) -> pdr.Recording:
-    """As a phone without a gyroscope removes it."""
+    """The recording with gravity filtered out, as a phone without a gyroscope does it."""
     slow = signal.sosfiltfilt(signal.butter(2, 0.3, fs=sample.hz, output="sos"), sample.logged_mps2, axis=0)
     return replace(sample.recording, acceleration_mps2=_logged(sample.logged_mps2 - slow, sample.hz).acceleration_mps2)
 
@@ -35,11 +43,11 @@ def _logged(acceleration_mps2: np.ndarray, hz: float) -> pdr.Recording:
     return pdr.recording_of(np.arange(len(acceleration_mps2)) / hz, acceleration_mps2)
 
 
-def _alone(samples: Iterable[Sample]) -> list[Trial]:
+def _without_training(samples: Iterable[Sample]) -> list[Trial]:
     return [Trial([], [each]) for each in samples]
 
 
-def write_anyone(page: Page, contenders: Contenders) -> None:
+def write_unpersonalised(page: Page, contenders: Contenders) -> None:
     groups: dict[str, list[Sample]] = defaultdict(list)
     for each in contenders.samples:
         if each.true_m >= MIN_TESTED_M or (each.source == "tyrex" and each.on_foot):
@@ -48,8 +56,8 @@ def write_anyone(page: Page, contenders: Contenders) -> None:
                 groups[f"{each.source}: {each.placement}, {each.activity}"].append(each)
     rows = []
     for name, own in sorted(groups.items()):
-        signed = errors(contenders.gait(taught=False), _alone(own))
-        bare = mean_error(contenders.gait(taught=False, changed=without_gravity), _alone(own))
+        signed = relative_errors(contenders.gait(personalised=False), _without_training(own))
+        bare = mean_error(contenders.gait(personalised=False, transform=without_gravity), _without_training(own))
         rows.append([name, len(own), percent(np.abs(signed).mean(), 1), f"{signed.mean():+.1%}", percent(bare, 1)])
     page.heading("Not personalised")
     page.table(["", "Recordings", "Mean error", "Bias", "Without gravity"], rows)
@@ -57,20 +65,23 @@ def write_anyone(page: Page, contenders: Contenders) -> None:
 
 def write_personal(page: Page, contenders: Contenders) -> None:
     rows = []
-    cases = [(source, list(drawn(contenders.samples, source, 3))) for source in SOURCES]
-    own = [(f"tyrex: {each[0].person}", list(drawn(each, "tyrex", 3))) for each in people(contenders.samples, "tyrex")]
+    cases = [(source, list(random_trials(contenders.samples, source, 3))) for source in SOURCES]
+    own = [
+        (f"tyrex: {each[0].person}", list(random_trials(each, "tyrex", 3)))
+        for each in people(contenders.samples, "tyrex")
+    ]
     for name, trials in *cases, *own:
         within: list[list[bool]] = []
         for trial in trials:
             models = (
                 contenders.personal_model(trial, lambda each: each.recording),
-                contenders.base("pdr-gait", trial.tested[0]),
+                contenders.base("pdr-gait", trial.test[0]),
             )
             files = [model.to_bytes() for model in models]
-            for each in trial.tested:
+            for each in trial.test:
                 found = (pdr.estimate(each.recording, model=file) for file in files)
                 within.append([one.distance_low_m <= each.true_m <= one.distance_high_m for one in found])
-        methods = contenders.gait(taught=True), contenders.gait(taught=True, changed=without_gravity)
+        methods = contenders.gait(personalised=True), contenders.gait(personalised=True, transform=without_gravity)
         figures = [
             *(mean_error(method, trials) for method in methods),
             *np.mean(within, 0),
@@ -87,14 +98,16 @@ def write_in_place(page: Page, contenders: Contenders) -> None:
             groups[each.source].append(each)
             groups[f"{each.source}: {each.activity}"].append(each)
 
-    def metres_an_hour(own: list[Sample], **change: object) -> str:
-        method = contenders.gait(taught=False, **change)  # type: ignore[arg-type]
-        metres = sum(method(trial)(trial.tested[0]) for trial in _alone(own))
+    def metres_per_hour(
+        own: list[Sample], transform: Callable[[Sample], pdr.Recording] = lambda each: each.recording
+    ) -> str:
+        method = contenders.gait(personalised=False, transform=transform)
+        metres = sum(method(trial)(trial.test[0]) for trial in _without_training(own))
         return f"{metres / sum(each.recording.steps * STEP_S for each in own) * 3600:.0f}"
 
     page.heading("In place", "Metres an hour. In wisdm the sensor is on the wrist of a busy hand.")
     rows = (
-        [name, metres_an_hour(own), metres_an_hour(own, changed=without_gravity)]
+        [name, metres_per_hour(own), metres_per_hour(own, transform=without_gravity)]
         for name, own in sorted(groups.items())
     )
     page.table(["", "With gravity", "Without"], rows)
@@ -138,8 +151,8 @@ def write_simulated(page: Page, contenders: Contenders) -> None:
     rng, places, found = np.random.default_rng(SEED), list(Carry)[: Carry.RUNNING], []
 
     def walk(walker: phone.Walker, speed_mps: float) -> pdr.Recording:
-        felt = phone.feel(rng, walker, np.full(steps := int(200 / speed_mps / STEP_S), speed_mps))
-        return replace(pdr.recording_of(felt.t_s, felt.with_gravity), length_m=steps * STEP_S * speed_mps)
+        sensed = phone.simulate_sensor(rng, walker, np.full(steps := int(200 / speed_mps / STEP_S), speed_mps))
+        return replace(pdr.recording_of(sensed.t_s, sensed.with_gravity), length_m=steps * STEP_S * speed_mps)
 
     for _ in range(2 if contenders.quick else 30):
         person = phone.Walker.any(rng, Carry.HAND)

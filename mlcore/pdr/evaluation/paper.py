@@ -6,8 +6,16 @@ from plotly.subplots import make_subplots
 
 from mlcore.evaluation.page import COLOURS, Page, percent
 from mlcore.pdr.evaluation.contenders import GAIT, WEINBERG, Contenders
-from mlcore.pdr.evaluation.trials import MIN_TESTED_M, MINUTES, SOURCES, Trial, by_pace, drawn, mean_error
-from mlcore.pdr.published import CLASSES, AlexNet, class_of, classified, speed_by, speeds_of
+from mlcore.pdr.evaluation.trials import (
+    MIN_TESTED_M,
+    MINUTES,
+    SOURCES,
+    Trial,
+    mean_error,
+    random_trials,
+    trials_by_pace,
+)
+from mlcore.pdr.published import CLASSES, AlexNet, class_of, classify, predicted_speeds, speeds_of
 from mlcore.pdr.training import transfer
 from mlcore.statuses import STEP_S
 
@@ -27,10 +35,10 @@ IN_THE_PAPER = {
 
 def _cases(contenders: Contenders, draws: int) -> dict[str, list[Trial]]:
     samples = contenders.samples
-    cases = {f"{source}, {MINUTES} minutes": list(drawn(samples, source, draws)) for source in SOURCES}
+    cases = {f"{source}, {MINUTES} minutes": list(random_trials(samples, source, draws)) for source in SOURCES}
     return cases | {
-        "tyrex, slower half to faster": list(by_pace(samples, teach_slow=True)),
-        "tyrex, faster half to slower": list(by_pace(samples, teach_slow=False)),
+        "tyrex, slower half to faster": list(trials_by_pace(samples, teach_slow=True)),
+        "tyrex, faster half to slower": list(trials_by_pace(samples, teach_slow=False)),
     }
 
 
@@ -64,7 +72,7 @@ def write_minutes(page: Page, contenders: Contenders) -> None:
     minutes = SWEPT_MINUTES[-1:] if contenders.quick else SWEPT_MINUTES
     for column, source in enumerate(SOURCES, 1):
         for (name, (method, draws)), colour in zip(methods.items(), COLOURS, strict=False):
-            found = [mean_error(method, drawn(contenders.samples, source, draws, each)) for each in minutes]
+            found = [mean_error(method, random_trials(contenders.samples, source, draws, each)) for each in minutes]
             line = go.Scatter(
                 x=minutes, y=np.multiply(found, 100), name=name, line_color=colour, showlegend=column == 1
             )
@@ -105,9 +113,9 @@ def write_classes(page: Page, contenders: Contenders) -> None:
 def _confusion(contenders: Contenders, kind: str, trials: list[Trial]) -> np.ndarray:
     matrix = np.zeros((CLASSES, CLASSES))
     for trial in trials:
-        windows = transfer.labelled_windows([each.recording for each in trial.tested])
-        told = classified(contenders.network_for(kind, trial), windows.values)[0]
-        np.add.at(matrix, (class_of(windows.speed_mps, CLASSES), told), 1)
+        windows = transfer.labelled_windows([each.recording for each in trial.test])
+        predicted = classify(contenders.network_for(kind, trial), windows.values)[0]
+        np.add.at(matrix, (class_of(windows.speed_mps, CLASSES), predicted), 1)
     return matrix
 
 
@@ -117,14 +125,16 @@ def write_sweep(page: Page, contenders: Contenders) -> None:
         f"Pretrained for {SWEEP_EPOCHS} epochs on two thirds of the people, and tested on the others' labelled walks. "
         f"The distance error is for walks of {MIN_TESTED_M} m or more, scaled to 60 m.",
     )
-    taught = transfer.labelled_windows([each.recording for each, fold in contenders.folds.items() if fold])
+    train = transfer.labelled_windows([each.recording for each, fold in contenders.folds.items() if fold])
     walks = [each for each, fold in contenders.folds.items() if not fold and each.true_m > 0]
-    tested, rows = transfer.labelled_windows([each.recording for each in walks]), []
+    test, rows = transfer.labelled_windows([each.recording for each in walks]), []
     for classes in SWEPT_CLASSES[-1:] if contenders.quick else SWEPT_CLASSES:
-        network = transfer.from_scratch(AlexNet, taught, classes=classes, epochs=min(SWEEP_EPOCHS, contenders.epochs))
-        right = classified(network, tested.values)[0] == class_of(tested.speed_mps, classes)
+        network = transfer.from_scratch(AlexNet, train, classes=classes, epochs=min(SWEEP_EPOCHS, contenders.epochs))
+        correct = classify(network, test.values)[0] == class_of(test.speed_mps, classes)
         long = (each for each in walks if each.true_m >= MIN_TESTED_M)
-        off = np.mean([abs(speed_by(network, each.recording).sum() * STEP_S / each.true_m - 1) for each in long])
+        off = np.mean(
+            [abs(predicted_speeds(network, each.recording).sum() * STEP_S / each.true_m - 1) for each in long]
+        )
         theirs = (f"{value} {unit}" for value, unit in zip(IN_THE_PAPER.get(classes, ()), ("%", "m"), strict=False))
-        rows.append([classes, percent(right.mean(), 1), f"{off * 60:.2f} m", *theirs])
+        rows.append([classes, percent(correct.mean(), 1), f"{off * 60:.2f} m", *theirs])
     page.table(["Classes", "Accuracy", "Distance error", "Accuracy in the paper", "Error in the paper"], rows)

@@ -26,14 +26,15 @@ def write_phones(page: Page, folder: Path, watch: Callable[[float], None], *, qu
     version = read_model(model_bytes(shipped_model("pdr-gait"))).version
     page.heading("Distance from phones", f"{INTRODUCTION} The shipped default is {version}.", level=2)
     writers = (
-        *(paper.write_methods, default.write_personal, default.write_anyone, default.write_in_place),
-        *(
-            default.write_invariances,
-            default.write_simulated,
-            paper.write_minutes,
-            paper.write_classes,
-            paper.write_sweep,
-        ),
+        paper.write_methods,
+        default.write_personal,
+        default.write_unpersonalised,
+        default.write_in_place,
+        default.write_invariances,
+        default.write_simulated,
+        paper.write_minutes,
+        paper.write_classes,
+        paper.write_sweep,
     )
     work: list[Callable[[], object]] = [partial(contenders.trained, "pdr-gait", fold) for fold in range(FOLDS)]
     work += [partial(write, page, contenders) for write in writers]

@@ -1,4 +1,4 @@
-"""Rhythms beside their truth, as the gait network learns from them: real bouts respliced, and simulated ones."""
+"""Training examples for the gait network: real bouts spliced anew and augmented, and simulated ones."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from mlcore.pdr.stride import Carry
 from mlcore.pdr.sway import PER_STEP, SWAY_HZ, Sway, sway_of
 from mlcore.pdr.training.public import RUNNING, Sample
 from mlcore.simulation import phone
-from mlcore.simulation.motion import log_uniform, wander
+from mlcore.simulation.motion import log_uniform, smooth_noise
 from mlcore.statuses import STEP_S
 
 # An example has these columns after the features. Each is NaN where it is unknown.
@@ -31,7 +31,7 @@ PLACEMENTS = {
     "wrist": Carry.SWINGING,
 }
 MIN_RUNNING_MPS2 = 3.5
-EMPHASIS = {"sitting": 0.3, "standing": 0.5, "jogging": 0.4, "treadmill-running": 0.5, "clapping": 3}
+ACTIVITY_WEIGHTS = {"sitting": 0.3, "standing": 0.5, "jogging": 0.4, "treadmill-running": 0.5, "clapping": 3}
 SCENE_STEPS = 240
 SIMULATED_SHARE = 0.35
 AS_RECORDED_SHARE = 0.25
@@ -42,19 +42,21 @@ STEP_LAGS = slice(7, 14)
 
 
 @dataclass(frozen=True)
-class _Source:
+class _LabelledSway:
     sample: Sample
     sway: np.ndarray  # the vertical, then the horizontal
     truth: np.ndarray  # for each half second
 
 
 def examples(rng: Generator, samples: Sequence[Sample], steps: int) -> np.ndarray:
-    groups: dict[tuple[bool, str, str, str], list[_Source]] = {}
+    groups: dict[tuple[bool, str, str, str], list[_LabelledSway]] = {}
     for sample in samples:
         groups.setdefault((sample.on_foot, sample.source, sample.placement, sample.activity), []).append(
             _labelled(sample)
         )
-    walking, resting = (_draws(rng, [each for key, each in groups.items() if key[0] == kind]) for kind in (True, False))
+    walking, resting = (
+        _weighted_draws(rng, [each for key, each in groups.items() if key[0] == kind]) for kind in (True, False)
+    )
     rows = np.empty((steps // SCENE_STEPS, SCENE_STEPS, CARRY + 1), np.float16)
     for row in rows:
         has_gravity = rng.random() > WITHOUT_GRAVITY_SHARE
@@ -65,21 +67,25 @@ def examples(rng: Generator, samples: Sequence[Sample], steps: int) -> np.ndarra
         rhythm = rhythm_of(sway)
         if not has_gravity and rng.random() < 0.85:
             # Without gravity nothing tells a beat from side to side from a bounce, and a walk is the likelier.
-            echoes = blurred(rhythm.echoes[:, HORIZONTAL], 9)
-            truth[(truth[:, 0] == 0) & (echoes[:, STEP_LAGS].max(1) > 0.35 * echoes[:, 0] + 0.02)] = np.nan
+            autocovariance = blurred(rhythm.autocovariance[:, HORIZONTAL], 9)
+            truth[(truth[:, 0] == 0) & (autocovariance[:, STEP_LAGS].max(1) > 0.35 * autocovariance[:, 0] + 0.02)] = (
+                np.nan
+            )
         row[:] = np.c_[rhythm.features(), truth]
     return rows
 
 
-def _draws(rng: Generator, groups: list[list[_Source]]) -> Iterator[_Source]:
-    """Groups of many people count for more."""
-    weights = np.array([np.sqrt(min(len(group), 100)) * EMPHASIS.get(group[0].sample.activity, 1) for group in groups])
+def _weighted_draws(rng: Generator, groups: list[list[_LabelledSway]]) -> Iterator[_LabelledSway]:
+    """Draws samples without end, more often from larger groups."""
+    weights = np.array(
+        [np.sqrt(min(len(group), 100)) * ACTIVITY_WEIGHTS.get(group[0].sample.activity, 1) for group in groups]
+    )
     while True:
         group = groups[rng.choice(len(groups), p=weights / weights.sum())]
         yield max((group[index] for index in rng.integers(len(group), size=2)), key=lambda each: len(each.truth))
 
 
-def _labelled(sample: Sample) -> _Source:
+def _labelled(sample: Sample) -> _LabelledSway:
     sway = sway_of(sample.recording)
     truth = np.full((sample.recording.steps, 4), np.nan)
     truth[:, 0] = 0
@@ -91,10 +97,10 @@ def _labelled(sample: Sample) -> _Source:
         truth[:, 0] = np.where(stepping, 1, np.nan)
         truth[stepping, 1], truth[stepping, 3] = np.log(cadence_hz[stepping]), carry
         assert sample.recording.speed_mps is not None
-        lawful_mps = _lawful_mps(sway, cadence_hz, carry)
-        sums = (uniform_filter1d(each, 9) for each in (sample.recording.speed_mps + 1e-3, lawful_mps))
+        prior_speed_mps = _prior_speed_mps(sway, cadence_hz, carry)
+        sums = (uniform_filter1d(each, 9) for each in (sample.recording.speed_mps + 1e-3, prior_speed_mps))
         truth[stepping, 2] = np.log(np.divide(*sums))[stepping].clip(-0.8, 0.8)
-    return _Source(sample, np.c_[sway.vertical, sway.horizontal], truth)
+    return _LabelledSway(sample, np.c_[sway.vertical, sway.horizontal], truth)
 
 
 def _cadence(sway: Sway, within_hz: tuple[float, float]) -> tuple[np.ndarray, np.ndarray]:
@@ -118,13 +124,13 @@ def _cadence(sway: Sway, within_hz: tuple[float, float]) -> tuple[np.ndarray, np
     return cadence_hz, (power > 0.08 * np.median(power)) & (np.abs(np.log(cadence_hz / usual_hz)) < 0.25)
 
 
-def _lawful_mps(sway: Sway, cadence_hz: np.ndarray, carry: Carry) -> np.ndarray:
-    departed = stride.departures(rhythm_of(sway), cadence_hz, sway.has_gravity)
-    return cadence_hz * np.exp(stride.log_step_m(departed, np.eye(len(Carry))[[carry]]))
+def _prior_speed_mps(sway: Sway, cadence_hz: np.ndarray, carry: Carry) -> np.ndarray:
+    deviations = stride.log_deviations(rhythm_of(sway), cadence_hz, sway.has_gravity)
+    return cadence_hz * np.exp(stride.log_step_m(deviations, np.eye(len(Carry))[[carry]]))
 
 
 def _respliced(
-    rng: Generator, walking: Iterator[_Source], resting: Iterator[_Source], has_gravity: bool
+    rng: Generator, walking: Iterator[_LabelledSway], resting: Iterator[_LabelledSway], has_gravity: bool
 ) -> tuple[Sway, np.ndarray]:
     """Bouts of walking, each at another pace, between bouts of anything else."""
     as_recorded, walker = rng.random() < AS_RECORDED_SHARE, next(walking)
@@ -144,10 +150,10 @@ def _respliced(
     columns += rng.normal(0, log_uniform(rng, 0.003, 0.04), columns.shape)
     if has_gravity:
         return Sway(columns[:, 0], columns[:, 1:], True), truth[:SCENE_STEPS]
-    return Sway(columns[:, 0] * 0, columns, False), truth[:SCENE_STEPS]
+    return Sway(np.zeros(len(columns)), columns, False), truth[:SCENE_STEPS]
 
 
-def _in_place(rng: Generator, source: _Source, steps: int) -> tuple[np.ndarray, np.ndarray]:
+def _in_place(rng: Generator, source: _LabelledSway, steps: int) -> tuple[np.ndarray, np.ndarray]:
     """The same movements, a little faster or slower, and in any direction."""
     rate = rng.lognormal(-0.08, 0.22)
     columns, truth = _bout(rng, source, steps, rate, rate * rng.lognormal(0, 0.35))
@@ -162,7 +168,9 @@ def _upright(columns: np.ndarray) -> np.ndarray:
     return np.c_[columns[:, 0], horizontal @ np.linalg.eigh(horizontal.T @ horizontal)[1][:, 1:]]
 
 
-def _at_another_pace(rng: Generator, source: _Source, steps: int, other: _Source) -> tuple[np.ndarray, np.ndarray]:
+def _at_another_pace(
+    rng: Generator, source: _LabelledSway, steps: int, other: _LabelledSway
+) -> tuple[np.ndarray, np.ndarray]:
     """Warped in time and scaled as a change of pace would, so that the physics holds and needs no correction."""
     running = source.sample.activity in RUNNING
     rate = rng.uniform(0.88, 1.12) if running else np.clip(rng.normal(0.92, 0.17), 0.56, 1.28)
@@ -171,7 +179,7 @@ def _at_another_pace(rng: Generator, source: _Source, steps: int, other: _Source
     columns, truth = _bout(rng, source, steps, rate, gain)
     columns[:, 1:] *= rng.lognormal(0, 0.3, 2) / min(gain, 1) ** 0.5
     if not running and rng.random() < 0.5:  # bends in the route
-        bends = wander(rng, len(columns), rng.uniform(0.3, 1) * SWAY_HZ) * rng.uniform(0, 0.5)
+        bends = smooth_noise(rng, len(columns), rng.uniform(0.3, 1) * SWAY_HZ) * rng.uniform(0, 0.5)
         columns[:, 1:] += np.c_[bends.real, bends.imag]
     truth[:, 2] = truth[:, 1] * (0 if rng.random() < UNCORRECTED_SHARE else np.nan)
     if rng.random() < REMOUNTED_SHARE:
@@ -194,7 +202,7 @@ def _remounted(rng: Generator, columns: np.ndarray, *, gently: bool) -> np.ndarr
     return np.fft.irfft(spectra, len(columns), axis=0) @ mixing * [1 if gently else rng.uniform(0.6, 1.1), 1, 1]
 
 
-def _bout(rng: Generator, source: _Source, steps: int, rate: float, gain: float) -> tuple[np.ndarray, np.ndarray]:
+def _bout(rng: Generator, source: _LabelledSway, steps: int, rate: float, gain: float) -> tuple[np.ndarray, np.ndarray]:
     steps = max(1, min(steps, int((len(source.truth) - 1) / rate)))
     first = rng.uniform(0, max(0, len(source.truth) - 1 - steps * rate)) * PER_STEP
     at = first + np.arange(steps * PER_STEP) * rate
@@ -211,16 +219,16 @@ def _simulated(rng: Generator, has_gravity: bool) -> tuple[Sway, np.ndarray]:
     usual_mps = rng.uniform(1.6, 3.8) if walker.carry == Carry.RUNNING else usual_mps
     lengths = np.maximum(4, rng.choice([10, 20, 60, 240]) * rng.lognormal(0, 0.5, 60)).astype(int)
     moving = np.repeat((np.arange(60) + rng.integers(2)) % 2, lengths)[:SCENE_STEPS]
-    wobble = rng.uniform(0, 0.12 if usual_mps > 0.9 else 0.45) * wander(rng, SCENE_STEPS, rng.uniform(2, 12)).real
+    wobble = rng.uniform(0, 0.12 if usual_mps > 0.9 else 0.45) * smooth_noise(rng, SCENE_STEPS, rng.uniform(2, 12)).real
     speed_mps = blurred(moving * usual_mps * np.exp(wobble), rng.choice([1, 3]))
     busy = np.repeat(rng.lognormal(-0.4, 1, 60).clip(0, 4) * (rng.random(60) < 0.8), lengths)[:SCENE_STEPS]
-    felt = phone.feel(rng, walker, speed_mps, busy * (1 - moving))
+    felt = phone.simulate_sensor(rng, walker, speed_mps, busy * (1 - moving))
     every = rng.choice([1, 1, 2, 2.5])  # slow logs fold heel strikes into the band
     rows = np.arange(0, len(felt.t_s), every).astype(int)
     recording = recording_of(felt.t_s[rows], (felt.with_gravity if has_gravity else felt.without_gravity)[rows])
     sway = sway_of(recording)
     cadence_hz = blurred(felt.cadence_hz.reshape(SCENE_STEPS, int(STEP_S * phone.HZ)).mean(1), 3)
-    correction = np.log((speed_mps + 1e-3) / _lawful_mps(sway, cadence_hz, walker.carry)).clip(-0.8, 0.8)
+    correction = np.log((speed_mps + 1e-3) / _prior_speed_mps(sway, cadence_hz, walker.carry)).clip(-0.8, 0.8)
     truth = np.c_[moving, np.log(cadence_hz), correction, np.full(SCENE_STEPS, walker.carry)]
     truth[moving == 0, 1:] = np.nan
     truth[(moving == 1) & (speed_mps < phone.SLOWEST_MPS)] = np.nan

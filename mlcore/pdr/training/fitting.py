@@ -10,7 +10,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from mlcore.methods import Weights
-from mlcore.pdr.gait import DOUBT, PERSON, SPREADS, THRESHOLD, THRESHOLDS, Strides, gain
+from mlcore.pdr.gait import (
+    COVARIANCE_KEY,
+    PRIOR_SDS,
+    THRESHOLD_KEY,
+    THRESHOLDS,
+    WEIGHTS_KEY,
+    Strides,
+    correction_factor,
+)
 from mlcore.statuses import STEP_S
 
 STRETCH_STEPS, LONGEST_STEPS = 40, 240
@@ -18,9 +26,9 @@ MIN_STRETCH_M = 1.0
 # Of a stretch's length: from the steps along it, and from where exactly it begins and ends.
 VARIANCE_M2_PER_M, EDGE_ERROR_M = 0.03, 0.7
 RECORDING_ERROR = 0.025  # the phone sits a little differently each time
-FREEDOM = 4  # of Student's t, so that a wrong label cannot pull far
-ROUNDS = 10
-EVIDENCE = 8  # for a lower threshold, as the logarithm of a likelihood ratio
+DEGREES_OF_FREEDOM = 4  # of Student's t, so that a wrong label cannot pull far
+ITERATIONS = 10
+MIN_LOG_LIKELIHOOD_RATIO = 8  # to accept a lower threshold
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +43,7 @@ class Stretch:
 def stretches_of(strides: Strides, speed_mps: np.ndarray | None, length_m: float | None) -> list[Stretch]:
     """Cut where the given speed changes, since a constant one is a mean that says nothing of its parts."""
     if speed_mps is None:
-        return [Stretch(strides, np.arange(len(strides.sure)), length_m)] if length_m else []
+        return [Stretch(strides, np.arange(len(strides.step_probability)), length_m)] if length_m else []
     known = np.flatnonzero(~np.isnan(speed_mps))
     changes = np.flatnonzero(np.abs(np.diff(speed_mps[known])) > 1e-4) + 1
     cuts = changes[np.unique(changes // STRETCH_STEPS, return_index=True)[1]]
@@ -51,34 +59,47 @@ def measured_m(stretches: Sequence[Stretch], person: Weights) -> np.ndarray:
 
 
 def fit_person(stretches: Sequence[Stretch]) -> dict[str, np.ndarray]:
-    """Once it is known how someone carries their phone, missing a walk is the greater risk, so the bar is lower."""
+    """Fits the weights at each lower threshold and keeps the best. For a known person, missed walks are the risk."""
     fits = [_fit(stretches, threshold) for threshold in THRESHOLDS[1:]]
-    return min(enumerate(fits), key=lambda fit: fit[1][0] + EVIDENCE * np.sqrt(fit[0]))[1][1]
+    return min(enumerate(fits), key=lambda fit: fit[1][0] + MIN_LOG_LIKELIHOOD_RATIO * np.sqrt(fit[0]))[1][1]
 
 
 def _fit(stretches: Sequence[Stretch], threshold: float) -> tuple[float, dict[str, np.ndarray]]:
-    """Gauss-Newton, with an offset for each recording. Returns the misfit too."""
+    """Gauss-Newton, with an offset for each recording. Returns the loss and the weights."""
     recordings = {strides: strides.on_foot(threshold) for strides in dict.fromkeys(each.strides for each in stretches)}
-    lawful_m = STEP_S * np.concatenate([(recordings[s.strides] * s.strides.lawful_mps)[s.steps] for s in stretches])
-    traits = np.concatenate([each.strides.traits[each.steps] for each in stretches])
+    prior_m = STEP_S * np.concatenate([(recordings[s.strides] * s.strides.prior_speed_mps)[s.steps] for s in stretches])
+    features = np.concatenate([each.strides.features[each.steps] for each in stretches])
     firsts = np.cumsum([0, *(len(each.steps) for each in stretches)])[:-1]
     offsets = np.array([[each.strides is strides for strides in recordings] for each in stretches], float)
     length_m = np.array([each.length_m for each in stretches])
     variance_m2 = VARIANCE_M2_PER_M * length_m + EDGE_ERROR_M**2
-    prior = np.diag(np.r_[SPREADS, np.full(len(recordings), RECORDING_ERROR)] ** -2)
-    weights, own, trust = np.zeros(len(prior)), slice(len(SPREADS)), np.ones(len(stretches))
-    for _ in range(ROUNDS):
-        step_m, offset = lawful_m * gain(traits, weights[own]), gain(offsets, weights[own.stop :])
-        found_m = np.add.reduceat(step_m, firsts) * offset
-        slopes = np.c_[np.add.reduceat(step_m[:, None] * traits, firsts) * offset[:, None], offsets * found_m[:, None]]
-        covariance = np.linalg.inv(prior + slopes.T * (trust / variance_m2) @ slopes)
-        change = covariance @ (slopes.T @ ((length_m - found_m) * trust / variance_m2) - prior @ weights)
+    prior_precision = np.diag(np.r_[PRIOR_SDS, np.full(len(recordings), RECORDING_ERROR)] ** -2)
+    weights, own, robust_weights = np.zeros(len(prior_precision)), slice(len(PRIOR_SDS)), np.ones(len(stretches))
+    for _ in range(ITERATIONS):
+        step_m, offset = (
+            prior_m * correction_factor(features, weights[own]),
+            correction_factor(offsets, weights[own.stop :]),
+        )
+        predicted_m = np.add.reduceat(step_m, firsts) * offset
+        jacobian = np.c_[
+            np.add.reduceat(step_m[:, None] * features, firsts) * offset[:, None], offsets * predicted_m[:, None]
+        ]
+        covariance = np.linalg.inv(prior_precision + jacobian.T * (robust_weights / variance_m2) @ jacobian)
+        change = covariance @ (
+            jacobian.T @ ((length_m - predicted_m) * robust_weights / variance_m2) - prior_precision @ weights
+        )
         weights += change
-        surprise = (length_m - found_m - slopes @ change) ** 2 / variance_m2
-        trust = (FREEDOM + 1) / (FREEDOM + surprise)
-    misfit = (FREEDOM + 1) / 2 * np.log1p(surprise / FREEDOM).sum() + weights @ prior @ weights / 2
+        squared_residuals = (length_m - predicted_m - jacobian @ change) ** 2 / variance_m2
+        robust_weights = (DEGREES_OF_FREEDOM + 1) / (DEGREES_OF_FREEDOM + squared_residuals)
+    loss = (DEGREES_OF_FREEDOM + 1) / 2 * np.log1p(
+        squared_residuals / DEGREES_OF_FREEDOM
+    ).sum() + weights @ prior_precision @ weights / 2
     # Steps that the network misses count too, so all that is not plainly mislabelled is made to add up.
-    found_m = np.add.reduceat(lawful_m * gain(traits, weights[own]), firsts)
-    if (sound := np.abs(found_m - length_m) < 0.35 * length_m + 3).any() and found_m[sound].sum():
-        weights[0] += np.log(length_m[sound].sum() / found_m[sound].sum())
-    return misfit, {PERSON: weights[own], DOUBT: covariance[own, own].copy(), THRESHOLD: np.array([threshold])}
+    predicted_m = np.add.reduceat(prior_m * correction_factor(features, weights[own]), firsts)
+    if (plausible := np.abs(predicted_m - length_m) < 0.35 * length_m + 3).any() and predicted_m[plausible].sum():
+        weights[0] += np.log(length_m[plausible].sum() / predicted_m[plausible].sum())
+    return loss, {
+        WEIGHTS_KEY: weights[own],
+        COVARIANCE_KEY: covariance[own, own].copy(),
+        THRESHOLD_KEY: np.array([threshold]),
+    }

@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from mlcore.model_file import Model, model_bytes, read_model, shipped_model
-from mlcore.pdr.gait import DOUBT, THRESHOLDS, Gait, Strides
+from mlcore.pdr.gait import COVARIANCE_KEY, THRESHOLDS, Gait, Strides
 from mlcore.pdr.methods import DEFAULT_METHOD
 from mlcore.pdr.recording import Recording
 from mlcore.pdr.training.fitting import Stretch, fit_person, measured_m, stretches_of
-from mlcore.pdr.training.lessons import UnfitRecording, usable_speeds, walking_s
+from mlcore.pdr.training.suitability import UnfitRecording, usable_speeds, walking_s
 
 FOLDS = 4
 SCORED_M = 60  # held-out stretches are joined into walks of about this length
@@ -26,18 +26,20 @@ def personalise(recordings: Sequence[Recording], watch: Callable[[float], None] 
     """
     base = read_model(model_bytes(shipped_model(DEFAULT_METHOD)))
     method = Gait(base.weights)
-    taught = []
+    labelled = []
     for done, recording in enumerate(distinct := _distinct(recordings)):
-        taught.append((recording, method.strides(recording)))
+        labelled.append((recording, method.strides(recording)))
         watch(0.8 * (done + 1) / len(distinct))
-    person, provenance = fitted(taught, method)
+    person, provenance = fit_and_score(labelled, method)
     return Model(base.method, base.weights | person, {"data": "personal recordings", "base": base.version} | provenance)
 
 
-def fitted(taught: Sequence[tuple[Recording, Strides]], base: Gait) -> tuple[dict[str, np.ndarray], dict]:
+def fit_and_score(
+    labelled: Sequence[tuple[Recording, Strides]], base: Gait
+) -> tuple[dict[str, np.ndarray], dict[str, float | None]]:
     stretches, seconds = [], 0.0
-    for recording, strides in taught:
-        speed_mps = usable_speeds(recording, strides.sure)
+    for recording, strides in labelled:
+        speed_mps = usable_speeds(recording, strides.step_probability)
         stretches += stretches_of(strides, speed_mps, recording.length_m)
         seconds += walking_s(strides.on_foot(THRESHOLDS[0]) > 0, speed_mps)
     if not stretches:
@@ -45,10 +47,14 @@ def fitted(taught: Sequence[tuple[Recording, Strides]], base: Gait) -> tuple[dic
     errors = np.array([*_held_out_errors(stretches, base)]).reshape(-1, 2)
     person = fit_person(stretches)
     typical = 1.25 * np.abs(errors[:, 0]).mean() if len(errors) else UNTESTED_ERROR  # a standard deviation
-    person[DOUBT][0, 0] += max(MIN_ERROR, typical) ** 2
-    own, anyone = (float(each) for each in np.abs(errors).mean(0)) if len(errors) else (None, None)
-    about = {"recordings": len(taught), "minutes": round(seconds / 60, 1), "held_out_walks": len(errors)}
-    return person, about | {"held_out_error": own, "base_error": anyone}
+    person[COVARIANCE_KEY][0, 0] += max(MIN_ERROR, typical) ** 2
+    held_out_error, base_error = (float(each) for each in np.abs(errors).mean(0)) if len(errors) else (None, None)
+    provenance: dict[str, float | None] = {
+        "recordings": len(labelled),
+        "minutes": round(seconds / 60, 1),
+        "held_out_walks": len(errors),
+    }
+    return person, provenance | {"held_out_error": held_out_error, "base_error": base_error}
 
 
 def _distinct(recordings: Sequence[Recording]) -> list[Recording]:
@@ -60,7 +66,7 @@ def _distinct(recordings: Sequence[Recording]) -> list[Recording]:
 
 
 def _held_out_errors(stretches: list[Stretch], base: Gait) -> Iterator[tuple[float, float]]:
-    """Of the personal model and of the base, for each walk. Whole recordings are held out if there are several."""
+    """Yields each walk's cross-validated error by the personal and the base model. Folds keep recordings whole."""
     recordings = list(dict.fromkeys(each.strides for each in stretches))
     if len(recordings) > 1:
         folds = np.array([recordings.index(each.strides) % FOLDS for each in stretches])

@@ -1,4 +1,4 @@
-"""Each method's model for anyone, from the public recordings, and the rivals' models for one person."""
+"""Trains each phone method's shipped model on the public recordings, and personalises the baselines."""
 
 from collections.abc import Callable, Sequence
 
@@ -7,7 +7,7 @@ import torch
 from mlcore.methods.unet import weights_of
 from mlcore.model_file import Model, model_bytes, read_model, shipped_model
 from mlcore.pdr import weinberg
-from mlcore.pdr.gait import anyone
+from mlcore.pdr.gait import default_person
 from mlcore.pdr.published import AlexNet, Transfer
 from mlcore.pdr.recording import Recording
 from mlcore.pdr.training import transfer
@@ -26,11 +26,11 @@ def pretrain(
         epochs = max(1, transfer.EPOCHS * updates // UPDATES)
         weights = weights_of(transfer.from_scratch(AlexNet, transfer.labelled_windows(recordings), epochs=epochs))
     else:
-        weights = fit_gait(samples, updates, watch) | anyone()
+        weights = fit_gait(samples, updates, watch) | default_person()
     return Model(method, weights, {"data": ", ".join(dict.fromkeys(each.source for each in samples))})
 
 
-def personalise_rival(method: str, recordings: Sequence[Recording]) -> Model:
+def personalise_baseline(method: str, recordings: Sequence[Recording]) -> Model:
     base = read_model(model_bytes(shipped_model(method)))
     if method == "pdr-weinberg":
         weights = weinberg.calibrated(recordings)

@@ -20,7 +20,7 @@ BATCH, LEARNING_RATE, EPOCHS = 32, 0.0001, 60
 # The public sets are far fewer hours than the paper's, and a processor trains them in larger, bolder steps.
 SCRATCH_BATCH, SCRATCH_LEARNING_RATE = 128, 0.001
 PATIENCE = 3
-VALIDATED_SHARE = 0.15
+VALIDATION_SHARE = 0.15
 MAX_WINDOWS = 60_000
 MAX_SPEED_RATIO = 2.0
 WARP_BY_SPEED, SCALE_BY_SPEED = 0.5, 1.5
@@ -99,7 +99,7 @@ def fine_tuned(base: AlexNet, windows: Windows, *, augment: bool = True, epochs:
 
 def _fit(
     network: nn.Module,
-    learnt: nn.Module,
+    trainable: nn.Module,
     windows: Windows,
     classes: int,
     augment: bool,
@@ -107,17 +107,17 @@ def _fit(
     rate: float,
     epochs: int,
 ) -> None:
-    """Stops early, at the epoch with the least loss on runs of windows that are set aside."""
+    """Trains with early stopping. The validation set is runs of windows, since neighbouring windows overlap."""
     rng, run = np.random.default_rng(0), np.arange(len(windows)) // (5 * WINDOW // SWAY_HZ)
-    aside = np.isin(run, rng.permutation(run.max() + 1)[: max(1, round(VALIDATED_SHARE * (run.max() + 1)))])
-    parts = [windows[~aside if run.max() else aside], windows[aside]]
+    is_validation = np.isin(run, rng.permutation(run.max() + 1)[: max(1, round(VALIDATION_SHARE * (run.max() + 1)))])
+    parts = [windows[~is_validation if run.max() else is_validation], windows[is_validation]]
     parts = [
         augmented(rng, part, classes) if augment else part[rng.permutation(len(part))[:MAX_WINDOWS]] for part in parts
     ]
-    (values, labels), (checked, truth) = (
+    (values, labels), (validation_values, validation_labels) = (
         (torch.tensor(part.values), torch.tensor(class_of(part.speed_mps, classes))) for part in parts
     )
-    optimiser = torch.optim.Adam(learnt.parameters(), rate, fused=True)
+    optimiser = torch.optim.Adam(trainable.parameters(), rate, fused=True)
     losses, best = [], copy.deepcopy(network.state_dict())
     for epoch in range(epochs):
         network.train()
@@ -126,8 +126,8 @@ def _fit(
             functional.cross_entropy(network(values[rows]), labels[rows]).backward()
             optimiser.step()
         with torch.no_grad():
-            logits = torch.cat([network.eval()(part) for part in checked.split(1024)])
-        losses.append(float(functional.cross_entropy(logits, truth)))
+            logits = torch.cat([network.eval()(part) for part in validation_values.split(1024)])
+        losses.append(float(functional.cross_entropy(logits, validation_labels)))
         if np.argmin(losses) == epoch:
             best = copy.deepcopy(network.state_dict())
         elif epoch - np.argmin(losses) >= PATIENCE:

@@ -15,8 +15,8 @@ RANGE_WALKS = 60
 MIN_LENGTH_M = 10
 
 
-def fit_rival(method: str, paths: Sequence[LabelledPath], provenance: dict[str, Any], **options: Any) -> Model:
-    """These methods foresee no error of their own, so their range is what their errors were in training."""
+def fit_baseline(method: str, paths: Sequence[LabelledPath], provenance: dict[str, Any], **options: Any) -> Model:
+    """Fits a method and calibrates it. These methods predict no variance, so their range is their training error."""
     fitted: Any = method_class(method)
     model = Model(method, fitted.fit([truth_of(path) for path in paths], **options), provenance)
     data, walks = model.to_bytes(), [(path, path.length_m) for path in paths if (path.length_m or 0) >= MIN_LENGTH_M]

@@ -1,4 +1,4 @@
-"""What a recording can teach, and why one cannot."""
+"""Checks whether a recording can be used to personalise a model, and says why not."""
 
 import numpy as np
 
@@ -15,12 +15,12 @@ class UnfitRecording(ValueError):
     """The text says what to record or to check."""
 
 
-def usable_speeds(recording: Recording, sure: np.ndarray) -> np.ndarray | None:
-    """Without rides, and without the zeros of a receiver that has lost its fix. A length is surer than any speed."""
+def usable_speeds(recording: Recording, step_probability: np.ndarray) -> np.ndarray | None:
+    """The speed labels without rides and lost GPS fixes. None if the recording has a length, which is more exact."""
     if recording.speed_mps is None or recording.length_m:
         return None
     speed_mps = recording.speed_mps
-    wrong = ((speed_mps < 0.1) & (sure > 0.9)) | ((speed_mps > 1) & (sure < 0.02))
+    wrong = ((speed_mps < 0.1) & (step_probability > 0.9)) | ((speed_mps > 1) & (step_probability < 0.02))
     return np.where(wrong | ~recording.heard, np.nan, speed_mps)
 
 
@@ -36,7 +36,7 @@ def require_walking(found: PhoneEstimate) -> None:
         )
 
 
-def lesson_s(recording: Recording, found: PhoneEstimate) -> float:
+def labelled_walking_s(recording: Recording, found: PhoneEstimate) -> float:
     """The seconds of walking whose speed or length the recording gives. `found` is any model's estimate of it."""
     require_walking(found)
     on_foot = found.status == Status.ON_FOOT
