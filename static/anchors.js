@@ -17,7 +17,7 @@ rows.addEventListener("focusin", ({ target }) => {
 });
 rows.addEventListener("input", showAnchors);
 document.getElementById("add-anchor").addEventListener("click", () => {
-  rows.append(document.getElementById("blank").content.cloneNode(true));
+  rows.append(document.getElementById("blank").content.querySelector("tbody tr").cloneNode(true));
   rows.lastElementChild.querySelector("input").focus();
 });
 onPlanClick(anchorPlan, ([x, y]) => {

@@ -40,8 +40,6 @@ def models(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         "form": form,
         "current": Choice.current(site),
         "previous": choosing.previous(site),
-        "shipped": [(name, method_title(name)) for name in SITE_METHODS],
-        "artifacts": site_models(viewer),
         "choices": [(each.version, str(each), each) for each in site_models(viewer)]
         + [(name, method_title(name), None) for name in SITE_METHODS],
         "history": viewer.sees(Choice).filter(worker=None).select_related("artifact", "user")[:HISTORY],
