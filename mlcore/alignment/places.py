@@ -84,12 +84,12 @@ class Votes:
             else:
                 at_m[code], agreeing[code] = guess_m[code], 0
 
-        code, voted_m = lines.code[self._voters], stops.at_m[self._stop[self._voters]]
+        voted_for, voted_m = lines.code[self._voters], stops.at_m[self._stop[self._voters]]
         for _ in range(2):
-            near = settled[code] & (np.abs(voted_m - at_m[code]) < AGREE_M)
-            off_m, counts = (voted_m - at_m[code])[near], np.bincount(code[near], minlength=len(rows))
+            near = settled[voted_for] & (np.abs(voted_m - at_m[voted_for]) < AGREE_M)
+            off_m, counts = (voted_m - at_m[voted_for])[near], np.bincount(voted_for[near], minlength=len(rows))
             x_m, y_m, squares = (
-                np.bincount(code[near], each, len(rows)) / counts.clip(1)
+                np.bincount(voted_for[near], each, len(rows)) / counts.clip(1)
                 for each in (off_m.real, off_m.imag, np.abs(off_m) ** 2)
             )
             at_m = at_m + x_m + 1j * y_m
