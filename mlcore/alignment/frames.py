@@ -190,5 +190,6 @@ def find_frame_shifts(earlier: Sequence[BinPlace], later: Sequence[BinPlace]) ->
         moved = (sizes_m >= MIN_SHIFT_M) & (sizes_m >= MIN_SHIFT_ERRORS * scatter_m / np.sqrt(SHIFT_NEIGHBOURS))
         if moved.sum() >= SHIFT_NEIGHBOURS / 2:
             most = np.where(moved, sizes_m, 0).argmax()
-            shifts.append(FrameShift(floor, float(sizes_m[most]), *before_m[most].tolist(), len(own), int(moved.sum())))
+            x_m, y_m = before_m[most].tolist()
+            shifts.append(FrameShift(floor, float(sizes_m[most]), x_m, y_m, len(own), int(moved.sum())))
     return shifts

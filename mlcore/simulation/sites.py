@@ -138,7 +138,7 @@ class _PickerShift:
     def _pick_a_job(self) -> None:
         plan, layout, rng = self._plan, self._layout, self._rng
         job, picks = len(self.lines), []
-        floor = rng.integers(plan.floors)
+        floor = int(rng.integers(plan.floors))
         wanted = rng.choice(len(layout.codes), rng.integers(2, 16) * plan.floors, p=layout.demand)
         self._go(layout.depot_m)
         self._change_floor(floor)
@@ -239,7 +239,7 @@ def any_plan(seed: int) -> SitePlan:
         late_share=rng.uniform(0, 0.2),
         bulk_share=rng.uniform(0, 0.2),
         clock_s=float(
-            rng.choice([0, 3600 * rng.integers(-13, 14), rng.integers(-46_800, 46_800), rng.integers(-300, 300)])
+            rng.choice(np.r_[0, 3600 * rng.integers(-13, 14), rng.integers(-46_800, 46_800), rng.integers(-300, 300)])
         ),
         summer_time_s=float(rng.choice([np.inf, np.inf, 70_000 if days > 1 else 4000])),
         radio=radio,
