@@ -26,7 +26,7 @@ NEVER_M = 10**6
 BIT_BY_REMAINDER = np.zeros(67, np.int64)
 BIT_BY_REMAINDER[(1 << np.arange(LENGTH_M)) % 67] = np.arange(LENGTH_M)
 TRIPS_PER_ROUND = 1000
-MARGINS, MOST_TRIPS, MOST_NODES = 5, 30_000, 30_000
+MARGINS, MOST_TRIPS, MOST_NODES = 10, 30_000, 60_000
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,6 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
-from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -31,8 +30,17 @@ PERIODS = {
     TEST: "test",
     TEST + timedelta(weeks=4): "later",
 }
-ORDERS, CAPACITIES, SEED = (40, 60, 100), (30, 45, 60, 75), 1  # seed 0 chose the settings
-MOST_TRIP_CHOICES = 4500  # orders times capacity; beyond it the bound takes too long
+# Orders, capacity, and whether demand is class-based. With more of both, the lower bound takes too long.
+CASES = [
+    (40, 30, True),
+    (40, 45, False),
+    (40, 60, True),
+    (40, 75, False),
+    (60, 60, True),
+    (100, 30, False),
+    (100, 45, False),
+]
+SEED = 1  # seed 0 chose the settings
 INTRODUCTION = (
     "The orders are a wholesaler's (Chen, Online Retail, doi:10.24432/C5BW33, CC BY 4.0), in the hall of another "
     "warehouse (de Assis, doi:10.17632/pf2w725pw3.1, CC BY 4.0). Where their goods lie is invented. The batching "
@@ -73,11 +81,10 @@ def write_savings(page: Page, folder: Path, watch: Watch, *, quick: bool = False
     watch(0.1)
     page.heading("Pick sequence and batching on the test weeks")
     page.table(["", "Share"], replay_rows(hall))
-    rows, cases = [], list(product(ORDERS, CAPACITIES, (False, True)))[: 1 if quick else None]
+    rows, cases = [], CASES[: 1 if quick else None]
     for done, (orders, capacity, class_based) in enumerate(cases):
         watch(0.2 + 0.8 * done / len(cases))
-        if orders * capacity <= MOST_TRIP_CHOICES:
-            rows.append(batching_row(orders, capacity, class_based=class_based))
+        rows.append(batching_row(orders, capacity, class_based=class_based))
     page.heading("Batching against a lower bound on the optimum")
     page.table(["Orders", "Capacity", "Demand", "Length (m)", "Lower bound (m)", "At most above", "CPU seconds"], rows)
 

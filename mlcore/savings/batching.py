@@ -10,7 +10,7 @@ from mlcore.routing.predicting import GUESSED_MPS, GUESSED_S_PER_LINE
 from mlcore.routing.tours import MAX_STOPS
 from mlcore.savings import trip_search
 from mlcore.savings.jobs import Jobs
-from mlcore.savings.layout import Layout
+from mlcore.savings.layout import MAX_PLACES, Layout
 from mlcore.savings.local_search import shortest_tours
 from mlcore.savings.partitioning import cheapest, relaxed
 from mlcore.savings.progress import Watch, part_of, unwatched
@@ -24,23 +24,28 @@ RELATED_JOBS = 24
 HOPE = 0.05
 HOT, COLD = 0.025, 0.004  # temperatures, as shares of the mean route of a job alone
 MOST_JOBS_PARTITIONED, COLUMNS_PER_JOB, MOST_NODES = 150, 5, 20
-POOL_KICKS, MOST_LOGGED = 3, 300_000
+ALONE_KICKS, POOL_KICKS, MOST_LOGGED = 30, 3, 300_000
 MOST_PRICES, WORK_PER_PRICE = 2_000_000, 1000
 
 
 @dataclass(frozen=True)
 class Effort:
-    """Work is counted in distances looked up, about 400 million a second. Very few or many jobs get less each."""
+    """Work is counted in distances looked up, about 300 million a second. Very few or many jobs get less each."""
 
     work_per_job: int
     most_work: int
     stages: int
     kicks: int
     partitions: bool
+    most_places: int  # in the search, which is several times as fast while the distances fit the processor's cache
 
 
-THOROUGH = Effort(work_per_job=35_000_000, most_work=12_000_000_000, stages=50, kicks=200, partitions=True)
-QUICK = Effort(work_per_job=200_000, most_work=240_000_000, stages=4, kicks=10, partitions=False)
+THOROUGH = Effort(
+    work_per_job=35_000_000, most_work=8_000_000_000, stages=50, kicks=200, partitions=True, most_places=1200
+)
+QUICK = Effort(
+    work_per_job=200_000, most_work=240_000_000, stages=4, kicks=10, partitions=False, most_places=MAX_PLACES
+)
 
 
 @dataclass(frozen=True)
@@ -103,7 +108,12 @@ def plan_trips(
     if not len(by_due):
         return Batches([], too_large, by_due, 0.0)
     jobs, deadlines = jobs.take(by_due), replace(deadlines, due_s=deadlines.due_s[by_due].astype(float))
-    trip_of, alone_mm = _trip_of_each(layout, jobs, capacity, deadlines, effort, part_of(watch, 0, 0.95))
+    alone = shortest_tours(
+        layout.distances_mm, jobs.starts, layout.places(jobs.locations), min(effort.kicks, ALONE_KICKS)
+    )
+    trip_of = _trip_of_each(
+        layout.coarser(effort.most_places), jobs, capacity, deadlines, effort, part_of(watch, 0, 0.95)
+    )
     together = jobs.merged(trip_of)
     tours = shortest_tours(layout.distances_mm, together.starts, layout.places(together.locations), effort.kicks)
     durations_s = deadlines.duration_s(tours.lengths_mm, together.lines)
@@ -115,24 +125,25 @@ def plan_trips(
         start_s, length_m = float(ends_s[trip] - durations_s[trip]), int(tours.lengths_mm[trip]) / 1000
         trips.append(Trip(np.sort(by_due[trip_of == trip]), locations, length_m, start_s, float(ends_s[trip])))
     watch(1)
-    return Batches(trips, too_large, np.sort(by_due[ends_s[trip_of] > deadlines.due_s]), alone_mm / 1000)
+    return Batches(
+        trips, too_large, np.sort(by_due[ends_s[trip_of] > deadlines.due_s]), int(alone.lengths_mm.sum()) / 1000
+    )
 
 
 def _trip_of_each(
     layout: Layout, jobs: Jobs, capacity: int, deadlines: Deadlines, effort: Effort, watch: Watch
-) -> tuple[np.ndarray, int]:
-    """Numbers the trips by their first jobs. Also gives the length of all jobs walked alone."""
+) -> np.ndarray:
+    """Numbers the trips by their first jobs."""
     parts = math.ceil(max(len(jobs) / MOST_JOBS_AT_ONCE, len(jobs.locations) / MOST_LINES_AT_ONCE))
-    trip_of, alone_mm, busy_s = np.empty(len(jobs), np.int32), 0, 0.0
-    for done, part in enumerate(np.array_split(np.arange(len(jobs)), min(parts, len(jobs)))):
+    trip_of, busy_s = np.empty(len(jobs), np.int32), 0.0
+    for done, part in enumerate(np.array_split(np.arange(len(jobs)), parts)):
         own = replace(deadlines, due_s=deadlines.due_s[part] - busy_s)
         problem = _problem(layout, jobs.take(part), capacity, own, effort)
         found = _solved(problem, effort, part_of(watch, done / parts, (done + 1) / parts))
         trip_of[part] = part[np.unique(found, return_index=True)[1][np.unique(found, return_inverse=True)[1]]]
-        alone_mm += int(problem.alone_mm.sum())
         if deadlines.pickers:
             busy_s += deadlines.duration_s(*_sizes(problem, found, POOL_KICKS)).sum() / deadlines.pickers
-    return np.unique(trip_of, return_inverse=True)[1].astype(np.int32), alone_mm
+    return np.unique(trip_of, return_inverse=True)[1].astype(np.int32)
 
 
 def _problem(layout: Layout, jobs: Jobs, capacity: int, deadlines: Deadlines, effort: Effort) -> Problem:

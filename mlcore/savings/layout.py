@@ -58,7 +58,7 @@ class Layout:
 
     def coarser(self, most_places: int) -> "Layout":
         """With neighbours along an aisle taken as one place, as far as is needed to have no more than that many."""
-        if len(self.place_spots) <= most_places:
+        if len(self.place_spots) - 1 <= most_places:
             return self
         return self._with_places(self.aisles, self.location_spots, self.place_spots[:1], self.reachable, most_places)
 
