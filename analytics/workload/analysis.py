@@ -30,6 +30,7 @@ from warehouse.traces.blocks import DamagedBlock
 from warehouse.traces.models import Tag
 from warehouse.traces.private import private_spans_ms
 from warehouse.workforce import breaks
+from warehouse.workforce.causes import Cause
 from warehouse.workforce.models import Shift
 from warehouse.workforce.postings import adopt_postings
 from warehouse.workforce.tag_changes import judge_parking_again
@@ -58,7 +59,7 @@ def prepare_shifts(lease: Lease) -> None:
         settled = ShiftResult.objects.filter(
             shift__site=lease.run.site, final=False, shift__end__lt=timezone.now() - FINAL_AFTER
         )
-        Shift.objects.filter(pk__in=settled.values("pk")).touch()
+        Shift.objects.filter(pk__in=settled.values("pk")).changed(Cause.RESULT)
         settled.update(final=True)
     judge_parking_again(lease.run.site, lease.writing)
 
@@ -156,4 +157,4 @@ def _store(measured: list[Measured], still_stale: set[int]) -> None:
     ShiftSeries.objects.bulk_create(each.series for each in kept)
     ShiftTrack.objects.bulk_create(each.track for each in kept)
     TagLesson.objects.bulk_create(each for each in lessons if Recording.objects.filter(pk=each.recording_id).exists())
-    Shift.objects.filter(pk__in=ids).touch()
+    Shift.objects.filter(pk__in=ids).changed(Cause.RESULT)

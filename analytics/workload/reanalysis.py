@@ -10,6 +10,7 @@ from analytics.workload.models import Pin
 from mlcore.model_file import model_bytes, read_model, shipped_model
 from mlcore.pdr.methods import DEFAULT_METHOD as PHONE_METHOD
 from warehouse.sites.models import Site
+from warehouse.workforce.causes import Cause
 from warehouse.workforce.changes import changing
 from warehouse.workforce.models import Shift
 
@@ -53,5 +54,5 @@ def reanalyse(site: Site, shifts: QuerySet[Shift], *, tags: bool = True) -> int:
                 pins.append(pin)
             Pin.objects.filter(shift__in=part).delete()
             Pin.objects.bulk_create(pins)
-            part.outdate()
+            part.changed(Cause.MODEL)
     return len(ids)

@@ -28,6 +28,7 @@ from warehouse.runs.execution import PASSING
 from warehouse.runs.queue import request_analysis
 from warehouse.traces.models import TraceBlock
 from warehouse.uploads.models import Upload
+from warehouse.workforce.causes import Cause
 from warehouse.workforce.models import Shift
 
 
@@ -59,7 +60,7 @@ def _copy_matches(upload: Upload) -> bool:
 
 
 def _analyse_again(row: Any) -> bool:
-    Shift.objects.filter(pk=row.pk).outdate()
+    Shift.objects.filter(pk=row.pk).changed(Cause.DAMAGE)
     return not row.shift.frozen
 
 

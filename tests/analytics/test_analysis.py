@@ -12,6 +12,7 @@ from mlcore.model_file import Model, model_bytes, read_model, shipped_model
 from tests.walks import laps
 from warehouse.runs.execution import analyse_now, execute
 from warehouse.traces.models import TraceBlock
+from warehouse.workforce.causes import Cause
 from warehouse.workforce.changes import assign_tag, save_site
 
 
@@ -106,7 +107,7 @@ def test_helper_and_analysis_share_the_shifts_and_give_the_same_figures(depot, m
     depot.roster(*(f"W{number},2026-03-02 08:00,2026-03-02 08:01,T{number},," for number in range(41)))
     depot.traces(*(depot.walk(f"T{number}", "2026-03-02 08:00", minutes=1, seed=number) for number in range(41)))
     alone, helped, measured = depot.figures(), [], []
-    depot.site.shifts.outdate()
+    depot.site.shifts.changed(Cause.FIXES)
     monkeypatch.setattr(analysis, "measure", lambda *given, **more: measured.append(1) or measure(*given, **more))
     assert analyse_now(depot.site, "Test", let_helper_in).summary == "41 shifts analysed"
     assert (helped, len(measured), depot.figures()) == ([True], 41, alone)

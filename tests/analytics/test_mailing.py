@@ -18,6 +18,7 @@ from warehouse.accounts.models import User
 from warehouse.health.alerts import alerts_of
 from warehouse.sites.members import add_member
 from warehouse.traces.models import TraceBlock
+from warehouse.workforce.causes import Cause
 
 TUESDAY, NEXT_MONDAY = datetime(2026, 3, 3, 12, tzinfo=UTC), datetime(2026, 3, 9, 12, tzinfo=UTC)
 
@@ -104,7 +105,7 @@ def test_admins_are_told_once_of_a_failed_analysis(depot, subscribe, inbox):
     subscribe("ada", "admin")
     subscribe("mo", "manager")
     TraceBlock.objects.update(sha256="0")
-    depot.site.shifts.outdate()
+    depot.site.shifts.changed(Cause.FIXES)
     depot.analyse()
     for _ in range(2):
         tell_admins(TUESDAY)

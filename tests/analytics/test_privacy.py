@@ -24,6 +24,7 @@ from warehouse.sites.members import add_member
 from warehouse.traces import blocks
 from warehouse.traces.models import TraceBlock
 from warehouse.uploads.receiving import finished
+from warehouse.workforce.causes import Cause
 from warehouse.workforce.changes import save_site
 
 API, SITE = "/api/v1/sites/north", "/sites/north"
@@ -197,7 +198,7 @@ def test_pseudonyms_change_workers_ids_and_no_figure_and_are_logged(depot, admin
     admin.patch(f"{API}/", {"shows": "pseudonyms"}, "application/json")
     assert "shows: pseudonyms" in depot.site.log.first().address
     assert logged_in("north-manager").get(f"{SITE}/workers/{ids['workers']}/").status_code == 404
-    depot.site.shifts.outdate()
+    depot.site.shifts.changed(Cause.FIXES)
     assert list(depot.distances().values()) == before
     depot.roster("New,2026-03-03 08:00,2026-03-03 08:01,T2,,")
     assert depot.site.workers.get(code="ID-A").pk == ids["workers"] and depot.site.workers.get(code="New").pseudonym

@@ -1,11 +1,9 @@
 """An unreliable shift adds to totals, and to no average or ranking."""
 
 import io
-from importlib import import_module
 
 import polars as pl
 import pytest
-from django.apps import apps
 from pytest import approx
 
 from analytics.reporting.jobs import allocation
@@ -50,12 +48,6 @@ def test_job_rates_and_the_feed_leave_it_out(site, admin):
     assert (bob["lines"], bob["m_per_hour"], bob["lines_per_hour"], bob["at_least"]) == (1, None, None, False)
     assert picks["m_per_line"] is None
     assert feed(admin).sort("worker").select("data", "ranked_shifts").rows() == [("complete", 1), ("unreliable", 0)]
-
-
-def test_upgrade_sends_its_row_of_the_feed_again(site, admin):
-    site.shifts.update(changed_at="2026-03-03T00:00Z")
-    import_module("analytics.workload.migrations.0006_unreliable_shifts").touch_unreliable_shifts(apps, None)
-    assert feed(admin, updated_since="2026-03-04T00:00:00Z")["worker"].to_list() == ["B"]
 
 
 def test_two_files_with_two_tags_under_one_id_are_not_averaged(depot):

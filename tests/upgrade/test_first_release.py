@@ -14,6 +14,7 @@ from tests.walks import straight
 from warehouse.periods import to_ms
 from warehouse.sites.models import Site
 from warehouse.traces import blocks
+from warehouse.workforce.causes import Cause
 from warehouse.workforce.models import RosterEntry, Shift
 
 RELEASED = (
@@ -111,6 +112,6 @@ def test_database_of_the_first_release():
     depot = Depot.__new__(Depot)
     depot.site = site
     depot.traces(depot.walk("T1", "2026-03-04 12:00"))
-    site.shifts.outdate()
+    site.shifts.changed(Cause.FIXES)
     row = depot.report()[0]
     assert (row["id"], row["model"], round(row["distance_m"], -1)) == (walked["id"], "adaptive-old", 120)

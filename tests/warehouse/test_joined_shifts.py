@@ -107,7 +107,7 @@ def test_correction_replaces_all_parts(depot):
 
 def test_frozen_half_stays_and_the_other_is_not_lost(depot):
     roster(depot, EVENING)
-    depot.site.shifts.touch(frozen=True)
+    depot.site.shifts.update(frozen=True)
     roster(depot, MORNING)
     assert shifts(depot) == ["02 22:00-23:59", "03 00:00-06:00"]
 

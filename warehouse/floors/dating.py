@@ -15,6 +15,7 @@ from warehouse.floors.models import LayoutChange
 from warehouse.periods import ALWAYS, MILLISECOND, Period
 from warehouse.sites.models import Site
 from warehouse.validity import UNDATED, Validity, start_in_words
+from warehouse.workforce.causes import Cause
 from warehouse.workforce.changes import changing
 from warehouse.workforce.consequences import Consequences, note_changed, shifts_in_words
 from warehouse.workforce.models import Shift
@@ -89,7 +90,7 @@ def layout_changed(site: Site, periods: Collection[Period]) -> None:
     if periods:
         Site.objects.filter(pk=site.pk).update(layout_revision=F("layout_revision") + 1)
     for period in periods:
-        site.shifts.filter(start__gte=period.start, start__lt=period.end).update(jobs_revision=F("jobs_revision") + 1)
+        site.shifts.filter(start__gte=period.start, start__lt=period.end).changed(Cause.LAYOUT)
 
 
 def effect_in_words(site: Site, periods: list[Period]) -> str:

@@ -5,13 +5,14 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import timedelta
 from typing import NamedTuple
 
-from django.db.models import F, Q
+from django.db.models import Q
 from django.utils import timezone
 
 from warehouse.jobs.models import NUMBER_REUSED_AFTER_MS, Job, JobPart, Line
 from warehouse.jobs.open_lines import OpenLines
 from warehouse.periods import HOUR_MS, Period, from_ms, to_ms
 from warehouse.sites.models import Site
+from warehouse.workforce.causes import Cause
 from warehouse.workforce.models import overlapping
 from warehouse.workforce.naming import BY_WMS_USER, Names
 
@@ -170,4 +171,4 @@ def _outdate_shifts(site: Site, jobs: Collection[tuple]) -> None:
             periods[worker_id].append(Period.between(start, end).padded(BEARS_ON))
     for worker_id, own in periods.items():
         shifts = site.shifts.filter(overlapping(Period.around(own)), worker=worker_id)
-        shifts.update(jobs_revision=F("jobs_revision") + 1)
+        shifts.changed(Cause.JOBS)

@@ -57,7 +57,7 @@ def freeze(shifts: QuerySet[Shift]) -> None:
             for pk in phones | {block.upload_id for block in used}
         ]
     ShiftSource.objects.bulk_create(sources)
-    Shift.objects.filter(pk__in=[shift.pk for shift in found]).touch(frozen=True)
+    Shift.objects.filter(pk__in=[shift.pk for shift in found]).update(frozen=True)
 
 
 def _uploads_with_all_of(blocks: list[TraceBlock]) -> set[int]:
@@ -155,7 +155,7 @@ def take_back(upload: Upload) -> Changes:
 def _thaw(upload: Upload, shifts: list[Stint]) -> None:
     thawed = Shift.objects.filter(pk__in=[shift.pk for shift in shifts])
     ShiftSource.objects.filter(shift__in=thawed).delete()
-    thawed.touch(frozen=False)
+    thawed.update(frozen=False)
     neighbours = upload.site.shifts.filter(frozen=True, date__in=thawed.filter(MEASURED).values("date"))
     if neighbours.exists():
         warn(

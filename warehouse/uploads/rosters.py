@@ -22,6 +22,7 @@ from warehouse.uploads import staff, statements
 from warehouse.uploads.importers import Importer
 from warehouse.uploads.statements import Claim, Topic, digest
 from warehouse.workforce import breaks
+from warehouse.workforce.causes import Cause
 from warehouse.workforce.changes import add_assignments, names_changed, remove_assignments
 from warehouse.workforce.leavers import follow_last_shifts
 from warehouse.workforce.models import PLACE, Assignment, Posting, RosterEntry, Shift, Statement, Worker, overlapping
@@ -297,4 +298,4 @@ def _adopt_names_and_teams(worker_ids: set[int]) -> None:
         )
     Shift.objects.filter(
         worker__in=[pk for pk, name in workers.values_list("pk", "name") if name != before[pk]]
-    ).touch()
+    ).changed(Cause.NAMES)

@@ -16,6 +16,7 @@ from warehouse.sites.models import Site
 from warehouse.spelling import Spellings
 from warehouse.traces.models import Tag
 from warehouse.uploads.models import Upload
+from warehouse.workforce.causes import Cause
 from warehouse.workforce.changes import names_changed
 from warehouse.workforce.models import Alias, JobRole, Team, Worker
 from warehouse.workforce.naming import Names, employers, real
@@ -132,7 +133,7 @@ def take_back_ids(upload: Upload) -> None:
 
 def _change_id(worker: Worker, code: str) -> None:
     Worker.objects.filter(pk=worker.pk).update(code=code)
-    worker.shifts.touch()
+    worker.shifts.changed(Cause.NAMES)
     names_changed(worker.site)
 
 

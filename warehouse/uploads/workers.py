@@ -16,6 +16,7 @@ from warehouse.uploads.importers import Importer
 from warehouse.uploads.statements import Claim, Topic, digest
 from warehouse.workforce import people
 from warehouse.workforce.careers import Career
+from warehouse.workforce.causes import Cause
 from warehouse.workforce.changes import add_assignments, names_changed, remove_assignments
 from warehouse.workforce.leavers import set_last_days
 from warehouse.workforce.models import PLACE, Alias, Assignment, Posting, Shift, Statement, Worker
@@ -130,7 +131,7 @@ class WorkerImporter(Importer):
                 renamed.append(worker)
         Statement.objects.bulk_update([statement for statement, *_ in news], ["before", "after"], batch_size=200)
         Worker.objects.bulk_update(renamed, ["name"], batch_size=200)
-        Shift.objects.filter(worker__in=renamed).touch()
+        Shift.objects.filter(worker__in=renamed).changed(Cause.NAMES)
 
     def _assign_tags(self) -> None:
         news = self._news_on(Matter.TAG)
@@ -219,7 +220,7 @@ class WorkerImporter(Importer):
         self.upload.aliases.all().delete()
         for pk, name in self._values_to_restore(Matter.NAME).items():
             Worker.objects.filter(pk=pk).update(name=name)
-            Shift.objects.filter(worker=pk).touch()
+            Shift.objects.filter(worker=pk).changed(Cause.NAMES)
         days = self._values_to_restore(Matter.LAST_DAY)
         set_last_days(self.site, {pk: date.fromisoformat(text) if text else None for pk, text in days.items()})
         withdraw_postings(self.site, self.upload.postings.all())

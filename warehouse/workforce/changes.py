@@ -12,6 +12,7 @@ from warehouse.periods import ALWAYS, Period
 from warehouse.runs.queue import request_analysis
 from warehouse.sites.models import PRIVACY, SETTINGS, Site
 from warehouse.traces.models import Tag
+from warehouse.workforce.causes import Cause
 from warehouse.workforce.models import IN_FORCE, Assignment, Worker, overlapping
 from warehouse.workforce.pseudonyms import follow_setting
 from warehouse.workforce.retention_warnings import warn_of_expiry
@@ -52,10 +53,10 @@ def save_site(site: Site) -> None:
             settle_stand_ins(site)
             request_analysis(site, "Other tags count")
         if before.riding_speed_mps != site.riding_speed_mps:
-            site.shifts.outdate()
+            site.shifts.changed(Cause.RIDING_SPEED)
             request_analysis(site, "The riding speed changed")
-        elif before.min_coverage_percent != site.min_coverage_percent:
-            site.shifts.touch()
+        if before.min_coverage_percent != site.min_coverage_percent:
+            site.shifts.changed(Cause.MIN_COVERAGE)
             request_analysis(site, "The minimum coverage changed")
 
 
@@ -69,7 +70,7 @@ def set_tag_kind(site: Site, code: str, kind: str) -> Tag:
             tag.save()
             first_ms, last_ms = tag.hours.aggregate(Min("first_ms"), Max("last_ms")).values()
             if first_ms is not None:
-                site.shifts.filter(overlapping(Period.of_fixes(first_ms, last_ms))).outdate()
+                site.shifts.filter(overlapping(Period.of_fixes(first_ms, last_ms))).changed(Cause.FIXES)
             settle_stand_ins(site)
     return tag
 

@@ -6,6 +6,7 @@ from django.db import models
 from warehouse.readers.problems import some_of
 from warehouse.sites.models import Membership
 from warehouse.spelling import is_taken
+from warehouse.workforce.causes import Cause
 from warehouse.workforce.changes import changing
 from warehouse.workforce.consequences import warn
 from warehouse.workforce.models import JobRole, Team
@@ -34,9 +35,9 @@ def save_group(group: Group) -> None:
         before = groups.filter(pk=group.pk).first()
         _take_names(group, [before.name] if before else [])
         group.save()
-        group.shifts.touch()
+        group.shifts.changed(Cause.NAMES)
         if getattr(before, "drives", False) != getattr(group, "drives", False):
-            group.shifts.outdate()
+            group.shifts.changed(Cause.DRIVING)
 
 
 def _take_names(group: Group, names: list[str]) -> None:
@@ -56,8 +57,8 @@ def delete_group(group: Group) -> None:
         if isinstance(group, Team) and (members := _limited_to(group)):
             warn(f"These members lose this team from their list: {_usernames(members)}.")
         if getattr(group, "drives", False):
-            group.shifts.outdate()
-        group.shifts.touch(**{noun(group): None})
+            group.shifts.changed(Cause.DRIVING)
+        group.shifts.update(**{noun(group): None})
         group.delete()
 
 
@@ -69,8 +70,8 @@ def merge_groups(kept: Group, duplicate: Group, access: str = "") -> None:
         if isinstance(kept, Team) and isinstance(duplicate, Team):
             _settle_access(kept, duplicate, access)
         if getattr(kept, "drives", False) != getattr(duplicate, "drives", False):
-            duplicate.shifts.outdate()
-        duplicate.shifts.touch(**{noun(kept): kept})
+            duplicate.shifts.changed(Cause.DRIVING)
+        duplicate.shifts.update(**{noun(kept): kept})
         hand_over_rows(duplicate, kept)
         names = [duplicate.name, *duplicate.former_names]
         duplicate.delete()

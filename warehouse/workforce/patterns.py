@@ -48,7 +48,7 @@ def save_pattern(pattern: ShiftPattern, validity: Validity = UNDATED) -> datetim
         if not stored:
             return _add_pattern(pattern, validity)
         if stored.name != pattern.name:
-            site.shifts.filter(frozen=True, name=stored.name).touch(name=pattern.name)
+            site.shifts.filter(frozen=True, name=stored.name).update(name=pattern.name)
         return _change_pattern(pattern, stored, validity)
 
 

@@ -11,6 +11,7 @@ from django.utils import timezone
 from warehouse.periods import ALWAYS, Period
 from warehouse.sites.models import Site
 from warehouse.spelling import is_taken
+from warehouse.workforce.causes import Cause
 from warehouse.workforce.changes import STAND_IN, changing, names_changed, settle_around
 from warehouse.workforce.consequences import warn
 from warehouse.workforce.leavers import end_employment, set_last_days
@@ -47,7 +48,7 @@ def save_worker(worker: Worker, since: date | None = None, stated: Collection[st
 def _follow_edit(worker: Worker, before: Worker, since: date | None, stated: Collection[str]) -> None:
     is_renamed = (before.code, before.name) != (worker.code, worker.name)
     if is_renamed:
-        worker.shifts.touch()
+        worker.shifts.changed(Cause.NAMES)
     if before.code.casefold() != worker.code.casefold():
         worker.aliases.filter(kind=Alias.Kind.ID, value=worker.code).delete()
         worker.site.aliases.create(worker=worker, kind=Alias.Kind.ID, value=before.code)

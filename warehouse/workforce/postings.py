@@ -83,7 +83,7 @@ def withdraw_postings(site: Site, postings: QuerySet[Posting]) -> None:
         # Such shifts would keep their value, as no posting gives them another.
         theirs = Shift.objects.filter(worker=posting.worker_id, frozen=False, date__gte=posting.since)
         if posting.value:
-            theirs.filter(**{name: posting.value}).touch(**{name: NO_PLACE[name]})
+            theirs.filter(**{name: posting.value}).update(**{name: NO_PLACE[name]})
         if all(each.kind == Kind.EARLIER for each in career.postings[name]):
             site.workers.filter(pk=posting.worker_id).update(**{name: standing.value if standing else NO_PLACE[name]})
             if standing:

@@ -2,6 +2,7 @@
 
 from warehouse.sites.models import Site
 from warehouse.sites.public_ids import new_key
+from warehouse.workforce.causes import Cause
 from warehouse.workforce.models import DeletedShift, Worker
 from warehouse.workforce.models.people import new_pseudonym
 
@@ -26,4 +27,4 @@ def _replace_feed_rows(before: Site, site: Site) -> None:
         DeletedShift(site=site, shift_id=pk, public_id=before.public_id("shift", pk))
         for pk in site.shifts.values_list("pk", flat=True)
     )
-    site.shifts.touch()
+    site.shifts.changed(Cause.NAMES)

@@ -15,6 +15,7 @@ from warehouse.traces import activity
 from warehouse.traces.models import TagHour
 from warehouse.workforce import breaks
 from warehouse.workforce.careers import Career
+from warehouse.workforce.causes import Cause
 from warehouse.workforce.inference import REACH, infer_shifts, namesake, part_of_day
 from warehouse.workforce.joining import rostered_shifts
 from warehouse.workforce.models import (
@@ -56,7 +57,7 @@ def inputs_changed(site: Site, *changes: Changes, rostered: Changes | None = Non
         for pk, worker_id, start, end in candidates
         if any(start < period.end and period.start < end for period in merged[worker_id])
     ]
-    Shift.objects.filter(pk__in=stale).outdate()
+    Shift.objects.filter(pk__in=stale).changed(Cause.FIXES)
     refresh_shifts(site, {pk for pk, _ in touched}, around)
 
 
@@ -155,21 +156,18 @@ def _pair_up(old: list[Shift], new: list[Shift]) -> Iterator[tuple[Shift | None,
 
 def _apply(pairs: list[tuple[Shift | None, Shift | None]]) -> None:
     Shift.objects.filter(pk__in=[old.pk for old, new in pairs if old and not new]).discard()
-    shrunk, changed = [], []
+    shrunk, remeasured, relabelled = [], list[Shift](), list[Shift]()
     for old, new in pairs:
-        if old and new and any(getattr(old, name) != getattr(new, name) for name in DETAILS):
-            new.pk, new.revision = (
-                old.pk,
-                old.revision + any(getattr(old, name) != getattr(new, name) for name in INPUTS),
-            )
-            changed.append(new)
+        if old and new and (differing := {name for name in DETAILS if getattr(old, name) != getattr(new, name)}):
+            new.pk = old.pk
+            (remeasured if differing.intersection(INPUTS) else relabelled).append(new)
             if old.period != new.period:
                 shared = old.period & new.period
                 shrunk.append(Shift(pk=old.pk, start=shared.start, end=shared.end))
     # Shrunk first to what old and new share, so that no two overlap on the way.
     Shift.objects.bulk_update(shrunk, ["start", "end"], batch_size=200)
-    Shift.objects.bulk_update(changed, [*DETAILS, "revision"], batch_size=50)
-    Shift.objects.filter(pk__in=[each.pk for each in changed]).touch()
+    Shift.objects.bulk_update(remeasured, DETAILS, batch_size=50)
+    Shift.objects.bulk_update(relabelled, [name for name in DETAILS if name not in INPUTS], batch_size=50)
     Shift.objects.bulk_create(sorted((new for old, new in pairs if new and not old), key=lambda shift: shift.start))
 
 

@@ -8,6 +8,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from warehouse.periods import ALWAYS
 from warehouse.sites.models import Site
 from warehouse.traces.models import Tag, TagHour
+from warehouse.workforce.causes import Cause
 from warehouse.workforce.models import IN_FORCE, Assignment, RosterEntry, Shift, Worker
 from warehouse.workforce.shifts import refresh_shifts
 
@@ -40,7 +41,9 @@ def other_wearer(worker: Worker, tag: str, at: datetime | None) -> Worker | None
 def delete_workers(workers: QuerySet[Worker]) -> None:
     """One with frozen shifts stays for their sake, since those cannot be worked out again."""
     Shift.objects.filter(worker__in=workers, frozen=False).discard()
-    Shift.objects.filter(worker__in=workers.exclude(assignments=None)).outdate()  # so the user hears that these stay
+    Shift.objects.filter(worker__in=workers.exclude(assignments=None)).changed(
+        Cause.FIXES
+    )  # so the user hears that these stay
     Assignment.objects.filter(worker__in=workers).delete()
     workers.filter(shifts=None).delete()
 

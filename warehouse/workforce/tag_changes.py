@@ -13,6 +13,7 @@ from warehouse.periods import Period, joined
 from warehouse.sites.models import Site
 from warehouse.traces import activity
 from warehouse.traces.models import Tag
+from warehouse.workforce.causes import Cause
 from warehouse.workforce.models import overlapping
 from warehouse.workforce.shifts import inputs_changed
 from warehouse.workforce.wearing import Changes, assignments_during, settle_assignments
@@ -38,7 +39,7 @@ def tags_changed(site: Site, *changes: Changes) -> None:
     inputs_changed(site, by_worker, settle_assignments(by_tag, around.start - MINUTE))
     trucks = site.tags.filter(pk__in=by_tag).exclude(kind=Tag.Kind.WORN).values_list("pk", flat=True)
     for period in joined((span for tag_id in trucks for span in by_tag[tag_id]), MINUTE):
-        site.shifts.filter(overlapping(period)).outdate()
+        site.shifts.filter(overlapping(period)).changed(Cause.FIXES)
 
 
 def judge_parking_again(site: Site, writing: Callable[[], AbstractContextManager[None]]) -> None:

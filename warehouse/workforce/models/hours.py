@@ -17,6 +17,7 @@ from warehouse.constraints import NoOverlap
 from warehouse.periods import ALWAYS, Period
 from warehouse.sites.models import Site
 from warehouse.workforce import breaks
+from warehouse.workforce.causes import ONLY_SHOWN_DIFFERENTLY, SPLIT_INTO_JOBS_AGAIN, Cause
 from warehouse.workforce.models.people import Placed, Team, Worker
 from warehouse.workforce.shift_log import REPORTED, writing_to
 
@@ -178,20 +179,27 @@ class Correction(Dated, Placed):
 
 
 class ShiftQuerySet(models.QuerySet["Shift"]):
-    """Every change goes through one of these with the site locked, so that `changed_at` rises in commit order."""
+    """Write with the site locked, so that `changed_at` rises in commit order."""
 
     def update(self, **values: Any) -> int:
+        """Also records what follows: the BI feed sends the rows again, and shifts with other hours are stale."""
+        values.setdefault("changed_at", Now())
+        if values.keys() & {"start", "end", "breaks"}:
+            values["revision"] = F("revision") + 1
         if not any(name in REPORTED or f"{name}_id" in REPORTED for name in values):
             return super().update(**values)
         with writing_to(self):
             return super().update(**values)
 
-    def touch(self, **values: Any) -> None:
-        self.update(changed_at=Now(), edition=F("edition") + 1, **values)
-
-    def outdate(self) -> None:
-        with writing_to(self, outdated=True):
-            self.filter(frozen=False).touch(revision=F("revision") + 1)
+    def changed(self, cause: Cause) -> None:
+        """The one way to say that something which these shifts depend on has changed."""
+        if cause in SPLIT_INTO_JOBS_AGAIN:
+            super().update(jobs_revision=F("jobs_revision") + 1)
+        elif cause in ONLY_SHOWN_DIFFERENTLY:
+            self.update()
+        else:
+            with writing_to(self, outdated=True):
+                self.filter(frozen=False).update(revision=F("revision") + 1)
 
     def discard(self) -> None:
         gone = list(self.values_list("site", "pk"))
@@ -232,7 +240,6 @@ class Shift(Dated, Placed):
     )
     jobs_revision = models.PositiveIntegerField(default=0, help_text="The same, for the jobs that were done in it.")
     changed_at = models.DateTimeField(db_default=Now(), help_text="When anything that a report says of it changed.")
-    edition = models.PositiveIntegerField(db_default=0, help_text="Rises then, and when it is split into jobs.")
 
     objects = ShiftQuerySet.as_manager()
 
