@@ -190,8 +190,8 @@ def _plan_page(request: HttpRequest, viewer: Viewer, record: Plan, unsaved: Merg
         "left": left.count(),
     }
     context |= {
-        "heaviest": heaviest(loads, LoadRow.distance_m),
-        "heaviest_before": heaviest(loads, LoadRow.before_distance_m),
+        "heaviest": heaviest(loads, LoadRow.m_per_hour),
+        "heaviest_before": heaviest(loads, LoadRow.before_m_per_hour),
         "whose": whose,
     }
     context |= {each.name: sum(map(each.of, loads)) for each in (LoadRow.jobs, LoadRow.distance_m, LoadRow.over_limit)}

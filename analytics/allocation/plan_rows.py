@@ -42,10 +42,10 @@ def loads_of(plan: Plan) -> list[LoadRow]:
     return rows
 
 
-def heaviest(loads: list[LoadRow], distance: Figure[float]) -> float | None:
+def heaviest(loads: list[LoadRow], m_per_hour: Figure[float]) -> float | None:
     """How far the most metres an hour lie above the mean."""
-    mean = sum(map(distance.of, loads)) / (sum(row.hours for row in loads) or 1)
-    return max(distance.of(row) / row.hours for row in loads) / mean - 1 if mean else None
+    mean = sum(m_per_hour.of(row) * row.hours for row in loads) / (sum(row.hours for row in loads) or 1)
+    return max(map(m_per_hour.of, loads)) / mean - 1 if mean else None
 
 
 def job_rows(viewer: Viewer, plan: Plan, jobs: QuerySet[PlannedJob]) -> list[PlannedRow]:

@@ -189,14 +189,7 @@ class ShiftRow(Workload, ShiftKeys):
     )
 
 
-SHIFT_COUNTS = {
-    f"shifts_{state}": Figure(COUNT, IN_STATE[state], in_team_totals=True)
-    for state in State
-    if state != State.UNRELIABLE
-}
-
-
-class GroupRow(Workload, Keys, more=SHIFT_COUNTS):
+class GroupRow(Workload, Keys):
     first_in_files = f"""worker worker_name team role employer date week {FIRST_FIGURES} mean_distance_m workers shifts
         shifts_complete shifts_partial shifts_no_data shifts_upcoming shifts_pending shifts_unreliable
         {LATER_FIGURES} source shifts_uncertain"""
@@ -223,6 +216,12 @@ class GroupRow(Workload, Keys, more=SHIFT_COUNTS):
         COUNT, Amount("worker", HAS_DATA, partial(Count, distinct=True)), "With data.", in_team_totals=True
     )
     shifts = Figure(COUNT, SHIFTS, in_team_totals=True)
+    shifts_complete = Figure(COUNT, IN_STATE[State.COMPLETE], in_team_totals=True)
+    shifts_partial = Figure(COUNT, IN_STATE[State.PARTIAL], in_team_totals=True)
+    shifts_uncertain = Figure(COUNT, IN_STATE[State.UNCERTAIN], in_team_totals=True)
+    shifts_no_data = Figure(COUNT, IN_STATE[State.NO_DATA], in_team_totals=True)
+    shifts_upcoming = Figure(COUNT, IN_STATE[State.UPCOMING], in_team_totals=True)
+    shifts_pending = Figure(COUNT, IN_STATE[State.PENDING], in_team_totals=True)
     shifts_stale = Figure(COUNT, Amount(ONE, STALE), listed_in=Output.NONE)
     shifts_unreliable = Figure(
         COUNT, Amount(ONE, HAS_DATA & Q(result__reliable=False)), "With those that are also partial or uncertain."

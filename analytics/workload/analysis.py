@@ -110,7 +110,7 @@ class _Analyst:
         if recordings := list(recordings_of(shift)):
             phone_model = (pin and pin.phone_model) or (before and before.phone_model) or earlier_phone_model(shift)
             phone_model = phone_model or Choice.current(shift.site, shift.worker).model()
-        found = with_phones(shift, by_tag, recordings, phone_model and self._file_of(phone_model))
+        found = with_phones(shift, by_tag, recordings, self._file_of(phone_model) if phone_model else None)
         series = found.series.blanked(_steps_in(off_duty, shift, by_tag), Status.OFF_DUTY)
         result = ShiftResult.of(shift, series, model, phone_model)
         return Measured(

@@ -20,5 +20,5 @@ class Cause(Enum):
 
 # These change no row of the BI feed. Any other cause sends the row again.
 SPLIT_INTO_JOBS_AGAIN = {Cause.JOBS, Cause.LAYOUT}
-# These leave the stored figures right. Any other cause has the shift measured again, so a new one errs on the safe side.
+# These leave the stored figures right. Any other cause has the shift measured again, which is the safe default.
 ONLY_SHOWN_DIFFERENTLY = {Cause.NAMES, Cause.MIN_COVERAGE, Cause.RESULT}
