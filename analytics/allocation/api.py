@@ -70,7 +70,7 @@ class JobShares(OfJobs):
     )
     def list(self, request: Request, code: str) -> HttpResponseBase:
         """Each job's part of a shift, and what lies between jobs. A shift's rows add up to the shift."""
-        shares = self.get_queryset().filter(shift__in=self.selection.shifts()).order_by("shift", "id")
+        shares = self.get_queryset().filter(shift__in=self.selection.shifts()).order_by("shift_id", "id")
         if job := request.query_params.get("job", "").replace("\0", ""):
             shares = in_any_case(shares.filter(job__site=self.viewer.site), "job__code", job)
         if (sort := request.query_params.get("sort")) and sort != "excess":
