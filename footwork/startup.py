@@ -18,7 +18,7 @@ MIGRATION_LOCK = 0x466F6F74
 
 
 def collect_garbage_seldom() -> None:
-    """Searching all that Django and torch have loaded, again and again and once more at exit, finds next to nothing."""
+    """Makes garbage collection rare. Scanning all that Django and torch have loaded is slow, and frees little."""
     gc.set_threshold(10_000)
     atexit.register(gc.freeze)
 

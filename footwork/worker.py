@@ -31,15 +31,15 @@ def running_workers(queues: Sequence[Collection[str]], grace_s: float = GRACE_S)
     """Keeps a worker process running for each set of kinds of run. All have ended once this is left."""
     stop = threading.Event()
     with TemporaryFolder(home()) as folder:
-        keepers = [threading.Thread(target=_keep_running, args=[kinds, folder, stop, grace_s]) for kinds in queues]
+        supervisors = [threading.Thread(target=_keep_running, args=[kinds, folder, stop, grace_s]) for kinds in queues]
         try:
-            for keeper in keepers:
-                keeper.start()
+            for supervisor in supervisors:
+                supervisor.start()
             yield
         finally:
             stop.set()
-            for keeper in filter(threading.Thread.is_alive, keepers):
-                keeper.join()
+            for supervisor in filter(threading.Thread.is_alive, supervisors):
+                supervisor.join()
             delete_abandoned()
 
 

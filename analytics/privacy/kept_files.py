@@ -10,7 +10,7 @@ from django.core.files.base import ContentFile
 
 from analytics.privacy.mentions import names_of
 from analytics.privacy.positions import Carried
-from warehouse.readers.containers import Part, parts_of
+from warehouse.readers.containers import Member, members_of
 from warehouse.readers.problems import BadFile
 from warehouse.readers.sheets import sheet_of
 from warehouse.readers.sheets.frames import Parquet, Worksheet
@@ -42,7 +42,7 @@ def _holds(upload: Upload, names: Collection[str]) -> bool:
     cell = rf"""(?im)(?:^|[,;\t|"'/:])\s*(?:{"|".join(pl.escape_regex(name) for name in names)})\s*(?:$|[,;\t|"'/}}])"""
     try:
         with upload.file.storage.open(upload.file.name) as stored:
-            parts = parts_of(cast(IO[bytes], stored.file), upload.name)
+            parts = members_of(cast(IO[bytes], stored.file), upload.name)
             labels = [*(part.stem for part in parts), *(str(upload.options.get(each)) for each in ("tag", "worker"))]
             return _matches(labels, cell) or any(_part_holds(part, cell) for part in parts)
     except FileNotFoundError:  # it was imported or discarded meanwhile
@@ -51,7 +51,7 @@ def _holds(upload: Upload, names: Collection[str]) -> bool:
         return True
 
 
-def _part_holds(part: Part, cell: str) -> bool:
+def _part_holds(part: Member, cell: str) -> bool:
     sheet = sheet_of(part)
     if isinstance(sheet, Worksheet | Parquet):
         return any(

@@ -11,20 +11,20 @@ from mlcore.simulation.radio import Radio
 
 LAST_DAY, DAYS = date(2026, 6, 30), 365
 START_S, SHIFT_S = datetime.combine(LAST_DAY, time(6), UTC).timestamp(), 8 * 3600
-DISTINCT, TEAM_SIZE = 25, 25
+DISTINCT_SHIFTS, TEAM_SIZE = 25, 25
 
 
-class Night:
-    """Workers take DISTINCT simulated shifts in turn, each a centimetre further along. Those are kept in the folder."""
+class SimulatedDay:
+    """Workers take a few simulated shifts in turn, each a centimetre further along. The folder caches those."""
 
     def __init__(self, folder: Path) -> None:
         paths = [folder / f"{name}.parquet" for name in ("fixes", "lines")]
         if not paths[0].exists():
-            turns = [
+            shifts = [
                 PlannedShift(str(seed), _role(seed), START_S, START_S + SHIFT_S, seed, 0.5 + seed / 45)
-                for seed in range(DISTINCT)
+                for seed in range(DISTINCT_SHIFTS)
             ]
-            records = TagPool(DISTINCT, START_S + 1800, Radio(jitter_m=0.15)).work(turns)
+            records = TagPool(DISTINCT_SHIFTS, START_S + 1800, Radio(jitter_m=0.15)).work(shifts)
             pl.concat(each.with_columns(seed=seed) for seed, each in enumerate(records.fixes)).write_parquet(paths[0])
             pl.DataFrame(records.job_lines).write_parquet(paths[1])
         self._fixes, self._lines = map(pl.read_parquet, paths)
@@ -32,10 +32,10 @@ class Night:
     def fixes(self, workers: Iterable[int]) -> pl.DataFrame:
         """In time order, as a positioning system exports them."""
         parts = (
-            self._fixes.filter(seed=number % DISTINCT).select(
+            self._fixes.filter(seed=number % DISTINCT_SHIFTS).select(
                 pl.lit(f"T{number:04}").alias("tag"),
                 pl.col("time").cast(pl.Datetime("ms")),
-                pl.col("x") + number // DISTINCT / 100,
+                pl.col("x") + number // DISTINCT_SHIFTS / 100,
                 "y",
             )
             for number in workers
@@ -45,13 +45,13 @@ class Night:
     def roster(self, workers: int) -> pl.DataFrame:
         return pl.DataFrame(
             {"worker": f"W{number:04}", "tag": f"T{number:04}", "start": START_S, "end": START_S + SHIFT_S}
-            | {"team": f"Team {number // TEAM_SIZE + 1}", "role": _role(number % DISTINCT)}
+            | {"team": f"Team {number // TEAM_SIZE + 1}", "role": _role(number % DISTINCT_SHIFTS)}
             for number in range(workers)
         )
 
     def job_lines(self, workers: int) -> pl.DataFrame:
         return pl.concat(
-            self._lines.filter(worker=str(number % DISTINCT)).with_columns(
+            self._lines.filter(worker=str(number % DISTINCT_SHIFTS)).with_columns(
                 job=pl.col("job") + f"-{number}", worker=pl.lit(f"W{number:04}")
             )
             for number in range(workers)

@@ -19,7 +19,7 @@ import requests
 
 FOOTWORK = [sys.executable, "-P", "-c", "from footwork.commands import main; main()"]
 SETTINGS = ("DATABASE_URL", "REDIS_URL", "FOOTWORK_URL", "EMAIL_URL", "ALLOWED_HOSTS", "FOOTWORK_DEBUG")
-PATIENCE_S = 900
+TIMEOUT_S = 900
 
 
 @dataclass(frozen=True)
@@ -28,8 +28,8 @@ class Cost:
     peak_mb: float  # of its largest process
 
 
-def until(done: Callable[[], Any]) -> None:
-    deadline = time.monotonic() + PATIENCE_S
+def wait_until(done: Callable[[], object]) -> None:
+    deadline = time.monotonic() + TIMEOUT_S
     while not done():
         if time.monotonic() > deadline:
             raise TimeoutError("The benchmark waited in vain.")
@@ -55,12 +55,13 @@ class Installation(ExitStack):
             self.callback(server.execute, f"DROP DATABASE {name} WITH (FORCE)")
             self.env["DATABASE_URL"] = urlsplit(postgres)._replace(path=f"/{name}").geturl()
 
-    def inside(self, function: str, *arguments: Any) -> Any:
+    def inside(self, function: str, *arguments: object) -> Any:
+        """Calls a function of this package in a process of the installation, and returns its result."""
         command = [sys.executable, "-P", "-m", str(__package__), function, json.dumps(arguments, default=str)]
         return json.loads(subprocess.run(command, env=self.env, stdout=subprocess.PIPE, check=True).stdout)
 
-    def cost(self, *arguments: Any) -> Cost:
-        """Through a small process, since a child's peak memory starts at its parent's."""
+    def cost(self, *arguments: object) -> Cost:
+        """Runs a `footwork` command from a small process, since a child's peak memory starts at its parent's."""
         script = (
             "import resource, subprocess, sys, time; start = time.perf_counter(); "
             "subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True); "
@@ -72,9 +73,16 @@ class Installation(ExitStack):
         seconds, peak = map(float, done.stdout.split())
         return Cost(seconds, peak / (1e6 if sys.platform == "darwin" else 1e3))
 
-    def start(self, *command: Any, **env: str) -> subprocess.Popen[bytes]:
-        quiet: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        process = self.enter_context(subprocess.Popen([*map(str, command)], env=self.env | env, cwd=self.home, **quiet))
+    def start(self, *command: object, **env: str) -> subprocess.Popen[bytes]:
+        process = self.enter_context(
+            subprocess.Popen(
+                [*map(str, command)],
+                env=self.env | env,
+                cwd=self.home,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+            )
+        )
         self.callback(process.terminate)
         return process
 
@@ -87,7 +95,7 @@ class Installation(ExitStack):
         port = free_port()
         self.address, self.login = f"http://127.0.0.1:{port}", self.inside("pages.logged_in")
         server = self.start(*FOOTWORK, "serve", "--port", port)
-        until(answers)
+        wait_until(answers)
         time.sleep(3)  # for its workers to load
         return server
 

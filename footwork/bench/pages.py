@@ -5,7 +5,6 @@ import random
 import time
 from datetime import timedelta
 from importlib import import_module
-from typing import Any
 
 import numpy as np
 from django.db import connection
@@ -38,15 +37,16 @@ def logged_in() -> dict[str, str]:
     return {name: cookie.value for name, cookie in _client().cookies.items()}
 
 
-def time_all(times: int = TRIES) -> dict[str, dict[str, Any]]:
+def time_all(times: int = TRIES) -> dict[str, dict[str, float]]:
     """No two tries ask for the same days. Every other one ends on the last, which has timelines."""
     import_module("warehouse.config.wsgi")  # as a server starts
     client, found, worker = _client(), {}, Worker.objects.all()[0].pk
     for address in [f"/sites/bench/{each}" for each in PAGES] + [f"/api/v1/sites/bench/{each}" for each in CALLS]:
         tries = []
         for number, back in enumerate(random.Random(address).sample(range(1, DAYS - SPAN_DAYS), times + 1)):
-            last = LAST_DAY - timedelta(days=back * (number % 2))
-            first = last - timedelta(days=SPAN_DAYS - 1 + number // 2 * (1 - number % 2))
+            days_back, extra_days = (back, 0) if number % 2 else (0, number // 2)
+            last = LAST_DAY - timedelta(days=days_back)
+            first = last - timedelta(days=SPAN_DAYS - 1 + extra_days)
             query = f"{'&' if '?' in address else '?'}from={first}&to={last}"
             with CaptureQueriesContext(connection) as queries:
                 start = time.perf_counter()

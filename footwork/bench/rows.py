@@ -13,14 +13,13 @@ from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from timeit import repeat
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 import mlcore
-from footwork.bench.data import LAST_DAY, Night
-from footwork.bench.installation import Installation, free_port, until
+from footwork.bench.data import LAST_DAY, SimulatedDay
+from footwork.bench.installation import Installation, free_port, wait_until
 from mlcore.methods.smoothing import kalman
 
 Row = tuple[str, str, str]
@@ -30,27 +29,27 @@ PEOPLE, PAUSE_S = 20, (2, 8)
 BROWSED = ("", "timelines/", "jobs/", "jobs/routes/", "floor/", "floor/zones/", "workers/1/")
 
 
-def _seconds(work: Callable[[], Any], tries: int = 1) -> float:
+def _median_seconds(work: Callable[[], object], tries: int = 1) -> float:
     return float(np.median(repeat(work, number=1, repeat=tries)))
 
 
-def filterpy_rate(night: Night) -> float:
-    hops_m = np.diff(night.fixes([0]).select("x", "y").to_numpy() @ [1, 1j])
-    return len(hops_m) / _seconds(lambda: kalman(hops_m, 1.0), 5)
+def filterpy_rate(day_data: SimulatedDay) -> float:
+    hops_m = np.diff(day_data.fixes([0]).select("x", "y").to_numpy() @ [1, 1j])
+    return len(hops_m) / _median_seconds(lambda: kalman(hops_m, 1.0), 5)
 
 
 def _against_filterpy(work: str, fixes: int, seconds: float, rate: float, more: str = "") -> Row:
     return work, f"{seconds:.3g} s{more}: {fixes / seconds / rate:.1f} times as fast", f"{rate:,.0f} fixes a second"
 
 
-def estimating(night: Night, rate: float) -> Iterator[Row]:
+def estimating(day_data: SimulatedDay, rate: float) -> Iterator[Row]:
     import torch
 
-    fixes = night.fixes([0])
+    fixes = day_data.fixes([0])
     t_s, xy_m = fixes["time"].dt.epoch("ms").to_numpy() / 1000, fixes.select("x", "y").to_numpy()
     for threads in 1, 2:
         torch.set_num_threads(threads)
-        seconds = _seconds(lambda: mlcore.estimate(t_s, xy_m), 41)
+        seconds = _median_seconds(lambda: mlcore.estimate(t_s, xy_m), 41)
         yield _against_filterpy(f"mlcore.estimate, one shift, threads: {threads}", len(fixes), seconds, rate)
 
 
@@ -83,12 +82,12 @@ def importing(empty: Installation, file: Path, fixes: int) -> Iterator[Row]:
     def by_server(address: str, code: str) -> float:
         start = time.perf_counter()
         _post(empty, f"{address}/{code}/uploads/", file)
-        until(lambda: empty.is_idle(code, "import"))
+        wait_until(lambda: empty.is_idle(code, "import"))
         seconds = time.perf_counter() - start
-        until(lambda: empty.is_idle(code))
+        wait_until(lambda: empty.is_idle(code))
         return seconds
 
-    baseline_s, found = _seconds(lambda: _row_per_fix(file), IMPORTS), {}
+    baseline_s, found = _median_seconds(lambda: _row_per_fix(file), IMPORTS), {}
     ways: dict[str, Callable[[str], float]] = {
         "command": by_command,
         "page": partial(by_server, "/sites"),
@@ -123,7 +122,7 @@ def celery_workers(site: Installation, workers: int) -> Iterator[Row]:
         time.sleep(5)
         start = time.perf_counter()
         site.browser().post(f"{site.address}/api/v1/sites/bench/runs/").raise_for_status()
-        until(lambda: time.sleep(0.2) or site.is_idle("bench", "analysis"))  # type: ignore[func-returns-value]
+        wait_until(lambda: time.sleep(0.2) or site.is_idle("bench", "analysis"))  # type: ignore[func-returns-value]
         found.append(time.perf_counter() - start)
     del site.env["REDIS_URL"]
     for process in started:
@@ -151,7 +150,7 @@ def commands(site: Installation) -> Iterator[Row]:
 def serving(site: Installation, file: Path) -> Iterator[Row]:
     site.serve()
     api, body = f"{site.address}/api/v1/sites/bench", {"date": str(LAST_DAY)}
-    seconds = _seconds(lambda: site.browser().post(f"{api}/plans/", json=body).raise_for_status())
+    seconds = _median_seconds(lambda: site.browser().post(f"{api}/plans/", json=body).raise_for_status())
     yield "a plan for all workers, two open jobs each", f"{seconds:.2f} s", ""
     if find_spec("playwright") and shutil.which("chromium"):
         yield "the slowest page in Chromium, until its charts are drawn", _drawing(site), ""
@@ -170,7 +169,7 @@ def _drawing(site: Installation) -> str:
         page.context.add_cookies(
             [{"name": name, "value": value, "url": site.address} for name, value in site.login.items()]
         )
-        seconds, slowest = max((_seconds(lambda: draw(each), 3), each) for each in BROWSED)  # noqa: B023
+        seconds, slowest = max((_median_seconds(lambda: draw(each), 3), each) for each in BROWSED)  # noqa: B023
     return f"{seconds:.2f} s (/{slowest})"
 
 
@@ -178,17 +177,17 @@ def _browsing(site: Installation, file: Path) -> str:
     """Each opens a page every few seconds, until a file is imported and the night is analysed again."""
 
     def person(seed: int) -> None:
-        browser, chance = site.browser(), random.Random(seed)
-        time.sleep(chance.uniform(0, PAUSE_S[1]))
+        browser, rng = site.browser(), random.Random(seed)
+        time.sleep(rng.uniform(0, PAUSE_S[1]))
         while not work.done():
-            response = browser.get(f"{site.address}/sites/bench/{chance.choice(BROWSED)}")
+            response = browser.get(f"{site.address}/sites/bench/{rng.choice(BROWSED)}")
             answers.append((response.elapsed.total_seconds(), not response.ok))
-            time.sleep(chance.uniform(*PAUSE_S))
+            time.sleep(rng.uniform(*PAUSE_S))
 
     def load() -> None:
         _post(site, "/api/v1/sites/bench/uploads/", file)
         site.browser().patch(f"{site.address}/api/v1/sites/bench/", json={"riding_speed_mps": 3}).raise_for_status()
-        until(lambda: time.sleep(1) or site.is_idle("bench"))  # type: ignore[func-returns-value]
+        wait_until(lambda: time.sleep(1) or site.is_idle("bench"))  # type: ignore[func-returns-value]
 
     answers: list[tuple[float, bool]] = []
     with ThreadPoolExecutor(PEOPLE + 1) as pool:

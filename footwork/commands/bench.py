@@ -31,13 +31,13 @@ def bench(sizes: tuple[int, ...], postgres: str | None) -> None:
 
 def _rows(folder: Path, sizes: list[int], postgres: str | None) -> Iterator[tuple[str, str, str]]:
     from footwork.bench import rows
-    from footwork.bench.data import Night
+    from footwork.bench.data import SimulatedDay
     from footwork.bench.installation import Installation
 
     say("Simulating.")
-    night, file, pages = Night(folder), folder / "night.csv", []
-    yield from rows.estimating(night, rate := rows.filterpy_rate(night))
-    (imported := night.fixes(range(min(IMPORTED_WORKERS, sizes[-1])))).write_csv(file, float_precision=3)
+    day_data, file, pages = SimulatedDay(folder), folder / "night.csv", []
+    yield from rows.estimating(day_data, rate := rows.filterpy_rate(day_data))
+    (imported := day_data.fixes(range(min(IMPORTED_WORKERS, sizes[-1])))).write_csv(file, float_precision=3)
     with Installation(folder, postgres) as empty:
         yield from rows.importing(empty, file, len(imported))
     for workers in sizes:

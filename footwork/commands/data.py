@@ -3,9 +3,10 @@
 import json
 import os
 import sys
+from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import IO, TYPE_CHECKING, Any
 
 import click
 
@@ -21,6 +22,10 @@ from footwork.commands.terminal import (
     site_named,
     site_option,
 )
+
+if TYPE_CHECKING:
+    from warehouse.sites.models import Site
+    from warehouse.uploads.models import Upload
 
 
 @click.command("import")
@@ -63,7 +68,13 @@ from footwork.commands.terminal import (
 @click.option("--length", "length_m", type=float, metavar="METRES", help="Of the walk in each recording.")
 @click.option("--start", metavar="TIME", help="Of a recording that does not tell it, as 2026-03-02T06:00.")
 def import_files(
-    kind: str, files: tuple[Path, ...], code: str, plan: Path | None, preview: bool, rejects: Any, **options: Any
+    kind: str,
+    files: tuple[Path, ...],
+    code: str,
+    plan: Path | None,
+    preview: bool,
+    rejects: IO[bytes] | None,
+    **options: Any,
 ) -> None:
     """Store files, each whole or not at all. Times without an offset are the site's."""
     with database():
@@ -98,7 +109,7 @@ def import_files(
     sys.exit(failed)
 
 
-def _preview(site: Any, kind: str, files: tuple[Path, ...], options: dict[str, Any]) -> bool:
+def _preview(site: "Site", kind: str, files: tuple[Path, ...], options: dict[str, Any]) -> bool:
     from warehouse.uploads.forms import checked_options
     from warehouse.uploads.previews import KINDS, preview
     from warehouse.uploads.receiving import given_options
@@ -114,7 +125,9 @@ def _preview(site: Any, kind: str, files: tuple[Path, ...], options: dict[str, A
     return any(each["error"] for each in found)
 
 
-def _import(site: Any, kind: str, path: Path, options: dict[str, Any], watch: Any, plan: Path | None) -> Any:
+def _import(
+    site: "Site", kind: str, path: Path, options: dict[str, Any], watch: Callable[[float], None], plan: Path | None
+) -> "Upload":
     from django.core.files import File
 
     from warehouse.phones.receiving import receive_recording

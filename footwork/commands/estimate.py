@@ -5,6 +5,7 @@ import json
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ from footwork.commands.terminal import (
     say,
     say_rejections,
 )
-from mlcore import METHODS, ModelError
+from mlcore import METHODS, Estimate, ModelError
 from warehouse.readers.options import ReadOptions
 
 
@@ -42,13 +43,15 @@ def estimate(
     **reading: str,
 ) -> None:
     """Statuses and distance for each tag in trace files. Needs no site, and stores nothing."""
+    from analytics.workload.measuring import measure_whole
+
     options = ReadOptions.given(reading)
-    settings = {"method": method, "model": model, "riding_speed_mps": riding_speed}
+    measure = partial(measure_whole, method=method, model=model, riding_speed_mps=riding_speed)
     results, failed = [], False
     for path in files:
         try:
             with progress_bar(path.name) as watch:
-                results += list(_estimates(path, options, anchors, watch, settings))
+                results += list(_estimates(path, options, anchors, watch, measure))
         except ModelError as error:
             raise click.ClickException(f"{model}: {error}") from None
         except (ValueError, OSError) as error:
@@ -62,25 +65,28 @@ def estimate(
 
 
 def _estimates(
-    path: Path, options: ReadOptions, anchors: Path | None, watch: Callable[[float], None], settings: dict[str, Any]
+    path: Path,
+    options: ReadOptions,
+    anchors: Path | None,
+    watch: Callable[[float], None],
+    measure: Callable[..., Estimate],
 ) -> Iterator[dict[str, Any]]:
     import polars as pl
 
-    from analytics.workload.measuring import measure_whole
-    from warehouse.readers.anchors import read_anchors
-    from warehouse.readers.bare_units import Surroundings
+    from warehouse.readers.anchors import AnchorRow, read_anchors
+    from warehouse.readers.bare_units import SiteContext
     from warehouse.readers.traces import TraceReader
 
-    def layouts() -> list[Any]:
+    def layouts() -> list[AnchorRow]:
         return read_anchors(io.BytesIO(anchors.read_bytes()), ReadOptions(options.timezone))[0] if anchors else []
 
-    def known_site() -> Surroundings:
+    def known_site() -> SiteContext:
         places_m = pl.DataFrame([(each.x_m, each.y_m) for each in layouts()], ["x", "y"], orient="row")
-        return Surroundings(places_m, surveyed=True)
+        return SiteContext(places_m, surveyed=True)
 
     with path.open("rb") as file:
         reader = TraceReader(file, path.name, options, elapsed_ok=True, layouts=layouts, known_site=known_site)
-        found = {trace.tag: measure_whole(trace.fixes, **settings) for trace in reader.traces(watch)}
+        found = {trace.tag: measure(trace.fixes) for trace in reader.traces(watch)}
     rejections = reader.table.rejections
     for note in reader.table.notes + reader.notes:
         say(f"{path}: {note}")

@@ -14,10 +14,10 @@ import click
 from footwork.commands.terminal import FILE, OUT, database, say, site_named, site_option
 
 source_option = click.option("--source", metavar="NAME", help="Whose settings apply to the fixes.")
-LOOK_EVERY_S = 10
+POLL_S = 10
 
 
-def _until_told_to_stop() -> threading.Event:
+def _stop_on_signal() -> threading.Event:
     stop = threading.Event()
     for number in signal.SIGINT, signal.SIGTERM:
         signal.signal(number, lambda *_: stop.set())
@@ -64,7 +64,7 @@ def listen(
         }
         try:
             Listener(source_named(site_named(code), source), broker, topics, say, version=int(version), **how).run(
-                _until_told_to_stop().is_set
+                _stop_on_signal().is_set
             )
         except (Refused, ValueError) as error:
             raise click.ClickException(str(error)) from None
@@ -105,7 +105,7 @@ def watch(folder: Path, code: str, source: str | None, expect: dict[str, time], 
         from warehouse.feeds.watching import NAMED, Watcher, missing_files
         from warehouse.uploads.forms import checked_options
 
-        site, stop, told, failed = site_named(code), _until_told_to_stop(), set[str](), False
+        site, stop, reported, failed = site_named(code), _stop_on_signal(), set[str](), False
         for kind, by in expect.items():
             if kind not in NAMED:
                 raise click.BadParameter(f"Choose a kind from: {', '.join(NAMED)}.", param_hint="--expect")
@@ -115,17 +115,17 @@ def watch(folder: Path, code: str, source: str | None, expect: dict[str, time], 
             try:
                 failed |= _report(watcher.look)
                 missing = {text for _, text in missing_files(site, timezone.now())}
-                for text in missing - told:
+                for text in missing - reported:
                     say(f"Error: {text}")
-                told = missing
+                reported = missing
             except (DatabaseError, OSError) as error:
                 if once:
                     raise
                 say(f"Error: {error}")
                 close_old_connections()
             if once and not watcher.unsettled:
-                sys.exit(failed or bool(told))
-            stop.wait(min(LOOK_EVERY_S, settle / 2 + 0.2))
+                sys.exit(failed or bool(reported))
+            stop.wait(min(POLL_S, settle / 2 + 0.2))
 
 
 def _report(look: Callable) -> bool:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from footwork.commands.terminal import FILE, OUT, print_table, progress_bar, say, say_rejections, write_whole
+from footwork.commands.terminal import FILE, OUT, print_table, progress_bar, say, say_rejections, write_atomically
 from mlcore import ModelError
 from mlcore.methods import PHONE_METHODS
 from mlcore.model_file import shipped_model
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from mlcore.pdr import Recording
 
 METHOD = click.Choice([name.removeprefix("pdr-") for name in PHONE_METHODS])
-TOLD = ("on_foot", "in_place", "no_signal")
+PHONE_STATUSES = ("on_foot", "in_place", "no_signal")
 
 
 @click.group()
@@ -41,7 +41,7 @@ def _read(path: Path, *, oriented: bool) -> "Recording":
 
 
 @contextmanager
-def _naming(path: Path, failures: list[Path]) -> Iterator[None]:
+def _collecting_errors(path: Path, failures: list[Path]) -> Iterator[None]:
     try:
         yield
     except (ValueError, OSError) as error:
@@ -69,14 +69,17 @@ def estimate(files: tuple[Path, ...], method: str | None, model: Path | None, as
     results: list[dict] = []
     failures: list[Path] = []
     for path in files:
-        with _naming(path, failures):
+        with _collecting_errors(path, failures):
             recording = _read(path, oriented=name == "pdr-transfer")
             found = phones.estimate(recording, model=data)
             figures = ("distance_m", "distance_low_m", "distance_high_m", "coverage")
             results.append(
                 {"file": str(path), **{name: round(getattr(found, name), 3) for name in figures}}
                 | {"reliable": found.reliable, "rate_hz": round(recording.rate_hz, 2), "gravity": recording.has_gravity}
-                | {"model": found.model, "status_seconds": {key: found.status_seconds.get(key, 0.0) for key in TOLD}}
+                | {
+                    "model": found.model,
+                    "status_seconds": {key: found.status_seconds.get(key, 0.0) for key in PHONE_STATUSES},
+                }
                 | {"timeline": [asdict(bout) for bout in found.timeline]}
             )
     if results and as_json:
@@ -116,7 +119,9 @@ def train(files: tuple[Path, ...], out: Path, lengths_m: tuple[float, ...], meth
         raise click.BadParameter("That is one of the files to train on.", param_hint="--out")
     if len(lengths_m) not in (0, 1, len(files)):
         raise click.BadParameter(f"Give one length, or one for each of the {len(files)} files.", param_hint="--length")
-    recordings = _lessons(files, lengths_m * (len(files) // max(len(lengths_m), 1)), oriented=method == "transfer")
+    recordings = _training_recordings(
+        files, lengths_m * (len(files) // max(len(lengths_m), 1)), oriented=method == "transfer"
+    )
     from mlcore.pdr.training.personal import personalise
     from mlcore.pdr.training.shipped import personalise_baseline
     from mlcore.pdr.training.suitability import GOAL_S
@@ -125,27 +130,27 @@ def train(files: tuple[Path, ...], out: Path, lengths_m: tuple[float, ...], meth
         model = (
             personalise(recordings, watch) if method == "gait" else personalise_baseline(f"pdr-{method}", recordings)
         )
-    write_whole(out, model.to_bytes())
-    about = model.provenance
-    if about.get("held_out_walks"):
-        row = [about["held_out_walks"], f"{about['held_out_error']:.1%}", f"{about['base_error']:.1%}"]
+    write_atomically(out, model.to_bytes())
+    provenance = model.provenance
+    if provenance.get("held_out_walks"):
+        row = [provenance["held_out_walks"], f"{provenance['held_out_error']:.1%}", f"{provenance['base_error']:.1%}"]
         print_table(["Held-out walks", "Personal model's error", "Base model's error"], [row], 0)
-        if about["held_out_error"] >= about["base_error"]:
+        if provenance["held_out_error"] >= provenance["base_error"]:
             say("The personal model did no better than the base model. Keep that, or record more walks.")
-    if about.get("minutes", GOAL_S) < 0.9 * GOAL_S / 60:
-        say(f"It learnt from {about['minutes']:g} minutes of walking. {GOAL_S // 60} give a surer model.")
+    if provenance.get("minutes", GOAL_S) < 0.9 * GOAL_S / 60:
+        say(f"It learnt from {provenance['minutes']:g} minutes of walking. {GOAL_S // 60} give a surer model.")
     say(f"Wrote {model.version} to {out}.")
 
 
-def _lessons(files: Sequence[Path], lengths_m: Sequence[float], *, oriented: bool) -> "list[Recording]":
-    """A file that is broken stops the work. One that merely has nothing to teach is left out."""
+def _training_recordings(files: Sequence[Path], lengths_m: Sequence[float], *, oriented: bool) -> "list[Recording]":
+    """Reads the files. A broken one ends the command, and one without labelled walking is left out."""
     from mlcore import pdr as phones
     from mlcore.pdr.training.suitability import UnfitRecording, labelled_walking_s
 
     recordings, unfit = [], []
     failures: list[Path] = []
     for index, path in enumerate(files):
-        with _naming(path, failures):
+        with _collecting_errors(path, failures):
             recording = _read(path, oriented=oriented)
             recording = replace(recording, length_m=lengths_m[index]) if lengths_m else recording
             try:
@@ -176,5 +181,5 @@ def pretrain(folder: Path, methods: tuple[str, ...], out: Path) -> None:
     for method in [f"pdr-{each}" for each in methods] or PHONE_METHODS:
         with progress_bar(method) as watch:
             model = shipped.pretrain(method, samples, watch=watch)
-        write_whole(out / shipped_model(method).name, model.to_bytes())
+        write_atomically(out / shipped_model(method).name, model.to_bytes())
         say(f"Wrote {model.version} to {out}.")

@@ -4,7 +4,7 @@ import json
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import click
 
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     import polars as pl
 
     from mlcore.routing.aisles import Aisles, Unreachable
+    from warehouse.readers.table import Table
 
 aisles_option = click.option(
     "--aisles", type=FILE, required=True, help="Centre lines: x1, y1, x2, y2, and optionally one_way."
@@ -55,7 +56,7 @@ def route(aisles: Path, stops: Path, unit: str | None, decimal: str | None, as_j
 
 
 def finish(json_rows: list[dict[str, Any]] | None, problems: list[str]) -> None:
-    """What could be worked out is printed all the same, and the exit status tells of the rest."""
+    """Prints the results and then the problems, and exits with an error status if there are any."""
     if json_rows is not None:
         click.echo(json.dumps(json_rows, indent=2))
     for problem in problems:
@@ -63,7 +64,12 @@ def finish(json_rows: list[dict[str, Any]] | None, problems: list[str]) -> None:
     sys.exit(bool(problems))
 
 
-def read_file(path: Path, reader: Callable[..., Any], options: ReadOptions, problems: list[str]) -> Any:
+def read_file(
+    path: Path,
+    reader: Callable[[IO[bytes], ReadOptions], tuple["pl.DataFrame", "Table"]],
+    options: ReadOptions,
+    problems: list[str],
+) -> "pl.DataFrame":
     from warehouse.readers.places import NO_LENGTH
 
     try:

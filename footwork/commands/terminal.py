@@ -16,6 +16,7 @@ from footwork.startup import prepare_database, start_django
 from warehouse.readers.options import DATE_ORDERS, DECIMALS, FLIPS, MAX_HEADER_ROW, METRES_PER_UNIT, origin_of
 
 if TYPE_CHECKING:
+    from warehouse.readers.problems import Rejection
     from warehouse.sites.models import Site
 
 FILE = InputFile()
@@ -23,7 +24,7 @@ site_option = click.option("--site", "code", required=True, metavar="CODE", help
 
 
 def _writable(context: click.Context, parameter: click.Parameter, path: Path | None) -> Path | None:
-    """Found out before the work, not after it."""
+    """Checks that the folder can be written to, before any long work is done."""
     if path and not os.access(path.absolute().parent, os.W_OK):
         raise click.BadParameter(f"There is no folder {path.parent} to write to.")
     return path
@@ -32,10 +33,10 @@ def _writable(context: click.Context, parameter: click.Parameter, path: Path | N
 OUT: dict[str, Any] = {"type": click.Path(dir_okay=False, writable=True, path_type=Path), "callback": _writable}
 
 
-def write_whole(path: Path, data: bytes) -> None:
-    aside = path.with_name(f"{path.name}.part")
-    aside.write_bytes(data)
-    aside.replace(path)
+def write_atomically(path: Path, data: bytes) -> None:
+    temporary = path.with_name(f"{path.name}.part")
+    temporary.write_bytes(data)
+    temporary.replace(path)
 
 
 def time_zone(context: click.Context, parameter: click.Parameter, name: str | None) -> str | None:
@@ -57,11 +58,11 @@ def _origin(context: click.Context, parameter: click.Parameter, text: str | None
         raise click.BadParameter(str(error)) from None
 
 
-def _with(*options: Callable[..., Any]) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def _option_group(*options: Callable[..., Any]) -> Callable[[Callable[..., None]], Callable[..., None]]:
     return lambda command: reduce(lambda decorated, option: option(decorated), reversed(options), command)
 
 
-reading_options = _with(
+reading_options = _option_group(
     click.option("--unit", type=click.Choice(METRES_PER_UNIT), help="Of coordinates, where the file does not tell."),
     click.option("--timezone", metavar="ZONE", callback=time_zone, help="Of times without an offset."),
     click.option("--date-order", type=click.Choice(DATE_ORDERS), help="Where 03/04/2026 could be either."),
@@ -74,7 +75,7 @@ reading_options = _with(
     ),
     click.option("--tag", default="", help="For a trace file without a tag column. [default: the file's name]"),
 )
-placing_options = _with(
+placing_options = _option_group(
     click.option("--origin", metavar="LON,LAT", callback=_origin, help="The floor's 0, 0, for positions in degrees."),
     click.option("--flip", type=click.Choice(FLIPS), help="Mirror this axis first."),
     click.option("--rotation", "rotation_deg", type=click.FloatRange(-360, 360), help="Then turn, anticlockwise."),
@@ -135,7 +136,7 @@ def say(message: str) -> None:
     click.echo(message, err=True)
 
 
-def say_rejections(file: str, rejections: Iterable[Any]) -> None:
+def say_rejections(file: str, rejections: Iterable["Rejection"]) -> None:
     for each in rejections:
         say(f"{file}: {each['count']:,} rejected, first in row {each['rows'][0]}: {each['reason']}")
 
@@ -160,7 +161,7 @@ def progress_bar(title: str, *, keep: bool = False) -> Iterator[Callable[[float]
         bar.update(task, completed=1)
 
 
-def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]], text_columns: int) -> None:
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], text_columns: int) -> None:
     """The columns after the first `text_columns` are figures."""
     lines = [header, *([str(cell) for cell in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -19,9 +19,13 @@ from footwork.commands.terminal import (
     say_rejections,
     site_named,
     site_option,
-    write_whole,
+    write_atomically,
 )
 from warehouse.readers.options import ReadOptions
+
+if TYPE_CHECKING:
+    from warehouse.sites.models import Site
+    from warehouse.workforce.models import Worker
 
 
 @click.command()
@@ -53,7 +57,7 @@ def train(files: tuple[Path, ...], out: Path, seed: int, **reading: str) -> None
             trained = site.train(paths, seed=seed, watch=watch)
     except UnfitPaths as error:
         raise click.ClickException(str(error)) from None
-    write_whole(out, trained.model.to_bytes())
+    write_atomically(out, trained.model.to_bytes())
     _print_scores({"title": title, **asdict(score)} for title, score in trained.scores)
     (_, new), (_, shipped), *_ = trained.scores
     if left_out := trained.model.provenance["left_out"]:
@@ -109,7 +113,7 @@ def model() -> None:
 worker_option = click.option("--worker", metavar="ID", help="For this worker's phone, not for the site's tags.")
 
 
-def _owner(code: str, worker: str | None) -> tuple[Any, Any]:
+def _owner(code: str, worker: str | None) -> tuple["Site", "Worker | None"]:
     from warehouse.sites.access import Viewer
     from warehouse.workforce.naming import worker_named
 
@@ -147,9 +151,11 @@ def list_models(code: str, worker: str | None) -> None:
         rows = [[name, "shipped", ""] for name in ([Choice.initial(site, person).method] if person else SITE_METHODS)]
         for each in site.artifacts.filter(worker=person):
             error = "" if each.held_out_error is None else f"{each.held_out_error:.2%}"
-            rows.append([each.version, each.origin + ", worse than before" * each.is_worse, error])
+            rows.append([each.version, f"{each.origin}, worse than before" if each.is_worse else each.origin, error])
         active = Choice.current(site, person).name
-    print_table(["In use", "Model", "Origin", "Held-out error"], (["*" * (row[0] == active), *row] for row in rows), 3)
+    print_table(
+        ["In use", "Model", "Origin", "Held-out error"], (["*" if row[0] == active else "", *row] for row in rows), 3
+    )
 
 
 @model.command("add")

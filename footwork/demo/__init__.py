@@ -36,20 +36,22 @@ def build_demo(days: int = DAYS) -> Site:
         set_tag_kind(site, tag, kind)
     # The last night shift must be over.
     first_day = site.local_date(timezone.now()) - timedelta(days=days + 1)
-    turns = [list(crew.turns_on(site, first_day, day)) for day in range(days)]
-    pool, end_s = TagPool(TAGS, turns[0][0].start_s, RADIO), turns[-1][-1].end_s + 3600
+    shifts = [list(crew.shifts_on(site, first_day, day)) for day in range(days)]
+    pool, end_s = TagPool(TAGS, shifts[0][0].start_s, RADIO), shifts[-1][-1].end_s + 3600
     with (
         ThreadPoolExecutor(1) as simulator,
         TemporaryFolder() as folder,
         progress_bar("Simulating and importing", keep=True) as watch,
     ):
-        each_day = simulator.map(lambda own: _thinned(pool.work(own, rest_until_s=end_s * (own is turns[-1]))), turns)
+        each_day = simulator.map(
+            lambda own: _with_gaps(pool.work(own, rest_until_s=end_s if own is shifts[-1] else None)), shifts
+        )
         add_layout(site, folder)
         import_rows(
             site, "workers", pl.DataFrame(each.row for each in crew.MEMBERS.values()), folder / "simulated-workers.csv"
         )
         roster = pl.DataFrame(
-            {"worker": each.worker, "start": each.start_s, "end": each.end_s} for own in turns for each in own
+            {"worker": each.worker, "start": each.start_s, "end": each.end_s} for own in shifts for each in own
         )
         import_rows(site, "roster", roster, folder / "simulated-roster.csv")
         import_rows(
@@ -75,8 +77,8 @@ def _part_of(watch: Watcher, part: int, parts: int) -> Watcher:
     return lambda share: watch((part + share) / parts)
 
 
-def _thinned(records: Records) -> Records:
-    """Now and then someone steps out of range, and rarely a battery runs flat."""
+def _with_gaps(records: Records) -> Records:
+    """Drops some fixes: now and then someone steps out of range, and rarely a battery runs flat."""
     rng = np.random.default_rng(records.worked[0].turn.seed)
     for index, fixes in enumerate(records.fixes):
         if len(fixes) > 20_000 and fixes["tag"][0] not in crew.TRUCKS:

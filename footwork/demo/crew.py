@@ -48,7 +48,7 @@ def add_patterns(site: Site) -> None:
         site.patterns.create(name=name, starts_at=time(start), ends_at=time(end), breaks=pauses)
 
 
-def turns_on(site: Site, first_day: date, day: int) -> Iterator[PlannedShift]:
+def shifts_on(site: Site, first_day: date, day: int) -> Iterator[PlannedShift]:
     """Now and then someone stays late, swaps a flat tag, or forgets the kiosk. The night's truck has no tag."""
     for rank, pattern in enumerate(site.patterns.all()):
         period = pattern.on(first_day + timedelta(days=day), site)
@@ -58,7 +58,7 @@ def turns_on(site: Site, first_day: date, day: int) -> Iterator[PlannedShift]:
         ]
         for place, (*_, role, truck) in enumerate(CREW):
             number = rank * len(CREW) + place
-            habit, today, luck = (
+            worker_rng, day_rng, event = (
                 np.random.default_rng(number),
                 np.random.default_rng([number, day]),
                 (number * 5 + day * 11) % 41,
@@ -69,10 +69,10 @@ def turns_on(site: Site, first_day: date, day: int) -> Iterator[PlannedShift]:
                 period.start.timestamp(),
                 period.end.timestamp(),
                 seed=day * 100 + number,
-                pace=habit.uniform(0.45, 1.1) * today.uniform(0.9, 1.1) * (1 + 0.15 * np.sin(day)),
+                pace=worker_rng.uniform(0.45, 1.1) * day_rng.uniform(0.9, 1.1) * (1 + 0.15 * np.sin(day)),
                 breaks_s=pauses,
-                overtime_s=today.uniform(1500, 3000) * (luck == 5 and not truck),
-                scans=luck != 10,
-                swap_s=9000 if luck == 15 else None,
+                overtime_s=day_rng.uniform(1500, 3000) if event == 5 and not truck else 0,
+                scans=event != 10,
+                swap_s=9000 if event == 15 else None,
                 truck="" if (pattern.name, role) == ("Night", "operator") else truck,
             )

@@ -1,7 +1,7 @@
 """The demo's data goes in as files, through the real imports."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import click
 import polars as pl
@@ -11,14 +11,23 @@ from warehouse.sites.models import Site
 from warehouse.uploads.receiving import import_now
 
 
-def import_rows(site: Site, kind: str, rows: pl.DataFrame, path: Path, **how: Any) -> None:
-    rows.write_csv(path, float_precision=2)
-    check(import_now(site, kind, path, **{"options": {}, "watch": unwatched, **how}).run)
-    path.unlink()
-
-
-def unwatched(share: float) -> None:
+def ignore_progress(share: float) -> None:
     pass
+
+
+def import_rows(
+    site: Site,
+    kind: str,
+    rows: pl.DataFrame,
+    path: Path,
+    *,
+    options: dict[str, float] | None = None,
+    watch: Callable[[float], None] = ignore_progress,
+    plan: Path | None = None,
+) -> None:
+    rows.write_csv(path, float_precision=2)
+    check(import_now(site, kind, path, options or {}, watch, plan=plan).run)
+    path.unlink()
 
 
 def check(run: Run) -> None:

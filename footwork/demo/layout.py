@@ -16,8 +16,14 @@ BOX = ["x1", "y1", "x2", "y2"]
 def add_layout(site: Site, folder: Path) -> None:
     _draw_plan().save(folder / "plan.png")
     anchors = pl.DataFrame(hall.ANCHORS_M, ["x", "y", "z"], orient="row").with_row_index("anchor", 1)
-    plan = {"options": {"plan_width_m": hall.WIDTH_M}, "plan": folder / "plan.png"}
-    import_rows(site, "anchors", anchors, folder / "simulated-anchors.csv", **plan)
+    import_rows(
+        site,
+        "anchors",
+        anchors,
+        folder / "simulated-anchors.csv",
+        options={"plan_width_m": hall.WIDTH_M},
+        plan=folder / "plan.png",
+    )
     zones = [(name, "area", *map(float, box)) for name, box in (hall.AREAS | hall.STORAGE).items()]
     zones.append(("Chargers", "charger", *map(float, hall.CHARGERS)))
     import_rows(

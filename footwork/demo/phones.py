@@ -8,7 +8,7 @@ import polars as pl
 from django.core.files.base import ContentFile
 
 from analytics.personal.personalising import request_personalising
-from footwork.demo.importing import check, import_rows, unwatched
+from footwork.demo.importing import check, ignore_progress, import_rows
 from mlcore import STEP_S, Status
 from mlcore.pdr.stride import Carry
 from mlcore.simulation import phone
@@ -35,22 +35,24 @@ def add_phone_workers(site: Site, last_day: date, days: int, folder: Path) -> No
         if not number:
             for walk in range(WALKS):
                 speed_mps = np.full(int(WALK_S / STEP_S), rng.uniform(1.15, 1.45))
-                felt = phone.simulate_sensor(rng, walker, speed_mps)
-                _upload(worker, f"simulated-walk-{walk + 1}.csv", felt, 0, length_m=round(speed_mps.sum() * STEP_S))
-            check(see_through(request_personalising(worker, "The demo was made"), unwatched))
+                log = phone.simulate_sensor(rng, walker, speed_mps)
+                _upload(worker, f"simulated-walk-{walk + 1}.csv", log, 0, length_m=round(speed_mps.sum() * STEP_S))
+            check(see_through(request_personalising(worker, "The demo was made"), ignore_progress))
         for day in (last_day - timedelta(days=back) for back in range(min(days, SHIFTS))):
             truth = simulate_shift(SHIFT_S, seed=int(rng.integers(2**31)), pace=0.6)
             stepping = np.isin(truth.status, (Status.SHORT_RANGE, Status.LONG_RANGE))
-            felt = phone.simulate_sensor(rng, walker, truth.step_m / STEP_S * stepping, 0.6 * ~stepping)
+            log = phone.simulate_sensor(
+                rng, walker, np.where(stepping, truth.step_m / STEP_S, 0), np.where(stepping, 0, 0.6)
+            )
             start = datetime.combine(day, time(9 + 6 * number), site.zone)
             roster.append(
                 {"worker": code, "start": start.isoformat(), "end": (start + timedelta(seconds=SHIFT_S)).isoformat()}
             )
-            _upload(worker, f"simulated-shift-{day}.csv", felt, start.timestamp(), purpose="shift")
+            _upload(worker, f"simulated-shift-{day}.csv", log, start.timestamp(), purpose="shift")
     import_rows(site, "roster", pl.DataFrame(roster), folder / "simulated-roster-returns.csv")
 
 
-def _upload(worker: Worker, name: str, felt: phone.SensorLog, start_s: float, **options: object) -> None:
-    rows = pl.DataFrame(np.c_[start_s + felt.t_s, felt.with_gravity][::EVERY_NTH], ["time", "ax", "ay", "az"])
+def _upload(worker: Worker, name: str, log: phone.SensorLog, start_s: float, **options: object) -> None:
+    rows = pl.DataFrame(np.c_[start_s + log.t_s, log.with_gravity][::EVERY_NTH], ["time", "ax", "ay", "az"])
     file = ContentFile(rows.write_csv(float_precision=2).encode(), name)
-    check(finished(receive_recording(worker, file, options), unwatched).run)
+    check(finished(receive_recording(worker, file, options), ignore_progress).run)

@@ -15,6 +15,7 @@ from django.apps import apps
 from django.core.exceptions import ValidationError
 from django.core.management.color import no_style
 from django.db import connection, connections, models, transaction
+from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.migrations.loader import MigrationLoader
 from django.db.models.functions import Length
 
@@ -24,32 +25,32 @@ from warehouse.files.temporary import TemporaryFolder
 from warehouse.sites.models import Site
 from warehouse.workforce.models import DeletedShift, Shift
 
-FILE = "backup"  # its connection's alias
+BACKUP_ALIAS = "backup"
 OWN_APPS = ("warehouse.", "analytics.")
 OF_REMOVED_APPS = {("ledger", "0001_initial")}  # migrations that only earlier releases have
-BYTES_AT_ONCE, ROWS_AT_ONCE = 16 << 20, 2000
-PLAIN = (models.IntegerField, models.FloatField, models.BooleanField, models.CharField)
+BATCH_BYTES, BATCH_ROWS = 16 << 20, 2000
+PLAIN_FIELDS = (models.IntegerField, models.FloatField, models.BooleanField, models.CharField)
 
 
 def back_up(path: Path, watch: Callable[[float], None]) -> None:
-    """Of one moment, while others go on writing."""
+    """Writes a consistent snapshot to the path, while others go on writing."""
     with TemporaryFolder(path.absolute().parent) as folder:
-        (aside := folder / "backup.sqlite3").touch(mode=0o600)
+        (temporary := folder / "backup.sqlite3").touch(mode=0o600)
         if connection.vendor == "sqlite":
-            connection.cursor().execute("VACUUM INTO %s", [str(aside)])
+            connection.cursor().execute("VACUUM INTO %s", [str(temporary)])
         else:
-            with _migrated(aside), transaction.atomic(), transaction.atomic(FILE):
+            with _migrated(temporary), transaction.atomic(), transaction.atomic(BACKUP_ALIAS):
                 connection.cursor().execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
-                _copy("default", FILE, watch)
-        with closing(sqlite3.connect(aside, isolation_level=None)) as copy:
+                _copy("default", BACKUP_ALIAS, watch)
+        with closing(sqlite3.connect(temporary, isolation_level=None)) as copy:
             copy.executescript("PRAGMA secure_delete = ON; DELETE FROM django_session; PRAGMA journal_mode = DELETE")
-        with aside.open("rb+") as file:
+        with temporary.open("rb+") as file:
             os.fsync(file.fileno())
-        aside.replace(path)
+        temporary.replace(path)
 
 
 def restore(path: Path, watch: Callable[[float], None], *, replace: bool) -> None:
-    """All of it, or nothing."""
+    """Replaces all data with the backup's, in one transaction."""
     if not replace and (Site.objects.exists() or User.objects.count() > 1):
         raise ValidationError("This installation has data. Add --replace to delete it all for the backup's.")
     with TemporaryFolder() as folder:
@@ -59,7 +60,7 @@ def restore(path: Path, watch: Callable[[float], None], *, replace: bool) -> Non
             tables = [model._meta.db_table for model in _models()] + ["django_session"]
             for statement in connection.ops.sql_flush(no_style(), tables, allow_cascade=True):
                 connection.cursor().execute(statement)
-            _copy(FILE, "default", watch)
+            _copy(BACKUP_ALIAS, "default", watch)
 
 
 def _copy_with_log(path: Path, copy: Path) -> None:
@@ -74,12 +75,12 @@ def _check(path: Path) -> None:
     try:
         with closing(sqlite3.connect(path)) as database:
             applied = set(database.execute("SELECT app, name FROM django_migrations"))
-            sound = database.execute("PRAGMA quick_check").fetchall() == [("ok",)]
+            intact = database.execute("PRAGMA quick_check").fetchall() == [("ok",)]
     except sqlite3.DatabaseError as error:
         if is_disk_full(error):
             raise
-        applied, sound = set(), False
-    if not sound or ("sites", "0001_initial") not in applied:
+        applied, intact = set(), False
+    if not intact or ("sites", "0001_initial") not in applied:
         raise ValidationError("This is no Footwork backup, or a damaged one. Nothing was changed.")
     if applied - MigrationLoader(None).disk_migrations.keys() - OF_REMOVED_APPS:
         raise ValidationError("This backup is from a newer Footwork. Upgrade first.")
@@ -87,53 +88,55 @@ def _check(path: Path) -> None:
 
 @contextmanager
 def _migrated(path: Path) -> Iterator[None]:
-    """In a process of its own, since migrations of data know only the default database."""
+    """Migrates the file and opens it as BACKUP_ALIAS. A subprocess migrates, as data migrations know only `default`."""
     code = "from footwork import startup; startup.start_django(); startup.prepare_database()"
-    link = {"DATABASE_URL": f"sqlite:///{path.name}", "REDIS_URL": "", "FOOTWORK_HOME": str(path.parent)}
-    subprocess.run([sys.executable, "-P", "-c", code], env=os.environ | link, cwd=path.parent, check=True)
+    settings = {"DATABASE_URL": f"sqlite:///{path.name}", "REDIS_URL": "", "FOOTWORK_HOME": str(path.parent)}
+    subprocess.run([sys.executable, "-P", "-c", code], env=os.environ | settings, cwd=path.parent, check=True)
     given = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": str(path)}}
-    connections.settings[FILE] = connections.configure_settings(given)["default"]
+    connections.settings[BACKUP_ALIAS] = connections.configure_settings(given)["default"]
     try:
         yield
     finally:
-        connections[FILE].close()
-        del connections[FILE], connections.settings[FILE]
+        connections[BACKUP_ALIAS].close()
+        del connections[BACKUP_ALIAS], connections.settings[BACKUP_ALIAS]
 
 
 def _models() -> list[type[models.Model]]:
     own = (config for config in apps.get_app_configs() if config.name.startswith(OWN_APPS))
-    every = (model for config in own for model in config.get_models(include_auto_created=True))
-    return [model for model in every if model._meta.auto_created is not User]  # Django's groups are not used
+    all_models = (model for config in own for model in config.get_models(include_auto_created=True))
+    return [model for model in all_models if model._meta.auto_created is not User]  # Django's groups are not used
 
 
 def _copy(source: str, target: str, watch: Callable[[float], None]) -> None:
-    """By plain statements, since saving a row would renew its timestamps."""
-    to, every = connections[target], _models()
-    for done, model in enumerate(every):
-        fields: list[Any] = [field for field in model._meta.concrete_fields if not field.generated]
-        columns = ", ".join(to.ops.quote_name(field.column) for field in fields)
+    """Copies every row with plain SQL, since saving a model would renew its timestamps."""
+    to, all_models = connections[target], _models()
+    for done, model in enumerate(all_models):
+        fields = [field for field in model._meta.concrete_fields if not field.generated]
+        columns = ", ".join(to.ops.quote_name(str(field.column)) for field in fields)
         table, marks = to.ops.quote_name(model._meta.db_table), ", ".join(["%s"] * len(fields))
         statement = f"INSERT INTO {table} ({columns}) VALUES ({marks})"
         rows = model._base_manager.using(source).order_by("pk").values_list(*(field.attname for field in fields))
-        stream = rows.iterator(at_once := _rows_at_once(rows, fields))
-        while some := list(islice(stream, at_once)):
-            stored = map(_as_stored, fields, zip(*some, strict=True), repeat(to))
+        stream = rows.iterator(batch_size := _batch_size(rows, fields))
+        while batch := list(islice(stream, batch_size)):
+            stored = map(_as_stored, fields, zip(*batch, strict=True), repeat(to))
             to.cursor().executemany(statement, list(zip(*stored, strict=True)))
-        watch((done + 1) / len(every))
-    for statement in to.ops.sequence_reset_sql(no_style(), every):
+        watch((done + 1) / len(all_models))
+    for statement in to.ops.sequence_reset_sql(no_style(), all_models):
         to.cursor().execute(statement)
     _never_reuse_shift_ids(target)
 
 
-def _rows_at_once(rows: models.QuerySet[Any, Any], fields: list[Any]) -> int:
+def _batch_size(rows: models.QuerySet[Any, Any], fields: Sequence[models.Field]) -> int:
     longest = [models.Max(Length(field.name)) for field in fields if isinstance(field, models.BinaryField)]
-    row_bytes = sum(size or 0 for size in rows.aggregate(**{f"n{n}": each for n, each in enumerate(longest)}).values())
-    return min(ROWS_AT_ONCE, BYTES_AT_ONCE // (row_bytes + 1) + 1)
+    row_bytes = sum(
+        size or 0 for size in rows.aggregate(**{f"field{number}": each for number, each in enumerate(longest)}).values()
+    )
+    return min(BATCH_ROWS, BATCH_BYTES // (row_bytes + 1) + 1)
 
 
-def _as_stored(field: Any, column: Sequence[Any], to: Any) -> Sequence[Any]:
+def _as_stored(field: models.Field, column: Sequence[object], to: BaseDatabaseWrapper) -> Sequence[object]:
     """Most values are numbers and text, which every database takes as they are."""
-    if isinstance(field.target_field if field.is_relation else field, PLAIN):
+    if isinstance(field.target_field if isinstance(field, models.ForeignKey) else field, PLAIN_FIELDS):
         return column
     return [field.get_db_prep_save(value, to) for value in column]
 

@@ -1,7 +1,6 @@
 """Settings that cannot work, as Django system checks."""
 
 from collections.abc import Iterator
-from typing import Any
 from urllib.parse import urlsplit
 
 from django.conf import settings
@@ -12,7 +11,7 @@ MIN_SECRET_CHARS = 32
 
 
 def _problems() -> Iterator[tuple[bool, int, str, str]]:
-    """Whether each is there, its level, what is wrong, and the mend."""
+    """For each check: whether it fails, its level, its message and its hint."""
     address, engine = urlsplit(settings.FOOTWORK_URL), connection.vendor
     sso = [settings.OIDC_ISSUER, settings.OIDC_CLIENT_ID, settings.OIDC_CLIENT_SECRET]
     issuer = urlsplit(settings.OIDC_ISSUER)
@@ -80,7 +79,7 @@ def _problems() -> Iterator[tuple[bool, int, str, str]]:
 
 
 @checks.register("footwork")
-def check_settings(app_configs: Any, **options: Any) -> list[checks.CheckMessage]:
+def check_settings(**options: object) -> list[checks.CheckMessage]:
     return [
         checks.CheckMessage(level, text, hint, id=f"footwork.{'E' if level == checks.ERROR else 'W'}{number:03}")
         for number, (found, level, text, hint) in enumerate(_problems(), 1)

@@ -61,7 +61,7 @@ def keep(source: Source, batch: Batch) -> None:
         if len(fixes):
             Source.objects.filter(pk=source.pk).update(heard_at=now)
         if batch.problem:
-            note_problem(source, batch.problem, needs_setup=batch.asks and fixes.is_empty())
+            note_problem(source, batch.problem, needs_setup=batch.needs_option and fixes.is_empty())
         note_live_clocks(source.site, fixes, batch.wrong_clocks, to_ms(now))
 
 

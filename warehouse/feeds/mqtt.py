@@ -19,7 +19,7 @@ from paho.mqtt.properties import Properties
 from warehouse.feeds import live
 from warehouse.feeds.models import Source
 from warehouse.files.space import is_disk_full
-from warehouse.readers.live import Message, has_time, message_forms
+from warehouse.readers.live import Message, has_time, message_shapes
 
 logger = logging.getLogger(__name__)
 
@@ -89,7 +89,7 @@ class Listener:
         self._wanted = MQTTMatcher()
         for topic in topics:
             self._wanted[SHARING.sub("", topic)] = True
-        self._forms = message_forms(live.options_of(source))
+        self._forms = message_shapes(live.options_of(source))
         self._waiting = _Delivery()
         self._storing: deque[tuple[_Delivery, Future[bool]]] = deque()
         self._writer = ThreadPoolExecutor(1)

@@ -11,8 +11,8 @@ from warehouse.readers.axes import height_question
 from warehouse.readers.columns import FLOOR, POSITION, Field
 from warehouse.readers.fixes import MAX_COORDINATE
 from warehouse.readers.options import METRES_PER_UNIT, ReadOptions
-from warehouse.readers.table import Table, tidy_names, unfit_name
-from warehouse.readers.times import Clock
+from warehouse.readers.table import Table, invalid_name, tidy_names
+from warehouse.readers.times import TimeParser
 from warehouse.readers.units import layout_unit
 
 FIELDS = (
@@ -42,14 +42,14 @@ def read_anchors(file: IO[bytes], options: ReadOptions) -> tuple[list[AnchorRow]
         pl.lit(None, pl.String).alias(name) for name in ("z", "floor", "since") if name not in rows
     )
     rows = rows.with_columns(pl.col("floor").fill_null(options.floor)).with_columns(tidy_names("anchor", "floor"))
-    clock = Clock(table.columns.get("since") or table.columns["anchor"], options, table.numbers())
+    clock = TimeParser(table.columns.get("since") or table.columns["anchor"], options, table.numbers())
     rows = rows.with_columns(since_ms=clock.read(rows["since"])["ms"])
     dated = pl.col("since_ms").is_between(to_ms(ALWAYS.start), to_ms(ALWAYS.end)).fill_null(False)
     rows = table.rejections.remove(
         table.numbers().read(rows, "x", "y", "z"),
         (pl.col("anchor").is_null(), "the anchor's id is missing"),
-        unfit_name("anchor"),
-        unfit_name("floor"),
+        invalid_name("anchor"),
+        invalid_name("floor"),
         (pl.col("x").is_null() | pl.col("y").is_null(), "x or y is not a number"),
         (pl.col("since").is_not_null() & ~dated, "its date is not one such as 2026-03-02"),
         (pl.max_horizontal(pl.col("x", "y", "z").abs()) > MAX_COORDINATE, "the position is impossibly far"),
@@ -69,7 +69,7 @@ def read_anchors(file: IO[bytes], options: ReadOptions) -> tuple[list[AnchorRow]
 
 
 def _check_height(rows: pl.DataFrame) -> None:
-    """Anchors stand around a hall, so their heights differ far less than their places do, either way."""
+    """Asks which axis is the height if z spreads far more than x or y does, as anchors' heights never do."""
     axes = pl.col("x", "y", "z")
     spread_m = rows.group_by("floor").agg(axes.max() - axes.min()).select(axes.max().fill_null(0)).row(0, named=True)
     for axis in "yx":

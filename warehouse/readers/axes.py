@@ -36,10 +36,7 @@ def with_height_in_z(rows: pl.DataFrame, height: str) -> pl.DataFrame:
 
 
 def is_height(seconds: pl.DataFrame, axis: str, unit: str) -> bool:
-    """Whether this axis, and not z, is the height: people walk along z, and it stays at the height of a tag.
-
-    Where that only may be so, it asks.
-    """
+    """Whether `axis` is the height: people walk along z, and `axis` stays at a tag's height. Asks if in doubt."""
     seconds = seconds.drop_nulls("z").with_columns(pl.col("x", "y", "z") * METRES_PER_UNIT[unit])
     noise_m = {each: quantile_of(seconds[each].diff().diff().abs().drop_nulls(), 0.5) for each in "xyz"}
     z_is_quiet = noise_m["z"] <= MAX_NOISE_RATIO * max(noise_m["x"], noise_m["y"])

@@ -38,8 +38,8 @@ COMMON_UNITS = ("ft", "cm")
 
 
 @dataclass(frozen=True)
-class Surroundings:
-    """What is known of the place that a file is from."""
+class SiteContext:
+    """What is known about the site that a file is from, which helps to infer its unit."""
 
     places_m: pl.DataFrame | None = None  # `x` and `y` of anchors, plans, aisles, bins and earlier fixes
     surveyed: bool = False  # the places are more than earlier fixes, so they show how far the site reaches
@@ -48,8 +48,8 @@ class Surroundings:
     proven_places_m: Callable[[], pl.DataFrame | None] = lambda: None
     trucks: frozenset[str] = frozenset()  # tags
 
-    def fit(self, fixes: pl.DataFrame, unit: str, options: ReadOptions) -> float | None:
-        """Read in this unit, the share of the site that the fixes span each way. None unless they lie within it."""
+    def spanned_share(self, fixes: pl.DataFrame, unit: str, options: ReadOptions) -> float | None:
+        """The share of the site that the fixes span each way in this unit, or None if they lie outside it."""
         if self.places_m is None or self.places_m.is_empty() or fixes.is_empty():
             return None
         placed = in_floor_mm(fixes.with_columns(z=0.0, degrees=False), unit, options)
@@ -62,26 +62,30 @@ class Surroundings:
         return float((np.ptp(at_m[inside], axis=0) / np.maximum(high_m - low_m, MARGIN_M)).min())
 
 
-KnownSite = Callable[[], Surroundings]
+SiteContextLoader = Callable[[], SiteContext]
 
 
-def bare_unit(seconds: pl.DataFrame, options: ReadOptions, known: Surroundings) -> str:
-    """Of fixes as `each_second` gives them. Metres are the format's own unit, so they hold unless there is a doubt."""
+def infer_unit(seconds: pl.DataFrame, options: ReadOptions, site: SiteContext) -> str:
+    """Infers the unit of fixes from `each_second`. It is metres unless speeds or the site say otherwise."""
     pace = Pace.of(seconds)
     travel = quantile_of(pace.short["speed"], 0.5)
-    fits = {unit: fit for unit in LARGEST_FIRST if (fit := known.fit(seconds, unit, options)) is not None}
+    fits = {
+        unit: spanned_share
+        for unit in LARGEST_FIRST
+        if (spanned_share := site.spanned_share(seconds, unit, options)) is not None
+    }
     # A smaller unit always fits too, since it shrinks everything into a corner.
     largest = next((unit for unit in fits if travel * METRES_PER_UNIT[unit] <= MAX_TRUCK_MPS), "")
     possible_in_metres = _possible_in_metres(pace)
-    only_trucks = known.trucks.issuperset(seconds["tag"].unique())
+    only_trucks = site.trucks.issuperset(seconds["tag"].unique())
 
     if possible_in_metres and (only_trucks or not _walks_in_a_smaller_unit(pace)):
-        if largest in ("m", "") or known.usual_unit == "m":
+        if largest in ("m", "") or site.usual_unit == "m":
             return "m"
         # A slow trolley in feet has a walker's pace in metres. Only the site can tell them apart.
         only_jitters = pace.steady.is_empty() and quantile_of(pace.hops, 0.5) > WALKING_MPS[0]
         suits_layout = _is_walking(travel, largest) or fits[largest] >= MIN_SPANNED_SHARE or only_jitters
-        if (known.surveyed and suits_layout) or known.usual_unit == largest:
+        if (site.surveyed and suits_layout) or site.usual_unit == largest:
             raise OpenChoice(
                 f"Read as metres, the positions lie outside the site. Read as {largest}, they fit. {CHOOSE}",
                 option="unit",
@@ -90,13 +94,13 @@ def bare_unit(seconds: pl.DataFrame, options: ReadOptions, known: Surroundings) 
 
     if MAX_BRISK_PACE_IN_CM < quantile_of(pace.smoothed_hops, 0.9) <= MAX_BRISK_PACE_IN_M * 1000:
         return "mm"
-    if known.usual_unit == "m":
-        if possible_in_metres and _lies_among_metres(seconds, options, known):
+    if site.usual_unit == "m":
+        if possible_in_metres and _lies_among_metres(seconds, options, site):
             return "m"
-    elif known.surveyed and largest in COMMON_UNITS and _is_walking(travel, largest):
+    elif site.surveyed and largest in COMMON_UNITS and _is_walking(travel, largest):
         return largest
-    elif known.usual_unit and largest != "m" and _is_walking(travel, known.usual_unit):
-        return known.usual_unit
+    elif site.usual_unit and largest != "m" and _is_walking(travel, site.usual_unit):
+        return site.usual_unit
     raise OpenChoice(_question(pace), option="unit")
 
 
@@ -104,12 +108,12 @@ def _is_walking(speed: float, unit: str) -> bool:
     return WALKING_MPS[0] <= speed * METRES_PER_UNIT[unit] <= WALKING_MPS[1]
 
 
-def _lies_among_metres(seconds: pl.DataFrame, options: ReadOptions, known: Surroundings) -> bool:
+def _lies_among_metres(seconds: pl.DataFrame, options: ReadOptions, site: SiteContext) -> bool:
     """A layout alone proves nothing, since it may have been in feet itself."""
-    if (proven_m := known.proven_places_m()) is None:
+    if (proven_m := site.proven_places_m()) is None:
         return False
-    places_m = proven_m if known.places_m is None else pl.concat([known.places_m, proven_m])
-    return replace(known, places_m=places_m).fit(seconds, "m", options) is not None
+    places_m = proven_m if site.places_m is None else pl.concat([site.places_m, proven_m])
+    return replace(site, places_m=places_m).spanned_share(seconds, "m", options) is not None
 
 
 def shows_walking_in_metres(pace: Pace) -> bool:

@@ -42,7 +42,7 @@ DATE_FOR_TIME = (("time", "date"), ("at$", "on"), ("(uhr)?zeit", "datum"), ("um$
 
 @dataclass(frozen=True)
 class Field:
-    """`spellings` are in lower case without punctuation, the surest first."""
+    """A value that a reader looks for. `spellings` are its headers, in lower case without punctuation, best first."""
 
     name: str
     spellings: str = ""
@@ -66,10 +66,12 @@ class Column:
 
 @dataclass(frozen=True, eq=False)
 class Dialect:
-    """A system's own form. It is told by all the names of one mark, where `name.*` is any that begins so.
+    """One vendor's export format.
 
-    `keys` gives each field's names in it. `no_fix` rejects rows, after `tidy` has run on them.
-    `points` are its own names for a cell such as [x, y, z].
+    A header is in this format if it has all the names of one of the `marks`; `name.*` matches any that begins so.
+    `keys` gives each field's names, and `points` the names of a cell such as [x, y, z].
+    `later_keys` are JSON keys that the first records may lack, and `instead_of` the fields that the format lacks.
+    `tidy` runs on the rows first, and then `no_fix` rejects some.
     """
 
     name: str
@@ -93,7 +95,7 @@ class Dialect:
         return any(all(map(has, mark.split())) for mark in self.marks)
 
     def over(self, fields: Sequence[Field]) -> list[Field]:
-        """Those fields with these names first, and the fields that only this form has."""
+        """Returns the fields with this format's names as their first spellings, plus the fields that only it has."""
         found = {field.name: field for field in fields if field.name not in self.instead_of}
         for name, keys in self.keys.items():
             field, own = found.get(name) or Field(name, required=False), (name_and_unit(key)[0] for key in keys.split())
@@ -126,7 +128,7 @@ def words_of(header: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", spaced.lower()))
 
 
-def labelled(cells: Sequence[str]) -> list[str]:
+def unique_labels(cells: Sequence[str]) -> list[str]:
     """Trims the headers, and makes a second `x` into `x (2)`, so that either can be chosen."""
     seen, labels = Counter[str](), []
     for header in map(str.strip, cells):
@@ -146,8 +148,8 @@ def name_and_unit(header: str) -> tuple[str, str]:
 
 
 def match_columns(cells: Sequence[str], fields: Sequence[Field], chosen: Mapping[str, str]) -> dict[str, list[Column]]:
-    """For each field that is there, the column that was chosen for it, or else those with its surest spelling."""
-    columns = [Column(index, label, name_and_unit(cells[index])[1]) for index, label in enumerate(labelled(cells))]
+    """For each field found: the column that the user chose, or else those with its best spelling."""
+    columns = [Column(index, label, name_and_unit(cells[index])[1]) for index, label in enumerate(unique_labels(cells))]
     by_name: dict[str, list[Column]] = {}
     for column in columns:
         if column.header not in chosen.values():
@@ -172,7 +174,8 @@ def match_columns(cells: Sequence[str], fields: Sequence[Field], chosen: Mapping
     return matches
 
 
-def one_each(matches: dict[str, list[Column]]) -> dict[str, Column]:
+def unambiguous(matches: dict[str, list[Column]]) -> dict[str, Column]:
+    """Returns each field's one column, and raises OpenChoice if a field has several."""
     for name, columns in matches.items():
         if len(columns) > 1:
             both = " and ".join(f"“{column.header}”" for column in columns[:2])
@@ -199,7 +202,7 @@ def lookalikes(field: Field, headers: Sequence[str]) -> list[str]:
     return [header for header in headers if field.resembles and re.search(field.resembles, words_of(header))]
 
 
-def doubts_about(field: Field, column: Column | None, unused: Sequence[str]) -> str:
+def ambiguity_note(field: Field, column: Column | None, unused: Sequence[str]) -> str:
     """A note on the unused headers that could also hold the field, or nothing. `column` is where it was found."""
     name = name_and_unit(column.header)[0] if column else ""
     if name == field.name:
@@ -213,5 +216,5 @@ def doubts_about(field: Field, column: Column | None, unused: Sequence[str]) -> 
     return f"{source}. If {either_of(others)} holds it, choose that column."
 
 
-def either_of(headers: Sequence[str], most: int = 3) -> str:
-    return " or ".join(f"“{header[:60]}”" for header in headers[:most])
+def either_of(headers: Sequence[str], limit: int = 3) -> str:
+    return " or ".join(f"“{header[:60]}”" for header in headers[:limit])

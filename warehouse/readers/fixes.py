@@ -11,12 +11,12 @@ from warehouse.periods import ALWAYS, to_ms
 from warehouse.readers.columns import DATE, FLOOR, TAG_SPELLINGS, Field, coordinate, name_and_unit
 from warehouse.readers.options import METRES_PER_UNIT, ReadOptions, origin_of
 from warehouse.readers.problems import BadFile
-from warehouse.readers.table import Table, tidy_names, unfit_name
-from warehouse.readers.times import Clock
+from warehouse.readers.table import Table, invalid_name, tidy_names
+from warehouse.readers.times import TimeParser
 from warehouse.readers.units import stated_unit
 
 
-def _stamps(words: str) -> str:
+def _time_spellings(words: str) -> str:
     """The spellings of a time that is named for each of these words, such as `device_time` and `measured_at`."""
     return " ".join(
         f"{word}{end} time{word} timestamp{word}"
@@ -25,7 +25,7 @@ def _stamps(words: str) -> str:
     )
 
 
-MEASURED = _stamps(
+MEASURED = _time_spellings(
     "device tag sensor measured measurement generated generation recorded captured observed sample fix position "
     "event source client sent"
 )
@@ -35,9 +35,11 @@ TIME = Field(
     + MEASURED,
 )
 # A link that stalls delivers its backlog at once, so the time of arrival serves only where there is no other.
-ARRIVAL = _stamps("gateway received receive arrived arrival server ingested ingest ingestion inserted logged created")
-DOUBTFUL_TAGS = "name devicename trackerid trackername assetid assetname"  # they may as well name something else
-TAG = Field("tag", f"{TAG_SPELLINGS} id walk {DOUBTFUL_TAGS}", required=False)
+ARRIVAL = _time_spellings(
+    "gateway received receive arrived arrival server ingested ingest ingestion inserted logged created"
+)
+AMBIGUOUS_TAGS = "name devicename trackerid trackername assetid assetname"  # they may as well name something else
+TAG = Field("tag", f"{TAG_SPELLINGS} id walk {AMBIGUOUS_TAGS}", required=False)
 POINTS = "positioncoordinates geometrycoordinates coordinates location position"
 DEGREES = {"x": "longitude lon lng long", "y": "latitude lat", "z": "altitude height"}
 
@@ -61,32 +63,35 @@ MAX_CLOCK_LEAD = timedelta(days=2)
 
 
 class FixParser:
-    """Gives `row`, `tag`, `floor`, `t_ms`, `again_ms`, and the numbers. With `elapsed_ok`, times may tell no date."""
+    """Parses rows into `row`, `tag`, `floor`, `t_ms`, `again_ms` and coordinates.
+
+    With `elapsed_ok`, times may count from any start.
+    """
 
     def __init__(self, table: Table, *, elapsed_ok: bool = False) -> None:
         self._table, self._elapsed_ok, options, dialect = table, elapsed_ok, table.options, table.dialect
         self.unit = stated_unit(table.columns, options.unit) or (dialect.unit if dialect else "")
-        self._degrees = "x" in table.columns and name_and_unit(table.columns["x"].header)[0] in DEGREES["x"].split()
-        self.unit = self.unit or "m" * self._degrees
+        self._in_degrees = "x" in table.columns and name_and_unit(table.columns["x"].header)[0] in DEGREES["x"].split()
+        self.unit = self.unit or ("m" if self._in_degrees else "")
         self._numbers, self.wrong_clocks = table.numbers(), Counter[str]()
         column = table.columns.get("time") or next(iter(table.columns.values()))
-        self.clock = Clock(
+        self.clock = TimeParser(
             replace(column, unit="utc") if dialect and dialect.utc else column, options, table.numbers(), dense=True
         )
         self.tag_column = table.columns.get("tag")
         spelling = name_and_unit(self.tag_column.header)[0] if self.tag_column else ""
-        doubtful = spelling in DOUBTFUL_TAGS.split() and "tag" not in options.columns
+        ambiguous = spelling in AMBIGUOUS_TAGS.split() and "tag" not in options.columns
         if self.tag_column and options.tag:
-            if not doubtful and spelling != "id":
+            if not ambiguous and spelling != "id":
                 raise BadFile(f"The file names its tags in “{self.tag_column.header}”. Give no tag of your own.")
             self.tag_column = None
-        self.tag_is_doubtful = doubtful and not options.tag
+        self.tag_is_ambiguous = ambiguous and not options.tag
         self.tags_are_file_names = not (self.tag_column or options.tag or "topic" in table.columns)
 
     def parse(self, rows: pl.DataFrame) -> pl.DataFrame:
         if "unit" in rows:
             self._follow_unit_column(rows["unit"])
-        rows = self.timed(rows)
+        rows = self.with_tags_and_times(rows)
         rows = self._numbers.read(rows, *(axis for axis in "xyz" if axis in self._table.columns))
         x, y = pl.col("x"), pl.col("y")
         rows = rows.select(
@@ -105,14 +110,14 @@ class FixParser:
             raise BadFile(f"With its unit column, the file is in both {units[0]} and {units[1]}. Use one unit.")
         self.unit = next(iter(units), "")
 
-    def timed(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """With their tags, floors and times. A live row without a time gets that of `received`."""
+    def with_tags_and_times(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Adds each row's tag, floor and time. A live row without a time gets that of `received`."""
         table, options, dialect = self._table, self._table.options, self._table.dialect
         wanted = ("tag", "floor", "time", "z", "received", *(dialect.keys if dialect else ()))
         rows = rows.with_columns(
             pl.lit(None, pl.String).alias(name) for name in dict.fromkeys(wanted) if name not in rows
         )
-        rows = rows.with_columns(degrees=self._degrees)
+        rows = rows.with_columns(degrees=self._in_degrees)
         if dialect:
             rows = table.rejections.remove(dialect.tidy(rows), *filter(None, [dialect.no_fix]))
         if not self.tag_column and (options.tag or "topic" not in table.columns):
@@ -148,8 +153,8 @@ class FixParser:
             ids = rows.select(pl.col(name).unique())
             if not ids.select(tidy_names(name)).equals(ids):
                 rows = rows.with_columns(tidy_names(name))
-            if ids.select(unfit_name(name)[0].any()).item():
-                rows = self._table.rejections.remove(rows, unfit_name(name))
+            if ids.select(invalid_name(name)[0].any()).item():
+                rows = self._table.rejections.remove(rows, invalid_name(name))
         return rows
 
 

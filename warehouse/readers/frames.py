@@ -27,7 +27,7 @@ def in_floor_mm(rows: pl.DataFrame, unit: str, options: ReadOptions) -> pl.DataF
 
 
 def _projected(rows: pl.DataFrame, options: ReadOptions) -> tuple[pl.Expr, pl.Expr]:
-    """On the plane that touches the Earth at the origin."""
+    """Metres east and north, on the plane that touches the Earth at the origin."""
     middle = rows.select(pl.col("x", "y").median()).row(0)
     where = f"{middle[0]:.5f},{middle[1]:.5f}"
     if not options.origin:

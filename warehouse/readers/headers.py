@@ -6,16 +6,16 @@ from collections.abc import Sequence
 from typing import IO
 
 from warehouse.readers.columns import Field, name_and_unit
-from warehouse.readers.containers import parts_of
+from warehouse.readers.containers import members_of
 from warehouse.readers.sheets import sheet_of
-from warehouse.readers.sheets.base import Head
+from warehouse.readers.sheets.base import HeaderCandidate
 
 ROWS_COMPARED = 3
 # Not a number, a date, or a code such as T101 or A-01.
 WORD = re.compile(r"\W*(\d?[^\W\d_]{2}|[^\W\d_](?![-_ ]?\d\d))")
 
 
-def ranked_heads(heads: Sequence[Head], fields: Sequence[Field]) -> list[Head]:
+def ranked_heads(heads: Sequence[HeaderCandidate], fields: Sequence[Field]) -> list[HeaderCandidate]:
     """Sorts rows by how much they look like a header, the likeliest first and the upper one of equals.
 
     A header has a different word above each filled column, and numbers or codes below some of them. Rows of metadata
@@ -41,25 +41,25 @@ def ranked_heads(heads: Sequence[Head], fields: Sequence[Field]) -> list[Head]:
     return [heads[at] for at in positions]
 
 
-def _cell_kinds(head: Head) -> tuple[set[int], set[int]]:
+def _cell_kinds(head: HeaderCandidate) -> tuple[set[int], set[int]]:
     """The indices of a row's words, and those of its other filled cells."""
     filled = {index for index, cell in enumerate(head.cells) if cell.strip()}
     words = {index for index in filled if WORD.match(head.cells[index])}
     return words, filled - words
 
 
-def possible_headers(file: IO[bytes], name: str, fields: Sequence[Field] = ()) -> list[Head]:
+def possible_headers(file: IO[bytes], name: str, fields: Sequence[Field] = ()) -> list[HeaderCandidate]:
     """The first rows of the file's largest table, each split in its likeliest way, and the likeliest header first."""
-    for part in sorted(parts_of(file, name), key=lambda part: -part.size):
+    for part in sorted(members_of(file, name), key=lambda part: -part.size):
         if heads := sheet_of(part).heads():
-            by_row: dict[int, Head] = {}
+            by_row: dict[int, HeaderCandidate] = {}
             for head in ranked_heads(heads, fields):
                 by_row.setdefault(head.row, head)
             return list(by_row.values())
     return []
 
 
-def quoted_row(head: Head, most_chars: int) -> str:
+def quoted_row(head: HeaderCandidate, max_chars: int) -> str:
     """The start of a row, as one printable line."""
     line = head.separator.join(head.cells).expandtabs(1)
-    return textwrap.shorten("".join(filter(str.isprintable, line))[:most_chars], most_chars + 10)
+    return textwrap.shorten("".join(filter(str.isprintable, line))[:max_chars], max_chars + 10)

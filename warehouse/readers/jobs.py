@@ -15,8 +15,8 @@ from warehouse.readers.job_fields import FIELDS, JOB, TIME
 from warehouse.readers.options import ReadOptions
 from warehouse.readers.problems import OpenChoice
 from warehouse.readers.spans import DATE_ALONE
-from warehouse.readers.table import Table, as_whole_numbers, tidy_names, unfit_name
-from warehouse.readers.times import DAY_MS, TIME_OF_DAY, Clock
+from warehouse.readers.table import Table, as_whole_numbers, invalid_name, tidy_names
+from warehouse.readers.times import DAY_MS, TIME_OF_DAY, TimeParser
 from warehouse.readers.vendors import WMS_VENDORS
 
 MAX_ROWS, MAX_LINES, MAX_QUANTITY = 2_000_000, 5000, 1e9
@@ -37,7 +37,7 @@ Check = tuple[pl.Expr, str]
 
 
 def read_jobs(file: IO[bytes], options: ReadOptions) -> tuple[pl.DataFrame, Table]:
-    """Gives TEXTS, `cancelled`, `ms`, `start_ms`, `created_ms`, `quantity` and `odd_quantity`.
+    """Reads job lines into TEXTS, `cancelled`, `ms`, `start_ms`, `created_ms`, `quantity` and `odd_quantity`.
 
     A line without `ms` is still open. A quantity that is missing or unreadable is null.
     """
@@ -55,7 +55,7 @@ def read_jobs(file: IO[bytes], options: ReadOptions) -> tuple[pl.DataFrame, Tabl
     rows = table.rejections.remove(
         _with_quantities(rows, table),
         (~pl.col("job").str.contains(r"\w"), "the job is missing"),
-        *map(unfit_name, TEXTS),
+        *map(invalid_name, TEXTS),
         *time_checks,
         (pl.len().over("job") > MAX_LINES, f"the job has over {MAX_LINES:,} lines"),
     )
@@ -69,12 +69,12 @@ def read_jobs(file: IO[bytes], options: ReadOptions) -> tuple[pl.DataFrame, Tabl
 
 
 def unknown_states(rows: pl.DataFrame) -> list[str]:
-    """Those of lines that count as done only because they have a time."""
+    """The unrecognised states of lines that count as done only because they have a time."""
     return rows.filter(pl.col("ms").is_not_null() & ~pl.col("state").str.contains(DONE))["state"].unique().to_list()
 
 
 def _check_job_column(table: Table) -> None:
-    """A reference is a transfer's in Odoo, and a product's in many other systems."""
+    """Asks whether a “reference” column names jobs, as in Odoo, or products, as in many other systems."""
     header = table.columns["job"].header
     if name_and_unit(header)[0] != "reference" or "job" in table.options.columns:
         return
@@ -123,10 +123,10 @@ def _with_times(rows: pl.DataFrame, table: Table) -> tuple[pl.DataFrame, list[Ch
     options, dates = table.options, rows["date"] if "date" in table.columns else None
     earliest_ms, latest_ms = to_ms(ALWAYS.start), to_ms(datetime.now(UTC) + MAX_CLOCK_LEAD)
 
-    def clock_for(name: str) -> Clock:
+    def clock_for(name: str) -> TimeParser:
         column = table.columns.get(name) or table.columns["job"]
         in_utc = table.dialect and table.dialect.utc
-        return Clock(replace(column, unit="utc") if in_utc else column, options, table.numbers())
+        return TimeParser(replace(column, unit="utc") if in_utc else column, options, table.numbers())
 
     checks = []
     for name, result in ("time", "ms"), ("start", "start_ms"):

@@ -11,15 +11,15 @@ from mlcore.statuses import LABELS, Status
 from mlcore.traces.fixes import is_no_fix
 from warehouse.readers.axes import height_question, with_height_in_z
 from warehouse.readers.bare_frames import unit_and_height
-from warehouse.readers.bare_units import KnownSite, Surroundings
+from warehouse.readers.bare_units import SiteContext, SiteContextLoader
 from warehouse.readers.columns import DATE, TAG_SPELLINGS, Field, coordinate
 from warehouse.readers.fixes import MAX_COORDINATE, TIME
 from warehouse.readers.options import METRES_PER_UNIT, ReadOptions
-from warehouse.readers.ordering import with_clocks_running_on
+from warehouse.readers.ordering import without_clock_restarts
 from warehouse.readers.pace import sample_of
 from warehouse.readers.problems import BadFile
-from warehouse.readers.table import Table, tidy_names, unfit_name
-from warehouse.readers.times import Clock
+from warehouse.readers.table import Table, invalid_name, tidy_names
+from warehouse.readers.times import TimeParser
 from warehouse.readers.units import stated_unit
 
 FIELDS = (
@@ -44,7 +44,7 @@ STATUS_CODES = {
 
 
 def read_labelled_paths(
-    file: IO[bytes], name: str, options: ReadOptions, known_site: KnownSite = Surroundings
+    file: IO[bytes], name: str, options: ReadOptions, known_site: SiteContextLoader = SiteContext
 ) -> tuple[list[LabelledPath], Table]:
     """Times may be elapsed seconds. Without a `walk` column, the file is one walk."""
     table = Table(file, FIELDS, options, name=name)
@@ -77,7 +77,7 @@ def read_labelled_paths(
 
 def _parse(table: Table, only_walk: str, options: ReadOptions) -> pl.DataFrame:
     rows = table.whole(MAX_ROWS)
-    clock = Clock(table.columns["time"], options, table.numbers(), dense=True)
+    clock = TimeParser(table.columns["time"], options, table.numbers(), dense=True)
     times = clock.read(rows["time"], rows.get_column("date", default=None))
     rows = rows.with_columns(pl.lit(None, pl.String).alias(each.name) for each in FIELDS if each.name not in rows)
     walk = pl.col("walk") if "walk" in table.columns else pl.lit(only_walk[:100])
@@ -105,8 +105,8 @@ def _parse(table: Table, only_walk: str, options: ReadOptions) -> pl.DataFrame:
     rows = table.rejections.remove(
         rows,
         (pl.col("walk").is_null(), "the walk is missing"),
-        unfit_name("walk"),
-        unfit_name("path"),
+        invalid_name("walk"),
+        invalid_name("path"),
         (pl.col("t_ms").is_null(), "the time is missing or unreadable"),
         (pl.col("x").is_null() | pl.col("y").is_null(), "x or y is missing or not a number"),
         (
@@ -116,7 +116,7 @@ def _parse(table: Table, only_walk: str, options: ReadOptions) -> pl.DataFrame:
     )
     if rows.is_empty():
         raise table.rejections.nothing_usable()
-    return with_clocks_running_on(rows, "path", "walk") if clock.elapsed else rows
+    return without_clock_restarts(rows, "path", "walk") if clock.elapsed else rows
 
 
 def _path(rows: pl.DataFrame, table: Table) -> LabelledPath | None:

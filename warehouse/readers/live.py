@@ -13,10 +13,10 @@ from itertools import islice
 import polars as pl
 
 from warehouse.readers.columns import Field
-from warehouse.readers.containers import parts_of
-from warehouse.readers.fixes import DOUBTFUL_TAGS, FIELDS, TAG, TIME, FixParser
+from warehouse.readers.containers import members_of
+from warehouse.readers.fixes import AMBIGUOUS_TAGS, FIELDS, TAG, TIME, FixParser
 from warehouse.readers.frames import in_floor_mm
-from warehouse.readers.live_forms import Forms, table_of, written_alike
+from warehouse.readers.live_forms import ShapeMatcher, table_of, written_alike
 from warehouse.readers.options import ReadOptions
 from warehouse.readers.problems import (
     EXAMPLE_ROWS,
@@ -38,8 +38,8 @@ logger = logging.getLogger(__name__)
 SCHEMA = pl.Schema({"tag": pl.String, "floor": pl.String} | dict.fromkeys(("t_ms", "x_mm", "y_mm", "z_mm"), pl.Int64))
 LIVE_FIELDS = (replace(TIME, required=False), *FIELDS[1:])
 # A message's topic is a surer tag than a key such as `name`.
-SURE_TAG = replace(TAG, spellings=TAG.spellings.replace(DOUBTFUL_TAGS, ""))
-MESSAGE_FIELDS = (*(SURE_TAG if field is TAG else field for field in LIVE_FIELDS), Field("topic"))
+UNAMBIGUOUS_TAG = replace(TAG, spellings=TAG.spellings.replace(AMBIGUOUS_TAGS, ""))
+MESSAGE_FIELDS = (*(UNAMBIGUOUS_TAG if field is TAG else field for field in LIVE_FIELDS), Field("topic"))
 MAX_ROWS, MAX_BYTES = 500_000, 16 << 20  # of one body or message
 MIN_INTERVAL_MS = 40  # faster than any tag, so a backlog that a broker hands over at once
 MAX_SPLITS = 64  # in search of the rows that fail, lest a feed whose rows all fail be read row by row
@@ -51,14 +51,14 @@ READING_ERRORS = (Exception, pl.exceptions.PanicException)
 class Batch:
     """`fixes` has SCHEMA. `problem` says why rows were rejected, and is empty if none was.
 
-    With `asks`, it is a question that one of the source's options answers.
+    With `needs_option`, it is a question that one of the source's options answers.
     """
 
     fixes: pl.DataFrame
     rejections: list[Rejection]
     wrong_clocks: dict[str, int]
     problem: str
-    asks: bool
+    needs_option: bool
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class Message:
 
 
 def read_body(body: bytes, options: ReadOptions, received_ms: int) -> Batch:
-    """Raises BadFile only if the body gives no fix at all."""
+    """Reads a request's body. Raises BadFile only if it gives no fix at all."""
     reader = _BatchReader(LIVE_FIELDS, options, received_ms)
     arrival = {"message": 0, "received": received_ms, "repeated": False}
     if (records := _records_of_body(body)) is None:
@@ -89,7 +89,7 @@ def read_body(body: bytes, options: ReadOptions, received_ms: int) -> Batch:
 
 
 def read_messages(messages: Iterable[Message], options: ReadOptions, received_ms: int) -> Batch:
-    """Raises nothing, whatever the payloads are."""
+    """Reads MQTT messages. Never raises, whatever their payloads are."""
     records, arrivals = [], []
     for number, message in enumerate(messages):
         own = _records_of(message)
@@ -101,13 +101,13 @@ def read_messages(messages: Iterable[Message], options: ReadOptions, received_ms
     return reader.batch()
 
 
-def message_forms(options: ReadOptions) -> Forms:
-    return Forms(MESSAGE_FIELDS, _with_topic(options))
+def message_shapes(options: ReadOptions) -> ShapeMatcher:
+    return ShapeMatcher(MESSAGE_FIELDS, _with_topic(options))
 
 
-def has_time(message: Message, forms: Forms) -> bool:
+def has_time(message: Message, shapes: ShapeMatcher) -> bool:
     """Whether it may hold a fix with a time of its own, and so would be of use if it came again."""
-    return any(forms.of(record).has_time for record in _records_of(message))
+    return any(shapes.of(record).has_time for record in _records_of(message))
 
 
 def merged(rejections: Iterable[Rejection]) -> list[Rejection]:
@@ -126,7 +126,7 @@ def _records_of_body(body: bytes) -> list[Record] | None:
         records = list(islice(records_in(body, {}), MAX_ROWS + 1))
         if not all(FLAW in record for record in records):
             return records
-    parts = parts_of(io.BytesIO(body), "")
+    parts = members_of(io.BytesIO(body), "")
     # An archive's members are left to Table, since their names may be their tags.
     sheet = sheet_of(parts[0]) if [part.name for part in parts] == [""] else None
     return list(islice(sheet.records(), MAX_ROWS + 1)) if isinstance(sheet, Records) else None
@@ -153,7 +153,7 @@ def _records_of(message: Message) -> list[Record]:
 
 
 class _BatchReader:
-    """Gathers one batch. Each row has its number, and of its arrival `message`, `received` and `repeated`."""
+    """Collects one batch. Rows carry their number, and `message`, `received` and `repeated` from their arrival."""
 
     def __init__(self, fields: Sequence[Field], options: ReadOptions, received_ms: int) -> None:
         self._fields, self._options, self._received_ms = fields, options, received_ms
@@ -163,10 +163,10 @@ class _BatchReader:
         self.refusal: BadFile | None = None
 
     def add_records(self, records: Sequence[Record], arrivals: pl.DataFrame) -> None:
-        for indices in Forms(self._fields, self._options).sort(records):
-            group, about = [records[index] for index in indices], arrivals[indices]
+        for indices in ShapeMatcher(self._fields, self._options).sort(records):
+            group, arrival_rows = [records[index] for index in indices], arrivals[indices]
             if FLAW in group[0]:
-                self._reject(about, flaw := str(group[0][FLAW]))
+                self._reject(arrival_rows, flaw := str(group[0][FLAW]))
                 self.refusal = self.refusal or NothingUsable(
                     f"No record can be used. In record {indices[0] + 1}, {flaw}."
                 )
@@ -175,12 +175,12 @@ class _BatchReader:
                 table = table_of(group, self._fields, self._options)
                 cells = pl.concat(table.batches())
             except READING_ERRORS as error:
-                self._refuse(about, error)
+                self._refuse(arrival_rows, error)
                 continue
             # The table numbers only this group, and leaves out records in which every field is empty.
-            rows = cells.drop("row").hstack(about[cells["row"] - 1])
-            if len(rows) < len(about):
-                self._reject(about.join(rows, "row", how="anti"), "x or y is missing or not a number")
+            rows = cells.drop("row").hstack(arrival_rows[cells["row"] - 1])
+            if len(rows) < len(arrival_rows):
+                self._reject(arrival_rows.join(rows, "row", how="anti"), "x or y is missing or not a number")
             table.rejections = Rejections()
             self.add_rows(table, rows)
 
@@ -197,15 +197,15 @@ class _BatchReader:
             backlog = pl.col("untimed") & (pl.col("t_ms").diff().over("tag", "untimed") < MIN_INTERVAL_MS)
             fixes = late.remove(fixes, (backlog, "it has no time, and came together with another of its tag"))
         rejections, problem = merged([*self._rejections, *late.reasons]), ""
-        asks = isinstance(self.refusal, OpenChoice)
-        if asks or (self.refusal and fixes.is_empty()):
+        needs_option = isinstance(self.refusal, OpenChoice)
+        if needs_option or (self.refusal and fixes.is_empty()):
             problem = str(self.refusal)
         elif rejections:
             problem = f"{rejections[0]['reason'][0].upper()}{rejections[0]['reason'][1:]}."
-        return Batch(fixes.select(SCHEMA.names()), rejections, self._wrong_clocks, problem, asks)
+        return Batch(fixes.select(SCHEMA.names()), rejections, self._wrong_clocks, problem, needs_option)
 
     def _read_around_failures(self, table: Table, rows: pl.DataFrame) -> None:
-        """Halves rows that fail together, until those that cause it stand alone."""
+        """Bisects rows that fail together, so that only those at fault are rejected."""
         waiting, splits = deque([rows]), 0
         while waiting:
             rows = waiting.popleft()
@@ -219,8 +219,8 @@ class _BatchReader:
                     waiting += [rows[: len(rows) // 2], rows[len(rows) // 2 :]]
 
     def _read(self, table: Table, given: pl.DataFrame) -> None:
-        """Adds nothing if it fails."""
-        table.rejections, t_ms = Rejections(), pl.col("t_ms")
+        """Parses the rows and adds their fixes. Adds nothing if it raises."""
+        table.rejections, t_ms, again_ms = Rejections(), pl.col("t_ms"), pl.col("again_ms")
         parser = FixParser(table)
         rows = parser.parse(given).join(given.select("row", "message", "repeated"), "row")
         rows = table.rejections.remove(
@@ -229,7 +229,9 @@ class _BatchReader:
             (pl.col("untimed") & pl.col("repeated"), "it has no time, and was retained or sent again"),
         )
         # Of a local time that occurs twice, the one that is nearer to now.
-        rows = rows.with_columns(t_ms + pl.col("again_ms") * (t_ms + pl.col("again_ms") // 2 < self._received_ms))
+        rows = rows.with_columns(
+            t_ms=pl.when(t_ms + again_ms // 2 < self._received_ms).then(t_ms + again_ms).otherwise(t_ms)
+        )
         far = rows.clear()
         if not parser.unit:
             # If most of a tag's positions in a message, or nearly all in it, cannot be metres, the rest are not either.

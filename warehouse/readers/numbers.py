@@ -10,8 +10,8 @@ MINUS_AFTER_OR_BRACKETS = r"^(?:([\d.,]+)-|\(([\d.,]+)\))$"
 COMMA_DECIMAL = r"^[-+]?[\d.]*,\d+([eE][-+]?\d+)?$"
 
 
-class Numbers:
-    """Settles once per file whether a comma marks decimals or thousands."""
+class NumberParser:
+    """Parses numbers, and decides once per file whether a comma marks decimals or thousands."""
 
     def __init__(self, separator: str, decimal: str = "") -> None:
         self._separator = separator
@@ -25,7 +25,7 @@ class Numbers:
             text = rows.select(cells.str.normalize("NFKC").str.replace_many(["\N{MINUS SIGN}", " "], ["-", ""]))
             text = text.select(cells.str.replace(MINUS_AFTER_OR_BRACKETS, "-${1}${2}"))
             if self._decimal_comma is None:
-                self._decimal_comma = self._settle(pl.concat(text.get_columns()))
+                self._decimal_comma = self._infer_decimal_comma(pl.concat(text.get_columns()))
             parsed = text.select(self._plain(name).cast(pl.Float64, strict=False) for name in columns)
         return rows.with_columns(parsed.select(pl.when(pl.col(name).is_finite()).then(name) for name in columns))
 
@@ -35,7 +35,7 @@ class Numbers:
         cell = pl.when(cell.str.contains(grouped)).then(cell.str.replace_all(mark, "", literal=True)).otherwise(cell)
         return cell.str.replace(",", ".", literal=True) if self._decimal_comma else cell
 
-    def _settle(self, cells: pl.Series) -> bool | None:
+    def _infer_decimal_comma(self, cells: pl.Series) -> bool | None:
         grouped, decimal = cells.str.contains(GROUPED_BY_COMMAS), cells.str.contains(COMMA_DECIMAL)
         if not (grouped | decimal).any():
             return None

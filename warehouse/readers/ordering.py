@@ -7,7 +7,7 @@ from mlcore.clocks import without_restarts
 
 
 def in_time_order(rows: pl.DataFrame) -> pl.DataFrame:
-    """Of one tag. Rows that share a time keep their order, which is all that is known of a backlog."""
+    """Sorts one tag's rows. Those that share a time keep their order, which is all that is known of a backlog."""
     steps_ms = np.diff(rows["t_ms"].to_numpy())
     if (steps_ms >= 0).all():
         return rows
@@ -15,11 +15,11 @@ def in_time_order(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.reverse() if newest_first else rows.sort("t_ms", maintain_order=True)
 
 
-def with_clocks_running_on(rows: pl.DataFrame, *track: str) -> pl.DataFrame:
+def without_clock_restarts(rows: pl.DataFrame, *track: str) -> pl.DataFrame:
     """Where a track's elapsed times begin again, that part is put after the one before."""
 
-    def running_on(own: pl.DataFrame) -> pl.DataFrame:
+    def continuous(own: pl.DataFrame) -> pl.DataFrame:
         t_s = without_restarts(own["t_ms"].to_numpy() / 1000, own.select("x", "y").to_numpy())
         return own.with_columns(t_ms=np.rint(t_s * 1000).astype(np.int64))
 
-    return pl.concat(map(running_on, rows.partition_by(*track))) if len(rows) else rows
+    return pl.concat(map(continuous, rows.partition_by(*track))) if len(rows) else rows

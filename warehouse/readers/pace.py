@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import polars as pl
 
 TRACK = ("tag", "floor")
-ROWS_TO_JUDGE = 100_000
-MIN_HOPS_TO_JUDGE = 3
+SAMPLE_ROWS = 100_000
+MIN_VALUES = 3
 # A stretch is some hops of about a second each, nearly straight and at an even speed.
 SHORT_HOPS, STEADY_HOPS = 3, 6
 SHORT_EVENNESS, STEADY_EVENNESS = 0.33, 0.5  # the slowest hop's share of the fastest's speed
@@ -15,8 +15,8 @@ MAX_HOP_S = 30
 
 
 def sample_of(fixes: pl.LazyFrame, count: int) -> pl.DataFrame:
-    """About ROWS_TO_JUDGE of `count` fixes, in whole minutes picked from all tags and times."""
-    if (one_in := count // ROWS_TO_JUDGE) > 1:
+    """Samples about SAMPLE_ROWS of `count` fixes, in whole minutes picked from all tags and times."""
+    if (one_in := count // SAMPLE_ROWS) > 1:
         fixes = fixes.filter((pl.col("tag").hash() ^ (pl.col("t_ms") // 60_000).hash(1)) % one_in == 0)
     return fixes.collect(engine="streaming")
 
@@ -38,7 +38,7 @@ def smoothed(seconds: pl.DataFrame) -> pl.DataFrame:
 
 
 def _length(axes: str, hops: int) -> pl.Expr:
-    """Of the straight line over the last hops, or null where the track has fewer."""
+    """The straight-line distance over the last hops, or null where the track has fewer."""
     length = pl.sum_horizontal((pl.col(axis).diff(hops) ** 2 for axis in axes), ignore_nulls=False).sqrt()
     return pl.when(pl.col("track") == pl.col("track").shift(hops)).then(length)
 
@@ -61,8 +61,8 @@ def stretches(seconds: pl.DataFrame, axes: str, hops: int) -> pl.DataFrame:
 
 
 def quantile_of(values: pl.Series, share: float) -> float:
-    """0 where there are too few to judge by."""
-    return (values.quantile(share) or 0.0) if len(values) >= MIN_HOPS_TO_JUDGE else 0.0
+    """The quantile, or 0 if there are too few values."""
+    return (values.quantile(share) or 0.0) if len(values) >= MIN_VALUES else 0.0
 
 
 @dataclass(frozen=True)

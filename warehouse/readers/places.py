@@ -9,7 +9,7 @@ from warehouse.readers.columns import FLOOR, Field, coordinate
 from warehouse.readers.job_fields import JOB, LOCATION
 from warehouse.readers.options import METRES_PER_UNIT, ReadOptions
 from warehouse.readers.problems import BadFile
-from warehouse.readers.table import Table, as_whole_numbers, tidy_names, unfit_name
+from warehouse.readers.table import Table, as_whole_numbers, invalid_name, tidy_names
 from warehouse.readers.units import layout_unit
 
 ENDS = ("x1", "y1", "x2", "y2")
@@ -74,7 +74,7 @@ def read_locations(file: IO[bytes], options: ReadOptions) -> tuple[pl.DataFrame,
     rows = table.rejections.remove(
         rows.with_columns(as_whole_numbers(rows["location"])),
         (pl.col("location").is_null(), "the location's code is missing"),
-        unfit_name("location"),
+        invalid_name("location"),
         (
             pl.struct("floor", "x", "y").n_unique().over(pl.col("location").str.to_uppercase()) > 1,
             "the location is listed in two places",
@@ -111,7 +111,7 @@ def _with_floor(rows: pl.DataFrame, options: ReadOptions) -> pl.DataFrame:
 def _numbers(table: Table, rows: pl.DataFrame, options: ReadOptions, axes: Sequence[str]) -> pl.DataFrame:
     return table.rejections.remove(
         table.numbers().read(_with_floor(rows, options), *axes),
-        unfit_name("floor"),
+        invalid_name("floor"),
         (pl.any_horizontal(pl.col(*axes).is_null()), "a coordinate is not a number"),
     )
 

@@ -5,7 +5,7 @@ from typing import Self, TypedDict
 
 import polars as pl
 
-EXAMPLE_ROWS, MOST_LISTED = 5, 100_000
+EXAMPLE_ROWS, MAX_LISTED = 5, 100_000
 
 
 class BadFile(ValueError):
@@ -24,7 +24,7 @@ class BadFile(ValueError):
 
 
 class OpenChoice(BadFile):
-    """The data may be sound, and can be read once the user has made the choice that the text asks for."""
+    """The file is ambiguous. It can be read once the user has made the choice that the message asks for."""
 
 
 class NotATable(BadFile):
@@ -52,10 +52,10 @@ class Rejections:
         self._by_reason: dict[str, Rejection] = {}
         self.by_tag: dict[str | None, int] = {}
         self._listed: list[pl.DataFrame] = []
-        self._room = MOST_LISTED
+        self._listable = MAX_LISTED
 
     def remove(self, rows: pl.DataFrame, *checks: tuple[pl.Expr, str]) -> pl.DataFrame:
-        """The rows that meet none of the conditions. Each other counts once, under its first reason."""
+        """Returns the rows that meet none of the conditions, and counts each other one under its first reason."""
         for condition, reason in checks:
             failed = rows.select(condition.fill_null(False)).to_series()
             if failed.any():
@@ -67,9 +67,9 @@ class Rejections:
         entry = self._by_reason.setdefault(reason, {"reason": reason, "count": 0, "rows": []})
         entry["count"] += len(rows)
         entry["rows"] = sorted([*entry["rows"], *rows["row"].bottom_k(EXAMPLE_ROWS)])[:EXAMPLE_ROWS]
-        if self._room > 0:
-            self._listed.append(rows.head(self._room).select("row", reason=pl.lit(reason)))
-            self._room -= len(rows)
+        if self._listable > 0:
+            self._listed.append(rows.head(self._listable).select("row", reason=pl.lit(reason)))
+            self._listable -= len(rows)
         if "tag" in rows:
             for tag, count in rows["tag"].value_counts().iter_rows():
                 self.by_tag[tag] = self.by_tag.get(tag, 0) + count
@@ -79,7 +79,7 @@ class Rejections:
         return sorted(self._by_reason.values(), key=lambda entry: -entry["count"])
 
     def listed(self) -> pl.DataFrame:
-        """`row` and `reason`, of the first that were rejected."""
+        """The `row` and `reason` of the first MAX_LISTED rejected rows."""
         return pl.concat(self._listed).unique("row", keep="first").sort("row")
 
     def nothing_usable(self) -> NothingUsable:
@@ -89,6 +89,6 @@ class Rejections:
         return NothingUsable(f"No row can be used. In row {commonest['rows'][0]}, {commonest['reason']}.")
 
 
-def some_of(names: Collection[str], most: int = 8) -> str:
-    listed = ", ".join(sorted(names)[:most])
-    return listed if len(names) <= most else f"{listed} and {len(names) - most:,} more"
+def some_of(names: Collection[str], limit: int = 8) -> str:
+    listed = ", ".join(sorted(names)[:limit])
+    return listed if len(names) <= limit else f"{listed} and {len(names) - limit:,} more"

@@ -6,7 +6,7 @@ from mlcore.runs import covered
 
 REASON = "its tag is in several places at once, so several tags seem to share that id"
 LEAP_M, LEAP_MPS = 3.0, 3.0
-MOST_TAGS, BACKLOG_MS = 5, 10
+MAX_TAGS, BACKLOG_MS = 5, 10
 WINDOW_MS, MIN_LEAPS = 60_000, 10
 MIN_RETURNING_SHARE = 0.8  # of the leaps of random outliers, half return
 MIN_MINORITY_SHARE = 0.2  # the estimator outvotes a rarer ghost position
@@ -14,18 +14,18 @@ MAX_PAUSE_WINDOWS = 10  # the tags may pass close to each other
 
 
 def is_shared(t_ms: np.ndarray, at_m: np.ndarray) -> np.ndarray:
-    """Of one id's fixes in time order: those of the minutes in which it has several tracks."""
+    """Marks one id's fixes, given in time order, in the minutes in which it has several tracks."""
     hops_m = np.abs(np.diff(at_m))
     is_leap = hops_m > LEAP_M + LEAP_MPS * np.diff(t_ms) / 1000
     # More fixes at one instant than there could be tags are a backlog, whose order may be lost.
-    crowds = np.flatnonzero(t_ms[MOST_TAGS:] - t_ms[:-MOST_TAGS] <= BACKLOG_MS)
-    is_leap &= ~covered(len(is_leap), crowds, crowds + MOST_TAGS)
+    crowds = np.flatnonzero(t_ms[MAX_TAGS:] - t_ms[:-MAX_TAGS] <= BACKLOG_MS)
+    is_leap &= ~covered(len(is_leap), crowds, crowds + MAX_TAGS)
     if len(leaps := np.flatnonzero(is_leap)) < MIN_LEAPS:
         return np.zeros(len(t_ms), bool)
     # A leap to another track lands close to where an earlier leap left it. A placeholder is in the very same place.
     left_m, landed_m = at_m[leaps], at_m[leaps + 1]
     missed_m = np.full(len(leaps), np.inf)
-    for back in range(1, MOST_TAGS):
+    for back in range(1, MAX_TAGS):
         missed_m[back:] = np.minimum(missed_m[back:], np.abs(landed_m[back:] - left_m[:-back]))
     returns = (missed_m > 0) & (missed_m < hops_m[leaps] / 2)
 

@@ -10,11 +10,11 @@ from warehouse.periods import ALWAYS, HOUR_MS, Period, from_ms, joined, to_ms
 from warehouse.readers.options import ReadOptions
 from warehouse.readers.staff import punches, rota
 from warehouse.readers.staff.breaks import with_break_rows, with_breaks
-from warehouse.readers.staff.forms import ASSIGNMENTS, BREAKS, LATER_PAIRS, ROSTER, Form, is_roster, open_roster
-from warehouse.readers.staff.hours import CLOCK_CHANGES, DATE_ALONE, RosterClock, with_periods, with_plain_times
+from warehouse.readers.staff.forms import ASSIGNMENTS, BREAKS, LATER_PAIRS, ROSTER, RosterLayout, is_roster, open_roster
+from warehouse.readers.staff.hours import CLOCK_CHANGES, DATE_ALONE, RosterTimeParser, with_periods, with_plain_times
 from warehouse.readers.staff.people import NO_SITE, SiteWords, StaffTable
 from warehouse.readers.staff.statuses import YES, says_absent, with_statuses
-from warehouse.readers.table import Table, unfit_name
+from warehouse.readers.table import Table, invalid_name
 
 __all__ = ["ASSIGNMENTS", "DATE_ALONE", "ROSTER", "is_roster"]
 
@@ -43,7 +43,7 @@ class Span:
 
 @dataclass
 class Roster:
-    """Beside the time at work: when someone is away, and the punches whose other one may be in another file."""
+    """A roster's shifts and absences, and the punches whose partner may be in another file."""
 
     table: Table
     spans: list[Span]
@@ -58,20 +58,20 @@ def read_roster(file: IO[bytes], options: ReadOptions, site: SiteWords = NO_SITE
 
 
 def read_whole_roster(file: IO[bytes], options: ReadOptions, site: SiteWords) -> Roster:
-    form, table = open_roster(file, options)
-    rows = table.people(MAX_ROWS, NAMES, site, row_each=form == Form.COLUMN_PER_DAY)
-    if form == Form.COLUMN_PER_DAY:
+    layout, table = open_roster(file, options)
+    rows = table.people(MAX_ROWS, NAMES, site, one_row_each=layout == RosterLayout.COLUMN_PER_DAY)
+    if layout == RosterLayout.COLUMN_PER_DAY:
         rows = rota.cells_by_day(rows, table, MAX_ROWS)
     rows = _with_a_worker(rows, table)
     if rows.is_empty():
         raise table.rejections.nothing_usable()
-    if form == Form.PUNCHES:
-        rows, singles = punches.paired(rows, table)
-        ins, outs = (_spans(singles.filter(way=way.value)) for way in (punches.Way.IN, punches.Way.OUT))
+    if layout == RosterLayout.PUNCHES:
+        rows, singles = punches.pair_punches(rows, table)
+        ins, outs = (_spans(singles.filter(kind=kind.value)) for kind in (punches.PunchKind.IN, punches.PunchKind.OUT))
         roster = Roster(table, _shifts(rows, table), last_ins=ins, first_outs=outs)
     else:
         rows = with_statuses(rows, table)
-        if form == Form.START_AND_END:
+        if layout == RosterLayout.START_AND_END:
             rows = _one_pair_a_row(_as_clocked(with_plain_times(rows, *TIMES), table))
         else:
             rows = rota.with_hours(rows, table, site)
@@ -82,7 +82,7 @@ def read_whole_roster(file: IO[bytes], options: ReadOptions, site: SiteWords) ->
 
 
 def read_assignments(file: IO[bytes], options: ReadOptions, site: SiteWords = NO_SITE) -> tuple[list[Span], Table]:
-    """An assignment without an end lasts until `ALWAYS.end`."""
+    """Reads tag assignments. One without an end lasts until `ALWAYS.end`."""
     table = StaffTable(file, ASSIGNMENTS, options)
     rows = with_plain_times(_with_a_worker(table.people(MAX_ROWS, NAMES, site), table), "start", "end")
     rows = _with_a_period(with_periods(rows, table), table)
@@ -137,8 +137,8 @@ def _from_starts_and_ends(rows: pl.DataFrame, table: StaffTable) -> Roster:
 
 
 def _absences(rows: pl.DataFrame, table: StaffTable) -> list[Span]:
-    """Each lasts for its hours, or else for its date. One that has neither says nothing."""
-    clock = RosterClock(table)
+    """Reads absences. Each lasts for its hours, or else for its date, and one with neither is ignored."""
+    clock = RosterTimeParser(table)
     has_hours = pl.all_horizontal(pl.col("start", "end").str.contains(r"\d")).fill_null(False)
     if "date" in rows:
         day = pl.lit(clock.days(rows["date"]).cast(pl.String))
@@ -162,7 +162,7 @@ def _shifts(rows: pl.DataFrame, table: Table) -> list[Span]:
 
 
 def _with_a_worker(rows: pl.DataFrame, table: Table) -> pl.DataFrame:
-    return table.rejections.remove(rows, (pl.col("worker") == "", "the worker is missing"), *map(unfit_name, NAMES))
+    return table.rejections.remove(rows, (pl.col("worker") == "", "the worker is missing"), *map(invalid_name, NAMES))
 
 
 def _with_a_period(rows: pl.DataFrame, table: Table) -> pl.DataFrame:

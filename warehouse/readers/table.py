@@ -12,19 +12,19 @@ from warehouse.readers.columns import (
     Column,
     Dialect,
     Field,
-    doubts_about,
-    labelled,
+    ambiguity_note,
     match_columns,
-    one_each,
+    unambiguous,
+    unique_labels,
     with_dates,
 )
-from warehouse.readers.containers import Part, parts_of
+from warehouse.readers.containers import Member, members_of
 from warehouse.readers.headers import quoted_row, ranked_heads
-from warehouse.readers.numbers import Numbers
+from warehouse.readers.numbers import NumberParser
 from warehouse.readers.options import ReadOptions
 from warehouse.readers.problems import BadFile, NoHeader, NotATable, Rejections, some_of
 from warehouse.readers.sheets import Sheet, sheet_of
-from warehouse.readers.sheets.base import Head
+from warehouse.readers.sheets.base import HeaderCandidate
 from warehouse.readers.times import on_its_date
 
 MAX_NAME_CHARS = 100
@@ -33,19 +33,19 @@ NUMBER = r"(?i)[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|nan|none|null"
 
 
 @dataclass(frozen=True)
-class _Found:
+class _SheetWithHeader:
     name: str
     sheet: Sheet
-    head: Head
+    head: HeaderCandidate
     columns: dict[str, Column]
     dialect: Dialect | None
 
 
 @dataclass(frozen=True)
-class _Attempt:
-    """What a row would give as the header. `missing` are the required fields that it does not name."""
+class _HeaderMatch:
+    """The columns that a row would give as the header. `missing` are the required fields that it lacks."""
 
-    head: Head
+    head: HeaderCandidate
     dialect: Dialect | None
     matches: dict[str, list[Column]]
     missing: list[str]
@@ -59,7 +59,7 @@ class Table:
 
     def __init__(
         self,
-        source: IO[bytes] | Part | Sheet,
+        source: IO[bytes] | Member | Sheet,
         fields: Sequence[Field],
         options: ReadOptions,
         *,
@@ -69,16 +69,16 @@ class Table:
         self.options, self._fields, self._dialects = options, fields, dialects
         self.rejections, self.skipped, self.cut_short = Rejections(), list[str](), False
         self.date_order = self.unit = ""  # once a column has settled them for the others
-        self._file = None if isinstance(source, Part | Sheet) else source
+        self._file = None if isinstance(source, Member | Sheet) else source
         self._packed = self._file.seek(0, io.SEEK_END) if self._file else 0
-        self._parts = [source] if isinstance(source, Part | Sheet) else parts_of(source, name)
-        self.size = sum(part.size for part in self._parts if isinstance(part, Part))
-        self._first = first = next(self._found())
+        self._parts = [source] if isinstance(source, Member | Sheet) else members_of(source, name)
+        self.size = sum(part.size for part in self._parts if isinstance(part, Member))
+        self._first = first = next(self._sheets())
         self.part_name, self.parts_read = first.name, 1
         self.columns, self.dialect, self.separator = dict(first.columns), first.dialect, first.head.separator
 
-    def numbers(self) -> Numbers:
-        return Numbers(self.separator, self.options.decimal)
+    def numbers(self) -> NumberParser:
+        return NumberParser(self.separator, self.options.decimal)
 
     @property
     def share_read(self) -> float:
@@ -91,7 +91,7 @@ class Table:
     @property
     def unused_headers(self) -> list[str]:
         used = _indices(self.columns)
-        return [cell for index, cell in enumerate(labelled(self.headers)) if index not in used and cell]
+        return [cell for index, cell in enumerate(unique_labels(self.headers)) if index not in used and cell]
 
     @property
     def header_row(self) -> int:
@@ -106,8 +106,8 @@ class Table:
 
     @property
     def notes(self) -> list[str]:
-        """Once it has been read."""
-        notes = self.doubts
+        """What to tell the user about how the file was read. Complete only after reading."""
+        notes = self.ambiguities
         if self.parts_read > 1:
             notes.append(f"It has {self.parts_read:,} tables. Their rows are numbered through.")
         if self.skipped:
@@ -115,17 +115,17 @@ class Table:
         return notes
 
     @property
-    def doubts(self) -> list[str]:
-        """Names the unused columns that could hold a field. A system's own form and a user's choice leave no doubt."""
+    def ambiguities(self) -> list[str]:
+        """Notes on unused columns that could hold a field, unless the vendor's format or the user settled that."""
         settled, unused = {*self.options.columns, *(self.dialect.keys if self.dialect else ())}, self.unused_headers
         fields = [field for field in self._fields if field.name not in settled]
         if self.dialect:
             fields = [field for field in fields if field.name not in self.columns]
-        return [note for field in fields if (note := doubts_about(field, self.columns.get(field.name), unused))]
+        return [note for field in fields if (note := ambiguity_note(field, self.columns.get(field.name), unused))]
 
     def batches(self) -> Iterator[pl.DataFrame]:
         """`row` and one trimmed text column per field found; empty cells are null."""
-        for found, cells in self._cells(every=False):
+        for found, cells in self._cells(all_columns=False):
             rows = cells.select("row", "flaw", **{name: _text(column) for name, column in found.columns.items()})
             # Files that were joined end to end have their header again.
             again = pl.all_horizontal(pl.col(name).eq_missing(column.header) for name, column in found.columns.items())
@@ -141,6 +141,7 @@ class Table:
                 return
 
     def whole(self, max_rows: int) -> pl.DataFrame:
+        """Reads all rows into one frame, and refuses more than `max_rows`."""
         batches: list[pl.DataFrame] = []
         for batch in self.batches():
             batches.append(batch)
@@ -154,7 +155,7 @@ class Table:
         """A header, then each as the file has it, with its number and its reason. It reads the file again."""
         reasons = self.rejections.listed()
         yield [*self.headers, "rejected row", "why"]
-        for found, cells in self._cells(every=True):
+        for found, cells in self._cells(all_columns=True):
             places = {cell.strip(): str(index) for index, cell in enumerate(found.head.cells)}
             order = [
                 str(index) if found is self._first else places.get(cell) for index, cell in enumerate(self.headers)
@@ -164,20 +165,20 @@ class Table:
             if len(cells) and cells["row"][-1] >= reasons["row"][-1]:
                 return
 
-    def _cells(self, *, every: bool) -> Iterator[tuple[_Found, pl.DataFrame]]:
+    def _cells(self, *, all_columns: bool) -> Iterator[tuple[_SheetWithHeader, pl.DataFrame]]:
         first_row, self.skipped = 1, []
-        for number, found in enumerate(self._found(), 1):
+        for number, found in enumerate(self._sheets(), 1):
             self.parts_read = number
             self.part_name, first_row = found.name, first_row + found.head.row
-            wanted = range(len(found.head.cells)) if every else sorted(_indices(found.columns))
+            wanted = range(len(found.head.cells)) if all_columns else sorted(_indices(found.columns))
             for cells in found.sheet.batches(found.head, wanted):
                 yield found, cells.with_row_index("row", first_row)
                 first_row += len(cells)
 
-    def _found(self) -> Iterator[_Found]:
+    def _sheets(self) -> Iterator[_SheetWithHeader]:
         first, problems = getattr(self, "_first", None), []
         for part in self._parts:
-            name = part.name if isinstance(part, Part) else ""
+            name = part.name if isinstance(part, Member) else ""
             try:
                 found = (
                     first
@@ -193,7 +194,7 @@ class Table:
                 problems.append(problem.within(name))
                 self.skipped.append(name)
                 continue
-            if first and _form(found) != _form(first):
+            if first and _layout(found) != _layout(first):
                 raise BadFile(f"“{first.name}” and “{name}” differ in their columns or units. Hand in each by itself.")
             first = first or found
             yield found
@@ -201,7 +202,7 @@ class Table:
             problems.sort(key=lambda problem: isinstance(problem, NotATable))
             raise problems[0] if problems else NotATable("The archive has no file.")
 
-    def _header_of(self, name: str, sheet: Sheet) -> _Found:
+    def _header_of(self, name: str, sheet: Sheet) -> _SheetWithHeader:
         heads = sheet.heads()
         if not any(head.filled_cells for head in heads):
             raise NotATable("The file is empty. Export the data again.")
@@ -209,29 +210,31 @@ class Table:
             heads = [head for head in heads if head.row == row]
             if not heads:
                 raise NoHeader(f"Row {row} is empty, so it cannot be the header.", option="header_row")
-        attempts = []
+        tried = []
         for head in heads:
-            attempts.append(attempt := self._attempt(sheet, head))
+            tried.append(match := self._match_header(sheet, head))
             # A row of metadata such as “Order, all, Date, today” may name fields too, but in half its cells at most.
-            if not attempt.missing and 2 * len(attempt.matches) > len(head.filled_cells):
+            if not match.missing and 2 * len(match.matches) > len(head.filled_cells):
                 break
-        if not (complete := [each for each in attempts if not each.missing]):
-            raise self._no_header(heads, attempts)
+        if not (complete := [each for each in tried if not each.missing]):
+            raise self._no_header(heads, tried)
         best = max(complete, key=lambda each: len(each.matches))
-        return _Found(name, sheet, best.head, with_dates(one_each(best.matches), best.head.cells), best.dialect)
+        return _SheetWithHeader(
+            name, sheet, best.head, with_dates(unambiguous(best.matches), best.head.cells), best.dialect
+        )
 
-    def _attempt(self, sheet: Sheet, head: Head) -> _Attempt:
+    def _match_header(self, sheet: Sheet, head: HeaderCandidate) -> _HeaderMatch:
         dialect = next((each for each in self._dialects if each.fits(head.cells)), None)
         fields = dialect.over(self._fields) if dialect else self._fields
         if dialect and not sheet.has_fixed_header:  # a key may first occur far down
             head = replace(head, cells=[*dict.fromkeys(chain(head.cells, dialect.later_keys))])
         matches = match_columns(head.cells, fields, self.options.columns)
         required = [field.name for field in fields if field.required or self.options.columns.get(field.name)]
-        return _Attempt(head, dialect, matches, [each for each in required if each not in matches])
+        return _HeaderMatch(head, dialect, matches, [each for each in required if each not in matches])
 
-    def _no_header(self, heads: Sequence[Head], attempts: Sequence[_Attempt]) -> NoHeader:
+    def _no_header(self, heads: Sequence[HeaderCandidate], tried: Sequence[_HeaderMatch]) -> NoHeader:
         head, chosen = ranked_heads(heads, self._fields)[0], self.options.columns
-        missing = attempts[heads.index(head)].missing
+        missing = tried[heads.index(head)].missing
         wanted = some_of([f"{each} (“{chosen[each]}”)" if chosen.get(each) else each for each in missing])
         where = f"Row {head.row} reads" if head.row else "Its keys are"
         return NoHeader(
@@ -245,7 +248,7 @@ def _indices(columns: Mapping[str, Column]) -> set[int]:
     return {each.index for column in columns.values() for each in (column, column.dates) if each}
 
 
-def _form(found: _Found) -> tuple:
+def _layout(found: _SheetWithHeader) -> tuple:
     return found.head.separator, found.dialect, {name: column.unit for name, column in found.columns.items()}
 
 
@@ -258,15 +261,15 @@ def _text(column: Column) -> pl.Expr:
 
 
 def tidy_names(*columns: str) -> list[pl.Expr]:
-    """The same id or name however its accents and spaces were typed."""
+    """Normalises accents and spaces, so that an id or name is the same however it was typed."""
     return [pl.col(name).str.normalize("NFC").str.replace_all(r"\s+", " ") for name in columns]
 
 
 def as_whole_numbers(ids: pl.Series) -> pl.Series:
-    """A column of numbers with gaps among them gets saved as 1001.0."""
+    """Strips “.0” from ids, as a column of numbers with gaps gets saved as floats."""
     return ids.str.strip_suffix(".0") if ids.str.contains(r"^(\d+\.0)?$").all() else ids
 
 
-def unfit_name(column: str) -> tuple[pl.Expr, str]:
+def invalid_name(column: str) -> tuple[pl.Expr, str]:
     unfit = (pl.col(column).str.len_chars() > MAX_NAME_CHARS) | pl.col(column).str.contains(r"\p{Cc}")
     return unfit, f"the {column} is over {MAX_NAME_CHARS} characters long or has control characters"

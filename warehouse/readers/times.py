@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 import polars as pl
 
 from warehouse.readers.columns import Column
-from warehouse.readers.numbers import Numbers
+from warehouse.readers.numbers import NumberParser
 from warehouse.readers.options import ReadOptions
 from warehouse.readers.problems import OpenChoice
 
@@ -24,7 +24,8 @@ AT_MIDNIGHT = r"(?i)[T ](0?0:00(:00(\.0+)?)?|12:00(:00)? ?am)$"
 ODATA_V2 = r"^/Date\((-?\d+)(?:[-+]\d{4})?\)/$"  # ms since 1970, as SAP's older services write a time
 SPELLED = (
     r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
-    r"(?<a>[0-9]{1,4}|[a-z]{3,9})(?<mark>[-/. ]) ?(?<b>[0-9]{1,2}|[a-z]{3,9})[-/., ] ?(?<c>[0-9]{1,4})"
+    r"(?<first>[0-9]{1,4}|[a-z]{3,9})(?<mark>[-/. ]) ?"
+    r"(?<middle>[0-9]{1,2}|[a-z]{3,9})[-/., ] ?(?<last>[0-9]{1,4})"
     r"(?:(?:T|,? +)(?<hour>[0-9]{1,2})[:.](?<minute>[0-9]{2})(?:[:.](?<second>[0-9]{2}(?:[.,][0-9]+)?))?"
     r"\s?(?<half>[ap]m)? ?(?<utc>z|utc|gmt)?(?:(?<sign>[-+])(?<east_h>[0-9]{2}):?(?<east_min>[0-9]{2})?)?)?$"
 )
@@ -39,13 +40,13 @@ def on_its_date(time: pl.Expr, date: pl.Expr) -> pl.Expr:
     return pl.when(of_day.str.contains(TIME_OF_DAY) & date.is_not_null()).then(day + " " + of_day).otherwise(time)
 
 
-class Clock:
-    """Reads one file's times. What it settles on the first rows holds for the rest.
+class TimeParser:
+    """Parses one file's times. The format that it infers from the first rows holds for the rest.
 
     `dense` says that rows are fixes, seconds apart, which tells elapsed seconds from Excel's day numbers.
     """
 
-    def __init__(self, column: Column, options: ReadOptions, numbers: Numbers, *, dense: bool = False) -> None:
+    def __init__(self, column: Column, options: ReadOptions, numbers: NumberParser, *, dense: bool = False) -> None:
         self._column = column
         self._zone = "UTC" if column.unit == "utc" or "UTC" in column.header else options.timezone
         if named := ZONE_IN_HEADER.search(column.header):
@@ -74,14 +75,14 @@ class Clock:
             joined = pl.select(on_its_date(pl.lit(cells), pl.lit(dates))).to_series()
             dated = ~cells.str.contains(TIME_OF_DAY).fill_null(False) & joined.eq_missing(cells)
             cells = joined
-        self._style = self._style or self._settle_style(cells)
+        self._style = self._style or self._infer_style(cells)
         clock = self._from_text(cells) if self._style == "text" else self._from_numbers(cells)
         return self._to_utc(clock).with_columns(dated=dated)
 
     def _as_numbers(self, cells: pl.Series) -> pl.Series:
         return self._numbers.read(cells.to_frame("value"), "value")["value"]
 
-    def _settle_style(self, cells: pl.Series) -> str:
+    def _infer_style(self, cells: pl.Series) -> str:
         cells = cells.drop_nulls()
         if cells.is_empty():
             return ""
@@ -135,21 +136,21 @@ class Clock:
 
     def _from_spellings(self, cells: pl.Series) -> pl.DataFrame:
         parts = cells.str.extract_groups(SPELLED).struct.unnest().with_columns(cell=cells)
-        a, b, c = (_number_or_month(name) for name in "abc")
-        year_first = pl.col("a").str.contains(r"^\d{4}$")
-        named_first, named_second = (pl.col(name).str.contains(r"^\D") for name in "ab")
+        first, middle, last = map(_number_or_month, ("first", "middle", "last"))
+        year_first = pl.col("first").str.contains(r"^\d{4}$")
+        named_first, named_middle = (pl.col(name).str.contains(r"^\D") for name in ("first", "middle"))
         # No country writes month.day.year with points.
-        open_order = ~(year_first | named_first | named_second | (pl.col("mark") == "."))
-        self._settle_date_order(parts.filter(open_order).select("cell", a=a, b=b))
-        month_first = named_first | (open_order & (self.date_order == "mdy"))
-        year = pl.when(year_first).then(a).when(c < 100).then(c + 2000).otherwise(c)
-        month = pl.when(month_first).then(a).otherwise(b)
-        day = pl.when(year_first).then(c).when(month_first).then(b).otherwise(a)
+        ambiguous_order = ~(year_first | named_first | named_middle | (pl.col("mark") == "."))
+        self._infer_date_order(parts.filter(ambiguous_order).select("cell", first=first, middle=middle))
+        month_first = named_first | (ambiguous_order & (self.date_order == "mdy"))
+        year = pl.when(year_first).then(first).when(last < 100).then(last + 2000).otherwise(last)
+        month = pl.when(month_first).then(first).otherwise(middle)
+        day = pl.when(year_first).then(last).when(month_first).then(middle).otherwise(first)
         date = pl.format("{}-{}-{}", year, month, day).str.to_date("%Y-%m-%d", strict=False)
 
         hour, minute = pl.col("hour").cast(pl.Int64), pl.col("minute").cast(pl.Int64)
         half = pl.col("half").str.to_lowercase()
-        hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "pm"))
+        hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + pl.when(half == "pm").then(12).otherwise(0))
         second = pl.col("second").str.replace(",", ".").cast(pl.Float64).fill_null(0)
         of_day_ms = (hour * 60 + minute) * 60_000 + (second * 1000 + 0.5).floor().cast(pl.Int64)
         east_min = pl.col("east_h").cast(pl.Int64) * 60 + pl.col("east_min").cast(pl.Int64).fill_null(0)
@@ -162,11 +163,11 @@ class Clock:
             local=pl.col("utc").is_null() & pl.col("sign").is_null(),
         )
 
-    def _settle_date_order(self, dates: pl.DataFrame) -> None:
+    def _infer_date_order(self, dates: pl.DataFrame) -> None:
         if self.date_order or dates.is_empty():
             return
-        day_first, month_first = (dates["a"] > 12).any(), (dates["b"] > 12).any()
-        undecided = dates.filter(pl.col("a") != pl.col("b"))
+        day_first, month_first = (dates["first"] > 12).any(), (dates["middle"] > 12).any()
+        undecided = dates.filter(pl.col("first") != pl.col("middle"))
         if day_first != month_first:
             self.date_order = "dmy" if day_first else "mdy"
         elif not undecided.is_empty():

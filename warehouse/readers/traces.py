@@ -14,12 +14,12 @@ from warehouse.files.temporary import TemporaryFolder
 from warehouse.readers import repeated_hour, shared_ids
 from warehouse.readers.axes import with_height_in_z
 from warehouse.readers.bare_frames import unit_and_height
-from warehouse.readers.bare_units import KnownSite, Surroundings
+from warehouse.readers.bare_units import SiteContext, SiteContextLoader
 from warehouse.readers.fixes import FIELDS, FixParser, look_like_degrees
 from warehouse.readers.frames import in_floor_mm
 from warehouse.readers.measurements import RAW, Layouts, MeasurementSolver
 from warehouse.readers.options import METRES_PER_UNIT, ReadOptions
-from warehouse.readers.ordering import in_time_order, with_clocks_running_on
+from warehouse.readers.ordering import in_time_order, without_clock_restarts
 from warehouse.readers.pace import sample_of
 from warehouse.readers.problems import BadFile, OpenChoice, some_of
 from warehouse.readers.table import Table
@@ -57,24 +57,24 @@ class TraceReader:
         *,
         elapsed_ok: bool = False,
         layouts: Layouts = list,
-        known_site: KnownSite = Surroundings,
+        known_site: SiteContextLoader = SiteContext,
     ) -> None:
         self.table = Table(file, FIELDS, options, name=name, dialects=(*RAW, *VENDORS))
         self.parser, self._options = FixParser(self.table, elapsed_ok=elapsed_ok), options
         self.solver = MeasurementSolver(self.table, self.parser, layouts) if self.table.dialect in RAW else None
-        self.unit, self._degrees, self._height = self.parser.unit, False, "z"
+        self.unit, self._in_degrees, self._height = self.parser.unit, False, "z"
         self._known_site, self._rows, self._shared_ids = known_site, 0, set[str]()
         self._ids: dict[str, dict[str, None]] = {"tag": {}, "floor": {}}  # in the order of their numbers
 
     @property
     def notes(self) -> list[str]:
-        """Once it has been read."""
+        """What to tell the user about how the file was read. Complete only after reading."""
         notes = []
         if self.solver:
             notes.append(f"Positions were worked out from the anchors' measurements, read as {self.unit}.")
             if bad := [code for code, count in self.solver.distrusted.items() if count > self.solver.epochs / 10]:
                 notes.append(f"These anchors often disagreed with the others. Check them: {some_of(bad)}.")
-        elif self._degrees:
+        elif self._in_degrees:
             notes.append("Coordinates were read as longitudes and latitudes.")
         elif self.unit != "m":
             notes.append(f"Coordinates were read as {self.unit}.")
@@ -86,9 +86,9 @@ class TraceReader:
 
     def traces(self, progress: Callable[[float], None] = lambda share: None) -> Iterator[Trace]:
         with TemporaryFolder() as folder:
-            groups = self._set_aside(folder, lambda share: progress(share / 2))
+            groups = self._spill_to_disk(folder, lambda share: progress(share / 2))
             if groups and not self.solver:
-                self._settle_frame([part for parts in groups for part in parts])
+                self._infer_frame([part for parts in groups for part in parts])
             usable = False
             for done, traces in enumerate(ahead(self._traces_of, groups)):
                 for within, trace in enumerate(traces, 1):
@@ -98,8 +98,8 @@ class TraceReader:
         if not usable:
             raise self.table.rejections.nothing_usable()
 
-    def _set_aside(self, folder: Path, progress: Callable[[float], None]) -> list[list[Path]]:
-        """Tags and floors go as numbers, which halves what is written."""
+    def _spill_to_disk(self, folder: Path, progress: Callable[[float], None]) -> list[list[Path]]:
+        """Parses the file into groups of tags on disk. Tags and floors go as numbers, which halves what is written."""
         group_count = self.table.size // BYTES_PER_GROUP + 1
         groups: dict[int, list[Path]] = {}
         for number, batch in enumerate(self.table.batches()):
@@ -122,18 +122,18 @@ class TraceReader:
             progress(self.table.share_read)
         return [parts for _, parts in sorted(groups.items())]
 
-    def _settle_frame(self, parts: list[Path]) -> None:
-        """Settles the unit and the axes, from fixes all over the file."""
+    def _infer_frame(self, parts: list[Path]) -> None:
+        """Infers the unit and the axes, from fixes all over the file."""
         sample = self._with_ids(sample_of(pl.scan_ipc(parts, glob=False), self._rows))
         if self.parser.clock.elapsed:
-            sample = with_clocks_running_on(sample, "tag")
+            sample = without_clock_restarts(sample, "tag")
         self.unit = self.parser.unit
         check_size(sample, self.unit, self._options.decimal)
         if not self.unit and look_like_degrees(sample, self._options):
-            self.unit, self._degrees = "m", True
+            self.unit, self._in_degrees = "m", True
         elif not (self.unit and (self.table.dialect or sample["degrees"].any())):
             self.unit, self._height = unit_and_height(sample, self.unit, self._options, self._known_site)
-        if self.parser.tag_is_doubtful:
+        if self.parser.tag_is_ambiguous:
             _check_names_are_tags(sample, self.unit, self.table.columns["tag"].header)
 
     def _with_ids(self, rows: pl.DataFrame) -> pl.DataFrame:
@@ -159,15 +159,15 @@ class TraceReader:
 
     def _finish(self, rows: pl.DataFrame) -> pl.DataFrame:
         if (rows["again_ms"] > 0).any():
-            rows = repeated_hour.settle_repeated_hour(rows)
+            rows = repeated_hour.resolve_repeated_hour(rows)
             rows = self.table.rejections.remove(rows, (pl.col("again_ms") > 0, repeated_hour.REASON))
         if self.solver:
             fixes, self.unit = self.solver.fixes(rows), self.solver.unit
             return fixes
-        _check_fineness(rows)
+        _check_time_resolution(rows)
         if self.parser.clock.elapsed:
-            rows = with_clocks_running_on(rows, "tag")
-        rows = in_time_order(rows.with_columns(pl.col("degrees") | self._degrees))
+            rows = without_clock_restarts(rows, "tag")
+        rows = in_time_order(rows.with_columns(pl.col("degrees") | self._in_degrees))
         if ((rows["x"] == 0) & (rows["y"] == 0)).any():
             at = rows["x"].to_numpy() + 1j * rows["y"].to_numpy()
             no_fix = is_no_fix(at * METRES_PER_UNIT[self.unit]) | (rows["degrees"].to_numpy() & (at == 0))
@@ -186,7 +186,7 @@ class TraceReader:
 
 
 def _check_names_are_tags(fixes: pl.DataFrame, unit: str, header: str) -> None:
-    """A column of names may name places. Then one track runs on from each name into the next."""
+    """Asks whether a column of names holds tags, if one track runs on from each name into the next."""
     hop_m = (pl.col("x").diff() ** 2 + pl.col("y").diff() ** 2).sqrt() * METRES_PER_UNIT[unit]
     step_ms = pl.col("t_ms").diff()
     changes = fixes.sort("t_ms").select(
@@ -213,8 +213,8 @@ def _check_is_one_tag(fixes: pl.DataFrame) -> None:
         )
 
 
-def _check_fineness(rows: pl.DataFrame) -> None:
-    """A spreadsheet drops the seconds, or writes 1.77244E+12, and the order of positions is lost."""
+def _check_time_resolution(rows: pl.DataFrame) -> None:
+    """Refuses times that a spreadsheet has rounded, to minutes or to 1.77244E+12, which loses the fixes' order."""
     if (rows["t_ms"].head(2000) % COARSE_MS == 0).all():
         places = rows.group_by("t_ms").agg(pl.struct("x", "y").n_unique())["x"]
         if (places >= COARSE_FIXES).sum() > len(places) / 2:

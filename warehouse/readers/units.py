@@ -27,7 +27,7 @@ def stated_unit(columns: Mapping[str, Column], chosen: str) -> str:
 
 
 def layout_unit(columns: Mapping[str, Column], chosen: str, width: float, height: float = 0) -> str:
-    """Of things that stand on a floor and span that much: as stated, else metres if they fit."""
+    """The unit of a layout of that width and height: as stated, or else metres if that is plausible."""
     if unit := stated_unit(columns, chosen):
         return unit
     if width > MAX_SITE_WIDTH_M or height > MAX_CEILING_M:
@@ -37,7 +37,7 @@ def layout_unit(columns: Mapping[str, Column], chosen: str, width: float, height
 
 
 def check_size(fixes: pl.DataFrame, unit: str, decimal: str) -> None:
-    """Metres taken for a smaller unit, and thousands taken for decimals, both shrink a hall to a desk."""
+    """Asks about the unit if the positions shrink a hall to a desk, as a wrong unit or decimal mark does."""
     values = pl.concat([fixes["x"], fixes["y"]]).to_numpy()
     if (
         unit in ("mm", "cm")

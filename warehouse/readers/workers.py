@@ -19,8 +19,8 @@ from warehouse.readers.staff.people import (
     SiteWords,
     StaffTable,
 )
-from warehouse.readers.table import Table, unfit_name
-from warehouse.readers.times import Clock
+from warehouse.readers.table import Table, invalid_name
+from warehouse.readers.times import TimeParser
 
 MAX_ROWS = 100_000
 FIELDS = (
@@ -51,9 +51,9 @@ class WorkerRow:
 
 def read_workers(file: IO[bytes], options: ReadOptions, site: SiteWords = NO_SITE) -> tuple[list[WorkerRow], Table]:
     table = StaffTable(file, FIELDS, options)
-    rows = table.people(MAX_ROWS, TEXTS, site, row_each=True)
+    rows = table.people(MAX_ROWS, TEXTS, site, one_row_each=True)
     rows = rows.with_columns(pl.lit(None, pl.String).alias(name) for name in ("start", "end") if name not in rows)
-    clock = Clock(table.columns.get("start") or table.columns["worker"], options, table.numbers())
+    clock = TimeParser(table.columns.get("start") or table.columns["worker"], options, table.numbers())
     times = clock.read(pl.concat([rows["start"], rows["end"]]))["ms"]
     start_ms, end_ms = times.head(len(rows)), times.tail(len(rows))
     next_day = (
@@ -77,7 +77,7 @@ def read_workers(file: IO[bytes], options: ReadOptions, site: SiteWords = NO_SIT
     rows = table.rejections.remove(
         rows,
         (pl.col("worker") == "", "the worker is missing"),
-        *map(unfit_name, TEXTS),
+        *map(invalid_name, TEXTS),
         (
             pl.col("start_ms").is_null() | pl.col("end_ms").is_null(),
             "the start or end is not a date such as 2026-03-02",

@@ -12,7 +12,7 @@ import shapely
 from warehouse.readers.columns import FLOOR, Field, coordinate
 from warehouse.readers.options import METRES_PER_UNIT, ReadOptions
 from warehouse.readers.problems import BadFile
-from warehouse.readers.table import MAX_NAME_CHARS, Table, tidy_names, unfit_name
+from warehouse.readers.table import MAX_NAME_CHARS, Table, invalid_name, tidy_names
 from warehouse.readers.units import layout_unit
 
 BOX = ("x1", "y1", "x2", "y2")
@@ -61,12 +61,12 @@ def read_zones(file: IO[bytes], options: ReadOptions) -> tuple[list[ZoneRow], Ta
     for zone in zones:
         parts.setdefault((zone.floor, zone.name), []).append(zone)
     return [
-        ZoneRow(*key, own[0].kind, shapely.transform(_whole(own), lambda xy: xy * scale)) for key, own in parts.items()
+        ZoneRow(*key, own[0].kind, shapely.transform(_union(own), lambda xy: xy * scale)) for key, own in parts.items()
     ], table
 
 
-def _whole(parts: list[ZoneRow]) -> shapely.Geometry:
-    """Several shapes of one name are one zone."""
+def _union(parts: list[ZoneRow]) -> shapely.Geometry:
+    """Joins the shapes of one name into one zone."""
     broken = (part.shape for part in parts if not part.shape.is_valid)
     return next(broken, None) or (shapely.union_all([part.shape for part in parts]) if parts[1:] else parts[0].shape)
 
@@ -88,7 +88,7 @@ def _rows(table: Table, options: ReadOptions) -> Iterator[ZoneRow]:
     rows = rows.with_columns(pl.lit(None, pl.String).alias(name) for name in ("kind", "floor") if name not in rows)
     rows = rows.with_columns(pl.col("floor").fill_null(options.floor)).with_columns(tidy_names("zone", "floor"))
     rows = table.rejections.remove(
-        rows, (pl.col("zone").is_null(), "the zone's name is missing"), unfit_name("zone"), unfit_name("floor")
+        rows, (pl.col("zone").is_null(), "the zone's name is missing"), invalid_name("zone"), invalid_name("floor")
     )
     if numbers:
         rows = table.numbers().read(rows, *numbers)
@@ -124,7 +124,9 @@ def _features(file: IO[bytes], options: ReadOptions) -> Iterator[ZoneRow]:
     features = whole.get("features", [whole])
     for number, feature in enumerate(features if isinstance(features, list) else [], 1):
         try:
-            about: dict[str, Any] = {key.lower(): value for key, value in (feature.get("properties") or {}).items()}
+            properties: dict[str, Any] = {
+                key.lower(): value for key, value in (feature.get("properties") or {}).items()
+            }
             shape = shapely.geometry.shape(feature["geometry"])
         except (
             shapely.errors.ShapelyError,
@@ -139,8 +141,10 @@ def _features(file: IO[bytes], options: ReadOptions) -> Iterator[ZoneRow]:
                 f"Feature {number} has no valid geometry. Export it as a GeoJSON FeatureCollection."
             ) from None
         if shape.geom_type in ("Polygon", "MultiPolygon") and not shape.is_empty:
-            name = " ".join(str(about.get("name") or about.get("zone") or feature.get("id") or "").split())
-            floor = str(next((about[key] for key in ("floor", "level") if about.get(key) is not None), options.floor))
+            name = " ".join(str(properties.get("name") or properties.get("zone") or feature.get("id") or "").split())
+            floor = str(
+                next((properties[key] for key in ("floor", "level") if properties.get(key) is not None), options.floor)
+            )
             if not name or not (name + floor).isprintable() or max(len(name), len(floor)) > MAX_NAME_CHARS:
                 raise BadFile(f"Feature {number} needs the property “name”, of up to {MAX_NAME_CHARS} characters.")
-            yield ZoneRow(floor, name, _kind(str(about.get("kind") or about.get("type") or ""), name), shape)
+            yield ZoneRow(floor, name, _kind(str(properties.get("kind") or properties.get("type") or ""), name), shape)

@@ -98,7 +98,7 @@ class Upload(models.Model):
         self.rejections = table.rejections.reasons
         self.mapping |= {"format": table.dialect.name} if table.dialect else {}
         if self.kind == self.Kind.RECORDINGS:  # apps log dozens of columns, and the reader knows which to take
-            self.notes += [note for note in table.notes if note not in table.doubts]
+            self.notes += [note for note in table.notes if note not in table.ambiguities]
             return
         self.notes += table.notes
         if table.unused_headers:

@@ -14,7 +14,7 @@ from warehouse.floors.layouts import warnings_about
 from warehouse.floors.models import LayoutChange
 from warehouse.periods import ALWAYS, to_ms
 from warehouse.readers import anchors, fixes, job_fields, jobs, labelled_paths, places, spans, workers, zones
-from warehouse.readers.columns import Field, labelled, match_columns
+from warehouse.readers.columns import Field, match_columns, unique_labels
 from warehouse.readers.headers import quoted_row
 from warehouse.readers.options import ReadOptions
 from warehouse.readers.problems import BadFile, Rejection
@@ -85,7 +85,7 @@ def preview(site: Site, kind: str, file: IO[bytes], name: str, given: Mapping[st
     }
     if heads:
         head = next((each for each in heads if each.row == options.header_row), heads[0])
-        found.header_row, found.headers = head.row, labelled(head.filled_cells)
+        found.header_row, found.headers = head.row, unique_labels(head.filled_cells)
     try:
         remembering.require_source(site, found.options)
         file.seek(0)
@@ -96,7 +96,7 @@ def preview(site: Site, kind: str, file: IO[bytes], name: str, given: Mapping[st
         found.columns = {key: own[0].header for key, own in matches.items() if len(own) == 1}
         return found
     if table:
-        found.header_row, found.headers = table.header_row, [*filter(None, labelled(table.headers))]
+        found.header_row, found.headers = table.header_row, [*filter(None, unique_labels(table.headers))]
         found.columns, found.unused = table.mapping, table.unused_headers
         found.format = table.dialect.name if table.dialect else ""
         found.whole, found.rejections = not table.cut_short, table.rejections.reasons

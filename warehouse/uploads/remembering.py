@@ -10,7 +10,7 @@ from django.db.models import Max, QuerySet
 from warehouse.readers.columns import Field
 from warehouse.readers.headers import possible_headers
 from warehouse.readers.problems import BadFile
-from warehouse.readers.sheets.base import Head
+from warehouse.readers.sheets.base import HeaderCandidate
 from warehouse.readers.table import Table
 from warehouse.sites.models import Site
 from warehouse.uploads.models import Reading, Upload
@@ -21,7 +21,7 @@ REMEMBERED = (
 )
 
 
-def top_rows(file: IO[bytes], name: str, fields: Sequence[Field] = ()) -> list[Head]:
+def top_rows(file: IO[bytes], name: str, fields: Sequence[Field] = ()) -> list[HeaderCandidate]:
     """The rows that could be the file's header, the likeliest first. A file that cannot be read has none."""
     with suppress(BadFile):
         return possible_headers(file, name, fields)

@@ -11,7 +11,7 @@ from warehouse.floors.layouts import anchor_rows
 from warehouse.floors.models import FloorPlan
 from warehouse.jobs.locations import location_map
 from warehouse.readers.bare_frames import unit_and_height
-from warehouse.readers.bare_units import KnownSite, Surroundings, shows_walking_in_metres
+from warehouse.readers.bare_units import SiteContext, SiteContextLoader, shows_walking_in_metres
 from warehouse.readers.options import ReadOptions
 from warehouse.readers.pace import Pace, each_second, sample_of
 from warehouse.readers.problems import OpenChoice
@@ -30,7 +30,7 @@ def trace_reader(site: Site, file: IO[bytes], name: str, options: ReadOptions) -
     return TraceReader(file, name, options, layouts=partial(anchor_rows, site), known_site=known_site(site))
 
 
-def known_site(site: Site) -> KnownSite:
+def known_site(site: Site) -> SiteContextLoader:
     """It is looked up only if a file states no unit, and only once."""
     return cache(partial(_surroundings, site))
 
@@ -47,7 +47,7 @@ def doubt_about(site: Site, fixes: pl.DataFrame) -> str:
     return "" if unit == "m" else f"The positions seem to be in {unit}. Choose the source's unit."
 
 
-def _surroundings(site: Site) -> Surroundings:
+def _surroundings(site: Site) -> SiteContext:
     corners = [(anchor.x_m, anchor.y_m) for anchor in anchor_rows(site)]
     for plan in FloorPlan.objects.filter(site=site):
         corners += [(plan.left_m, plan.bottom_m), (plan.left_m + plan.width_m, plan.bottom_m + plan.depth_m)]
@@ -60,7 +60,7 @@ def _surroundings(site: Site) -> Surroundings:
     files = site.uploads.in_force().filter(kind=Upload.Kind.TRACES, mapping__has_key="unit")
     # A vendor's format has its own unit, which says nothing about other files.
     latest = files.exclude(mapping__has_key="format").first() or files.filter(mapping__unit="m").first()
-    return Surroundings(
+    return SiteContext(
         pl.concat([surveyed, _corners(pl.DataFrame({"x": visited_m.real, "y": visited_m.imag}))]),
         surveyed=len(surveyed) > 1,
         usual_unit=latest.mapping["unit"] if latest else "",

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from tests.walks import along, laps, still, straight
-from warehouse.readers.bare_units import Surroundings
+from warehouse.readers.bare_units import SiteContext
 from warehouse.readers.labelled_paths import read_labelled_paths
 from warehouse.readers.options import METRES_PER_UNIT, ReadOptions
 from warehouse.readers.problems import BadFile, OpenChoice
@@ -15,7 +15,7 @@ from warehouse.readers.traces import TraceReader
 
 START_S = 1_772_438_400
 CORNERS = pl.DataFrame({"x": [0.0, 80.0], "y": [0.0, 40.0]})
-HALL = Surroundings(CORNERS, surveyed=True)
+HALL = SiteContext(CORNERS, surveyed=True)
 
 
 def rows(trace, tag="A", unit="m"):
@@ -26,7 +26,7 @@ def rows(trace, tag="A", unit="m"):
 
 def read(*tables, known=None, **options):
     file = io.BytesIO(pl.concat(tables).write_csv(float_precision=4).encode())
-    site = known or Surroundings()
+    site = known or SiteContext()
     reader = TraceReader(file, "export.csv", ReadOptions(**options), elapsed_ok=True, known_site=lambda: site)
     return reader, {trace.tag: trace.fixes for trace in reader.traces()}
 
@@ -63,7 +63,7 @@ def test_layout_tells_the_unit(unit):
 
 
 def test_layout_that_is_in_feet_itself_does_not_pass_a_walk_off_as_a_ride():
-    assert asked(rows(laps(), unit="ft"), known=Surroundings(CORNERS / 0.3048, surveyed=True)) == "unit"
+    assert asked(rows(laps(), unit="ft"), known=SiteContext(CORNERS / 0.3048, surveyed=True)) == "unit"
 
 
 @pytest.mark.parametrize(("unit", "speed_mps"), [("ft", 0.4), ("ft", 3.6), ("dm", 0.5), ("in", 3.5), ("cm", 0.45)])
@@ -92,8 +92,8 @@ def test_metres_are_not_asked_about(kind, known):
 def test_trucks_alone_are_in_metres_where_the_site_knows_them_or_its_unit():
     ride = rows(laps(speed_mps=3.5))
     assert asked(ride) == "unit"
-    assert read(ride, known=Surroundings(trucks=frozenset("A")))[0].unit == "m"
-    assert read(ride, known=Surroundings(usual_unit="m", proven_places_m=lambda: CORNERS))[0].unit == "m"
+    assert read(ride, known=SiteContext(trucks=frozenset("A")))[0].unit == "m"
+    assert read(ride, known=SiteContext(usual_unit="m", proven_places_m=lambda: CORNERS))[0].unit == "m"
 
 
 def heights(count, noise_m=0.2):

@@ -13,7 +13,7 @@ from mlcore.pdr import gps
 from mlcore.pdr.recording import GRAVITY_MPS2, Recording, recording_of, steady_mps2
 from warehouse.periods import ALWAYS, from_ms
 from warehouse.readers.columns import Field
-from warehouse.readers.containers import Part, parts_of
+from warehouse.readers.containers import Member, members_of
 from warehouse.readers.fixes import MAX_CLOCK_LEAD
 from warehouse.readers.options import METRES_PER_UNIT, ReadOptions
 from warehouse.readers.phones import sensors
@@ -24,24 +24,24 @@ from warehouse.readers.table import Table
 MPS_PER_UNIT = {"kmh": 1 / 3.6, "mph": 0.44704}
 STRAY_S = 2 * 86_400
 EVENTS = (Field("event"), Field("experiment", "experimenttime"), Field("system", "systemtime"))
-ABOUT = (Field("platform"), Field("standardisation", required=False))
+METADATA = (Field("platform"), Field("standardisation", required=False))
 CANDIDATES = ("total", "acceleration", "linear", "raw")
 GRAVITY = ("gx", "gy", "gz")
 OTHER_SENSORS = ("gyroscope", "magnetometer", "gravity", "orientation", "location")
 
 
 @dataclass(frozen=True)
-class Log:
+class PhoneLog:
     recording: Recording
     start: datetime | None  # where the file tells the date
     by_gps: bool
     table: Table
 
 
-def read_recording(file: IO[bytes], name: str, options: ReadOptions, *, oriented: bool = False) -> Log:
-    """`oriented` reads the phone's orientation even where gravity shows which way is up."""
-    parts: dict[str, list[Part]] = defaultdict(list)
-    for part in (found := parts_of(file, name)):
+def read_recording(file: IO[bytes], name: str, options: ReadOptions, *, oriented: bool = False) -> PhoneLog:
+    """Reads a phone's export. With `oriented`, it reads the orientation even if gravity shows which way is up."""
+    parts: dict[str, list[Member]] = defaultdict(list)
+    for part in (found := members_of(file, name)):
         role = sensors.role_of(part)
         # A lone file may be called anything, unless that is exactly what an app calls another sensor.
         lone = len(found) == 1 and part.stem.lower().removesuffix("uncalibrated") not in OTHER_SENSORS
@@ -51,7 +51,7 @@ def read_recording(file: IO[bytes], name: str, options: ReadOptions, *, oriented
     motion = _without_stray_times(motion.without_restarts(scale_s), scale_s)
     t_s, acceleration = motion.values("time")[:, 0] * scale_s, _in_mps2(motion)
 
-    def beside(sensor: Sensor, *names: str) -> np.ndarray:
+    def at_motion_times(sensor: Sensor, *names: str) -> np.ndarray:
         own = sensor.without_restarts(scale_s).rows.select("time", *names).drop_nulls().sort("time").to_numpy()
         return np.stack([np.interp(t_s, own[:, 0] * scale_s, column) for column in own[:, 1:].T], 1)
 
@@ -59,17 +59,17 @@ def read_recording(file: IO[bytes], name: str, options: ReadOptions, *, oriented
     if not _has_gravity(acceleration, t_s):
         if motion.has(*GRAVITY):
             acceleration = acceleration + _in_mps2(motion, GRAVITY)
-        elif gravity := _first(parts["gravity"], sensors.MOTION[:4], options, AXES):
-            acceleration = acceleration + beside(gravity, *AXES)
+        elif gravity := _first_usable(parts["gravity"], sensors.MOTION[:4], options, AXES):
+            acceleration = acceleration + at_motion_times(gravity, *AXES)
     if oriented or not _has_gravity(acceleration, t_s):
-        turned = (
+        orientation = (
             motion
             if motion.has(*QUATERNION)
-            else _first(parts["orientation"], sensors.ORIENTATION, options, QUATERNION)
+            else _first_usable(parts["orientation"], sensors.ORIENTATION, options, QUATERNION)
         )
-        if turned:
-            upright = replace(turned, rows=turned.rows.with_columns(_up()))
-            up = beside(upright, *GRAVITY)
+        if orientation:
+            upright = replace(orientation, rows=orientation.rows.with_columns(_up()))
+            up = at_motion_times(upright, *GRAVITY)
             if not _has_gravity(acceleration, t_s):
                 acceleration = acceleration + up * GRAVITY_MPS2 * (-1 if _signs_are_inverted(parts, motion) else 1)
             up *= np.sign(np.nansum(acceleration * up))
@@ -78,10 +78,10 @@ def read_recording(file: IO[bytes], name: str, options: ReadOptions, *, oriented
     place = (
         motion
         if motion.has("speed") or motion.has("latitude")
-        else _first(parts["location"], sensors.LOCATION, options)
+        else _first_usable(parts["location"], sensors.LOCATION, options)
     )
     by_gps = place is not None and (place is not motion or motion.has("latitude") or "fix" in motion.rows)
-    t_s = _by_the_clock(t_s, events)
+    t_s = _wall_clock_s(t_s, events)
     try:
         speed_mps = _speeds_mps(motion) if place and not by_gps else None
         recording = recording_of(t_s, acceleration, speed_mps=speed_mps, up=up)
@@ -90,22 +90,22 @@ def read_recording(file: IO[bytes], name: str, options: ReadOptions, *, oriented
     first_s = float(t_s.min())
     if place and by_gps:
         fixes = _fixes(place.without_restarts(scale_s), scale_s)
-        fixes[:, 0] = _by_the_clock(fixes[:, 0], events) - first_s
+        fixes[:, 0] = _wall_clock_s(fixes[:, 0], events) - first_s
         recording = replace(recording, speed_mps=gps.speeds_of(fixes, recording.steps))
     if recording.speed_mps is not None and np.isnan(recording.speed_mps).all():
         recording = replace(recording, speed_mps=None)
     dated = ALWAYS.start.timestamp() < first_s < (datetime.now(UTC) + MAX_CLOCK_LEAD).timestamp()
     recording = replace(recording, name=name, length_m=_length_m(motion))
-    return Log(recording, from_ms(round(first_s * 1000)) if dated else None, by_gps, motion.table)
+    return PhoneLog(recording, from_ms(round(first_s * 1000)) if dated else None, by_gps, motion.table)
 
 
-def _motion(parts: dict[str, list[Part]], options: ReadOptions) -> Sensor:
-    """The surest source of acceleration that has samples."""
+def _motion(parts: dict[str, list[Member]], options: ReadOptions) -> Sensor:
+    """Reads the best source of acceleration that has samples."""
     problem = BadFile(
         "There is no accelerometer data in it. Switch on the accelerometer, and export the whole recording."
     )
     candidates = [(role, part) for role in CANDIDATES for part in parts[role]]
-    found: list[tuple[str, Part, Sensor]] = []
+    found: list[tuple[str, Member, Sensor]] = []
     for role, part in candidates:
         if found and role != found[0][0]:
             break
@@ -128,10 +128,10 @@ def _motion(parts: dict[str, list[Part]], options: ReadOptions) -> Sensor:
     return found[0][2]
 
 
-def _first(
-    parts: list[Part], fields: tuple[Field, ...], options: ReadOptions, needed: tuple[str, ...] = ()
+def _first_usable(
+    parts: list[Member], fields: tuple[Field, ...], options: ReadOptions, needed: tuple[str, ...] = ()
 ) -> Sensor | None:
-    """Apps leave the file of a sensor that gave nothing empty."""
+    """The first file that has the needed fields. Apps leave the file of a sensor that gave nothing empty."""
     for part in parts:
         with suppress(BadFile):
             sensor = read_sensor(part, fields, options)
@@ -147,23 +147,23 @@ def _without_stray_times(motion: Sensor, scale_s: float) -> Sensor:
     )
 
 
-def _steady(values: np.ndarray, t_s: np.ndarray) -> float:
+def _steady_size(values: np.ndarray, t_s: np.ndarray) -> float:
     some_s = np.diff(np.unique(t_s[:2000]))
     return steady_mps2(np.nan_to_num(values), 1 / max(float(np.median(some_s)), 1e-3) if len(some_s) else 1)
 
 
 def _has_gravity(acceleration: np.ndarray, t_s: np.ndarray) -> bool:
-    return _steady(acceleration, t_s) > GRAVITY_MPS2 / 2
+    return _steady_size(acceleration, t_s) > GRAVITY_MPS2 / 2
 
 
 def _in_mps2(motion: Sensor, names: tuple[str, ...] = AXES) -> np.ndarray:
-    """Where the header is silent, gravity's size tells the unit."""
+    """Converts to m/s². Where the header names no unit, the size of gravity tells it."""
     values, unit = motion.values(*names), motion.unit_of(names[0])
     if unit == "g" or motion.table.columns[names[0]].header.lower().startswith("gf"):
         return values * GRAVITY_MPS2
     # Shuffled rows have no steady part, but gravity is still most of each.
     size = float(np.nanmedian(np.linalg.norm(values[:: len(values) // 5000 + 1], axis=1)))
-    mean = _steady(values, np.arange(len(values)) / 50)
+    mean = _steady_size(values, np.arange(len(values)) / 50)
     if unit != "mps2" and 0.8 < size < 1.6 and mean > 0.7:
         return values * GRAVITY_MPS2
     if size > 3 * GRAVITY_MPS2:
@@ -181,17 +181,17 @@ def _up() -> list[pl.Expr]:
     return [value.alias(name) for name, value in zip(GRAVITY, along, strict=True)]
 
 
-def _signs_are_inverted(parts: dict[str, list[Part]], motion: Sensor) -> bool:
-    """iOS gives the pull on the sensor's mass, and Android the push against it."""
+def _signs_are_inverted(parts: dict[str, list[Member]], motion: Sensor) -> bool:
+    """Whether the log is from iOS, whose accelerations have the opposite sign to Android's."""
     for part in parts["about"]:
         with suppress(BadFile):
-            about = Table(part, ABOUT, ReadOptions()).whole(10).row(0, named=True)
+            about = Table(part, METADATA, ReadOptions()).whole(10).row(0, named=True)
             return (about["platform"] or "").lower() == "ios" and (about.get("standardisation") or "").lower() != "true"
     return "uptime" in motion.rows
 
 
-def _events(parts: list[Part]) -> np.ndarray:
-    """phyphox counts only the time in which it runs. Each start gives that time beside the clock's."""
+def _events(parts: list[Member]) -> np.ndarray:
+    """phyphox's starts, as rows of experiment time and wall-clock time. Its own clock stops during pauses."""
     for part in parts:
         with suppress(BadFile):
             table = Table(part, EVENTS, ReadOptions())
@@ -201,7 +201,7 @@ def _events(parts: list[Part]) -> np.ndarray:
     return np.zeros((0, 2))
 
 
-def _by_the_clock(t_s: np.ndarray, events: np.ndarray) -> np.ndarray:
+def _wall_clock_s(t_s: np.ndarray, events: np.ndarray) -> np.ndarray:
     if not len(events):
         return t_s
     return t_s + (events[:, 1] - events[:, 0])[np.maximum(np.searchsorted(events[:, 0], t_s, "right") - 1, 0)]
@@ -212,11 +212,11 @@ def _speeds_mps(sensor: Sensor) -> np.ndarray:
 
 
 def _fixes(place: Sensor, scale_s: float) -> np.ndarray:
-    """A wide table repeats the last fix on every row, also long after the signal has gone."""
+    """The GPS fixes, once each. A wide table repeats the last on every row, also long after the signal has gone."""
     if "ax" in place.rows:
-        told = ["fix"] if place.has("fix") else [name for name in ("latitude", "longitude") if name in place.rows]
-        rows = place.rows.sort("time").filter(pl.any_horizontal(pl.col(told).is_not_null()))
-        place = replace(place, rows=rows.filter(pl.struct(told).rle_id().is_first_distinct()))
+        changing = ["fix"] if place.has("fix") else [name for name in ("latitude", "longitude") if name in place.rows]
+        rows = place.rows.sort("time").filter(pl.any_horizontal(pl.col(changing).is_not_null()))
+        place = replace(place, rows=rows.filter(pl.struct(changing).rle_id().is_first_distinct()))
     t_s, *others = place.values("time", "latitude", "longitude", "uncertainty").T
     return np.stack([t_s * scale_s, _speeds_mps(place), *others], 1)
 

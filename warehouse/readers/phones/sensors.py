@@ -10,11 +10,11 @@ import polars as pl
 
 from mlcore import clocks
 from warehouse.readers.columns import Field
-from warehouse.readers.containers import Part
+from warehouse.readers.containers import Member
 from warehouse.readers.options import ReadOptions
 from warehouse.readers.problems import BadFile
 from warehouse.readers.table import Table
-from warehouse.readers.times import EXCEL_DAYS, MS_PER_UNIT, Clock
+from warehouse.readers.times import EXCEL_DAYS, MS_PER_UNIT, TimeParser
 
 MAX_ROWS = 20_000_000
 SLOWEST_INTERVAL_S = 0.5  # with the units a thousand apart, just one puts the rate between 2 and 2,000 Hz
@@ -69,14 +69,14 @@ ROLES = {
 }
 
 
-def role_of(part: Part) -> str:
+def role_of(part: Member) -> str:
     words = re.sub(r"[\W\d_]", "", part.stem.lower())
     return next(role for role, pattern in ROLES.items() if re.search(pattern, words))
 
 
 @dataclass(frozen=True)
 class Sensor:
-    """`rows` has a float column for each field that was found. `time` is in `unit`, which is open if it is empty."""
+    """`rows` has a float column for each field that was found. `time` is in `unit`, or unknown if that is empty."""
 
     table: Table
     rows: pl.DataFrame
@@ -86,7 +86,7 @@ class Sensor:
         return all(name in self.rows and self.rows[name].null_count() < len(self.rows) for name in names)
 
     def values(self, *names: str) -> np.ndarray:
-        """NaN for what is missing."""
+        """Those columns as an array, with NaN for what is missing."""
         return (
             self.rows.select(
                 pl.col(name) if name in self.rows else pl.lit(None, pl.Float64).alias(name) for name in ("row", *names)
@@ -108,11 +108,11 @@ class Sensor:
         return self.table.columns[name].unit
 
 
-def read_sensor(part: Part, fields: Sequence[Field], options: ReadOptions) -> Sensor:
+def read_sensor(part: Member, fields: Sequence[Field], options: ReadOptions) -> Sensor:
     table = Table(part, fields, options)
     numbers, clock = (
         table.numbers(),
-        Clock(table.columns["time"], options, table.numbers(), dense=True),
+        TimeParser(table.columns["time"], options, table.numbers(), dense=True),
     )
     batches: list[pl.DataFrame] = []
     by_clock = None
@@ -129,7 +129,7 @@ def read_sensor(part: Part, fields: Sequence[Field], options: ReadOptions) -> Se
 
 
 def _needs_clock(cells: pl.Series, table: Table) -> bool:
-    """Plain numbers do without, since milliseconds are too coarse for a fast sensor."""
+    """Whether the times need date parsing. Plain numbers skip it, since its milliseconds are too coarse."""
     cells = cells.drop_nulls().head(1000)
     if cells.str.contains(r"^[-+]?[\d., ]+([eE][-+]?\d+)?$").sum() <= len(cells) / 2:
         return True
@@ -137,7 +137,7 @@ def _needs_clock(cells: pl.Series, table: Table) -> bool:
     return len(days) > 1 and EXCEL_DAYS[0] < days[0] < EXCEL_DAYS[1] and np.median(np.abs(np.diff(days))) < 1e-4
 
 
-def _clock_ms(clock: Clock, rows: pl.DataFrame) -> pl.Series:
+def _clock_ms(clock: TimeParser, rows: pl.DataFrame) -> pl.Series:
     """Where the sensor has a clock of its own, that times the samples, and a few readings of the other date them."""
     if "uptime" in rows and rows["uptime"].null_count() < len(rows) / 2:
         # That clock starts again when the phone does.
@@ -159,7 +159,7 @@ def _clock_ms(clock: Clock, rows: pl.DataFrame) -> pl.Series:
 
 
 def seconds_per_unit(sensor: Sensor) -> float:
-    """By how far apart the samples lie, if the header does not say. A time since booting has no telling size."""
+    """The time column's unit in seconds: from the header, or else from how far apart the samples lie."""
     if sensor.unit:
         return MS_PER_UNIT[sensor.unit] / 1000
     intervals = np.diff(np.unique(sensor.rows["time"].drop_nulls().head(5000).to_numpy()))

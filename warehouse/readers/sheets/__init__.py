@@ -1,6 +1,6 @@
 """Each form that a table is saved in, as rows of text cells."""
 
-from warehouse.readers.containers import Part
+from warehouse.readers.containers import Member
 from warehouse.readers.sheets.base import Sheet
 from warehouse.readers.sheets.delimited import Delimited
 from warehouse.readers.sheets.frames import Parquet, Worksheet
@@ -8,7 +8,7 @@ from warehouse.readers.sheets.records import JSON_START, Records, records_of
 from warehouse.readers.sheets.text import Text
 
 
-def sheet_of(part: Part) -> Sheet:
+def sheet_of(part: Member) -> Sheet:
     if part.cells:
         return Worksheet(part.cells())
     if part.open().read(4) == b"PAR1":

@@ -9,7 +9,7 @@ BATCH_ROWS = 200_000
 
 
 @dataclass(frozen=True)
-class Head:
+class HeaderCandidate:
     """A row that may be the header. Rows count as a spreadsheet shows them."""
 
     row: int
@@ -25,8 +25,8 @@ class Sheet(ABC):
     has_fixed_header = True
 
     @abstractmethod
-    def heads(self) -> list[Head]: ...
+    def heads(self) -> list[HeaderCandidate]: ...
 
     @abstractmethod
-    def batches(self, head: Head, wanted: Sequence[int]) -> Iterator[pl.DataFrame]:
+    def batches(self, head: HeaderCandidate, wanted: Sequence[int]) -> Iterator[pl.DataFrame]:
         """Every row below the header: the wanted cells by their index, and `flaw` for what makes a row unreadable."""

@@ -9,7 +9,7 @@ import polars as pl
 from warehouse.ahead import ahead
 from warehouse.readers.options import MAX_HEADER_ROW
 from warehouse.readers.problems import BadFile
-from warehouse.readers.sheets.base import MAX_COLUMNS, Head, Sheet
+from warehouse.readers.sheets.base import MAX_COLUMNS, HeaderCandidate, Sheet
 from warehouse.readers.sheets.text import SAVE_AS_CSV, Text
 
 SEPARATORS = ",;\t|"
@@ -22,17 +22,19 @@ class Delimited(Sheet):
     def __init__(self, text: Text) -> None:
         self._text = text
 
-    def heads(self) -> list[Head]:
+    def heads(self) -> list[HeaderCandidate]:
         with self._text.opened() as text:
             lines = [_header_line(text) for _ in range(MAX_HEADER_ROW)]
         return [
-            Head(row, next(csv.reader([line], delimiter=separator, skipinitialspace=True))[:MAX_COLUMNS], separator)
+            HeaderCandidate(
+                row, next(csv.reader([line], delimiter=separator, skipinitialspace=True))[:MAX_COLUMNS], separator
+            )
             for row, line in enumerate(lines, 1)
             if line
             for separator in SEPARATORS
         ]
 
-    def batches(self, head: Head, wanted: Sequence[int]) -> Iterator[pl.DataFrame]:
+    def batches(self, head: HeaderCandidate, wanted: Sequence[int]) -> Iterator[pl.DataFrame]:
         # One column more than the header shows rows whose cells have slipped sideways.
         names, first_row = [str(index) for index in range(len(head.cells) + 1)], head.row + 1
 
@@ -62,7 +64,7 @@ class Delimited(Sheet):
 
 
 def _header_line(text: IO[str]) -> str:
-    """A spreadsheet's wrapped heading goes on in the next line."""
+    """Reads one row, including a heading that a spreadsheet wrapped onto the next line."""
     line = text.readline(MAX_ROW_CHARS)
     while (
         line.count('"') % 2

@@ -7,10 +7,10 @@ from contextlib import contextmanager
 import polars as pl
 
 from warehouse.files.temporary import TemporaryFolder
-from warehouse.readers.containers import Part
+from warehouse.readers.containers import Member
 from warehouse.readers.options import MAX_HEADER_ROW
 from warehouse.readers.problems import BadFile
-from warehouse.readers.sheets.base import BATCH_ROWS, MAX_COLUMNS, Head, Sheet
+from warehouse.readers.sheets.base import BATCH_ROWS, MAX_COLUMNS, HeaderCandidate, Sheet
 
 NO_FLAW = pl.lit(None, pl.String).alias("flaw")
 DAY_ZERO, MIDNIGHT = r"^1899-12-3[01] ", " 00:00:00"
@@ -20,12 +20,12 @@ class Worksheet(Sheet):
     def __init__(self, cells: pl.DataFrame) -> None:
         self._cells = cells[:, :MAX_COLUMNS]
 
-    def heads(self) -> list[Head]:
+    def heads(self) -> list[HeaderCandidate]:
         rows = enumerate(self._cells.head(MAX_HEADER_ROW).iter_rows(), 1)
-        return [Head(row, [cell or "" for cell in cells]) for row, cells in rows if any(cells)]
+        return [HeaderCandidate(row, [cell or "" for cell in cells]) for row, cells in rows if any(cells)]
 
-    def batches(self, head: Head, wanted: Sequence[int]) -> Iterator[pl.DataFrame]:
-        """A workbook has only moments: a time of day lies on its day zero, and a date at midnight."""
+    def batches(self, head: HeaderCandidate, wanted: Sequence[int]) -> Iterator[pl.DataFrame]:
+        """A workbook has only datetimes, so times of day lose their day zero, and dates their midnight."""
         cells = self._cells.slice(head.row).select(
             pl.nth(index).str.replace(DAY_ZERO, "").alias(str(index)) for index in wanted
         )
@@ -34,7 +34,7 @@ class Worksheet(Sheet):
 
 
 class Parquet(Sheet):
-    def __init__(self, part: Part) -> None:
+    def __init__(self, part: Member) -> None:
         self._folder = TemporaryFolder()
         with (path := self._folder.path / "table.parquet").open("wb") as copy:
             shutil.copyfileobj(part.open(), copy)
@@ -45,10 +45,10 @@ class Parquet(Sheet):
             self._schema = self._rows.collect_schema()
             self._count = self._rows.select(pl.len()).collect().item()
 
-    def heads(self) -> list[Head]:
-        return [Head(1, self._schema.names()[:MAX_COLUMNS])]
+    def heads(self) -> list[HeaderCandidate]:
+        return [HeaderCandidate(1, self._schema.names()[:MAX_COLUMNS])]
 
-    def batches(self, head: Head, wanted: Sequence[int]) -> Iterator[pl.DataFrame]:
+    def batches(self, head: HeaderCandidate, wanted: Sequence[int]) -> Iterator[pl.DataFrame]:
         kinds = self._schema.dtypes()
         for first in range(0, self._count, 5 * BATCH_ROWS):
             with _reading():

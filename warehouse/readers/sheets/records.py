@@ -10,7 +10,7 @@ import ijson
 import polars as pl
 
 from warehouse.readers.problems import BadFile, NothingUsable
-from warehouse.readers.sheets.base import MAX_COLUMNS, Head, Sheet
+from warehouse.readers.sheets.base import MAX_COLUMNS, HeaderCandidate, Sheet
 from warehouse.readers.sheets.datastreams import snapshots
 from warehouse.readers.sheets.text import Text
 
@@ -18,8 +18,8 @@ Record = dict[str, Any]
 
 # A log of MQTT messages may have a time and a topic before each.
 JSON_START = re.compile(r'\s*((\S+ ){0,2}(\[\s*)*\{\s*"|.*\n(\[\s*)*\{".*[}\]]\s*\n|\[\s*\]\s*$)')
-LOGGED = re.compile(r"(?!\{|\[[\s\[{])(?:(\S+) )?([^\s\[{]\S*) ([\[{].*)", re.DOTALL)
-LISTS = (
+LOG_LINE = re.compile(r"(?!\{|\[[\s\[{])(?:(\S+) )?([^\s\[{]\S*) ([\[{].*)", re.DOTALL)
+LIST_KEYS = (
     "tags",
     "data",
     "results",
@@ -33,10 +33,10 @@ LISTS = (
     "value",
     "result",
 )
-ANSWERS = ("result", "d")  # JSON-RPC and OData 2 may put an object around the list
-ENVELOPES = ("payload", "body")
-WRAPPERS = {*LISTS, *ENVELOPES, *ANSWERS}
-OF_A_RECORD = {"x", "position", "location", "datastreams"}
+RESPONSE_KEYS = ("result", "d")  # JSON-RPC and OData 2 may put an object around the list
+ENVELOPE_KEYS = ("payload", "body")
+WRAPPER_KEYS = {*LIST_KEYS, *ENVELOPE_KEYS, *RESPONSE_KEYS}
+RECORD_KEYS = {"x", "position", "location", "datastreams"}
 MAX_DEPTH = 32
 MAX_RECORD_CHARS = 32 << 20
 SAMPLE_RECORDS, BATCH_RECORDS = 5000, 20_000
@@ -51,25 +51,25 @@ class Records(Sheet):
     def __init__(self, records: Callable[[], Iterator[Record]]) -> None:
         self.records = records
 
-    def heads(self) -> list[Head]:
+    def heads(self) -> list[HeaderCandidate]:
         sample = list(islice(self.records(), SAMPLE_RECORDS))
         keys = [key for key in dict.fromkeys(chain.from_iterable(sample)) if key != FLAW]
         if sample and not keys:
             raise NothingUsable(f"No record can be used. In the first, {sample[0].get(FLAW, 'there is nothing')}.")
-        return [Head(0, [*map(_text, keys[:MAX_COLUMNS])])]
+        return [HeaderCandidate(0, [*map(_text, keys[:MAX_COLUMNS])])]
 
-    def batches(self, head: Head, wanted: Sequence[int]) -> Iterator[pl.DataFrame]:
+    def batches(self, head: HeaderCandidate, wanted: Sequence[int]) -> Iterator[pl.DataFrame]:
         records, keys = self.records(), {str(index): head.cells[index] for index in wanted} | {"flaw": FLAW}
-        while some := list(islice(records, BATCH_RECORDS)):
+        while batch := list(islice(records, BATCH_RECORDS)):
             columns = {
-                name: [None if (value := record.get(key)) is None else _text(value) for record in some]
+                name: [None if (value := record.get(key)) is None else _text(value) for record in batch]
                 for name, key in keys.items()
             }
             yield pl.DataFrame(columns, dict.fromkeys(keys, pl.String), strict=False)
 
 
-def _text(value: Any) -> str:
-    """JSON can escape half a character, which is no text."""
+def _text(value: object) -> str:
+    """The value as a string. JSON can escape half a surrogate pair, which is replaced."""
     return text if (text := str(value)).isascii() else text.encode(errors="replace").decode()
 
 
@@ -92,24 +92,25 @@ def _is_whole(line: str) -> bool:
     return bool(line.strip()) and next(records_in(line, {}), {}).get(FLAW) != NOT_JSON
 
 
-def records_in(message: str | bytes, about: Record) -> Iterator[Record]:
-    """Of one line or one message. Each also has the keys of `about`."""
-    if isinstance(message, str) and (logged := LOGGED.match(message)):
-        message, about = logged[3], about | {"topic": logged[2]} | ({"tst": logged[1]} if logged[1] else {})
+def records_in(message: str | bytes, inherited: Record) -> Iterator[Record]:
+    """Parses one line or message into records, each of which also has the keys of `inherited`."""
+    if isinstance(message, str) and (logged := LOG_LINE.match(message)):
+        message, inherited = logged[3], inherited | {"topic": logged[2]} | ({"tst": logged[1]} if logged[1] else {})
     try:
         value = json.loads(message)
     except RecursionError:
         return iter([{FLAW: TOO_DEEP}])
     except ValueError:
         return iter([{FLAW: NOT_JSON}])
-    return _rows(value, about, 0)
+    return _rows(value, inherited, 0)
 
 
 def _values(text: Text, file: IO[str]) -> Iterator[Any]:
     """The items of one document's list, or documents that follow each other."""
     wrapped = re.match(r'\s*\{[^\[\]{}]*"(\w+)"\s*:\s*\[\s*\{', text.start)
-    prefix = f"{wrapped[1]}.item" if wrapped and wrapped[1] in LISTS else "item" * text.start.lstrip().startswith("[")
-    source = _Metered(file)
+    is_list = text.start.lstrip().startswith("[")
+    prefix = f"{wrapped[1]}.item" if wrapped and wrapped[1] in LIST_KEYS else "item" if is_list else ""
+    source = _LimitedReader(file)
     try:
         for value in ijson.items(source, prefix, multiple_values=True, use_float=True):
             source.unread = MAX_RECORD_CHARS
@@ -119,7 +120,7 @@ def _values(text: Text, file: IO[str]) -> Iterator[Any]:
         raise BadFile(f"It is not valid JSON ({reason}). Export it again, whole.") from None
 
 
-class _Metered:
+class _LimitedReader:
     """Bounds what the parser builds of one record."""
 
     def __init__(self, file: IO[str]) -> None:
@@ -138,39 +139,41 @@ class _Metered:
         return self._file.read(4) if "N" in text[-3:] else ""
 
 
-def _rows(value: Any, about: Record, depth: int) -> Iterator[Record]:
+def _rows(value: Any, inherited: Record, depth: int) -> Iterator[Record]:
     if depth > MAX_DEPTH:
         yield {FLAW: TOO_DEEP}
     elif isinstance(value, list):
         for item in value:
-            yield from _rows(item, about, depth + 1)
+            yield from _rows(item, inherited, depth + 1)
     elif not isinstance(value, dict):
         yield {FLAW: "it is no JSON object"}
-    elif inner := next((key for key in value if key in WRAPPERS and _holds_rows(value, key)), None):
+    elif inner := next((key for key in value if key in WRAPPER_KEYS and _holds_rows(value, key)), None):
         plain = {key: each for key, each in value.items() if not isinstance(each, dict | list)}
-        about = about | {key: each for key, each in plain.items() if key not in (inner, FLAW)}
+        inherited = inherited | {key: each for key, each in plain.items() if key not in (inner, FLAW)}
         yield from (
-            records_in(value[inner], about) if isinstance(value[inner], str) else _rows(value[inner], about, depth + 1)
+            records_in(value[inner], inherited)
+            if isinstance(value[inner], str)
+            else _rows(value[inner], inherited, depth + 1)
         )
     elif type(value.get("datastreams")) is list:
-        yield from (_flat(snapshot, dict(about), "", depth) for snapshot in snapshots(value))
+        yield from (_flatten(snapshot, dict(inherited), "", depth) for snapshot in snapshots(value))
     else:
-        yield _flat(value, dict(about), "", depth)
+        yield _flatten(value, dict(inherited), "", depth)
 
 
 def _holds_rows(parent: Record, key: str) -> bool:
     value = parent[key]
-    if key in ENVELOPES:
+    if key in ENVELOPE_KEYS:
         return isinstance(value, dict | list) or (isinstance(value, str) and value.startswith(("{", "[")))
-    if key in ANSWERS and isinstance(value, dict):
+    if key in RESPONSE_KEYS and isinstance(value, dict):
         return any(_holds_rows(value, inner) for inner in ("records", "results") if inner in value)
     if value == []:  # an empty answer, unless it is a record's own list, such as its "tags"
-        return OF_A_RECORD.isdisjoint(parent)
+        return RECORD_KEYS.isdisjoint(parent)
     return isinstance(value, list) and isinstance(value[0], dict)
 
 
-def _flat(value: Record, row: Record, prefix: str, depth: int) -> Record:
-    """A list of things that have ids is keyed by those. Of a link such as [8, "Shelf 1"], the name is the cell."""
+def _flatten(value: Record, row: Record, prefix: str, depth: int) -> Record:
+    """Flattens nested keys. A list of objects is keyed by their ids, and a link like [8, "Shelf 1"] is its name."""
     if depth > MAX_DEPTH:
         return row | {FLAW: TOO_DEEP}
     for key, each in value.items():
@@ -179,7 +182,7 @@ def _flat(value: Record, row: Record, prefix: str, depth: int) -> Record:
         elif type(each) is list and len(each) == 2 and type(each[0]) is int and type(each[1]) is str:
             row[f"{prefix}{key}.0"], each = each
         if type(each) is dict:
-            row = _flat(each, row, f"{prefix}{key}.", depth + 1)
+            row = _flatten(each, row, f"{prefix}{key}.", depth + 1)
         elif key != FLAW:
             row[prefix + key] = each
     return row

@@ -7,7 +7,7 @@ from typing import IO
 
 from charset_normalizer import from_bytes
 
-from warehouse.readers.containers import Part
+from warehouse.readers.containers import Member
 from warehouse.readers.problems import BadFile, NotATable
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
@@ -17,7 +17,7 @@ SAVE_AS_CSV = "Save it as CSV in UTF-8."
 
 
 class Text:
-    def __init__(self, part: Part) -> None:
+    def __init__(self, part: Member) -> None:
         self._part, sample = part, part.open().read(SAMPLE_BYTES)
         if not sample.strip():
             raise NotATable("The file is empty. Export the data again.")
@@ -36,11 +36,11 @@ class Text:
     @contextmanager
     def opened(self) -> Iterator[IO[str]]:
         try:
-            yield _Borrowed(self._part.open(), encoding=self._encoding)
+            yield _UnclosedText(self._part.open(), encoding=self._encoding)
         except UnicodeError as error:
             raise BadFile(f"The text is not in one known encoding. {SAVE_AS_CSV}") from error
 
 
-class _Borrowed(io.TextIOWrapper):
+class _UnclosedText(io.TextIOWrapper):
     def close(self) -> None:
         """The file is the caller's to close."""

@@ -4,18 +4,18 @@ import polars as pl
 
 from warehouse.readers.problems import BadFile
 from warehouse.readers.staff.forms import BREAKS
-from warehouse.readers.staff.hours import RosterClock
+from warehouse.readers.staff.hours import RosterTimeParser
 from warehouse.readers.staff.people import StaffTable
 from warehouse.readers.staff.rota import hours_in
 
 WHOLE_MINUTES = r"(?i)^(\d{1,3}) ?(?:m|mins?|minutes)?$"
 CLOCK_LENGTH = r"^0?(\d):(\d\d)(?::00)?$"
-FEWEST_MINUTES = 5  # a smaller number is in hours
+MIN_MINUTES = 5  # a smaller number is in hours
 
 
 def with_breaks(rows: pl.DataFrame, table: StaffTable) -> pl.DataFrame:
-    """From pairs of columns, from a start and a length, or from a cell such as 10:00-10:30."""
-    clock, rows = RosterClock(table), rows.with_columns(breaks=pl.lit([], pl.List(pl.Int64)))
+    """Adds `breaks`, from pairs of columns, from a start and a length, or from a cell such as 10:00-10:30."""
+    clock, rows = RosterTimeParser(table), rows.with_columns(breaks=pl.lit([], pl.List(pl.Int64)))
     length_is_used = False
     for start, end in ((f"{name}_start", f"{name}_end") for name in BREAKS):
         by_length = start in rows and end not in rows and "break" in rows and not length_is_used
@@ -35,7 +35,7 @@ def with_breaks(rows: pl.DataFrame, table: StaffTable) -> pl.DataFrame:
 
 
 def _with_written_breaks(rows: pl.DataFrame, table: StaffTable) -> pl.DataFrame:
-    clock, hours = RosterClock(table), {cell: hours_in(cell) for cell in rows["break"].drop_nulls().unique()}
+    clock, hours = RosterTimeParser(table), {cell: hours_in(cell) for cell in rows["break"].drop_nulls().unique()}
     for place in range(max(map(len, hours.values()), default=0)):
         starts, ends = (
             rows["break"].replace_strict(
@@ -56,7 +56,7 @@ def _with_written_breaks(rows: pl.DataFrame, table: StaffTable) -> pl.DataFrame:
 def _minutes(cell: pl.Expr) -> pl.Expr:
     whole = cell.str.extract(WHOLE_MINUTES).cast(pl.Int64, strict=False)
     hours, minutes = (cell.str.extract(CLOCK_LENGTH, group).cast(pl.Int64, strict=False) for group in (1, 2))
-    return pl.when(whole >= FEWEST_MINUTES).then(whole).otherwise(hours * 60 + minutes)
+    return pl.when(whole >= MIN_MINUTES).then(whole).otherwise(hours * 60 + minutes)
 
 
 def _with_break(

@@ -1,4 +1,4 @@
-"""The columns of a roster, and which of its forms a file has."""
+"""The columns of a roster, and which layout a file has."""
 
 from dataclasses import replace
 from enum import Enum, auto
@@ -17,7 +17,7 @@ from warehouse.readers.staff.people import (
     PERSON_SPELLINGS,
     PLACE_FIELDS,
     StaffTable,
-    combined,
+    combinations,
 )
 from warehouse.readers.staff.statuses import ABSENT_FLAG, PAY_CODE, STATUS
 
@@ -27,12 +27,12 @@ def _optional(name: str, spellings: str) -> Field:
 
 
 def _clocked(way: str, edges: str) -> str:
-    punched = combined("clock check clocked checked punch sign time first last", way, "- time at")
-    return f"{combined('actual real', f'{edges} {way}', '- time')} {punched} {way} {way}time"
+    punched = combinations("clock check clocked checked punch sign time first last", way, "- time at")
+    return f"{combinations('actual real', f'{edges} {way}', '- time')} {punched} {way} {way}time"
 
 
 def _planned(edges: str) -> str:
-    return combined("planned plan scheduled sched rostered shift", edges, "- time")
+    return combinations("planned plan scheduled sched rostered shift", edges, "- time")
 
 
 CLOCKED_IN = _clocked("in", "start") + " clockon kommen in1 timein1 clockin1 start1"
@@ -54,7 +54,7 @@ SHIFT = _optional("shift", "shifttime shifttimes shifthours workinghours shiftna
 
 BREAKS = ("break", "break2", "break3")
 BREAK_FIELDS = tuple(
-    _optional(f"{name}_{edge}", " ".join(combined(stem, words, f"{end} {end}time") for stem, end in spelled))
+    _optional(f"{name}_{edge}", " ".join(combinations(stem, words, f"{end} {end}time") for stem, end in spelled))
     for name, spelled in zip(
         BREAKS,
         (
@@ -68,7 +68,9 @@ BREAK_FIELDS = tuple(
 )
 BREAK_LENGTH = _optional(
     "break",
-    combined("break breaks unpaidbreak lunch meal mealbreak pause", "- min mins minutes length duration time hours"),
+    combinations(
+        "break breaks unpaidbreak lunch meal mealbreak pause", "- min mins minutes length duration time hours"
+    ),
 )
 LATER_PAIRS = (2, 3, 4)
 # Beside the first start and end, a row may have those that were clocked, and further pairs.
@@ -76,7 +78,7 @@ FURTHER_TIMES = (
     _optional("actual_start", CLOCKED_IN),
     _optional("actual_end", CLOCKED_OUT),
     *(
-        _optional(f"{edge}{number}", combined(f"{way} time{way} clock{way} check{way}", str(number)))
+        _optional(f"{edge}{number}", combinations(f"{way} time{way} clock{way} check{way}", str(number)))
         for number in LATER_PAIRS
         for edge, way in (("start", "in"), ("end", "out"))
     ),
@@ -97,7 +99,7 @@ ASSIGNMENTS = (
 )
 
 
-class Form(Enum):
+class RosterLayout(Enum):
     START_AND_END = auto()
     PUNCHES = auto()
     COLUMN_PER_DAY = auto()
@@ -107,16 +109,32 @@ class Form(Enum):
 _PERSON = (WORKER, TAG, *PLACE_FIELDS)
 _STATUSES = (STATUS, PAY_CODE, ABSENT_FLAG)
 _FIELDS = {
-    Form.START_AND_END: (*_PERSON, START, END, DAY, END_DAY, *BREAK_FIELDS, BREAK_LENGTH, *FURTHER_TIMES, *_STATUSES),
-    Form.PUNCHES: (*_PERSON, replace(punches.TIME, required=True), DAY, punches.DIRECTION, STATUS),
-    Form.ROW_PER_DAY: (*_PERSON, replace(DAY, required=True), replace(SHIFT, required=True), BREAK_LENGTH, *_STATUSES),
+    RosterLayout.START_AND_END: (
+        *_PERSON,
+        START,
+        END,
+        DAY,
+        END_DAY,
+        *BREAK_FIELDS,
+        BREAK_LENGTH,
+        *FURTHER_TIMES,
+        *_STATUSES,
+    ),
+    RosterLayout.PUNCHES: (*_PERSON, replace(punches.TIME, required=True), DAY, punches.DIRECTION, STATUS),
+    RosterLayout.ROW_PER_DAY: (
+        *_PERSON,
+        replace(DAY, required=True),
+        replace(SHIFT, required=True),
+        BREAK_LENGTH,
+        *_STATUSES,
+    ),
 }
 
 
-def open_roster(file: IO[bytes], options: ReadOptions) -> tuple[Form, StaffTable]:
-    """A file of no form gets the message for the plainest, which has a start and an end."""
+def open_roster(file: IO[bytes], options: ReadOptions) -> tuple[RosterLayout, StaffTable]:
+    """Detects the layout and opens the table. A file that fits none gets the error for START_AND_END."""
     try:
-        return Form.START_AND_END, _with_start_and_end(file, options)
+        return RosterLayout.START_AND_END, _with_start_and_end(file, options)
     except NoHeader as problem:
         lacking = problem
     try:
@@ -132,37 +150,46 @@ def open_roster(file: IO[bytes], options: ReadOptions) -> tuple[Form, StaffTable
     if days := rota.day_headers(headers):
         chosen = {f"{rota.DAY_FIELD}{number}": header for number, header in enumerate(days, 1)}
         fields = [*_PERSON, WEEK, *map(Field, chosen)]
-        return Form.COLUMN_PER_DAY, StaffTable(file, fields, replace(options, columns={**options.columns, **chosen}))
+        return RosterLayout.COLUMN_PER_DAY, StaffTable(
+            file, fields, replace(options, columns={**options.columns, **chosen})
+        )
     if not match_columns(headers, [START, END], options.columns):
-        for form in Form.PUNCHES, Form.ROW_PER_DAY:
-            found = match_columns(headers, _FIELDS[form], options.columns)
-            if all(field.name in found for field in _FIELDS[form] if field.required):
-                return form, StaffTable(file, _FIELDS[form], options)
+        for layout in RosterLayout.PUNCHES, RosterLayout.ROW_PER_DAY:
+            found = match_columns(headers, _FIELDS[layout], options.columns)
+            if all(field.name in found for field in _FIELDS[layout] if field.required):
+                return layout, StaffTable(file, _FIELDS[layout], options)
     raise lacking
 
 
 def _with_start_and_end(file: IO[bytes], options: ReadOptions) -> StaffTable:
     try:
-        return StaffTable(file, _FIELDS[Form.START_AND_END], options)
+        return StaffTable(file, _FIELDS[RosterLayout.START_AND_END], options)
     except OpenChoice:
         # A timecard repeats its headers for each pair, as In, Out, In, Out.
         found = match_columns(StaffTable(file, _PERSON, options).headers, [START, END], options.columns)
         pairs = list(zip(found.get("start", []), found.get("end", []), strict=False))
-        if not 1 < len(pairs) <= LATER_PAIRS[-1] or any(a[1].index > b[0].index for a, b in pairwise(pairs)):
+        if not 1 < len(pairs) <= LATER_PAIRS[-1] or any(
+            earlier[1].index > later[0].index for earlier, later in pairwise(pairs)
+        ):
             raise
     chosen: dict[str, str] = {}
     for number, (start, end) in zip(("", *LATER_PAIRS), pairs, strict=False):
         chosen |= {f"start{number}": start.header, f"end{number}": end.header}
-    return StaffTable(file, _FIELDS[Form.START_AND_END], replace(options, columns={**options.columns, **chosen}))
+    return StaffTable(
+        file, _FIELDS[RosterLayout.START_AND_END], replace(options, columns={**options.columns, **chosen})
+    )
 
 
 def is_roster(file: IO[bytes]) -> bool:
     """Whether its columns alone show that it is one. A worker and a time are in many other kinds of file."""
     try:
-        form, table = open_roster(file, ReadOptions())
+        layout, table = open_roster(file, ReadOptions())
     except BadFile:
         return False
-    if form == Form.PUNCHES and name_and_unit(table.columns["time"].header)[0] not in punches.PUNCH_SPELLINGS.split():
+    if (
+        layout == RosterLayout.PUNCHES
+        and name_and_unit(table.columns["time"].header)[0] not in punches.PUNCH_SPELLINGS.split()
+    ):
         try:
             return punches.has_directions(next(table.batches()))
         except (BadFile, StopIteration):

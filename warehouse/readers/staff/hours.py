@@ -9,7 +9,7 @@ from warehouse.periods import ALWAYS, HOUR_MS, to_ms
 from warehouse.readers.problems import BadFile
 from warehouse.readers.staff.people import StaffTable
 from warehouse.readers.table import as_whole_numbers
-from warehouse.readers.times import DAY_MS, TIME_OF_DAY, Clock
+from warehouse.readers.times import DAY_MS, TIME_OF_DAY, TimeParser
 
 DATE_ALONE = r"^[[:alnum:]]+([-/., ]+[[:alnum:]]{1,9}){2}$"
 LOOSE_TIME = re.compile(r"(?i)(\d{1,2})(?:[:.h](\d\d))? ?(?:([ap])\.?m?\.?|h|hrs|uhr)?")
@@ -53,7 +53,7 @@ def _refuse_decimal_hours(cells: list[str]) -> None:
         raise BadFile(f"“{after_point[max(after_point)]}” may be in decimal hours. Write times of day as 06:30.")
 
 
-class RosterClock:
+class RosterTimeParser:
     """Reads the times of one table, whose columns share one order of day and month."""
 
     def __init__(self, table: StaffTable) -> None:
@@ -69,7 +69,7 @@ class RosterClock:
         return within.cast(pl.Datetime("ms", "UTC")).dt.convert_time_zone(self._table.options.timezone).dt.date()
 
     def on(self, field: str, cells: pl.Series, days: pl.Series | None) -> pl.DataFrame:
-        """As `Clock.read`, in whole seconds. A time of day is on its row's day."""
+        """As `TimeParser.read`, in whole seconds. A time of day is on its row's day."""
         dates = None if days is None else days.cast(pl.String)
         times = self._read(field, cells, dates, self._table.options.timezone)
         return times.select("skipped", ms=pl.col("ms") // 1000 * 1000, twice=pl.col("again_ms") > 0)
@@ -79,18 +79,18 @@ class RosterClock:
         days = self.local_days(start_ms)
         today, tomorrow = (self.on(field, cells, each) for each in (days, days.dt.offset_by("1d")))
         overnight = (today["ms"] < start_ms).fill_null(tomorrow["ms"] - start_ms < DAY_MS).fill_null(False)
-        return _chosen(overnight, tomorrow, today)
+        return _where(overnight, tomorrow, today)
 
     def _read(self, field: str, cells: pl.Series, dates: pl.Series | None, zone: str) -> pl.DataFrame:
         table = self._table
         options = replace(table.options, timezone=zone, date_order=table.date_order or table.options.date_order)
-        clock = Clock(table.columns.get(field) or table.columns["worker"], options, table.numbers())
+        clock = TimeParser(table.columns.get(field) or table.columns["worker"], options, table.numbers())
         times = clock.read(cells, dates)
         table.date_order = clock.date_order
         return times
 
 
-def _chosen(condition: pl.Series, if_true: pl.DataFrame, if_false: pl.DataFrame) -> pl.DataFrame:
+def _where(condition: pl.Series, if_true: pl.DataFrame, if_false: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame([column.zip_with(condition, if_false[column.name]) for column in if_true])
 
 
@@ -99,7 +99,7 @@ def with_periods(rows: pl.DataFrame, table: StaffTable, longest_h: int | None = 
 
     An end that is only a date includes that day, unless that would make the row longer than `longest_h`.
     """
-    clock, count = RosterClock(table), len(rows)
+    clock, count = RosterTimeParser(table), len(rows)
     rows = rows.with_columns(
         pl.lit(None, pl.String).alias(name) for name in ("end", "date", "end_date") if name not in rows
     )
@@ -112,10 +112,10 @@ def with_periods(rows: pl.DataFrame, table: StaffTable, longest_h: int | None = 
     if "follows" in rows:  # the day's first start, after which a later one may be past midnight
         later = rows["follows"].is_not_null() & of_day.head(count)
         first_ms = clock.on("start", rows["follows"], days.head(count))["ms"]
-        start = _chosen(later & first_ms.is_not_null(), clock.next_after("start", rows["start"], first_ms), start)
+        start = _where(later & first_ms.is_not_null(), clock.next_after("start", rows["start"], first_ms), start)
     undated = of_day.tail(count) & rows["end_date"].is_null()
     following = clock.next_after("start", rows["end"].set(~undated, None), start["ms"])
-    end = _chosen(undated, following, end)
+    end = _where(undated, following, end)
 
     midnight = pl.repeat("24:00", count, eager=True)
     day_over_ms = clock.on("start", midnight, clock.local_days(end["ms"]))["ms"]

@@ -14,7 +14,7 @@ from warehouse.readers.options import ReadOptions
 from warehouse.readers.table import Table, as_whole_numbers, tidy_names
 
 
-def combined(*choices: str) -> str:
+def combinations(*choices: str) -> str:
     """Spellings of each first word joined to each second, and so on. A dash stands for no word."""
     return " ".join("".join(words).replace("-", "") for words in product(*map(str.split, choices)))
 
@@ -23,7 +23,7 @@ NUMBERED = "worker employee emp staff personnel personal pers person payroll ass
 ID_SPELLINGS = " ".join(
     [
         "workerid workerno employeeid employeeno employeenumber staffid staffno personnelnumber personid",
-        combined(f"{NUMBERED} mitarbeiter", "id no number nr num code ref nummer"),
+        combinations(f"{NUMBERED} mitarbeiter", "id no number nr num code ref nummer"),
         "pernr matricule emp",
     ]
 )
@@ -84,9 +84,11 @@ class StaffTable(Table):
         for name in names:
             self.columns.pop(name, None)
 
-    def people(self, max_rows: int, texts: Sequence[str], site: SiteWords, *, row_each: bool = False) -> pl.DataFrame:
-        """All rows, with each of `texts` tidied and never null. With `row_each`, the file is a list of people."""
-        rows = self._with_ids(self._with_full_names(self.whole(max_rows)), row_each)
+    def people(
+        self, max_rows: int, texts: Sequence[str], site: SiteWords, *, one_row_each: bool = False
+    ) -> pl.DataFrame:
+        """All rows, with each of `texts` tidied and never null. With `one_row_each`, the file is a list of people."""
+        rows = self._with_ids(self._with_full_names(self.whole(max_rows)), one_row_each)
         rows = rows.with_columns(pl.lit(None, pl.String).alias(name) for name in texts if name not in rows)
         rows = rows.with_columns(name.fill_null("") for name in tidy_names(*texts))
         ids = [name for name in ("worker", "badge", "wms") if name in rows]
@@ -105,14 +107,14 @@ class StaffTable(Table):
         self.leave_unused("first_name", "last_name")
         return rows
 
-    def _with_ids(self, rows: pl.DataFrame, row_each: bool) -> pl.DataFrame:
+    def _with_ids(self, rows: pl.DataFrame, one_row_each: bool) -> pl.DataFrame:
         """Names are shared and change, so a number beside them is the id."""
         found = self.columns["worker"]
         has_names = name_and_unit(found.header)[0] in ("name", *NAME_SPELLINGS.split())
         has_names |= 2 * rows["worker"].str.contains(FULL_NAME).sum() > len(rows)
         if not has_names or "worker" in self.options.columns:
             self.leave_unused("staff_number")
-        elif "staff_number" in rows and self._numbers_people(rows, row_each):
+        elif "staff_number" in rows and self._identifies_people(rows, one_row_each):
             self.columns["worker"] = self.columns.pop("staff_number")
             self.columns.setdefault("name", found)
             return rows.with_columns(worker="staff_number", name="name" if "name" in rows else "worker")
@@ -125,15 +127,15 @@ class StaffTable(Table):
                 )
         return rows
 
-    def _numbers_people(self, rows: pl.DataFrame, row_each: bool) -> bool:
-        """A bare “ID” or “No” may as well number the rows."""
+    def _identifies_people(self, rows: pl.DataFrame, one_row_each: bool) -> bool:
+        """Whether the number column identifies people. A bare “ID” or “No” may only number the rows."""
         if name_and_unit(self.columns["staff_number"].header)[0] not in BARE_NUMBERS.split():
             return rows["staff_number"].is_not_null().any()
         numbers = rows["staff_number"]
         if numbers.has_nulls() or numbers.to_list() == [str(count + 1) for count in range(len(rows))]:
             return False
         one_name_each = rows.n_unique(["staff_number", "worker"]) == numbers.n_unique()
-        return one_name_each and (row_each or numbers.n_unique() < len(rows))
+        return one_name_each and (one_row_each or numbers.n_unique() < len(rows))
 
 
 def _one_spelling(names: pl.Series, twins: Collection[str]) -> pl.Series:

@@ -10,7 +10,7 @@ import polars as pl
 
 from warehouse.periods import ALWAYS, HOUR_MS, to_ms
 from warehouse.readers.columns import Field
-from warehouse.readers.staff.hours import CLOCK_CHANGES, RosterClock, with_plain_times
+from warehouse.readers.staff.hours import CLOCK_CHANGES, RosterTimeParser, with_plain_times
 from warehouse.readers.staff.people import StaffTable
 from warehouse.readers.times import TIME_OF_DAY
 
@@ -39,7 +39,7 @@ HALF_A_BREAK = "the break lacks its other punch"
 UNCLEAR = "no column says IN or OUT, and the punches around this one pair up in no single way; add such a column"
 
 
-class Way(StrEnum):
+class PunchKind(StrEnum):
     IN = "in"
     OUT = "out"
     BREAK_START = "break start"
@@ -49,11 +49,11 @@ class Way(StrEnum):
 
 A_BREAK = r"(break|lunch|meal|pause)"
 WORDS = (
-    (rf"^(start|begin) (of )?{A_BREAK}|^{A_BREAK}.* (start|begin)", Way.BREAK_START),
-    (rf"^(end|stop) (of )?{A_BREAK}|^{A_BREAK}.* (end|stop|return)", Way.BREAK_END),
-    (A_BREAK, Way.BREAK),
-    (r"\b((clock|check|punch|sign)?out|off|end|exit|stop|gehen|sortie|salida)\b|^o$", Way.OUT),
-    (r"\b((clock|check|punch|sign)?in|on|start|begin|entry|enter|arrival|kommen|entrée|entrada)\b|^i$", Way.IN),
+    (rf"^(start|begin) (of )?{A_BREAK}|^{A_BREAK}.* (start|begin)", PunchKind.BREAK_START),
+    (rf"^(end|stop) (of )?{A_BREAK}|^{A_BREAK}.* (end|stop|return)", PunchKind.BREAK_END),
+    (A_BREAK, PunchKind.BREAK),
+    (r"\b((clock|check|punch|sign)?out|off|end|exit|stop|gehen|sortie|salida)\b|^o$", PunchKind.OUT),
+    (r"\b((clock|check|punch|sign)?in|on|start|begin|entry|enter|arrival|kommen|entrée|entrada)\b|^i$", PunchKind.IN),
 )
 
 
@@ -61,29 +61,29 @@ WORDS = (
 class Punch:
     index: int
     ms: int
-    way: str
+    kind: str
     day: date
 
 
-def paired(rows: pl.DataFrame, table: StaffTable) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The row of each IN with `start_ms` and `end_ms`, and the punches whose other one may be in another file.
+def pair_punches(rows: pl.DataFrame, table: StaffTable) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Returns the row of each IN with `start_ms` and `end_ms`, and the punches whose partner may be in another file.
 
     A punch that stays single is rejected.
     """
-    rows = _with_ways(_with_instants(rows, table), table)
+    rows = _with_kinds(_with_instants(rows, table), table)
     # Of two punches at one instant, as at midnight, the one that leaves comes first.
-    rows = rows.sort("worker", "start_ms", "way", descending=[False, False, True]).with_row_index("index")
+    rows = rows.sort("worker", "start_ms", "kind", descending=[False, False, True]).with_row_index("index")
     pairing = _Pairing(rows["day"].min(), rows["day"].max())
-    for _, own in groupby(rows.select("worker", "index", "start_ms", "way", "day").iter_rows(), lambda row: row[0]):
+    for _, own in groupby(rows.select("worker", "index", "start_ms", "kind", "day").iter_rows(), lambda row: row[0]):
         punches = [Punch(*values) for _, *values in own]
-        if punches[0].way:
+        if punches[0].kind:
             pairing.by_direction(punches)
         else:
             pairing.by_order(punches)
-    if pairing.doubled:
-        table.remarks.append(f"Punches that were made twice, and count once: {pairing.doubled:,}.")
+    if pairing.double_count:
+        table.remarks.append(f"Punches that were made twice, and count once: {pairing.double_count:,}.")
     index = pl.col("index")
-    table.rejections.remove(rows, *((index.is_in(single), why) for why, single in pairing.singles.items()))
+    table.rejections.remove(rows, *((index.is_in(single), reason) for reason, single in pairing.singles.items()))
     pairs = pl.DataFrame(pairing.pairs, {"index": pl.UInt32, "end_ms": pl.Int64}, orient="row")
     at_edges = rows.filter(index.is_in(pairing.at_edges)).with_columns(end_ms=pl.col("start_ms") + 1000)
     return rows.join(pairs, "index", maintain_order="left"), at_edges
@@ -91,17 +91,17 @@ def paired(rows: pl.DataFrame, table: StaffTable) -> tuple[pl.DataFrame, pl.Data
 
 def has_directions(rows: pl.DataFrame) -> bool:
     """Whether most rows say IN or OUT."""
-    counts = (rows.select(_way_in(name).count()).item() for name in DIRECTION_FIELDS if name in rows)
+    counts = (rows.select(_kind_in(name).count()).item() for name in DIRECTION_FIELDS if name in rows)
     return any(2 * count > len(rows) for count in counts)
 
 
-def _way_in(name: str) -> pl.Expr:
+def _kind_in(name: str) -> pl.Expr:
     words = pl.col(name).str.replace_all(r"([a-z])([A-Z])", "$1 $2").str.replace_all(r"[\W_]+", " ").str.to_lowercase()
-    return pl.coalesce(pl.when(words.str.contains(pattern)).then(pl.lit(way.value)) for pattern, way in WORDS)
+    return pl.coalesce(pl.when(words.str.contains(pattern)).then(pl.lit(kind.value)) for pattern, kind in WORDS)
 
 
 def _with_instants(rows: pl.DataFrame, table: StaffTable) -> pl.DataFrame:
-    clock, days = RosterClock(table), None
+    clock, days = RosterTimeParser(table), None
     rows = with_plain_times(rows, "time")
     if "date" in rows:
         days = clock.days(rows["date"].set(~rows["time"].str.contains(TIME_OF_DAY).fill_null(False), None))
@@ -114,19 +114,19 @@ def _with_instants(rows: pl.DataFrame, table: StaffTable) -> pl.DataFrame:
     )
 
 
-def _with_ways(rows: pl.DataFrame, table: StaffTable) -> pl.DataFrame:
-    """`way` is from the column whose words are directions. Clocks disagree on what 0 and 1 mean."""
+def _with_kinds(rows: pl.DataFrame, table: StaffTable) -> pl.DataFrame:
+    """`kind` is from the column whose words are directions. Clocks disagree on what 0 and 1 mean."""
     candidates = [name for name in DIRECTION_FIELDS if name in rows]
     for name in candidates:
-        marked = rows.with_columns(way=_way_in(name))
-        if marked["way"].is_not_null().any():
+        marked = rows.with_columns(kind=_kind_in(name))
+        if marked["kind"].is_not_null().any():
             header, column = table.header_of(name), table.columns[name]
             table.leave_unused(*candidates)
             table.columns["direction"] = column
-            return table.rejections.remove(marked, (pl.col("way").is_null(), f"{header} is not IN, OUT or a break"))
+            return table.rejections.remove(marked, (pl.col("kind").is_null(), f"{header} is not IN, OUT or a break"))
     table.leave_unused(*candidates)
     table.remarks.append("No column says IN or OUT, so each worker's punches were paired in the order of time.")
-    return rows.with_columns(way=pl.lit(""))
+    return rows.with_columns(kind=pl.lit(""))
 
 
 class _Pairing:
@@ -135,29 +135,29 @@ class _Pairing:
     def __init__(self, first_day: object, last_day: object) -> None:
         self._days = first_day, last_day
         self.pairs: list[tuple[int, int]] = []  # the index of an IN, and when its OUT was
-        self.singles: dict[str, list[int]] = {why: [] for why in (NO_OUT, NO_IN, HALF_A_BREAK, UNCLEAR)}
+        self.singles: dict[str, list[int]] = {reason: [] for reason in (NO_OUT, NO_IN, HALF_A_BREAK, UNCLEAR)}
         self.at_edges: list[int] = []
-        self.doubled = 0
+        self.double_count = 0
 
     def by_direction(self, punches: list[Punch]) -> None:
-        kept = list(self._breaks_as_in_and_out(self._once_each(punches)))
+        kept = list(self._breaks_as_in_and_out(self._without_doubles(punches)))
         at = 0
         while at < len(kept):
             punch, following = kept[at], kept[at + 1] if at + 1 < len(kept) else None
-            stay_ms = following.ms - punch.ms if following and following.way == Way.OUT else None
-            if punch.way == Way.IN and stay_ms and stay_ms <= MAX_STAY_MS:
+            stay_ms = following.ms - punch.ms if following and following.kind == PunchKind.OUT else None
+            if punch.kind == PunchKind.IN and stay_ms and stay_ms <= MAX_STAY_MS:
                 self.pairs.append((punch.index, punch.ms + stay_ms))
                 at += 2
                 continue
-            self.singles[NO_OUT if punch.way == Way.IN else NO_IN].append(punch.index)
-            if punch is (kept[-1] if punch.way == Way.IN else kept[0]):
+            self.singles[NO_OUT if punch.kind == PunchKind.IN else NO_IN].append(punch.index)
+            if punch is (kept[-1] if punch.kind == PunchKind.IN else kept[0]):
                 self.at_edges.append(punch.index)
             at += 1
 
     def by_order(self, punches: list[Punch]) -> None:
         """Between two long rests, an even number of punches are IN and OUT in turn."""
         runs: list[list[Punch]] = []
-        for punch in self._once_each(punches):
+        for punch in self._without_doubles(punches):
             if runs and punch.ms - runs[-1][-1].ms <= MAX_UNMARKED_STAY_MS:
                 runs[-1].append(punch)
             else:
@@ -173,27 +173,27 @@ class _Pairing:
             else:
                 self.pairs += [(into.index, out.ms) for into, out in pairs]
 
-    def _once_each(self, punches: list[Punch]) -> list[Punch]:
+    def _without_doubles(self, punches: list[Punch]) -> list[Punch]:
         """Of a doubled OUT the last counts, and of any other the first."""
         kept: list[Punch] = []
         for punch in punches:
-            within_ms = UNMARKED_DOUBLED_WITHIN_MS if punch.way in ("", Way.BREAK) else DOUBLED_WITHIN_MS
-            if not kept or kept[-1].way != punch.way or punch.ms - kept[-1].ms > within_ms:
+            within_ms = UNMARKED_DOUBLED_WITHIN_MS if punch.kind in ("", PunchKind.BREAK) else DOUBLED_WITHIN_MS
+            if not kept or kept[-1].kind != punch.kind or punch.ms - kept[-1].ms > within_ms:
                 kept.append(punch)
                 continue
-            self.doubled += 1
-            if punch.way == Way.OUT:
+            self.double_count += 1
+            if punch.kind == PunchKind.OUT:
                 kept[-1] = punch
         return kept
 
     def _breaks_as_in_and_out(self, punches: list[Punch]) -> Iterator[Punch]:
         """Half a break is left out, so that it does not cost the shift around it."""
         for punch, following in zip(punches, [*punches[1:], None], strict=True):
-            leaves = punch.way in (Way.BREAK_START, Way.BREAK, Way.OUT)
+            leaves = punch.kind in (PunchKind.BREAK_START, PunchKind.BREAK, PunchKind.OUT)
             soon = following and following.ms - punch.ms <= MAX_BREAK_MS
-            if leaves and following and soon and following.way in (Way.BREAK_END, Way.BREAK, Way.IN):
-                punch.way, following.way = Way.OUT, Way.IN
-            if punch.way in (Way.IN, Way.OUT):
+            if leaves and following and soon and following.kind in (PunchKind.BREAK_END, PunchKind.BREAK, PunchKind.IN):
+                punch.kind, following.kind = PunchKind.OUT, PunchKind.IN
+            if punch.kind in (PunchKind.IN, PunchKind.OUT):
                 yield punch
             else:
                 self.singles[HALF_A_BREAK].append(punch.index)

@@ -10,7 +10,7 @@ import polars as pl
 
 from warehouse.periods import EPOCH
 from warehouse.readers.problems import BadFile, OpenChoice
-from warehouse.readers.staff.hours import RosterClock
+from warehouse.readers.staff.hours import RosterTimeParser
 from warehouse.readers.staff.people import SiteWords, StaffTable
 from warehouse.readers.staff.statuses import says_absent
 from warehouse.readers.times import EXCEL_DAY_OF_1970, EXCEL_DAYS, MONTHS
@@ -22,7 +22,10 @@ WEEKDAYS = {
 }
 WEEKDAY = r"(?P<weekday>(?:mon|tue|wed|thu|fri|sat|sun)(?:s|r|rs|nes|ur)?(?:day)?|mo|tu|we|th|fr|sa|su|di|mi|do|so)"
 PART = rf"\d{{1,4}}|(?:{'|'.join(MONTHS)})[a-z]*"
-DATE = rf"(?P<a>{PART})(?:st|nd|rd|th)?(?P<mark>[-/. ]) ?(?P<b>{PART})(?:st|nd|rd|th)?(?:[-/., ] ?(?P<c>\d{{1,4}}))?\.?"
+DATE = (
+    rf"(?P<first>{PART})(?:st|nd|rd|th)?(?P<mark>[-/. ]) ?(?P<second>{PART})(?:st|nd|rd|th)?"
+    r"(?:[-/., ] ?(?P<third>\d{1,4}))?\.?"
+)
 DAY_HEADERS = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (rf"(?:{WEEKDAY}[.,]*\s+)?{DATE}(?:[ T]00:00:00)?", rf"{DATE},?\s+\(?{WEEKDAY}\)?", WEEKDAY)
@@ -31,7 +34,7 @@ TIME = r"(\d{1,2})(?:[:.h]?(\d\d))?(?::00)? ?(?:([ap])\.?m?\b\.?|h\b)?"
 HOURS = re.compile(rf"(?i)(?<![\d:-]){TIME} *(?:[-\u2013\u2014]|to|bis) *{TIME}(?![\d:-])")
 BREAK_WORD = re.compile(r"(?i)\b(?:break|lunch|pause)\b")
 DAYS_A_WEEK = 7
-MOST_REASONS = 20
+MAX_REASONS = 20
 DAY_FIELD = "day "
 
 Hours = list[tuple[str, str]]
@@ -58,10 +61,10 @@ def cells_by_day(rows: pl.DataFrame, table: StaffTable, max_cells: int) -> pl.Da
     if len(again := rows.filter(pl.col("worker") == table.columns["worker"].header)):
         raise BadFile(f"Row {again['row'][0]} begins another rota. Hand in each by itself.")
     days = day_headers(list(day_fields.values()))
-    if all("a" in parts for parts in days.values()):
+    if all("first" in parts for parts in days.values()):
         dates = [pl.lit(day) for day in _dates_of(days, table.options.date_order)]
     elif "date" in rows and all("weekday" in parts for parts in days.values()):
-        first = pl.lit(RosterClock(table).days(rows["date"]))
+        first = pl.lit(RosterTimeParser(table).days(rows["date"]))
         later = ((_weekday(parts) + 1 - first.dt.weekday()) % DAYS_A_WEEK for parts in days.values())
         dates = [first + pl.duration(days=count) for count in later]
     else:
@@ -81,9 +84,9 @@ def _weekday(parts: Mapping[str, str]) -> int:
 
 
 def _dates_of(days: Mapping[str, Mapping[str, str]], date_order: str) -> list[date]:
-    """Weekdays tell a missing year, and days that follow each other tell the order of day and month."""
+    """Parses the day headers. Weekdays tell a missing year, and consecutive days the order of day and month."""
     first = next(iter(days))
-    if any("c" not in parts and "weekday" not in parts for parts in days.values()):
+    if any("third" not in parts and "weekday" not in parts for parts in days.values()):
         raise BadFile(f"The column “{first}” lacks its year. Head each day with its date, such as 2026-03-02.")
     this_year, readings = datetime.now(UTC).year, set()
     for order in [date_order] if date_order else ["dmy", "mdy"]:
@@ -92,7 +95,9 @@ def _dates_of(days: Mapping[str, Mapping[str, str]], date_order: str) -> list[da
                 readings.add(tuple(_read_dates(days, order, year)))
     if not readings:
         raise BadFile(f"The columns from “{first}” on are not all dates, or their weekdays do not fit them.")
-    close = [dates for dates in readings if all(abs(b - a) <= timedelta(weeks=1) for a, b in pairwise(dates))]
+    close = [
+        dates for dates in readings if all(abs(later - day) <= timedelta(weeks=1) for day, later in pairwise(dates))
+    ]
     if len(likely := close or list(readings)) > 1:
         raise OpenChoice(
             f"The date in “{first}” could be day first or month first. Choose the date order (dmy or mdy).",
@@ -104,14 +109,20 @@ def _dates_of(days: Mapping[str, Mapping[str, str]], date_order: str) -> list[da
 def _read_dates(days: Mapping[str, Mapping[str, str]], order: str, first_year: int) -> list[date]:
     dates: list[date] = []
     for parts in days.values():
-        a, b = (int(part) if part.isdecimal() else MONTHS.index(part[:3]) + 1 for part in (parts["a"], parts["b"]))
-        if a > 31:
-            day = date(a, b, int(parts.get("c", 0)))
+        first, second = (
+            int(part) if part.isdecimal() else MONTHS.index(part[:3]) + 1 for part in (parts["first"], parts["second"])
+        )
+        if first > 31:
+            day = date(first, second, int(parts.get("third", 0)))
         else:
-            either = parts["b"].isdecimal() and parts["mark"] != "."
-            month, number = (a, b) if parts["a"].isalpha() or (either and order == "mdy") else (b, a)
-            year = dates[-1].year + (month < dates[-1].month) if dates else first_year
-            day = date(2000 + int(parts["c"]) % 100 if "c" in parts else year, month, number)
+            either = parts["second"].isdecimal() and parts["mark"] != "."
+            month, number = (
+                (first, second) if parts["first"].isalpha() or (either and order == "mdy") else (second, first)
+            )
+            year = dates[-1].year if dates else first_year
+            if dates and month < dates[-1].month:
+                year += 1
+            day = date(2000 + int(parts["third"]) % 100 if "third" in parts else year, month, number)
         if "weekday" in parts and day.weekday() != _weekday(parts):
             raise ValueError("It is another day of the week.")
         dates.append(day)
@@ -144,7 +155,7 @@ def with_hours(rows: pl.DataFrame, table: StaffTable, site: SiteWords) -> pl.Dat
             meanings += [(cell, text, *hours, first_start, False, False) for hours in hours_in(work)]
             meanings += [(cell, text, *hours, first_start, False, True) for hours in hours_in(" ".join(pauses))]
     checks = [
-        (pl.col("shift") == cell, f"“{cell[:30]}” {problem}") for cell, problem in list(problems.items())[:MOST_REASONS]
+        (pl.col("shift") == cell, f"“{cell[:30]}” {problem}") for cell, problem in list(problems.items())[:MAX_REASONS]
     ]
     rows = table.rejections.remove(rows, *checks, (pl.col("shift").is_in(list(problems)), "a cell names no hours"))
     schema = dict.fromkeys(("shift", "hours", "start", "end", "follows"), pl.String) | {
@@ -164,7 +175,7 @@ def _hours_on_the_day(rows: pl.DataFrame, table: StaffTable, site: SiteWords) ->
     hours = cells.replace({cell: site.patterns[name] for cell, name in shifts.items()})
     changed = {cell: site.hours_from[name] for cell, name in shifts.items() if name in site.hours_from}
     if changed and "date" in rows:
-        days = RosterClock(table).days(rows["date"])
+        days = RosterTimeParser(table).days(rows["date"])
         for cell, versions in changed.items():
             for (_, text), (next_day, _) in reversed(list(pairwise(versions))):
                 hours = hours.set(((cells == cell) & (days < next_day)).fill_null(False), text)
@@ -172,7 +183,7 @@ def _hours_on_the_day(rows: pl.DataFrame, table: StaffTable, site: SiteWords) ->
 
 
 def hours_in(text: str) -> Hours:
-    """Each start and end in it, as times of day."""
+    """Finds each start and end in the text, as times of day."""
     hours = []
     for start_h, start_min, start_half, end_h, end_min, end_half in HOURS.findall(text):
         if end_half and not start_half and int(start_h) <= 12:  # as in 2-10pm and 9-5pm
