@@ -5,6 +5,10 @@ const filterForms = () => [...document.querySelectorAll("form.filters")].filter(
 filterForms().forEach((form) => form.setAttribute("autocomplete", "off"));
 addEventListener("pageshow", ({ persisted }) => persisted && filterForms().forEach((form) => form.reset()));
 
+// A question is the answer to a POST, which a browser cannot show again. So Back and reload lead to the page that asked it.
+const cameFrom = document.querySelector("input[name=came_from]")?.value;
+if (cameFrom) history.replaceState(null, "", cameFrom);
+
 // Records what a script has changed, in the address and in the page's own links and forms.
 // One of those that must not keep a value names it in data-drops.
 function updateAddress(values) {

@@ -9,17 +9,19 @@ from warehouse.floors.changes import purge_past
 from warehouse.floors.models import Zone, ZoneVersion
 from warehouse.sites.access import Viewer
 from warehouse.sites.models import PRIVACY, Site
+from warehouse.web.editing import EditForm, edit_page
 from warehouse.web.forms import accepted, posted, reporting
 from warehouse.workforce.changes import save_site
 from warehouse.workforce.models import Worker
 
 
-class PrivacyForm(forms.ModelForm):
+class PrivacyForm(EditForm, forms.ModelForm):
     class Meta:
         model = Site
         fields = PRIVACY
 
 
+@edit_page
 def privacy(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     form = PrivacyForm(posted(request), instance=Site.objects.get(pk=viewer.site.pk))
     form.instance.retention_chosen = True

@@ -49,6 +49,16 @@ def test_back_and_forward_show_the_menu_that_the_figures_are_of(page):
     expect(page.locator("select[name=team]")).to_have_value("Two")
 
 
+def test_back_after_a_question_leads_to_the_page_that_asked_it(page):
+    page.goto("/sites/north/privacy/")
+    page.get_by_label("Keep positions").fill("30")
+    page.get_by_role("button", name="Save").click()
+    page.get_by_role("button", name="Yes, go on").click()
+    expect(page.get_by_role("status")).to_have_text("Saved.")
+    page.go_back()
+    expect(page.get_by_role("heading", name="Privacy", exact=True)).to_be_visible()
+
+
 def test_a_stretch_outlasts_a_failed_request_a_reload_and_the_filters(page):
     page.goto("/sites/north/timelines/")
     page.get_by_role("link", name="Ann").click()

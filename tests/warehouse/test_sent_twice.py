@@ -106,6 +106,15 @@ def test_edit_keeps_a_newer_change_to_another_field(depot, admin):
     assert (depot.site.name, depot.site.min_coverage_percent) == ("Theirs", 61)
 
 
+def test_choosing_a_period_on_an_old_page_does_not_bring_the_names_back(depot, admin):
+    address = "/sites/north/privacy/"
+    mine = fields_of(admin.get(address), "shows")
+    admin.post(address, fields_of(admin.get(address), "shows") | {"shows": "pseudonyms"})
+    assert admin.post(address, mine | {"keep_fixes_days": 30}).status_code == 302
+    depot.site.refresh_from_db()
+    assert (depot.site.shows, depot.site.keep_fixes_days) == ("pseudonyms", 30)
+
+
 def test_conflict_shows_the_other_value_keeps_the_input_and_can_be_overridden(depot, admin):
     mine = fields_of(admin.get(SETTINGS), "units")
     admin.post(SETTINGS, mine | {"name": "Theirs", "riding_speed_mps": 3})
