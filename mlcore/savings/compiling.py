@@ -7,6 +7,6 @@ from numba import njit
 from numba.extending import register_jitable
 
 # Without the interpreter's lock, so that a run's other threads go on meanwhile.
-compiled = njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+compiled = njit(cache=True, nogil=True, error_model="numpy")
 # For functions that only compiled ones call. They need no way in from Python, which takes longest to compile.
 inner = register_jitable(error_model="numpy", no_cfunc_wrapper=True)

@@ -79,7 +79,7 @@ def _route(detours: Detours, jobs: np.ndarray) -> None:
         for line in range(first, end):
             places[line - first] = detours.place_of[detours.goods[line]]
         tour = detours.tours[first + job :]
-        detours.sizes[job], detours.lengths_mm[job] = build(detours.distances_mm, tour, places, np.int64(KICKS))
+        detours.sizes[job], detours.lengths_mm[job] = build(detours.distances_mm, tour, places, KICKS)
 
 
 @compiled

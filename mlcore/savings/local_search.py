@@ -167,7 +167,7 @@ def shorten(distances_mm: np.ndarray, tour: np.ndarray, size: int, kicks: int) -
 @inner
 def build(distances_mm: np.ndarray, tour: np.ndarray, places: np.ndarray, kicks: int) -> tuple[int, int]:
     """Writes a short tour through the places. Gives its size and its length."""
-    tour[0], size = DEPOT, np.int64(1)
+    tour[0], size = DEPOT, 1
     for place in places:
         size = insert(distances_mm, tour, size, place)[0]
     return size, shorten(distances_mm, tour, size, kicks)

@@ -50,7 +50,7 @@ def _unseen_share(jobs: Jobs, among: np.ndarray) -> float:
     """The mean share of later picks that went to a bin without earlier ones. No bin is expected to get less."""
     earlier, later = jobs.split()
     unseen = among & (np.bincount(earlier.locations, minlength=len(among)) == 0)
-    return np.count_nonzero(unseen[later.locations]) / max(np.count_nonzero(unseen) * len(later.locations), 1)
+    return int(unseen[later.locations].sum()) / max(int(unseen.sum()) * len(later.locations), 1)
 
 
 class _Search:

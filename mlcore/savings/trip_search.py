@@ -261,7 +261,7 @@ def _price(
     )
     figures, members, tour, work = trips.figures[draft], trips.jobs[draft], trips.tours[draft], 200
     if not figures[STOPS]:
-        staying, size = trips.figures[trip, JOBS] - leaving[side], np.int64(1)
+        staying, size = trips.figures[trip, JOBS] - leaving[side], 1
         copy_into(members, trips.jobs[trip][leaving[side] :], staying)
         copy_into(members[staying:], trips.jobs[other], leaving[1 - side])
         for turn in range(staying):
