@@ -142,6 +142,12 @@ def test_open_jobs_keep_their_order_and_lose_just_the_lines_that_are_settled(dep
     assert "Is “Scan Time” the time" in depot.upload("jobs", "job,Scan Time\nJ,2026-03-02 08:00").run.errors[0]
 
 
+def test_row_that_cancels_a_line_is_new_the_first_time(depot):
+    depot.add("jobs", "job,location\nJ,B1\nJ,B2")
+    uploads = [depot.add("jobs", "job,location,status\nJ,B2,cancelled") for _ in range(2)]
+    assert [(upload.new, upload.repeated) for upload in uploads] == [(1, 0), (0, 1)]
+
+
 def test_unknown_state_of_a_line_with_a_time_is_named(depot):
     rows = (f"{state},{state},2026-03-02 08:00" for state in ("Closed", "C", "Pending", "Blocked"))
     notes = depot.add("jobs", "\n".join(["job,status,time", *rows])).notes

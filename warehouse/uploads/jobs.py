@@ -39,6 +39,9 @@ class JobImporter(Importer):
                 before = _as_told(merged(earlier[code]))
                 after = _as_told(merged([*earlier[code], Account(lines, received_ms)]))
                 self.upload.new += (after - before).total()
+                if any(line.cancelled for line in lines):  # a row that takes a line away is no repeat
+                    others = Account([line for line in lines if not line.cancelled], received_ms)
+                    self.upload.new += max(len(merged([*earlier[code], others])) - after.total(), 0)
                 replaced += sum(1 for line in before.keys() - after.keys() if line.ms)
             with lease.writing():
                 JobPart.objects.bulk_create(
