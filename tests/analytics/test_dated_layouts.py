@@ -256,6 +256,26 @@ def test_late_fixes_are_hidden_by_a_zone_that_was_private_then_or_is_now(measure
     assert hidden_fixes(measured, "2026-03-04") == 1
 
 
+@pytest.mark.parametrize("way", ["page", "api", "file"])
+def test_private_zone_stays_private_when_it_is_redrawn_without_a_kind(measured, admin, way):
+    save_zone(measured.site, "", "Dock", "private", box(20))
+    if way == "page":
+        form = fields_of(admin.get(f"{SITE}/floors/"), "corners")
+        agreeing(admin, f"{SITE}/floors/", form | {"name": "Dock", "corners": json.dumps(box(30))})
+    elif way == "api":
+        admin.post(f"{API}/zones/", {"name": "Dock", "outline": box(30)}, "application/json")
+    else:
+        measured.add("zones", zones(30, kind=""))
+    assert (width_now(measured), measured.site.zone_versions.at().get().kind) == (30, "private")
+
+
+def test_repeated_file_without_kinds_undoes_no_edit(measured):
+    measured.add("zones", zones(20, kind=""))
+    save_zone(measured.site, "", "Dock", "private", box(30))
+    assert measured.add("zones", zones(20, kind="")).new == 0
+    assert (width_now(measured), measured.site.zone_versions.at().get().kind) == (30, "private")
+
+
 def test_purging_one_private_zone_leaves_the_others(measured, admin):
     measured.add("zones", zones(21, "Toilet", "private") + "\nLounge,private,41,-5,99,10")
     agreeing(admin, f"{SITE}/zones/{measured.site.zones.get(name='Toilet').pk}/purge/")

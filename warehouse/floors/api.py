@@ -13,7 +13,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from warehouse.floors import aisles, changes
-from warehouse.floors.models import Aisle, Anchor, Floor, FloorPlan, LayoutChange, Zone, ZoneVersion, in_current_layout
+from warehouse.floors.models import Aisle, Anchor, Floor, FloorPlan, LayoutChange, ZoneVersion, in_current_layout
 from warehouse.floors.pages import floor_plan
 from warehouse.floors.undoing import undo_change
 from warehouse.sites.access import STAFF
@@ -98,9 +98,10 @@ class ZoneSerializer(ValiditySerializer, serializers.ModelSerializer):
         model = ZoneVersion
         fields = ["id", "name", "floor", "kind", "outline", "past", "upload", "since", "correct_past"]
         read_only_fields = ["past"]
+        extra_kwargs = {"kind": {"help_text": "Without it, a zone keeps its kind, and a new one is an area."}}
 
     def create(self, values: dict[str, Any]) -> ZoneVersion:
-        site, kind = self.context["view"].viewer.site, values.get("kind", Zone.Kind.AREA)
+        site, kind = self.context["view"].viewer.site, values.get("kind", "")
         floor, validity = values["zone"]["floor"]["code"], Validity.given(site, values)
         zone, _ = changes.save_zone(site, floor, values["name"], kind, values["outline"], validity)
         return zone.versions.at(validity.since).get()

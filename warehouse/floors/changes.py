@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import datetime
 from typing import Any, NamedTuple
 
 import shapely
@@ -89,15 +90,25 @@ def _has_ground_of(outline: dict[str, Any], others: shapely.STRtree | None) -> b
     return bool((shared > SAME_GROUND * covered).any())
 
 
+def kinds_held(site: Site, at: datetime | None) -> dict[int, str]:
+    """Each zone's kind at that time, by its id. A zone that was not there then has today's."""
+    today, then = (dict(site.zone_versions.at(instant).values_list("zone", "kind")) for instant in (None, at))
+    return today | then
+
+
 def save_zone(
     site: Site, floor: str, name: str, kind: str, outline: Any, validity: Validity = UNDATED
 ) -> tuple[Zone, list[Period]]:
-    """Draws the zone of that name on that floor, or redraws it. Also returns the periods that this changes."""
+    """Draws the zone of that name on that floor, or redraws it. Also returns the periods that this changes.
+
+    With an empty `kind`, it keeps the one that it has.
+    """
     outline = json.loads(json.dumps(checked_outline(outline)))
     with editing(site, changing_zones, ZONES, validity) as periods:
         record, _ = Floor.objects.get_or_create(site=site, code=floor)
         zone, is_new = record.zones.get_or_create(site=site, name=name)
         change = record_change(site, ZONES, f"“{name}” was {'drawn' if is_new else 'redrawn'}", validity)
+        kind = kind or kinds_held(site, validity.since).get(zone.pk, Zone.Kind.AREA)
         add_versions(change, [Drawn(zone, kind, outline)])
     return zone, periods
 

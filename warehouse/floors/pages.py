@@ -47,7 +47,8 @@ class AisleForm(Drawing):
 class ZoneForm(Drawing):
     name = forms.CharField(max_length=100, help_text="With the name of a zone, this redraws it.")
     kind = forms.ChoiceField(
-        choices=Zone.Kind.choices,
+        choices=[("", "As it is, or Area if it is new"), *Zone.Kind.choices],
+        required=False,
         help_text="A tag that stays in a charger zone is docked. No position in a private zone is stored.",
     )
 

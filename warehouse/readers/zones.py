@@ -36,8 +36,17 @@ KINDS = {"charger": "charg|dock(ing)? ?station|lade", "private": "priva|toilet|w
 class ZoneRow:
     floor: str
     name: str
-    kind: str
+    given_kind: str  # as the file has it, which may be empty
     shape: shapely.Geometry
+
+    @property
+    def kind(self) -> str:
+        """Without one, a name such as “Chargers” tells it. Only a kind makes a zone private, since that drops data."""
+        if self.given_kind:
+            fitting = (kind for kind, words in KINDS.items() if re.search(words, self.given_kind, re.IGNORECASE))
+            return next(fitting, "area")
+        is_charger = re.fullmatch(r"(tag )?charg(ers?|ing( rack| station)?)( \d+)?", self.name, re.IGNORECASE)
+        return "charger" if is_charger else "area"
 
 
 def read_zones(file: IO[bytes], options: ReadOptions) -> tuple[list[ZoneRow], Table | None]:
@@ -61,7 +70,8 @@ def read_zones(file: IO[bytes], options: ReadOptions) -> tuple[list[ZoneRow], Ta
     for zone in zones:
         parts.setdefault((zone.floor, zone.name), []).append(zone)
     return [
-        ZoneRow(*key, own[0].kind, shapely.transform(_union(own), lambda xy: xy * scale)) for key, own in parts.items()
+        ZoneRow(*key, own[0].given_kind, shapely.transform(_union(own), lambda xy: xy * scale))
+        for key, own in parts.items()
     ], table
 
 
@@ -69,13 +79,6 @@ def _union(parts: list[ZoneRow]) -> shapely.Geometry:
     """Joins the shapes of one name into one zone."""
     broken = (part.shape for part in parts if not part.shape.is_valid)
     return next(broken, None) or (shapely.union_all([part.shape for part in parts]) if parts[1:] else parts[0].shape)
-
-
-def _kind(given: str | None, name: str) -> str:
-    """Without a kind, a name such as “Chargers” tells it. Only a kind makes a zone private, since that drops data."""
-    if given:
-        return next((kind for kind, words in KINDS.items() if re.search(words, given, re.IGNORECASE)), "area")
-    return "charger" if re.fullmatch(r"(tag )?charg(ers?|ing( rack| station)?)( \d+)?", name, re.IGNORECASE) else "area"
 
 
 def _rows(table: Table, options: ReadOptions) -> Iterator[ZoneRow]:
@@ -111,7 +114,7 @@ def _rows(table: Table, options: ReadOptions) -> Iterator[ZoneRow]:
                 f"The zone “{name}”, from row {own['row'][0]}, is no polygon. Give three corners or more."
             ) from None
         kinds = own["kind"].drop_nulls()
-        yield from (ZoneRow(floor, name, _kind(kinds[0] if len(kinds) else None, name), shape) for shape in shapes)
+        yield from (ZoneRow(floor, name, kinds[0] if len(kinds) else "", shape) for shape in shapes)
 
 
 def _features(file: IO[bytes], options: ReadOptions) -> Iterator[ZoneRow]:
@@ -147,4 +150,4 @@ def _features(file: IO[bytes], options: ReadOptions) -> Iterator[ZoneRow]:
             )
             if not name or not (name + floor).isprintable() or max(len(name), len(floor)) > MAX_NAME_CHARS:
                 raise BadFile(f"Feature {number} needs the property “name”, of up to {MAX_NAME_CHARS} characters.")
-            yield ZoneRow(floor, name, _kind(str(properties.get("kind") or properties.get("type") or ""), name), shape)
+            yield ZoneRow(floor, name, str(properties.get("kind") or properties.get("type") or ""), shape)

@@ -1,16 +1,16 @@
 """Importing zones."""
 
 import json
-from typing import IO
+from typing import IO, Any
 
 from django.core.exceptions import ValidationError
 
-from warehouse.floors.changes import Drawn, add_versions, changing_zones
+from warehouse.floors.changes import Drawn, add_versions, changing_zones, kinds_held
 from warehouse.floors.models import Zone
 from warehouse.floors.zones import checked_outline
 from warehouse.readers.problems import BadFile, some_of
 from warehouse.readers.table import Table
-from warehouse.readers.zones import read_zones
+from warehouse.readers.zones import ZoneRow, read_zones
 from warehouse.runs.lease import Lease
 from warehouse.uploads.layouts import LayoutImporter
 
@@ -24,7 +24,7 @@ class ZoneImporter(LayoutImporter):
                 outline = json.loads(json.dumps(checked_outline(row.shape)))
             except ValidationError as error:
                 raise BadFile(f"The zone “{row.name}”: {error.messages[0]}") from error
-            self.zones.append((row.floor, row.name, row.kind, outline))
+            self.zones.append((row.floor, row.name, row, outline))
         return table
 
     def publish(self) -> None:
@@ -60,4 +60,15 @@ class ZoneImporter(LayoutImporter):
             if (floor, name) not in known
         )
         known |= {(zone.floor.code, zone.name): zone for zone in new}
-        return [Drawn(known[floor, name], kind, outline) for floor, name, kind, outline in self.zones]
+        return self._with_kinds([(known[floor, name], row, outline) for floor, name, row, outline in self.zones])
+
+    def _with_kinds(self, listed: list[tuple[Zone, ZoneRow, dict[str, Any]]]) -> list[Drawn]:
+        """A row without a kind keeps the zone's. One that repeats the last file's outline repeats its kind too."""
+        held, drawn = kinds_held(self.site, self.validity.since), []
+        filed = self.site.zone_versions.filter(change__upload__isnull=False).order_by("change_id")
+        last_filed = {version.zone_id: version for version in filed}
+        for zone, row, outline in listed:
+            last = last_filed.get(zone.pk)
+            kept = last.kind if last and last.outline == outline else held.get(zone.pk, row.kind)
+            drawn.append(Drawn(zone, row.kind if row.given_kind else kept, outline))
+        return drawn
