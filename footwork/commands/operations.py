@@ -50,7 +50,7 @@ def verify(repair: bool) -> None:
 
         if failed := not verifying.database_is_sound():
             say("Error: the database file is damaged. Restore a backup.")
-        for name, kind in verifying.kinds().items():
+        for name, kind in verifying.stored_kinds().items():
             found = list(verifying.damage(name, kind, repair=repair))
             click.echo(f"{name}: {kind.rows.count():,} checked, {len(found):,} damaged")
             for text, repaired in found:

@@ -33,20 +33,20 @@ from warehouse.workforce.models import Shift
 
 
 @dataclass(frozen=True)
-class Kind:
-    """`sound` is false, or raises, for a damaged row. `repair` makes one again from others, and says if it could."""
+class StoredKind:
+    """One kind of stored row. `check` is false, or raises, for a damaged one. `repair` says if it could rebuild it."""
 
     rows: QuerySet[Any]
-    sound: Callable[[Any], object]
-    mend: str
+    check: Callable[[Any], object]
+    hint: str
     repair: Callable[[Any], bool] | None = None
 
 
-def _matches(row: Any) -> bool:
+def _matches(row: TraceBlock | Recording | LocationSheet) -> bool:
     return hashlib.sha256(row.data).hexdigest() == row.sha256
 
 
-def _is_parquet(row: Any) -> bool:
+def _is_parquet(row: LiveBatch | FloorDay | BinDay) -> bool:
     return pl.read_parquet(bytes(row.data)).width > 0
 
 
@@ -59,7 +59,7 @@ def _copy_matches(upload: Upload) -> bool:
         return hashlib.file_digest(file.file, "sha256").hexdigest() == upload.sha256
 
 
-def _analyse_again(row: Any) -> bool:
+def _analyse_again(row: ShiftSeries | ShiftTrack) -> bool:
     Shift.objects.filter(pk=row.pk).changed(Cause.DAMAGE)
     return not row.shift.frozen
 
@@ -79,36 +79,42 @@ def _from_the_package(artifact: Artifact) -> bool:
     )
 
 
-def kinds() -> dict[str, Kind]:
+def stored_kinds() -> dict[str, StoredKind]:
     again, derived = "Undo upload {row.upload_id}, and import its file again.", "Run `footwork verify --repair`."
     return {
-        "trace blocks": Kind(TraceBlock.objects.all(), _matches, again),
-        "live batches": Kind(LiveBatch.objects.all(), _is_parquet, "The next analysis drops it. Send that time again."),
-        "recordings": Kind(Recording.objects.all(), _matches, "Upload it again."),
-        "labelled paths": Kind(LabelledPath.objects.all(), LabelledPath.read, "Delete it, and label that walk again."),
-        "location maps": Kind(LocationSheet.objects.all(), _matches, again),
-        "floor plans": Kind(
+        "trace blocks": StoredKind(TraceBlock.objects.all(), _matches, again),
+        "live batches": StoredKind(
+            LiveBatch.objects.all(), _is_parquet, "The next analysis drops it. Send that time again."
+        ),
+        "recordings": StoredKind(Recording.objects.all(), _matches, "Upload it again."),
+        "labelled paths": StoredKind(
+            LabelledPath.objects.all(), LabelledPath.read, "Delete it, and label that walk again."
+        ),
+        "location maps": StoredKind(
+            LocationSheet.objects.all(), _matches, "Undo the layout change “{row.change}”, and make it again."
+        ),
+        "floor plans": StoredKind(
             FloorPlan.objects.all(), lambda row: Image.open(io.BytesIO(row.upload.plan.read())).load(), again
         ),
-        "waiting uploads": Kind(
+        "waiting uploads": StoredKind(
             Upload.objects.exclude(file="").exclude(kind="recordings").filter(imported_at=None),
             _copy_matches,
             "Upload it again.",
         ),
-        "models": Kind(
+        "models": StoredKind(
             Artifact.objects.all(),
             Artifact.is_sound,
             f"Add its file again. For a shipped one: {derived}",
             _from_the_package,
         ),
-        "timelines": Kind(ShiftSeries.objects.select_related("shift__result"), _adds_up, derived, _analyse_again),
-        "tracks": Kind(ShiftTrack.objects.all(), lambda row: Track.read(row.data, 0), derived, _analyse_again),
-        "floor summaries": Kind(FloorDay.objects.all(), _is_parquet, derived, _summarise_again),
-        "bin summaries": Kind(BinDay.objects.all(), _is_parquet, derived, _summarise_again),
+        "timelines": StoredKind(ShiftSeries.objects.select_related("shift__result"), _adds_up, derived, _analyse_again),
+        "tracks": StoredKind(ShiftTrack.objects.all(), lambda row: Track.read(row.data, 0), derived, _analyse_again),
+        "floor summaries": StoredKind(FloorDay.objects.all(), _is_parquet, derived, _summarise_again),
+        "bin summaries": StoredKind(BinDay.objects.all(), _is_parquet, derived, _summarise_again),
     }
 
 
-def damage(name: str, kind: Kind, *, repair: bool) -> Iterator[tuple[str, bool]]:
+def damage(name: str, kind: StoredKind, *, repair: bool) -> Iterator[tuple[str, bool]]:
     """A sentence for each damaged row, and whether it was repaired."""
     for pk in [row.pk for row in kind.rows.iterator(20) if not _is_sound(kind, row)]:
         # It may only have been replaced or deleted while it was read.
@@ -119,14 +125,14 @@ def damage(name: str, kind: Kind, *, repair: bool) -> Iterator[tuple[str, bool]]
                         request_analysis(site, "Damaged results are made again")
             yield (
                 f"Among the {name}, “{row}” is damaged. "
-                + ("It is being made again." if repaired else f"{kind.mend.format(row=row)} Or restore a backup."),
+                + ("It is being made again." if repaired else f"{kind.hint.format(row=row)} Or restore a backup."),
                 repaired,
             )
 
 
-def _is_sound(kind: Kind, row: Any) -> bool:
+def _is_sound(kind: StoredKind, row: Any) -> bool:
     try:
-        return kind.sound(row) is not False
+        return kind.check(row) is not False
     except (Exception, pl.exceptions.PanicException) as error:
         if isinstance(error, PASSING) and not isinstance(error, OSError):
             raise

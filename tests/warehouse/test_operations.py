@@ -26,9 +26,9 @@ from warehouse.runs.queue import enqueue_nightly
     ],
 )
 def test_bad_setting_is_named_with_a_hint(settings, name, value):
-    assert check_settings(None) == []
+    assert check_settings() == []
     setattr(settings, name, value)
-    assert name in (found := check_settings(None)[0]).msg + found.hint and found.hint
+    assert name in (found := check_settings()[0]).msg + found.hint and found.hint
 
 
 def test_probes_need_no_login_and_tell_a_lost_database(db, client, monkeypatch):
@@ -66,7 +66,7 @@ def test_missed_nights_are_caught_up_by_one_run(depot):
 def damaged(repair=False):
     return {
         name: found
-        for name, kind in verifying.kinds().items()
+        for name, kind in verifying.stored_kinds().items()
         for _, found in verifying.damage(name, kind, repair=repair)
     }
 
@@ -74,7 +74,7 @@ def damaged(repair=False):
 def test_verify_finds_damage_of_every_kind(depot):
     furnish(depot)
     assert damaged() == {}
-    stored = {name: kind.rows.model for name, kind in verifying.kinds().items() if kind.rows.exists()}
+    stored = {name: kind.rows.model for name, kind in verifying.stored_kinds().items() if kind.rows.exists()}
     for model in Chunk, *stored.values():
         blobs = [field.name for field in model._meta.fields if field.get_internal_type() == "BinaryField"]
         model.objects.update(**dict.fromkeys(blobs, b"damaged"))
