@@ -38,8 +38,7 @@ def _grouped(
         whole = figures.allocation(viewer.site, state.shifts, "day", shown)
     total = whole.total()
     groupings = [name for name in GROUPINGS if total.lines or name not in OF_JOBS or name == by]
-    more = {"by": by, "groupings": groupings, "total": total, "more": f"&group_by={by}"}
-    return figures.unnamed_last(report), state.context() | more
+    return figures.unnamed_last(report), state.context() | {"by": by, "groupings": groupings, "total": total}
 
 
 def allocation(request: HttpRequest, viewer: Viewer) -> HttpResponse:
@@ -95,7 +94,6 @@ def job_list(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         "days": days,
         "day": day,
         "by_excess": by_excess,
-        "more": "&sort=excess" if by_excess else "",
         "page": page,
         "rows": list(page),
         "open": viewer.sees(Job).filter(end=None).count(),

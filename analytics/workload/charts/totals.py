@@ -155,15 +155,13 @@ def status_mix(shares: Sequence[StatusShare]) -> Figure:
     return {"data": [bars], "layout": layout}
 
 
-def status_shares(row: ShiftRow | GroupRow, like: GroupRow | None = None) -> list[StatusShare]:
-    """Of observed time, in the statuses that the row's source can tell, or those of the row `like`."""
-    model = row if like is None else like
-    listed, source = model.status_seconds or {}, model.source
-    keys = [key for key in OBSERVED if key in listed and (listed[key] or source != Source.PHONE)]
-    seconds = dict.fromkeys(keys, 0.0) | (row.status_seconds or {})
-    total_s = sum(seconds.get(key, 0) for key in keys)
+def status_shares(row: ShiftRow | GroupRow) -> list[StatusShare]:
+    """Of observed time, in the statuses that the row's source can tell."""
+    seconds = row.status_seconds or {}
+    keys = [key for key in OBSERVED if key in seconds and (seconds[key] or row.source != Source.PHONE)]
+    total_s = sum(seconds[key] for key in keys)
     return [
-        StatusShare(status.key, label, colour, seconds[status.key], 100 * seconds[status.key] / (total_s or 1))
+        StatusShare(status.key, label, colour, seconds[status.key], 100 * seconds[status.key] / total_s)
         for status, (label, colour) in LOOKS.items()
-        if (total_s or like is not None) and status.key in keys
+        if total_s and status.key in keys
     ]

@@ -6,7 +6,7 @@ from django import template
 from django.http import QueryDict
 from django.template.context import Context
 from django.utils.formats import date_format
-from django.utils.html import escape, format_html, format_html_join
+from django.utils.html import escape, format_html
 from django.utils.http import urlencode
 from django.utils.safestring import mark_safe
 
@@ -63,29 +63,6 @@ def figures(context: Context, rows: Sequence[Row], names: str, blank_without: st
     for name in names.split() if rows else ():
         add_column(context, rows[0].figures[name].label or name.capitalize(), partial(cell, name), ["number"])
     return ""
-
-
-@register.simple_tag
-def headings(rows: Sequence[Row], names: str) -> str:
-    """A table's headings for the figures with these names, as they are declared."""
-    figures = [rows[0].figures[name] for name in names.split()] if rows else []
-    return format_html_join(
-        "", '<th class="number">{}</th>', ([each.label or each.name.capitalize()] for each in figures)
-    )
-
-
-@register.simple_tag
-def cells(row: Row, names: str) -> str:
-    """A table's cells for the figures with these names, each in its unit."""
-    return format_html_join("", '<td class="number">{}</td>', ([row.text(name)] for name in names.split()))
-
-
-@register.simple_tag
-def hidden_inputs(values: QueryDict, *left_out: str | list[str]) -> str:
-    """Makes a form keep these values, except for the names, or lists of names, that it sets itself."""
-    names = {name for each in left_out for name in ([each] if isinstance(each, str) else each)}
-    kept = [(name, value) for name, value in values.items() if name not in names]
-    return format_html_join("", '<input type="hidden" name="{}" value="{}">', kept)
 
 
 @register.filter
