@@ -43,23 +43,34 @@ async function draw(element) {
     displayModeBar: Boolean(figure.zoomable),
     modeBarButtons: [["zoom2d", "pan2d", "zoomIn2d", "zoomOut2d", "resetScale2d", "toImage"]],
   };
-  await Plotly.newPlot(element, figure.data, { template, ...figure.layout }, config);
+  const clickanywhere = element.matches(".timeline, .drawable");
+  await Plotly.newPlot(element, figure.data, { template, clickanywhere, ...figure.layout }, config);
+  if (clickanywhere) element.on("plotly_click", (click) => announceClick(element, click));
   if (element.matches(".links")) element.on("plotly_click", ({ points }) => location.assign(points[0].customdata));
   if (element.matches(".rows")) element.on("plotly_click", ({ points: [point] }) => openMoment(figure.rows[point.y], point.x));
-  if (element.matches(".timeline")) element.addEventListener("click", (event) => movePath(element, event));
+  if (element.matches(".timeline")) element.addEventListener("chart:click", ({ detail }) => movePath(detail.x));
   element.dataset.drawn = "";
+}
+
+// An ordinary event, in the axes' units, so that other scripts can listen before the chart is drawn.
+// Plotly's own xvals and yvals can be up to 50 ms old, so the place is measured in the plot area that was clicked.
+function announceClick(element, { event }) {
+  if (event.button) return;
+  const area = event.target.getBoundingClientRect();
+  const { clientX, clientY } = event.changedTouches?.[0] ?? event;
+  const along = ({ range: [low, high] }, share) => low + (high - low) * share;
+  const x = along(element.layout.xaxis, (clientX - area.left) / area.width);
+  const y = along(element.layout.yaxis, (area.bottom - clientY) / area.height);
+  element.dispatchEvent(new CustomEvent("chart:click", { detail: { x, y } }));
 }
 
 function openMoment([address, startS], atS) {
   location.assign(`${address}&at=${Math.round(atS - startS)}#shift`);
 }
 
-function movePath(timeline, { clientX }) {
-  const area = timeline.querySelector(".nsewdrag").getBoundingClientRect();
+function movePath(atS) {
   const address = document.getElementById("path")?.dataset.address;
-  if (!address || clientX < area.left) return;
-  const at = Math.round(((clientX - area.left) / area.width) * timeline.layout.xaxis.range[1]);
-  htmx.ajax("GET", `${address}&at=${at}`, { target: "#path", swap: "outerHTML" });
+  if (address) htmx.ajax("GET", `${address}&at=${Math.round(atS)}`, { target: "#path", swap: "outerHTML" });
 }
 
 function markStretch() {

@@ -1,20 +1,9 @@
 // Clicking corners on a floor plan. They go into the form's hidden field "corners",
 // and which of them were typed into "typed", since only clicks are straightened.
 
-const CLICK_WITHIN_PX = 5;
-
-// Dragging pans the plan, so only a press that stays in place is a click.
 function onPlanClick(plan, act) {
-  const place = ([low, high], share) => Math.round((low + (high - low) * share) * 100) / 100;
-  plan.addEventListener("pointerdown", (down) => {
-    if (!down.target.matches(".nsewdrag") || down.button) return;
-    const area = down.target.getBoundingClientRect();
-    const released = ({ clientX: x, clientY: y }) => {
-      if (Math.hypot(x - down.clientX, y - down.clientY) >= CLICK_WITHIN_PX) return;
-      act([place(plan.layout.xaxis.range, (x - area.left) / area.width), place(plan.layout.yaxis.range, (area.bottom - y) / area.height)]);
-    };
-    addEventListener("pointerup", released, { once: true });
-  });
+  const toCentimetre = (metres) => Math.round(metres * 100) / 100;
+  plan.addEventListener("chart:click", ({ detail: { x, y } }) => act([x, y].map(toCentimetre)));
 }
 
 async function drawOn(plan, form, name, shown = () => {}) {

@@ -38,6 +38,20 @@ def upload(page, kind, path):
     page.get_by_label("Files", exact=True).set_input_files(path)
 
 
+def middle(element):
+    element.scroll_into_view_if_needed()
+    box = element.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+def x_ticks(chart):
+    """Where on the screen each number of the x axis stands. They are the chart's lowest numbers."""
+    chart.scroll_into_view_if_needed()
+    places = [(float(each.text_content()), *middle(each)) for each in chart.get_by_text(re.compile(r"^\d+$")).all()]
+    lowest = max(y for _, _, y in places)
+    return {value: x for value, x, y in places if y == lowest}
+
+
 def test_from_first_login_to_chart(footwork, page):
     true_m, folder = footwork.write_walk("T7.csv"), footwork.folder
     _, address, password = footwork.serve()
@@ -48,13 +62,13 @@ def test_from_first_login_to_chart(footwork, page):
 
     upload(page, "Traces", folder / "T7.csv")
     page.get_by_role("button", name="Preview", exact=True).click()
-    expect(page.locator(".legendtext").first).to_have_text("This file")
+    expect(page.get_by_role("figure")).to_contain_text("This file")
     page.get_by_role("button", name="Import").click()
     page.get_by_role("link", name="See the results").click(timeout=60_000)
     distance_m = json.loads(footwork("estimate", "T7.csv", "--json"))[0]["distance_m"]
     assert distance_m == approx(true_m, rel=0.02)
     expect(page.locator("#walked")).to_have_text(f"{distance_m:.1f} m")
-    expect(page.locator(".chart.links .bartext")).to_have_text(f"{distance_m:.1f} m")
+    expect(page.locator(".chart.links[data-drawn]")).to_contain_text(f"{distance_m:.1f} m")
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
     (folder / "anchors.csv").write_text("anchor,x,y\nA1,25,10\nA2,75,10\nA3,50,30")
@@ -65,7 +79,7 @@ def test_from_first_login_to_chart(footwork, page):
     page.get_by_role("button", name="Import without").click()
     page.get_by_role("link", name="See the layout").click()
     page.get_by_label("x of A1").click()
-    page.locator(".drawable[data-drawn] .nsewdrag").click(force=True)
+    page.mouse.click(*middle(page.locator(".drawable[data-drawn] image")))
     assert float(page.get_by_label("x of A1").input_value()) == approx(40, abs=1)
     page.get_by_role("button", name="Save layout").click()
     expect(page.locator(".figures dd").first).to_have_text("1")
@@ -76,16 +90,16 @@ def test_from_first_login_to_chart(footwork, page):
     upload(page, "Roster", folder / "roster.csv")
     page.get_by_role("button", name="Import without").click()
     page.get_by_role("link", name="See the results").click(timeout=60_000)
-    expect(page.locator(".chart.links .ytick")).to_have_text("<b>Ann</b> &amp;")
+    expect(page.locator(".chart.links[data-drawn]")).to_contain_text("<b>Ann</b> &amp;")
 
     page.get_by_role("link", name="Timelines").click()
-    page.locator(".chart.rows[data-drawn] .nsewdrag").click(force=True)
-    expect(page.locator("#path .legendtext").first).to_have_text("Raw fixes")
-    expect(page.locator("#path .legendtext").last).to_have_text("Anchors")
+    page.mouse.click(*middle(page.locator(".chart.rows[data-drawn] image")))
+    expect(page.locator("#path [data-drawn]")).to_contain_text(re.compile("Raw fixes.*Anchors"))
     expect(page.locator("#path image")).to_have_count(1)
     page.get_by_label("Length of the stretch").select_option("2")
     expect(page.locator("#path h2")).to_contain_text("from 09:01:")
-    page.locator(".chart.timeline .nsewdrag").click(position={"x": 3, "y": 20}, force=True)
+    x, y = middle(page.locator(".chart.timeline").get_by_text("Walking", exact=True))
+    page.mouse.click(x + 90, y)
     expect(page.locator("#path h2")).to_contain_text("from 09:00:00 to 09:02:00")
 
     page.goto(f"{address}/api/v1/docs/")
@@ -99,7 +113,7 @@ def test_demo_keeps_to_itself_and_starts_again_without_rebuilding(footwork, page
     _, address, again = footwork.serve("demo")
     log_in(page, address, "demo", password)
     expect(page.get_by_text("Simulated data")).to_be_visible()
-    expect(page.locator(".chart.links .bartext")).to_have_count(25)
+    expect(page.locator(".chart.links").get_by_text(re.compile(r"^[\d.,]+\sk?m$"))).to_have_count(25)
     expect(page.locator("#days tbody tr")).to_have_count(7)
     assert again == password
     walk_the_jobs_and_the_floor(page)
@@ -110,7 +124,7 @@ def walk_the_jobs_and_the_floor(page):
     for link in "Jobs", "Routes", "The jobs with the most excess":
         page.get_by_role("link", name=link, exact=True).click()
     page.locator("tbody a").first.click()
-    expect(page.locator(".legendtext").nth(2)).to_have_text("Shortest in the best order")
+    expect(page.locator("[data-drawn]")).to_contain_text("Shortest in the best order")
     page.get_by_role("link", name="Plans").click()
     page.get_by_role("button", name="Propose a plan").click()
     page.get_by_label("Who does OPEN-0001").select_option(label="Nobody")
@@ -127,9 +141,9 @@ def walk_the_jobs_and_the_floor(page):
 def drag(page, area, first, last):
     area.scroll_into_view_if_needed()
     box = area.bounding_box()
-    page.mouse.move(box["x"] + box["width"] * first, box["y"] + 20)
+    page.mouse.move(box["x"] + box["width"] * first, box["y"] + 50)
     page.mouse.down()
-    page.mouse.move(box["x"] + box["width"] * last, box["y"] + 25, steps=5)
+    page.mouse.move(box["x"] + box["width"] * last, box["y"] + 55, steps=5)
     page.mouse.up()
 
 
@@ -144,19 +158,19 @@ def test_from_labelling_a_walk_to_activating_a_model(footwork, page):
         page.get_by_role("link", name=link, exact=True).click()
     page.get_by_role("button", name="Show the trace").click()
     expect(page.locator("#drawn")).to_have_text("Nothing drawn")
-    drag(page, page.locator(".markable .nsewdrag"), 0.2, 0.6)
+    drag(page, page.locator(".markable"), 0.2, 0.6)
     with page.expect_navigation():
         page.get_by_role("button", name="Keep only this stretch").click()
     expect(page.locator("#drawn")).to_have_text("Nothing drawn")
-    drag(page, page.locator(".markable .nsewdrag"), 0.1, 0.5)
+    drag(page, page.locator(".markable"), 0.2, 0.5)
     page.get_by_role("button", name="Walking").click()
 
-    area = page.locator(".drawable .nsewdrag")
-    low, high = page.locator(".drawable").evaluate("chart => chart.layout.xaxis.range")
-    for share in 0.25, 0.75:
-        area.click(position={"x": area.bounding_box()["width"] * share, "y": 100}, force=True)
+    ticks = x_ticks(page.locator(".drawable"))
+    _, low, *_, high, _ = sorted(ticks)
+    for value in low, high:
+        page.mouse.click(ticks[value], middle(page.locator(".drawable"))[1])
     drawn_m = float(page.locator("#drawn").inner_text().split()[1])
-    assert drawn_m == approx((high - low) / 2, rel=0.02)
+    assert drawn_m == approx(high - low, rel=0.02)
     page.get_by_role("button", name="Save the labelled path").click()
     expect(page.locator("tbody tr")).to_contain_text(re.compile(r"\d m\s*\d min \d+ s\s*Statuses"))
 
