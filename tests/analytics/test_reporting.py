@@ -6,6 +6,7 @@ from importlib import import_module
 import pytest
 from django.db import connection
 from django.db.models.functions import TruncMonth
+from django.template import Context, Template
 from django.utils import timezone
 
 from analytics.allocation.plan_api import NewPlan
@@ -19,7 +20,6 @@ from analytics.reporting.report import GroupedReport, Report
 from analytics.reporting.units import COUNT
 from analytics.reporting.workload import GroupRow, ShiftRow, Sums, by_group
 from analytics.workload.models import ShiftResult
-from analytics.workload.templatetags.workload import cells, headings
 
 JOBS = "job,worker,time,location,type\nJ1,A,2026-03-02 08:01,P1,pick"
 
@@ -59,7 +59,9 @@ def test_one_declaration_reaches_groups_the_schema_and_page_tables_but_not_team_
     report = GroupedReport(row_class, site, site.shifts.all(), GROUPINGS["team"])
     assert report.total().fixes == sum(row.fixes for row in report) == fixes > 0
     assert row_class.serializer()().fields["fixes"].help_text == "Positions that were read."
-    assert ">Fixes<" in headings(list(report), "fixes") and f">{fixes}<" in cells(report.total(), "fixes")
+    table = Template('{% load workload %}{% table row in rows %}{% figures rows "fixes" %}{% endtable %}')
+    html = table.render(Context({"rows": [report.total()]}))
+    assert ">Fixes<" in html and f">{fixes}<" in html
     totals = GroupedReport(row_class, site, site.shifts.all(), GROUPINGS["team"], team_totals=True)
     assert [(row.fixes, row.shifts) for row in totals] == [(None, 1), (None, 2)]
 

@@ -44,8 +44,6 @@ class Column:
         return format_html('<td class="{}">', " ".join(self.classes)) if self.classes else "<td>"
 
     def render_cell(self, context: Context) -> str:
-        if not self.variables:
-            return self.cell(context)
         with context.push(self.variables):
             return self.cell(context)
 
@@ -71,7 +69,8 @@ class ColumnNode(Node):
         options = {name: value.resolve(context) for name, value in self.options.items()}
         classes = ["number"] if self.is_number else []
         classes += options.get("class", "").split()
-        add_column(context, self.title.resolve(context), self.nodelist.render, classes, options.get("hint", ""))
+        cell = self.nodelist[0] if len(self.nodelist) == 1 else self.nodelist
+        add_column(context, self.title.resolve(context), cell.render, classes, options.get("hint", ""))
         return ""
 
 
@@ -86,16 +85,15 @@ class TableNode(Node):
         columns: list[Column] = []
         with context.push(table_columns=columns, table_depth=len(context.dicts) + 1):
             self.nodelist.render(context)
-        start_tags, rows = [column.start_tag for column in columns], []
-        with context.push():
+        cells = [(column.start_tag, column.render_cell if column.variables else column.cell) for column in columns]
+        rows = []
+        # Each cell looks up variables, which is quicker in one flat layer than in the page's many.
+        with context.push(context.flatten()):
             for row in self.rows.resolve(context, ignore_failures=True) or ():
                 for name, value in zip(self.names, row if len(self.names) > 1 else [row], strict=True):
                     context[name] = value
-                cells = (
-                    f"{tag}{each.render_cell(context)}</td>" for tag, each in zip(start_tags, columns, strict=True)
-                )
-                start_tag = '<tr class="chosen">' if self._is_chosen(context) else "<tr>"
-                rows.append(f"{start_tag}{''.join(cells)}</tr>")
+                html = "".join([f"{start_tag}{cell(context)}</td>" for start_tag, cell in cells])
+                rows.append(f'<tr class="chosen">{html}</tr>' if self._is_chosen(context) else f"<tr>{html}</tr>")
         has_headings = any(column.title for column in columns)
         values = {"columns": columns, "has_headings": has_headings, "rows": mark_safe("\n".join(rows))}
         return render_to_string("parts/table.html", values)
