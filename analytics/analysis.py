@@ -10,7 +10,7 @@ from analytics.workload.analysis import analyse_shifts, prepare_shifts
 from analytics.workload.tracks import add_missing_tracks
 from warehouse.feeds.live import merge_live
 from warehouse.runs.execution import Outcome
-from warehouse.runs.helping import helped
+from warehouse.runs.helping import with_helper
 from warehouse.runs.lease import Lease
 
 MAX_ERRORS_LISTED = 20
@@ -21,7 +21,7 @@ def run_analysis(lease: Lease) -> Outcome:
     purge_private_zones(lease)
     prepare_shifts(lease)
     waiting = stale(lease.run.site.shifts.all()).count()
-    with helped(lease, waiting):
+    with with_helper(lease, waiting):
         errors = analyse_shifts(lease, lambda share: lease.report(0.75 * share))
         add_missing_tracks(lease)
         # The helper cannot share the floor, so it goes on with the jobs meanwhile.

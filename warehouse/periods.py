@@ -77,7 +77,7 @@ ALWAYS = Period(datetime(2001, 1, 1, tzinfo=UTC), datetime(2200, 1, 1, tzinfo=UT
 
 
 def joined(periods: Iterable[Period], silence: timedelta = MILLISECOND) -> list[Period]:
-    """In time order, and across shorter silences than this."""
+    """Sorts the periods, and joins those that overlap or lie less than `silence` apart."""
     stretches: list[Period] = []
     for span in sorted(periods):
         if stretches and span.start - stretches[-1].end < silence:

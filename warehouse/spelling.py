@@ -13,7 +13,7 @@ Row = TypeVar("Row", bound=Model)
 
 
 class Spellings:
-    """Gives each name as it is known. A new one becomes known as it is first given."""
+    """Maps a name to its known spelling, ignoring letter case. A new name's first spelling becomes known."""
 
     def __init__(self, known: Iterable[str]) -> None:
         self._known = set(known)
@@ -23,7 +23,7 @@ class Spellings:
         return name if name in self._known else self._folded.setdefault(name.casefold(), name)
 
     @property
-    def twins(self) -> set[str]:
+    def case_variants(self) -> set[str]:
         """The known names that differ from another only in letter case."""
         others = {name for name in self._known if self._folded[name.casefold()] != name}
         return others | {self._folded[name.casefold()] for name in others}

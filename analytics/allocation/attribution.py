@@ -24,7 +24,7 @@ from warehouse.jobs.merging import match_workers_again
 from warehouse.jobs.ways import NoRoute, Ways
 from warehouse.periods import ALWAYS, from_ms
 from warehouse.runs.helping import batches
-from warehouse.runs.lease import Lease, Watcher
+from warehouse.runs.lease import Lease, OnProgress
 from warehouse.sites.models import Site
 from warehouse.workforce.models import Shift
 
@@ -33,7 +33,7 @@ TABLES: tuple[Any, ...] = (JobShare, Tally, ShiftWork, ShiftBins)
 WALKING = [Status.LONG_RANGE, Status.ON_FOOT]
 
 
-def attribute_jobs(lease: Lease, watch: Watcher) -> int:
+def attribute_jobs(lease: Lease, watch: OnProgress) -> int:
     """Newest first. Returns how many shifts it did."""
     with lease.writing():
         match_workers_again(lease.run.site)

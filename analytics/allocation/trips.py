@@ -15,7 +15,7 @@ from mlcore.routing.picks import Lines
 from mlcore.routing.tours import best_order, length_m
 from mlcore.routing.trips import Trip, find_trips
 from mlcore.statuses import STEP_S, UNOBSERVED, Status
-from warehouse.jobs.merging import BEARS_ON
+from warehouse.jobs.merging import SHIFT_MARGIN
 from warehouse.jobs.models import Job, Line
 from warehouse.jobs.ways import NoRoute, Place, Ways
 from warehouse.periods import to_ms
@@ -70,9 +70,9 @@ class ShiftJobs:
     def __init__(self, shift: Shift, series: ShiftSeries, track: Track, ways: Ways) -> None:
         self.status, self.track, self._ways, self._start_ms = series.status, track, ways, to_ms(series.start)
         self.step_mm, self.length_s = series.step_mm, len(self.status) * STEP_S
-        near = Job.objects.filter(worker=shift.worker_id, start__lt=shift.end + BEARS_ON)
+        near = Job.objects.filter(worker=shift.worker_id, start__lt=shift.end + SHIFT_MARGIN)
         self.jobs = list(
-            near.filter(end__range=(series.start - BEARS_ON, shift.end + LONGEST_JOB)).order_by("end", "code")
+            near.filter(end__range=(series.start - SHIFT_MARGIN, shift.end + LONGEST_JOB)).order_by("end", "code")
         )
         self.lines_of_job = [job.lines for job in self.jobs]
         self.lines = [line for lines in self.lines_of_job for line in lines]

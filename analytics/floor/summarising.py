@@ -10,11 +10,11 @@ from analytics.floor.models import FloorDay
 from analytics.workload.tracks import with_tracks
 from warehouse.floors.models import Zone
 from warehouse.floors.zones import ZoneHistory
-from warehouse.runs.lease import Lease, Watcher
+from warehouse.runs.lease import Lease, OnProgress
 from warehouse.sites.models import Site
 
 
-def summarise_floor(lease: Lease, watch: Watcher) -> int:
+def summarise_floor(lease: Lease, watch: OnProgress) -> int:
     """Newest first. Returns how many dates it did."""
     site = Site.objects.get(pk=lease.run.site_id)
     zones = _surveyed_zones(site)

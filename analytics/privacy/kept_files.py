@@ -20,7 +20,7 @@ from warehouse.traces.models import TraceBlock
 from warehouse.uploads import receiving
 from warehouse.uploads.models import Upload
 from warehouse.workforce.models import Worker
-from warehouse.workforce.naming import BY_ID, BY_WMS_USER, Names
+from warehouse.workforce.naming import BY_ID, BY_WMS_USER, WorkerLookup
 
 OF_TAGS = (Upload.Kind.TRACES, Upload.Kind.LABELLED_PATHS)
 OF_PEOPLE = (Upload.Kind.ROSTER, Upload.Kind.ASSIGNMENTS, Upload.Kind.WORKERS, Upload.Kind.JOBS)
@@ -69,7 +69,7 @@ def _matches(texts: list[str] | pl.Series, pattern: str) -> bool:
 
 def erase_rejected_rows(worker: Worker, carried: Carried) -> None:
     """Others' rows stay. Call it while the worker's positions are still stored."""
-    names = Names(worker.site)
+    names = WorkerLookup(worker.site)
     own = {name.casefold() for name in names_of(worker.site.workers.filter(pk=worker.pk))}
     for upload in worker.site.uploads.filter(kind__in=OF_TAGS + OF_PEOPLE).exclude(rejects=""):
         with upload.rejects.storage.open(upload.rejects.name) as file:
@@ -113,5 +113,5 @@ def _is_all_of(upload: Upload, tags: Collection[str]) -> bool:
 def _keep_rejected(upload: Upload, header: list[str], rows: list[list[str]]) -> None:
     upload.rejects.delete(save=False)
     csv.writer(text := io.StringIO()).writerows([header, *rows])
-    name = receiving.keep(ContentFile(text.getvalue().encode("utf-8-sig"))) if rows else ""
+    name = receiving.store_file(ContentFile(text.getvalue().encode("utf-8-sig"))) if rows else ""
     Upload.objects.filter(pk=upload.pk).update(rejects=name)

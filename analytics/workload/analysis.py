@@ -22,9 +22,9 @@ from mlcore.runs import covered
 from mlcore.statuses import UNOBSERVED
 from warehouse.periods import Period
 from warehouse.phones.models import Recording
-from warehouse.runs.execution import PASSING
+from warehouse.runs.execution import TRANSIENT_ERRORS
 from warehouse.runs.helping import batches
-from warehouse.runs.lease import Lease, Watcher
+from warehouse.runs.lease import Lease, OnProgress
 from warehouse.sites.models import Site
 from warehouse.traces.blocks import DamagedBlock
 from warehouse.traces.models import Tag
@@ -64,7 +64,7 @@ def prepare_shifts(lease: Lease) -> None:
     judge_parking_again(lease.run.site, lease.writing)
 
 
-def analyse_shifts(lease: Lease, watch: Watcher) -> list[str]:
+def analyse_shifts(lease: Lease, watch: OnProgress) -> list[str]:
     """Returns the errors. Newest first, since those are what people look at.
 
     A shift that fails is left stale, for the next run.
@@ -80,7 +80,7 @@ def analyse_shifts(lease: Lease, watch: Watcher) -> list[str]:
                 measured.append(analyst.measure(shift))
             except (DamagedBlock, ModelError) as error:
                 errors.append(f"{shift}: {error}")
-            except PASSING:
+            except TRANSIENT_ERRORS:
                 raise
             except Exception as error:
                 logger.exception("Shift %s failed", shift.pk)

@@ -4,14 +4,16 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable
 from datetime import time
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from footwork.commands.terminal import FILE, OUT, database, say, site_named, site_option
+
+if TYPE_CHECKING:
+    from warehouse.feeds.watching import FolderWatcher
 
 source_option = click.option("--source", metavar="NAME", help="Whose settings apply to the fixes.")
 POLL_S = 10
@@ -54,7 +56,7 @@ def listen(
     """Store the fixes that an MQTT broker sends, until it is stopped."""
     with database():
         from warehouse.feeds.live import source_named
-        from warehouse.feeds.mqtt import Listener, Refused
+        from warehouse.feeds.mqtt import BrokerRefused, Listener
 
         how: dict[str, Any] = {
             "client_id": client_id,
@@ -66,7 +68,7 @@ def listen(
             Listener(source_named(site_named(code), source), broker, topics, say, version=int(version), **how).run(
                 _stop_on_signal().is_set
             )
-        except (Refused, ValueError) as error:
+        except (BrokerRefused, ValueError) as error:
             raise click.ClickException(str(error)) from None
 
 
@@ -102,18 +104,18 @@ def watch(folder: Path, code: str, source: str | None, expect: dict[str, time], 
         from django.db import DatabaseError, close_old_connections
         from django.utils import timezone
 
-        from warehouse.feeds.watching import NAMED, Watcher, missing_files
+        from warehouse.feeds.watching import KIND_PATTERNS, FolderWatcher, missing_files
         from warehouse.uploads.forms import checked_options
 
         site, stop, reported, failed = site_named(code), _stop_on_signal(), set[str](), False
         for kind, by in expect.items():
-            if kind not in NAMED:
-                raise click.BadParameter(f"Choose a kind from: {', '.join(NAMED)}.", param_hint="--expect")
+            if kind not in KIND_PATTERNS:
+                raise click.BadParameter(f"Choose a kind from: {', '.join(KIND_PATTERNS)}.", param_hint="--expect")
             site.expected.update_or_create(kind=kind, defaults={"by": by})
-        watcher = Watcher(site, folder, settle, checked_options(site, {"source": source}))
+        watcher = FolderWatcher(site, folder, settle, checked_options(site, {"source": source}))
         while not stop.is_set():
             try:
-                failed |= _report(watcher.look)
+                failed |= _report(watcher)
                 missing = {text for _, text in missing_files(site, timezone.now())}
                 for text in missing - reported:
                     say(f"Error: {text}")
@@ -128,12 +130,13 @@ def watch(folder: Path, code: str, source: str | None, expect: dict[str, time], 
             stop.wait(min(POLL_S, settle / 2 + 0.2))
 
 
-def _report(look: Callable) -> bool:
+def _report(watcher: "FolderWatcher") -> bool:
     failed = False
-    for each in look(lambda share: None):
-        for error in [f"{each.path}: {each.problem}"] if each.problem else each.upload.run.errors:
+    for each in watcher.scan(lambda share: None):
+        upload = None if each.problem else each.upload
+        for error in upload.run.errors if upload else [f"{each.path}: {each.problem}"]:
             failed = True
             say(f"Error: {error}")
-        if not each.problem and each.upload.imported_at:
-            click.echo(f"{each.path}: {each.upload.kind}, {each.upload.counts} (upload {each.upload.pk})")
+        if upload and upload.imported_at:
+            click.echo(f"{each.path}: {upload.kind}, {upload.counts} (upload {upload.pk})")
     return failed

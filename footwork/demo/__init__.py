@@ -17,7 +17,7 @@ from mlcore.simulation.radio import Radio
 from mlcore.simulation.warehouse import simulate_shift
 from warehouse.files.temporary import TemporaryFolder
 from warehouse.runs.execution import analyse_now
-from warehouse.runs.lease import Watcher
+from warehouse.runs.lease import OnProgress
 from warehouse.sites.models import Site
 from warehouse.workforce.changes import set_tag_kind
 
@@ -73,7 +73,7 @@ def build_demo(days: int = DAYS) -> Site:
     return site
 
 
-def _part_of(watch: Watcher, part: int, parts: int) -> Watcher:
+def _part_of(watch: OnProgress, part: int, parts: int) -> OnProgress:
     return lambda share: watch((part + share) / parts)
 
 

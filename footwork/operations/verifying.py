@@ -24,7 +24,7 @@ from warehouse.floors.models import FloorPlan
 from warehouse.jobs.models import LocationSheet
 from warehouse.labels.models import LabelledPath
 from warehouse.phones.models import Recording
-from warehouse.runs.execution import PASSING
+from warehouse.runs.execution import TRANSIENT_ERRORS
 from warehouse.runs.queue import request_analysis
 from warehouse.traces.models import TraceBlock
 from warehouse.uploads.models import Upload
@@ -134,7 +134,7 @@ def _is_sound(kind: StoredKind, row: Any) -> bool:
     try:
         return kind.check(row) is not False
     except (Exception, pl.exceptions.PanicException) as error:
-        if isinstance(error, PASSING) and not isinstance(error, OSError):
+        if isinstance(error, TRANSIENT_ERRORS) and not isinstance(error, OSError):
             raise
         return False
 

@@ -17,7 +17,7 @@ from tests.feeds import SYSTEMS, WALK, pozyx
 from warehouse.accounts.models import Token, User
 from warehouse.feeds.live import keep_messages, request_refreshes, source_named
 from warehouse.feeds.models import LiveBatch
-from warehouse.feeds.watching import Watcher
+from warehouse.feeds.watching import FolderWatcher
 from warehouse.health.alerts import alerts_of
 from warehouse.readers.live import Message, read_messages
 from warehouse.readers.options import ReadOptions
@@ -144,7 +144,7 @@ def test_folder_waits_for_a_writer_and_mends_a_file_that_grew(depot, tmp_path):
     def look(settle_s=0):
         return [
             (each.path, each.upload and each.upload.kind)
-            for each in Watcher(depot.site, tmp_path, settle_s, {}).look(ignore)
+            for each in FolderWatcher(depot.site, tmp_path, settle_s, {}).look(ignore)
         ]
 
     whole = as_csv(depot.walk("T1", "2026-03-02 08:00"))
@@ -175,7 +175,7 @@ def test_folder_waits_for_a_writer_and_mends_a_file_that_grew(depot, tmp_path):
 )
 def test_watched_files_kind_is_told_by_its_columns_or_its_name(depot, tmp_path, name, text, kind):
     (tmp_path / name).write_text(text)
-    (taken,) = Watcher(depot.site, tmp_path, 0, {}).look(ignore)
+    (taken,) = FolderWatcher(depot.site, tmp_path, 0, {}).look(ignore)
     assert (taken.upload.kind, taken.upload.state) == (kind, "imported")
 
 
@@ -202,7 +202,7 @@ def test_listener_keeps_several_systems_that_it_hears_at_once(depot):
 
 
 def test_watched_file_replaces_what_it_corrects_and_adds_another_day(depot, tmp_path):
-    watcher = Watcher(depot.site, tmp_path, 0, {})
+    watcher = FolderWatcher(depot.site, tmp_path, 0, {})
     for seed, day in enumerate(("02", "02", "03")):
         (tmp_path / "traces.csv").write_text(as_csv(depot.walk("T1", f"2026-03-{day} 08:00", seed=seed)))
         list(watcher.look(ignore))

@@ -10,7 +10,7 @@ from django.core.files.base import ContentFile
 from tests.depot import as_csv, ignore
 from tests.walks import laps
 from warehouse.feeds.models import Source
-from warehouse.feeds.watching import Watcher
+from warehouse.feeds.watching import FolderWatcher
 from warehouse.periods import ALWAYS
 from warehouse.runs.execution import see_through
 from warehouse.traces import store
@@ -116,7 +116,7 @@ def test_fewer_decimals_or_another_tag_under_the_id_stop_no_file(depot, walk):
 
 
 def test_watched_file_in_a_corrected_frame_replaces_the_first_if_it_covers_it(depot, walk, tmp_path):
-    watcher = Watcher(depot.site, tmp_path, 0, {})
+    watcher = FolderWatcher(depot.site, tmp_path, 0, {})
     for version in walk, walk.with_columns(X + 2), walk[60:].with_columns(X + 4):
         (tmp_path / "export.csv").write_text(as_csv(version))
         list(watcher.look(ignore))

@@ -42,7 +42,7 @@ def open_login(username: str) -> tuple[User, str]:
 
 
 def set_email(user: User, email: str) -> None:
-    """Single sign-on forgets whom it knew under another address. An empty one removes it."""
+    """Sets the email address, or removes it if empty. A new address unlinks the login from single sign-on."""
     if email:
         for other in User.objects.filter(email__iexact=email).exclude(pk=user.pk):
             if is_in_use(other):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from django.core.mail import EmailMessage, get_connection
+from django.core.mail.backends.base import BaseEmailBackend
 
 FIRST_PERMANENT_CODE = 500  # RFC 5321, 4.2.1
 
@@ -46,7 +47,7 @@ def send(message: EmailMessage) -> None:
 
 
 @contextmanager
-def _connected() -> Iterator[object]:
+def _connected() -> Iterator[BaseEmailBackend]:
     connection = get_connection()
     try:
         try:

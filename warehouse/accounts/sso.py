@@ -91,8 +91,8 @@ def _subject(claims: dict[str, Any]) -> str:
     return f"{claims['iss']} {claims['sub']}"
 
 
-def _user_of(claims: Any) -> User | None:
-    """An address finds a login only once. From then on it is that person's, whoever gets the address later."""
+def _user_of(claims: dict[str, Any]) -> User | None:
+    """Finds the login by its OIDC subject. A verified email address links a login only the first time."""
     users, subject = User.objects.filter(is_active=True), _subject(claims)
     verified = claims.get("email_verified", settings.OIDC_TRUST_EMAIL) in (True, "true")
     known = users.filter(sso_subject=subject)

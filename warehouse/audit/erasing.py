@@ -16,7 +16,7 @@ def former_logins(worker: Worker) -> set[int]:
 
 
 def erase_from_log(worker: Worker, login_ids: Collection[int]) -> None:
-    """Call it before the worker and those logins are deleted."""
+    """Removes the worker's and the logins' identities from the log. Call it before they are deleted."""
     entries = Entry.objects.filter(Q(worker=worker) | Q(user__in=login_ids) | Q(login__in=login_ids))
     for address in set(entries.values_list("address", flat=True)):
         entries.filter(address=address).update(address=without_identity(address))

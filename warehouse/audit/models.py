@@ -16,7 +16,7 @@ class EntryQuerySet(models.QuerySet["Entry"]):
 
 
 class Entry(models.Model):
-    """It keeps the username as text too, so that it outlives the login."""
+    """A line of the access log. It keeps the username as text too, so that it outlives the login."""
 
     class Act(models.TextChoices):
         VIEWED = "viewed"

@@ -8,7 +8,7 @@ from warehouse.sites.public_ids import KINDS
 
 ERASED = "(erased)"
 # The word before an id in an address, and the lookup from a worker to that.
-ABOUT = {
+WORKER_LOOKUPS = {
     "workers": "pk",
     "people": "pk",
     "worker-data": "pk",
@@ -31,9 +31,9 @@ def subject_of(viewer: Viewer, request: Any) -> int | None:
         return viewer.worker_id
     workers, pk = viewer.site.workers.values_list("pk", flat=True), request.resolver_match.kwargs.get("pk")
     word = request.path.partition(f"/{pk}/")[0].rpartition("/")[2]
-    if pk and word in ABOUT:
-        behind = viewer.site.pk_of(KINDS[word], int(pk)) if word in KINDS else 0
-        return workers.filter(**{ABOUT[word]: behind or pk}).first()
+    if pk and word in WORKER_LOOKUPS:
+        real_pk = viewer.site.pk_of(KINDS[word], int(pk)) if word in KINDS else 0
+        return workers.filter(**{WORKER_LOOKUPS[word]: real_pk or pk}).first()
     code = request.GET.get("worker", "").replace("\0", "")
     return workers.filter(shown_code=code).first() if code else None
 

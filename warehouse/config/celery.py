@@ -2,7 +2,6 @@
 
 import os
 from pathlib import Path
-from typing import Any
 
 from celery import Celery, signals
 
@@ -36,7 +35,7 @@ def execute_run(run_id: int) -> None:
 
 @app.task(name="footwork.tick")
 def tick() -> None:
-    """Also sends again the runs whose message was lost or whose worker died."""
+    """Starts the scheduled work, and sends again the runs whose message was lost or whose worker died."""
     from django.utils import timezone
 
     from analytics.mailing.alerts import tell_admins
@@ -54,11 +53,11 @@ def tick() -> None:
 
 
 @signals.setup_logging.connect
-def keep_djangos_logging(**details: Any) -> None:
-    """Celery sets up its own unless somebody listens for this."""
+def keep_djangos_logging(**details: object) -> None:
+    """Stops Celery from setting up its own logging, which it does unless this signal has a receiver."""
 
 
 @signals.beat_init.connect
-def show_that_beat_lives(**details: Any) -> None:
-    """By a file in its folder, which each tick that it sends touches."""
+def show_that_beat_lives(**details: object) -> None:
+    """Touches a file after each tick that beat sends, for a health check."""
     signals.after_task_publish.connect(lambda **details: Path("beat.alive").touch(), weak=False)

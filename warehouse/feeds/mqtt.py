@@ -15,6 +15,7 @@ from paho.mqtt import client as mqtt
 from paho.mqtt.matcher import MQTTMatcher
 from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
+from paho.mqtt.reasoncodes import ReasonCode
 
 from warehouse.feeds import live
 from warehouse.feeds.models import Source
@@ -25,8 +26,8 @@ logger = logging.getLogger(__name__)
 
 PORTS = {"mqtt": 1883, "mqtts": 8883, "ws": 80, "wss": 443}
 STORE_EVERY_S, BATCH_MESSAGES, BATCH_BYTES = 2.0, 20_000, 16 << 20
-MAX_BATCHES_HELD, TELL_EVERY_S = 16, 60
-SESSION_S, WINDOW, KEEPALIVE_S = 7 * 86_400, 65_535, 30
+MAX_BATCHES_HELD, LOG_EVERY_S = 16, 60
+SESSION_S, RECEIVE_MAXIMUM, KEEPALIVE_S = 7 * 86_400, 65_535, 30
 RETRY_S = (1, 2, 5, 10)
 # MQTT 5's reason codes, to which paho converts those of MQTT 3: unspecified, unavailable, busy, too many connections.
 TRANSIENT_REFUSALS, UNSUPPORTED_VERSION = {0x80, 0x88, 0x89, 0x9F}, 0x84
@@ -34,8 +35,8 @@ TRANSIENT_REFUSALS, UNSUPPORTED_VERSION = {0x80, 0x88, 0x89, 0x9F}, 0x84
 SHARING = re.compile(r"^\$(share/[^/]+|queue|exclusive)/")
 
 
-class Refused(Exception):
-    """Trying again would not help."""
+class BrokerRefused(Exception):
+    """The broker refused the connection or a topic, and trying again would not help."""
 
 
 @dataclass
@@ -85,15 +86,19 @@ class Listener:
             client.tls_set(ca_file)
         if address.username:
             client.username_pw_set(unquote(address.username), password or unquote(address.password or ""))
-        client.on_connect, client.on_subscribe, client.on_message = self._connected, self._subscribed, self._received
+        client.on_connect, client.on_subscribe, client.on_message = (
+            self._on_connect,
+            self._on_subscribe,
+            self._on_message,
+        )
         self._wanted = MQTTMatcher()
         for topic in topics:
             self._wanted[SHARING.sub("", topic)] = True
-        self._forms = message_shapes(live.options_of(source))
+        self._shapes = message_shapes(live.options_of(source))
         self._waiting = _Delivery()
         self._storing: deque[tuple[_Delivery, Future[bool]]] = deque()
         self._writer = ThreadPoolExecutor(1)
-        self._failures, self._alive, self._tell_from = 0, alive, 0.0
+        self._failures, self._alive, self._next_log_at = 0, alive, 0.0
         self._has_warned = self._has_given_up = False
 
     def run(self, stopped: Callable[[], bool]) -> None:
@@ -111,7 +116,7 @@ class Listener:
             self._writer.shutdown()
 
     def _wait_to_reconnect(self, stopped: Callable[[], bool]) -> None:
-        self._hand_over(stopped)
+        self._submit_waiting(stopped)
         # Their ids may mean other messages on the next connection. What comes again counts once.
         for delivery, _ in self._storing:
             delivery.acknowledgements.clear()
@@ -121,27 +126,36 @@ class Listener:
 
     def _connect(self) -> None:
         session = Properties(PacketTypes.CONNECT)
-        session.SessionExpiryInterval, session.ReceiveMaximum = SESSION_S, WINDOW
+        session.SessionExpiryInterval, session.ReceiveMaximum = SESSION_S, RECEIVE_MAXIMUM
         more: dict[str, Any] = {"clean_start": False, "properties": session} if self._is_mqtt5 else {}
         self._client.connect(str(self._address.hostname), self._port, KEEPALIVE_S, **more)
 
-    def _connected(self, client: mqtt.Client, userdata: Any, flags: Any, reason: Any, properties: Any) -> None:
+    def _on_connect(
+        self,
+        client: mqtt.Client,
+        userdata: None,
+        flags: mqtt.ConnectFlags,
+        reason: ReasonCode,
+        properties: Properties | None,
+    ) -> None:
         if reason.is_failure and reason.value not in TRANSIENT_REFUSALS:
             hint = " Try --mqtt 3." if reason.value == UNSUPPORTED_VERSION else ""
-            raise Refused(f"The broker refused: {reason}.{hint}")
+            raise BrokerRefused(f"The broker refused: {reason}.{hint}")
         # The broker's session keeps the subscriptions of earlier starts.
         if former := [topic for topic in self._source.topics if topic not in self._topics]:
             client.unsubscribe(former)
         client.subscribe([(topic, 1) for topic in self._topics])
 
-    def _subscribed(self, client: mqtt.Client, userdata: Any, mid: int, reasons: Any, properties: Any) -> None:
+    def _on_subscribe(
+        self, client: mqtt.Client, userdata: None, mid: int, reasons: list[ReasonCode], properties: Properties | None
+    ) -> None:
         if refused := [topic for topic, reason in zip(self._topics, reasons, strict=True) if reason.is_failure]:
-            raise Refused(f"The broker refused the topic {refused[0]}.")
+            raise BrokerRefused(f"The broker refused the topic {refused[0]}.")
         self._failures = 0
         self._writer.submit(live.remember_topics, self._source, self._topics)
         self._say(f"Listening to {', '.join(self._topics)} at {self._address.hostname}:{self._port}.")
 
-    def _received(self, client: mqtt.Client, userdata: Any, packet: mqtt.MQTTMessage) -> None:
+    def _on_message(self, client: mqtt.Client, userdata: None, packet: mqtt.MQTTMessage) -> None:
         message = Message(
             packet.topic, bytes(packet.payload), time.time_ns() // 10**6, bool(packet.retain or packet.dup)
         )
@@ -156,7 +170,7 @@ class Listener:
             return
         # Acknowledgements go in order. A fix without a time is of no use if it comes again, and holding its
         # acknowledgement back would make the broker delay the next ones, whose arrival is all the time they have.
-        if self._owes_acknowledgements() or (is_wanted and has_time(message, self._forms)):
+        if self._owes_acknowledgements() or (is_wanted and has_time(message, self._shapes)):
             self._waiting.acknowledgements.append((packet.mid, packet.qos))
         else:
             client.ack(packet.mid, packet.qos)
@@ -174,14 +188,14 @@ class Listener:
             is_lull, is_due = 0 < owed == len(self._waiting.acknowledgements), time.monotonic() > due
             self._acknowledge_stored(leave=MAX_BATCHES_HELD)
             if self._waiting.is_full or (not self._storing and (is_lull or is_due)):
-                self._hand_over(stopped)
+                self._submit_waiting(stopped)
             if is_due:
                 due = time.monotonic() + STORE_EVERY_S
                 self._alive()
-        self._hand_over(stopped)
+        self._submit_waiting(stopped)
         self._acknowledge_stored(leave=0)
 
-    def _hand_over(self, stopped: Callable[[], bool]) -> None:
+    def _submit_waiting(self, stopped: Callable[[], bool]) -> None:
         delivery, self._waiting = self._waiting, _Delivery()
         if delivery.messages or delivery.acknowledgements:
             self._storing.append((delivery, self._writer.submit(self._store, delivery.messages, stopped)))
@@ -198,7 +212,7 @@ class Listener:
         """Waits for the database however long it takes, and returns False only if told to stop meanwhile."""
         while messages and not self._has_given_up:
             try:
-                self._tell_problem(live.keep_messages(self._source, messages).problem)
+                self._log_problem(live.keep_messages(self._source, messages).problem)
                 return True
             except (DatabaseError, InterfaceError) as error:
                 cause = "the disk is full" if is_disk_full(error) else type(error).__name__
@@ -208,8 +222,8 @@ class Listener:
                 time.sleep(RETRY_S[0])
         return not self._has_given_up
 
-    def _tell_problem(self, problem: str) -> None:
+    def _log_problem(self, problem: str) -> None:
         """Logs at most once a minute that messages are rejected. The cause may quote one, so it stays out."""
-        if problem and time.monotonic() >= self._tell_from:
-            self._tell_from = time.monotonic() + TELL_EVERY_S
+        if problem and time.monotonic() >= self._next_log_at:
+            self._next_log_at = time.monotonic() + LOG_EVERY_S
             logger.warning("Messages of source %s were rejected. Data, Sources says why.", self._source.pk)

@@ -8,7 +8,7 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from django.core.exceptions import ValidationError
 from django.core.files import File
@@ -30,7 +30,7 @@ from warehouse.uploads.models import Upload
 UNFINISHED = re.compile(
     r"^[.~]|\.(part|partial|filepart|tmp|temp|crdownload|lock|done|ok|md5|sha256)$|^thumbs\.db$", re.IGNORECASE
 )
-NAMED = {
+KIND_PATTERNS = {
     "traces": "trace",
     "roster": r"roster|schedule|rotas?(?![a-z])|punch|time.?(sheet|card|clock)|attendance",
     "assignments": "assignment|hand.?out",
@@ -45,15 +45,15 @@ BY_HEADER = {"traces": (fixes.FIELDS, (*RAW, *VENDORS)), "jobs": (job_fields.FIE
 SAME_ARRIVAL_S, ARRIVALS_KEPT, GRACE = 4 * 3600, 15, timedelta(hours=3)
 
 
-class Watcher:
-    """A file is taken once it has not changed for `settle_s`, by its own time or by what was seen of it."""
+class FolderWatcher:
+    """Imports each file of a folder once it has not changed for `settle_s`."""
 
     def __init__(self, site: Site, folder: Path, settle_s: float, options: dict[str, Any]) -> None:
         self._site, self._folder, self._settle_s, self._options = site, folder, settle_s, options
         self._seen: dict[str, tuple[str, float]] = {}
         self.unsettled = 0
 
-    def look(self, watch: Callable[[float], None]) -> Iterator[WatchedFile]:
+    def scan(self, watch: Callable[[float], None]) -> Iterator[WatchedFile]:
         known, self.unsettled = dict(self._site.watched_files.values_list("path", "stamp")), 0
         for path in sorted(self._folder.rglob("*")):
             within = path.relative_to(self._folder)
@@ -62,11 +62,11 @@ class Watcher:
                 if (
                     path.is_file()
                     and not any(map(UNFINISHED.search, within.parts))
-                    and (stamp := _stamp(path)) != known.get(name)
+                    and (stamp := _size_and_time(path)) != known.get(name)
                 ):
                     if not self._has_settled(path, name, stamp):
                         self.unsettled += 1
-                    elif taken := self._take(path, name, stamp, watch):
+                    elif taken := self._import(path, name, stamp, watch):
                         yield taken
 
     def _has_settled(self, path: Path, name: str, stamp: str) -> bool:
@@ -78,19 +78,24 @@ class Watcher:
         )
         return unchanged_s >= self._settle_s
 
-    def _take(self, path: Path, name: str, stamp: str, watch: Callable[[float], None]) -> WatchedFile | None:
+    def _import(self, path: Path, name: str, stamp: str, watch: Callable[[float], None]) -> WatchedFile | None:
         record = self._site.watched_files.filter(path=name).first() or WatchedFile(site=self._site, path=name)
         before, record.stamp, record.problem = record.upload, stamp, ""
         try:
             with path.open("rb") as file:
-                if before and before.imported_at and path.stat().st_size == before.size and _begins_as(path, before):
+                if (
+                    before
+                    and before.imported_at
+                    and path.stat().st_size == before.size
+                    and _starts_with_upload(path, before)
+                ):
                     record.save()  # it was only touched
                     return None
                 kind = _kind_of(self._site, name, file)
                 options = self._options | {"corrects": before and before.pk} if kind == "traces" else {}
                 record.upload = receiving.receive(self._site, kind, File(file, path.name), options)
             # Its writer had only paused, so the last row of the earlier import may have been cut short.
-            if before and before.state == Upload.State.IMPORTED and _begins_as(path, before):
+            if before and before.state == Upload.State.IMPORTED and _starts_with_upload(path, before):
                 importing.undo(before)
         except (ValidationError, BadFile, PermissionError) as error:
             record.problem = (" ".join(error.messages) if isinstance(error, ValidationError) else str(error))[:400]
@@ -98,17 +103,17 @@ class Watcher:
         if not record.upload or record.problem:
             return record
         if receiving.finished(record.upload, watch, attended=False).imported_at:
-            _arrived(self._site, record.upload.kind)
+            _note_arrival(self._site, record.upload.kind)
             if before and repeats.covers(record.upload, before):
                 importing.undo(before)
         return record
 
 
-def _stamp(path: Path) -> str:
+def _size_and_time(path: Path) -> str:
     return f"{path.stat().st_size} {path.stat().st_mtime_ns}"
 
 
-def _begins_as(path: Path, upload: Upload) -> bool:
+def _starts_with_upload(path: Path, upload: Upload) -> bool:
     checksum, left = hashlib.sha256(), upload.size
     with path.open("rb") as file:
         while data := file.read(min(left, 1 << 22)):
@@ -117,13 +122,13 @@ def _begins_as(path: Path, upload: Upload) -> bool:
     return checksum.hexdigest() == upload.sha256
 
 
-def _kind_of(site: Site, name: str, file: Any) -> str:
-    """By its folder's name, else by its columns, else by its own name."""
+def _kind_of(site: Site, name: str, file: IO[bytes]) -> str:
+    """Infers a file's kind from its folder's name, else from its columns, else from its own name."""
     *folders, own = name.lower().split("/")
     by_folder, by_name = _kinds_named("/".join(folders)), _kinds_named(own)
     if len(by_folder) == 1:
         return by_folder[0]
-    for kind in NAMED:
+    for kind in KIND_PATTERNS:
         if remembering.recalled(site, kind, file, name, {}):
             return kind
     for kind, (fields, dialects) in BY_HEADER.items():
@@ -135,16 +140,16 @@ def _kind_of(site: Site, name: str, file: Any) -> str:
         return "roster"
     if len(by_name) == 1:
         return by_name[0]
-    raise BadFile(f"Its kind is not clear. Put it in a subfolder with one of these names: {', '.join(NAMED)}.")
+    raise BadFile(f"Its kind is not clear. Put it in a subfolder with one of these names: {', '.join(KIND_PATTERNS)}.")
 
 
 def _kinds_named(text: str) -> list[str]:
     """The kinds that a name speaks of. Beside another kind, as in “staff rota”, the workers only say whose it is."""
-    kinds = [kind for kind, words in NAMED.items() if re.search(words, text)]
+    kinds = [kind for kind, words in KIND_PATTERNS.items() if re.search(words, text)]
     return [kind for kind in kinds if kind != "workers"] or kinds
 
 
-def _arrived(site: Site, kind: str) -> None:
+def _note_arrival(site: Site, kind: str) -> None:
     expected, now_s = Expected.objects.get_or_create(site=site, kind=kind)[0], round(time.time())
     earlier = [each for each in expected.arrivals if now_s - each > SAME_ARRIVAL_S]
     expected.arrivals = [*earlier, now_s][-ARRIVALS_KEPT:]
@@ -152,12 +157,13 @@ def _arrived(site: Site, kind: str) -> None:
 
 
 def missing_files(site: Site, now: datetime) -> Iterator[tuple[str, str]]:
-    """Each kind that is overdue, with a sentence. By habit, that is once it is later than it has ever been lately."""
+    """Yields each overdue kind with a message. Without a deadline, overdue is later than it has been lately."""
     for each in site.expected.all():
         last = from_ms(each.arrivals[-1] * 1000) if each.arrivals else None
         if each.by:
             due = datetime.combine(site.local_date(now), each.by, site.zone)
-            due -= timedelta(days=due > now)
+            if due > now:
+                due -= timedelta(days=1)
             late = each.since < due and (last is None or last <= due - timedelta(days=1) + GRACE)
         else:
             gaps_s = [later - earlier for earlier, later in pairwise(each.arrivals)]

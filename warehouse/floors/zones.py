@@ -39,7 +39,7 @@ def checked_outline(shape: Any) -> dict[str, Any]:
 
 
 class ZoneMap:
-    """A place on an edge is inside. Where zones overlap, the smaller one counts, and of equals the newer."""
+    """Finds the zone of a place. An edge is inside. Of overlapping zones the smaller counts, and then the newer."""
 
     def __init__(self, site: Site, zones: Iterable[ZoneVersion]) -> None:
         shapes = {zone: shapely.geometry.shape(zone.outline) for zone in zones}
@@ -49,7 +49,7 @@ class ZoneMap:
         self._same = same_floors(site) if shapes else {}
 
     def index_at(self, floor_ids: np.ndarray, at_m: np.ndarray, t_ms: np.ndarray | None = None) -> np.ndarray:
-        """Into `zones`, or -1. With `t_ms`, each zone counts only while it holds."""
+        """Each place's index into `zones`, or -1. With `t_ms`, each zone counts only while it holds."""
         found, (x, y) = np.full(len(at_m), -1), (np.ascontiguousarray(each) for each in (at_m.real, at_m.imag))
         for index, (zone, shape) in enumerate(zip(self.zones, self._shapes, strict=True)):
             left, bottom, right, top = shape.bounds
@@ -93,7 +93,7 @@ class ZoneHistory:
 
 
 def digest_of(site: Site, kind: str) -> str:
-    """It changes with the shapes of those zones, and with when they hold. Empty if there are none."""
+    """A digest of the shapes and periods of the zones of that kind. Empty if there are none."""
     zones = [
         [each.floor_id, each.outline, *([] if each.period == ALWAYS else [str(each.since), str(each.until)])]
         for each in site.zone_versions.ever().filter(kind=kind)

@@ -70,7 +70,7 @@ def _unsent_reports(site: Site) -> Iterator[Alert]:
 
 
 def _at_work(site: Site, period: Period) -> bool:
-    """Throughout it, by the roster or a pattern. A site with neither is taken to be always."""
+    """Whether the roster or a pattern covers the whole period. A site with neither is always at work."""
     days = [site.local_date(period.end) - timedelta(days=back) for back in (0, 1)]
     planned = [pattern.on(day, site) for pattern in site.patterns.all() for day in days]
     rostered = site.shifts.filter(date__in=days, basis=Shift.Basis.ROSTER, start__lte=period.start, end__gte=period.end)

@@ -59,7 +59,7 @@ def recent_fixes(site: Site, floor_ids: Collection[int]) -> pl.DataFrame:
             # The second difference hardly sees a walk, and has six times a fix's variance.
             bend_m = np.where(np.abs(np.diff(gap_s)) < 0.3 * after_s, np.abs(np.diff(hops_m)) / 6**0.5 / 1.177, np.nan)
             lost = (after_s > MISSED_FIXES * usual_s) & (np.abs(hops_m[1:]) > MOVED_M)
-            columns = at_m.real, at_m.imag, after_s, bend_m, (after_s - usual_s) * lost
+            columns = at_m.real, at_m.imag, after_s, bend_m, np.where(lost, after_s - usual_s, 0)
             parts.append(pl.DataFrame(dict(zip(parts[0].columns, columns, strict=True))))
     return pl.concat(parts).fill_nan(None).drop_nulls("x")
 

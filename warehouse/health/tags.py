@@ -22,7 +22,7 @@ from warehouse.workforce.wearing import assignments_during, stints
 WINDOW, CLOCK_KEPT = timedelta(days=1), timedelta(days=7)
 FROZEN_MIN, REST_MIN, SLEEP_MIN, UNASSIGNED_MIN = 60, 240, 10, 12
 SILENT, LOST = timedelta(minutes=30), timedelta(days=7)
-HOURS_AT_ONCE = 100
+BATCH_HOURS = 100
 HOP_PER_NOISE = 1.665  # the median distance between two normal points, in standard deviations
 ADVICE = {
     "frozen": "It repeats one exact position. Restart or replace it. That time counts as unobserved.",
@@ -36,7 +36,7 @@ ADVICE = {
 
 
 def tag_health(viewer: Viewer) -> list[dict[str, Any]]:
-    """Those with flags first."""
+    """A row of figures, flags and advice for each tag, those with flags first."""
     latest = TagHour.objects.filter(tag=OuterRef("pk")).order_by("-hour").values("last_ms")[:1]
     tags: list[Any] = list(viewer.sees(Tag).annotate(last_ms=Subquery(latest)))
     end = min(from_ms(max((tag.last_ms or 0 for tag in tags), default=0) + 1), timezone.now())
@@ -55,13 +55,14 @@ def tag_health(viewer: Viewer) -> list[dict[str, Any]]:
         figures, flags = measured.get(tag.pk, ({}, []))
         silent = (tag.pk in due and due[tag.pk] - (last or window.start) > SILENT) or (last and end - last > LOST)
         about = {"tag": tag.code, "kind": tag.kind, "last_seen": last and last.astimezone(viewer.site.zone)}
-        rows.append(about | figures | _flagged([*flags, *["silent"] * bool(silent)], clocks.pop(tag.code, None)))
+        flags = [*flags, "silent"] if silent else flags
+        rows.append(about | figures | _flagged(flags, clocks.pop(tag.code, None)))
     rows += [{"tag": code, "kind": Tag.Kind.WORN} | _flagged([], clock) for code, clock in clocks.items()]
     return sorted(rows, key=lambda row: not row["flags"])
 
 
 def _flagged(flags: list[str], clock: WrongClock | None) -> dict[str, Any]:
-    flags = flags + ["clock"] * bool(clock)
+    flags = [*flags, "clock"] if clock else flags
     return {
         "flags": " ".join(flags),
         "advice": " ".join(ADVICE[flag] for flag in flags),
@@ -96,8 +97,8 @@ def _latest_minutes(tags: list[Any], end: datetime) -> pl.DataFrame:
     hours = WINDOW // timedelta(hours=1)
     days = [Q(tag__in=ids, hour__range=(last - hours, last)) for last, ids in by_last_hour.items()]
     rows: list[tuple[Any, ...]] = []
-    for first in range(0, len(days), HOURS_AT_ONCE):
-        stored = TagHour.objects.filter(reduce(or_, days[first : first + HOURS_AT_ONCE])).exclude(minutes=None)
+    for first in range(0, len(days), BATCH_HOURS):
+        stored = TagHour.objects.filter(reduce(or_, days[first : first + BATCH_HOURS])).exclude(minutes=None)
         rows += stored.values_list("tag", "hour", "moving", "parked", "minutes")
     rows.sort()
     parts = [minutes.decode(bytes(row[-1] or b"")) for row in rows]
@@ -120,12 +121,12 @@ def _measured(
         dict.fromkeys(("tag", "since", "until"), pl.Int64),
         orient="row",
     )
-    goes_on, hop_cm = tag.diff() == 0, (pl.col("x_cm").diff() ** 2 + pl.col("y_cm").diff() ** 2).sqrt()
+    same_tag, hop_cm = tag.diff() == 0, (pl.col("x_cm").diff() ** 2 + pl.col("y_cm").diff() ** 2).sqrt()
     # A tag that sleeps where its wearer stands, or is put away between shifts, is not missing.
     gap = minute.diff() - 1
-    missing = goes_on & ~(parked | parked.shift()) & (gap < REST_MIN) & ((gap > SLEEP_MIN) | (hop_cm >= 100))
-    frozen = (goes_on & (hop_cm == 0) & (pl.col("spread_cm") == 0) & (pl.col("hop_mm") == 0)).fill_null(False)
-    each = each.with_columns(missed=gap * missing, frozen=frozen, run=frozen.rle_id())
+    missing = same_tag & ~(parked | parked.shift()) & (gap < REST_MIN) & ((gap > SLEEP_MIN) | (hop_cm >= 100))
+    frozen = (same_tag & (hop_cm == 0) & (pl.col("spread_cm") == 0) & (pl.col("hop_mm") == 0)).fill_null(False)
+    each = each.with_columns(missed=pl.when(missing).then(gap).otherwise(0), frozen=frozen, run=frozen.rle_id())
     runs = each.filter("frozen").group_by("tag", "run").agg(heard=pl.len(), long=minute.max() - minute.min() + 2)
     stuck = set(runs.filter(pl.col("heard") >= 10, pl.col("long") >= FROZEN_MIN)["tag"])
     sums = (

@@ -9,15 +9,15 @@ from warehouse.jobs.merging import settle_jobs
 from warehouse.jobs.models import JobPart, Line
 from warehouse.periods import from_ms
 from warehouse.workforce.models import Worker
-from warehouse.workforce.naming import BY_WMS_USER, Names
+from warehouse.workforce.naming import BY_WMS_USER, WorkerLookup
 
 
 def forget_lines_of(worker: Worker) -> None:
-    """Their done lines go from every upload's account, also an undone or replaced one. Open ones become nobody's.
+    """Their done lines go from every upload's report, also an undone or replaced one. Open ones become nobody's.
 
     A line is theirs if its WMS user was theirs at its time.
     """
-    names, now, codes = Names(worker.site), timezone.now(), set()
+    names, now, codes = WorkerLookup(worker.site), timezone.now(), set()
 
     def is_theirs(line: Line) -> bool:
         return names.find(line.worker, from_ms(line.ms) if line.ms else now, BY_WMS_USER) == worker.pk
@@ -37,7 +37,7 @@ def forget_lines_of(worker: Worker) -> None:
 
 
 def _parts_naming(worker: Worker) -> QuerySet[JobPart]:
-    """A first sieve, by text. SQLite keeps JSON with its escapes, and PostgreSQL without."""
+    """The job parts that may name the worker, by a text search. SQLite keeps JSON's escapes, unlike PostgreSQL."""
     users = {worker.code, *worker.aliases.values_list("value", flat=True), *worker.jobs.values_list("user", flat=True)}
     texts = {json.dumps(user, ensure_ascii=escaped) for user in users for escaped in (True, False)}
     return JobPart.objects.filter(Q(*(("lines__icontains", text) for text in texts), _connector=Q.OR), site=worker.site)

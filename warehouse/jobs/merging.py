@@ -1,4 +1,4 @@
-"""Jobs from what each upload says of them. Of two accounts of one line, the later upload's counts."""
+"""Jobs from what each upload says of them. Of two reports of one line, the later upload's counts."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -14,29 +14,29 @@ from warehouse.periods import HOUR_MS, Period, from_ms, to_ms
 from warehouse.sites.models import Site
 from warehouse.workforce.causes import Cause
 from warehouse.workforce.models import overlapping
-from warehouse.workforce.naming import BY_WMS_USER, Names
+from warehouse.workforce.naming import BY_WMS_USER, WorkerLookup
 
-SAME_GO_MS = 6 * HOUR_MS
-CODES_AT_ONCE = 500
-BEARS_ON = timedelta(hours=1)  # a confirmation also tells when the next job began
+MAX_PAUSE_MS = 6 * HOUR_MS
+BATCH_CODES = 500
+SHIFT_MARGIN = timedelta(hours=1)  # a confirmation also tells when the next job began
 PUBLISHED = Q(upload__imported_at__isnull=False, upload__undone_at=None)
 
 
-class Account(NamedTuple):
+class JobReport(NamedTuple):
     """What one upload says of a job, and when the upload came."""
 
     lines: Sequence[Line]
     received_ms: int
 
 
-def merged(accounts: Iterable[Account]) -> list[Line]:
-    """Done lines in time order, then open ones as they are listed."""
+def merged(reports: Iterable[JobReport]) -> list[Line]:
+    """Merges a job's reports, oldest first, into its done lines in time order and then its open ones."""
     done: list[Line] = []
     waiting = OpenLines()
-    for lines, received_ms in accounts:
+    for lines, received_ms in reports:
         new, cancelled = [line for line in lines if line.ms], [line for line in lines if line.cancelled]
         known = {line.confirmation for line in done}
-        done = _not_cancelled(_not_retold(done, new), cancelled)
+        done = _not_cancelled(_not_repeated(done, new), cancelled)
         waiting.close([line for line in new if line.confirmation not in known])
         waiting.cancel(cancelled)
         if any(line.is_open for line in lines):
@@ -51,10 +51,10 @@ def _not_cancelled(done: Sequence[Line], cancelled: Sequence[Line]) -> list[Line
     return [old for old in done if old.id not in ids or (old.part and not parts & {(old.id, old.part), (old.id, "")})]
 
 
-def _not_retold(done: Sequence[Line], new: Sequence[Line]) -> list[Line]:
-    """Without ids, a line is told again if its worker is at its location again, or if another is at that very time.
+def _not_repeated(done: Sequence[Line], new: Sequence[Line]) -> list[Line]:
+    """Without ids, a line is repeated if its worker is at its location again, or if another is at that very time.
 
-    An account that retells some of a worker's lines also replaces those that lie between its times.
+    A report that repeats some of a worker's lines also replaces those that lie between its times.
     """
     by_id, by_place, by_worker = defaultdict(list), defaultdict(list), defaultdict(list)
     for line in new:
@@ -62,20 +62,20 @@ def _not_retold(done: Sequence[Line], new: Sequence[Line]) -> list[Line]:
         by_place[line.location.upper()].append(line)
         by_worker[line.worker.casefold()].append(line.ms or 0)
 
-    def retold(old: Line) -> bool:
+    def is_repeated(old: Line) -> bool:
         ms, worker = old.ms or 0, old.worker.casefold()
         if old.id and "" not in by_id:
             return any(_is_same_part(old, line) for line in by_id.get(old.id, ()))
         return any(
             line.ms == ms
-            or ((line.worker.casefold() in (worker, "") or not worker) and abs((line.ms or 0) - ms) < SAME_GO_MS)
+            or ((line.worker.casefold() in (worker, "") or not worker) and abs((line.ms or 0) - ms) < MAX_PAUSE_MS)
             for line in by_place.get(old.location.upper(), ())
         )
 
-    kept = [old for old in done if not retold(old)]
+    kept = [old for old in done if not is_repeated(old)]
     for worker, times in by_worker.items():
         own = [old for old in done if old.worker.casefold() == worker and min(times) <= (old.ms or 0) <= max(times)]
-        if "" in by_id and (any(map(retold, own)) or {old.ms for old in own} == set(times)):
+        if "" in by_id and (any(map(is_repeated, own)) or {old.ms for old in own} == set(times)):
             kept = [old for old in kept if old not in own]
     return kept
 
@@ -87,26 +87,26 @@ def _is_same_part(old: Line, line: Line) -> bool:
     return line.part in (old.part, "") and abs((old.ms or 0) - (line.ms or 0)) < NUMBER_REUSED_AFTER_MS
 
 
-def accounts_by_code(site: Site, codes: Sequence[str]) -> dict[str, list[Account]]:
+def reports_by_code(site: Site, codes: Sequence[str]) -> dict[str, list[JobReport]]:
     """In the order of the codes, and each job's in the order of its uploads."""
-    accounts = defaultdict(list)
+    reports = defaultdict(list)
     rows = JobPart.objects.filter(PUBLISHED, site=site, code__in=codes).order_by("upload_id")
     for code, lines, received in rows.values_list("code", "lines", "upload__created_at"):
-        accounts[code].append(Account([Line(*each) for each in lines], to_ms(received)))
-    return {code: accounts[code] for code in codes if code in accounts}
+        reports[code].append(JobReport([Line(*each) for each in lines], to_ms(received)))
+    return {code: reports[code] for code in codes if code in reports}
 
 
 def settle_jobs(site: Site, codes: Sequence[str]) -> None:
-    """Makes these jobs what the uploads say. One that is the same as before keeps its id.
+    """Rebuilds these jobs from their uploads. One that is the same as before keeps its id.
 
     Types ignore letter case, and keep the spelling that the site has.
     """
-    names, changed = Names(site), []
+    names, changed = WorkerLookup(site), []
     types = {name.casefold(): name for name in site.jobs.order_by().values_list("type", flat=True).distinct()}
-    for first in range(0, len(codes), CODES_AT_ONCE):
-        some = codes[first : first + CODES_AT_ONCE]
-        old = {_content(job): job for job in site.jobs.filter(code__in=some)}
-        due = [job for code, own in accounts_by_code(site, some).items() for job in _jobs(site, code, merged(own))]
+    for first in range(0, len(codes), BATCH_CODES):
+        batch = codes[first : first + BATCH_CODES]
+        old = {_content(job): job for job in site.jobs.filter(code__in=batch)}
+        due = [job for code, own in reports_by_code(site, batch).items() for job in _jobs(site, code, merged(own))]
         for job in due:
             job.type = types.setdefault(job.type.casefold(), job.type)
         new = [job for job in due if old.pop(_content(job), None) is None]
@@ -123,15 +123,15 @@ def _content(job: Job) -> tuple:
 
 
 def _jobs(site: Site, code: str, lines: Sequence[Line]) -> Iterator[Job]:
-    goes: list[list[Line]] = []
+    sessions: list[list[Line]] = []
     latest: dict[tuple[str, bool], list[Line]] = {}
     for line in lines:
         key = (line.worker.casefold(), True) if line.ms else ("", False)
-        if key not in latest or (line.ms or 0) - (latest[key][-1].ms or 0) > SAME_GO_MS:
-            goes.append([])
-            latest[key] = goes[-1]
+        if key not in latest or (line.ms or 0) - (latest[key][-1].ms or 0) > MAX_PAUSE_MS:
+            sessions.append([])
+            latest[key] = sessions[-1]
         latest[key].append(line)
-    for own in goes:
+    for own in sessions:
         times = [ms for line in own for ms in (line.start_ms, line.ms) if ms]
         yield Job(
             site=site,
@@ -149,7 +149,7 @@ def match_workers_again(site: Site) -> None:
     """After ids or aliases have changed. The caller has locked the site."""
     if site.jobs_matched_at == site.names_revision:
         return
-    names, now, changed, moved = Names(site), timezone.now(), [], defaultdict(list)
+    names, now, changed, moved = WorkerLookup(site), timezone.now(), [], defaultdict(list)
     for pk, user, before, start, end in (
         site.jobs.exclude(user="").values_list("pk", "user", "worker", "start", "end").iterator()
     ):
@@ -157,8 +157,8 @@ def match_workers_again(site: Site) -> None:
             changed += [(before, start, end), (worker_id, start, end)]
             moved[worker_id].append(pk)
     for worker_id, ids in moved.items():
-        for first in range(0, len(ids), CODES_AT_ONCE):
-            Job.objects.filter(pk__in=ids[first : first + CODES_AT_ONCE]).update(worker=worker_id)
+        for first in range(0, len(ids), BATCH_CODES):
+            Job.objects.filter(pk__in=ids[first : first + BATCH_CODES]).update(worker=worker_id)
     _outdate_shifts(site, changed)
     Site.objects.filter(pk=site.pk).update(jobs_matched_at=site.names_revision)
 
@@ -168,7 +168,7 @@ def _outdate_shifts(site: Site, jobs: Collection[tuple]) -> None:
     periods = defaultdict(list)
     for worker_id, start, end in jobs:
         if worker_id and end:
-            periods[worker_id].append(Period.between(start, end).padded(BEARS_ON))
+            periods[worker_id].append(Period.between(start, end).padded(SHIFT_MARGIN))
     for worker_id, own in periods.items():
         shifts = site.shifts.filter(overlapping(Period.around(own)), worker=worker_id)
         shifts.changed(Cause.JOBS)

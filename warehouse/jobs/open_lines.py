@@ -28,12 +28,12 @@ class OpenLines:
             since_ms = (_opened_after_ms(self.lines) or 0) - NUMBER_REUSED_AFTER_MS
             done = [line for line in done if (line.ms or 0) >= since_ms]
             self._confirming.update(line.confirmation for line in done)
-            self.lines = _less(self.lines, done)
+            self.lines = _without(self.lines, done)
 
     def cancel(self, cancelled: Sequence[Line]) -> None:
         """A cancellation without an id or a location is that of the whole job."""
         whole_job = any(not (line.id or line.location) for line in cancelled)
-        self.lines = [] if whole_job else _less(self.lines, cancelled)
+        self.lines = [] if whole_job else _without(self.lines, cancelled)
 
     def relist(self, rows: Sequence[Line], earlier_done: Sequence[Line], received_ms: int) -> None:
         """Takes an upload's rows, which include open ones. They replace the open lines, or with ids, add to them."""
@@ -50,7 +50,7 @@ class OpenLines:
         unconfirmed = _not_confirmed_below(rows)
         if len(unconfirmed) < len(listed):
             self._confirming.update(line.confirmation for line in rows if line.ms)
-        self.lines = kept + [line for line in _less(unconfirmed, settled) if line.id not in done_tasks]
+        self.lines = kept + [line for line in _without(unconfirmed, settled) if line.id not in done_tasks]
 
     def _done_in_this_use(self, listed: Sequence[Line], done: Sequence[Line], received_ms: int) -> list[Line] | None:
         """The done lines that the list may repeat, or None if it is new work under the same number."""
@@ -93,7 +93,7 @@ def _not_confirmed_below(rows: Sequence[Line]) -> list[Line]:
     return left[::-1]
 
 
-def _less(lines: Sequence[Line], others: Sequence[Line]) -> list[Line]:
+def _without(lines: Sequence[Line], others: Sequence[Line]) -> list[Line]:
     """Each of the others takes away the line with its id, or where either has none, one at its location."""
     ids, numbered = {line.id for line in others} - {""}, any(line.id for line in lines)
     to_take, left = Counter(line.location.upper() for line in others if not (line.id and numbered)), []

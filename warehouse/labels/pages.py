@@ -24,7 +24,7 @@ from warehouse.web.forms import DateTimeInput, accepted, posted
 from warehouse.workforce.stand_ins import with_fixes
 
 PER_PAGE = 100
-FIRST_LOOK = timedelta(minutes=10)
+DEFAULT_LENGTH = timedelta(minutes=10)
 STATUSES = [(status.key, label, colour) for status, (label, colour) in LOOKS.items() if status in MARKABLE]
 
 
@@ -47,7 +47,7 @@ class StretchForm(forms.Form):
         if not (start or end):
             last_ms = tag.blocks.published().aggregate(last=Max("last_ms"))["last"]
             end = from_ms(last_ms // 1000 * 1000 + 1000)
-        return Period.between(start or end - FIRST_LOOK, end or start + FIRST_LOOK)
+        return Period.between(start or end - DEFAULT_LENGTH, end or start + DEFAULT_LENGTH)
 
 
 class LabelsForm(forms.Form):
@@ -88,7 +88,7 @@ def new_labelled_path(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     stretch, form = StretchForm(viewer, request.GET or None), LabelsForm(posted(request))
     context: dict[str, Any] = {"form": form, "statuses": STATUSES}
 
-    def look() -> None:
+    def show_stretch() -> None:
         tag, period = stretch.cleaned_data["tag"], stretch.period()
         heard_s = fixes_to_label(tag, period)["t_s"]
         period &= Period(*(period.start + timedelta(seconds=s) for s in (int(heard_s[0]), int(heard_s[-1]) + 1)))
@@ -97,7 +97,7 @@ def new_labelled_path(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         shown = labelled.LabelledPath("", fixes["t_s"].to_numpy(), fixes.select("x", "y").to_numpy())
         context.update(tag=tag, period=period, charts=path_figures(shown, floor))
 
-    if accepted(stretch, look):
+    if accepted(stretch, show_stretch):
         tag, period = context["tag"], context["period"]
         if accepted(form, lambda: make_path(tag, period, form.labels())):
             messages.success(request, "The labelled path was saved.")

@@ -12,7 +12,7 @@ from warehouse.readers.staff import punches, rota
 from warehouse.readers.staff.breaks import with_break_rows, with_breaks
 from warehouse.readers.staff.forms import ASSIGNMENTS, BREAKS, LATER_PAIRS, ROSTER, RosterLayout, is_roster, open_roster
 from warehouse.readers.staff.hours import CLOCK_CHANGES, DATE_ALONE, RosterTimeParser, with_periods, with_plain_times
-from warehouse.readers.staff.people import NO_SITE, SiteWords, StaffTable
+from warehouse.readers.staff.people import NO_SITE, SiteVocabulary, StaffTable
 from warehouse.readers.staff.statuses import YES, says_absent, with_statuses
 from warehouse.readers.table import Table, invalid_name
 
@@ -52,12 +52,12 @@ class Roster:
     first_outs: list[Span] = field(default_factory=list)
 
 
-def read_roster(file: IO[bytes], options: ReadOptions, site: SiteWords = NO_SITE) -> tuple[list[Span], Table]:
+def read_roster(file: IO[bytes], options: ReadOptions, site: SiteVocabulary = NO_SITE) -> tuple[list[Span], Table]:
     roster = read_whole_roster(file, options, site)
     return roster.spans, roster.table
 
 
-def read_whole_roster(file: IO[bytes], options: ReadOptions, site: SiteWords) -> Roster:
+def read_whole_roster(file: IO[bytes], options: ReadOptions, site: SiteVocabulary) -> Roster:
     layout, table = open_roster(file, options)
     rows = table.people(MAX_ROWS, NAMES, site, one_row_each=layout == RosterLayout.COLUMN_PER_DAY)
     if layout == RosterLayout.COLUMN_PER_DAY:
@@ -81,7 +81,7 @@ def read_whole_roster(file: IO[bytes], options: ReadOptions, site: SiteWords) ->
     return roster
 
 
-def read_assignments(file: IO[bytes], options: ReadOptions, site: SiteWords = NO_SITE) -> tuple[list[Span], Table]:
+def read_assignments(file: IO[bytes], options: ReadOptions, site: SiteVocabulary = NO_SITE) -> tuple[list[Span], Table]:
     """Reads tag assignments. One without an end lasts until `ALWAYS.end`."""
     table = StaffTable(file, ASSIGNMENTS, options)
     rows = with_plain_times(_with_a_worker(table.people(MAX_ROWS, NAMES, site), table), "start", "end")

@@ -16,7 +16,7 @@ from warehouse.readers.staff.people import (
     NO_SITE,
     PERSON_SPELLINGS,
     PLACE_FIELDS,
-    SiteWords,
+    SiteVocabulary,
     StaffTable,
 )
 from warehouse.readers.table import Table, invalid_name
@@ -49,7 +49,9 @@ class WorkerRow:
     end: datetime
 
 
-def read_workers(file: IO[bytes], options: ReadOptions, site: SiteWords = NO_SITE) -> tuple[list[WorkerRow], Table]:
+def read_workers(
+    file: IO[bytes], options: ReadOptions, site: SiteVocabulary = NO_SITE
+) -> tuple[list[WorkerRow], Table]:
     table = StaffTable(file, FIELDS, options)
     rows = table.people(MAX_ROWS, TEXTS, site, one_row_each=True)
     rows = rows.with_columns(pl.lit(None, pl.String).alias(name) for name in ("start", "end") if name not in rows)

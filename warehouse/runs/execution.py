@@ -10,7 +10,7 @@ from django.db import InterfaceError, InternalError, OperationalError, connectio
 from django.utils.module_loading import import_string
 
 from warehouse.files.space import FULL_DISK, DiskFull, is_disk_full
-from warehouse.runs.lease import Lease, LeaseLost, Watcher, due_runs
+from warehouse.runs.lease import Lease, LeaseLost, OnProgress, due_runs
 from warehouse.runs.models import ACTIVE, Run
 from warehouse.runs.queue import request_analysis
 from warehouse.sites.models import Site
@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 MAX_ATTEMPTS = 5
 POLL_S = 0.2
 # A database that restarts, or a disk that is full.
-PASSING = (OperationalError, InterfaceError, InternalError, OSError)
+TRANSIENT_ERRORS = (OperationalError, InterfaceError, InternalError, OSError)
 
 
 @dataclass(frozen=True)
@@ -30,8 +30,8 @@ class Outcome:
     errors: list[str] = field(default_factory=list)
 
 
-def execute(run_id: int, watch: Watcher | None = None, *, attended: bool = False) -> bool:
-    """False, with nothing done, if the run is over, is another process's, or must wait its turn.
+def execute(run_id: int, watch: OnProgress | None = None, *, attended: bool = False) -> bool:
+    """Executes a run. Returns False if it is over, is another process's, or must wait its turn.
 
     If someone waits for it at a terminal (`attended`), a full disk puts it back in the queue and raises DiskFull.
     """
@@ -45,7 +45,7 @@ def execute(run_id: int, watch: Watcher | None = None, *, attended: bool = False
     return True
 
 
-def see_through(run: Run, watch: Watcher, *, attended: bool = True) -> Run:
+def see_through(run: Run, watch: OnProgress, *, attended: bool = True) -> Run:
     """Returns when the run is over, doing it here, and those ahead of it, unless a live process does."""
     while run.is_active:
         ahead = due_runs().filter(site=run.site_id, kind=run.kind).first()
@@ -58,8 +58,8 @@ def see_through(run: Run, watch: Watcher, *, attended: bool = True) -> Run:
     return run
 
 
-def analyse_now(site: Site, reason: str, watch: Watcher) -> Run:
-    """After any imports that were accepted and are not yet done."""
+def analyse_now(site: Site, reason: str, watch: OnProgress) -> Run:
+    """Finishes any waiting imports, and then analyses the site."""
     for run in site.runs.filter(kind=Run.Kind.IMPORT, state__in=ACTIVE).order_by("id"):
         see_through(run, watch)
     return see_through(request_analysis(site, reason), watch)
@@ -72,7 +72,7 @@ def _attempt(lease: Lease, attended: bool) -> Outcome:
         return import_string(settings.RUN_KINDS[lease.run.kind])(lease)
     except LeaseLost:
         raise
-    except PASSING as error:
+    except TRANSIENT_ERRORS as error:
         if is_disk_full(error):
             return _on_full_disk(lease, attended)
         if lease.run.attempts >= MAX_ATTEMPTS:

@@ -9,7 +9,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from warehouse.runs.lease import Lease, Watcher
+from warehouse.runs.lease import Lease, OnProgress
 from warehouse.runs.models import Run
 from warehouse.runs.queue import enqueue
 
@@ -17,8 +17,8 @@ WORTH_HELP = 40
 
 
 @contextmanager
-def helped(lease: Lease, work: int) -> Iterator[None]:
-    """The analysis leaves nothing to its helper, whose run is deleted afterwards, which stops it."""
+def with_helper(lease: Lease, work: int) -> Iterator[None]:
+    """Queues a helper run for a long analysis, and deletes it afterwards. The analysis never depends on it."""
     if work >= WORTH_HELP:
         enqueue(lease.run.site, Run.Kind.HELPING, f"Analysis {lease.run.pk} is long")
     yield
@@ -26,10 +26,10 @@ def helped(lease: Lease, work: int) -> Iterator[None]:
         lease.run.site.runs.filter(kind=Run.Kind.HELPING).delete()
 
 
-def batches(lease: Lease, waiting: QuerySet[Any], size: int, watch: Watcher) -> Iterator[QuerySet[Any]]:
-    """Of the rows that are waiting now, in their order, those that still are."""
+def batches(lease: Lease, waiting: QuerySet[Any], size: int, watch: OnProgress) -> Iterator[QuerySet[Any]]:
+    """Yields the waiting rows in batches, checking before each which of them still wait."""
     ids = list(waiting.values_list("pk", flat=True))[:: -1 if lease.run.kind == Run.Kind.HELPING else 1]
     for first in range(0, len(ids), size):
-        if (some := waiting.filter(pk__in=ids[first : first + size])).exists():
-            yield some
+        if (batch := waiting.filter(pk__in=ids[first : first + size])).exists():
+            yield batch
         watch(min(1, (first + size) / len(ids)))

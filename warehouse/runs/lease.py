@@ -20,11 +20,11 @@ from warehouse.runs.models import Run
 logger = logging.getLogger(__name__)
 
 # Judged by the database's clock, so that the workers' clocks need not agree.
-TERM = timedelta(seconds=settings.LEASE_S)
+LEASE_LENGTH = timedelta(seconds=settings.LEASE_S)
 RENEW_EVERY_S = 1.0
 GAP_S, LONGEST_TURN_S = 0.11, 0.8
 
-Watcher = Callable[[float], None]
+OnProgress = Callable[[float], None]
 
 
 class LeaseLost(Exception):
@@ -39,13 +39,13 @@ def due_runs() -> QuerySet[Run]:
 
 
 class Lease:
-    def __init__(self, run: Run, watch: Watcher | None) -> None:
+    def __init__(self, run: Run, watch: OnProgress | None) -> None:
         self.run = run
         self._watch = watch
         self._progress = self._wrote_at = self._writing_since = 0.0
 
     @classmethod
-    def claim(cls, run_id: int, watch: Watcher | None = None) -> "Lease | None":
+    def claim(cls, run_id: int, watch: OnProgress | None = None) -> "Lease | None":
         before = due_runs().filter(pk=run_id).first()
         if before is None:
             return None
@@ -56,7 +56,7 @@ class Lease:
                 unchanged.update(
                     state=Run.State.RUNNING,
                     lease=token,
-                    leased_until=Now() + TERM,
+                    leased_until=Now() + LEASE_LENGTH,
                     attempts=F("attempts") + 1,
                     progress=0,
                     started_at=Now(),
@@ -128,7 +128,7 @@ class Lease:
             connection.close()
 
     def _renew(self) -> None:
-        self._update(leased_until=Now() + TERM, progress=self._progress)
+        self._update(leased_until=Now() + LEASE_LENGTH, progress=self._progress)
 
     def _update(self, **fields: Any) -> None:
         if not Run.objects.filter(pk=self.run.pk, lease=self.run.lease).update(**fields):

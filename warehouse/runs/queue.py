@@ -19,7 +19,7 @@ STALLED = timedelta(minutes=10)
 
 
 def enqueue(site: Site, kind: str, reason: str, worker: Any = None, *, held: bool = False) -> Run:
-    """`worker` is the one whose own work it is."""
+    """Creates a run. `worker` is set for a worker's own run, and a `held` one waits for its preview."""
     run = Run.objects.create(
         site=site, kind=kind, reason=reason, worker=worker, state=Run.State.HELD if held else Run.State.QUEUED
     )
@@ -28,7 +28,7 @@ def enqueue(site: Site, kind: str, reason: str, worker: Any = None, *, held: boo
 
 
 def request_analysis(site: Site, reason: str) -> Run:
-    """An analysis takes all that is stale when it starts, so one in the queue is enough."""
+    """Queues an analysis, unless one is queued already: each takes all that is stale when it starts."""
     return site.runs.filter(kind=Run.Kind.ANALYSIS, state=Run.State.QUEUED).first() or enqueue(
         site, Run.Kind.ANALYSIS, reason
     )
@@ -39,7 +39,7 @@ def figures_are_coming(site: Site) -> bool:
 
 
 def is_stalled(now: datetime) -> bool:
-    """Work has waited for long, and nobody is doing any of its kind."""
+    """Whether work has waited for long while nobody is doing any of its queue."""
     running = set(Run.objects.filter(state=Run.State.RUNNING, leased_until__gte=now).values_list("kind", flat=True))
     waiting = set(due_runs().filter(created_at__lt=now - STALLED).values_list("kind", flat=True))
     return any(waiting & set(kinds) and not running & set(kinds) for kinds in QUEUES.values())
@@ -59,7 +59,8 @@ def enqueue_nightly(now: datetime) -> None:
     """One analysis per site and local date, once its hour has come. A missed one starts late."""
     for site in Site.objects.all():
         night: date = site.local_date(now)
-        night -= timedelta(days=datetime.combine(night, site.nightly_at, site.zone) > now)
+        if datetime.combine(night, site.nightly_at, site.zone) > now:
+            night -= timedelta(days=1)
         if site.created_at <= datetime.combine(night, site.nightly_at, site.zone):
             Run.objects.get_or_create(site=site, night=night, defaults={"kind": Run.Kind.ANALYSIS, "reason": "Nightly"})
 

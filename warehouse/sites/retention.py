@@ -17,7 +17,7 @@ class FirstKept(NamedTuple):
 
 
 def first_kept(site: Site) -> FirstKept:
-    """Whatever is kept for less long takes what it is made from with it."""
+    """The first date that each kind of data is kept from. None is kept longer than what is derived from it."""
     today = site.local_date(timezone.now())
     fixes, timelines, totals = (
         today - timedelta(days=days) if days else date.min

@@ -17,13 +17,13 @@ from warehouse.traces import minutes, parking
 from warehouse.traces.models import Tag, TagHour
 
 VERDICTS = ("moving", "parked", "docks", "rests")
-TAGS_AT_ONCE = 100
+BATCH_TAGS = 100
 
 ByTag = dict[int, list[Period]]
 
 
 def hours_of(tag: Tag, fixes: pl.DataFrame, floor_ids: Mapping[str, int]) -> list[TagHour]:
-    """Unsaved, from all the tag's distinct fixes in some whole hours."""
+    """Builds unsaved TagHour rows from all of the tag's distinct fixes in some whole hours."""
     if (fixes := fixes.drop_nulls("x_mm")).is_empty():
         return []
     t_ms = fixes["t_ms"].to_numpy()
@@ -50,24 +50,24 @@ def in_period(rows: QuerySet[TagHour], period: Period) -> QuerySet[TagHour]:
 
 
 def replace_hours(site: Site, hours: Mapping[int, Collection[int]], rows: Iterable[TagHour]) -> ByTag:
-    """Per tag id, these hours now have those rows, or none. Returns where the verdicts changed."""
+    """Replaces the given hours of each tag id with these rows. Returns the periods whose verdicts changed."""
     new: dict[int, dict[int, TagHour | None]] = {tag_id: dict.fromkeys(own) for tag_id, own in hours.items() if own}
     for row in rows:
         new[row.tag_id][row.hour] = row
     ids = list(new)
     changes: ByTag = {}
-    for first in range(0, len(ids), TAGS_AT_ONCE):
-        part = {tag_id: new[tag_id] for tag_id in ids[first : first + TAGS_AT_ONCE]}
+    for first in range(0, len(ids), BATCH_TAGS):
+        part = {tag_id: new[tag_id] for tag_id in ids[first : first + BATCH_TAGS]}
         every = [hour for own in part.values() for hour in own]
-        changes |= _settle(site, part, Period(from_ms(min(every) * HOUR_MS), from_ms((max(every) + 1) * HOUR_MS)))
+        changes |= _update_hours(site, part, Period(from_ms(min(every) * HOUR_MS), from_ms((max(every) + 1) * HOUR_MS)))
     return changes
 
 
 def judge_again(site: Site, tag_id: int, period: Period) -> ByTag:
-    return _settle(site, {tag_id: {}}, period)
+    return _update_hours(site, {tag_id: {}}, period)
 
 
-def _settle(site: Site, new: dict[int, dict[int, TagHour | None]], period: Period) -> ByTag:
+def _update_hours(site: Site, new: dict[int, dict[int, TagHour | None]], period: Period) -> ByTag:
     window = period.padded(parking.REACH)
     chargers = ZoneMap(site, site.zone_versions.ever().filter(kind=Zone.Kind.CHARGER))
     stored: dict[int, dict[int, TagHour]] = defaultdict(dict)
@@ -78,7 +78,7 @@ def _settle(site: Site, new: dict[int, dict[int, TagHour | None]], period: Perio
     for tag_id, own in new.items():
         before = {hour: [getattr(row, name) for name in VERDICTS] for hour, row in stored[tag_id].items()}
         rows = {hour: row for hour, row in sorted((stored[tag_id] | own).items()) if row}
-        judged = _judge([row for row in rows.values() if row.minutes], chargers, window)
+        judged = _set_verdicts([row for row in rows.values() if row.minutes], chargers, window)
         for hour in own.keys() | {row.hour for row in judged}:
             was, now = before.get(hour, [0] * 4), [getattr(rows.get(hour), name, 0) for name in VERDICTS]
             differs = (was[1] ^ now[1]) | (was[2] ^ now[2]) | (was[3] ^ now[3])
@@ -93,7 +93,7 @@ def _settle(site: Site, new: dict[int, dict[int, TagHour | None]], period: Perio
     return changes
 
 
-def _judge(rows: list[TagHour], chargers: ZoneMap, window: Period) -> list[TagHour]:
+def _set_verdicts(rows: list[TagHour], chargers: ZoneMap, window: Period) -> list[TagHour]:
     """Sets the verdicts of the rows within the window, and returns those."""
     if not rows:
         return []
@@ -139,7 +139,7 @@ def marked(rows: QuerySet[TagHour], verdict: str) -> ByTag:
 
 
 def recent_places(site: Site, floor_ids: Collection[int]) -> np.ndarray:
-    """A few thousand, in metres, of no one in particular."""
+    """A few thousand recent positions in metres, of no one in particular."""
     rows = (
         TagHour.objects.filter(site=site)
         .exclude(minutes=None)

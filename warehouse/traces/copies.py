@@ -12,14 +12,14 @@ MAX_SHARE_OF_HOP, MAX_SHARE_OF_NOISE = 0.03, 0.3
 
 
 def is_repeat(one: pl.DataFrame, other: pl.DataFrame) -> bool:
-    """Most of the shorter one's places are in the other at the same times, on whatever floor."""
+    """Whether most of the shorter one's places are in the other at the same times, on whatever floor."""
     # Each place counts once, since all tags of a system send the same placeholder.
     one, other = (fixes.drop_nulls("x_mm").unique(["x_mm", "y_mm"], keep="first") for fixes in (one, other))
     return len(one.join(other, ["t_ms", "x_mm", "y_mm"], "semi")) > min(len(one), len(other)) / 2
 
 
 def is_in_another_frame(one: pl.DataFrame, other: pl.DataFrame) -> bool:
-    """At the instants that both have, one is the other moved, turned, mirrored, scaled, or on another floor."""
+    """Whether, where both have fixes, one is the other moved, turned, mirrored, scaled, or on another floor."""
     shared = _by_instant(one).join(_by_instant(other), ["t_ms", "fixes"], suffix="_other").sort("t_ms")
     moved_mm = pl.max_horizontal((pl.col(name) - pl.col(f"{name}_other")).abs() for name in ("x_mm", "y_mm"))
     changed = shared.filter((moved_mm > ROUNDING_MM) | (pl.col("floor") != pl.col("floor_other")))

@@ -19,7 +19,7 @@ MINUTE = np.dtype(
 
 
 def minutes_of(fixes: pl.DataFrame, floor_ids: Mapping[str, int]) -> np.ndarray:
-    """Of distinct fixes in time order. Each minute depends on its own fixes alone."""
+    """Summarises distinct fixes, given in time order, by minute. Each minute depends on its own fixes alone."""
     x, y, minute = pl.col("x_mm"), pl.col("y_mm"), pl.col("minute")
 
     def length(dx: pl.Expr, dy: pl.Expr) -> pl.Expr:

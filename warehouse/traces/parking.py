@@ -32,7 +32,7 @@ class Verdicts:
 
 
 def judge(minutes: np.ndarray, in_chargers: InChargers) -> Verdicts:
-    """Of at least one minute, in time order. `in_chargers` takes floor ids and places in metres."""
+    """Classifies at least one minute, given in time order. `in_chargers` takes floor ids and places in metres."""
     from scipy.ndimage import percentile_filter
 
     number, floor = minutes["minute"].astype(np.int64), minutes["floor"]
@@ -44,7 +44,7 @@ def judge(minutes: np.ndarray, in_chargers: InChargers) -> Verdicts:
     noise_m, usual_m = (percentile_filter(each, 30, NOISE_MIN, mode="nearest") for each in (noise_m, spread_m))
     usual_m = np.clip(usual_m, 1.1 * noise_m, DRIFT_M + noise_m)
     allowed_m = STILL_M + 1.6 * usual_m
-    shift_m = 2 * STILL_M + usual_m + 0.3 * (minutes["fixes"] < 3)
+    shift_m = 2 * STILL_M + usual_m + np.where(minutes["fixes"] < 3, 0.3, 0)
     silent = np.diff(number) - 1
 
     def stays(by: int) -> np.ndarray:
@@ -61,7 +61,8 @@ def judge(minutes: np.ndarray, in_chargers: InChargers) -> Verdicts:
         ):
             between = slice(first + 1, first + 1 + skipped)
             # A single wild minute is an outlier, if the tag's middle stays.
-            if (np.abs(at_m[between] - at_m[first]) + spread_m[between] * (skipped > 1)).max() < MAX_DISTURBANCE_M:
+            extra_m = spread_m[between] if skipped > 1 else 0
+            if (np.abs(at_m[between] - at_m[first]) + extra_m).max() < MAX_DISTURBANCE_M:
                 joined[first : first + 1 + skipped] = True
     firsts, lasts = true_runs(joined)
     # Someone who only pauses now and then is disturbed far more often than a tag on a shelf.

@@ -28,20 +28,20 @@ def without_private_places(site: Site, fixes: pl.DataFrame) -> pl.DataFrame:
 def without_places_in(
     site: Site, zones: Sequence[ZoneVersion], fixes: pl.DataFrame, t_ms: np.ndarray | None = None
 ) -> pl.DataFrame:
-    """Without `t_ms`, whenever the fixes were made."""
+    """Blanks the positions that lie in these zones. With `t_ms`, each zone counts only while it holds."""
     floors, named = {each.zone.floor.code: each.zone.floor for each in zones}, set(fixes["floor"].unique())
     ids, every = {code: floor.pk for code, floor in floors.items()}, named | site.floor_ids().keys()
     # The zones may name a site's only floor where the fixes do not, or the other way round.
     (code, floor), *_ = floors.items()
     same = "" in every and len(every) == 2 and len(floors) == 1 and code not in named and not floor.blocks.exists()
-    floor_ids = fixes["floor"].replace_strict(ids, default=floor.pk * same, return_dtype=pl.Int64).to_numpy()
+    floor_ids = fixes["floor"].replace_strict(ids, default=floor.pk if same else 0, return_dtype=pl.Int64).to_numpy()
     at_m = (fixes["x_mm"].to_numpy() + 1j * fixes["y_mm"].to_numpy()) / 1000
     inside = pl.Series(ZoneMap(site, zones).index_at(floor_ids, at_m, t_ms) >= 0)
     return fixes.with_columns(pl.when(~inside).then(pl.col(name)).alias(name) for name in PLACE)
 
 
 def private_spans_ms(fixes: pl.DataFrame) -> np.ndarray:
-    """Rows of a start and an end, from fixes in time order."""
+    """The start and end of each stay in a private zone, from fixes in time order."""
     inside, t_ms = fixes["x_mm"].is_null().to_numpy(), fixes["t_ms"].to_numpy()
     if not inside.any():
         return np.zeros((0, 2), np.int64)

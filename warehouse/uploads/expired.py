@@ -20,7 +20,7 @@ from warehouse.workforce.wearing import Changes, Stint, assignments_during, stin
 
 SPAN_GAP = timedelta(minutes=1)
 # The options that put a file's fixes at other times or places, or give them to another tag.
-PLACING = ("tag", "floor", "date_order", "origin", "flip", "rotation_deg", "offset_x_m", "offset_y_m", "source")
+PLACING_OPTIONS = ("tag", "floor", "date_order", "origin", "flip", "rotation_deg", "offset_x_m", "offset_y_m", "source")
 UNTRACEABLE = (
     "This file's positions expired under an earlier version of Footwork, which did not note the shifts that they "
     "went into. Those shifts keep their figures."
@@ -66,12 +66,15 @@ def _uploads_with_all_of(blocks: list[TraceBlock]) -> set[int]:
     for block in blocks:
         by_hour[block.tag_id, block.floor_id, block.hour].append(block)
     complete_hours = Counter(
-        block.upload_id for rivals in by_hour.values() for block in rivals if all(_has(block, each) for each in rivals)
+        block.upload_id
+        for same_hour in by_hour.values()
+        for block in same_hour
+        if all(_contains(block, each) for each in same_hour)
     )
     return {pk for pk, count in complete_hours.items() if count == len(by_hour)}
 
 
-def _has(block: TraceBlock, other: TraceBlock) -> bool:
+def _contains(block: TraceBlock, other: TraceBlock) -> bool:
     return block.first_ms <= other.first_ms and block.last_ms >= other.last_ms and block.fixes >= other.fixes
 
 
@@ -114,7 +117,7 @@ def heard(upload: Upload) -> Changes:
 def read_in_another_way(upload: Upload) -> list[Upload]:
     """The uploads of the same file whose positions have expired, and were not the ones that this has."""
     expired = _same_file(upload).filter(Exists(ExpiredSpan.objects.filter(upload=OuterRef("pk"))))
-    return [each for each in expired if _reading(each) != _reading(upload)]
+    return [each for each in expired if _placing(each) != _placing(upload)]
 
 
 def _same_file(upload: Upload) -> QuerySet[Upload]:
@@ -122,9 +125,9 @@ def _same_file(upload: Upload) -> QuerySet[Upload]:
     return same.exclude(pk=upload.pk).exclude(live=True)
 
 
-def _reading(upload: Upload) -> list[Any]:
+def _placing(upload: Upload) -> list[Any]:
     zone = upload.options.get("timezone") or upload.site.timezone
-    return [upload.mapping.get("unit"), zone, *(upload.options.get(name) or None for name in PLACING)]
+    return [upload.mapping.get("unit"), zone, *(upload.options.get(name) or None for name in PLACING_OPTIONS)]
 
 
 def take_back(upload: Upload) -> Changes:
@@ -132,9 +135,9 @@ def take_back(upload: Upload) -> Changes:
 
     A repeat of the file takes its place, and a shift that another upload had all of stays too.
     """
-    if heir := next((each for each in _same_file(upload) if _reading(each) == _reading(upload)), None):
-        upload.sources.update(upload=heir)
-        upload.expired_spans.update(upload=heir)
+    if successor := next((each for each in _same_file(upload) if _placing(each) == _placing(upload)), None):
+        upload.sources.update(upload=successor)
+        upload.expired_spans.update(upload=successor)
         return {}
     others = ShiftSource.objects.filter(shift=OuterRef("pk")).exclude(upload=upload)
     lost = Shift.objects.filter(pk__in=upload.sources.values("shift")).exclude(Exists(others.filter(is_whole=True)))
@@ -143,7 +146,7 @@ def take_back(upload: Upload) -> Changes:
             f"Other files went into {shifts_in_words(shared)} too, and their positions have expired. "
             "To count, they must be undone and uploaded again."
         )
-    _thaw(upload, list(stints(lost)))
+    _unfreeze(upload, list(stints(lost)))
     spans: Changes = defaultdict(list)
     for span in upload.expired_spans.all():
         spans[span.tag_id].append(span.period)
@@ -152,11 +155,11 @@ def take_back(upload: Upload) -> Changes:
     return spans
 
 
-def _thaw(upload: Upload, shifts: list[Stint]) -> None:
-    thawed = Shift.objects.filter(pk__in=[shift.pk for shift in shifts])
-    ShiftSource.objects.filter(shift__in=thawed).delete()
-    thawed.update(frozen=False)
-    neighbours = upload.site.shifts.filter(frozen=True, date__in=thawed.filter(MEASURED).values("date"))
+def _unfreeze(upload: Upload, shifts: list[Stint]) -> None:
+    unfrozen = Shift.objects.filter(pk__in=[shift.pk for shift in shifts])
+    ShiftSource.objects.filter(shift__in=unfrozen).delete()
+    unfrozen.update(frozen=False)
+    neighbours = upload.site.shifts.filter(frozen=True, date__in=unfrozen.filter(MEASURED).values("date"))
     if neighbours.exists():
         warn(
             "The floor's heatmap and zone hours keep what this file added on dates that have other shifts whose "

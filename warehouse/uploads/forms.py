@@ -22,8 +22,10 @@ ONLY_FOR_TRACES = ("source", "origin", "flip", "rotation_deg", "offset_x_m", "of
 UNUSED = "\N{EN DASH}"
 
 
-def _metres(label: str, about: str = "", least: float = -MAX_PLACE_M, most: float = MAX_PLACE_M) -> forms.FloatField:
-    return forms.FloatField(label=label, required=False, min_value=least, max_value=most, help_text=about)
+def _number_field(
+    label: str, about: str = "", minimum: float = -MAX_PLACE_M, maximum: float = MAX_PLACE_M
+) -> forms.FloatField:
+    return forms.FloatField(label=label, required=False, min_value=minimum, max_value=maximum, help_text=about)
 
 
 class SourceOptions(forms.Form):
@@ -43,19 +45,19 @@ class SourceOptions(forms.Form):
         required=False, help_text="For positions in degrees: the floor's 0, 0, as longitude,latitude."
     )
     flip = forms.ChoiceField(required=False, choices=[("", "No"), *FLIPS.items()], help_text="Which comes first.")
-    rotation_deg = _metres("Rotation (°)", "Anticlockwise about 0, 0, before the offset.", -360, 360)
-    offset_x_m = _metres("Offset, x (m)")
-    offset_y_m = _metres("Offset, y (m)")
-    tag_height_m = _metres("Tag height (m)", "For ranges and arrival times. By default, 1.2.", -100, 1000)
+    rotation_deg = _number_field("Rotation (°)", "Anticlockwise about 0, 0, before the offset.", -360, 360)
+    offset_x_m = _number_field("Offset, x (m)")
+    offset_y_m = _number_field("Offset, y (m)")
+    tag_height_m = _number_field("Tag height (m)", "For ranges and arrival times. By default, 1.2.", -100, 1000)
     columns = forms.JSONField(required=False, widget=forms.HiddenInput, help_text='Such as {"x": "East", "z": ""}.')
 
-    def clean_origin(self) -> Any:
+    def clean_origin(self) -> str:
         try:
             return self.cleaned_data["origin"] and ",".join(map(str, origin_of(self.cleaned_data["origin"])))
         except ValueError as error:
             raise ValidationError(str(error)) from None
 
-    def clean_columns(self) -> Any:
+    def clean_columns(self) -> dict[str, str] | None:
         columns = self.cleaned_data["columns"] or {}
         texts = [*columns, *columns.values()] if isinstance(columns, dict) else [None]
         if len(texts) > 100 or not all(
@@ -81,9 +83,9 @@ class OptionsForm(SourceOptions, ValidityForm):
     )
     tag = forms.CharField(required=False, max_length=100, help_text="Without a tag column. Else the file's name.")
     worker = forms.CharField(required=False, max_length=100, help_text="Without a worker column.")
-    plan_width_m = _metres("Plan width (m)", "What the whole image covers.", 0.1, 100_000)
-    plan_left_m = _metres("Left edge, x (m)")
-    plan_bottom_m = _metres("Lower edge, y (m)")
+    plan_width_m = _number_field("Plan width (m)", "What the whole image covers.", 0.1, 100_000)
+    plan_left_m = _number_field("Left edge, x (m)")
+    plan_bottom_m = _number_field("Lower edge, y (m)")
     remember = forms.BooleanField(label="Read the next file with these columns the same way", required=False)
     afresh = forms.BooleanField(required=False, widget=forms.HiddenInput, help_text="Ignore what was remembered.")
 
@@ -139,18 +141,14 @@ class MappingForm(OptionsForm):
                 label=f"Column for {name}",
                 required=False,
                 choices=[("", automatic), *((header, header) for header in headers), (UNUSED, "None")],
-                initial=chosen.get(name, "") or UNUSED * (name in chosen),
+                initial=(chosen[name] or UNUSED) if name in chosen else "",
             )
             self.menus.append(self[f"column_{name}"])
 
     @property
     def options(self) -> dict[str, Any]:
         chosen = {menu.name.removeprefix("column_"): self.cleaned_data[menu.name] for menu in self.menus}
-        columns = {
-            name: header.replace(UNUSED, "") if header == UNUSED else header
-            for name, header in chosen.items()
-            if header
-        }
+        columns = {name: "" if header == UNUSED else header for name, header in chosen.items() if header}
         return super().options | {"columns": columns or None, "remember": self.cleaned_data["remember"], "afresh": True}
 
     @property

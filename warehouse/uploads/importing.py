@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from warehouse.floors.models import Zone
 from warehouse.readers.problems import BadFile
-from warehouse.runs.execution import PASSING, Outcome
+from warehouse.runs.execution import TRANSIENT_ERRORS, Outcome
 from warehouse.runs.lease import Lease, LeaseLost
 from warehouse.runs.queue import request_analysis
 from warehouse.traces.models import TraceBlock
@@ -52,7 +52,7 @@ def run_import(lease: Lease) -> Outcome:
         _discard_unpublished(upload, lease)
         try:
             _store(upload, lease)
-        except (LeaseLost, *PASSING):
+        except (LeaseLost, *TRANSIENT_ERRORS):
             raise
         except Exception as error:
             _discard_unpublished(upload, lease)
@@ -114,7 +114,7 @@ def _store(upload: Upload, lease: Lease) -> None:
                     len(header) - 1,
                 }
                 rows = [[cell if index in kept else None for index, cell in enumerate(row)] for row in rows]
-            upload.rejects = receiving.keep(ContentFile(b"".join(csv_parts(header, rows, numbers_as_text=True))))
+            upload.rejects = receiving.store_file(ContentFile(b"".join(csv_parts(header, rows, numbers_as_text=True))))
         if upload.options.get("remember"):
             headers = remembering.header_to_remember(file, upload.name, table)
     with lease.writing():

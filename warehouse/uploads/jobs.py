@@ -8,7 +8,7 @@ import polars as pl
 from django.utils import timezone
 
 from warehouse.jobs.locations import location_map
-from warehouse.jobs.merging import CODES_AT_ONCE, Account, accounts_by_code, merged, settle_jobs
+from warehouse.jobs.merging import BATCH_CODES, JobReport, merged, reports_by_code, settle_jobs
 from warehouse.jobs.models import NUMBER_REUSED_AFTER_MS, JobPart, Line
 from warehouse.periods import from_ms, to_ms
 from warehouse.readers.jobs import read_jobs, unknown_states
@@ -16,7 +16,7 @@ from warehouse.readers.problems import some_of
 from warehouse.readers.table import Table
 from warehouse.runs.lease import Lease
 from warehouse.uploads.importers import Importer
-from warehouse.workforce.naming import BY_WMS_USER, Names
+from warehouse.workforce.naming import BY_WMS_USER, WorkerLookup
 
 COLUMNS = [{"id": "line"}.get(name, name) for name in Line._fields]
 
@@ -29,18 +29,18 @@ class JobImporter(Importer):
         self.codes, self.upload.new = list[str](), 0
         replaced, received_ms = 0, to_ms(self.upload.created_at)
         jobs = rows.group_by("job", maintain_order=True).agg(pl.struct(COLUMNS).alias("lines"))
-        for some in jobs.iter_slices(CODES_AT_ONCE):
-            parts = {code: [Line(*line.values()) for line in lines] for code, lines in some.iter_rows()}
-            earlier = accounts_by_code(self.site, list(parts))
+        for batch in jobs.iter_slices(BATCH_CODES):
+            parts = {code: [Line(*line.values()) for line in lines] for code, lines in batch.iter_rows()}
+            earlier = reports_by_code(self.site, list(parts))
             for code, lines in parts.items():
                 if code not in earlier:
                     self.upload.new += sum(not line.cancelled for line in lines)
                     continue
-                before = _as_told(merged(earlier[code]))
-                after = _as_told(merged([*earlier[code], Account(lines, received_ms)]))
+                before = _comparable(merged(earlier[code]))
+                after = _comparable(merged([*earlier[code], JobReport(lines, received_ms)]))
                 self.upload.new += (after - before).total()
                 if any(line.cancelled for line in lines):  # a row that takes a line away is no repeat
-                    others = Account([line for line in lines if not line.cancelled], received_ms)
+                    others = JobReport([line for line in lines if not line.cancelled], received_ms)
                     self.upload.new += max(len(merged([*earlier[code], others])) - after.total(), 0)
                 replaced += sum(1 for line in before.keys() - after.keys() if line.ms)
             with lease.writing():
@@ -56,7 +56,7 @@ class JobImporter(Importer):
         return table
 
     def _note(self, rows: pl.DataFrame, some_cancelled: bool) -> None:
-        names, notes, done = Names(self.site), self.upload.notes, rows.drop_nulls("ms")
+        names, notes, done = WorkerLookup(self.site), self.upload.notes, rows.drop_nulls("ms")
         waiting = rows.filter(pl.col("ms").is_null())
         notes.append(f"Jobs with lines that are done: {done['job'].n_unique():,}; open: {waiting['job'].n_unique():,}.")
         if some_cancelled:
@@ -96,7 +96,7 @@ def _opened_after_ms() -> pl.Expr:
     return pl.when(pl.col("ms").is_null()).then(pl.coalesce("created_ms", by_file))
 
 
-def _as_told(lines: Iterable[Line]) -> Counter[Line]:
+def _comparable(lines: Iterable[Line]) -> Counter[Line]:
     """Counts lines, leaving out what differs between two exports of the same one."""
     return Counter(line._replace(type=line.type.casefold(), opened_after_ms=None) for line in lines)
 

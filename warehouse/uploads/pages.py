@@ -85,7 +85,7 @@ def _preview(request: HttpRequest, viewer: Viewer, found: Upload) -> HttpRespons
     def act() -> None:
         with transaction.atomic():
             others = _choose_for_others(form, alike) if "all" in request.POST else []
-            receiving.choose(found, form.options)
+            receiving.set_options(found, form.options)
         if "check" not in request.POST:
             _import_unless_surprising(request, [*others, found], shown={found: consequences})
 
@@ -118,7 +118,7 @@ def _choose_for_others(form: MappingForm, header_rows: dict[Upload, int]) -> lis
     ticked = [other for other in header_rows if str(other.pk) in form.cleaned_data["others"]]
     for other in ticked:
         own_row = {"header_row": header_rows[other]} if form.cleaned_data["header_row"] else {}
-        receiving.choose(other, form.options_for_others | own_row)
+        receiving.set_options(other, form.options_for_others | own_row)
     return ticked
 
 

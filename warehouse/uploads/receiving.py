@@ -17,7 +17,7 @@ from warehouse.files.models import Chunk
 from warehouse.files.space import DiskFull
 from warehouse.runs import queue
 from warehouse.runs.execution import see_through
-from warehouse.runs.lease import Watcher
+from warehouse.runs.lease import OnProgress
 from warehouse.runs.models import Run
 from warehouse.sites.models import Site
 from warehouse.uploads.leftovers import forget_unused
@@ -47,7 +47,9 @@ def receive(
         raise ValidationError(
             {"file": f"{name_of(file)} is over {MAX_FILE_BYTES >> 30} GB. Split it, by day for example."}
         )
-    return accept(Upload(site=site, kind=kind, user=user, plan=keep(plan) if plan else ""), file, options, held=held)
+    return accept(
+        Upload(site=site, kind=kind, user=user, plan=store_file(plan) if plan else ""), file, options, held=held
+    )
 
 
 def name_of(file: File) -> str:
@@ -62,7 +64,7 @@ def accept(
     for chunk in file.chunks():
         checksum.update(chunk)
     upload.name, upload.size, upload.sha256 = name_of(file), file.size, checksum.hexdigest()
-    upload.file, upload.options = keep(file if kept is None else kept), given_options(options)
+    upload.file, upload.options = store_file(file if kept is None else kept), given_options(options)
     with transaction.atomic():
         upload.run = queue.enqueue(upload.site, Run.Kind.IMPORT, upload.name, upload.worker, held=held)
         upload.save()
@@ -70,13 +72,13 @@ def accept(
 
 
 def import_now(
-    site: Site, kind: str, path: Path, options: dict[str, Any], watch: Watcher, *, plan: Path | None = None
+    site: Site, kind: str, path: Path, options: dict[str, Any], watch: OnProgress, *, plan: Path | None = None
 ) -> Upload:
     with path.open("rb") as file, plan.open("rb") if plan else nullcontext() as image:
         return finished(receive(site, kind, File(file), options, plan=File(image) if image else None), watch)
 
 
-def finished(upload: Upload, watch: Watcher, *, attended: bool = True) -> Upload:
+def finished(upload: Upload, watch: OnProgress, *, attended: bool = True) -> Upload:
     """Returns once the import has succeeded or failed.
 
     Ctrl-C withdraws it, unless a server has taken it over. So does a full disk, if it is `attended`.
@@ -97,7 +99,7 @@ def preview_of(upload: Upload) -> Preview:
         return preview(upload.site, upload.kind, cast(IO[bytes], file.file), upload.name, upload.options)
 
 
-def choose(upload: Upload, options: dict[str, Any]) -> None:
+def set_options(upload: Upload, options: dict[str, Any]) -> None:
     if upload.state not in (Upload.State.FAILED, Upload.State.PREVIEWING):
         raise ValidationError(f"Only a failed or previewed upload can be tried again, and this one is {upload.state}.")
     upload.options = given_options(upload.options | options)
@@ -106,7 +108,7 @@ def choose(upload: Upload, options: dict[str, Any]) -> None:
 
 @transaction.atomic
 def retry(upload: Upload, options: dict[str, Any]) -> None:
-    choose(upload, options)
+    set_options(upload, options)
     queue.retry(upload.run)
 
 
@@ -125,7 +127,7 @@ def discard(upload: Upload) -> None:
 
 
 def delete_expired_files(now: datetime) -> None:
-    """Rejected rows, and copies of uploads that failed, were never confirmed, or were cut off while taken in."""
+    """Deletes week-old rejected rows, and copies of uploads that failed, were never confirmed or were cut off."""
     expired = Upload.objects.filter(run__state=Run.State.FAILED, run__finished_at__lt=now - RETRY_WITHIN)
     for upload in expired.filter(imported_at=None).exclude(file=""):
         upload.plan.delete(save=False)
@@ -141,7 +143,7 @@ def delete_expired_files(now: datetime) -> None:
         default_storage.delete(name)
 
 
-def keep(file: File) -> str:
+def store_file(file: File) -> str:
     return default_storage.save(f"{_name_prefix(timezone.now())}{uuid.uuid4().hex}", file)
 
 

@@ -17,12 +17,12 @@ from warehouse.uploads import expired
 from warehouse.uploads.models import ExpiredSpan, Upload
 from warehouse.workforce.models import overlapping
 
-MOST_COMPARED = 20  # of the tags whose fixes begin at the very same time
+MAX_COMPARED = 20  # of the tags whose fixes begin at the very same time
 UNDO_FIRST = "Both would count. Undo that import first if this one is right, and then try this one again."
 
 
 def under_first_names(upload: Upload, traces: Iterable[Trace]) -> Iterator[Trace]:
-    """Of traces that are named after their files. A copy, such as `walk (1).csv`, belongs to its original's tag."""
+    """For traces that are named after their files, gives a copy such as `walk (1).csv` its original's tag."""
     seen = set[tuple[int, int]]()
     for trace in traces:
         if (fingerprint := (len(trace.fixes), int(trace.fixes.hash_rows().sum()))) in seen:
@@ -48,7 +48,7 @@ def _original_tag(upload: Upload, trace: Trace) -> str:
         When(tag__code__in=shorter_names, then=2),
         default=3,
     )
-    for block in alike.select_related("tag", "floor").order_by(likeliest_first, "id")[:MOST_COMPARED]:
+    for block in alike.select_related("tag", "floor").order_by(likeliest_first, "id")[:MAX_COMPARED]:
         if block.tag.code == trace.tag:
             break
         may_be_moved = block.tag.code in shorter_names
@@ -120,7 +120,7 @@ def refuse_second_reading(upload: Upload, reframed: set[int]) -> None:
 
 
 def covers(new: Upload, old: Upload) -> bool:
-    """An export of another day may have the same name. A correction covers all the same tags and times."""
+    """Whether the new upload has all of the old one's tags and times, as a correction does."""
     was, now = expired.heard(old), expired.heard(new)
     return bool(was) and all(
         not span.without(joined(now[tag], expired.SPAN_GAP)) for tag, own in was.items() for span in own

@@ -20,7 +20,7 @@ from warehouse.runs.lease import Lease
 from warehouse.sites.models import Site
 from warehouse.uploads import staff, statements
 from warehouse.uploads.importers import Importer
-from warehouse.uploads.statements import Claim, Topic, digest
+from warehouse.uploads.statements import FileValue, Topic, digest
 from warehouse.workforce import breaks
 from warehouse.workforce.causes import Cause
 from warehouse.workforce.changes import add_assignments, names_changed, remove_assignments
@@ -36,7 +36,7 @@ from warehouse.workforce.wearing import Changes, assignments_during
 Kind = RosterEntry.Kind
 
 
-class Row(NamedTuple):
+class RosterRow(NamedTuple):
     kind: str
     span: Span  # with the site's ids and names
     digest: str  # of the row as the file has it
@@ -54,7 +54,7 @@ class AssignmentImporter(Importer):
             topics[Topic(digest(span.tag), Statement.Matter.WEARER, span.period.start)].append((row, span))
         ids = dict(real(self.site.workers.all()).values_list("code", "pk"))
         claims = {
-            topic: Claim(
+            topic: FileValue(
                 ids.get(pairs[0][1].worker), digest(*((row.period.end.timestamp(), row.own) for row, _ in pairs))
             )
             for topic, pairs in topics.items()
@@ -77,7 +77,7 @@ class AssignmentImporter(Importer):
         settle_stand_ins(self.site)
 
     def undo(self) -> None:
-        statements.pass_on(self.upload)
+        statements.transfer_to_repeats(self.upload)
         inputs_changed(self.site, *remove_assignments(self.upload.assignments.all()))
         self.upload.statements.all().delete()
         staff.take_back_ids(self.upload)
@@ -135,15 +135,15 @@ class RosterImporter(AssignmentImporter):
         self._count([span for span, entry in news if entry.kind == Kind.HOURS], known)
 
         own = self.upload.roster_entries
-        heirs = own.filter(repeats=OuterRef("roster_entry")).values("pk")[:1]
+        successors = own.filter(repeats=OuterRef("roster_entry")).values("pk")[:1]
         inherited = Assignment.objects.filter(roster_entry__in=own.values("repeats"))
-        inherited.update(roster_entry=Subquery(heirs), upload=self.upload)
+        inherited.update(roster_entry=Subquery(successors), upload=self.upload)
         gained = add_assignments([self._assignment(span, entry) for span, entry in news if span.tag])
         _follow_roster(self.site, worker_ids, {entry.worker_id for _, entry in news}, around, gained)
         settle_stand_ins(self.site)
         self._note_effects(known - _current_rows(worker_ids, around), around)
 
-    def _rows(self) -> list[Row]:
+    def _rows(self) -> list[RosterRow]:
         """The distinct rows with their kinds. An absence is kept only if there is a row for it to withdraw."""
         roster = self.roster
         given = {
@@ -155,14 +155,16 @@ class RosterImporter(AssignmentImporter):
         kinds = [kind for kind, spans in given.items() for _ in spans]
         spans, rows = [*chain(*given.values())], {}
         for kind, as_given, span in zip(kinds, spans, self._resolved(spans), strict=True):
-            rows.setdefault((kind, span), Row(kind, span, _digest_of(kind, as_given)))
+            rows.setdefault((kind, span), RosterRow(kind, span, _digest_of(kind, as_given)))
         absences = [(span.worker, span.period) for kind, span in rows if kind == Kind.ABSENCE]
-        telling = starts_within(self.site, absences)
+        withdrawing = starts_within(self.site, absences)
         return [
-            row for (kind, span), row in rows.items() if kind != Kind.ABSENCE or (span.worker, span.period) in telling
+            row
+            for (kind, span), row in rows.items()
+            if kind != Kind.ABSENCE or (span.worker, span.period) in withdrawing
         ]
 
-    def _store(self, rows: list[Row], around: Period) -> list[RosterEntry]:
+    def _store(self, rows: list[RosterRow], around: Period) -> list[RosterEntry]:
         standing = Q(superseded=False) | Q(kind__in=(Kind.PUNCH_IN, Kind.LAPSED))
         stored = RosterEntry.objects.filter(standing, overlapping(around), worker__in=self.workers.values())
         originals = set(statements.identical_uploads(self.upload).values_list("pk", flat=True))
@@ -172,18 +174,18 @@ class RosterImporter(AssignmentImporter):
             by_worker[entry.worker_id].append(entry)
             if not entry.digest and entry.upload_id in originals:  # stored before digests were kept
                 by_hours[entry.worker_id, entry.period] = entry
-        twins = []
+        repeated = []
         for row in rows:
             worker_id = self.workers[row.span.worker].pk
-            twins.append(
+            repeated.append(
                 by_digest.pop((worker_id, row.digest), None) or by_hours.pop((worker_id, row.span.period), None)
             )
-        new = [row.span for row, twin in zip(rows, twins, strict=True) if not twin]
+        new = [row.span for row, earlier in zip(rows, repeated, strict=True) if not earlier]
         teams = staff.teams_named(self.site, (span.team for span in new))
         roles = staff.roles_named(self.site, (span.role for span in new))
         entries, now = [], timezone.now()
-        for (kind, span, row_digest), twin in zip(rows, twins, strict=True):
-            if twin and twin.kind == Kind.LAPSED:
+        for (kind, span, row_digest), earlier in zip(rows, repeated, strict=True):
+            if earlier and earlier.kind == Kind.LAPSED:
                 kind = Kind.LAPSED
             entry = RosterEntry(
                 site=self.site,
@@ -191,15 +193,15 @@ class RosterImporter(AssignmentImporter):
                 kind=kind,
                 superseded=kind != Kind.HOURS,
                 digest=row_digest,
-                repeats=twin,
+                repeats=earlier,
                 worker=self.workers[span.worker],
                 name=span.name,
                 breaks=breaks.stored(span.breaks),
                 start=span.period.start,
                 end=span.period.end,
             )
-            if twin:
-                vars(entry).update({name: getattr(twin, name) for name in (*PLACE, "placed_at")})
+            if earlier:
+                vars(entry).update({name: getattr(earlier, name) for name in (*PLACE, "placed_at")})
             else:
                 entry.team, entry.role, entry.employer = teams.get(span.team), roles.get(span.role), span.employer
                 entry.placed_at = _first_placed_at(entry, by_worker[entry.worker_id]) or now
@@ -225,7 +227,7 @@ class RosterImporter(AssignmentImporter):
 
     def undo(self) -> None:
         entries = list(self.upload.roster_entries.all())
-        self._hand_back()
+        self._restore_repeated_rows()
         changes = remove_assignments(self.upload.assignments.all())
         self.upload.roster_entries.all().delete()
         worker_ids = list({entry.worker_id for entry in entries})
@@ -237,7 +239,7 @@ class RosterImporter(AssignmentImporter):
         teams = self.site.teams.filter(pk__in={entry.team_id for entry in entries if entry.team_id})
         teams.filter(workers=None, shifts=None, roster_entries=None, postings=None).delete()
 
-    def _hand_back(self) -> None:
+    def _restore_repeated_rows(self) -> None:
         """Before an undo: each repeated row gets its tag back, and later repeats refer to it."""
         own = self.upload.roster_entries
         repeat = own.filter(pk=OuterRef("roster_entry"))

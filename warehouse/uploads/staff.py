@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 
 from warehouse.readers.problems import BadFile, some_of
 from warehouse.readers.spans import Span
-from warehouse.readers.staff.people import SiteWords
+from warehouse.readers.staff.people import SiteVocabulary
 from warehouse.readers.workers import WorkerRow
 from warehouse.sites.models import Site
 from warehouse.spelling import Spellings
@@ -19,7 +19,7 @@ from warehouse.uploads.models import Upload
 from warehouse.workforce.causes import Cause
 from warehouse.workforce.changes import names_changed
 from warehouse.workforce.models import Alias, JobRole, Team, Worker
-from warehouse.workforce.naming import Names, employers, real
+from warehouse.workforce.naming import WorkerLookup, employers, real
 from warehouse.workforce.patterns import hours_by_day
 
 Named = TypeVar("Named", Worker, Tag, Team)
@@ -32,11 +32,11 @@ class Mention(NamedTuple):
     at: datetime
 
 
-def site_words(site: Site) -> SiteWords:
+def site_words(site: Site) -> SiteVocabulary:
     hours = hours_by_day(site)
-    return SiteWords(
+    return SiteVocabulary(
         patterns={name: versions[-1][1] for name, versions in hours.items()},
-        twins=set().union(*(known.twins for known in _spellings(site).values())),
+        case_variants=set().union(*(known.case_variants for known in _spellings(site).values())),
         hours_from={name: versions for name, versions in hours.items() if len({text for _, text in versions}) > 1},
     )
 
@@ -74,7 +74,7 @@ def _present_names(groups: Iterable[Team | JobRole], spelling: Spellings) -> Cal
 def worker_codes(upload: Upload, mentions: Sequence[Mention], kinds: Sequence[str]) -> list[str]:
     """The id of each one's worker, who is found by an id or alias of these kinds, or else by a name of their own."""
     site = upload.site
-    names = Names(site)
+    names = WorkerLookup(site)
     workers = real(site.workers.all()).in_bulk()
     namesakes = defaultdict(list)
     for worker in workers.values():
@@ -84,7 +84,7 @@ def worker_codes(upload: Upload, mentions: Sequence[Mention], kinds: Sequence[st
         if pk := names.find(mention.worker, mention.at, kinds):
             codes.append(workers[pk].code)
         elif not mention.name and (found := namesakes.get(_name_key(mention.worker))):
-            codes.append(_the_only(found, mention, site).code)
+            codes.append(_only_namesake(found, mention, site).code)
         else:
             codes.append(mention.worker)
             unknown.add((mention.worker, _name_key(mention.name)))
@@ -98,7 +98,7 @@ def _name_key(name: str) -> str:
     return " ".join(sorted(name.casefold().replace(",", " ").split()))
 
 
-def _the_only(namesakes: list[Worker], mention: Mention, site: Site) -> Worker:
+def _only_namesake(namesakes: list[Worker], mention: Mention, site: Site) -> Worker:
     day = site.local_date(mention.at)
     present = [worker for worker in namesakes if day <= (worker.left_on or day)] or namesakes
     if len(present) > 1:

@@ -13,7 +13,7 @@ from warehouse.readers.workers import WorkerRow, read_workers
 from warehouse.runs.lease import Lease
 from warehouse.uploads import staff, statements
 from warehouse.uploads.importers import Importer
-from warehouse.uploads.statements import Claim, Topic, digest
+from warehouse.uploads.statements import FileValue, Topic, digest
 from warehouse.workforce import people
 from warehouse.workforce.careers import Career
 from warehouse.workforce.causes import Cause
@@ -91,7 +91,9 @@ class WorkerImporter(Importer):
         """Stores each new statement, and returns it with its rows. Makes the workers who are new."""
         ids = dict(real(self.site.workers.all()).values_list("code", "pk"))
         codes = {topic: self.spelled[rows[0]].worker for topic, rows in topics.items()}
-        claims = {topic: Claim(ids.get(codes[topic]), _digest(topic.matter, rows)) for topic, rows in topics.items()}
+        claims = {
+            topic: FileValue(ids.get(codes[topic]), _digest(topic.matter, rows)) for topic, rows in topics.items()
+        }
         latest = statements.latest_statements(self.upload, claims)
         repeats = statements.note_repeats(self.upload, claims, latest)
         with_news = {codes[topic] for topic in topics if topic not in repeats}
@@ -214,7 +216,7 @@ class WorkerImporter(Importer):
             )
 
     def undo(self) -> None:
-        statements.pass_on(self.upload)
+        statements.transfer_to_repeats(self.upload)
         inputs_changed(self.site, *remove_assignments(self.upload.assignments.all()))
         staff.take_back_ids(self.upload)
         self.upload.aliases.all().delete()

@@ -37,8 +37,8 @@ def plain(text: str) -> str:
     return escape(text, quote=False)
 
 
-def with_gaps(values: np.ndarray, decimals: int) -> list[Any]:
-    """As JSON has it, with null for NaN."""
+def with_gaps(values: np.ndarray, decimals: int) -> list[float | None]:
+    """The values as a list for JSON, with None for NaN."""
     cells = values.round(decimals).astype(object)
     cells[np.isnan(values)] = None
     return cells.tolist()

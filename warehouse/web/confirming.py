@@ -31,7 +31,7 @@ def never_asks(page: Page) -> Page:
 
 
 def with_agreement(request: HttpRequest, act: Callable[[], HttpResponseBase]) -> HttpResponseBase:
-    """Raises NotAgreed from inside the action's transaction."""
+    """Runs the action. If it does more than its user agreed to, raises NotAgreed inside its transaction."""
 
     def check(log: ShiftLog) -> None:
         found = consequences_of(log)

@@ -57,7 +57,7 @@ def posted(request: HttpRequest, button: str = "") -> Any:
 
 
 def cleaned(form: forms.BaseForm) -> dict[str, Any]:
-    """For values that come from a program, whose errors must name their field."""
+    """Returns the form's cleaned data, or raises a ValidationError whose messages name their fields."""
     if not form.is_valid():
         raise ValidationError(
             {name: [f"{form[name].label}: {text}" for text in texts] for name, texts in form.errors.items()}
@@ -66,7 +66,7 @@ def cleaned(form: forms.BaseForm) -> dict[str, Any]:
 
 
 def accepted(form: forms.BaseForm, act: Callable[[], object]) -> bool:
-    """Acts on a valid form. A rule that the act breaks becomes the form's error."""
+    """Runs `act` if the form is valid, and says whether all went well. A ValidationError goes to the form."""
     if form.is_valid():
         try:
             act()
@@ -77,7 +77,7 @@ def accepted(form: forms.BaseForm, act: Callable[[], object]) -> bool:
 
 @contextmanager
 def reporting(request: HttpRequest, success: str) -> Iterator[None]:
-    """Says on the next page how a button's act went. The access log leaves out one that was refused."""
+    """Adds a success message, or the error if the block raises ValidationError, which the access log then skips."""
     try:
         yield
     except ValidationError as error:

@@ -78,7 +78,7 @@ def _is_api(request: HttpRequest) -> bool:
 
 
 def _is_kept(request: HttpRequest, response: HttpResponse) -> bool:
-    """After an error, a download or a demand to log in, the same request may be tried again."""
+    """Whether to store the response for repeats. An error, a download or a login prompt may be tried again."""
     is_download = response.streaming or "attachment" in response.get("Content-Disposition", "")
     return response.status_code < 400 and not is_download and hasattr(request, "user") and request.user.is_authenticated
 

@@ -50,7 +50,7 @@ class SiteViewSet(GenericViewSet):
         super().check_permissions(request)
         if not self.viewer.may(self.readers if request.method in SAFE_METHODS else self.writers):
             hidden = self.viewer.totals_only or not self.viewer.sees_names
-            privacy = ", or its privacy setting forbids it" * hidden
+            privacy = ", or its privacy setting forbids it" if hidden else ""
             self.permission_denied(request, f"The role “{self.viewer.role}” may not do this on this site{privacy}.")
         timezone.activate(self.viewer.site.zone)
 
@@ -64,8 +64,8 @@ class SiteViewSet(GenericViewSet):
             return self.model._default_manager.none()
         return self.viewer.sees(self.model)
 
-    def given(self, shape: type[serializers.Serializer]) -> Mapping[str, Any]:
-        return valid(shape, self.request.data, self.get_serializer_context())
+    def given(self, serializer_class: type[serializers.Serializer]) -> Mapping[str, Any]:
+        return valid(serializer_class, self.request.data, self.get_serializer_context())
 
     def answer(self, row: Model, status: int = 200) -> Response:
         assert self.serializer_class
@@ -107,7 +107,7 @@ class SiteRecord(serializers.SlugRelatedField):
         return found[0] if found else super().to_internal_value(data)
 
 
-def valid(shape: type[serializers.Serializer], data: Any, context: Any = None) -> Mapping[str, Any]:
-    given = shape(data=data, context=context or {})
+def valid(serializer_class: type[serializers.Serializer], data: Any, context: Any = None) -> Mapping[str, Any]:
+    given = serializer_class(data=data, context=context or {})
     given.is_valid(raise_exception=True)
     return given.validated_data

@@ -5,7 +5,6 @@ import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
-from typing import Any
 
 from django.http import HttpResponseBase, StreamingHttpResponse
 from django.utils.http import content_disposition_header
@@ -20,11 +19,11 @@ XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 
 def csv_parts(
-    header: Sequence[str], rows: Iterable[Sequence[Any]], *, numbers_as_text: bool = False
+    header: Sequence[str], rows: Iterable[Sequence[object]], *, numbers_as_text: bool = False
 ) -> Iterator[bytes]:
     """UTF-8 with a byte order mark, without which Excel garbles accents."""
 
-    def text(cell: Any) -> Any:
+    def text(cell: object) -> object:
         if (
             isinstance(cell, str)
             and cell.startswith(FORMULA_STARTS)
@@ -47,7 +46,7 @@ def csv_parts(
 
 
 def download(
-    name: str, form: str, title: str, header: Sequence[str], rows: Iterable[Sequence[Any]]
+    name: str, form: str, title: str, header: Sequence[str], rows: Iterable[Sequence[object]]
 ) -> HttpResponseBase:
     headers = {"Content-Disposition": str(content_disposition_header(True, f"{name}.{form}"))}
     if form == "csv":

@@ -15,14 +15,14 @@ from xml.sax.saxutils import escape
 from zipfile import ZIP_DEFLATED, ZipFile
 
 MAX_ROWS, MAX_CHARS, MAX_TITLE_CHARS = 1_048_575, 32_767, 31  # Excel's, below a header
-ROWS_AT_ONCE = 500
+BATCH_ROWS = 500
 DAY_ZERO = datetime(1899, 12, 30, tzinfo=UTC)
 DATE_STYLE, TIME_STYLE = 2, 3  # after the default and the header's
 # ECMA-376, ST_Xstring: what XML cannot hold is written as _xHHHH_, and so is the first _ of text that looks like that.
 UNWRITABLE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 
 
-class _Outlet(io.RawIOBase):
+class _StreamBuffer(io.RawIOBase):
     """It cannot seek, so a zip file never goes back to what it has written."""
 
     def __init__(self) -> None:
@@ -32,32 +32,32 @@ class _Outlet(io.RawIOBase):
         self._parts.append(bytes(data))
         return len(data)
 
-    def taken(self) -> bytes:
+    def drain(self) -> bytes:
         parts, self._parts = self._parts, []
         return b"".join(parts)
 
 
-def workbook_parts(title: str, names: Sequence[str], rows: Iterable[Sequence[Any]]) -> Iterator[bytes]:
+def workbook_parts(title: str, names: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[bytes]:
     """Times are the site's, since a workbook has no zones. Rows beyond a sheet's last go on in the next."""
     from xlsxwriter.utility import xl_col_to_name
 
     letters, rest, counts = [xl_col_to_name(index) for index in range(len(names))], iter(rows), list[int]()
-    with ZipFile(outlet := _Outlet(), "w", ZIP_DEFLATED, compresslevel=1) as book:
+    with ZipFile(buffer := _StreamBuffer(), "w", ZIP_DEFLATED, compresslevel=1) as book:
         while (first := list(islice(rest, 1))) or not counts:
             counts.append(0)
             member, own = f"xl/worksheets/sheet{len(counts)}.xml", enumerate(islice(chain(first, rest), MAX_ROWS), 2)
             with book.open(member, "w") as sheet:
                 start = _headers_only(title, names, counts).read(member).partition(b'<row r="2"')[0]
                 sheet.write(re.sub(rb"<dimension [^>]*>", b"", start))
-                while some := [_row(number, letters, cells) for number, cells in islice(own, ROWS_AT_ONCE)]:
-                    sheet.write("".join(some).encode())
-                    counts[-1] += len(some)
-                    yield outlet.taken()
+                while batch := [_row(number, letters, cells) for number, cells in islice(own, BATCH_ROWS)]:
+                    sheet.write("".join(batch).encode())
+                    counts[-1] += len(batch)
+                    yield buffer.drain()
                 sheet.write(b"".join(_headers_only(title, names, counts).read(member).partition(b"</sheetData>")[1:]))
         whole = _headers_only(title, names, counts)
         for member in [each for each in whole.namelist() if each not in book.namelist()]:
             book.writestr(member, whole.read(member))
-    yield outlet.taken()
+    yield buffer.drain()
 
 
 def _headers_only(title: str, names: Sequence[str], counts: list[int]) -> ZipFile:
@@ -81,7 +81,7 @@ def _headers_only(title: str, names: Sequence[str], counts: list[int]) -> ZipFil
     return ZipFile(file)
 
 
-def _row(number: int, letters: list[str], cells: Sequence[Any]) -> str:
+def _row(number: int, letters: list[str], cells: Sequence[object]) -> str:
     filled = (
         f'<c r="{letter}{number}"{rest}</c>'
         for letter, cell in zip(letters, cells, strict=True)
@@ -90,7 +90,7 @@ def _row(number: int, letters: list[str], cells: Sequence[Any]) -> str:
     return f'<row r="{number}">{"".join(filled)}</row>'
 
 
-def _cell(value: Any) -> str:
+def _cell(value: object) -> str:
     if value is None or value == "":
         return ""
     if isinstance(value, bool):

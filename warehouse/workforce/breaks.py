@@ -32,13 +32,21 @@ def within(text: str, shift: Period, zone: ZoneInfo, *, strict: bool = False) ->
     day, periods = shift.start.astimezone(zone).date(), []
     for start, end in times_of(text):
         days = (day + timedelta(days=later) for later in (0, 1))
-        ways = (
+        candidates = (
             Period.between(
-                datetime.combine(each, start, zone), datetime.combine(each + timedelta(days=end < start), end, zone)
+                datetime.combine(each, start, zone),
+                datetime.combine(each + timedelta(days=1 if end < start else 0), end, zone),
             )
             for each in days
         )
-        if period := next((way for way in ways if way and way & shift == way and way != shift), None):
+        if period := next(
+            (
+                candidate
+                for candidate in candidates
+                if candidate and candidate & shift == candidate and candidate != shift
+            ),
+            None,
+        ):
             periods.append(period)
         elif strict:
             raise ValidationError(f"The break from {start:%H:%M} to {end:%H:%M} does not lie within the shift.")

@@ -22,7 +22,7 @@ from warehouse.workforce.shift_log import (
     writing_to,
 )
 
-SHIFTS_AT_ONCE = 5000
+BATCH_SHIFTS = 5000
 MAY_BE_FILLED_IN = {"team_id", "role_id", "employer"}
 
 
@@ -127,8 +127,8 @@ def consequences_of(log: ShiftLog, leaving_out: Collection[int] = ()) -> Consequ
     """Compares the logged shifts with what is stored now."""
     found, gone = Consequences(warnings=list(log.warnings)), []
     logged = [pk for pk in log.before if pk not in leaving_out]
-    for first in range(0, len(logged), SHIFTS_AT_ONCE):
-        ids = logged[first : first + SHIFTS_AT_ONCE]
+    for first in range(0, len(logged), BATCH_SHIFTS):
+        ids = logged[first : first + BATCH_SHIFTS]
         now = {state["pk"]: state for state in Shift.objects.filter(pk__in=ids).order_by().values(*REMEMBERED)}
         for pk in ids:
             before = log.before[pk]

@@ -17,7 +17,7 @@ MAX_BLIP, MIN_WORK = timedelta(minutes=1), timedelta(minutes=30)
 MAX_OUTSIDE_PATTERN = 0.25
 # A change to the inputs moves no inferred shift that is further from it than this.
 REACH = 2 * DAY
-NAMESAKE_WITHIN = timedelta(hours=2)
+MAX_START_DIFFERENCE = timedelta(hours=2)
 
 
 def infer_shifts(
@@ -54,11 +54,11 @@ def infer_shifts(
     return shifts
 
 
-def namesake(start: datetime, patterns: Sequence[ShiftPattern], site: Site) -> ShiftPattern | None:
+def nearest_pattern(start: datetime, patterns: Sequence[ShiftPattern], site: Site) -> ShiftPattern | None:
     nearby = [
         (abs(slot.start - start), rank)
-        for rank, slot in occurrences(patterns, Period(start, start).padded(NAMESAKE_WITHIN), site)
-        if abs(slot.start - start) <= NAMESAKE_WITHIN
+        for rank, slot in occurrences(patterns, Period(start, start).padded(MAX_START_DIFFERENCE), site)
+        if abs(slot.start - start) <= MAX_START_DIFFERENCE
     ]
     return patterns[min(nearby)[1]] if nearby else None
 

@@ -40,8 +40,8 @@ def worker_named(viewer: Viewer, code: str | None) -> Worker:
     raise ValidationError({"worker": f"There is no worker with the id “{code}”."})
 
 
-class Names:
-    """Ids and aliases ignore letter case, since scanners and warehouse systems do."""
+class WorkerLookup:
+    """Finds workers by id or alias. It ignores letter case, since scanners and warehouse systems do."""
 
     def __init__(self, site: Site) -> None:
         self._codes = dict(real(site.workers.all()).values_list("code", "pk"))
@@ -66,7 +66,7 @@ class Names:
 
 
 def held(aliases: QuerySet[Alias]) -> list[tuple[Alias, Period]]:
-    """Each with the time in which it holds. Giving an alias to someone ends it for whoever had it.
+    """Each alias with the period in which it holds. Giving it to someone ends it for whoever had it.
 
     So does leaving, but an earlier id goes on meaning a leaver.
     """
@@ -83,5 +83,5 @@ def held(aliases: QuerySet[Alias]) -> list[tuple[Alias, Period]]:
 
 
 def holder_of(site: Site, badge: str, at: datetime) -> Worker | None:
-    found = site.workers.filter(pk=Names(site).find(badge, at, BY_BADGE) or 0)
+    found = site.workers.filter(pk=WorkerLookup(site).find(badge, at, BY_BADGE) or 0)
     return found.exclude(left_on__lt=site.local_date(at)).first()

@@ -16,7 +16,7 @@ from warehouse.sites.models import Site
 from warehouse.spelling import is_taken, spelled
 from warehouse.validity import UNDATED, Validity
 from warehouse.workforce.changes import changing
-from warehouse.workforce.inference import NAMESAKE_WITHIN, occurrences
+from warehouse.workforce.inference import MAX_START_DIFFERENCE, occurrences
 from warehouse.workforce.models import ShiftPattern
 from warehouse.workforce.shift_log import MEASURED
 from warehouse.workforce.shifts import refresh_shifts
@@ -28,7 +28,7 @@ ANY_WEEK = date(2001, 1, 1), date(2001, 1, 7)
 
 
 @dataclass
-class Version:
+class PatternVersion:
     period: Period
     hours: dict[str, Any]
 
@@ -65,9 +65,9 @@ def _changing_patterns(site: Site) -> Iterator[None]:
         refresh_shifts(site, site.workers.values_list("pk", flat=True))
 
 
-def versions_of(pattern: ShiftPattern) -> list[Version]:
+def versions_of(pattern: ShiftPattern) -> list[PatternVersion]:
     rows = ShiftPattern.objects.filter(Q(pk=pattern.pk) | Q(version_of=pattern.pk)).order_by("since")
-    return [Version(Period(row.since, row.until), _hours(row)) for row in rows if row.since < row.until]
+    return [PatternVersion(Period(row.since, row.until), _hours(row)) for row in rows if row.since < row.until]
 
 
 def _add_pattern(pattern: ShiftPattern, validity: Validity) -> datetime:
@@ -75,7 +75,7 @@ def _add_pattern(pattern: ShiftPattern, validity: Validity) -> datetime:
     now = timezone.now()
     start = validity.start(now, used=_is_a_change(pattern, now))
     kept = _outside(versions_of(pattern) if pattern.pk else [], Period(start, ALWAYS.end))
-    _store(pattern, [*kept, Version(Period(start, ALWAYS.end), _hours(pattern))])
+    _store(pattern, [*kept, PatternVersion(Period(start, ALWAYS.end), _hours(pattern))])
     return start
 
 
@@ -94,7 +94,7 @@ def _change_pattern(pattern: ShiftPattern, stored: ShiftPattern, validity: Valid
     holding = next((each for each in reversed(versions) if each.period.start <= settled), versions[0])
     hours = holding.hours | {name: getattr(pattern, name) for name in edited or HOURS}
     if period := Period(start, end):
-        versions = [*_outside(versions, period), Version(period, hours)]
+        versions = [*_outside(versions, period), PatternVersion(period, hours)]
     _store(pattern, versions)
     return start
 
@@ -125,13 +125,13 @@ def _hours(pattern: ShiftPattern) -> dict[str, Any]:
     return {name: getattr(pattern, name) for name in HOURS}
 
 
-def _outside(versions: list[Version], period: Period) -> list[Version]:
+def _outside(versions: list[PatternVersion], period: Period) -> list[PatternVersion]:
     return [replace(each, period=part) for each in versions for part in each.period.without([period])]
 
 
-def _store(pattern: ShiftPattern, versions: list[Version]) -> None:
+def _store(pattern: ShiftPattern, versions: list[PatternVersion]) -> None:
     """The pattern's own row gets the last version, so that its id stays the same."""
-    joined: list[Version] = []
+    joined: list[PatternVersion] = []
     for version in sorted(versions, key=lambda each: each.period):
         if joined and (joined[-1].hours, joined[-1].period.end) == (version.hours, version.period.start):
             joined[-1].period = Period(joined[-1].period.start, version.period.end)
@@ -161,10 +161,10 @@ def _is_a_change(new: ShiftPattern, now: datetime) -> bool:
     first_added = site.patterns.aggregate(first=Min("added_at"))["first"]
     if first_added is None or not site.shifts.filter(MEASURED).exists():
         return False
-    return bool(new.pk) or first_added < now - SETTING_UP or _has_a_rival(new, now)
+    return bool(new.pk) or first_added < now - SETTING_UP or _competes_with_another(new, now)
 
 
-def _has_a_rival(new: ShiftPattern, now: datetime) -> bool:
+def _competes_with_another(new: ShiftPattern, now: datetime) -> bool:
     """Whether it would take past shifts from another pattern, which starts at about the same time."""
     site, others = new.site, [copy(each) for each in new.site.patterns.all() if _is_followed(each, now)]
     for other in others:
@@ -172,5 +172,7 @@ def _has_a_rival(new: ShiftPattern, now: datetime) -> bool:
     week = site.days(*ANY_WEEK)
     starts = [slot.start for _, slot in occurrences(others, week, site)]
     return any(
-        abs(slot.start - start) <= NAMESAKE_WITHIN for _, slot in occurrences([new], week, site) for start in starts
+        abs(slot.start - start) <= MAX_START_DIFFERENCE
+        for _, slot in occurrences([new], week, site)
+        for start in starts
     )

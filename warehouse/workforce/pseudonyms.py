@@ -6,7 +6,7 @@ from warehouse.workforce.causes import Cause
 from warehouse.workforce.models import DeletedShift, Worker
 from warehouse.workforce.models.people import new_pseudonym
 
-AT_ONCE = 200
+BATCH_SIZE = 200
 
 
 def follow_setting(before: Site, site: Site) -> None:
@@ -14,7 +14,7 @@ def follow_setting(before: Site, site: Site) -> None:
     workers = list(site.workers.all())
     for worker in workers:
         worker.pseudonym = new_pseudonym() if site.has_pseudonyms else ""
-    Worker.objects.bulk_update(workers, ["pseudonym"], batch_size=AT_ONCE)
+    Worker.objects.bulk_update(workers, ["pseudonym"], batch_size=BATCH_SIZE)
     site.id_key = new_key()
     site.save(update_fields=["id_key"])
     _replace_feed_rows(before, site)

@@ -8,7 +8,7 @@ from warehouse.sites.models import Site
 from warehouse.spelling import spelled
 from warehouse.traces.models import Tag
 from warehouse.workforce.models import Worker
-from warehouse.workforce.naming import BY_BADGE, Names, holder_of
+from warehouse.workforce.naming import BY_BADGE, WorkerLookup, holder_of
 
 # The keys that differ, row by row, first without Shift and then with it.
 FRENCH_KEYS = "²&é\"'(-è_çà)" "az^$" "qmù*" "w,;:!" "1234567890°" "AZ¨£" "QM%µ" "W?./§"  # fmt: skip
@@ -24,30 +24,30 @@ class Badge(NamedTuple):
 
 
 def read_badge(site: Site, typed: str, at: datetime) -> Badge | None:
-    for code in _readings(typed, by_position=False):
+    for code in _possible_codes(typed, by_position=False):
         if worker := holder_of(site, code, at):
             return Badge(worker, code != typed)
     return None
 
 
 def read_tag(site: Site, typed: str, *, by_position: bool) -> Tag:
-    """One that is not known yet is not saved."""
-    for code in _readings(typed, by_position=by_position):
+    """Finds the scanned tag, or returns an unsaved one."""
+    for code in _possible_codes(typed, by_position=by_position):
         if tag := spelled(site.tags.all(), "code", code).first():
             return tag
-    return Tag(site=site, code=_readings(typed, by_position=by_position or bool(FRENCH_DIGIT.search(typed)))[0])
+    return Tag(site=site, code=_possible_codes(typed, by_position=by_position or bool(FRENCH_DIGIT.search(typed)))[0])
 
 
 def was_ever_a_badge(site: Site, typed: str) -> bool:
-    names = Names(site)
-    return any(names.holders(code, BY_BADGE) for code in _readings(typed, by_position=False))
+    names = WorkerLookup(site)
+    return any(names.holders(code, BY_BADGE) for code in _possible_codes(typed, by_position=False))
 
 
 def is_no_read(typed: str) -> bool:
-    return any(NO_READ.fullmatch(code) for code in _readings(typed, by_position=False))
+    return any(NO_READ.fullmatch(code) for code in _possible_codes(typed, by_position=False))
 
 
-def _readings(typed: str, *, by_position: bool) -> list[str]:
-    """The likelier first."""
+def _possible_codes(typed: str, *, by_position: bool) -> list[str]:
+    """The text as typed and as a US keyboard would give it, the likelier first."""
     translated = typed.translate(BY_KEY_POSITION)
     return list(dict.fromkeys([translated, typed] if by_position else [typed, translated]))

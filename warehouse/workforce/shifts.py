@@ -16,7 +16,7 @@ from warehouse.traces.models import TagHour
 from warehouse.workforce import breaks
 from warehouse.workforce.careers import Career
 from warehouse.workforce.causes import Cause
-from warehouse.workforce.inference import REACH, infer_shifts, namesake, part_of_day
+from warehouse.workforce.inference import REACH, infer_shifts, nearest_pattern, part_of_day
 from warehouse.workforce.joining import rostered_shifts
 from warehouse.workforce.models import (
     Assignment,
@@ -31,7 +31,7 @@ from warehouse.workforce.models import (
 from warehouse.workforce.wearing import Changes, assignments_during, worn_tags
 
 Row = TypeVar("Row", Shift, Assignment, RosterEntry, Correction, Posting, Recording)
-WORKERS_AT_ONCE = 100
+BATCH_WORKERS = 100
 INPUTS = ["start", "end", "breaks", "role_id"]
 DETAILS = [*INPUTS, "date", "week", "name", "basis", "team_id", "employer"]
 
@@ -65,8 +65,8 @@ def refresh_shifts(site: Site, worker_ids: Collection[int], changed: Period = AL
     """Derives the workers' shifts around the period again. One that still overlaps its old self keeps its id."""
     patterns = list(site.patterns.all())
     ids = list(worker_ids)
-    for first in range(0, len(ids), WORKERS_AT_ONCE):
-        workers = list(Worker.objects.filter(pk__in=ids[first : first + WORKERS_AT_ONCE]))
+    for first in range(0, len(ids), BATCH_WORKERS):
+        workers = list(Worker.objects.filter(pk__in=ids[first : first + BATCH_WORKERS]))
         _refresh(site, workers, patterns, changed.padded(REACH))
 
 
@@ -124,7 +124,7 @@ def _corrected(corrections: list[Correction], entries: list[RosterEntry], career
 
 
 def _completed(shift: Shift, worker: Worker, patterns: Sequence[ShiftPattern], site: Site) -> Shift:
-    pattern = namesake(shift.start, patterns, site)
+    pattern = nearest_pattern(shift.start, patterns, site)
     shift.site, shift.worker, shift.date = site, worker, site.local_date(shift.start)
     shift.week = shift.date - timedelta(days=shift.date.weekday())
     shift.name = pattern.name if pattern else part_of_day(shift.start, site)

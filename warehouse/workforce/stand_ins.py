@@ -39,11 +39,10 @@ def other_wearer(worker: Worker, tag: str, at: datetime | None) -> Worker | None
 
 
 def delete_workers(workers: QuerySet[Worker]) -> None:
-    """One with frozen shifts stays for their sake, since those cannot be worked out again."""
+    """Deletes workers with their shifts. One with frozen shifts stays, since those cannot be worked out again."""
     Shift.objects.filter(worker__in=workers, frozen=False).discard()
-    Shift.objects.filter(worker__in=workers.exclude(assignments=None)).changed(
-        Cause.FIXES
-    )  # so the user hears that these stay
+    # So that the user hears that these stay.
+    Shift.objects.filter(worker__in=workers.exclude(assignments=None)).changed(Cause.FIXES)
     Assignment.objects.filter(worker__in=workers).delete()
     workers.filter(shifts=None).delete()
 
@@ -54,7 +53,7 @@ def make_way_for_wearers(tag_ids: Collection[int]) -> None:
 
 
 def settle_stand_ins(site: Site) -> None:
-    """A roster says who was at work. So once tags are worn in it, one that nobody wears is no further worker."""
+    """Adds or deletes the workers that stand in for unassigned tags. A site with a roster and wearers has none."""
     stand_ins = site.workers.filter(origin=Worker.Origin.STAND_IN)
     has_wearers = Assignment.objects.filter(IN_FORCE, site=site).exclude(STANDING_IN).exists()
     if has_wearers and (site.only_assigned_tags or has_roster(site)):

@@ -18,12 +18,12 @@ from warehouse.workforce.models import overlapping
 from warehouse.workforce.shifts import inputs_changed
 from warehouse.workforce.wearing import Changes, assignments_during, settle_assignments
 
-JUDGED_AT_ONCE = timedelta(days=60)
+BATCH_LENGTH = timedelta(days=60)
 MINUTE = timedelta(minutes=1)
 
 
 def tags_changed(site: Site, *changes: Changes) -> None:
-    """Each is by tag id. Call it with the site locked."""
+    """Updates assignments and shifts after changes, each keyed by tag id. Call it with the site locked."""
     by_tag: Changes = defaultdict(list)
     for each in changes:
         for tag_id, periods in each.items():
@@ -43,7 +43,7 @@ def tags_changed(site: Site, *changes: Changes) -> None:
 
 
 def judge_parking_again(site: Site, writing: Callable[[], AbstractContextManager[None]]) -> None:
-    """If the charger zones have changed since. In many short transactions, since it reads every tag's whole past."""
+    """Judges all tags' parking again if the charger zones have changed, in many short transactions."""
     site.refresh_from_db()
     chargers = digest_of(site, Zone.Kind.CHARGER)
     if chargers == site.parking_digest:
@@ -53,7 +53,7 @@ def judge_parking_again(site: Site, writing: Callable[[], AbstractContextManager
     ):
         rest = Period.of_fixes(first_ms, last_ms) if first_ms is not None else None
         while rest:
-            part = Period(rest.start, min(rest.end, rest.start + JUDGED_AT_ONCE))
+            part = Period(rest.start, min(rest.end, rest.start + BATCH_LENGTH))
             with writing():
                 tags_changed(site, activity.judge_again(site, tag_id, part))
             rest = Period(part.end, rest.end)

@@ -22,7 +22,7 @@ from warehouse.workforce.wearing import Stint, assignments_during, stints, worn_
 MIN_LENGTH = timedelta(minutes=12)  # people put their tag on a little before the shift
 MIN_MOVING_S = 300
 MAX_GAP, MAX_EDGE_GAP = timedelta(minutes=45), timedelta(minutes=10)
-MAX_DAYS, USUAL_DAYS, MOST_WORKER_DAYS = 31, 8, 3000  # a week's last night ends on the eighth day
+MAX_DAYS, USUAL_DAYS, MAX_WORKER_DAYS = 31, 8, 3000  # a week's last night ends on the eighth day
 LIKELY_OVERLAP = 0.5
 
 
@@ -47,8 +47,10 @@ def looked_at(viewer: Viewer, first: date | None, last: date | None) -> tuple[da
     if last is None:
         hour = TagHour.objects.filter(site=viewer.site).aggregate(last=Max("hour"))["last"]
         last = viewer.site.local_date(from_ms(hour * 3_600_000) if hour else timezone.now())
-    most = min(MAX_DAYS, max(USUAL_DAYS, MOST_WORKER_DAYS // (viewer.site.workers.filter(left_on=None).count() or 1)))
-    return max(first or last - timedelta(days=USUAL_DAYS - 1), last - timedelta(days=most - 1)), last
+    max_days = min(
+        MAX_DAYS, max(USUAL_DAYS, MAX_WORKER_DAYS // (viewer.site.workers.filter(left_on=None).count() or 1))
+    )
+    return max(first or last - timedelta(days=USUAL_DAYS - 1), last - timedelta(days=max_days - 1)), last
 
 
 def uncounted(viewer: Viewer, first: date, last: date, *, dismissed: bool = False) -> list[Uncounted]:
@@ -173,7 +175,7 @@ class _Crew:
             if gap.length <= within and (holder or not any(gap.start <= dock.end <= gap.end for dock in docks))
         ]
         gaps = [(gap, shift) for gap, shift in gaps if not self._workers[shift.worker_id].is_stand_in]
-        return _unread(min(gaps, key=lambda each: each[0].length)[1]) if gaps else None
+        return _stub(min(gaps, key=lambda each: each[0].length)[1]) if gaps else None
 
     def by_phone(self, recordings: Iterable[Recording], dismissals: _Dismissals) -> Iterator[Uncounted]:
         """A recording of a shift that runs on beyond it, where no tag tells the same."""
@@ -185,7 +187,7 @@ class _Crew:
             for part in dismissals.select(outside, worker_id=record.worker_id):
                 beside = [shift for shift in own if part.start == shift.period.end or part.end == shift.period.start]
                 if beside:
-                    yield Uncounted(None, part, None, _unread(beside[0]))
+                    yield Uncounted(None, part, None, _stub(beside[0]))
 
     def suggest(self, unclaimed: list[Uncounted]) -> None:
         """Someone is the likely wearer only if they alone fit this tag, and this tag alone fits them."""
@@ -211,6 +213,6 @@ class _Crew:
                 yield shared / Period.around([free, period]).length, shift
 
 
-def _unread(shift: Stint) -> Shift:
-    """Only those that are found, and that the viewer sees, are read whole."""
+def _stub(shift: Stint) -> Shift:
+    """A Shift with only its id and start. Only those that the viewer sees are later read whole."""
     return Shift(pk=shift.pk, start=shift.period.start)

@@ -19,7 +19,7 @@ Changes = dict[int, list[Period]]
 
 
 class Stint(NamedTuple):
-    """A shift or an assignment, of which thousands are read several times sooner like this. A shift's tag is 0."""
+    """A light row for a shift or an assignment, several times faster to read than a model. A shift's tag is 0."""
 
     pk: int
     worker_id: int
@@ -87,7 +87,8 @@ def _due(rows: Sequence[Assignment]) -> dict[Assignment, datetime]:
         hours = activity.in_period(hours, Period(min(row.start for row in pooled), ALWAYS.end))
         docks, rests = activity.marked(hours, "docks"), activity.marked(hours, "rests")
         for row in pooled:
-            for minutes in (docks[row.tag_id], rests[row.tag_id])[: 1 + (row.ends == Assignment.Ends.PUT_DOWN)]:
+            put_down = rests[row.tag_id] if row.ends == Assignment.Ends.PUT_DOWN else []
+            for minutes in docks[row.tag_id], put_down:
                 after = bisect_right(minutes, row.start, key=lambda minute: minute.start)
                 due[row] = min([due[row], *(minute.end for minute in minutes[after : after + 1])])
     return due

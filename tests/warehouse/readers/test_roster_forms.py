@@ -9,12 +9,12 @@ import pytest
 from warehouse.readers.options import ReadOptions
 from warehouse.readers.problems import BadFile, OpenChoice
 from warehouse.readers.spans import is_roster, read_assignments, read_whole_roster
-from warehouse.readers.staff.people import SiteWords
+from warehouse.readers.staff.people import SiteVocabulary
 from warehouse.readers.workers import read_workers
 from warehouse.workforce.breaks import as_text
 
 BERLIN = ZoneInfo("Europe/Berlin")
-SITE = SiteWords({"Early": "06:00-14:00", "Night": "22:00-06:00"})
+SITE = SiteVocabulary({"Early": "06:00-14:00", "Night": "22:00-06:00"})
 NIGHT = ["7 02 22:00-06:00"]
 
 

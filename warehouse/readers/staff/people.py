@@ -49,20 +49,20 @@ COMPLETING_FIELDS = (
 
 
 @dataclass(frozen=True)
-class SiteWords:
+class SiteVocabulary:
     """What words in a file mean on one site.
 
-    `patterns` has the hours of each named shift, as 06:00-14:00. `twins` are ids and names that the site has in
+    `patterns` has the hours of each named shift, as 06:00-14:00. `case_variants` are ids and names that the site has in
     several letter cases, each for another worker or group. `hours_from` has, for a shift whose hours have changed, each
     version's first day and hours, oldest first.
     """
 
     patterns: Mapping[str, str] = field(default_factory=dict)
-    twins: Collection[str] = ()
+    case_variants: Collection[str] = ()
     hours_from: Mapping[str, Sequence[tuple[date, str]]] = field(default_factory=dict)
 
 
-NO_SITE = SiteWords()
+NO_SITE = SiteVocabulary()
 
 
 class StaffTable(Table):
@@ -85,7 +85,7 @@ class StaffTable(Table):
             self.columns.pop(name, None)
 
     def people(
-        self, max_rows: int, texts: Sequence[str], site: SiteWords, *, one_row_each: bool = False
+        self, max_rows: int, texts: Sequence[str], site: SiteVocabulary, *, one_row_each: bool = False
     ) -> pl.DataFrame:
         """All rows, with each of `texts` tidied and never null. With `one_row_each`, the file is a list of people."""
         rows = self._with_ids(self._with_full_names(self.whole(max_rows)), one_row_each)
@@ -95,7 +95,7 @@ class StaffTable(Table):
         if (rows["tag"] == "").any():  # without gaps, 17.0 may be how the traces spell it too
             ids.append("tag")
         rows = rows.with_columns(as_whole_numbers(rows[name]) for name in ids)
-        return rows.with_columns(_one_spelling(rows[name], site.twins) for name in ANY_CASE)
+        return rows.with_columns(_one_spelling(rows[name], site.case_variants) for name in ANY_CASE)
 
     def _with_full_names(self, rows: pl.DataFrame) -> pl.DataFrame:
         # Beside a first name, “Name” is the family name.
@@ -138,9 +138,11 @@ class StaffTable(Table):
         return one_name_each and (one_row_each or numbers.n_unique() < len(rows))
 
 
-def _one_spelling(names: pl.Series, twins: Collection[str]) -> pl.Series:
+def _one_spelling(names: pl.Series, case_variants: Collection[str]) -> pl.Series:
     """Names that differ only in letter case get the commonest of their spellings."""
     commonest: dict[str, str] = {}
     counts = names.alias("name").value_counts().sort("count", "name", descending=[True, False])
-    spellings = {name: commonest.setdefault(name.casefold(), name) for name in counts["name"] if name not in twins}
+    spellings = {
+        name: commonest.setdefault(name.casefold(), name) for name in counts["name"] if name not in case_variants
+    }
     return names.replace(spellings)

@@ -11,7 +11,7 @@ import polars as pl
 from warehouse.periods import EPOCH
 from warehouse.readers.problems import BadFile, OpenChoice
 from warehouse.readers.staff.hours import RosterTimeParser
-from warehouse.readers.staff.people import SiteWords, StaffTable
+from warehouse.readers.staff.people import SiteVocabulary, StaffTable
 from warehouse.readers.staff.statuses import says_absent
 from warehouse.readers.times import EXCEL_DAY_OF_1970, EXCEL_DAYS, MONTHS
 
@@ -129,7 +129,7 @@ def _read_dates(days: Mapping[str, Mapping[str, str]], order: str, first_year: i
     return dates
 
 
-def with_hours(rows: pl.DataFrame, table: StaffTable, site: SiteWords) -> pl.DataFrame:
+def with_hours(rows: pl.DataFrame, table: StaffTable, site: SiteVocabulary) -> pl.DataFrame:
     """A row with a `start` and an `end` for each stretch in a `shift` cell, and one without for a day off."""
     named = _named_shifts(site.patterns)
     rows = rows.with_columns(hours=_hours_on_the_day(rows, table, site))
@@ -168,7 +168,7 @@ def with_hours(rows: pl.DataFrame, table: StaffTable, site: SiteWords) -> pl.Dat
     return rows.with_columns(pl.col("is_absence") | pl.col("off"), pl.col("is_break") | pl.col("pause"))
 
 
-def _hours_on_the_day(rows: pl.DataFrame, table: StaffTable, site: SiteWords) -> pl.Series:
+def _hours_on_the_day(rows: pl.DataFrame, table: StaffTable, site: SiteVocabulary) -> pl.Series:
     """Each cell's text, or the hours that the shift which it names had on the row's day."""
     named, cells = _named_shifts(site.patterns), rows["shift"]
     shifts = {cell: name for cell in cells.drop_nulls().unique() if (name := named.get(_shift_name(cell)))}

@@ -62,9 +62,11 @@ class ShiftPattern(models.Model):
         return self.name
 
     def check_breaks(self) -> None:
-        """On a day without a change of the clocks."""
+        """Checks that the breaks lie within the shift, on a day without a change of the clocks."""
         start, end = (datetime.combine(date(2001, 1, 1), each, UTC) for each in (self.starts_at, self.ends_at))
-        breaks.within(self.breaks, Period(start, end + timedelta(days=end < start)), ZoneInfo("UTC"), strict=True)
+        breaks.within(
+            self.breaks, Period(start, end + timedelta(days=1) if end < start else end), ZoneInfo("UTC"), strict=True
+        )
 
     @property
     def day_names(self) -> list[str]:
@@ -73,7 +75,7 @@ class ShiftPattern(models.Model):
     def on(self, day: date, site: Site) -> Period | None:
         if str(day.isoweekday()) not in self.weekdays:
             return None
-        end_day = day + timedelta(days=self.ends_at < self.starts_at)
+        end_day = day + timedelta(days=1) if self.ends_at < self.starts_at else day
         period = Period.between(
             datetime.combine(day, self.starts_at, site.zone), datetime.combine(end_day, self.ends_at, site.zone)
         )
@@ -85,7 +87,7 @@ def present_patterns(patterns: models.QuerySet[ShiftPattern]) -> models.QuerySet
     return patterns.filter(version_of=None, until__gt=timezone.now())
 
 
-class Dated(models.Model):
+class PeriodFields(models.Model):
     start = models.DateTimeField()
     end = models.DateTimeField()
 
@@ -101,7 +103,7 @@ def overlapping(period: Period) -> Q:
     return Q(start__lt=period.end, end__gt=period.start)
 
 
-class RosterEntry(Dated, Placed):
+class RosterEntry(PeriodFields, Placed):
     """A row of a roster. A later roster's overlapping row supersedes it, until that one is undone.
 
     Only a row of hours is ever in force. The other kinds are marked as superseded.
@@ -142,7 +144,7 @@ class RosterEntry(Dated, Placed):
         return f"{self.worker} from {self.start}"
 
 
-class Correction(Dated, Placed):
+class Correction(PeriodFields, Placed):
     """Hours that a manager entered. They count over any roster row, pattern or activity that they replace."""
 
     WORKER = "worker"
@@ -215,7 +217,7 @@ class ShiftQuerySet(models.QuerySet["Shift"]):
             return super().delete()
 
 
-class Shift(Dated, Placed):
+class Shift(PeriodFields, Placed):
     """Derived from corrections, rosters, patterns and activity by `shifts.refresh_shifts`, and never edited."""
 
     WORKER = "worker"

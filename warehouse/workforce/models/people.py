@@ -103,7 +103,7 @@ def _first_given(*names: str) -> models.GeneratedField:
 
 class WorkerQuerySet(models.QuerySet["Worker"]):
     def bulk_create(self, workers: Any, *args: Any, **options: Any) -> Any:  # type: ignore[override]
-        return super().bulk_create([worker.disguised() for worker in workers], *args, **options)
+        return super().bulk_create([worker.with_pseudonym() for worker in workers], *args, **options)
 
 
 class Worker(Placed):
@@ -144,9 +144,9 @@ class Worker(Placed):
         return self.pseudonym or self.real_name
 
     def save(self, *args: Any, **options: Any) -> None:
-        super(Worker, self.disguised()).save(*args, **options)
+        super(Worker, self.with_pseudonym()).save(*args, **options)
 
-    def disguised(self) -> "Worker":
+    def with_pseudonym(self) -> "Worker":
         if not self.pseudonym and self.site.has_pseudonyms:
             self.pseudonym = new_pseudonym()
         return self

@@ -9,11 +9,11 @@ from warehouse.constraints import NoOverlap
 from warehouse.periods import ALWAYS
 from warehouse.sites.models import Site
 from warehouse.traces.models import Tag
-from warehouse.workforce.models.hours import Correction, Dated, RosterEntry
+from warehouse.workforce.models.hours import Correction, PeriodFields, RosterEntry
 from warehouse.workforce.models.people import Worker
 
 
-class Assignment(Dated):
+class Assignment(PeriodFields):
     """A tag handed to a worker until `planned_end`. `end` is earlier if it was handed on or put back."""
 
     WORKER = "worker"
@@ -63,7 +63,7 @@ class Assignment(Dated):
 IN_FORCE = Q(end__gt=F("start"))
 
 
-class Dismissal(Dated):
+class Dismissal(PeriodFields):
     """A tag's time, or that of a worker's phone, that somebody looked at, and that counts for nobody."""
 
     site = models.ForeignKey(Site, models.CASCADE, related_name="+")
