@@ -1,7 +1,7 @@
 import pytest
 
 from tests.depot import Depot
-from warehouse.sites.members import add_member
+from warehouse.members.roles import add_member
 
 
 @pytest.fixture

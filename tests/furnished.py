@@ -14,12 +14,12 @@ from mlcore.model_file import read_model, shipped_model
 from tests.depot import ignore, plan
 from tests.phones import steady
 from warehouse.accounts.models import Token, User
-from warehouse.jobs.locations import place_location
-from warehouse.phones.receiving import receive_recording
+from warehouse.layouts.locations import place_location
+from warehouse.members.roles import add_member
 from warehouse.sites.access import Viewer
-from warehouse.sites.members import add_member
 from warehouse.uploads.models import Upload
 from warehouse.uploads.receiving import finished
+from warehouse.uploads.receiving_recordings import receive_recording
 from warehouse.workforce.corrections import correct
 from warehouse.workforce.models import Assignment
 

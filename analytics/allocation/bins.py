@@ -9,7 +9,7 @@ from django.db.models import Count, Max
 
 from analytics.allocation.models import BinDay, ShiftBins, ShiftWork
 from analytics.reporting.jobs import BinRow
-from warehouse.floors.dating import end_of_date
+from warehouse.floors.history import end_of_date
 from warehouse.jobs.locations import location_map
 from warehouse.runs.lease import Lease
 from warehouse.sites.access import Viewer

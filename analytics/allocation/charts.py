@@ -9,8 +9,8 @@ from analytics.allocation.job_view import JobView
 from analytics.reporting.jobs import AllocationRow
 from analytics.reporting.plans import LoadRow
 from analytics.workload.charts.totals import names_axis
-from warehouse.floors.charts import floor_figure
 from warehouse.floors.models import Floor
+from warehouse.layouts.charts import floor_figure
 from warehouse.sites.models import Site
 from warehouse.units import distance_text, unit_for
 from warehouse.web.charts import ACCENT, MUTED, Figure, plain, with_gaps

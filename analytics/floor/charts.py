@@ -8,9 +8,9 @@ import polars as pl
 
 from analytics.floor.queries import LAYERS, Row
 from analytics.workload.charts.totals import names_axis
-from warehouse.floors.charts import floor_figure
-from warehouse.floors.dating import end_of_date
+from warehouse.floors.history import end_of_date
 from warehouse.floors.models import Floor
+from warehouse.layouts.charts import floor_figure
 from warehouse.units import unit_for
 from warehouse.web.charts import Figure, plain, with_gaps
 

@@ -16,9 +16,9 @@ from analytics.floor.survey import NEAR_M
 from analytics.workload.page_state import PageState
 from analytics.workload.selection import DATES, LOOKUPS, Selection
 from mlcore.statuses import MOVEMENTS, Status
-from warehouse.floors.charts import floor_figure
 from warehouse.floors.models import with_twin
-from warehouse.floors.pages import chosen_floor
+from warehouse.layouts.charts import floor_figure
+from warehouse.layouts.pages import chosen_floor
 from warehouse.periods import Period, from_ms, to_ms
 from warehouse.sites.access import Viewer
 from warehouse.units import distance_text

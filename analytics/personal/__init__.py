@@ -1,1 +1,1 @@
-"""Each worker's own phone models, and what they learn from."""
+"""The speeds that a worker's tag gives for their phone's recordings."""

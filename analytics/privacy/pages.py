@@ -5,8 +5,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from analytics.privacy.one_worker import archive_of, erase
-from warehouse.floors.changes import purge_past
 from warehouse.floors.models import Zone, ZoneVersion
+from warehouse.layouts.zones import purge_past
 from warehouse.sites.access import Viewer
 from warehouse.sites.models import PRIVACY, Site
 from warehouse.web.editing import EditForm, edit_page

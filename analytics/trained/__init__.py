@@ -1,1 +1,1 @@
-"""The trained models that results were computed with."""
+"""The stored models, and which of them is in use."""

@@ -18,8 +18,8 @@ from analytics.workload.overload import compared, overloaded
 from analytics.workload.selection import Selection
 from analytics.workload.team_totals import default_grouping, report_for
 from analytics.workload.timeline import with_timelines
-from warehouse.accounts.authentication import BearerToken, TokenAsPassword
 from warehouse.sites.access import MANAGERS, MEMBERS, READERS
+from warehouse.web.authentication import BearerToken, TokenAsPassword
 from warehouse.web.paging import Paging
 from warehouse.web.public_ids import ByPublicId
 from warehouse.web.site_api import SiteViewSet, valid

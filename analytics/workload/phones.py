@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from analytics.personal.models import TagLesson
 from mlcore import STEP_S, Estimate, Status, pdr
 from mlcore.pdr.beside_tag import MAX_CLOCK_ERROR_S, Combined, clock_offset, combined, tag_speeds
-from mlcore.pdr.training.suitability import MIN_WALKING_S, PLAUSIBLE_SCALE
+from mlcore.training.phones.suitability import MIN_WALKING_S, PLAUSIBLE_SCALE
 from warehouse.phones.models import Recording
 from warehouse.workforce.models import Shift, overlapping
 

@@ -13,7 +13,7 @@ from django.test.utils import CaptureQueriesContext
 
 from footwork.bench.data import DAYS, LAST_DAY
 from warehouse.accounts.models import User
-from warehouse.sites.members import add_installation_admin
+from warehouse.members.roles import add_installation_admin
 from warehouse.workforce.models import Worker
 
 PAGES = (

@@ -130,10 +130,10 @@ def _import(
 ) -> "Upload":
     from django.core.files import File
 
-    from warehouse.phones.receiving import receive_recording
     from warehouse.sites.access import Viewer
     from warehouse.uploads import receiving
     from warehouse.uploads.forms import checked_options
+    from warehouse.uploads.receiving_recordings import receive_recording
     from warehouse.workforce.naming import worker_named
 
     if kind != "recordings":

@@ -122,9 +122,9 @@ def train(files: tuple[Path, ...], out: Path, lengths_m: tuple[float, ...], meth
     recordings = _training_recordings(
         files, lengths_m * (len(files) // max(len(lengths_m), 1)), oriented=method == "transfer"
     )
-    from mlcore.pdr.training.personal import personalise
-    from mlcore.pdr.training.shipped import personalise_baseline
-    from mlcore.pdr.training.suitability import GOAL_S
+    from mlcore.training.phones.personal import personalise
+    from mlcore.training.phones.shipped import personalise_baseline
+    from mlcore.training.phones.suitability import GOAL_S
 
     with progress_bar("Personalising") as watch:
         model = (
@@ -145,7 +145,7 @@ def train(files: tuple[Path, ...], out: Path, lengths_m: tuple[float, ...], meth
 def _training_recordings(files: Sequence[Path], lengths_m: Sequence[float], *, oriented: bool) -> "list[Recording]":
     """Reads the files. A broken one ends the command, and one without labelled walking is left out."""
     from mlcore import pdr as phones
-    from mlcore.pdr.training.suitability import UnfitRecording, labelled_walking_s
+    from mlcore.training.phones.suitability import UnfitRecording, labelled_walking_s
 
     recordings, unfit = [], []
     failures: list[Path] = []
@@ -172,7 +172,7 @@ def _training_recordings(files: Sequence[Path], lengths_m: Sequence[float], *, o
               help="[default: where the shipped models lie]")  # fmt: skip
 def pretrain(folder: Path, methods: tuple[str, ...], out: Path) -> None:
     """Train the shipped phone models again, from a folder of the public recordings."""
-    from mlcore.pdr.training import public, shipped
+    from mlcore.training.phones import public, shipped
 
     for name in public.TRAINING_SETS:
         if not (folder / "phone" / f"{name}.parquet").is_file():

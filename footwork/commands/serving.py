@@ -24,7 +24,7 @@ def serve(port: int, host: str) -> None:
         os.environ.setdefault("ALLOWED_HOSTS", "*")
     listener = _listen(host, port)
     with database():
-        from warehouse.sites.members import FIRST_ADMIN, add_first_admin
+        from warehouse.members.roles import FIRST_ADMIN, add_first_admin
 
         password = add_first_admin()
     login = [f"Username: {FIRST_ADMIN}", f"Password: {password}", "It is shown only now."] if password else []
@@ -46,7 +46,7 @@ def demo(port: int) -> None:
                 leftover.unlink(missing_ok=True)
         with database():
             from footwork.demo import build_demo
-            from warehouse.sites.members import add_installation_admin
+            from warehouse.members.roles import add_installation_admin
 
             if not built.exists():
                 build_demo()

@@ -81,8 +81,8 @@ def add_user(
 
         from warehouse.accounts.logins import login_named, set_email
         from warehouse.audit.recording import record_command
+        from warehouse.members.roles import add_installation_admin, add_member
         from warehouse.sites.access import Viewer
-        from warehouse.sites.members import add_installation_admin, add_member
         from warehouse.workforce.naming import worker_named
 
         role = role or ("worker" if worker else "manager")

@@ -85,7 +85,7 @@ def _print_scores(scores: Iterable[dict[str, Any]]) -> None:
 )
 def evaluate(folder: Path, out: Path, quick: bool, only: str | None) -> None:
     """Score every method on a folder of reference data, as one HTML report. A part takes up to half an hour."""
-    from mlcore.pdr.training.public import SETS
+    from mlcore.training.phones.public import SETS
 
     needed = {
         "tags": ["protocol/walks.parquet", "traces/index.csv"],
@@ -127,8 +127,8 @@ def _owner(code: str, worker: str | None) -> tuple["Site", "Worker | None"]:
 def train_site(code: str, worker: str | None) -> None:
     """Train on the site's labelled paths, without activating the model; or personalise on a worker's recordings."""
     with database():
-        from analytics.personal.personalising import request_personalising
-        from analytics.trained.training import request_training
+        from analytics.phones.personalising import request_personalising
+        from analytics.training.training import request_training
         from warehouse.runs.execution import see_through
 
         (site, person), reason = _owner(code, worker), "From the command line"

@@ -7,16 +7,16 @@ import numpy as np
 import polars as pl
 from django.core.files.base import ContentFile
 
-from analytics.personal.personalising import request_personalising
+from analytics.phones.personalising import request_personalising
 from footwork.demo.importing import check, ignore_progress, import_rows
 from mlcore import STEP_S, Status
 from mlcore.pdr.stride import Carry
 from mlcore.simulation import phone
 from mlcore.simulation.warehouse import simulate_shift
-from warehouse.phones.receiving import receive_recording
 from warehouse.runs.execution import see_through
 from warehouse.sites.models import Site
 from warehouse.uploads.receiving import finished
+from warehouse.uploads.receiving_recordings import receive_recording
 from warehouse.workforce.models import Worker
 
 WALKERS = {

@@ -11,12 +11,12 @@ import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
 from mlcore.evaluation.page import COLOURS, Page, percent
-from mlcore.evaluation.scores import confusion_matrix, macro_scores, middles
 from mlcore.labelled import LabelledPath, Truth, truth_of
 from mlcore.methods import Method, method_class, method_title
 from mlcore.methods.segment_networks import EncoderDecoder, PlainCnn
 from mlcore.methods.segments import SEGMENT_FIXES, SegmentMethod, Segments, segments_of
 from mlcore.model_file import Model, load_model
+from mlcore.scores import confusion_matrix, macro_scores, middles
 from mlcore.statuses import MOVEMENTS
 from mlcore.training.baselines import fit_baseline
 

@@ -8,9 +8,9 @@ import plotly.graph_objects as go
 from mlcore.estimator import estimate
 from mlcore.evaluation.page import Page, percent
 from mlcore.evaluation.reference import SCALE_ERRORS
-from mlcore.evaluation.scores import Score, Scored, metres_per_hour, score
 from mlcore.labelled import LabelledPath
 from mlcore.methods import METHODS, method_title
+from mlcore.scores import Score, Scored, metres_per_hour, score
 
 # The paper's MAE in metres and MAPE, where its text gives them.
 PUBLISHED = {"ed": "49.23 m, 23.3 %", "kf": "17.19 m, 8.2 %", "lsf": "14.62 m, 7 %", "fixed": "under 2 %"}

@@ -17,12 +17,12 @@ from mlcore.evaluation.distances import (
     write_distances,
 )
 from mlcore.evaluation.page import Page, percent
+from mlcore.evaluation.phones.report import write_phones
 from mlcore.evaluation.savings import write_savings
-from mlcore.evaluation.scores import confusion_matrices, score
 from mlcore.methods import DEFAULT_METHOD, METHODS
 from mlcore.methods.segment_networks import EPOCHS
 from mlcore.model_file import load_model, model_bytes, shipped_model
-from mlcore.pdr.evaluation.report import write_phones
+from mlcore.scores import confusion_matrices, score
 from mlcore.training.site import train
 
 QUICK_EVERY, QUICK_EPOCHS = 30, 2

@@ -8,8 +8,8 @@ import numpy as np
 from mlcore.estimator import estimate
 from mlcore.evaluation.distances import scored
 from mlcore.evaluation.page import Page, percent
-from mlcore.evaluation.scores import Scored, metres_per_hour, score
 from mlcore.labelled import LabelledPath, chords_m, nearest_values
+from mlcore.scores import Scored, metres_per_hour, score
 from mlcore.simulation import motion
 from mlcore.simulation.paths import ordinary_radio, simulated_path
 from mlcore.simulation.radio import Radio, observe

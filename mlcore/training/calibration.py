@@ -7,9 +7,9 @@ from scipy.special import stdtrit
 
 from mlcore.distance.errors import Z_90, Calibration
 from mlcore.estimator import Estimate, estimate
-from mlcore.evaluation.scores import Scored
 from mlcore.labelled import LabelledPath
 from mlcore.model_file import read_model
+from mlcore.scores import Scored
 
 MIN_PATHS = 3
 MIN_LENGTH_M = 20

@@ -9,12 +9,12 @@ import numpy as np
 import torch
 
 from mlcore.estimator import Estimate, estimate
-from mlcore.evaluation.scores import Score, score
 from mlcore.labelled import UNKNOWN, LabelledPath, Truth, truth_of
 from mlcore.methods import DEFAULT_METHOD, METHODS, method_title
 from mlcore.methods.adaptive import Adaptive
 from mlcore.methods.unet import weights_of
 from mlcore.model_file import Model, model_bytes, read_model, shipped_model
+from mlcore.scores import Score, score
 from mlcore.statuses import MOVEMENTS, STEP_S, Status
 from mlcore.training.calibration import MIN_PATHS, has_usable_length, mislabelled, scale_of, with_error_range
 from mlcore.training.descent import BATCH, fit, random_crops

@@ -12,10 +12,12 @@ from analytics.floor.queries import FloorReport
 from tests.browsing import agreeing, asked, fields_of
 from tests.depot import ignore
 from tests.walks import still
-from warehouse.floors.aisles import add_aisles, aisle_lines, delete_aisle
-from warehouse.floors.changes import delete_zone, rename_zone, save_zone
-from warehouse.floors.undoing import undo_change
-from warehouse.jobs.locations import location_map, place_location
+from warehouse.floors.models import aisle_lines
+from warehouse.jobs.locations import location_map
+from warehouse.layouts.aisles import add_aisles, delete_aisle
+from warehouse.layouts.locations import place_location
+from warehouse.layouts.undoing import undo_change
+from warehouse.layouts.zones import delete_zone, rename_zone, save_zone
 from warehouse.periods import ALWAYS
 from warehouse.runs.execution import see_through
 from warehouse.sites.access import Viewer

@@ -19,13 +19,13 @@ from tests.depot import as_csv, ignore
 from tests.feeds import pozyx
 from tests.furnished import WALK
 from warehouse.accounts.models import Token, User
-from warehouse.phones.receiving import receive_recording
+from warehouse.members.roles import add_member
 from warehouse.runs.lease import Lease, LeaseLost
 from warehouse.runs.queue import request_analysis
 from warehouse.sites.access import Viewer
-from warehouse.sites.members import add_member
 from warehouse.sites.models import Membership
 from warehouse.uploads.receiving import discard, finished, receive
+from warehouse.uploads.receiving_recordings import receive_recording
 from warehouse.workforce.changes import assign_tag
 from warehouse.workforce.models import Worker
 

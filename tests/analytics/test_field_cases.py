@@ -15,7 +15,7 @@ from pytest import approx
 from analytics.reporting.workload import by_group
 from tests.depot import Depot, as_csv
 from tests.walks import laps, pacing, still, straight
-from warehouse.sites.members import add_member
+from warehouse.members.roles import add_member
 from warehouse.workforce.stand_ins import never_assigned
 
 WORKLOAD = "/api/v1/sites/north/workload/"

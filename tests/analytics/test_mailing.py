@@ -16,7 +16,7 @@ from tests.browsing import fields_of
 from warehouse.accounts.logins import set_email
 from warehouse.accounts.models import User
 from warehouse.health.alerts import alerts_of
-from warehouse.sites.members import add_member
+from warehouse.members.roles import add_member
 from warehouse.traces.models import TraceBlock
 from warehouse.workforce.causes import Cause
 

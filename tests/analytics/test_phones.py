@@ -7,7 +7,7 @@ from django.core.exceptions import ValidationError
 from django.core.files.base import ContentFile
 from django.test import Client
 
-from analytics.personal.personalising import request_personalising, taught_s
+from analytics.phones.personalising import request_personalising, taught_s
 from analytics.trained.models import Choice
 from analytics.workload.reanalysis import reanalyse
 from mlcore import pdr
@@ -16,13 +16,13 @@ from tests.phones import LONGITUDE, SMALL, START_S, moving, steady, stop_and_go
 from tests.walks import jittered
 from warehouse.accounts.models import User
 from warehouse.files.models import Chunk
+from warehouse.members.roles import add_member
 from warehouse.phones import stored
 from warehouse.phones.models import Recording
-from warehouse.phones.receiving import receive_recording
 from warehouse.runs.execution import see_through
-from warehouse.sites.members import add_member
 from warehouse.uploads import importing
 from warehouse.uploads.receiving import finished
+from warehouse.uploads.receiving_recordings import receive_recording
 from warehouse.workforce.corrections import cancel, withdraw
 
 API = "/api/v1/sites/north"

@@ -19,11 +19,11 @@ from tests.furnished import furnish
 from tests.phones import steady
 from warehouse.accounts.models import User
 from warehouse.feeds.models import LiveBatch
-from warehouse.phones.receiving import receive_recording
-from warehouse.sites.members import add_member
+from warehouse.members.roles import add_member
 from warehouse.traces import blocks
 from warehouse.traces.models import TraceBlock
 from warehouse.uploads.receiving import finished
+from warehouse.uploads.receiving_recordings import receive_recording
 from warehouse.workforce.causes import Cause
 from warehouse.workforce.changes import save_site
 

@@ -17,8 +17,8 @@ from analytics.allocation.planning import propose
 from tests.depot import Depot
 from tests.furnished import addresses, furnish
 from warehouse.accounts.models import User
+from warehouse.members.roles import add_member
 from warehouse.sites.access import Viewer
-from warehouse.sites.members import add_member
 from warehouse.sites.public_ids import KINDS, decode, encode
 from warehouse.workforce.changes import save_site
 from warehouse.workforce.corrections import correct

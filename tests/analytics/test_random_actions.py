@@ -14,7 +14,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition,
 
 from analytics.workload.models import ShiftResult
 from tests.depot import Depot, as_csv
-from warehouse.sites.members import add_member
+from warehouse.members.roles import add_member
 from warehouse.workforce.models import Correction, Shift
 
 API = "/api/v1/sites/north/"

@@ -7,9 +7,9 @@ import pytest
 from mlcore import METHODS, Status
 from mlcore.evaluation import report
 from mlcore.methods import method_title
-from mlcore.pdr.training.public import SETS
 from mlcore.simulation.paths import simulated_path
 from mlcore.simulation.radio import Radio
+from mlcore.training.phones.public import SETS
 from tests.phones import steady
 from tests.walks import still
 

@@ -5,10 +5,10 @@ import pytest
 from pytest import approx
 
 from mlcore import METHODS, ModelError, Status, estimate
-from mlcore.evaluation.scores import score
 from mlcore.methods.segment_networks import EncoderDecoder
 from mlcore.methods.smoothing import in_segments, joined
 from mlcore.model_file import Model, read_model, shipped_model
+from mlcore.scores import score
 from mlcore.simulation.paths import simulated_path
 from mlcore.simulation.radio import Radio
 from mlcore.training.baselines import fit_baseline

@@ -14,9 +14,9 @@ from mlcore.model_file import shipped_model
 from mlcore.pdr import gps, published
 from mlcore.pdr.beside_tag import clock_offset
 from mlcore.pdr.stride import Carry
-from mlcore.pdr.training import transfer
-from mlcore.pdr.training.personal import personalise
-from mlcore.pdr.training.suitability import UnfitRecording, labelled_walking_s
+from mlcore.training.phones import transfer
+from mlcore.training.phones.personal import personalise
+from mlcore.training.phones.suitability import UnfitRecording, labelled_walking_s
 from tests.phones import SMALL, USUAL, moving, steady, stop_and_go
 from tests.walks import jittered
 

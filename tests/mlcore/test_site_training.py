@@ -5,8 +5,8 @@ import pytest
 from pytest import approx
 
 from mlcore import estimate
-from mlcore.evaluation.scores import confusion_matrix, macro_scores
 from mlcore.labelled import LabelledPath
+from mlcore.scores import confusion_matrix, macro_scores
 from mlcore.simulation.paths import simulated_path
 from mlcore.simulation.radio import Radio
 from mlcore.training import site

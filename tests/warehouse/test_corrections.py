@@ -5,7 +5,7 @@ from django.core.exceptions import ValidationError
 from django.test import Client
 
 from warehouse.accounts.models import User
-from warehouse.sites.members import add_member
+from warehouse.members.roles import add_member
 from warehouse.workforce.models import Assignment, Correction, ShiftPattern
 from warehouse.workforce.patterns import save_pattern
 

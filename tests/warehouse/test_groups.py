@@ -1,5 +1,5 @@
 from tests.browsing import agreeing, fields_of
-from warehouse.sites.members import add_member
+from warehouse.members.roles import add_member
 
 API = "/api/v1/sites/north"
 ROSTER = "worker,start,end,team,role\nA,{0} 08:00,{0} 09:00,Red,Picker\nB,{0} 08:00,{0} 09:00,Rot,Packer"

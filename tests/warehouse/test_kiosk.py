@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from tests.browsing import agreeing, fields_of
 from warehouse.accounts.models import User
-from warehouse.sites.members import add_member
+from warehouse.members.roles import add_member
 from warehouse.workforce.models import IN_FORCE, Assignment
 
 API = "/api/v1/sites/north"
@@ -48,7 +48,7 @@ def test_kiosk_hands_out_and_swaps(kiosk):
 
 def test_badge_that_was_scanned_long_ago_gets_no_tag(kiosk, monkeypatch):
     kiosk.scan("B1")
-    monkeypatch.setattr("warehouse.workforce.pages.kiosk.WAITS_S", -1)
+    monkeypatch.setattr("warehouse.staff.pages.kiosk.WAITS_S", -1)
     kiosk.scan("T1", "T1")
     assert held() == set()
 

@@ -4,7 +4,7 @@ import io
 from django.test import Client
 
 from warehouse.accounts.models import Token, User
-from warehouse.sites.members import add_member
+from warehouse.members.roles import add_member
 from warehouse.sites.models import Site
 
 API, SITE = "/api/v1/sites/north", "/sites/north"

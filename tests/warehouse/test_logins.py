@@ -14,7 +14,7 @@ from joserfc.jwk import KeySet, RSAKey
 
 from tests.depot import Depot
 from warehouse.accounts.models import Token, User
-from warehouse.sites.members import add_member
+from warehouse.members.roles import add_member
 
 MEMBERS = "/sites/north/members/"
 CHOSEN = {"new_password1": "long enough to do", "new_password2": "long enough to do"}

@@ -13,7 +13,7 @@ from tests.browsing import fields_of
 from tests.depot import Depot
 from warehouse.accounts.logins import set_email
 from warehouse.accounts.models import Token, User
-from warehouse.sites.members import add_member
+from warehouse.members.roles import add_member
 from warehouse.sites.models import Membership
 
 MEMBERS = "/sites/north/members/"

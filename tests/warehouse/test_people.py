@@ -5,7 +5,7 @@ from django.test import Client
 
 from tests.walks import still
 from warehouse.accounts.models import User
-from warehouse.sites.members import add_member
+from warehouse.members.roles import add_member
 from warehouse.uploads import importing
 from warehouse.workforce import people
 from warehouse.workforce.models import Assignment

@@ -4,7 +4,7 @@ from django.test import Client
 from tests.browsing import agreeing, fields_of
 from tests.walks import pacing
 from warehouse.accounts.models import User
-from warehouse.sites.members import add_member
+from warehouse.members.roles import add_member
 from warehouse.workforce import corrections
 from warehouse.workforce.models import Assignment, Correction
 

@@ -52,8 +52,8 @@ RUN_KINDS = {
     "import": "warehouse.uploads.importing.run_import",
     "analysis": "analytics.analysis.run_analysis",
     "helping": "analytics.analysis.run_helping",
-    "training": "analytics.trained.training.run_training",
-    "personalising": "analytics.personal.personalising.run_personalising",
+    "training": "analytics.training.training.run_training",
+    "personalising": "analytics.phones.personalising.run_personalising",
 }
 
 INSTALLED_APPS = [
@@ -171,15 +171,15 @@ STORAGES = {
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 
-PERMISSIONS = ["rest_framework.permissions.IsAuthenticated", "warehouse.accounts.authentication.WithinScope"]
+PERMISSIONS = ["rest_framework.permissions.IsAuthenticated", "warehouse.web.authentication.WithinScope"]
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
-        "warehouse.accounts.authentication.BearerToken",
-        "warehouse.accounts.authentication.TokenAsPassword",
+        "warehouse.web.authentication.BearerToken",
+        "warehouse.web.authentication.TokenAsPassword",
         "rest_framework.authentication.SessionAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": PERMISSIONS,
-    "DEFAULT_THROTTLE_CLASSES": ["warehouse.accounts.authentication.PerToken"],
+    "DEFAULT_THROTTLE_CLASSES": ["warehouse.web.authentication.PerToken"],
     "DEFAULT_THROTTLE_RATES": {"fixes": "200/s", "uploads": "3000/min"},
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PAGINATION_CLASS": "warehouse.web.paging.Paging",

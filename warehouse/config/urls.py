@@ -11,55 +11,48 @@ from analytics.allocation import plan_api, plan_pages
 from analytics.floor import api as floor_api
 from analytics.floor import pages as floor
 from analytics.mailing import pages as mailing
-from analytics.personal import api as personal_api
-from analytics.personal import pages as personal
+from analytics.phones import api as phones_api
+from analytics.phones import pages as phones
 from analytics.privacy import api as privacy_api
 from analytics.privacy import pages as privacy
-from analytics.trained import api as trained_api
-from analytics.trained import pages as trained
+from analytics.training import api as training_api
+from analytics.training import pages as training
 from analytics.workload import api as workload_api
 from analytics.workload import pages as workload
-from warehouse.accounts import pages as accounts
 from warehouse.accounts import sso
-from warehouse.audit import api as audit_api
-from warehouse.audit import pages as audit
 from warehouse.feeds import api as feeds_api
 from warehouse.feeds import pages as feeds
-from warehouse.floors import api as floors_api
-from warehouse.floors import change_pages
-from warehouse.floors import pages as floors
 from warehouse.health import api as health_api
 from warehouse.health import pages as health
-from warehouse.jobs import api as jobs_api
-from warehouse.jobs import pages as jobs
 from warehouse.labels import api as labels_api
 from warehouse.labels import pages as labels
-from warehouse.runs import api as runs_api
-from warehouse.runs import pages as runs
-from warehouse.sites import api as sites_api
-from warehouse.sites import member_pages
-from warehouse.sites import pages as sites
+from warehouse.layouts import api as layouts_api
+from warehouse.layouts import change_pages
+from warehouse.layouts import pages as layouts
+from warehouse.members import account_pages, log_api, log_pages
+from warehouse.members import pages as member_pages
+from warehouse.setup import run_api, run_pages, site_api, site_pages, unmatched_api, unmatched_pages
 from warehouse.sites.access import ADMINS, KIOSKS, MANAGERS, MEMBERS, OWNERS, READERS, STAFF
-from warehouse.traces import api as traces_api
+from warehouse.staff.api import hours as hours_api
+from warehouse.staff.api import people as people_api
+from warehouse.staff.api import tags as tags_api
+from warehouse.staff.api import traces as traces_api
+from warehouse.staff.pages import groups, hours, kiosk, people, review, tags
 from warehouse.uploads import anchor_pages
 from warehouse.uploads import api as uploads_api
 from warehouse.uploads import pages as uploads
 from warehouse.web.errors import NoSuchAddress
 from warehouse.web.site_pages import open_to
-from warehouse.workforce.api import hours as hours_api
-from warehouse.workforce.api import people as people_api
-from warehouse.workforce.api import tags as tags_api
-from warehouse.workforce.pages import groups, hours, kiosk, people, review, tags
 
-site_pages = [
+site_routes = [
     *open_to(KIOSKS, {"kiosk/": kiosk.kiosk}),
     *open_to(
         MEMBERS,
         {
             "": workload.overview,
-            "runs/finished/": runs.reload_when_finished,
+            "runs/finished/": run_pages.reload_when_finished,
             "email/": mailing.email_reports,
-            "floors/<int:pk>/plan": floors.floor_plan,
+            "floors/<int:pk>/plan": layouts.floor_plan,
         },
     ),
     *open_to(
@@ -94,12 +87,12 @@ site_pages = [
         OWNERS,
         {
             "workers/<int:pk>/export/": privacy.export_worker,
-            "workers/<int:pk>/phone/": personal.phone,
-            "workers/<int:pk>/phone/personalise/": personal.personalise,
-            "workers/<int:pk>/phone/activate/": personal.activate_personal_model,
-            "recordings/<int:pk>/delete/": personal.delete_recording,
-            "personal-models/<int:pk>/file/": personal.download_personal_model,
-            "personal-models/<int:pk>/delete/": personal.delete_personal_model,
+            "workers/<int:pk>/phone/": phones.phone,
+            "workers/<int:pk>/phone/personalise/": phones.personalise,
+            "workers/<int:pk>/phone/activate/": phones.activate_personal_model,
+            "recordings/<int:pk>/delete/": phones.delete_recording,
+            "personal-models/<int:pk>/file/": phones.download_personal_model,
+            "personal-models/<int:pk>/delete/": phones.delete_personal_model,
         },
     ),
     *open_to(
@@ -120,9 +113,9 @@ site_pages = [
             "alerts/": health.alerts,
             "coverage/": health.coverage,
             "anchors/": anchor_pages.edit_anchors,
-            "runs/": runs.runs,
-            "runs/analyse/": runs.analyse_now,
-            "runs/<int:pk>/retry/": runs.retry_run,
+            "runs/": run_pages.runs,
+            "runs/analyse/": run_pages.analyse_now,
+            "runs/<int:pk>/retry/": run_pages.retry_run,
             "people/": people.people,
             "people/<int:pk>/": people.person,
             "people/<int:pk>/delete/": people.delete_person,
@@ -137,27 +130,27 @@ site_pages = [
             "tags/": tags.tags,
             "assignments/<int:pk>/": tags.assignment,
             "patterns/<int:pk>/": hours.patterns,
-            "zones/<int:pk>/delete/": floors.delete_zone,
+            "zones/<int:pk>/delete/": layouts.delete_zone,
             "assignments/<int:pk>/delete/": tags.delete_assignment,
             "patterns/": hours.patterns,
             "patterns/<int:pk>/delete/": hours.delete_pattern,
-            "floors/": floors.floors,
-            "aisles/": floors.draw_aisles,
+            "floors/": layouts.floors,
+            "aisles/": layouts.draw_aisles,
             "layout-changes/": change_pages.layout_changes,
             "layout-changes/<int:pk>/undo/": change_pages.undo_layout_change,
-            "aisles/<int:pk>/delete/": floors.delete_aisle,
-            "jobs/mend/": jobs.mend_jobs,
+            "aisles/<int:pk>/delete/": layouts.delete_aisle,
+            "jobs/mend/": unmatched_pages.mend_jobs,
             "labelled-paths/": labels.labelled_paths,
             "labelled-paths/new/": labels.new_labelled_path,
             "labelled-paths/<int:pk>/": labels.labelled_path,
             "labelled-paths/<int:pk>/delete/": labels.delete_labelled_path,
-            "models/": trained.models,
-            "models/train/": trained.train_model,
-            "models/activate/": trained.activate_model,
-            "models/reanalyse/": trained.reanalyse_shifts,
-            "models/<int:pk>/": trained.model,
-            "models/<int:pk>/file/": trained.download_model,
-            "settings/": sites.site_settings,
+            "models/": training.models,
+            "models/train/": training.train_model,
+            "models/activate/": training.activate_model,
+            "models/reanalyse/": training.reanalyse_shifts,
+            "models/<int:pk>/": training.model,
+            "models/<int:pk>/file/": training.download_model,
+            "settings/": site_pages.site_settings,
             "members/": member_pages.members,
             "members/<int:pk>/": member_pages.member,
             "members/<int:pk>/delete/": member_pages.delete_member,
@@ -166,14 +159,14 @@ site_pages = [
             "privacy/": privacy.privacy,
             "zones/<int:pk>/purge/": privacy.purge_zone,
             "people/<int:pk>/erase/": privacy.erase_worker,
-            "log/": audit.access_log,
-            "phones/": personal.phones,
-            "workers/<int:pk>/phone/reanalyse/": personal.reanalyse_phone_shifts,
+            "log/": log_pages.access_log,
+            "phones/": phones.phones,
+            "workers/<int:pk>/phone/reanalyse/": phones.reanalyse_phone_shifts,
         },
     ),
 ]
 
-site_api = SimpleRouter()
+site_router = SimpleRouter()
 for prefix, viewset in {
     "workload": workload_api.Workload,
     "shifts": workload_api.Shifts,
@@ -191,13 +184,13 @@ for prefix, viewset in {
     "uncounted": hours_api.UncountedTime,
     "tags": traces_api.Tags,
     "traces": traces_api.Traces,
-    "floors": floors_api.Floors,
-    "anchors": floors_api.Anchors,
-    "zones": floors_api.Zones,
-    "aisles": floors_api.Aisles,
-    "locations": jobs_api.Locations,
-    "layout-changes": floors_api.LayoutChanges,
-    "unmatched": jobs_api.Unmatched,
+    "floors": layouts_api.Floors,
+    "anchors": layouts_api.Anchors,
+    "zones": layouts_api.Zones,
+    "aisles": layouts_api.Aisles,
+    "locations": layouts_api.Locations,
+    "layout-changes": layouts_api.LayoutChanges,
+    "unmatched": unmatched_api.Unmatched,
     "jobs": allocation_api.Jobs,
     "job-shares": allocation_api.JobShares,
     "allocation": allocation_api.Allocations,
@@ -215,20 +208,20 @@ for prefix, viewset in {
     "alerts": health_api.Alerts,
     "reception": health_api.Reception,
     "worker-data": privacy_api.WorkerData,
-    "log": audit_api.Log,
-    "runs": runs_api.Runs,
+    "log": log_api.Log,
+    "runs": run_api.Runs,
     "labelled-paths": labels_api.LabelledPaths,
-    "models": trained_api.Models,
-    "recordings": personal_api.Recordings,
-    "personal-models": personal_api.PersonalModels,
+    "models": training_api.Models,
+    "recordings": phones_api.Recordings,
+    "personal-models": phones_api.PersonalModels,
 }.items():
-    site_api.register(prefix, viewset, basename=prefix)
+    site_router.register(prefix, viewset, basename=prefix)
 sites_router = SimpleRouter()
-sites_router.register("sites", sites_api.Sites, basename="sites")
+sites_router.register("sites", site_api.Sites, basename="sites")
 
 api = [
     *sites_router.urls,
-    path("sites/<slug:code>/", include(site_api.urls)),
+    path("sites/<slug:code>/", include(site_router.urls)),
     path("schema/", SpectacularAPIView.as_view(), name="schema"),
     path("docs/", login_required(SpectacularSwaggerSplitView.as_view(url_name="api:schema")), name="docs"),
 ]
@@ -241,12 +234,12 @@ choose_password = auth.PasswordResetConfirmView.as_view(
 )
 
 urlpatterns = [
-    path("", sites.home, name="home"),
+    path("", site_pages.home, name="home"),
     path(
         "login/",
         auth.LoginView.as_view(
             template_name="accounts/login.html",
-            authentication_form=accounts.LoginForm,
+            authentication_form=account_pages.LoginForm,
             extra_context={"sso": lambda: settings.OIDC_ISSUER},
         ),
         name="login",
@@ -255,10 +248,10 @@ urlpatterns = [
     path("login/sso/return/", sso.sso_return, name="sso_return"),
     path("welcome/<uidb64>/<token>/", choose_password, name="choose_password"),
     path("logout/", auth.LogoutView.as_view(), name="logout"),
-    path("account/", accounts.account, name="account"),
-    path("account/tokens/<int:pk>/revoke/", accounts.revoke_token, name="revoke_token"),
-    path("sites/", sites.site_list, name="site_list"),
-    path("sites/<slug:code>/", include(site_pages)),
+    path("account/", account_pages.account, name="account"),
+    path("account/tokens/<int:pk>/revoke/", account_pages.revoke_token, name="revoke_token"),
+    path("sites/", site_pages.site_list, name="site_list"),
+    path("sites/<slug:code>/", include(site_routes)),
     path("api/v1/", include((api, "api"))),
     re_path(r"^api/(.*/)?$", NoSuchAddress.as_view()),
 ]

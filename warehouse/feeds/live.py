@@ -136,7 +136,7 @@ def _merge(lease: Lease, name: str, batches: QuerySet[LiveBatch]) -> pl.DataFram
     for first in range(0, len(tags), TAGS_AT_ONCE):
         with lease.writing():
             upload, some = _upload(lease.run.site, name), tags[first : first + TAGS_AT_ONCE]
-            added = store.add_fixes(upload, {tag: own for (tag,), own in some}, nullcontext)
+            added = store.add_fixes(upload.site, upload.pk, {tag: own for (tag,), own in some}, nullcontext)
             publish_hours(
                 upload.site,
                 {each.tag.pk: store.hourly_spans(each.new_ms) for each in added},

@@ -5,11 +5,14 @@ Every statement is stored, also one that says nothing new, so that taking any of
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping
-from datetime import datetime
+from datetime import date, datetime
 from itertools import pairwise
 from typing import NamedTuple
 
-from warehouse.periods import ALWAYS, Period, joined
+from django.utils import timezone
+
+from warehouse.periods import ALWAYS, MILLISECOND, Period, joined
+from warehouse.sites.models import Site
 from warehouse.validity import UNDATED, Validity
 
 
@@ -100,3 +103,9 @@ def differences(before: Iterable[tuple[Hashable, Period]], after: Iterable[tuple
             if balance:
                 found.add(Period(start, end))
     return joined(found)
+
+
+def end_of_date(site: Site, day: date | None) -> datetime:
+    """The time whose layout is shown for a period that ends on this date. It is never later than now."""
+    now = timezone.now()
+    return min(now, site.days(day, day).end - MILLISECOND) if day else now

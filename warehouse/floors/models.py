@@ -1,6 +1,6 @@
 from collections.abc import Collection, Hashable, Mapping
 from datetime import datetime
-from typing import Self
+from typing import Any, Self
 
 from django.db import models
 from django.db.models import QuerySet
@@ -251,3 +251,12 @@ def are_twins(
 
 def with_twin(floor: Floor) -> list[int]:
     return same_floors(floor.site).get(floor.pk, [floor.pk])
+
+
+ENDS = ("x1_m", "y1_m", "x2_m", "y2_m")
+LINE = (*ENDS, "one_way")
+
+
+def aisle_lines(floor_ids: Collection[int], at: datetime | None = None) -> list[Any]:
+    """Each has its two ends, and whether it is one-way."""
+    return list(Aisle.objects.filter(floor__in=floor_ids).at(at).values_list(*LINE))

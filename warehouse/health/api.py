@@ -7,10 +7,10 @@ from rest_framework import serializers as fields
 from rest_framework.request import Request
 
 from warehouse.floors.models import Anchor, in_current_layout, with_twin
-from warehouse.floors.pages import chosen_floor
 from warehouse.health.alerts import alerts_of
 from warehouse.health.reception import reception
 from warehouse.health.tags import ADVICE, tag_health
+from warehouse.layouts.pages import chosen_floor
 from warehouse.traces.models import Tag
 from warehouse.web.table_api import TableViewSet, table_of
 

@@ -7,12 +7,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 
-from warehouse.floors.charts import floor_figure
 from warehouse.floors.models import Anchor, Floor, in_current_layout, with_twin
-from warehouse.floors.pages import chosen_floor
 from warehouse.health.alerts import alerts_of
 from warehouse.health.reception import REACH_M, reception
 from warehouse.health.tags import ADVICE, tag_health
+from warehouse.layouts.charts import floor_figure
+from warehouse.layouts.pages import chosen_floor
 from warehouse.sites.access import Viewer
 
 PER_PAGE = 100

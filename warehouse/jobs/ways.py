@@ -9,8 +9,7 @@ from functools import cache
 import numpy as np
 
 from mlcore.routing.aisles import REACH_M, Aisles, Unreachable
-from warehouse.floors.aisles import aisle_lines
-from warehouse.floors.models import same_floors
+from warehouse.floors.models import aisle_lines, same_floors
 from warehouse.jobs.locations import location_map
 from warehouse.jobs.models import Line
 from warehouse.sites.models import Site

@@ -9,8 +9,8 @@ from mlcore.labelled import LabelledPath
 from mlcore.runs import equal_runs
 from mlcore.statuses import STEP_S
 from mlcore.traces.readings import readings_of
-from warehouse.floors.charts import floor_figure
 from warehouse.floors.models import Floor
+from warehouse.layouts.charts import floor_figure
 from warehouse.web.charts import ACCENT, LOOKS, Figure
 
 SMOOTHING_S = 1.0

@@ -8,7 +8,6 @@ from warehouse.periods import Period
 from warehouse.phones import stored
 from warehouse.sites.models import Site
 from warehouse.traces.blocks import DamagedBlock
-from warehouse.workforce.models import Worker
 
 
 class Purpose(models.TextChoices):
@@ -27,7 +26,7 @@ class Recording(models.Model):
         LENGTH = "length", "Its length"
 
     site = models.ForeignKey(Site, models.CASCADE, related_name="+", db_index=False)
-    worker = models.ForeignKey(Worker, models.CASCADE, related_name="recordings", db_index=False)
+    worker = models.ForeignKey("workforce.Worker", models.CASCADE, related_name="recordings", db_index=False)
     upload = models.OneToOneField("uploads.Upload", models.CASCADE, related_name="recording")
     purpose = models.CharField(max_length=10, choices=Purpose)
     start = models.DateTimeField(null=True, blank=True, help_text="By the phone's clock.")

@@ -7,8 +7,7 @@ from django.db.models import Q, Sum
 from django.utils import timezone
 
 from warehouse.sites.models import Site
-from warehouse.traces.models import WrongClock
-from warehouse.uploads.models import Upload
+from warehouse.traces.models import TraceBlock, WrongClock
 
 MAX_AHEAD_MS, MAX_BEHIND_MS = 120_000, 900_000
 MAX_STRAY_ROWS, MAX_STRAY_SHARE = 2, 0.01
@@ -16,17 +15,18 @@ MOST_NOTED = 2000
 
 
 def note_clocks(
-    site: Site, impossible: Mapping[str, int], latest_ms: Mapping[str, int], now_ms: int, upload: Upload
+    site: Site, impossible: Mapping[str, int], latest_ms: Mapping[str, int], now_ms: int, upload_id: int
 ) -> None:
     """Flags the tags of a file, from how many rows of each had no possible time, and its latest fix."""
     ahead = Sum("fixes", filter=Q(last_ms__gt=now_ms + MAX_AHEAD_MS), default=0)
     offsets_s: dict[str, float | None] = {}
     stored = {}
-    for tag, count, count_ahead in upload.blocks.values_list("tag__code").annotate(count=Sum("fixes"), ahead=ahead):
+    blocks = TraceBlock.objects.filter(upload=upload_id)
+    for tag, count, count_ahead in blocks.values_list("tag__code").annotate(count=Sum("fixes"), ahead=ahead):
         stored[tag] = count
         if _is_more_than_strays(count_ahead, count - count_ahead):
             offsets_s[tag] = (latest_ms[tag] - now_ms) / 1000
-    _flag(site, _impossible_clocks(impossible, stored) | offsets_s, upload)
+    _flag(site, _impossible_clocks(impossible, stored) | offsets_s, upload_id)
 
 
 def note_live_clocks(site: Site, fixes: pl.DataFrame, impossible: Mapping[str, int], now_ms: int) -> None:
@@ -54,9 +54,9 @@ def _impossible_clocks(impossible: Mapping[str, int], stored: Mapping[str, int])
     return {tag: None for tag, count in impossible.items() if _is_more_than_strays(count, stored.get(tag, 0))}
 
 
-def _flag(site: Site, offsets_s: Mapping[str, float | None], upload: Upload | None) -> None:
+def _flag(site: Site, offsets_s: Mapping[str, float | None], upload_id: int | None) -> None:
     rows = [
-        WrongClock(site=site, tag=tag, upload=upload, offset_s=offset_s, seen_at=timezone.now())
+        WrongClock(site=site, tag=tag, upload_id=upload_id, offset_s=offset_s, seen_at=timezone.now())
         for tag, offset_s in offsets_s.items()
     ]
     WrongClock.objects.bulk_create(

@@ -10,11 +10,11 @@ from django.db.models import Max, Min
 
 from mlcore.runs import equal_runs
 from warehouse.periods import HOUR_MS, Period, to_ms
+from warehouse.sites.models import Site
 from warehouse.traces import activity, blocks
 from warehouse.traces.merging import IDENTITY, distinct
 from warehouse.traces.models import Tag, TagHour, TraceBlock, TraceBlockQuerySet
 from warehouse.traces.private import without_private_places
-from warehouse.uploads.models import Upload
 
 SCHEMA = {**dict.fromkeys(blocks.VALUES, pl.Int64), "floor": pl.String}
 
@@ -50,24 +50,24 @@ def read_fixes(tag_id: int, period: Period, *, private: bool = False) -> pl.Data
 
 
 def add_fixes(
-    upload: Upload, by_tag: Mapping[str, pl.DataFrame], writing: Callable[[], AbstractContextManager[None]]
+    site: Site, upload_id: int, by_tag: Mapping[str, pl.DataFrame], writing: Callable[[], AbstractContextManager[None]]
 ) -> list[Added]:
     """Stores the fixes of these tags under the upload, in one transaction.
 
     Repeats are stored too, so that undoing the import that first brought them takes nothing from this one.
     The upload's own blocks for the same hours are replaced by ones that hold both.
     """
-    site, replaced, new_blocks, found = upload.site, [], [], {}
+    replaced, new_blocks, found = [], [], {}
     for code, given in by_tag.items():
         fixes = whole = new = together = distinct(without_private_places(site, given))
         hours = [to_ms(span.start) // HOUR_MS for span in hourly_spans(fixes["t_ms"])]
-        there = TraceBlock.objects.published() | TraceBlock.objects.filter(upload=upload)
+        there = TraceBlock.objects.published() | TraceBlock.objects.filter(upload=upload_id)
         there = there.filter(tag__site=site, tag__code=code, hour__in=hours)
         if stored := list(there.select_related("floor")):
             known = merged(stored)
             new = fixes.join(known, on=IDENTITY, how="anti", nulls_equal=True, maintain_order="left")
             together = distinct(pl.concat([known, new.select(known.columns)]))
-            if own := [block for block in stored if block.upload_id == upload.pk]:
+            if own := [block for block in stored if block.upload_id == upload_id]:
                 earlier = known if len(own) == len(stored) else merged(own)
                 whole = distinct(pl.concat([earlier, fixes.select(earlier.columns)]))
                 replaced += [block.pk for block in own]
@@ -80,7 +80,7 @@ def add_fixes(
         floors = {code: site.floors.get_or_create(code=code)[0] for code in sorted({each[1] for each in new_blocks})}
         TraceBlock.objects.filter(pk__in=replaced).delete()
         for code, floor, block in new_blocks:
-            block.site, block.upload, block.tag, block.floor = site, upload, tags[code], floors[floor]
+            block.site, block.upload_id, block.tag, block.floor = site, upload_id, tags[code], floors[floor]
         TraceBlock.objects.bulk_create((block for *_, block in new_blocks), batch_size=100)
     floor_ids = site.floor_ids()
     return [Added(tags[code], *each, floor_ids) for code, each in found.items()]

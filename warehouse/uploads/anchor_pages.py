@@ -14,9 +14,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
 
-from warehouse.floors.charts import floor_figure
 from warehouse.floors.models import Anchor, in_current_layout, with_twin
-from warehouse.floors.pages import chosen_floor, chosen_time, dated_at
+from warehouse.layouts.charts import floor_figure
+from warehouse.layouts.pages import chosen_floor, chosen_time, dated_at
 from warehouse.readers.anchors import read_anchors
 from warehouse.readers.options import ReadOptions
 from warehouse.readers.problems import BadFile, some_of

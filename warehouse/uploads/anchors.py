@@ -9,8 +9,8 @@ from typing import IO
 from django.db.models import QuerySet
 from PIL import Image, ImageOps
 
-from warehouse.floors.layouts import warnings_about
 from warehouse.floors.models import Anchor, Floor, FloorPlan, in_current_layout
+from warehouse.layouts.anchors import warnings_about
 from warehouse.periods import ALWAYS, to_ms
 from warehouse.readers.anchors import AnchorRow, read_anchors
 from warehouse.readers.problems import BadFile, some_of

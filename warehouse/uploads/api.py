@@ -13,7 +13,6 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from warehouse.phones.models import Purpose
-from warehouse.phones.receiving import receive_recording
 from warehouse.sites.access import OWNERS
 from warehouse.uploads import importing, receiving, trials
 from warehouse.uploads.examples import EXAMPLES, example_file
@@ -21,6 +20,7 @@ from warehouse.uploads.forms import OptionsForm, checked_options
 from warehouse.uploads.models import Upload
 from warehouse.uploads.pages import rejected_rows
 from warehouse.uploads.previews import KINDS, preview
+from warehouse.uploads.receiving_recordings import receive_recording
 from warehouse.web.dry_runs import is_dry_run
 from warehouse.web.site_api import SiteViewSet, valid
 from warehouse.workforce.naming import worker_named

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from warehouse.floors.dating import effect_in_words, record_change, shifts_during, shifts_resting_on
 from warehouse.floors.models import Floor, LayoutChange
-from warehouse.floors.undoing import undo_change
+from warehouse.layouts.dating import effect_in_words, record_change, shifts_during, shifts_resting_on
+from warehouse.layouts.undoing import undo_change
 from warehouse.periods import ALWAYS, Period
 from warehouse.uploads.importers import Importer
 from warehouse.validity import UNDATED, Validity

@@ -5,9 +5,10 @@ from typing import IO
 
 import polars as pl
 
-from warehouse.floors.aisles import LINE, changing_aisles
-from warehouse.floors.models import Aisle
-from warehouse.jobs.locations import PLACE, changing_locations, location_history, location_map, sheet_of
+from warehouse.floors.models import LINE, Aisle
+from warehouse.jobs.locations import PLACE, location_history, location_map, sheet_of
+from warehouse.layouts.aisles import changing_aisles
+from warehouse.layouts.locations import changing_locations
 from warehouse.readers import places
 from warehouse.readers.problems import BadFile
 from warehouse.readers.table import Table

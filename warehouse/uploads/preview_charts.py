@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageOps
 
-from warehouse.floors.charts import floor_figure
 from warehouse.floors.models import are_twins
+from warehouse.layouts.charts import floor_figure
 from warehouse.uploads.anchors import PLAN_FORMATS, floor_of_plan, place_plan
 from warehouse.uploads.models import Upload
 from warehouse.uploads.previews import Preview

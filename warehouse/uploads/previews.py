@@ -9,9 +9,9 @@ from typing import IO, Any
 import polars as pl
 import shapely
 
-from warehouse.floors.dating import outlook_in_words
-from warehouse.floors.layouts import warnings_about
 from warehouse.floors.models import LayoutChange
+from warehouse.layouts.anchors import warnings_about
+from warehouse.layouts.dating import outlook_in_words
 from warehouse.periods import ALWAYS, to_ms
 from warehouse.readers import anchors, fixes, job_fields, jobs, labelled_paths, places, spans, workers, zones
 from warehouse.readers.columns import Field, match_columns, unique_labels

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from mlcore import STEP_S, Status, pdr
 from mlcore.pdr.beside_tag import MAX_CLOCK_ERROR_S
-from mlcore.pdr.training.suitability import UnfitRecording, labelled_walking_s, require_walking
+from mlcore.training.phones.suitability import UnfitRecording, labelled_walking_s, require_walking
 from warehouse.phones import stored
 from warehouse.phones.models import Purpose, Recording
 from warehouse.readers.problems import BadFile

@@ -7,9 +7,9 @@ from typing import IO
 import polars as pl
 from django.db.models import QuerySet
 
-from warehouse.floors.layouts import anchor_rows
 from warehouse.floors.models import FloorPlan
 from warehouse.jobs.locations import location_map
+from warehouse.layouts.anchors import anchor_rows
 from warehouse.readers.bare_frames import unit_and_height
 from warehouse.readers.bare_units import SiteContext, SiteContextLoader, shows_walking_in_metres
 from warehouse.readers.options import ReadOptions

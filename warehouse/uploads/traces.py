@@ -40,7 +40,7 @@ class TraceImporter(Importer):
         reframed = set[int]()
 
         def store_some(by_tag: dict[str, pl.DataFrame]) -> list[store.Added]:
-            added = store.add_fixes(upload, by_tag, lease.writing)
+            added = store.add_fixes(upload.site, upload.pk, by_tag, lease.writing)
             for each, (code, fixes) in zip(added, by_tag.items(), strict=True):
                 upload.new += len(each.new_ms)
                 upload.repeated += len(fixes) - len(each.new_ms)
@@ -69,7 +69,7 @@ class TraceImporter(Importer):
             self._follow_store(heard)
         else:
             publish_hours(self.site, self._new, self._hours)
-        note_clocks(self.site, self._impossible, self._latest_ms, to_ms(self.upload.created_at), self.upload)
+        note_clocks(self.site, self._impossible, self._latest_ms, to_ms(self.upload.created_at), self.upload.pk)
 
         if not heard:
             return

@@ -5,9 +5,9 @@ from typing import IO, Any
 
 from django.core.exceptions import ValidationError
 
-from warehouse.floors.changes import Drawn, add_versions, changing_zones, kinds_held
 from warehouse.floors.models import Zone
 from warehouse.floors.zones import checked_outline
+from warehouse.layouts.zones import Drawn, add_versions, changing_zones, kinds_held
 from warehouse.readers.problems import BadFile, some_of
 from warehouse.readers.table import Table
 from warehouse.readers.zones import ZoneRow, read_zones

@@ -11,8 +11,8 @@ from mlcore import STEP_S, Status
 from mlcore.distance.path import cleaned_path
 from mlcore.runs import true_runs
 from mlcore.statuses import MOVEMENTS
-from warehouse.floors.charts import floor_figure
 from warehouse.floors.models import Floor
+from warehouse.layouts.charts import floor_figure
 from warehouse.periods import Period, to_ms
 from warehouse.sites.access import Viewer
 from warehouse.web.charts import LOOKS, Figure, clock, with_gaps

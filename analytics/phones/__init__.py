@@ -1,0 +1,1 @@
+"""Workers' recordings and personal models."""

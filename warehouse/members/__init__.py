@@ -1,0 +1,1 @@
+"""Logins' roles on sites, each login's own account, and the log of what they did."""

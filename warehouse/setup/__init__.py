@@ -1,0 +1,1 @@
+"""A site's settings, its runs, and what its jobs name that it does not know."""

@@ -1,0 +1,1 @@
+"""The pages and endpoints for workers, tags, hours, the kiosk and Review."""
