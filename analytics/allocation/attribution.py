@@ -21,7 +21,7 @@ from mlcore.statuses import TRAVELLING, UNOBSERVED, WALKED, Status
 from warehouse.floors.zones import ZoneMap
 from warehouse.jobs.locations import SPAN, location_history
 from warehouse.jobs.merging import match_workers_again
-from warehouse.jobs.ways import NoRoute, Ways
+from warehouse.jobs.ways import NoRoute, RoutePlanner
 from warehouse.periods import ALWAYS, from_ms
 from warehouse.runs.helping import batches
 from warehouse.runs.lease import Lease, OnProgress
@@ -126,7 +126,7 @@ class _Parts:
 
 class _Splitter:
     def __init__(self, site: Site, at: datetime) -> None:
-        self._site, self._ways, self._zones = site, Ways(site, at), ZoneMap(site, site.zone_versions.at(at))
+        self._site, self._ways, self._zones = site, RoutePlanner(site, at), ZoneMap(site, site.zone_versions.at(at))
         self._zone_of = dict(zip(self._ways.places, self._zone_names(self._ways.places.values()), strict=True))
 
     def _zone_names(self, places: Iterable[tuple[int, float, float]]) -> list[str]:

@@ -13,7 +13,7 @@ from warehouse.floors.models import Floor
 from warehouse.layouts.charts import floor_figure
 from warehouse.sites.models import Site
 from warehouse.units import distance_text, unit_for
-from warehouse.web.charts import ACCENT, MUTED, Figure, plain, with_gaps
+from warehouse.web.charts import ACCENT, MUTED, Figure, escape_label, with_gaps
 
 PARTS = {
     AllocationRow.best_m: ("The best route", ACCENT),
@@ -33,7 +33,7 @@ def _bars(
         | {"x": [value / unit_m for value in metres], "hoverinfo": "text"}
         | {
             "hovertext": [
-                f"{plain(who)}<br>{name}: {distance_text(value, site.units)}"
+                f"{escape_label(who)}<br>{name}: {distance_text(value, site.units)}"
                 for who, value in zip(names, metres, strict=True)
             ]
         }
@@ -107,7 +107,7 @@ def three_routes(floor: Floor, view: JobView) -> Figure:
     }
     numbers = {
         "text": [str(number) for number in range(1, len(codes) + 1)],
-        "hovertext": [*map(plain, codes)],
+        "hovertext": [*map(escape_label, codes)],
         "hoverinfo": "text",
     }
     traces.append({"type": "scatter", "mode": "markers+text", "name": "Stops", "x": x, "y": y, **marks, **numbers})

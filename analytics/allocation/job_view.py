@@ -11,7 +11,7 @@ from analytics.workload.tracks import EVERY_S, with_tracks
 from mlcore.routing.trips import Trip
 from warehouse.floors.models import Floor
 from warehouse.jobs.models import Job
-from warehouse.jobs.ways import NoRoute, Ways
+from warehouse.jobs.ways import NoRoute, RoutePlanner
 from warehouse.sites.access import Viewer
 from warehouse.workforce.models import Shift
 
@@ -41,7 +41,7 @@ class JobView:
 def view_of(viewer: Viewer, job: Job) -> JobView:
     shifts = viewer.sees(Shift).filter(pk__in=job.shares.order_by("-lines").values("shift")[:1])
     view = JobView(at=shifts.values_list("start", flat=True).first() or job.end)
-    ways = Ways(viewer.site, view.at)
+    ways = RoutePlanner(viewer.site, view.at)
     done = next((ShiftJobs(shift, series, track, ways) for shift, series, track in with_tracks(shifts)), None)
     if done and job in done.jobs:
         trips = [trip for trip in done.trips if done.jobs.index(job) in trip.spans]
@@ -69,7 +69,7 @@ def _commonest(floors: list[int]) -> int:
     return Counter(floors).most_common(1)[0][0] if floors else 0
 
 
-def _walked(done: ShiftJobs, trips: list[Trip], ways: Ways) -> tuple[int, np.ndarray]:
+def _walked(done: ShiftJobs, trips: list[Trip], ways: RoutePlanner) -> tuple[int, np.ndarray]:
     """The floor on which most of it was walked, and the path there."""
     edges = [[round(seconds / EVERY_S) for seconds in done.span_s(trip)] for trip in trips]
     samples = [slice(first, max(first, last + 1)) for first, last in edges]
@@ -78,7 +78,7 @@ def _walked(done: ShiftJobs, trips: list[Trip], ways: Ways) -> tuple[int, np.nda
     return floor, _joined([np.c_[at_m[own].real, at_m[own].imag] for own in samples])
 
 
-def _paths(routes: list[Route], ways: Ways) -> tuple[np.ndarray, np.ndarray]:
+def _paths(routes: list[Route], ways: RoutePlanner) -> tuple[np.ndarray, np.ndarray]:
     """In the order picked, and in the best order."""
     given = [ways.path_m(route.stops) for route in routes]
     best = [ways.path_m([route.stops[stop] for stop in route.order]) for route in routes]

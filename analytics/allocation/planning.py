@@ -18,12 +18,12 @@ from mlcore.routing.balancing import NOBODY, balanced, shares_of
 from mlcore.routing.predicting import JobFeatures, JobForecast, forecast_jobs
 from mlcore.routing.tours import length_m
 from warehouse.jobs.models import Job
-from warehouse.jobs.ways import NoRoute, Ways
+from warehouse.jobs.ways import NoRoute, RoutePlanner
 from warehouse.periods import total_s
 from warehouse.sites.access import Viewer
 from warehouse.workforce import breaks
 from warehouse.workforce.models import Shift, Worker
-from warehouse.workforce.naming import real
+from warehouse.workforce.naming import without_stand_ins
 
 MAX_JOBS, MAX_HOURS = 20_000, 25
 MIN_CAP_M, MAX_CAP_M = 1, 1e7  # what a plan's most for one worker may be
@@ -44,7 +44,7 @@ def crew_for(viewer: Viewer, day: date, **filters: str) -> tuple[list[Candidate]
 
     `filters` are lookups of a shift. Those in a role that has lately done no job are marked.
     """
-    shifts = viewer.sees(Shift).filter(worker__in=real(viewer.sees(Worker)).exclude(left_on__lt=day))
+    shifts = viewer.sees(Shift).filter(worker__in=without_stand_ins(viewer.sees(Worker)).exclude(left_on__lt=day))
     shifts = shifts.filter(**{lookup: value for lookup, value in filters.items() if value})
     taken = shifts.filter(date__lte=day).order_by("-date").values_list("date", flat=True).first()
     with_jobs = viewer.sees(Shift).filter(date__range=(day - timedelta(days=JOB_DAYS), day), work__lines__gt=0)
@@ -124,7 +124,7 @@ def _foreseen(viewer: Viewer, jobs: Sequence[Job]) -> JobForecast:
     is_ranked = Exists(Shift.objects.filter(ranked(viewer.site), pk=OuterRef("shift")))
     shares = viewer.sees(JobShare).filter(is_ranked, whole=True, job__site=viewer.site)
     history: list[Any] = list(shares.select_related("job").order_by("-job__end", "job__code")[:HISTORY_JOBS])[::-1]
-    ways = Ways(viewer.site)
+    ways = RoutePlanner(viewer.site)
     ends = Counter(
         code for share in history for code in ways.stops_of(share.job.lines).codes[-1:] if code in ways.places
     )
@@ -139,7 +139,7 @@ def _foreseen(viewer: Viewer, jobs: Sequence[Job]) -> JobForecast:
     return forecast_jobs([traits(job) for job in jobs], [traits(share.job) for share in history], measured)
 
 
-def _loops_m(ways: Ways, job: Job, home: list[str]) -> tuple[float, float]:
+def _loops_m(ways: RoutePlanner, job: Job, home: list[str]) -> tuple[float, float]:
     """Round its stops as they are listed, and the same by way of where jobs most often end."""
     codes = ways.stops_of(job.lines).codes
     for via in home, []:

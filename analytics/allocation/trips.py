@@ -17,7 +17,7 @@ from mlcore.routing.trips import Trip, find_trips
 from mlcore.statuses import STEP_S, UNOBSERVED, Status
 from warehouse.jobs.merging import SHIFT_MARGIN
 from warehouse.jobs.models import Job, Line
-from warehouse.jobs.ways import NoRoute, Place, Ways
+from warehouse.jobs.ways import NoRoute, Place, RoutePlanner
 from warehouse.periods import to_ms
 from warehouse.workforce.models import Shift
 
@@ -67,7 +67,7 @@ class Route:
 class ShiftJobs:
     """Seconds count from the start of the shift. Trips refer to `jobs` and `lines` by index."""
 
-    def __init__(self, shift: Shift, series: ShiftSeries, track: Track, ways: Ways) -> None:
+    def __init__(self, shift: Shift, series: ShiftSeries, track: Track, ways: RoutePlanner) -> None:
         self.status, self.track, self._ways, self._start_ms = series.status, track, ways, to_ms(series.start)
         self.step_mm, self.length_s = series.step_mm, len(self.status) * STEP_S
         near = Job.objects.filter(worker=shift.worker_id, start__lt=shift.end + SHIFT_MARGIN)

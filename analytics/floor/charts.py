@@ -12,7 +12,7 @@ from warehouse.floors.history import end_of_date
 from warehouse.floors.models import Floor
 from warehouse.layouts.charts import floor_figure
 from warehouse.units import unit_for
-from warehouse.web.charts import Figure, plain, with_gaps
+from warehouse.web.charts import Figure, escape_label, with_gaps
 
 MOST_CELLS = 30_000
 STRAY_SHARE = 0.0005
@@ -94,7 +94,10 @@ def flow_matrix(zones: Sequence[Row], flows: Sequence[Row]) -> Figure:
     trace = {
         "type": "heatmap",
         "z": [[moves.get((source["zone_id"], target["zone_id"])) for target in named] for source in named],
-        "hovertext": [[f"{plain(source['zone'])} to {plain(target['zone'])}" for target in named] for source in named],
+        "hovertext": [
+            [f"{escape_label(source['zone'])} to {escape_label(target['zone'])}" for target in named]
+            for source in named
+        ],
         **{"hovertemplate": "%{hovertext}: %{z:,}<extra></extra>", "texttemplate": "%{z:,}", "hoverongaps": False},
         **{"colorscale": [[0, "#eef4f8"], [1, "#7fb2d8"]], "zmin": 0, "showscale": False, "xgap": 2, "ygap": 2},
     }

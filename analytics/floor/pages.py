@@ -22,7 +22,7 @@ from warehouse.layouts.pages import chosen_floor
 from warehouse.periods import Period, from_ms, to_ms
 from warehouse.sites.access import Viewer
 from warehouse.units import distance_text
-from warehouse.web.charts import LOOKS, plain
+from warehouse.web.charts import LOOKS, escape_label
 from warehouse.workforce.models import Shift
 
 VIEWS = {
@@ -107,7 +107,9 @@ def _replayed(viewer: Viewer, shifts: QuerySet[Shift], floor: Any, at_s: int) ->
     at_s = min(max(at_s, first_s), last_s - 1)
     start = from_ms((at_s - (at_s - first_s) % part_s) * 1000)
     found, ids = replay_of(viewer, shifts, Period(start, min(start + REPLAYED, whole.end))), with_twin(floor)
-    people = [each | {"worker_name": plain(each["worker_name"])} for each in found["people"] if each["floor_id"] in ids]
+    people = [
+        each | {"worker_name": escape_label(each["worker_name"])} for each in found["people"] if each["floor_id"] in ids
+    ]
     seen_m = np.concatenate([np.zeros((0, 2)), *(np.array([each["x_m"], each["y_m"]], float).T for each in people)])
     figure = floor_figure(floor, [], seen_m, zones=True, at=start)
     figure["layout"]["height"] = 600

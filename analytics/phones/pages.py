@@ -30,7 +30,7 @@ from warehouse.uploads.models import Upload
 from warehouse.uploads.receiving_recordings import RecordingOptions, receive_recording
 from warehouse.web.forms import posted, reporting, searched
 from warehouse.workforce.models import Worker
-from warehouse.workforce.naming import real
+from warehouse.workforce.naming import without_stand_ins
 
 PER_PAGE = 50
 
@@ -47,7 +47,7 @@ class RecordingForm(RecordingOptions):
 
 
 def _people(viewer: Viewer) -> QuerySet[Worker]:
-    return real(viewer.sees(Worker)).select_related("site")
+    return without_stand_ins(viewer.sees(Worker)).select_related("site")
 
 
 def personal_models(viewer: Viewer) -> QuerySet[Artifact]:

@@ -15,7 +15,7 @@ from analytics.reporting.states import HAS_DATA, RELIABLE, ranked
 from analytics.reporting.workload import ON_DUTY_S
 from warehouse.sites.access import Viewer
 from warehouse.workforce.models import Shift, Worker
-from warehouse.workforce.naming import real
+from warehouse.workforce.naming import without_stand_ins
 
 MIN_PEERS = 2  # besides the worker
 
@@ -33,7 +33,7 @@ def overloaded(viewer: Viewer, chosen: QuerySet[Shift], first: date, last: date)
     site = viewer.site
     long_weeks_m, people = (
         _long_weeks_m(viewer, first, last),
-        set(real(viewer.sees(Worker)).values_list("pk", flat=True)),
+        set(without_stand_ins(viewer.sees(Worker)).values_list("pk", flat=True)),
     )
     everyone = GroupedReport(OverloadRow, site, chosen.filter(HAS_DATA, RELIABLE), GROUPINGS["worker"]).by_key()
     rows = {pk: row for pk, row in everyone.items() if pk in people and (row.shifts_over or long_weeks_m[pk])}

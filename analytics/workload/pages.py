@@ -24,7 +24,7 @@ from warehouse.traces.blocks import DamagedBlock
 from warehouse.traces.models import Tag
 from warehouse.web.charts import LOOKS
 from warehouse.workforce.models import Shift, Worker
-from warehouse.workforce.naming import real
+from warehouse.workforce.naming import without_stand_ins
 from warehouse.workforce.stand_ins import never_assigned
 
 RANKED = 25
@@ -72,7 +72,7 @@ def overview(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         "days": list(days),
         "mostly_ridden": not state.narrowing and (total.ridden_m or 0) > 20 * (total.distance_m or 0),
         "charts": charts,
-        "only_tags": not real(viewer.sees(Worker)).filter(shifts__isnull=False).exists(),
+        "only_tags": not without_stand_ins(viewer.sees(Worker)).filter(shifts__isnull=False).exists(),
         "unassigned": never_assigned(viewer.sees(Tag)).count() if viewer.is_admin else 0,
     }
     return render(request, "workload/overview.html", context)

@@ -15,7 +15,7 @@ from django.utils import timezone
 from tests.depot import Depot, as_csv, ignore
 from tests.feeds import SYSTEMS, WALK, pozyx
 from warehouse.accounts.models import Token, User
-from warehouse.feeds.live import keep_messages, request_refreshes, source_named
+from warehouse.feeds.live import request_refreshes, source_named, store_messages
 from warehouse.feeds.models import LiveBatch
 from warehouse.feeds.watching import FolderWatcher
 from warehouse.health.alerts import alerts_of
@@ -196,7 +196,7 @@ def test_listener_keeps_several_systems_that_it_hears_at_once(depot):
     bodies = [pozyx(now_s, 5, 5, "P"), {"position": {"x": 1, "y": 1, "quality": 80}}, {"time": now_s, "x": 2, "y": 2}]
     payloads = zip(("tags", "dwm/node/Q/uplink/location", "G"), map(json.dumps, bodies), strict=True)
     messages = [Message(topic, text.encode(), int(now_s * 1000), False) for topic, text in payloads]
-    keep_messages(source_named(depot.site, None), messages)
+    store_messages(source_named(depot.site, None), messages)
     depot.analyse()
     assert set(depot.site.tags.values_list("code", flat=True)) == {"P", "Q", "G"}
 

@@ -14,7 +14,7 @@ from warehouse.workforce import breaks, corrections
 from warehouse.workforce.models import IN_FORCE, Assignment, RosterEntry, ShiftPattern
 from warehouse.workforce.patterns import save_pattern
 from warehouse.workforce.shifts import refresh_shifts
-from warehouse.workforce.uncounted import looked_at, uncounted
+from warehouse.workforce.uncounted import days_to_review, uncounted
 
 EVENING, MORNING = "02 22:00-23:59 T1", "03 00:00-06:00 T1"
 
@@ -125,7 +125,7 @@ def test_walk_in_a_clocked_break_is_not_left_to_review(depot):
     roster(depot, "02 08:00-08:30 T1", "02 09:00-09:30 T1")
     depot.traces(depot.fixes("T1", "2026-03-02 08:00", pacing(5400, hz=1 / 10)))
     viewer = Viewer(depot.site)
-    assert uncounted(viewer, *looked_at(viewer, None, None)) == []
+    assert uncounted(viewer, *days_to_review(viewer, None, None)) == []
 
 
 def random_roster(rng):

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from tests.feeds import START_S
 from tests.odd_messages import good_fixes, odd_payload, odd_record, plain
-from warehouse.feeds.live import keep_messages, source_named
+from warehouse.feeds.live import source_named, store_messages
 from warehouse.feeds.models import LiveBatch
 from warehouse.feeds.sources import save_source
 from warehouse.health.alerts import alerts_of
@@ -36,7 +36,7 @@ def test_listener_loses_no_good_fix_among_odd_messages(depot, seed, caplog):
     records, expected = zip(*good_fixes(generator, 16), strict=True)
     payloads = [json.dumps(each).encode() for each in records] + [odd_payload(generator) for _ in range(50)]
     generator.shuffle(payloads)
-    keep_messages(source_named(depot.site, None), [Message("a/b", each, NOW_MS, False) for each in payloads])
+    store_messages(source_named(depot.site, None), [Message("a/b", each, NOW_MS, False) for each in payloads])
     assert good_ones_stored() == sorted(expected) and not caplog.records
     assert depot.analyse().errors == []
 
@@ -69,8 +69,8 @@ def test_broken_first_line_costs_none_of_the_lines_after_it(admin, first):
 )
 def test_message_that_raises_a_question_is_rejected_and_counted(depot, odd, cause):
     source = source_named(depot.site, None)
-    keep_messages(source, messages_of(plain(START_S, 1, 1, "T1") | odd))
-    keep_messages(source, messages_of(plain(START_S, 1, 1, "T1") | odd, plain(START_S + 1, 2, 1, "T1")))
+    store_messages(source, messages_of(plain(START_S, 1, 1, "T1") | odd))
+    store_messages(source, messages_of(plain(START_S, 1, 1, "T1") | odd, plain(START_S + 1, 2, 1, "T1")))
     depot.analyse()
     source.refresh_from_db()
     assert depot.site.uploads.get().counts == "1 new, 0 repeated, 2 rejected" and cause in source.problem
@@ -107,9 +107,9 @@ def test_batch_that_is_mostly_in_another_unit_is_refused_whole(admin):
 def test_admins_are_alerted_while_a_feed_sends_only_what_leaves_a_question_open(depot):
     source, fix = source_named(depot.site, None), {"tag": "T1", "time": START_S, "x": 12.5, "y": 4}
     in_millimetres = fix | {"tag": "T2", "x": 12_500, "y": 4000}
-    keep_messages(source, messages_of(fix, in_millimetres))
+    store_messages(source, messages_of(fix, in_millimetres))
     assert list(alerts_of(depot.site, timezone.now())) == []
-    keep_messages(source, messages_of(in_millimetres))
+    store_messages(source, messages_of(in_millimetres))
     assert "until it is set up" in next(alerts_of(depot.site, timezone.now())).text
     save_source(source, source.name, {"unit": "mm"})
     assert list(alerts_of(depot.site, timezone.now())) == []

@@ -11,7 +11,7 @@ from warehouse.uploads.importing import undo
 from warehouse.workforce import changes, groups, people
 from warehouse.workforce.models import Worker
 from warehouse.workforce.reviewing import Claim, name_wearers
-from warehouse.workforce.uncounted import looked_at, uncounted
+from warehouse.workforce.uncounted import days_to_review, uncounted
 
 STAFF = "Personnel No,Name,Team\n1001,Ann Lee,Picking\n1002,Bo Day,Picking"
 ROTA = 'Name,2026-03-02,2026-03-03\n"LEE, Ann",6-14,6-14'
@@ -68,7 +68,7 @@ def test_roster_without_tags_keeps_the_figures_and_offers_the_wearer(depot):
     depot.roster("A,2026-03-02 08:00,2026-03-02 08:30")
     assert {shift.worker.code for shift in depot.site.shifts.all()} == {"A", "T1"}
     viewer = Viewer(depot.site)
-    (found,) = uncounted(viewer, *looked_at(viewer, None, None))
+    (found,) = uncounted(viewer, *days_to_review(viewer, None, None))
     name_wearers(depot.site, [Claim(found.likely, found.tag, found.period)])
     assert depot.site.shifts.get().worker.code == "A"
 

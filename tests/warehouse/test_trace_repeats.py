@@ -16,7 +16,7 @@ from warehouse.runs.execution import see_through
 from warehouse.traces import store
 from warehouse.uploads import receiving
 from warehouse.uploads.importing import undo
-from warehouse.uploads.trace_reading import doubt_about
+from warehouse.uploads.trace_reading import frame_warning
 
 X, Y = pl.col("x"), pl.col("y")
 ANCHORS = "anchor,x,y\n1,0,0\n2,80,0\n3,80,40\n4,0,40"
@@ -160,7 +160,7 @@ def test_live_fixes_in_feet_or_with_y_up_raise_a_doubt(depot, walk):
     def doubt(x, y, z):
         millimetres = {f"{axis}_mm": (each * 1000).cast(pl.Int64) for axis, each in zip("xyz", (x, y, z), strict=True)}
         fixes = walk.select("tag", floor=pl.lit(""), t_ms=(pl.col("time") * 1000).cast(pl.Int64), **millimetres)
-        return doubt_about(depot.site, fixes)
+        return frame_warning(depot.site, fixes)
 
     assert doubt(X, Y, pl.lit(None)) == ""
     assert "feet" in doubt(X / 0.3048, Y / 0.3048, pl.lit(4))

@@ -74,7 +74,7 @@ class Fixes(SiteViewSet):
         except BadFile as error:
             live.note_problem(source, str(error), needs_setup=isinstance(error, OpenChoice))
             raise serializers.ValidationError(str(error)) from None
-        live.keep(source, batch)
+        live.store_batch(source, batch)
         reasons = batch.rejections
         return Response(
             {"stored": len(batch.fixes), "rejected": sum(each["count"] for each in reasons), "rejections": reasons}, 202

@@ -25,14 +25,14 @@ from warehouse.traces import store
 from warehouse.traces.clocks import note_live_clocks
 from warehouse.traces.private import without_private_places
 from warehouse.uploads.models import Upload
-from warehouse.uploads.trace_reading import doubt_about
+from warehouse.uploads.trace_reading import frame_warning
 from warehouse.uploads.traces import publish_hours
 
 DEFAULT_SOURCE = "live"
 REASON = "Live data came"
 # An analysis takes longer with more tags, and must leave time for everything else.
 REFRESH, REFRESH_PER_TAG = timedelta(seconds=45), timedelta(seconds=0.6)
-FIXES_AT_ONCE, TAGS_AT_ONCE = 2_000_000, 25
+BATCH_FIXES, BATCH_TAGS = 2_000_000, 25
 RUNS_KEPT = timedelta(hours=2)
 
 
@@ -48,8 +48,8 @@ def options_of(source: Source, **given: str) -> ReadOptions:
     return ReadOptions.given(source.options | given, timezone=source.site.timezone)
 
 
-def keep(source: Source, batch: Batch) -> None:
-    """Once this returns, the fixes and the rejected rows will count."""
+def store_batch(source: Source, batch: Batch) -> None:
+    """Stores the batch's fixes and rejections durably, for the next analysis to merge."""
     now, fixes = timezone.now(), batch.fixes
     without_private_places(source.site, fixes).write_parquet(file := io.BytesIO(), statistics=False, compression="lz4")
     with transaction.atomic():
@@ -65,16 +65,16 @@ def keep(source: Source, batch: Batch) -> None:
         note_live_clocks(source.site, fixes, batch.wrong_clocks, to_ms(now))
 
 
-def keep_messages(source: Source, messages: Sequence[Message]) -> Batch:
-    """Reads them with the source's name and options as they are now, and stores them."""
+def store_messages(source: Source, messages: Sequence[Message]) -> Batch:
+    """Reads MQTT messages with the source's current name and options, and stores them."""
     if stored := Source.objects.filter(pk=source.pk).values_list("name", "options").first():
         source.name, source.options = stored
-    keep(source, batch := read_messages(messages, options_of(source), messages[-1].received_ms))
+    store_batch(source, batch := read_messages(messages, options_of(source), messages[-1].received_ms))
     return batch
 
 
 def note_problem(source: Source, text: str, *, needs_setup: bool) -> None:
-    """With `needs_setup`, admins are alerted, since data is lost or wrong until they choose an option."""
+    """Records why rows were rejected. With `needs_setup`, admins are alerted until they choose an option."""
     # It may quote a payload, and PostgreSQL stores no NUL.
     printable = "".join(filter(str.isprintable, text[:400]))
     now = timezone.now()
@@ -98,13 +98,13 @@ def request_refreshes(now: datetime) -> None:
 
 
 def merge_live(lease: Lease) -> None:
-    """Batches are deleted last, and merging one again adds nothing, so it may stop at any point."""
+    """Merges waiting batches into blocks. It is safe to interrupt: batches go last, and merging twice adds nothing."""
     groups: dict[tuple, list[list[int]]] = defaultdict(lambda: [[]])
     site, sizes = lease.run.site, defaultdict[tuple, int](int)
     waiting = LiveBatch.objects.filter(site=site).order_by("id")
     for pk, source, received_at, fixes in waiting.values_list("pk", "source", "received_at", "fixes"):
         key = source, site.local_date(received_at)
-        if sizes[key] > FIXES_AT_ONCE or len(groups[key][-1]) >= 5000:
+        if sizes[key] > BATCH_FIXES or len(groups[key][-1]) >= 5000:
             groups[key].append([])
             sizes[key] = 0
         groups[key][-1].append(pk)
@@ -116,10 +116,10 @@ def merge_live(lease: Lease) -> None:
 
 
 def _check_unit(site: Site, name: str, fixes: pl.DataFrame) -> None:
-    """A feed cannot be asked for its unit as a file is, so a doubt about it is shown with its source."""
+    """Notes a problem on the source if its fixes do not look like metres. A feed cannot be asked, as a file can."""
     source = site.sources.filter(name=name).first()
-    if source and not source.options.get("unit") and len(fixes) and (doubt := doubt_about(site, fixes)):
-        note_problem(source, doubt, needs_setup=True)
+    if source and not source.options.get("unit") and len(fixes) and (warning := frame_warning(site, fixes)):
+        note_problem(source, warning, needs_setup=True)
 
 
 def _merge(lease: Lease, name: str, batches: QuerySet[LiveBatch]) -> pl.DataFrame:
@@ -133,28 +133,28 @@ def _merge(lease: Lease, name: str, batches: QuerySet[LiveBatch]) -> pl.DataFram
         reasons += rejections
     fixes = pl.concat(parts, how="vertical_relaxed")
     tags = sorted(fixes.partition_by("tag", as_dict=True, include_key=False).items())
-    for first in range(0, len(tags), TAGS_AT_ONCE):
+    for first in range(0, len(tags), BATCH_TAGS):
         with lease.writing():
-            upload, some = _upload(lease.run.site, name), tags[first : first + TAGS_AT_ONCE]
-            added = store.add_fixes(upload.site, upload.pk, {tag: own for (tag,), own in some}, nullcontext)
+            upload, group = _upload_of_day(lease.run.site, name), tags[first : first + BATCH_TAGS]
+            added = store.add_fixes(upload.site, upload.pk, {tag: own for (tag,), own in group}, nullcontext)
             publish_hours(
                 upload.site,
                 {each.tag.pk: store.hourly_spans(each.new_ms) for each in added},
                 [row for each in added for row in each.hours()],
             )
             new = sum(len(each.new_ms) for each in added)
-            counts = {"new": F("new") + new, "repeated": F("repeated") + sum(len(own) for _, own in some) - new}
+            counts = {"new": F("new") + new, "repeated": F("repeated") + sum(len(own) for _, own in group) - new}
             Upload.objects.filter(pk=upload.pk).update(imported_at=timezone.now(), **counts)
     with lease.writing():
-        upload = _upload(lease.run.site, name)
+        upload = _upload_of_day(lease.run.site, name)
         upload.rejections = merged(each | {"rows": []} for each in (*upload.rejections, *reasons))
         upload.save(update_fields=["rejections"])
         batches.delete()
     return fixes
 
 
-def _upload(site: Site, name: str) -> Upload:
-    """A source's day is one upload, which can be undone like a file."""
+def _upload_of_day(site: Site, name: str) -> Upload:
+    """Gets or creates the upload of one source's day, which can be undone like a file."""
     if found := site.uploads.in_force().filter(live=True, name=name).first():
         return found
     now = timezone.now()

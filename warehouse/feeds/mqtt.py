@@ -212,7 +212,7 @@ class Listener:
         """Waits for the database however long it takes, and returns False only if told to stop meanwhile."""
         while messages and not self._has_given_up:
             try:
-                self._log_problem(live.keep_messages(self._source, messages).problem)
+                self._log_problem(live.store_messages(self._source, messages).problem)
                 return True
             except (DatabaseError, InterfaceError) as error:
                 cause = "the disk is full" if is_disk_full(error) else type(error).__name__

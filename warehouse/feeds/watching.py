@@ -129,7 +129,7 @@ def _kind_of(site: Site, name: str, file: IO[bytes]) -> str:
     if len(by_folder) == 1:
         return by_folder[0]
     for kind in KIND_PATTERNS:
-        if remembering.recalled(site, kind, file, name, {}):
+        if remembering.remembered_options(site, kind, file, name, {}):
             return kind
     for kind, (fields, dialects) in BY_HEADER.items():
         with suppress(BadFile):

@@ -28,7 +28,7 @@ class Statement(NamedTuple):
     in_whole_file: bool = False  # which describes all of a floor, so it holds as a whole from its start
 
 
-class Version(NamedTuple):
+class LayoutVersion(NamedTuple):
     id: int
     value: Hashable
     period: Period
@@ -37,7 +37,7 @@ class Version(NamedTuple):
 Timeline = dict[datetime, Statement]  # by the time from which each holds
 
 
-def versions_of(statements: Iterable[Statement]) -> list[Version]:
+def versions_of(statements: Iterable[Statement]) -> list[LayoutVersion]:
     """Takes the statements in the order in which they were made, and returns what holds, in time order."""
     filed: Timeline = {}
     edited: Timeline = {}
@@ -63,7 +63,7 @@ def versions_of(statements: Iterable[Statement]) -> list[Version]:
             overruled |= replaced & filed.keys()
     held = _changes(_without(_changes(filed), overruled) | edited)
     return [
-        Version(held[since].id, held[since].value, Period.between(since, until))
+        LayoutVersion(held[since].id, held[since].value, Period.between(since, until))
         for since, until in pairwise([*held, ALWAYS.end])
         if held[since].value is not None
     ]

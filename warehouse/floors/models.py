@@ -124,7 +124,7 @@ class DatedQuerySet(models.QuerySet):
         return self.filter(since__lte=instant, until__gt=instant)
 
 
-class Dated(models.Model):
+class LayoutRow(models.Model):
     """What a change said of one thing. Its period follows from all such rows, and is null if it holds never."""
 
     since = models.DateTimeField(null=True, blank=True)
@@ -176,7 +176,7 @@ class ZoneVersionQuerySet(DatedQuerySet):
         return super().at(instant).ever()
 
 
-class ZoneVersion(Dated):
+class ZoneVersion(LayoutRow):
     SHARED = True
 
     site = models.ForeignKey(Site, models.CASCADE, related_name="zone_versions")
@@ -204,7 +204,7 @@ class ZoneVersion(Dated):
         return self.zone.floor_id
 
 
-class Aisle(Dated):
+class Aisle(LayoutRow):
     """A straight piece of a walkable centre line. It is known by its ends and its direction."""
 
     SHARED = True

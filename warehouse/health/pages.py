@@ -50,14 +50,17 @@ def coverage(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         cells = cells.with_columns(
             pl.col("dropouts") * 100, pl.col("dilution").fill_null(99) if anchors else "dilution"
         )
-        context["maps"] = [(title, _map(floor, cells, side_m, name, *scale)) for name, title, *scale in MAPS]
+        context["maps"] = [
+            (title, _map(floor, cells, side_m, name, unit, low, high)) for name, title, unit, low, high in MAPS
+        ]
     return render(request, "health/coverage.html", context)
 
 
-def _map(floor: Floor, cells: pl.DataFrame, side_m: float, name: str, *scale: Any) -> dict[str, Any] | None:
+def _map(
+    floor: Floor, cells: pl.DataFrame, side_m: float, name: str, unit: str, low: float, high: float
+) -> dict[str, Any] | None:
     if (cells := cells.drop_nulls(name)).is_empty():
         return None
-    unit, low, high = scale
     x, y = (
         cells[axis].clip(middle - 200 * side_m, middle + 200 * side_m)
         for axis in ("x_m", "y_m")

@@ -7,7 +7,7 @@ from django.db.models import Count, Exists, Max, OuterRef, Sum
 
 from mlcore.routing.aisles import REACH_M
 from warehouse.jobs.models import Job
-from warehouse.jobs.ways import NoRoute, Ways
+from warehouse.jobs.ways import NoRoute, RoutePlanner
 from warehouse.periods import ALWAYS
 from warehouse.sites.access import Viewer
 from warehouse.workforce.models import Shift
@@ -36,7 +36,7 @@ def outside_shifts(viewer: Viewer) -> list[dict[str, Any]]:
 
 def unknown_bins(viewer: Viewer) -> list[dict[str, Any]]:
     """Of the latest jobs. Those that no aisle comes near are listed too."""
-    jobs, lines, ways = Counter[str](), Counter[str](), Ways(viewer.site)
+    jobs, lines, ways = Counter[str](), Counter[str](), RoutePlanner(viewer.site)
     for stored in viewer.sees(Job).order_by("-id").values_list("stored_lines", flat=True)[:LATEST_JOBS]:
         lines.update(codes := [code.upper() for line in stored for code in line[:2] if code])
         jobs.update(set(codes))

@@ -26,16 +26,16 @@ class NoRoute(ValueError):
 
 
 @dataclass(frozen=True)
-class Stops:
-    """`first_is_fixed` where all is fetched from one place. Moves from here to there have one order only."""
+class JobStops:
+    """A job's locations. `first_is_fixed` if all is fetched from one place; moves are not `reorderable`."""
 
     codes: list[str]
     first_is_fixed: bool = False
     reorderable: bool = True
 
 
-class Ways:
-    """For one piece of work: it keeps the site's layout of now, or `at` another time, as it first read it."""
+class RoutePlanner:
+    """Finds routes between a site's locations. It reads the layout once: today's, or that `at` another time."""
 
     def __init__(self, site: Site, at: datetime | None = None) -> None:
         ids, twins = site.floor_ids(), same_floors(site)
@@ -56,19 +56,21 @@ class Ways:
     def ids_of(self, floor: int) -> list[int]:
         return [floor, *(other for other, same in self._twins.items() if same == floor)]
 
-    def stops_of(self, lines: Sequence[Line]) -> Stops:
-        """Places that are not on the map are left out where they are only where all comes from or goes to."""
+    def stops_of(self, lines: Sequence[Line]) -> JobStops:
+        """The stops of a job's lines. A common source or destination that is not on the map is left out."""
         sources, ends = ([code.upper() for code in codes] for codes in zip(*(line[:2] for line in lines), strict=True))
         goals = [code for code in dict.fromkeys(ends) if code in self.places]
         if len(set(sources)) == 1 and len(set(ends)) > 1:
-            known = sources[0] in self.places
-            return Stops(sources[:known] + [code for code in ends if code], first_is_fixed=known)
+            first = [sources[0]] if sources[0] in self.places else []
+            return JobStops(first + [code for code in ends if code], first_is_fixed=bool(first))
         if len(goals) <= 1:
-            return Stops([code for code in sources if code] + goals)
+            return JobStops([code for code in sources if code] + goals)
         pairs = (
-            code for source, end in zip(sources, ends, strict=True) for code in (source, end * (end in self.places))
+            code
+            for source, end in zip(sources, ends, strict=True)
+            for code in (source, end if end in self.places else "")
         )
-        return Stops([code for code in pairs if code], reorderable=False)
+        return JobStops([code for code in pairs if code], reorderable=False)
 
     def on_aisles(self, codes: Sequence[str]) -> list[Place | None]:
         """For each location, the nearest point of an aisle, if one is within reach."""
@@ -88,7 +90,7 @@ class Ways:
                 self._on_aisle |= {code: (floor, x, y) for code, within_reach, (x, y) in points if within_reach}
 
     def spots(self, stops: Sequence[str | Place]) -> tuple[Aisles, np.ndarray]:
-        """With the aisles that they lie on. Each stop is a location's code, or a place from the trace."""
+        """Returns the floor's aisles and each stop's spot on them. A stop is a location's code, or a traced place."""
         codes = [stop for stop in stops if isinstance(stop, str)]
         seen = [stop for stop in stops if not isinstance(stop, str)]
         if unknown := [code for code in codes if code not in self.places]:

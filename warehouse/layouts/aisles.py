@@ -5,12 +5,12 @@ from collections.abc import Collection, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from django.core.exceptions import ValidationError
+from numpy.typing import ArrayLike
 
-from warehouse.floors.history import Statement, Version, differences, versions_of
+from warehouse.floors.history import LayoutVersion, Statement, differences, versions_of
 from warehouse.floors.models import LINE, Aisle, Floor, LayoutChange
 from warehouse.floors.zones import MAX_COORDINATE_M
 from warehouse.layouts.dating import editing, layout_changed, record_change, store_periods
@@ -20,7 +20,7 @@ from warehouse.validity import UNDATED, Validity
 
 AISLES = LayoutChange.Kind.AISLES
 MAX_CORNERS = 200
-SNAP_M, STRAIGHT = 1.0, 0.06  # a click is only so exact
+SNAP_M, MAX_SKEW = 1.0, 0.06  # a click is only so exact
 FIRST_DRAWING = timedelta(days=1)  # a floor's first aisles are drawn one by one, and all of them explain the past
 
 Rows = dict[tuple, tuple[int, bool]]  # for each line, its row's id and whether that removes it
@@ -29,7 +29,7 @@ Rows = dict[tuple, tuple[int, bool]]  # for each line, its row's id and whether 
 @contextmanager
 def changing_aisles(site: Site) -> Iterator[list[Period]]:
     """Settles the aisles' histories after the block. The list then has the periods in which they differ."""
-    before, periods = _held(site), list[Period]()
+    before, periods = _history(site), list[Period]()
     yield periods
     changes = site.layout_changes.filter(kind=AISLES).in_bulk()
     floors: dict[int, dict[LayoutChange, Rows]] = defaultdict(lambda: defaultdict(dict))
@@ -37,35 +37,35 @@ def changing_aisles(site: Site) -> Iterator[list[Period]]:
     for pk, floor, change, removed, *line in rows.values_list("pk", "floor", "change", "removed", *LINE):
         floors[floor][changes[change]][tuple(line)] = pk, removed
     store_periods(rows, (version for own in floors.values() for version in _versions(own)))
-    periods += differences(before, _held(site))
+    periods += differences(before, _history(site))
     layout_changed(site, periods)
 
 
-def _held(site: Site) -> list[tuple[Hashable, Period]]:
+def _history(site: Site) -> list[tuple[Hashable, Period]]:
     return [(row[2:], Period(*row[:2])) for row in site.aisles.ever().values_list("since", "until", "floor", *LINE)]
 
 
-def _versions(changes: dict[LayoutChange, Rows]) -> list[Version]:
+def _versions(changes: dict[LayoutChange, Rows]) -> list[LayoutVersion]:
     """Of one floor, from its changes in order. A file also speaks of the lines that only other files list."""
     listed = {line for change, rows in changes.items() if change.upload_id for line in rows}
     statements: dict[tuple, list[Statement]] = defaultdict(list)
     first, last_file, last_lines = next(iter(changes)), None, None
     for change, rows in changes.items():
-        said = change.statement(0, None)._replace(succeeds_another=change != first, in_whole_file=True)
-        if said.from_file:
-            if last_file and rows.keys() == last_lines and said.validity in (UNDATED, last_file.validity):
+        statement = change.statement(0, None)._replace(succeeds_another=change != first, in_whole_file=True)
+        if statement.from_file:
+            if last_file and rows.keys() == last_lines and statement.validity in (UNDATED, last_file.validity):
                 continue
-            last_file, last_lines = said, rows.keys()
+            last_file, last_lines = statement, rows.keys()
             for line in listed - rows.keys():
-                statements[line].append(said)
+                statements[line].append(statement)
         elif not last_file and change.made_at - first.made_at < FIRST_DRAWING:
-            said = said._replace(succeeds_another=False)
+            statement = statement._replace(succeeds_another=False)
         for line, (pk, removed) in rows.items():
-            statements[line].append(said._replace(id=pk, value=None if removed else True))
+            statements[line].append(statement._replace(id=pk, value=None if removed else True))
     return [version for own in statements.values() for version in versions_of(own)]
 
 
-def add_aisles(site: Site, floor: str, corners: Any, one_way: bool, validity: Validity = UNDATED) -> list[Period]:
+def add_aisles(site: Site, floor: str, corners: ArrayLike, one_way: bool, validity: Validity = UNDATED) -> list[Period]:
     """Adds one from each corner to the next. Returns the periods that this changes."""
     points = checked_corners(corners).tolist()
     if not (lines := [(*start, *end, one_way) for start, end in pairwise(points) if start != end]):
@@ -92,7 +92,7 @@ def _edit(site: Site, floor: str, lines: list[tuple], summary: str, validity: Va
     return periods
 
 
-def as_meant(points: Any, others: Sequence[Sequence[float]], typed: Collection[int] = ()) -> list[list[float]]:
+def snapped(points: ArrayLike, others: Sequence[Sequence[float]], typed: Collection[int] = ()) -> list[list[float]]:
     """Tidies clicks: a line nearly along an axis is made so, and a corner near another aisle is put on it.
 
     `typed` has the indexes of the points that were typed, which stay as they are.
@@ -106,13 +106,13 @@ def as_meant(points: Any, others: Sequence[Sequence[float]], typed: Collection[i
             continue
         if index:
             span = np.abs(corner - corners[index - 1])
-            corner[:] = np.where(span < STRAIGHT * span.max(), corners[index - 1], corner)
+            corner[:] = np.where(span < MAX_SKEW * span.max(), corners[index - 1], corner)
         if others and shapely.dwithin(point := shapely.Point(corner), lines, SNAP_M):
             corner[:] = shapely.shortest_line(point, lines).coords[1]
     return corners.tolist()
 
 
-def checked_corners(corners: Any) -> np.ndarray:
+def checked_corners(corners: ArrayLike) -> np.ndarray:
     try:
         points = np.array(corners, float)
     except (TypeError, ValueError, OverflowError):

@@ -10,7 +10,7 @@ import shapely
 from django.urls import reverse
 
 from warehouse.floors.models import Anchor, Floor, FloorPlan, ZoneVersion, in_current_layout, with_twin
-from warehouse.web.charts import plain
+from warehouse.web.charts import escape_label
 
 MARGIN_M = 1.0
 MAX_BINS_DRAWN = 5000
@@ -66,7 +66,7 @@ def floor_figure(
         "name": "Anchors",
         "x": [anchor.x_m for anchor in anchors],
         "y": [anchor.y_m for anchor in anchors],
-        "text": [plain(anchor.code) for anchor in anchors],
+        "text": [escape_label(anchor.code) for anchor in anchors],
         "textposition": "middle right",
         "hovertemplate": "Anchor %{text}<br>%{x}, %{y}<extra></extra>",
         "marker": {"symbol": "triangle-up", "size": 11, "color": "#1d2733"},
@@ -93,7 +93,7 @@ def bin_trace(bins: pl.DataFrame) -> dict[str, Any]:
     """One mark for each place, however many shelves it has."""
     bins = bins.unique(["x", "y"], keep="first", maintain_order=True)
     bins = bins.gather_every(len(bins) // MAX_BINS_DRAWN + 1)
-    places = {"x": bins["x"].to_list(), "y": bins["y"].to_list(), "text": [*map(plain, bins["location"])]}
+    places = {"x": bins["x"].to_list(), "y": bins["y"].to_list(), "text": [*map(escape_label, bins["location"])]}
     look = {"marker": {"symbol": "square", "size": 4, "color": "#e69f00"}, "hoverinfo": "text"}
     return {"type": "scatter", "mode": "markers", "name": "Locations", **places, **look}
 
@@ -104,6 +104,9 @@ def _outline(zone: ZoneVersion) -> dict[str, Any]:
     x, y = zip(*(corner for ring in rings for corner in ring), strict=True)
     look = {"line": {"color": f"rgb({colour})", "width": 1}, "fill": "toself", "fillcolor": f"rgba({colour},0.07)"}
     corner = min(range(len(rings[0]) - 1), key=lambda index: x[index] - y[index])  # the upper left one
-    label = {"text": [plain(zone.name) * (index == corner) for index in range(len(x))], "textposition": "bottom right"}
+    label = {
+        "text": [escape_label(zone.name) if index == corner else "" for index in range(len(x))],
+        "textposition": "bottom right",
+    }
     trace = {"type": "scatter", "mode": "lines+text", "x": x, "y": y, "showlegend": False, "hoverinfo": "skip"}
     return trace | look | label | {"textfont": {"size": 11, "color": f"rgb({colour})"}}

@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
-from warehouse.floors.history import Version
+from warehouse.floors.history import LayoutVersion
 from warehouse.floors.models import LayoutChange
 from warehouse.periods import ALWAYS, Period
 from warehouse.sites.models import Site
@@ -19,10 +19,10 @@ from warehouse.workforce.changes import changing
 from warehouse.workforce.consequences import Consequences, note_changed, shifts_in_words
 from warehouse.workforce.models import Shift
 
-Settling = Callable[[Site], AbstractContextManager[list[Period]]]
+HistoryUpdater = Callable[[Site], AbstractContextManager[list[Period]]]
 
-ROWS_AT_ONCE = 500
-RESTS_ON = {
+BATCH_ROWS = 500
+SHIFTS_USING = {
     LayoutChange.Kind.ZONES: {"result__has_data": True},
     LayoutChange.Kind.AISLES: {"work__routed_jobs__gt": 0},
     LayoutChange.Kind.LOCATIONS: {"work__lines__gt": 0},
@@ -30,7 +30,7 @@ RESTS_ON = {
 
 
 def shifts_resting_on(site: Site, kind: str) -> QuerySet[Shift]:
-    return site.shifts.filter(**RESTS_ON[LayoutChange.Kind(kind)])
+    return site.shifts.filter(**SHIFTS_USING[LayoutChange.Kind(kind)])
 
 
 def shifts_during(site: Site, kind: str, periods: Iterable[Period]) -> QuerySet[Shift]:
@@ -55,10 +55,10 @@ def record_change(site: Site, kind: str, summary: str, validity: Validity, uploa
 
 
 @contextmanager
-def editing(site: Site, settling: Settling, kind: str, validity: Validity) -> Iterator[list[Period]]:
-    """For one edit. Afterwards the list has the periods that it changed. One that changed nothing is not stored."""
+def editing(site: Site, updating: HistoryUpdater, kind: str, validity: Validity) -> Iterator[list[Period]]:
+    """Wraps one edit. Afterwards the list has the periods that it changed; an edit that changed none is undone."""
     with changing(site, "The layout changed"), transaction.atomic():
-        with settling(site) as periods:
+        with updating(site) as periods:
             yield periods
         if not periods:
             transaction.set_rollback(True)
@@ -66,16 +66,16 @@ def editing(site: Site, settling: Settling, kind: str, validity: Validity) -> It
             note_changed(shifts_during(site, kind, periods))
 
 
-def store_periods(rows: QuerySet[Any], versions: Iterable[Version]) -> None:
-    """Writes on each of these rows when it holds. One that is no version holds never."""
+def store_periods(rows: QuerySet[Any], versions: Iterable[LayoutVersion]) -> None:
+    """Sets `since` and `until` on each row from its version, or to null if it has none."""
     due = {version.id: (version.period.start, version.period.end) for version in versions}
     outdated = defaultdict(list)
     for pk, since, until in rows.values_list("pk", "since", "until"):
         if (period := due.get(pk, (None, None))) != (since, until):
             outdated[period].append(pk)
     for (since, until), ids in outdated.items():
-        for first in range(0, len(ids), ROWS_AT_ONCE):
-            rows.model.objects.filter(pk__in=ids[first : first + ROWS_AT_ONCE]).update(since=since, until=until)
+        for first in range(0, len(ids), BATCH_ROWS):
+            rows.model.objects.filter(pk__in=ids[first : first + BATCH_ROWS]).update(since=since, until=until)
 
 
 def layout_changed(site: Site, periods: Collection[Period]) -> None:

@@ -147,7 +147,7 @@ def draw_aisles(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
     def add() -> None:
         given = form.cleaned_data
-        corners, validity = aisles.as_meant(given["corners"], lines, given["typed"]), Validity.given(site, given)
+        corners, validity = aisles.snapped(given["corners"], lines, given["typed"]), Validity.given(site, given)
         periods = aisles.add_aisles(site, floor.code if floor else "", corners, given["one_way"], validity)
         messages.success(request, f"The aisle was added. {effect_in_words(site, periods)}")
 

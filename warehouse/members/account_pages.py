@@ -22,7 +22,7 @@ TokenForm = modelform_factory(
 
 class LoginForm(AuthenticationForm):
     def clean_username(self) -> str:
-        """The stored spelling, which is also what wrong passwords are counted by."""
+        """Returns the stored spelling of the username, by which wrong passwords are counted too."""
         typed = self.cleaned_data["username"]
         login = login_named(typed)
         return login.username if login else typed.casefold()

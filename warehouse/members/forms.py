@@ -8,7 +8,7 @@ from django.core.exceptions import ValidationError
 
 from warehouse.accounts.logins import is_in_use, login_named, set_email
 from warehouse.accounts.models import User
-from warehouse.members.roles import ROLES_WITH_TEAMS, add_member, has_charge_of, set_role
+from warehouse.members.roles import ROLES_WITH_TEAMS, add_member, may_manage, set_role
 from warehouse.sites.access import Viewer
 from warehouse.sites.models import Membership, Role
 from warehouse.staff.forms import WorkerField, offer_workers
@@ -16,7 +16,7 @@ from warehouse.web.editing import EditForm
 from warehouse.workforce.models import Team, Worker
 
 
-class RoleForm(forms.Form):
+class MembershipFields(forms.Form):
     email = forms.EmailField(required=False, max_length=254, help_text="For invitations, reports and single sign-on.")
     role = forms.ChoiceField(choices=Role.choices, initial=Role.MANAGER, widget=forms.Select({"data-kinds": ""}))
     worker = WorkerField(required=False, help_text="Whose login it is.")
@@ -37,7 +37,7 @@ class RoleForm(forms.Form):
         return given["role"], worker, list(given["teams"]) if given["role"] in ROLES_WITH_TEAMS else []
 
 
-class InvitationForm(RoleForm):
+class InvitationForm(MembershipFields):
     username = forms.CharField(max_length=150)
     same_person = forms.CharField(required=False)  # the value of a checkbox, which names the login that it is about
 
@@ -74,7 +74,7 @@ class InvitationForm(RoleForm):
     def _can_be(self, login: User) -> bool:
         """A member's address shows in the list, so an admin must know that of a login which is not in their charge."""
         email = self.cleaned_data["email"]
-        if has_charge_of(self.admin, login):
+        if may_manage(self.admin, login):
             return not email or email.lower() == login.email.lower()
         return not login.is_superuser and email.lower() == login.email.lower()
 
@@ -89,12 +89,12 @@ class InvitationForm(RoleForm):
         return user, password
 
 
-class MemberForm(EditForm, RoleForm):
+class MemberForm(EditForm, MembershipFields):
     def __init__(self, viewer: Viewer, admin: User, member: Membership, data: Any) -> None:
         stored = {"email": member.user.email, "role": member.role, "worker": member.worker_id}
         super().__init__(viewer, admin, data, initial=stored | {"teams": list(member.teams.all())})
         self.member = member
-        if not has_charge_of(admin, member.user):
+        if not may_manage(admin, member.user):
             self.fields["email"].disabled = True
             self.fields["email"].help_text = "They also have rights elsewhere. Ask an admin of the installation."
 

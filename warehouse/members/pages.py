@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 from warehouse.accounts.invitations import invite
 from warehouse.accounts.models import Token, User
 from warehouse.members.forms import InvitationForm, MemberForm
-from warehouse.members.roles import end_password, remove_member, require_charge_of
+from warehouse.members.roles import end_password, remove_member, require_may_manage
 from warehouse.sites.access import Viewer
 from warehouse.sites.models import Membership, Role
 from warehouse.web.editing import locked
@@ -88,7 +88,7 @@ def reset_member(request: Any, viewer: Viewer, pk: int) -> HttpResponse:
     with reporting(request, ""):
         if user == request.user:
             raise ValidationError("Change your own password on your account page.")
-        require_charge_of(request.user, user)
+        require_may_manage(request.user, user)
         end_password(user)
         request.changed, request.about_login = f"of {user}", user
         told = {"text": f"The password of {user} no longer works."}

@@ -64,14 +64,14 @@ def end_password(user: User) -> None:
     unlock(username=user.username)
 
 
-def has_charge_of(admin: User, user: User) -> bool:
-    """Whoever sets a login's password or address can become it, so it must reach no further than they do."""
+def may_manage(admin: User, user: User) -> bool:
+    """Whether the admin may set this login's password or address. It must reach no further than they do."""
     theirs = admin.memberships.filter(role=Role.ADMIN).values("site")
     return admin.is_superuser or not (user.is_superuser or user.memberships.exclude(site__in=theirs).exists())
 
 
-def require_charge_of(admin: User, user: User) -> None:
-    if not has_charge_of(admin, user):
+def require_may_manage(admin: User, user: User) -> None:
+    if not may_manage(admin, user):
         raise ValidationError(f"{user} also has rights elsewhere. Ask an admin of the installation.")
 
 
@@ -85,7 +85,7 @@ def add_installation_admin(username: str) -> str:
 
 
 def add_first_admin() -> str:
-    """Their password, unless the installation has an admin or the name is someone else's."""
+    """Adds the login `admin` and returns its password, unless there is an admin or the name is taken."""
     if User.objects.filter(is_superuser=True).exists() or login_named(FIRST_ADMIN):
         return ""
     return add_installation_admin(FIRST_ADMIN)

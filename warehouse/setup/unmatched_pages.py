@@ -16,7 +16,7 @@ from warehouse.web.forms import accepted, posted
 from warehouse.web.validity import ValidityForm
 from warehouse.workforce import people
 from warehouse.workforce.models import Alias, Worker
-from warehouse.workforce.naming import real, worker_named
+from warehouse.workforce.naming import without_stand_ins, worker_named
 
 SHOWN = 100
 
@@ -58,7 +58,7 @@ def mend_jobs(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         "bin_count": len(bins),
         "has_map": len(location_map(viewer.site)),
         "latest_jobs": LATEST_JOBS,
-        "workers": real(viewer.sees(Worker)),
+        "workers": without_stand_ins(viewer.sees(Worker)),
         "floors": viewer.site.floors.all(),
     }
     return render(request, "jobs/mend.html", context)

@@ -6,8 +6,8 @@ from django import forms
 
 from warehouse.sites.access import Viewer
 from warehouse.sites.models import Site
-from warehouse.workforce.models import JobRole, Placed, Team, Worker
-from warehouse.workforce.naming import real
+from warehouse.workforce.models import JobRole, Team, TeamRoleFields, Worker
+from warehouse.workforce.naming import without_stand_ins
 
 
 class WorkerField(forms.ModelChoiceField):
@@ -24,20 +24,20 @@ class WorkerField(forms.ModelChoiceField):
 def offer_workers(form: forms.BaseForm, viewer: Viewer, but: Worker | None = None) -> None:
     for field in form.fields.values():
         if isinstance(field, WorkerField):
-            field.queryset = real(viewer.sees(Worker)).exclude(pk=but.pk if but else 0)
+            field.queryset = without_stand_ins(viewer.sees(Worker)).exclude(pk=but.pk if but else 0)
 
 
 def _suggesting(label: str, names: str) -> forms.CharField:
     return forms.CharField(label=label, max_length=100, required=False, widget=forms.TextInput({"list": names}))
 
 
-class PlaceForm(forms.Form):
+class TeamRoleForm(forms.Form):
     team_name = _suggesting("Team", "teams")
     role_name = _suggesting("Role", "roles")
     employer_name = _suggesting("Agency or employer", "employers")
 
     @staticmethod
-    def showing(placed: Placed) -> dict[str, Any]:
+    def showing(placed: TeamRoleFields) -> dict[str, Any]:
         return {"team_name": placed.team or "", "role_name": placed.role or "", "employer_name": placed.employer}
 
     def place(self, site: Site) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from warehouse.traces.models import TraceBlock, WrongClock
 
 MAX_AHEAD_MS, MAX_BEHIND_MS = 120_000, 900_000
 MAX_STRAY_ROWS, MAX_STRAY_SHARE = 2, 0.01
-MOST_NOTED = 2000
+MAX_FLAGGED = 2000
 
 
 def note_clocks(
@@ -60,7 +60,7 @@ def _flag(site: Site, offsets_s: Mapping[str, float | None], upload_id: int | No
         for tag, offset_s in offsets_s.items()
     ]
     WrongClock.objects.bulk_create(
-        rows[:MOST_NOTED],
+        rows[:MAX_FLAGGED],
         update_conflicts=True,
         unique_fields=["site", "tag"],
         update_fields=["upload", "offset_s", "seen_at"],

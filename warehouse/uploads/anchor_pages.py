@@ -29,7 +29,7 @@ from warehouse.web.editing import shown_input, shown_values, three_way
 
 COLUMNS = ("anchor", "x", "y", "z")
 AS_TYPED: dict[str, Any] = {"unit": "m", "columns": {"z": "z"}}
-MOST_EDITED = 240  # which keeps the form within Django's limit on fields
+MAX_ANCHORS = 240  # which keeps the form within Django's limit on fields
 
 
 def edit_anchors(request: HttpRequest, viewer: Viewer) -> HttpResponse:
@@ -66,7 +66,7 @@ def edit_anchors(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         "floors": floors,
         "anchors": anchors,
         "blank": [Anchor()],
-        "too_many": len(anchors) > MOST_EDITED,
+        "too_many": len(anchors) > MAX_ANCHORS,
         "versions": versions,
         "at": at,
         "since": since,

@@ -37,17 +37,20 @@ class OptionsSerializer(serializers.Serializer):
     """Gives the types. `checked_options` has the limits."""
 
     def get_fields(self) -> dict[str, Any]:
-        def like(name: str, field: Any) -> serializers.Field:
+        def serializer_field(name: str, field: Any) -> serializers.Field:
             choices = (
                 [value for value, _ in field.choices if value]
                 if name != "timezone" and hasattr(field, "choices")
                 else []
             )
-            about = f"{field.help_text} {'One of: ' * bool(choices)}{', '.join(choices)}".strip() or None
+            listed = f"One of: {', '.join(choices)}" if choices else ""
+            about = f"{field.help_text} {listed}".strip() or None
             kind: Any = FIELD_TYPES.get(type(field)) or partial(serializers.CharField, allow_blank=True)
             return kind(required=False, help_text=about)
 
-        return {name: like(name, field) for name, field in OptionsForm.base_fields.items()} | super().get_fields()
+        return {
+            name: serializer_field(name, field) for name, field in OptionsForm.base_fields.items()
+        } | super().get_fields()
 
 
 class RejectionSerializer(serializers.Serializer):

@@ -97,7 +97,7 @@ def _store(upload: Upload, lease: Lease) -> None:
     importer = IMPORTERS[upload.kind](upload)
     with upload.file.storage.open(upload.file.name) as stored:
         file, headers = cast(IO[bytes], stored.file), []
-        if recalled := remembering.recalled(upload.site, upload.kind, file, upload.name, upload.options):
+        if recalled := remembering.remembered_options(upload.site, upload.kind, file, upload.name, upload.options):
             upload.options |= recalled
             upload.notes.append(f"It was read as remembered for these columns: {remembering.in_words(recalled)}.")
         remembering.require_source(upload.site, upload.options)

@@ -23,7 +23,7 @@ from warehouse.readers.units import stated_unit
 from warehouse.sites.models import Site
 from warehouse.uploads import remembering
 from warehouse.uploads.models import Upload
-from warehouse.uploads.staff import site_words
+from warehouse.uploads.staff import site_vocabulary
 from warehouse.uploads.trace_reading import known_site, trace_reader
 from warehouse.validity import Validity
 from warehouse.workforce import breaks
@@ -74,7 +74,7 @@ Read = tuple[pl.DataFrame, Table | None]
 
 
 def preview(site: Site, kind: str, file: IO[bytes], name: str, given: Mapping[str, Any]) -> Preview:
-    recalled, (fields, read) = remembering.recalled(site, kind, file, name, given), KINDS[kind]
+    recalled, (fields, read) = remembering.remembered_options(site, kind, file, name, given), KINDS[kind]
     found = Preview({**recalled, **given}, [each.name for each in fields])
     if recalled:
         found.notes.append(f"As remembered for these columns: {remembering.in_words(recalled)}.")
@@ -140,7 +140,7 @@ def _traces(given: _File, found: Preview) -> Read:
 
 def _spans(read: Callable[..., tuple[list[spans.Span], Table]]) -> Callable[[_File, Preview], Read]:
     def rows_of(given: _File, found: Preview) -> Read:
-        rows, table = read(given.file, given.options, site_words(given.site))
+        rows, table = read(given.file, given.options, site_vocabulary(given.site))
         texts = [
             {name: getattr(row, name) for name in spans.NAMES}
             | {"start": to_ms(row.period.start), "end": to_ms(row.period.end)}
@@ -164,7 +164,7 @@ def _records(rows: Sequence[Any]) -> pl.DataFrame:
 
 
 def _workers(given: _File, found: Preview) -> Read:
-    rows, table = workers.read_workers(given.file, given.options, site_words(given.site))
+    rows, table = workers.read_workers(given.file, given.options, site_vocabulary(given.site))
     return _records(rows), table
 
 

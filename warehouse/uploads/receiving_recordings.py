@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import IO, Any, cast
 
 from django import forms
@@ -45,7 +45,7 @@ class RecordingOptions(forms.Form):
         label="Started at", required=False, widget=DateTimeInput, help_text="Only for a file that does not tell."
     )
 
-    def clean_start(self) -> Any:
+    def clean_start(self) -> datetime | None:
         if (start := self.cleaned_data["start"]) and not ALWAYS.start < start < timezone.now() + timedelta(days=2):
             raise ValidationError(f"It is before {ALWAYS.start.year} or in the future.")
         return start

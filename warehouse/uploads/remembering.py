@@ -32,7 +32,7 @@ def shape_of(headers: Sequence[str]) -> str:
     return hashlib.sha256("\n".join(sorted(filter(None, headers))).encode()).hexdigest()
 
 
-def recalled(site: Site, kind: str, file: IO[bytes], name: str, given: Mapping[str, Any]) -> dict[str, Any]:
+def remembered_options(site: Site, kind: str, file: IO[bytes], name: str, given: Mapping[str, Any]) -> dict[str, Any]:
     """The remembered options that are not given. The header is known again in whichever row it now stands."""
     known = current(site.readings.filter(kind=kind))
     if given.get("afresh") or not known.exists():
@@ -52,7 +52,7 @@ def current(readings: QuerySet[Reading]) -> QuerySet[Reading]:
 
 
 def header_to_remember(file: IO[bytes], name: str, table: Table | None) -> list[str]:
-    """The file's header as `recalled` will look for it: in its largest table, and without a vendor's later keys."""
+    """The header that `remembered_options` will look for: of the largest table, without a vendor's later keys."""
     heads = top_rows(file, name)
     read = (head for head in heads if table and set(head.filled_cells) == set(filter(None, table.headers)))
     return next(read, heads[0]).filled_cells if heads else []

@@ -26,7 +26,7 @@ from warehouse.workforce.causes import Cause
 from warehouse.workforce.changes import add_assignments, names_changed, remove_assignments
 from warehouse.workforce.leavers import follow_last_shifts
 from warehouse.workforce.models import PLACE, Assignment, Posting, RosterEntry, Shift, Statement, Worker, overlapping
-from warehouse.workforce.naming import BY_BADGE, BY_ID, real
+from warehouse.workforce.naming import BY_BADGE, BY_ID, without_stand_ins
 from warehouse.workforce.people import forget_unmentioned_workers
 from warehouse.workforce.roster import PUNCH_LENGTH, settle_roster, starts_within
 from warehouse.workforce.shifts import inputs_changed
@@ -44,7 +44,7 @@ class RosterRow(NamedTuple):
 
 class AssignmentImporter(Importer):
     def prepare(self, file: IO[bytes], lease: Lease) -> Table:
-        self.spans, self.table = read_assignments(file, self.options, staff.site_words(self.site))
+        self.spans, self.table = read_assignments(file, self.options, staff.site_vocabulary(self.site))
         return self.table
 
     def publish(self) -> None:
@@ -52,7 +52,7 @@ class AssignmentImporter(Importer):
         topics = defaultdict(list)
         for row, span in zip(given, self._resolved(given), strict=True):
             topics[Topic(digest(span.tag), Statement.Matter.WEARER, span.period.start)].append((row, span))
-        ids = dict(real(self.site.workers.all()).values_list("code", "pk"))
+        ids = dict(without_stand_ins(self.site.workers.all()).values_list("code", "pk"))
         claims = {
             topic: FileValue(
                 ids.get(pairs[0][1].worker), digest(*((row.period.end.timestamp(), row.own) for row, _ in pairs))
@@ -118,7 +118,7 @@ class RosterImporter(AssignmentImporter):
     """A row that repeats one in force takes its place, with all that edits have made of it."""
 
     def prepare(self, file: IO[bytes], lease: Lease) -> Table:
-        self.roster = read_whole_roster(file, self.options, staff.site_words(self.site))
+        self.roster = read_whole_roster(file, self.options, staff.site_vocabulary(self.site))
         self.spans, self.table = self.roster.spans, self.roster.table
         return self.table
 

@@ -19,7 +19,7 @@ from warehouse.uploads.models import Upload
 from warehouse.workforce.causes import Cause
 from warehouse.workforce.changes import names_changed
 from warehouse.workforce.models import Alias, JobRole, Team, Worker
-from warehouse.workforce.naming import WorkerLookup, employers, real
+from warehouse.workforce.naming import WorkerLookup, employers, without_stand_ins
 from warehouse.workforce.patterns import hours_by_day
 
 Named = TypeVar("Named", Worker, Tag, Team)
@@ -32,7 +32,7 @@ class Mention(NamedTuple):
     at: datetime
 
 
-def site_words(site: Site) -> SiteVocabulary:
+def site_vocabulary(site: Site) -> SiteVocabulary:
     hours = hours_by_day(site)
     return SiteVocabulary(
         patterns={name: versions[-1][1] for name, versions in hours.items()},
@@ -43,7 +43,7 @@ def site_words(site: Site) -> SiteVocabulary:
 
 def _spellings(site: Site) -> dict[str, Spellings]:
     return {
-        "worker": Spellings(real(site.workers.all()).values_list("code", flat=True)),
+        "worker": Spellings(without_stand_ins(site.workers.all()).values_list("code", flat=True)),
         "team": Spellings(site.teams.values_list("name", flat=True)),
         "role": Spellings(site.roles.values_list("name", flat=True)),
         "employer": employers(site),
@@ -75,7 +75,7 @@ def worker_codes(upload: Upload, mentions: Sequence[Mention], kinds: Sequence[st
     """The id of each one's worker, who is found by an id or alias of these kinds, or else by a name of their own."""
     site = upload.site
     names = WorkerLookup(site)
-    workers = real(site.workers.all()).in_bulk()
+    workers = without_stand_ins(site.workers.all()).in_bulk()
     namesakes = defaultdict(list)
     for worker in workers.values():
         namesakes[_name_key(worker.name)].append(worker)
@@ -126,7 +126,7 @@ def take_back_ids(upload: Upload) -> None:
         worker = alias.worker
         mentions = worker.roster_entries, worker.assignments, worker.postings, worker.statements
         used = any(rows.filter(upload__gt=upload.pk).exists() for rows in mentions)
-        if not used and not real(upload.site.workers.filter(code=alias.value)).exists():
+        if not used and not without_stand_ins(upload.site.workers.filter(code=alias.value)).exists():
             _change_id(worker, alias.value)
         alias.delete()
 
@@ -138,7 +138,7 @@ def _change_id(worker: Worker, code: str) -> None:
 
 
 def imported_workers(site: Site, codes: Iterable[str]) -> dict[str, Worker]:
-    return _find_or_make(real(site.workers.all()), site, "code", codes, origin=Worker.Origin.IMPORTED)
+    return _find_or_make(without_stand_ins(site.workers.all()), site, "code", codes, origin=Worker.Origin.IMPORTED)
 
 
 def teams_named(site: Site, names: Iterable[str]) -> dict[str, Team]:

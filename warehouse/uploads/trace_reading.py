@@ -22,7 +22,7 @@ from warehouse.traces.models import Tag
 from warehouse.uploads.models import Upload
 from warehouse.uploads.remembering import with_source
 
-FILES_TO_JUDGE, BLOCKS_TO_JUDGE = 8, 6
+SAMPLE_FILES, SAMPLE_BLOCKS = 8, 6
 IN_METRES = {axis: pl.col(f"{axis}_mm") / 1000 for axis in "xyz"}
 
 
@@ -32,11 +32,11 @@ def trace_reader(site: Site, file: IO[bytes], name: str, options: ReadOptions) -
 
 def known_site(site: Site) -> SiteContextLoader:
     """It is looked up only if a file states no unit, and only once."""
-    return cache(partial(_surroundings, site))
+    return cache(partial(_site_context, site))
 
 
-def doubt_about(site: Site, fixes: pl.DataFrame) -> str:
-    """Why live fixes that were taken for metres, with z as the height, seem to be otherwise. Mostly nothing."""
+def frame_warning(site: Site, fixes: pl.DataFrame) -> str:
+    """Why live fixes do not look like metres with z as the height. Empty if they do."""
     sample = sample_of(fixes.lazy().drop_nulls("x_mm").with_columns(**IN_METRES), len(fixes))
     try:
         unit, height = unit_and_height(sample, "", ReadOptions(), known_site(site))
@@ -47,7 +47,7 @@ def doubt_about(site: Site, fixes: pl.DataFrame) -> str:
     return "" if unit == "m" else f"The positions seem to be in {unit}. Choose the source's unit."
 
 
-def _surroundings(site: Site) -> SiteContext:
+def _site_context(site: Site) -> SiteContext:
     corners = [(anchor.x_m, anchor.y_m) for anchor in anchor_rows(site)]
     for plan in FloorPlan.objects.filter(site=site):
         corners += [(plan.left_m, plan.bottom_m), (plan.left_m + plan.width_m, plan.bottom_m + plan.depth_m)]
@@ -77,9 +77,9 @@ def _corners(places_m: pl.DataFrame) -> pl.DataFrame:
 
 def _proven_places_m(site: Site, files: QuerySet[Upload]) -> pl.DataFrame | None:
     """Where the latest files lie, if someone chose their unit or people walk in them."""
-    latest, parts = list(files[:FILES_TO_JUDGE]), []
+    latest, parts = list(files[:SAMPLE_FILES]), []
     for upload in latest:
-        for block in upload.blocks.order_by("-fixes")[:BLOCKS_TO_JUDGE]:
+        for block in upload.blocks.order_by("-fixes")[:SAMPLE_BLOCKS]:
             with suppress(blocks.DamagedBlock):
                 parts.append(blocks.decode(block).with_columns(tag=block.tag_id, floor=block.floor_id))
     if not parts:

@@ -27,7 +27,7 @@ from warehouse.workforce.stand_ins import settle_stand_ins
 from warehouse.workforce.tag_changes import tags_changed
 from warehouse.workforce.wearing import Changes, assignments_during
 
-TAGS_AT_ONCE, FIXES_AT_ONCE = 50, 300_000  # in one transaction
+BATCH_TAGS, BATCH_FIXES = 50, 300_000  # in one transaction
 
 
 class TraceImporter(Importer):
@@ -39,7 +39,7 @@ class TraceImporter(Importer):
         self._hours: list[TagHour] = []
         reframed = set[int]()
 
-        def store_some(by_tag: dict[str, pl.DataFrame]) -> list[store.Added]:
+        def store_batch(by_tag: dict[str, pl.DataFrame]) -> list[store.Added]:
             added = store.add_fixes(upload.site, upload.pk, by_tag, lease.writing)
             for each, (code, fixes) in zip(added, by_tag.items(), strict=True):
                 upload.new += len(each.new_ms)
@@ -52,7 +52,7 @@ class TraceImporter(Importer):
         traces = reader.traces(lease.report)
         if reader.parser.tags_are_file_names:
             traces = repeats.under_first_names(upload, traces)
-        stored = map(store_some, _in_batches(repeats.without_expired_times(upload, traces)))
+        stored = map(store_batch, _in_batches(repeats.without_expired_times(upload, traces)))
         for hours in ahead(lambda added: [row for each in added for row in each.hours()], stored):
             self._hours += hours
         upload.mapping["unit"] = reader.unit
@@ -114,7 +114,7 @@ def _in_batches(traces: Iterable[Trace]) -> Iterator[dict[str, pl.DataFrame]]:
             yield batch
             batch = {}
         batch[trace.tag] = trace.fixes
-        if len(batch) == TAGS_AT_ONCE or sum(map(len, batch.values())) >= FIXES_AT_ONCE:
+        if len(batch) == BATCH_TAGS or sum(map(len, batch.values())) >= BATCH_FIXES:
             yield batch
             batch = {}
     if batch:

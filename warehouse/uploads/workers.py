@@ -20,7 +20,7 @@ from warehouse.workforce.causes import Cause
 from warehouse.workforce.changes import add_assignments, names_changed, remove_assignments
 from warehouse.workforce.leavers import set_last_days
 from warehouse.workforce.models import PLACE, Alias, Assignment, Posting, Shift, Statement, Worker
-from warehouse.workforce.naming import CODE, held, real
+from warehouse.workforce.naming import CODE, held, without_stand_ins
 from warehouse.workforce.postings import follow_postings, listed_postings, withdraw_postings
 from warehouse.workforce.shift_log import MEASURED
 from warehouse.workforce.shifts import inputs_changed
@@ -34,7 +34,7 @@ class WorkerImporter(Importer):
     """Only what the file says anew counts. A row without a start holds from today, or always if it is the first."""
 
     def prepare(self, file: IO[bytes], lease: Lease) -> Table:
-        self.rows, self.table = read_workers(file, self.options, staff.site_words(self.site))
+        self.rows, self.table = read_workers(file, self.options, staff.site_vocabulary(self.site))
         return self.table
 
     def publish(self) -> None:
@@ -78,7 +78,9 @@ class WorkerImporter(Importer):
         """A start is often the day of hiring, so it does not say whose a shared tag was when."""
         pairs = {(row.tag, row.worker) for row in self.spelled.values() if row.tag}
         tags = {tag for tag, _ in pairs}
-        stored = Assignment.objects.filter(site=self.site, tag__code__in=tags, worker__in=real(self.site.workers.all()))
+        stored = Assignment.objects.filter(
+            site=self.site, tag__code__in=tags, worker__in=without_stand_ins(self.site.workers.all())
+        )
         wearers = Counter(tag for tag, _ in pairs.union(stored.values_list("tag__code", "worker__code").distinct()))
         if shared := {tag for tag in tags if wearers[tag] > 1}:
             self.upload.notes.append(
@@ -89,7 +91,7 @@ class WorkerImporter(Importer):
 
     def _record_news(self, topics: dict[Topic, list[WorkerRow]]) -> list[tuple[Statement, list[WorkerRow]]]:
         """Stores each new statement, and returns it with its rows. Makes the workers who are new."""
-        ids = dict(real(self.site.workers.all()).values_list("code", "pk"))
+        ids = dict(without_stand_ins(self.site.workers.all()).values_list("code", "pk"))
         codes = {topic: self.spelled[rows[0]].worker for topic, rows in topics.items()}
         claims = {
             topic: FileValue(ids.get(codes[topic]), _digest(topic.matter, rows)) for topic, rows in topics.items()

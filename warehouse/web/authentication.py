@@ -1,4 +1,4 @@
-from typing import Any
+from typing import TYPE_CHECKING
 
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework.authentication import BasicAuthentication, TokenAuthentication
@@ -9,6 +9,9 @@ from rest_framework.throttling import ScopedRateThrottle
 
 from warehouse.accounts.models import Token, User
 from warehouse.sites.access import is_kiosk
+
+if TYPE_CHECKING:  # its module imports these classes through the settings
+    from rest_framework.views import APIView
 
 
 def _token(secret: str) -> Token:
@@ -27,11 +30,13 @@ class BearerToken(TokenAuthentication):
 
 
 class TokenAsPassword(BasicAuthentication):
-    """Browsers send a Basic password again by themselves, also at another site's bidding. So it can only read."""
+    """Basic authentication with a token as the password. It can only read, since browsers resend it across sites."""
 
     www_authenticate_realm = "Footwork"
 
-    def authenticate_credentials(self, userid: str, password: str, request: Request | None = None) -> tuple[User, Any]:
+    def authenticate_credentials(
+        self, userid: str, password: str, request: Request | None = None
+    ) -> tuple[User, Token]:
         if (token := _token(password)).scope != Token.Scope.READ:
             raise AuthenticationFailed("Only a read-only token works as a password. Create one on your account page.")
         return token.user, token
@@ -40,14 +45,16 @@ class TokenAsPassword(BasicAuthentication):
 class TokenAsPasswordScheme(OpenApiAuthenticationExtension):
     target_class, name, priority = TokenAsPassword, "readOnlyTokenAsPassword", 1
 
-    def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
+    def get_security_definition(self, auto_schema: object) -> dict[str, str]:
         return {"type": "http", "scheme": "basic"}
 
 
 class WithinScope(BasePermission):
+    """Refuses what a token's scope, or a kiosk's login, does not allow."""
+
     message = "This token or login may not do this."
 
-    def has_permission(self, request: Request, view: Any) -> bool:
+    def has_permission(self, request: Request, view: "APIView") -> bool:
         if not hasattr(view, "readers") and is_kiosk(request.user):
             return False
         scope = getattr(request.auth, "scope", Token.Scope.FULL)
@@ -57,8 +64,8 @@ class WithinScope(BasePermission):
 
 
 class PerToken(ScopedRateThrottle):
-    """Only writes are counted, and each token for itself."""
+    """Throttles writes, with a separate count for each token."""
 
-    def get_cache_key(self, request: Request, view: Any) -> str | None:
+    def get_cache_key(self, request: Request, view: "APIView") -> str | None:
         key = super().get_cache_key(request, view)
         return None if request.method in SAFE_METHODS else f"{key}-{getattr(request.auth, 'pk', '')}"

@@ -32,8 +32,8 @@ TICK_STEPS_S = (1, 2, 5, 10, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10_80
 MAX_TICKS = 12
 
 
-def plain(text: str) -> str:
-    """Plotly reads tags and entities in labels."""
+def escape_label(text: str) -> str:
+    """Escapes users' text, since Plotly reads tags and entities in labels."""
     return escape(text, quote=False)
 
 

@@ -19,7 +19,7 @@ BY_BADGE = (Alias.Kind.BADGE, CODE, Alias.Kind.ID)
 BY_WMS_USER = (Alias.Kind.WMS, CODE, Alias.Kind.ID, Alias.Kind.BADGE)
 
 
-def real(workers: QuerySet[Worker]) -> QuerySet[Worker]:
+def without_stand_ins(workers: QuerySet[Worker]) -> QuerySet[Worker]:
     return workers.exclude(origin=Worker.Origin.STAND_IN)
 
 
@@ -29,7 +29,7 @@ def employers(site: Site) -> Spellings:
 
 def worker_named(viewer: Viewer, code: str | None) -> Worker:
     """Without an id, a worker's own login means that worker."""
-    people = real(viewer.sees(Worker)).select_related("site")
+    people = without_stand_ins(viewer.sees(Worker)).select_related("site")
     if not code and not viewer.worker_id:
         raise ValidationError({"worker": "Say whose it is, by the worker's id."})
     if code:
@@ -44,7 +44,7 @@ class WorkerLookup:
     """Finds workers by id or alias. It ignores letter case, since scanners and warehouse systems do."""
 
     def __init__(self, site: Site) -> None:
-        self._codes = dict(real(site.workers.all()).values_list("code", "pk"))
+        self._codes = dict(without_stand_ins(site.workers.all()).values_list("code", "pk"))
         self._folded = {code.casefold(): pk for code, pk in self._codes.items()}
         self._holders: dict[tuple[str, str], list[tuple[Period, int]]] = defaultdict(list)
         for alias, period in held(site.aliases.all()):

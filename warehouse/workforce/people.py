@@ -16,7 +16,7 @@ from warehouse.workforce.changes import STAND_IN, changing, names_changed, settl
 from warehouse.workforce.consequences import warn
 from warehouse.workforce.leavers import end_employment, set_last_days
 from warehouse.workforce.models import PLACE, Alias, Posting, Shift, Statement, Worker
-from warehouse.workforce.naming import employers, held, real
+from warehouse.workforce.naming import employers, held, without_stand_ins
 from warehouse.workforce.postings import adopt_postings, merge_postings, post_edit, withdraw_postings
 from warehouse.workforce.shifts import inputs_changed
 from warehouse.workforce.stand_ins import delete_workers, settle_stand_ins
@@ -35,7 +35,7 @@ def save_worker(worker: Worker, since: date | None = None, stated: Collection[st
         before = Worker.objects.filter(pk=worker.pk).first()
         worker.origin = Worker.Origin.ENTERED
         worker.employer = employers(site)(worker.employer)
-        if is_taken(worker, "code", real(site.workers.all())):
+        if is_taken(worker, "code", without_stand_ins(site.workers.all())):
             raise ValidationError("There is already a worker with this id.")
         worker.save()
         if not before or before.code != worker.code:

@@ -42,8 +42,8 @@ class Uncounted:
     cancelled_for: Worker | None = None
 
 
-def looked_at(viewer: Viewer, first: date | None, last: date | None) -> tuple[date, date]:
-    """At most a month, and less on a large site. By default, the week up to the latest fix."""
+def days_to_review(viewer: Viewer, first: date | None, last: date | None) -> tuple[date, date]:
+    """The first and last day to review: at most a month, less on a large site, and by default the latest week."""
     if last is None:
         hour = TagHour.objects.filter(site=viewer.site).aggregate(last=Max("hour"))["last"]
         last = viewer.site.local_date(from_ms(hour * 3_600_000) if hour else timezone.now())

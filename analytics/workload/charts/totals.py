@@ -8,7 +8,7 @@ from analytics.reporting.states import OBSERVED, Source
 from analytics.reporting.workload import GroupRow, ShiftRow
 from warehouse.sites.models import Site
 from warehouse.units import distance_text, unit_for
-from warehouse.web.charts import ACCENT, LOOKS, MUTED, Figure, plain
+from warehouse.web.charts import ACCENT, LOOKS, MUTED, Figure, escape_label
 
 SPARKS = 24
 DAY_MS = 86_400_000
@@ -42,7 +42,7 @@ def ranking(site: Site, workers: Sequence[GroupRow], links: Sequence[str], mean_
         "text": [distance_text(value, site.units) for value in metres],
         "textposition": "auto",
         "hovertext": [
-            f"{plain(row.worker_name)}<br>Complete shifts: {row.shifts_complete}<br>Coverage: {row.coverage:.0%}"
+            f"{escape_label(row.worker_name)}<br>Complete shifts: {row.shifts_complete}<br>Coverage: {row.coverage:.0%}"
             for row in workers
         ],
         "hoverinfo": "text",
@@ -66,7 +66,7 @@ def ranking(site: Site, workers: Sequence[GroupRow], links: Sequence[str], mean_
 
 
 def names_axis(names: Sequence[str]) -> Figure:
-    labels = [plain(name if len(name) <= 32 else f"{name[:31]}…") for name in names]
+    labels = [escape_label(name if len(name) <= 32 else f"{name[:31]}…") for name in names]
     ticks = {"tickvals": list(range(len(names))), "ticktext": labels, "range": [len(names) - 0.5, -0.5]}
     return ticks | {"showgrid": False, "fixedrange": True}
 

@@ -12,7 +12,7 @@ from rest_framework.response import Response
 from warehouse.accounts.models import User
 from warehouse.periods import ALWAYS, Period
 from warehouse.sites.access import STAFF, STAFF_BY_NAME
-from warehouse.staff.api.people import PlacedSerializer
+from warehouse.staff.api.people import TeamRoleSerializer
 from warehouse.staff.pages.review import DatesForm
 from warehouse.traces.models import Tag
 from warehouse.validity import Validity
@@ -67,7 +67,7 @@ class ChangeTime(serializers.DateTimeField):
         return super().to_representation(self.context["view"].viewer.site.public_time(value))
 
 
-class CorrectionSerializer(PlacedSerializer):
+class CorrectionSerializer(TeamRoleSerializer):
     id = OwnPublicId()
     created_at = ChangeTime(read_only=True)
     shift = RecordByPublicId(
@@ -176,7 +176,7 @@ class UncountedTime(SiteViewSet):
         """For up to 31 days, or fewer on a large site; by default, the latest week."""
         dates = cleaned(DatesForm({"first": request.query_params.get("from"), "last": request.query_params.get("to")}))
         dismissed = serializers.BooleanField().run_validation(request.query_params.get("dismissed", False))
-        days = uncounted.looked_at(self.viewer, dates["first"], dates["last"])
+        days = uncounted.days_to_review(self.viewer, dates["first"], dates["last"])
         found = uncounted.uncounted(self.viewer, *days, dismissed=dismissed)
         rows = [
             vars(each) | vars(each.period) | {"worker": each.shift.worker if each.shift else each.likely}

@@ -81,12 +81,12 @@ class Roles(Groups):
         return self.merge_with(RoleMerging)
 
 
-class PlacedSerializer(serializers.ModelSerializer):
+class TeamRoleSerializer(serializers.ModelSerializer):
     team = SiteRecord("name", queryset=Team.objects.all(), allow_null=True, required=False)
     role = SiteRecord("name", queryset=JobRole.objects.all(), allow_null=True, required=False)
 
 
-class WorkerSerializer(PlacedSerializer):
+class WorkerSerializer(TeamRoleSerializer):
     is_stand_in = serializers.BooleanField(read_only=True, help_text="A tag that has no wearer yet.")
     since = serializers.DateField(
         write_only=True, required=False, help_text="From when a new team, role or employer holds."
@@ -98,7 +98,7 @@ class WorkerSerializer(PlacedSerializer):
         read_only_fields = ["left_on"]
 
 
-class PostingSerializer(PlacedSerializer):
+class PostingSerializer(TeamRoleSerializer):
     class Meta:
         model = Posting
         fields = ["since", "team", "role", "employer"]

@@ -28,7 +28,7 @@ class RoleForm(EditForm, forms.ModelForm):
         labels = {"drives": "Drives a ride-on truck"}
 
 
-class MergeForm(forms.Form):
+class MergeGroupsForm(forms.Form):
     duplicate: forms.ModelChoiceField = forms.ModelChoiceField(
         None, empty_label="", help_text="Its workers and shifts, past ones too, come here."
     )
@@ -66,7 +66,7 @@ def _group_page(request: HttpRequest, viewer: Viewer, form_class: type[TeamForm 
     groups = viewer.sees(form_class.Meta.model)
     group = get_object_or_404(groups, pk=pk)
     form = form_class(None if "merge" in request.POST else posted(request), instance=groups.get(pk=pk))
-    merge = MergeForm(request, viewer, group)
+    merge = MergeGroupsForm(request, viewer, group)
     for each, act, done in (
         (form, lambda: edits.save_group(form.instance), "Saved."),
         (merge, lambda: edits.merge_groups(group, **merge.cleaned_data), f"The two are now one, “{group}”."),

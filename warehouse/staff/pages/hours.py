@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 
 from warehouse.periods import ALWAYS, Period
 from warehouse.sites.access import Viewer
-from warehouse.staff.forms import PlaceForm, suggestions
+from warehouse.staff.forms import TeamRoleForm, suggestions
 from warehouse.validity import Validity, start_in_words
 from warehouse.web.editing import EditForm, edit_page
 from warehouse.web.forms import DateTimeInput, TimeInput, accepted, cleaned, posted, reporting
@@ -20,7 +20,7 @@ from warehouse.web.validity import ValidityForm
 from warehouse.workforce import breaks, corrections
 from warehouse.workforce.consequences import intend
 from warehouse.workforce.models import Correction, Shift, ShiftPattern, Worker, present_patterns
-from warehouse.workforce.naming import real
+from warehouse.workforce.naming import without_stand_ins
 from warehouse.workforce.patterns import remove_pattern, save_pattern
 
 
@@ -41,7 +41,7 @@ class PatternForm(EditForm, ValidityForm, forms.ModelForm):
         return "".join(self.cleaned_data["weekdays"])
 
 
-class HoursForm(PlaceForm):
+class HoursForm(TeamRoleForm):
     start = forms.DateTimeField(widget=DateTimeInput)
     end = forms.DateTimeField(widget=DateTimeInput)
     breaks = forms.CharField(required=False, max_length=200, help_text=breaks.HELP)
@@ -85,13 +85,13 @@ def correct_shift(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse
 
 
 def add_shift(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
-    return _hours_page(request, viewer, get_object_or_404(real(viewer.sees(Worker)), pk=pk), None)
+    return _hours_page(request, viewer, get_object_or_404(without_stand_ins(viewer.sees(Worker)), pk=pk), None)
 
 
 def _hours_page(request: HttpRequest, viewer: Viewer, worker: Worker, shift: Shift | None) -> HttpResponse:
     site, shown = viewer.site, {}
     if shift:
-        shown = PlaceForm.showing(shift) | {
+        shown = TeamRoleForm.showing(shift) | {
             "start": shift.start,
             "end": shift.end,
             "breaks": breaks.as_text(breaks.restored(shift.breaks), site.zone),

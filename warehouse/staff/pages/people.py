@@ -14,19 +14,19 @@ from django.views.decorators.http import require_POST
 
 from warehouse.periods import ALWAYS
 from warehouse.sites.access import Viewer
-from warehouse.staff.forms import PlaceForm, WorkerField, offer_workers, suggestions
+from warehouse.staff.forms import TeamRoleForm, WorkerField, offer_workers, suggestions
 from warehouse.web.editing import EditForm, edit_page
 from warehouse.web.forms import DateField, DateTimeInput, accepted, posted, reporting, searched
 from warehouse.workforce import people as edits
 from warehouse.workforce.careers import history_of
 from warehouse.workforce.models import IN_FORCE, Alias, Posting, Worker
-from warehouse.workforce.naming import held, real
+from warehouse.workforce.naming import held, without_stand_ins
 from warehouse.workforce.postings import ALWAYS_SINCE
 
 PER_PAGE = 100
 
 
-class WorkerForm(EditForm, PlaceForm, forms.ModelForm):
+class WorkerForm(EditForm, TeamRoleForm, forms.ModelForm):
     since = DateField(label="As of", required=False, help_text="For a new team, role or employer. Empty: today.")
     field_order = ["code", "name"]
     not_stored = ["since"]
@@ -84,13 +84,13 @@ def people(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 @edit_page
 def person(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
-    workers = real(viewer.sees(Worker))
+    workers = without_stand_ins(viewer.sees(Worker))
     worker, button = (
         get_object_or_404(workers, pk=pk),
         next((name for name in ("alias", "merge", "archive") if name in request.POST), ""),
     )
     form = WorkerForm(
-        None if button else posted(request), instance=workers.get(pk=pk), initial=PlaceForm.showing(worker)
+        None if button else posted(request), instance=workers.get(pk=pk), initial=TeamRoleForm.showing(worker)
     )
     alias, merge = AliasForm(posted(request, "alias")), MergeForm(posted(request, "merge"))
     archive = ArchiveForm(posted(request, "archive"), initial={"last_day": viewer.site.local_date(timezone.now())})
@@ -112,14 +112,12 @@ def person(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     values = worker.aliases.values("value")
     context: dict[str, Any] = {
         "worker": worker,
-        **{
-            "form": form,
-            "alias": alias,
-            "merge": merge,
-            "archive": archive,
-            "always": ALWAYS,
-            "first_day": ALWAYS_SINCE,
-        },
+        "form": form,
+        "alias": alias,
+        "merge": merge,
+        "archive": archive,
+        "always": ALWAYS,
+        "first_day": ALWAYS_SINCE,
         "aliases": [pair for pair in held(viewer.sees(Alias).filter(value__in=values)) if pair[0].worker_id == pk],
         "postings": history_of(worker)[::-1],
         "page": Paginator(assignments, PER_PAGE).get_page(request.GET.get("page")),

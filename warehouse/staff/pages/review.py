@@ -22,10 +22,10 @@ from warehouse.web.forms import DateField, reporting
 from warehouse.workforce import reviewing
 from warehouse.workforce.consequences import intend
 from warehouse.workforce.models import Dismissal, Worker
-from warehouse.workforce.naming import real, worker_named
+from warehouse.workforce.naming import without_stand_ins, worker_named
 from warehouse.workforce.reviewing import Claim, ClaimsRefused
 from warehouse.workforce.shift_log import logged_transaction
-from warehouse.workforce.uncounted import Uncounted, looked_at, uncounted
+from warehouse.workforce.uncounted import Uncounted, days_to_review, uncounted
 
 SHOWN = 300  # of each kind, which keeps a form within Django's limit on fields
 
@@ -36,7 +36,7 @@ class DatesForm(forms.Form):
 
 
 @dataclass
-class Row:
+class ReviewRow:
     """A stretch of uncounted time, with what the user entered beside it."""
 
     key: str
@@ -54,19 +54,19 @@ def _key(viewer: Viewer, row: Uncounted) -> str:
 def _days(request: HttpRequest, viewer: Viewer) -> tuple[date, date]:
     dates = DatesForm({"first": request.GET.get("from"), "last": request.GET.get("to")})
     dates.is_valid()
-    return looked_at(viewer, dates.cleaned_data.get("first"), dates.cleaned_data.get("last"))
+    return days_to_review(viewer, dates.cleaned_data.get("first"), dates.cleaned_data.get("last"))
 
 
-def _rows(request: HttpRequest, viewer: Viewer, days: tuple[date, date], *, dismissed: bool = False) -> list[Row]:
+def _rows(request: HttpRequest, viewer: Viewer, days: tuple[date, date], *, dismissed: bool = False) -> list[ReviewRow]:
     rows, ticked = [], set(request.POST.getlist("rows"))
     for each in uncounted(viewer, *days, dismissed=dismissed):
         key = _key(viewer, each)
         wearer = request.POST.get(f"worker-{key}", each.likely.shown_code if each.likely else "")
-        rows.append(Row(key, each, key in ticked, wearer.replace("\0", "").strip()))
+        rows.append(ReviewRow(key, each, key in ticked, wearer.replace("\0", "").strip()))
     return rows
 
 
-def _listed(days: tuple[date, date], rows: list[Row]) -> dict[str, Any]:
+def _listed(days: tuple[date, date], rows: list[ReviewRow]) -> dict[str, Any]:
     context: dict[str, Any] = {"first": days[0], "last": days[1], "found": bool(rows), "shown": SHOWN}
     for name, is_overtime in ("overtime", True), ("unclaimed", False):
         own = [row for row in rows if bool(row.time.shift) == is_overtime]
@@ -84,7 +84,9 @@ def review(request: HttpRequest, viewer: Viewer) -> HttpResponse:
             return redirect(request.get_full_path())
     days_start = viewer.site.days(*days).start
     context = {
-        "workers": viewer.site.in_public_order(real(viewer.sees(Worker)).filter(works_until__gt=days_start)),
+        "workers": viewer.site.in_public_order(
+            without_stand_ins(viewer.sees(Worker)).filter(works_until__gt=days_start)
+        ),
         "dismissed": dismissed[:SHOWN],
         "dismissed_count": len(dismissed),
     }
@@ -92,7 +94,7 @@ def review(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 
 @logged_transaction()
-def _act(request: HttpRequest, viewer: Viewer, ticked: list[Row]) -> str:
+def _act(request: HttpRequest, viewer: Viewer, ticked: list[ReviewRow]) -> str:
     """Returns what was done, in words."""
     if len(ticked) < len(set(request.POST.getlist("rows"))):
         raise ValidationError("Some of those rows have changed or were dealt with meanwhile. Nothing was saved.")
@@ -119,7 +121,7 @@ def _act(request: HttpRequest, viewer: Viewer, ticked: list[Row]) -> str:
     raise ValidationError("Press one of the buttons below the rows.")
 
 
-def _name_wearers(viewer: Viewer, ticked: list[Row], user: User) -> None:
+def _name_wearers(viewer: Viewer, ticked: list[ReviewRow], user: User) -> None:
     """If any row is refused, each that is wrong gets its `problem`, and none is saved."""
     claims = {}
     for row in ticked:

@@ -8,7 +8,7 @@ from warehouse.workforce.models.hours import (
     overlapping,
     present_patterns,
 )
-from warehouse.workforce.models.people import PLACE, Alias, JobRole, Placed, Posting, Team, Worker
+from warehouse.workforce.models.people import PLACE, Alias, JobRole, Posting, Team, TeamRoleFields, Worker
 from warehouse.workforce.models.statements import Statement
 from warehouse.workforce.models.tags import IN_FORCE, Assignment, Dismissal
 
@@ -21,7 +21,6 @@ __all__ = [
     "DeletedShift",
     "Dismissal",
     "JobRole",
-    "Placed",
     "Posting",
     "RosterEntry",
     "Shift",
@@ -29,6 +28,7 @@ __all__ = [
     "ShiftQuerySet",
     "Statement",
     "Team",
+    "TeamRoleFields",
     "Worker",
     "overlapping",
     "present_patterns",

@@ -18,7 +18,7 @@ from warehouse.periods import ALWAYS, Period
 from warehouse.sites.models import Site
 from warehouse.workforce import breaks
 from warehouse.workforce.causes import ONLY_SHOWN_DIFFERENTLY, SPLIT_INTO_JOBS_AGAIN, Cause
-from warehouse.workforce.models.people import Placed, Team, Worker
+from warehouse.workforce.models.people import Team, TeamRoleFields, Worker
 from warehouse.workforce.shift_log import REPORTED, writing_to
 
 
@@ -103,7 +103,7 @@ def overlapping(period: Period) -> Q:
     return Q(start__lt=period.end, end__gt=period.start)
 
 
-class RosterEntry(PeriodFields, Placed):
+class RosterEntry(PeriodFields, TeamRoleFields):
     """A row of a roster. A later roster's overlapping row supersedes it, until that one is undone.
 
     Only a row of hours is ever in force. The other kinds are marked as superseded.
@@ -144,7 +144,7 @@ class RosterEntry(PeriodFields, Placed):
         return f"{self.worker} from {self.start}"
 
 
-class Correction(PeriodFields, Placed):
+class Correction(PeriodFields, TeamRoleFields):
     """Hours that a manager entered. They count over any roster row, pattern or activity that they replace."""
 
     WORKER = "worker"
@@ -217,7 +217,7 @@ class ShiftQuerySet(models.QuerySet["Shift"]):
             return super().delete()
 
 
-class Shift(PeriodFields, Placed):
+class Shift(PeriodFields, TeamRoleFields):
     """Derived from corrections, rosters, patterns and activity by `shifts.refresh_shifts`, and never edited."""
 
     WORKER = "worker"

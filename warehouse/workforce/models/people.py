@@ -74,8 +74,8 @@ class JobRole(models.Model):
         return known or site.roles.create(name=name, drives=bool(DRIVER.search(name)))
 
 
-class Placed(models.Model):
-    """Where in the workforce someone is, or was at the time."""
+class TeamRoleFields(models.Model):
+    """The team, role and employer that someone has, or had at the time."""
 
     team = models.ForeignKey(Team, models.SET_NULL, null=True, blank=True, related_name="%(class)ss")
     role = models.ForeignKey(JobRole, models.SET_NULL, null=True, blank=True, related_name="%(class)ss")
@@ -106,7 +106,7 @@ class WorkerQuerySet(models.QuerySet["Worker"]):
         return super().bulk_create([worker.with_pseudonym() for worker in workers], *args, **options)
 
 
-class Worker(Placed):
+class Worker(TeamRoleFields):
     """Beside any figure, a worker is `shown_code` and `shown_name`. Those may be the pseudonym."""
 
     WORKER = "pk"
@@ -173,7 +173,7 @@ class Worker(Placed):
         return self.origin == self.Origin.STAND_IN
 
 
-class Posting(Placed):
+class Posting(TeamRoleFields):
     """A worker's team, role or employer from a day on. Of two for one day, the later decision holds."""
 
     class Kind(models.TextChoices):
