@@ -166,7 +166,7 @@ def test_from_labelling_a_walk_to_activating_a_model(footwork, page):
     page.get_by_role("button", name="Walking").click()
 
     ticks = x_ticks(page.locator(".drawable"))
-    _, low, *_, high, _ = sorted(ticks)
+    low, high = sorted(ticks)[1:3]
     for value in low, high:
         page.mouse.click(ticks[value], middle(page.locator(".drawable"))[1])
     drawn_m = float(page.locator("#drawn").inner_text().split()[1])
@@ -183,5 +183,6 @@ def test_from_labelling_a_walk_to_activating_a_model(footwork, page):
     page.on("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Activate").click()
     page.get_by_role("button", name="Analyse again").click()
+    page.get_by_role("button", name="Yes, go on").click()
     page.get_by_role("link", name="Overview").click()
     expect(page.locator("#walked")).to_have_text(re.compile(r"^27\d\.\d m\s*$"))
