@@ -1,6 +1,8 @@
+from functools import partial
+
 import pytest
 
-from tests.browsing import asked, fields_of
+from tests.browsing import agreeing, asked, fields_of
 from warehouse.workforce.changes import assign_tag
 from warehouse.workforce.models import Worker
 
@@ -51,6 +53,18 @@ def test_undo_and_settings_say_what_they_change(depot, admin, ann):
         "This changes 4 measured shifts (2 Mar 2026 to 5 Mar 2026)."
     ]
     assert admin.post(f"{PAGES}settings/", form | {"name": "Nord"}).status_code == 302
+
+
+def test_another_minimum_coverage_asks_only_if_shifts_lie_between_the_two(depot, admin, ann):
+    def save(percent, post=admin.post):
+        form = fields_of(admin.get(f"{PAGES}settings/"), "min_coverage_percent")
+        return post(f"{PAGES}settings/", form | {"min_coverage_percent": percent})
+
+    shifts = "3 measured shifts (2 Mar 2026 to 4 Mar 2026)"  # a fifth of each was observed
+    assert save(50).status_code == 302
+    assert asked(save(10)) == [f"This gives {shifts} enough coverage for averages and rankings."]
+    save(10, partial(agreeing, admin))
+    assert asked(save(50)) == [f"This leaves {shifts} below the minimum coverage, and out of averages and rankings."]
 
 
 def test_the_shift_that_a_page_is_about_needs_no_question(depot, admin, ann):

@@ -13,10 +13,11 @@ from warehouse.runs.queue import request_analysis
 from warehouse.sites.models import PRIVACY, SETTINGS, Site
 from warehouse.traces.models import Tag
 from warehouse.workforce.causes import Cause
+from warehouse.workforce.consequences import shifts_in_words, warn
 from warehouse.workforce.models import IN_FORCE, Assignment, Worker, overlapping
 from warehouse.workforce.pseudonyms import follow_setting
 from warehouse.workforce.retention_warnings import warn_of_expiry
-from warehouse.workforce.shift_log import logged_transaction
+from warehouse.workforce.shift_log import MEASURED, logged_transaction
 from warehouse.workforce.shifts import inputs_changed
 from warehouse.workforce.stand_ins import STANDING_IN, make_way_for_wearers, settle_stand_ins
 from warehouse.workforce.wearing import Changes, settle_assignments
@@ -56,8 +57,20 @@ def save_site(site: Site) -> None:
             site.shifts.changed(Cause.RIDING_SPEED)
             request_analysis(site, "The riding speed changed")
         if before.min_coverage_percent != site.min_coverage_percent:
+            _warn_of_minimum_coverage(before, site)
             site.shifts.changed(Cause.MIN_COVERAGE)
             request_analysis(site, "The minimum coverage changed")
+
+
+def _warn_of_minimum_coverage(before: Site, site: Site) -> None:
+    """Shifts whose coverage lies between the two minimums change sides, also those whose positions have expired."""
+    low, high = sorted(each.min_coverage_percent / 100 for each in (before, site))
+    between = site.shifts.filter(MEASURED, result__coverage__gte=low, result__coverage__lt=high)
+    if dates := list(between.order_by().values_list("date", flat=True)):
+        if site.min_coverage_percent > before.min_coverage_percent:
+            warn(f"This leaves {shifts_in_words(dates)} below the minimum coverage, and out of averages and rankings.")
+        else:
+            warn(f"This gives {shifts_in_words(dates)} enough coverage for averages and rankings.")
 
 
 def set_tag_kind(site: Site, code: str, kind: str) -> Tag:
