@@ -25,7 +25,7 @@ from warehouse.sites.access import Viewer
 from warehouse.sites.models import Site
 from warehouse.units import METRES_PER_MILE
 from warehouse.web.editing import Merge, conflict_message, edit_page, shown_input, shown_values, three_way
-from warehouse.web.forms import DateField, accepted, posted, reporting
+from warehouse.web.forms import DateField, accepted, posted, refuse, reporting
 from warehouse.web.shown_once import redirect_showing, shown_once
 
 PER_PAGE, CHARTED = 50, 60
@@ -130,7 +130,7 @@ def plan(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
         messages.error(request, " ".join(error.messages))
         return _plan_page(request, viewer, record, merge)
     if "approve" in request.POST:
-        _approve(request, record)
+        _approve(request, record, was_changed=bool(merge.edits))
     elif merge.edits:
         messages.success(
             request, "The plan was changed, and is a draft again." if was_approved else "The plan was changed."
@@ -138,13 +138,14 @@ def plan(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     return _go_on(request, record)
 
 
-def _approve(request: HttpRequest, record: Plan) -> None:
+def _approve(request: HttpRequest, record: Plan, was_changed: bool) -> None:
     """The button confirms only what its page has said to be out of date."""
     to_confirm = _to_confirm(plan_changes.outdated(record))
     try:
         plan_changes.approve(record, request.user, confirmed=set(to_confirm) <= set(request.POST["approve"].split()))
     except ValidationError as error:
-        messages.error(request, f"The plan was not approved. {' '.join(error.messages)}")
+        say = messages.error if was_changed else refuse
+        say(request, f"The plan was not approved. {' '.join(error.messages)}")
     else:
         messages.success(request, "Approved. Download it, and assign the jobs in your WMS.")
 

@@ -10,7 +10,7 @@ from warehouse.layouts.zones import purge_past
 from warehouse.sites.access import Viewer
 from warehouse.sites.models import PRIVACY, Site
 from warehouse.web.editing import EditForm, edit_page
-from warehouse.web.forms import accepted, posted, reporting
+from warehouse.web.forms import accepted, posted, refuse, reporting
 from warehouse.workforce.changes import save_site
 from warehouse.workforce.models import Worker
 
@@ -51,7 +51,7 @@ def export_worker(request: HttpRequest, viewer: Viewer, pk: int) -> FileResponse
 def erase_worker(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     worker = get_object_or_404(viewer.sees(Worker), pk=pk)
     if request.POST.get("code", "").strip() != worker.code:
-        messages.error(request, "Nothing was erased. Type the worker's id to confirm.")
+        refuse(request, "Nothing was erased. Type the worker's id to confirm.")
         return redirect("person", viewer.site.code, pk)
     erase(worker)
     messages.success(request, "The worker was erased. Take them out of the files that you upload, too.")

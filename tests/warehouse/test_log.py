@@ -19,6 +19,9 @@ def test_refused_actions_are_not_logged_as_done(depot, admin):
     address = f"{SITE}/people/{depot.site.workers.get().pk}"
     admin.post(f"{address}/erase/", {"code": "wrong"})
     admin.post(f"{address}/delete/")
+    upload = depot.add("zones", "zone,x1,y1,x2,y2\nDock,0,0,9,9")
+    admin.post(f"{SITE}/uploads/{upload.pk}/", {"unit": "ft"})
+    admin.post(f"{SITE}/zones/{depot.site.zones.get().pk}/delete/", {"since": "soon"})
     assert changes(depot.site) == []
     admin.post(f"{address}/erase/", {"code": "A"})
     assert depot.site.log.get().address == f"POST {SITE}/people/(erased)/erase/"

@@ -25,7 +25,7 @@ from warehouse.periods import ALWAYS, Period
 from warehouse.sites.access import Viewer
 from warehouse.traces import activity
 from warehouse.validity import Validity
-from warehouse.web.forms import accepted, cleaned, posted
+from warehouse.web.forms import accepted, cleaned, posted, refuse
 from warehouse.web.validity import ValidityForm
 
 AISLES_PER_PAGE = 30
@@ -188,7 +188,7 @@ def _remove(request: HttpRequest, viewer: Viewer, what: str, remove: Callable[[V
     try:
         periods = remove(Validity.given(viewer.site, cleaned(ValidityForm(request.POST))))
     except ValidationError as error:
-        messages.error(request, " ".join(error.messages))
+        refuse(request, " ".join(error.messages))
     else:
         messages.success(request, f"{what} was removed. {effect_in_words(viewer.site, periods)}")
 

@@ -23,7 +23,7 @@ from warehouse.uploads.examples import example_file
 from warehouse.uploads.forms import MappingForm, UploadForm
 from warehouse.uploads.models import Upload
 from warehouse.uploads.preview_charts import floor_charts
-from warehouse.web.forms import accepted, posted, reporting
+from warehouse.web.forms import accepted, posted, refuse, reporting
 from warehouse.workforce.models import Shift, overlapping
 
 PER_PAGE = 50
@@ -58,7 +58,7 @@ def upload(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     if found.awaits_choices:
         return HttpResponseClientRefresh() if "HX-Request" in request.headers else _preview(request, viewer, found)
     if request.method == "POST":
-        messages.error(request, "This file was no longer waiting, so your choices were not used.")
+        refuse(request, "This file was no longer waiting, so your choices were not used.")
         return redirect(request.path)
     analysis = viewer.sees(Run).filter(kind=Run.Kind.ANALYSIS, state__in=ACTIVE).last()
     context: dict[str, Any] = {"upload": found, "analysis": analysis}

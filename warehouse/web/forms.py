@@ -75,13 +75,18 @@ def accepted(form: forms.BaseForm, act: Callable[[], object]) -> bool:
     return form.is_valid()
 
 
+def refuse(request: HttpRequest, reason: str) -> None:
+    """Says on the next page why nothing was done, and keeps the request out of the access log."""
+    messages.error(request, reason)
+    request.refused = True  # type: ignore[attr-defined]
+
+
 @contextmanager
 def reporting(request: HttpRequest, success: str) -> Iterator[None]:
-    """Adds a success message, or the error if the block raises ValidationError, which the access log then skips."""
+    """Adds a success message, or refuses the request if the block raises ValidationError."""
     try:
         yield
     except ValidationError as error:
-        messages.error(request, " ".join(error.messages))
-        request.refused = True  # type: ignore[attr-defined]
+        refuse(request, " ".join(error.messages))
     else:
         messages.success(request, success)  # an empty one is dropped
