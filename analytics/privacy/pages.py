@@ -5,7 +5,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from analytics.privacy.one_worker import archive_of, erase
-from warehouse.floors.models import Zone, ZoneVersion
+from warehouse.floors.models import Zone
 from warehouse.layouts.zones import purge_past
 from warehouse.sites.access import Viewer
 from warehouse.sites.models import PRIVACY, Site
@@ -31,7 +31,7 @@ def privacy(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     return render(
         request,
         "privacy/privacy.html",
-        {"form": form, "zones": viewer.sees(ZoneVersion).at().filter(kind=Zone.Kind.PRIVATE)},
+        {"form": form, "zones": viewer.site.zone_versions.at().filter(kind=Zone.Kind.PRIVATE)},
     )
 
 

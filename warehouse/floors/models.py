@@ -187,7 +187,7 @@ class ZoneVersion(LayoutRow):
     outline = models.JSONField(null=True, help_text="A GeoJSON polygon or multipolygon, in metres. Null removes it.")
     succeeds_another = models.BooleanField(default=False, help_text="It lies where a zone of another name did.")
 
-    objects = ZoneVersionQuerySet.as_manager()  # type: ignore[assignment,misc]
+    objects = ZoneVersionQuerySet.as_manager()  # type: ignore[misc]
 
     class Meta:
         ordering = ["zone__floor_id", "zone__name", "since"]

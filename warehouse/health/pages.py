@@ -70,7 +70,7 @@ def _map(
     grid: list[list[float | None]] = [[None] * (max(columns) + 1) for _ in range(max(rows) + 1)]
     for column, row, value in zip(columns, rows, cells[name].round(2), strict=True):
         grid[row][column] = value
-    trace = {
+    trace: dict[str, object] = {
         "type": "heatmap",
         "z": grid,
         "x0": x.min(),

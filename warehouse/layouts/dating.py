@@ -22,7 +22,7 @@ from warehouse.workforce.models import Shift
 HistoryUpdater = Callable[[Site], AbstractContextManager[list[Period]]]
 
 BATCH_ROWS = 500
-SHIFTS_USING = {
+SHIFTS_USING: dict[str, dict[str, int]] = {
     LayoutChange.Kind.ZONES: {"result__has_data": True},
     LayoutChange.Kind.AISLES: {"work__routed_jobs__gt": 0},
     LayoutChange.Kind.LOCATIONS: {"work__lines__gt": 0},

@@ -97,9 +97,9 @@ def floors(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     renaming.fields["zone"].queryset = viewer.sees(Zone).filter(floor__in=ids)  # type: ignore[attr-defined]
 
     def save() -> None:
-        drawn = (form.cleaned_data[each] for each in ("name", "kind", "corners"))
+        name, kind, corners = (form.cleaned_data[each] for each in ("name", "kind", "corners"))
         validity = Validity.given(site, form.cleaned_data)
-        _, periods = zones.save_zone(site, _floor_of_zone(floor, form.cleaned_data["name"]), *drawn, validity)
+        _, periods = zones.save_zone(site, _floor_of_zone(floor, name), name, kind, corners, validity)
         messages.success(request, f"The zone was saved. {effect_in_words(site, periods)}")
 
     def rename() -> None:

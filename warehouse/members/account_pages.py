@@ -51,9 +51,8 @@ def account(request: HttpRequest) -> HttpResponse:
         secret = Token.issue(user, token_form.cleaned_data["name"], token_form.instance.scope, token_form.instance.site)
         record_token(Token.objects.get(digest=Token.digest_of(secret)), "new token", by=user)
         return redirect_showing(request, {"secret": secret}, "account")
-    secret = shown_once(request).get("secret")
-    context = {"password_form": password_form, "token_form": token_form, "secret": secret, "tokens": user.tokens.all()}
-    return render(request, "accounts/account.html", context)
+    context = {"password_form": password_form, "token_form": token_form, "tokens": user.tokens.all()}
+    return render(request, "accounts/account.html", context | {"secret": shown_once(request).get("secret")})
 
 
 @require_POST

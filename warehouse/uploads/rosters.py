@@ -153,7 +153,7 @@ class RosterImporter(AssignmentImporter):
             Kind.PUNCH_OUT: [replace(span, tag="") for span in roster.first_outs],
         }
         kinds = [kind for kind, spans in given.items() for _ in spans]
-        spans, rows = [*chain(*given.values())], {}
+        spans, rows = [*chain(*given.values())], dict[tuple[str, Span], RosterRow]()
         for kind, as_given, span in zip(kinds, spans, self._resolved(spans), strict=True):
             rows.setdefault((kind, span), RosterRow(kind, span, _digest_of(kind, as_given)))
         absences = [(span.worker, span.period) for kind, span in rows if kind == Kind.ABSENCE]

@@ -34,7 +34,7 @@ class TokenAsPassword(BasicAuthentication):
 
     www_authenticate_realm = "Footwork"
 
-    def authenticate_credentials(
+    def authenticate_credentials(  # type: ignore[override]
         self, userid: str, password: str, request: Request | None = None
     ) -> tuple[User, Token]:
         if (token := _token(password)).scope != Token.Scope.READ:

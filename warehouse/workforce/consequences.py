@@ -1,10 +1,11 @@
 """Which measured shifts an action removes or changes, counted where shifts are written."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from datetime import date
+from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -166,8 +167,8 @@ def _successors(gone: list[ShiftState]) -> Iterator[int | None]:
         wearers[row["tag__code"]].append(row)
     workers = {state["worker_id"] for state in gone} | {row["worker_id"] for rows in wearers.values() for row in rows}
     shifts = defaultdict(list)
-    for row in Shift.objects.filter(around, worker__in=workers).order_by().values("worker_id", "start", "end"):
-        shifts[row["worker_id"]].append(_period(row))
+    for shift in Shift.objects.filter(around, worker__in=workers).order_by().values("worker_id", "start", "end"):
+        shifts[shift["worker_id"]].append(_period(shift))
     for state in gone:
         period = _period(state)
         candidates = [(state["worker_id"], period)]
@@ -180,5 +181,5 @@ def _is_of_stand_in(state: ShiftState) -> bool:
     return state["worker__origin"] == Worker.Origin.STAND_IN
 
 
-def _period(row: ShiftState) -> Period:
+def _period(row: Mapping[str, Any]) -> Period:
     return Period.between(row["start"], row["end"])

@@ -39,7 +39,7 @@ def date_zones(apps: Any, schema_editor: Any) -> None:
 def date_aisles(apps: Any, schema_editor: Any) -> None:
     """A floor had the aisles of its latest file, and those that were drawn."""
     for site in apps.get_model("sites", "Site").objects.all():
-        latest = {}
+        latest: dict[int, Any] = {}
         for upload in site.uploads.filter(aisles__isnull=False).distinct().order_by("pk"):
             upload.aisles.update(change=_change(site, "aisles", upload, ""))
             latest |= dict.fromkeys(upload.aisles.values_list("floor", flat=True), upload)

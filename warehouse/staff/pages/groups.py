@@ -1,8 +1,10 @@
 """The admin's pages for teams and roles."""
 
+from typing import Any
+
 from django import forms
 from django.contrib import messages
-from django.db.models import Count, Q
+from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
@@ -63,7 +65,7 @@ def role(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
 
 
 def _group_page(request: HttpRequest, viewer: Viewer, form_class: type[TeamForm | RoleForm], pk: int) -> HttpResponse:
-    groups = viewer.sees(form_class.Meta.model)
+    groups: QuerySet[Any] = viewer.sees(form_class.Meta.model)
     group = get_object_or_404(groups, pk=pk)
     form = form_class(None if "merge" in request.POST else posted(request), instance=groups.get(pk=pk))
     merge = MergeGroupsForm(request, viewer, group)
