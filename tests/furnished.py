@@ -70,7 +70,7 @@ def furnish(depot):
     records["plans"] = propose(Viewer(site), Plan(date=records["shifts"].date), {worker: 8})
     rejecting = depot.add("traces", "tag,time,x,y\nT1,2026-03-02 08:00,1,1\nT1,never,1,1", unit="m", remember=True)
     Upload.objects.filter(pk=own.pk).update(rejects=rejecting.rejects.name)
-    records |= {"sources": site.sources.create(name="hall"), "readings": site.readings.get()}
+    records |= {"sources": site.sources.create(name="hall"), "readings": site.saved_mappings.get()}
     records["expected"] = site.expected.create(kind="traces")
     records["postings"] = worker.postings.last()
     records["corrections"] = correct(worker, records["shifts"], records["shifts"].period, [])

@@ -1,4 +1,4 @@
-"""Telling a site's admins of each alert, once."""
+"""Emailing each alert to a site's admins, once."""
 
 import logging
 from datetime import datetime
@@ -15,14 +15,14 @@ from warehouse.sites.models import Role, Site
 logger = logging.getLogger(__name__)
 
 
-def tell_admins(now: datetime) -> None:
+def send_alerts(now: datetime) -> None:
     for site in Site.objects.all():
         alerts = {alert.key: alert.text for alert in alerts_of(site, now)}
-        told = set(site.told.values_list("key", flat=True))
-        if told - alerts.keys():
-            site.told.exclude(key__in=alerts).delete()
-        for key in alerts.keys() - told:
-            if site.told.get_or_create(key=key)[1]:
+        sent = set(site.sent_alerts.values_list("key", flat=True))
+        if sent - alerts.keys():
+            site.sent_alerts.exclude(key__in=alerts).delete()
+        for key in alerts.keys() - sent:
+            if site.sent_alerts.get_or_create(key=key)[1]:
                 logger.warning("Site %s has an alert: %s", site.code, key.split()[0])
                 _mail(site, key, alerts[key])
 
@@ -42,4 +42,4 @@ def _mail(site: Site, key: str, text: str) -> None:
     except MailError as error:
         logger.warning("An alert could not be sent. %s", error)
         if not (isinstance(error, MailRefused) and error.is_permanent):
-            site.told.filter(key=key).delete()  # so that the next tick tries again
+            site.sent_alerts.filter(key=key).delete()  # so that the next tick tries again

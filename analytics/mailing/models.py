@@ -29,10 +29,10 @@ class Subscription(models.Model):
         return self.address if viewer.is_admin and self.address else self.user.email
 
 
-class Told(models.Model):
-    """An alert that the admins have been sent. It goes when the alert does."""
+class SentAlert(models.Model):
+    """An alert that was emailed to the admins. It is deleted when the alert ends."""
 
-    site = models.ForeignKey(Site, models.CASCADE, related_name="told")
+    site = models.ForeignKey(Site, models.CASCADE, related_name="sent_alerts")
     key = models.CharField(max_length=200)
 
     class Meta:

@@ -35,7 +35,7 @@ def strike_mentions(worker: Worker, logins: QuerySet[User]) -> None:
     _rewrite(site.sources.all(), ("problem",), strike)
     _rewrite(site.labelled_paths.all(), ("name",), strike)
     spelled = {name.casefold() for name in own - others}
-    for rows in uploads, site.readings.all():
+    for rows in uploads, site.saved_mappings.all():
         for pk, options in rows.filter(options__has_key="worker").values_list("pk", "options"):
             if str(options.pop("worker")).casefold() in spelled:
                 rows.filter(pk=pk).update(options=options)

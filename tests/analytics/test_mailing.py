@@ -10,7 +10,7 @@ import pytest
 from aiosmtpd.controller import Controller
 from django.test import Client
 
-from analytics.mailing.alerts import tell_admins
+from analytics.mailing.alerts import send_alerts
 from analytics.mailing.reports import send_due_reports
 from tests.browsing import fields_of
 from warehouse.accounts.logins import set_email
@@ -108,7 +108,7 @@ def test_admins_are_told_once_of_a_failed_analysis(depot, subscribe, inbox):
     depot.site.shifts.changed(Cause.FIXES)
     depot.analyse()
     for _ in range(2):
-        tell_admins(TUESDAY)
+        send_alerts(TUESDAY)
     assert [(each["To"], "analysis failed" in each.get_content()) for each in inbox] == [("ada@example.com", True)]
 
 
@@ -122,7 +122,7 @@ def test_refused_subscriber_holds_up_nobody_and_admins_are_told(depot, subscribe
     inbox.unknown = ["gone@example.com"]
     for _ in range(2):
         send_due_reports(TUESDAY)
-        tell_admins(TUESDAY)
+        send_alerts(TUESDAY)
     assert [each["To"] for each in inbox if "workload" in each["Subject"]] == ["mo@example.com", "ada@example.com"]
     (told,) = (each for each in inbox if each.get_body().get_content().startswith("The report by email to gone"))
     assert told["To"] == "ada@example.com" and "refused the address (code 550)" in told.get_content()

@@ -63,7 +63,7 @@ def test_forgetting_brings_back_no_earlier_correction(depot, admin):
     ((reading, words),) = admin.get(SOURCES).context["readings"]
     assert words == "unit cm"
     admin.post(f"/sites/north/readings/{reading.pk}/delete/")
-    assert not depot.site.readings.exists()
+    assert not depot.site.saved_mappings.exists()
 
 
 def test_chosen_floor_is_remembered_but_not_the_tag(depot, admin):

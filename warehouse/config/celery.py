@@ -38,7 +38,7 @@ def tick() -> None:
     """Starts the scheduled work, and sends again the runs whose message was lost or whose worker died."""
     from django.utils import timezone
 
-    from analytics.mailing.alerts import tell_admins
+    from analytics.mailing.alerts import send_alerts
     from analytics.mailing.reports import send_due_reports
     from warehouse.feeds.live import request_refreshes
     from warehouse.runs.queue import announce_due_runs, enqueue_nightly
@@ -48,7 +48,7 @@ def tick() -> None:
     enqueue_nightly(timezone.now())
     request_refreshes(timezone.now())
     announce_due_runs()
-    for chore in delete_expired_files, delete_old_submissions, send_due_reports, tell_admins:
+    for chore in delete_expired_files, delete_old_submissions, send_due_reports, send_alerts:
         chore(timezone.now())
 
 

@@ -10,7 +10,7 @@ from warehouse.feeds.models import Expected, Source
 from warehouse.feeds.sources import remove_source, save_source
 from warehouse.sites.access import Viewer
 from warehouse.uploads.forms import SourceOptions
-from warehouse.uploads.models import Reading
+from warehouse.uploads.models import SavedMapping
 from warehouse.uploads.remembering import current, forget, in_words
 from warehouse.web.editing import EditForm, edit_page
 from warehouse.web.forms import accepted, posted
@@ -42,7 +42,9 @@ def sources(request: HttpRequest, viewer: Viewer, pk: int | None = None) -> Http
         "form": form,
         "editing": pk,
         "sources": [(each, in_words(each.options)) for each in viewer.sees(Source)],
-        "readings": [(each, in_words(each.options)) for each in current(viewer.sees(Reading)).select_related("upload")],
+        "readings": [
+            (each, in_words(each.options)) for each in current(viewer.sees(SavedMapping)).select_related("upload")
+        ],
         "expected": viewer.sees(Expected),
         "address": request.build_absolute_uri(f"/api/v1/sites/{viewer.site.code}/fixes/"),
     }
@@ -62,7 +64,7 @@ def delete_source(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse
 
 @require_POST
 def forget_reading(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
-    forget(get_object_or_404(viewer.sees(Reading), pk=pk))
+    forget(get_object_or_404(viewer.sees(SavedMapping), pk=pk))
     return _removed(request, viewer)
 
 

@@ -19,7 +19,7 @@ def save_source(source: Source, name: str, options: dict[str, Any]) -> None:
     source.save(update_fields=["name", "options", "needs_setup_at"] if former else None)
     if former and former != name:
         LiveBatch.objects.filter(site=source.site, source=former).update(source=name)
-        _rename_in_options(source.site.readings.all(), former, name)
+        _rename_in_options(source.site.saved_mappings.all(), former, name)
         _rename_in_options(source.site.uploads.all(), former, name)
 
 
@@ -32,8 +32,8 @@ def _rename_in_options(rows: QuerySet[Any], former: str, name: str) -> None:
 
 @transaction.atomic
 def remove_source(source: Source) -> None:
-    """Waiting files and remembered readings that name it keep its options as their own."""
-    for rows in source.site.readings.all(), source.site.uploads.filter(imported_at=None):
+    """Waiting files and saved mappings that name it keep its options as their own."""
+    for rows in source.site.saved_mappings.all(), source.site.uploads.filter(imported_at=None):
         for row in rows.filter(options__source=source.name):
             del row.options["source"]
             row.options = source.options | row.options

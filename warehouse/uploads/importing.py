@@ -78,7 +78,7 @@ def undo(upload: Upload) -> None:
         upload.undone_at = timezone.now()
         upload.rejects.delete(save=False)
         upload.save(update_fields=["undone_at", "rejects"])
-        upload.readings.all().delete()
+        upload.saved_mappings.all().delete()
         with counting() as found:
             IMPORTERS[upload.kind](upload).undo()
             forget_unused(upload.site)

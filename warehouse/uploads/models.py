@@ -118,17 +118,17 @@ class Upload(models.Model):
         return f"{self.new:,} new, {self.repeated:,} repeated, {self.rejected:,} rejected"
 
 
-class Reading(models.Model):
+class SavedMapping(models.Model):
     """How files with certain columns are to be read. The latest counts, until its upload is undone."""
 
-    site = models.ForeignKey(Site, models.CASCADE, related_name="readings")
-    upload = models.ForeignKey(Upload, models.CASCADE, related_name="readings")
+    site = models.ForeignKey(Site, models.CASCADE, related_name="saved_mappings")
+    upload = models.ForeignKey(Upload, models.CASCADE, related_name="saved_mappings")
     kind = models.CharField(max_length=20, choices=Upload.Kind)
     shape = models.CharField(max_length=64, help_text="A digest of the headers.")
     options = models.JSONField()
 
     def __str__(self) -> str:
-        return f"Reading of {self.upload}"
+        return f"Mapping of {self.upload}"
 
 
 class ShiftSource(models.Model):

@@ -13,7 +13,7 @@ from warehouse.readers.problems import BadFile
 from warehouse.readers.sheets.base import HeaderCandidate
 from warehouse.readers.table import Table
 from warehouse.sites.models import Site
-from warehouse.uploads.models import Reading, Upload
+from warehouse.uploads.models import SavedMapping, Upload
 
 REMEMBERED = (
     *("unit", "timezone", "date_order", "decimal", "columns", "source", "origin", "flip", "rotation_deg"),
@@ -34,7 +34,7 @@ def shape_of(headers: Sequence[str]) -> str:
 
 def remembered_options(site: Site, kind: str, file: IO[bytes], name: str, given: Mapping[str, Any]) -> dict[str, Any]:
     """The remembered options that are not given. The header is known again in whichever row it now stands."""
-    known = current(site.readings.filter(kind=kind))
+    known = current(site.saved_mappings.filter(kind=kind))
     if given.get("afresh") or not known.exists():
         return {}
     rows = {shape_of(head.filled_cells): head.row for head in reversed(top_rows(file, name))}
@@ -45,10 +45,10 @@ def remembered_options(site: Site, kind: str, file: IO[bytes], name: str, given:
     return {key: value for key, value in options.items() if key not in settled}
 
 
-def current(readings: QuerySet[Reading]) -> QuerySet[Reading]:
+def current(mappings: QuerySet[SavedMapping]) -> QuerySet[SavedMapping]:
     """The latest for each set of columns, unless that one says to read them without options."""
-    latest = readings.values("kind", "shape").annotate(latest=Max("id")).values("latest")
-    return readings.filter(pk__in=latest).exclude(options={})
+    latest = mappings.values("kind", "shape").annotate(latest=Max("id")).values("latest")
+    return mappings.filter(pk__in=latest).exclude(options={})
 
 
 def header_to_remember(file: IO[bytes], name: str, table: Table | None) -> list[str]:
@@ -70,15 +70,15 @@ def require_source(site: Site, options: Mapping[str, Any]) -> None:
 
 
 def remember(upload: Upload, headers: list[str]) -> None:
-    """Earlier readings stay, so that undoing this upload brings them back."""
+    """Earlier mappings stay, so that undoing this upload brings them back."""
     options = {name: upload.options[name] for name in REMEMBERED if name in upload.options}
     same_shape = {"kind": upload.kind, "shape": shape_of(headers)}
-    if options or upload.site.readings.filter(**same_shape).exists():
-        upload.site.readings.create(upload=upload, options=options, **same_shape)
+    if options or upload.site.saved_mappings.filter(**same_shape).exists():
+        upload.site.saved_mappings.create(upload=upload, options=options, **same_shape)
 
 
-def forget(reading: Reading) -> None:
-    reading.site.readings.filter(kind=reading.kind, shape=reading.shape).delete()
+def forget(mapping: SavedMapping) -> None:
+    mapping.site.saved_mappings.filter(kind=mapping.kind, shape=mapping.shape).delete()
 
 
 def in_words(options: Mapping[str, Any]) -> str:
