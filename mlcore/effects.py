@@ -10,6 +10,7 @@ changed, since no model of the work is exact.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,6 +22,7 @@ MIN_DAYS = 3  # on each side of the change
 WORKER_SD, ELASTICITY_SD = 0.15, 0.15
 DAY_CORRELATION = (0.33, 0.8)  # a few weeks are too few to show that days are independent
 MIX_ERROR = 0.2  # the standard error of an adjustment for another mix, as a share of it
+MIN_EXPECTED = 0.05  # of the mean outcome, so that no shift gets all the weight
 STEPS = 4
 
 
@@ -55,28 +57,67 @@ def effect_at_equal_work(
     of a few regions of the hall, and the length of the jobs' routes. The last two must be with the goods and aisles as
     they were before. `volume` is the amount whose sum says how busy a day was, such as lines. `day` must sort by date.
     """
-    outcome, work, volume = (np.asarray(each, float) for each in (outcome, work, volume))
-    counts = (outcome > 0) & (volume > 0) & work.any(axis=1)
-    outcome, work, volume, after = outcome[counts], work[counts], volume[counts], np.asarray(after, bool)[counts]
-    day, worker = (np.unique(np.asarray(each)[counts], return_inverse=True)[1] for each in (day, worker))
+    shifts = _Shifts(outcome, work, volume, worker, day, after)
+    day, after, work = shifts.day, shifts.after, shifts.work
     days_before, days_after = len(np.unique(day[~after])), len(np.unique(day[after]))
     if min(days_before, days_after) < MIN_DAYS:
         return None
 
-    busyness = np.log(np.bincount(day, volume))[day]
-    workers = sparse.csr_array((np.ones(len(worker)), (np.arange(len(worker)), worker)))
-    factors = sparse.hstack([after[:, None].astype(float), (busyness - busyness.mean())[:, None], workers], "csr")
-    prior_sd = np.array([np.inf, ELASTICITY_SD, *[WORKER_SD] * workers.shape[1]])
-    work = work[:, work.any(axis=0)]
-    work = work / work.mean(axis=0)
-    fit = _fit(outcome / outcome.mean(), work, factors, prior_sd)
-
+    fit = shifts.fit()
     day_variance = _jackknife_variance(fit, day) * _correlation_factor(fit, day)
     mix_variance = MIX_ERROR**2 * (_mix_adjustments(work, fit.coefficients[-work.shape[1] :], after) ** 2).max()
     quantile = stats.t.ppf((1 + CONFIDENCE) / 2, _degrees_of_freedom(days_before, days_after))
     margin = quantile * np.sqrt(day_variance + mix_variance + fit.prior_variance())
     change, low, high = np.expm1(fit.coefficients[0] + np.array([0, -margin, margin])).tolist()
-    return Effect(change, low, high, float(outcome[after].sum()), days_before, days_after)
+    return Effect(change, low, high, float(shifts.outcome[after].sum()), days_before, days_after)
+
+
+def expected_without_change(
+    outcome: ArrayLike, work: ArrayLike, volume: ArrayLike, worker: ArrayLike, day: ArrayLike, after: ArrayLike
+) -> np.ndarray:
+    """What each shift's work would have taken its worker before the change. The arguments are as above.
+
+    It is NaN for a shift without an outcome or without work, and for all unless both sides have a shift.
+    """
+    shifts = _Shifts(outcome, work, volume, worker, day, after)
+    expected = np.full(len(shifts.counts), np.nan)
+    if shifts.after.any() and not shifts.after.all():
+        factors = shifts.factors()
+        exponents, costs = np.split(shifts.fit().coefficients, [factors.shape[1]])
+        unchanged = np.exp(factors @ exponents - exponents[0] * shifts.after)
+        expected[shifts.counts] = (shifts.work @ costs).clip(MIN_EXPECTED) * unchanged * shifts.outcome.mean()
+    return expected
+
+
+class _Shifts:
+    """Those that have an outcome and work. Days and workers are numbered from 0, and each amount has a mean of 1."""
+
+    def __init__(
+        self,
+        outcome: ArrayLike,
+        work: ArrayLike,
+        volume: ArrayLike,
+        worker: ArrayLike,
+        day: ArrayLike,
+        after: ArrayLike,
+    ) -> None:
+        outcome, work, volume = (np.asarray(each, float) for each in (outcome, work, volume))
+        self.counts = counts = (outcome > 0) & (volume > 0) & work.any(axis=1)
+        self.outcome, self.volume, self.after = outcome[counts], volume[counts], np.asarray(after, bool)[counts]
+        self.day, self.worker = (np.unique(np.asarray(each)[counts], return_inverse=True)[1] for each in (day, worker))
+        work = work[counts][:, work[counts].any(axis=0)]
+        self.work = work * len(work) / work.sum(axis=0)
+
+    def factors(self) -> sparse.csr_array:
+        """The columns in the model's exponent: being after the change, how busy the day was, and each worker."""
+        busyness, rows = np.log(np.bincount(self.day, self.volume))[self.day], np.arange(len(self.worker))
+        workers = sparse.csr_array((np.ones(len(rows)), (rows, self.worker)))
+        return sparse.hstack([np.column_stack([self.after, busyness - busyness.mean()]), workers], "csr")
+
+    def fit(self) -> "_Fit":
+        factors = self.factors()
+        prior_sd = np.array([np.inf, ELASTICITY_SD, *[WORKER_SD] * (factors.shape[1] - 2)])
+        return _fit(self.outcome / self.outcome.mean(), self.work, factors, prior_sd)
 
 
 @dataclass(frozen=True)
@@ -88,11 +129,11 @@ class _Fit:
     penalty: np.ndarray
     noise_variance: float
 
-    @property
+    @cached_property
     def gram(self) -> np.ndarray:
         return (self.design.T @ self.design).toarray() + np.diag(self.penalty)
 
-    @property
+    @cached_property
     def coefficients(self) -> np.ndarray:
         return np.linalg.solve(self.gram, self.design.T @ self.target)
 
@@ -112,7 +153,7 @@ def _fit(outcome: np.ndarray, work: np.ndarray, factors: sparse.csr_array, prior
     for step in range(STEPS):
         scaled_work = work * np.exp(factors @ exponents)[:, None]
         costs, _ = optimize.nnls(scaled_work * weight[:, None], outcome * weight)
-        expected = (scaled_work @ costs).clip(0.05)
+        expected = (scaled_work @ costs).clip(MIN_EXPECTED)
         weight = 1 / np.sqrt(expected)
         if not step:
             noise_variance = float(np.mean(((outcome - expected) * weight) ** 2))

@@ -81,7 +81,9 @@ def _print_scores(scores: Iterable[dict[str, Any]]) -> None:
 @click.option("--out", default="evaluation.html", show_default=True, **OUT)
 @click.option("--quick", is_flag=True, help="Only show that it works, on a few walks.")
 @click.option(
-    "--only", type=click.Choice(["tags", "phones", "savings"]), help="[default: all that the folder has data for]"
+    "--only",
+    type=click.Choice(["tags", "phones", "savings", "effects"]),
+    help="[default: all that the folder has data for]",
 )
 def evaluate(folder: Path, out: Path, quick: bool, only: str | None) -> None:
     """Score every method on a folder of reference data, as one HTML report. A part takes up to half an hour."""
@@ -95,9 +97,11 @@ def evaluate(folder: Path, out: Path, quick: bool, only: str | None) -> None:
     parts = (
         [only] if only else [part for part, names in needed.items() if any((folder / name).exists() for name in names)]
     )
-    for name in (name for part in parts or needed for name in needed[part]):
+    for name in (name for part in parts or needed for name in needed.get(part, ())):
         if not (folder / name).is_file():
             raise click.ClickException(f"{folder} has no {name}. docs/accuracy.md describes the folder.")
+    if not only:
+        parts.append("effects")  # it is simulated, and needs no files
     from mlcore.evaluation.report import evaluation
 
     with progress_bar("Evaluating") as watch:

@@ -16,6 +16,7 @@ from mlcore.evaluation.distances import (
     scored,
     write_distances,
 )
+from mlcore.evaluation.effects import write_effects
 from mlcore.evaluation.page import Page, percent
 from mlcore.evaluation.phones.report import write_phones
 from mlcore.evaluation.savings import write_savings
@@ -34,7 +35,7 @@ INTRODUCTION = (
 
 
 def evaluation(folder: Path, parts: Sequence[str], watch: Callable[[float], None], *, quick: bool = False) -> str:
-    """HTML for any of `tags`, `phones` and `savings`. `quick` uses little data, and only shows that all of it works."""
+    """HTML for any of `tags`, `phones`, `savings` and `effects`. `quick` uses little data, and only shows it works."""
     torch.set_num_threads(1)
     page = Page("Footwork's accuracy")
     page.text("This was a quick run, so its figures mean little." if quick else "")
@@ -47,6 +48,8 @@ def evaluation(folder: Path, parts: Sequence[str], watch: Callable[[float], None
             _Tags(folder, quick=quick).write(page, watch_part)
         elif part == "savings":
             write_savings(page, folder, watch_part, quick=quick)
+        elif part == "effects":
+            write_effects(page, watch_part, quick=quick)
         else:
             write_phones(page, folder, watch_part, quick=quick)
     return page.html()

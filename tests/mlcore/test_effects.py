@@ -1,16 +1,38 @@
 import numpy as np
 import pytest
 
-from mlcore.effects import effect_at_equal_work
+from mlcore.effects import effect_at_equal_work, expected_without_change
+from mlcore.evaluation import report
 from mlcore.evaluation.effects import CASES, claims, simulated_effect
 from mlcore.simulation.seasons import Season
 
 
-def effect_of(days, after_from, metres_per_line):
+def shifts_of(days, after_from, metres_per_line):
     day, worker = np.divmod(np.arange(3 * days), 3)
     lines, after = 100 + 7 * (np.arange(len(day)) % 5) - 30 * (day >= after_from), day >= after_from
     metres = lines * np.where(after, metres_per_line, 10) * (1 + worker / 10)
-    return effect_at_equal_work(metres, lines[:, None], lines, worker, day, after)
+    return metres, lines[:, None], lines, worker, day, after
+
+
+def effect_of(days, after_from, metres_per_line):
+    return effect_at_equal_work(*shifts_of(days, after_from, metres_per_line))
+
+
+def test_expected_is_what_the_same_worker_and_work_took_before():
+    metres, *others, after = shifts_of(10, 5, 9)
+    metres[0] = 0
+    expected = expected_without_change(metres, *others, after)
+    assert np.isnan(expected[0])
+    assert expected[1:] == pytest.approx(np.where(after, metres / 0.9, metres)[1:], rel=2e-3)
+
+
+def test_nothing_is_expected_without_shifts_on_both_sides():
+    assert np.isnan(expected_without_change(*shifts_of(5, 5, 9))).all()
+
+
+def test_evaluation_lists_every_case(tmp_path):
+    html = report.evaluation(tmp_path, ["effects"], lambda share: None, quick=True)
+    assert all(f"<td>{case}</td>" in html for case in CASES)
 
 
 def test_less_work_at_the_same_cost_is_no_effect():
