@@ -1,5 +1,8 @@
+from importlib import import_module
+
 import numpy as np
 import pytest
+from django.apps import apps
 
 from analytics.workload.models import ShiftTrack
 from tests.walks import along, scripted
@@ -21,6 +24,7 @@ def test_zones_split_the_past_too_and_add_up_to_the_shift(depot, admin):
     depot.traces(depot.fixes("T1", "2026-03-02 08:00", along([(5, 5), (60, 5), (60, 9), (5, 9), (5, 13), (60, 13)])))
     (shift,) = depot.report()
     ShiftTrack.objects.all().delete()  # as in a database from before there were any
+    import_module("analytics.workload.migrations.0010_missing_tracks").queue_shifts_without_tracks(apps, None)
     depot.add("zones", ZONES)
     depot.analyse()
     zones = {row["zone"]: row for row in rows(admin, "zone-times/")}
