@@ -28,7 +28,7 @@ from warehouse.runs.lease import Lease, OnProgress
 from warehouse.sites.models import Site
 from warehouse.workforce.models import Shift
 
-SHIFTS_AT_ONCE = 10
+BATCH_SHIFTS = 10
 TABLES: tuple[Any, ...] = (JobShare, Tally, ShiftWork, ShiftBins)
 WALKING = [Status.LONG_RANGE, Status.ON_FOOT]
 
@@ -45,7 +45,7 @@ def attribute_jobs(lease: Lease, watch: OnProgress) -> int:
     stale = site.shifts.filter(series__isnull=False).exclude(**same)
     stale = stale.exclude(frozen=True, work__isnull=False)
     splitter_at, done = _splitters(site), 0
-    for shifts in batches(lease, stale.order_by("-start", "id"), SHIFTS_AT_ONCE, watch):
+    for shifts in batches(lease, stale.order_by("-start", "id"), BATCH_SHIFTS, watch):
         found = {
             (shift.pk, shift.jobs_revision): splitter_at(shift.start).rows(shift, series, track)
             for shift, series, track in with_tracks(shifts.select_related("result"))
@@ -82,7 +82,7 @@ def _splitters(site: Site) -> Callable[[datetime], "_Splitter"]:
     return lambda at: made(starts[bisect_right(starts, at) - 1])
 
 
-class _Parts:
+class _StatusTotals:
     """Millimetres and milliseconds by status, for each job in each trip, and last for what lies between jobs."""
 
     def __init__(self, done: ShiftJobs) -> None:
@@ -136,7 +136,7 @@ class _Splitter:
 
     def rows(self, shift: Shift, series: ShiftSeries, track: Track) -> list[Any]:
         done, owner = ShiftJobs(shift, series, track, self._ways), {"site": self._site, "shift": shift}
-        parts = _Parts(done)
+        parts = _StatusTotals(done)
         shares = [
             JobShare(**owner, job=job, **_figures(*own))
             for job, *own in zip([*done.jobs, None], *parts.by_job(), strict=True)
@@ -154,7 +154,7 @@ class _Splitter:
             shares[-1],
             *(Tally(**owner, type=kind, zone=zone, **_summed(own)) for (kind, zone), own in groups.items()),
             ShiftWork(**owner, **revisions, **_summed(of_jobs)),
-            *[ShiftBins(shift=shift, costs=costs)] * bool(costs),
+            *([ShiftBins(shift=shift, costs=costs)] if costs else []),
         ]
 
     def _zone(self, done: ShiftJobs, job: int) -> str:

@@ -33,7 +33,7 @@ def add_up_bins(lease: Lease) -> None:
 
 
 def costly_bins(viewer: Viewer, chosen: Mapping[str, Any], most: int | None = None) -> list[BinRow]:
-    """Of the whole site between the chosen dates, the costliest first, each where it lay at their end."""
+    """The site's bins that cost most walking between the chosen dates, each at its place on the last date."""
     lookups = {"from": "date__gte", "to": "date__lte"}
     days = viewer.sees(BinDay).filter(**{lookup: chosen[name] for name, lookup in lookups.items() if chosen.get(name)})
     files = [bytes(data) for data in days.values_list("data", flat=True)]

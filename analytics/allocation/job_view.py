@@ -24,7 +24,7 @@ def _no_path() -> np.ndarray:
 
 @dataclass
 class JobView:
-    """Of each whole trip that the job was in. Paths are rows of x and y, with NaN where they break off."""
+    """The whole trips that a job was part of. Paths are rows of x and y, with NaN where they break off."""
 
     why_not: str = ""
     floor: Floor | None = None
@@ -79,7 +79,7 @@ def _walked(done: ShiftJobs, trips: list[Trip], ways: RoutePlanner) -> tuple[int
 
 
 def _paths(routes: list[Route], ways: RoutePlanner) -> tuple[np.ndarray, np.ndarray]:
-    """In the order picked, and in the best order."""
+    """The route in the order picked, and the route in the best order."""
     given = [ways.path_m(route.stops) for route in routes]
     best = [ways.path_m([route.stops[stop] for stop in route.order]) for route in routes]
     return _joined(given), _joined(best)

@@ -8,7 +8,7 @@ from warehouse.sites.models import Site
 from warehouse.workforce.models import Shift, Worker
 
 
-class Sums(models.Model):
+class JobTotalFields(models.Model):
     """Whole numbers, so that they add up exactly. Travel is going somewhere, as against working on the spot."""
 
     WORKER = "shift__worker"
@@ -32,10 +32,10 @@ class Sums(models.Model):
         abstract = True
 
 
-SUMS = tuple(field.name for field in Sums._meta.fields if field.name != "site")
+SUMS = tuple(field.name for field in JobTotalFields._meta.fields if field.name != "site")
 
 
-class JobShare(Sums):
+class JobShare(JobTotalFields):
     """A job's part of a shift. The one without a job is what lies between jobs, breaks included."""
 
     PUBLIC_ORDER = ("shift__start", "shift__worker__shown_code", "id")
@@ -52,7 +52,7 @@ class JobShare(Sums):
         return f"Share {self.pk}"
 
 
-class Tally(Sums):
+class Tally(JobTotalFields):
     """A shift's jobs of one type in one zone."""
 
     shift = models.ForeignKey(Shift, models.CASCADE, related_name="tallies")
@@ -63,8 +63,8 @@ class Tally(Sums):
         return f"Tally {self.pk}"
 
 
-class ShiftWork(Sums):
-    """All of a shift's jobs, with the revisions that were read."""
+class ShiftWork(JobTotalFields):
+    """Totals over all of a shift's jobs, with the revisions that they were computed from."""
 
     shift = models.OneToOneField(Shift, models.CASCADE, related_name="work")
     revision = models.PositiveIntegerField()
@@ -151,7 +151,7 @@ class Seat(models.Model):
 
 
 class PlannedJob(models.Model):
-    """By its code, since a job's row is replaced once it is done."""
+    """A job in a plan. It is referred to by code, since a job's row is replaced once it is done."""
 
     PUBLIC_ORDER = ("code",)
 

@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db.models import F
 from django.utils import timezone
 
 from analytics.allocation.models import Plan, PlannedJob
+from warehouse.accounts.models import User
 from warehouse.readers.problems import some_of
 from warehouse.spelling import Spellings
 from warehouse.web.editing import locked
@@ -30,7 +30,7 @@ class Outdated:
 
 
 def adjust(plan: Plan, moves: Mapping[str, str | None]) -> None:
-    """From job codes to workers' ids, or to nobody. An approved plan becomes a draft again."""
+    """Reassigns jobs. `moves` maps job codes to workers' ids, or None. An approved plan becomes a draft again."""
     with locked(plan.site):
         seats = {seat.worker.shown_code: seat for seat in plan.seats.select_related("worker")}
         jobs, moved = {job.code: job for job in plan.jobs.all()}, []
@@ -50,7 +50,7 @@ def adjust(plan: Plan, moves: Mapping[str, str | None]) -> None:
 
 
 def outdated(plan: Plan) -> list[Outdated]:
-    """Once a plan is approved, its jobs are meant to get done, so only its leavers are named."""
+    """What changed since the plan was made. An approved plan's jobs are meant to get done, so only leavers count."""
     given = plan.jobs.exclude(seat=None)
     if plan.approved_at:
         return _of_leavers(plan)
@@ -80,7 +80,7 @@ def outdated(plan: Plan) -> list[Outdated]:
     return found + _of_leavers(plan)
 
 
-def approve(plan: Plan, user: Any, *, confirmed: bool = False) -> None:
+def approve(plan: Plan, user: User, *, confirmed: bool = False) -> None:
     """A plan that is out of date is refused, unless that is `confirmed`. It is then brought up to date."""
     with locked(plan.site):
         plan.refresh_from_db()

@@ -7,7 +7,7 @@ from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.core.paginator import Paginator
 from django.db.models import Count
-from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils import timezone
@@ -41,7 +41,7 @@ class PlanForm(forms.Form):
     type = forms.ChoiceField(label="Jobs", required=False)
     relief = forms.ChoiceField(label="Those who walked most lately get", choices=Plan.Relief.choices)
 
-    def __init__(self, data: Any, site: Site, types: list[Any], crew: list[planning.Candidate]) -> None:
+    def __init__(self, data: QueryDict | None, site: Site, types: list[Any], crew: list[planning.Candidate]) -> None:
         super().__init__(data)
         self.unit_m = METRES_PER_MILE if site.units == Site.Units.MILES else 1000
         self.fields["most"] = forms.FloatField(

@@ -79,7 +79,7 @@ def propose(viewer: Viewer, plan: Plan, hours: Mapping[Worker, float], job_type:
         raise ValidationError("There is no open job to plan. Upload jobs whose lines have no time yet.")
     if len(jobs) > MAX_JOBS:
         raise ValidationError(f"A plan takes at most {MAX_JOBS:,} jobs. Choose one type at a time.")
-    found, recent = _foreseen(viewer, jobs), _recent_loads(viewer, plan.date)
+    found, recent = _forecast(viewer, jobs), _recent_loads(viewer, plan.date)
     own_hours, own_recent = np.array([(hours[each], recent.get(each.pk)) for each in crew], float).T
     shares = shares_of(own_hours, own_recent, BUDGETS[Plan.Relief(plan.relief)])
     owners = balanced(found.sizes.round(1), shares, np.c_[np.full(len(crew), plan.max_m or np.inf), own_hours * 3600])
@@ -120,7 +120,7 @@ def _recent_loads(viewer: Viewer, day: date) -> dict[int, float | None]:
     return {pk: row.m_per_hour for pk, row in rows.items()}
 
 
-def _foreseen(viewer: Viewer, jobs: Sequence[Job]) -> JobForecast:
+def _forecast(viewer: Viewer, jobs: Sequence[Job]) -> JobForecast:
     is_ranked = Exists(Shift.objects.filter(ranked(viewer.site), pk=OuterRef("shift")))
     shares = viewer.sees(JobShare).filter(is_ranked, whole=True, job__site=viewer.site)
     history: list[Any] = list(shares.select_related("job").order_by("-job__end", "job__code")[:HISTORY_JOBS])[::-1]
@@ -130,13 +130,13 @@ def _foreseen(viewer: Viewer, jobs: Sequence[Job]) -> JobForecast:
     )
     home = [code for code, _ in ends.most_common(1)]
 
-    def traits(job: Job) -> JobFeatures:
+    def features(job: Job) -> JobFeatures:
         stated = [line.quantity for line in job.lines if line.quantity is not None]
         loop_m, route_m = _loops_m(ways, job, home)
         return JobFeatures(job.type, job.line_count, sum(stated), loop_m, route_m, job.line_count - len(stated))
 
     measured = np.array([(share.distance_mm, share.on_duty_ms) for share in history]) / 1000
-    return forecast_jobs([traits(job) for job in jobs], [traits(share.job) for share in history], measured)
+    return forecast_jobs([features(job) for job in jobs], [features(share.job) for share in history], measured)
 
 
 def _loops_m(ways: RoutePlanner, job: Job, home: list[str]) -> tuple[float, float]:

@@ -126,7 +126,7 @@ class ShiftJobs:
         return max(trip.start_s, 0), min(trip.end_s, self.length_s)
 
     def is_whole(self, trip: Trip) -> bool:
-        """In the shift, observed, and not cut by a break."""
+        """Whether the trip lies within the shift, was observed, and is not cut by a break."""
         inside = trip.picked_s[0] >= 0 and trip.picked_s[-1] <= self.length_s
         return inside and self._share(trip, UNSEEN) < MAX_UNSEEN_SHARE
 
@@ -145,7 +145,7 @@ class ShiftJobs:
         ]
 
     def route(self, trip: Trip) -> Route:
-        """Without a drop-off, the last stop stays last."""
+        """The trip's route. Without a drop-off, the last stop stays last in the best order too."""
         if not self.is_whole(trip):
             raise NoRoute("some of it was unobserved, on a break, or outside the shift")
         if self._share(trip, (Status.RIDING, Status.UNCERTAIN)) > MAX_RIDING_SHARE:

@@ -14,7 +14,7 @@ from warehouse.layouts.charts import floor_figure
 from warehouse.units import unit_for
 from warehouse.web.charts import Figure, escape_label, with_gaps
 
-MOST_CELLS = 30_000
+MAX_CELLS = 30_000
 STRAY_SHARE = 0.0005
 TOP_SHARE = 0.99  # one busy bench must not wash out the rest
 WARM = [
@@ -24,7 +24,7 @@ WARM = [
     [1, "rgba(153,0,38,0.92)"],
 ]
 LESS_OR_MORE = [[0, "rgba(0,114,178,0.92)"], [0.5, "rgba(255,255,255,0.1)"], [1, "rgba(213,94,0,0.92)"]]
-MOST_ZONES = 20
+MAX_ZONES = 20
 
 
 def heatmap(
@@ -43,7 +43,7 @@ def heatmap(
     low, high = np.quantile(
         [x, y], [STRAY_SHARE, 1 - STRAY_SHARE], 1, weights=np.abs(values), method="inverted_cdf"
     ) + np.array([[-2], [3]])
-    side_m = np.ceil(max(np.sqrt(np.prod(high - low) / MOST_CELLS), (high - low).max() / 1000))
+    side_m = np.ceil(max(np.sqrt(np.prod(high - low) / MAX_CELLS), (high - low).max() / 1000))
     edges = [np.arange(first, last + side_m, side_m) for first, last in zip(low, high, strict=True)]
     grid = np.histogram2d(x, y, edges, weights=values)[0].T / (side_m / length_m) ** 2
     top = float(np.quantile(np.abs(grid[grid != 0]), TOP_SHARE)) if grid.any() else 1.0
@@ -89,7 +89,7 @@ def _on_floor(floor: Floor, trace: Figure, seen_m: np.ndarray, last: date | None
 
 def flow_matrix(zones: Sequence[Row], flows: Sequence[Row]) -> Figure:
     """Between the zones in which the most time is spent."""
-    named = [zone for zone in zones if zone["zone_id"]][:MOST_ZONES]
+    named = [zone for zone in zones if zone["zone_id"]][:MAX_ZONES]
     moves = {(flow["source_id"], flow["target_id"]): flow["moves"] or None for flow in flows}
     trace = {
         "type": "heatmap",

@@ -48,14 +48,14 @@ class FloorComparison:
         return sorted(rows, key=lambda row: not row["zone_id"])
 
     def flows(self) -> list[Row]:
-        """Those that are commonest in either period first."""
+        """The moves between zones in both periods, those that are commonest in either first."""
         rows = _joined(self.report.flows(), self.other.flows(), itemgetter("source_id", "target_id"), ("moves",))
         scale = self.report.placed_s / self.other.placed_s if self.is_possible else 1
         rows.sort(key=lambda row: -max(row["moves"], row["other_moves"] * scale))
         return [row | {"change_moves": self._change(row, "moves")} for row in rows]
 
     def cells(self) -> pl.DataFrame:
-        """With `difference_…`: this period less the other, in 100 hours worked."""
+        """The cells, with `difference_…` columns: this period minus the other, per 100 hours worked."""
         keys, figures = ["floor_id", "x_m", "y_m"], list(LAYERS.values())
         other = self.other.cells().rename({name: f"other_{name}" for name in figures})
         cells = self.report.cells().join(other, keys, "full", coalesce=True).fill_null(0).sort(keys)

@@ -16,7 +16,7 @@ from analytics.floor.survey import NEAR_M
 from analytics.workload.page_state import PageState
 from analytics.workload.selection import DATES, LOOKUPS, Selection
 from mlcore.statuses import MOVEMENTS, Status
-from warehouse.floors.models import with_twin
+from warehouse.floors.models import Floor, with_twin
 from warehouse.layouts.charts import floor_figure
 from warehouse.layouts.pages import chosen_floor
 from warehouse.periods import Period, from_ms, to_ms
@@ -100,7 +100,7 @@ def replay(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     return render(request, "floor/replay.html", state.context() | context)
 
 
-def _replayed(viewer: Viewer, shifts: QuerySet[Shift], floor: Any, at_s: int) -> dict[str, Any]:
+def _replayed(viewer: Viewer, shifts: QuerySet[Shift], floor: Floor, at_s: int) -> dict[str, Any]:
     """The slider spans the day's shifts. One part of it is loaded at a time."""
     whole = Period.between(*shifts.aggregate(Min("start"), Max("end")).values())
     first_s, last_s, part_s = to_ms(whole.start) // 1000, to_ms(whole.end) // 1000, int(REPLAYED.total_seconds())

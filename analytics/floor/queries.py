@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from functools import cached_property
 from itertools import islice
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
@@ -23,17 +23,18 @@ FILTERS = ("from", "to", "team", "worker")
 LAYERS = {"traffic": "traffic_m", "dwell": "dwell_s", "crowding": "crowded_s"}
 UNZONED = {survey.NO_ZONE: "Outside all zones", survey.NO_PLACE: "Place not known"}
 SHIFTS_DRAWN, WALKS_DRAWN = 20, 400
-DAYS_AT_ONCE = 40
-Row = dict[str, Any]
+BATCH_DAYS = 40
+Row = dict[str, str | float | None]
+T = TypeVar("T")
 
 
-def filters_for(given: Mapping[str, Any]) -> list[str]:
-    """Those that a FloorReport applies. There is a summary for each team and each worker, but not for both at once."""
+def filters_for(given: Mapping[str, object]) -> list[str]:
+    """The filters that a FloorReport applies. Summaries are stored by team and by worker, but not by both."""
     return [name for name in FILTERS if name != "team" or not given.get("worker")]
 
 
 class FloorReport:
-    """`chosen` has some of FILTERS. A worker counts over a team."""
+    """Adds up the stored days that match `chosen`, which has some of FILTERS. A worker overrides a team."""
 
     def __init__(self, viewer: Viewer, chosen: Mapping[str, Any]) -> None:
         self._viewer, lookups = viewer, {"from": "date__gte", "to": "date__lte"}
@@ -45,9 +46,9 @@ class FloorReport:
         )
 
     def _of_kind(self, *kinds: int) -> pl.DataFrame:
-        total, days = survey.added([]), self._days.values_list("data", flat=True).iterator(DAYS_AT_ONCE)
-        while some := [bytes(data) for data in islice(days, DAYS_AT_ONCE)]:
-            total = survey.added([total, pl.scan_parquet(some).filter(pl.col("kind").is_in(kinds)).collect()])
+        total, days = survey.total([]), self._days.values_list("data", flat=True).iterator(BATCH_DAYS)
+        while batch := [bytes(data) for data in islice(days, BATCH_DAYS)]:
+            total = survey.total([total, pl.scan_parquet(batch).filter(pl.col("kind").is_in(kinds)).collect()])
         return total
 
     @cached_property
@@ -67,65 +68,52 @@ class FloorReport:
     @cached_property
     def placed_s(self) -> float:
         """The time on duty in which it is known where someone was."""
-        return float(self._zoned.filter(pl.col("a") != survey.NO_PLACE)["ms"].sum()) / 1000
+        placed = survey.rows_of(self._zoned, survey.ZONE).filter(pl.col("zone_id") != survey.NO_PLACE)
+        return float(placed["on_duty_ms"].sum()) / 1000
 
     def zones(self) -> list[Row]:
-        """The one with the most time first, and what lies in none last."""
-        # A zone that has just been undone is none.
-        known = pl.when(pl.col("a").is_in([*self._zones, survey.NO_PLACE])).then("a").otherwise(survey.NO_ZONE)
-        sums = self._zoned.filter(kind=survey.ZONE).group_by(known.alias("zone")).agg(pl.col(survey.VALUES).sum())
-        rows, total_ms = [], sums["ms"].sum()
-        for pk, mm, ms, visits in (
-            sums.filter(pl.col("ms") > 0).sort(pl.col("zone").clip(None, 1), "ms", "zone", descending=True).iter_rows()
-        ):
+        """Time, visits and distance by zone. The longest time comes first, and time outside all zones last."""
+        # Time in a zone that was just undone counts as outside all zones.
+        zone_id, on_duty_ms = pl.col("zone_id"), pl.col("on_duty_ms")
+        known = pl.when(zone_id.is_in([*self._zones, survey.NO_PLACE])).then(zone_id).otherwise(survey.NO_ZONE)
+        sums = survey.rows_of(self._zoned, survey.ZONE).with_columns(known).group_by(zone_id).sum()
+        sums = sums.filter(on_duty_ms > 0).sort(zone_id.clip(None, 1), on_duty_ms, zone_id, descending=True)
+        rows, total_ms = [], sums["on_duty_ms"].sum()
+        for pk, mm, ms, visits in sums.iter_rows():
             zone = self._zones.get(pk)
-            about = {
-                "zone": zone.name if zone else UNZONED[pk],
-                "zone_id": zone and pk,
-                "floor": zone and zone.floor.code,
-            }
             rows.append(
-                about
-                | {
+                {
+                    "zone": zone.name if zone else UNZONED[pk],
+                    "zone_id": pk if zone else None,
+                    "floor": zone.floor.code if zone else None,
                     "seconds": ms / 1000,
                     "share": round(ms / total_ms, 4),
-                    "visits": zone and visits,
+                    "visits": visits if zone else None,
                     "distance_m": mm / 1000,
                 }
             )
         return rows
 
     def flows(self) -> list[Row]:
-        moves = self._zoned.filter(kind=survey.FLOW).sort("n", "a", "b", descending=True).select("a", "b", "n")
+        moves = survey.rows_of(self._zoned, survey.FLOW).sort("moves", "source_id", "target_id", descending=True)
         return [
-            {
-                "source": self._zones[a].name,
-                "source_id": a,
-                "target": self._zones[b].name,
-                "target_id": b,
-                "moves": count,
-            }
-            for a, b, count in moves.iter_rows()
-            if a in self._zones and b in self._zones
+            {"source": source.name, "target": target.name, **row}
+            for row in moves.iter_rows(named=True)
+            if (source := self._zones.get(row["source_id"])) and (target := self._zones.get(row["target_id"]))
         ]
 
     def cells(self) -> pl.DataFrame:
         """Each square metre, by its lower left corner. Those in a private zone may be from before it was one."""
-        cells, private = self._of_kind(survey.CELL), ZoneMap(self._viewer.site, self._private)
-        index = private.index_at(
-            cells["floor"].to_numpy(), cells["a"].to_numpy() + 1j * cells["b"].to_numpy() + (0.5 + 0.5j)
-        )
-        return (
-            cells.filter(index < 0)
-            .sort(survey.KEYS)
-            .select(
-                floor_id="floor",
-                x_m="a",
-                y_m="b",
-                traffic_m=pl.col("mm") / 1000,
-                dwell_s=pl.col("ms") / 1000,
-                crowded_s=pl.col("n") / 1000,
-            )
+        cells = survey.rows_of(self._of_kind(survey.CELL).sort(survey.KEYS), survey.CELL)
+        middles_m = cells["x_m"].to_numpy() + 1j * cells["y_m"].to_numpy() + (0.5 + 0.5j)
+        private_zone = ZoneMap(self._viewer.site, self._private).index_at(cells["floor_id"].to_numpy(), middles_m)
+        return cells.filter(private_zone < 0).select(
+            "floor_id",
+            "x_m",
+            "y_m",
+            traffic_m=pl.col("walked_mm") / 1000,
+            dwell_s=pl.col("dwell_ms") / 1000,
+            crowded_s=pl.col("crowded_ms") / 1000,
         )
 
 
@@ -134,18 +122,16 @@ def walks(shifts: QuerySet[Shift], floor_ids: Collection[int] | None = None) -> 
     shifts = shifts.order_by(*Shift.PUBLIC_ORDER)
     ids = list(shifts.filter(track__isnull=False, result__fixes__gt=0).values_list("pk", flat=True))
     found = []
-    for _, series, track in with_tracks(shifts.filter(pk__in=_evenly(ids, SHIFTS_DRAWN))):
+    for _, series, track in with_tracks(shifts.filter(pk__in=_sample(ids, SHIFTS_DRAWN))):
         walking = (series.status[::EVERY_STEPS] == Status.LONG_RANGE) & (track.floor > 0)
         for first, end in zip(*true_runs(walking), strict=True):
             floor, around = int(track.floor[first]), slice(max(first - 1, 0), end + 1)
             if end - first > 1 and (floor_ids is None or floor in floor_ids):
                 found.append((floor, track.at_m[around][track.floor[around] == floor]))
-    return _evenly(found, WALKS_DRAWN)
+    return _sample(found, WALKS_DRAWN)
 
 
-def _evenly(items: list[Any], most: int) -> list[Any]:
-    return (
-        items
-        if len(items) <= most
-        else [items[index] for index in np.random.default_rng(0).choice(len(items), most, replace=False)]
-    )
+def _sample(items: list[T], size: int) -> list[T]:
+    if len(items) <= size:
+        return items
+    return [items[index] for index in np.random.default_rng(0).choice(len(items), size, replace=False)]

@@ -12,7 +12,7 @@ from warehouse.periods import Period
 from warehouse.sites.access import Viewer
 from warehouse.workforce.models import Shift, overlapping
 
-MOST_PLACES = 40_000
+MAX_PLACES = 40_000
 
 
 def replay_of(viewer: Viewer, shifts: QuerySet[Shift], period: Period) -> dict[str, Any]:
@@ -20,7 +20,7 @@ def replay_of(viewer: Viewer, shifts: QuerySet[Shift], period: Period) -> dict[s
     shifts = viewer.site.in_public_order(
         shifts.filter(overlapping(period), result__fixes__gt=0).order_by("start", "id")
     )
-    every_s = EVERY_S * (int(shifts.count() * period.length.total_seconds() / EVERY_S) // MOST_PLACES + 1)
+    every_s = EVERY_S * (int(shifts.count() * period.length.total_seconds() / EVERY_S) // MAX_PLACES + 1)
     times_s, people = np.arange(0, period.length.total_seconds(), every_s), []
     codes = {pk: code for code, pk in viewer.site.floor_ids().items()}
     stored = shifts.filter(series__isnull=False).values_list(
@@ -31,7 +31,7 @@ def replay_of(viewer: Viewer, shifts: QuerySet[Shift], period: Period) -> dict[s
         samples = np.rint((times_s + (period.start - start).total_seconds()) / EVERY_S).astype(int)
         within = samples.clip(0, len(status) - 1)
         track = Track.read(packed, len(status) * EVERY_STEPS, within)
-        floors = track.floor * (within == samples)
+        floors = np.where(within == samples, track.floor, 0)
         shift = {"shift": viewer.site.public_id("shift", pk), "worker": code, "worker_name": name}
         for floor in sorted({*floors.tolist()} - {0}):
             columns = track.at_m.real, track.at_m.imag, status[within]

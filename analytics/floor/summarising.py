@@ -72,4 +72,4 @@ def _surveys(site: Site, day: date, zones: ZoneHistory) -> dict[tuple[int | None
         own = survey.survey_of(track, series.status, series.step_mm, zones.at(shift.start), crowded_ms)
         for whose in {(None, None), (shift.team_id, None), (None, shift.worker_id)}:
             parts[whose].append(own)
-    return {whose: survey.packed(survey.added(own)) for whose, own in parts.items()}
+    return {whose: survey.to_parquet(survey.total(own)) for whose, own in parts.items()}

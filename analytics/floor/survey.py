@@ -1,14 +1,7 @@
-"""What happened where, as whole numbers that add up over shifts and days.
-
-| `kind` | `a`, `b` | `mm` | `ms` | `n` |
-| CELL | a square metre of `floor` | walked in it | spent in it, not going anywhere | ms with someone else near |
-| ZONE | a zone's id | walked in it | spent in it on duty | visits |
-| FLOW | two zones' ids | | | moves from one to the other |
-"""
+"""Totals for each square metre, zone and pair of zones, as whole numbers that add up over shifts and days."""
 
 import io
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -19,53 +12,64 @@ from warehouse.floors.zones import ZoneMap
 
 CELL, ZONE, FLOW = range(3)
 NO_ZONE, NO_PLACE = 0, -1
+# The three kinds of row share one stored table. Only this module knows which column holds what.
+STORED_AS = {
+    CELL: {"floor_id": "floor", "x_m": "a", "y_m": "b", "walked_mm": "mm", "dwell_ms": "ms", "crowded_ms": "n"},
+    ZONE: {"zone_id": "a", "walked_mm": "mm", "on_duty_ms": "ms", "visits": "n"},
+    FLOW: {"source_id": "a", "target_id": "b", "moves": "n"},
+}
 KEYS, VALUES = ("kind", "floor", "a", "b"), ("mm", "ms", "n")
-SCHEMA: dict[Any, Any] = dict.fromkeys(KEYS, pl.Int32) | dict.fromkeys(VALUES, pl.Int64)
-# A visit leads so far from where the border was crossed, or lasts so long. Jitter along a border is none.
+SCHEMA = pl.Schema(dict.fromkeys(KEYS, pl.Int32()) | dict.fromkeys(VALUES, pl.Int64()))
+# A stay is a visit if it goes VISIT_M past the border or lasts VISIT_S, so that jitter along a border is not one.
 VISIT_M, VISIT_S, BORDER_M = 1.5, 30, 0.3
 CROSSING_PARTS = 8
 NEAR_M = 2.5
-MOST_POINTS_COMPARED = 300_000
+MAX_POINTS_COMPARED = 300_000
 
 
 def survey_of(
     track: Track, status: np.ndarray, step_mm: np.ndarray, zones: ZoneMap, crowded_ms: np.ndarray
 ) -> pl.DataFrame:
     sample, part = np.divmod(np.arange(len(status)), EVERY_STEPS)
-    onward_m = np.r_[np.diff(track.at_m) * (np.diff(track.floor) == 0), 0]
+    onward_m = np.r_[np.where(np.diff(track.floor) == 0, np.diff(track.at_m), 0), 0]
     at_m, floor = track.at_m[sample] + onward_m[sample] * (part / EVERY_STEPS), track.floor[sample]
-    walked_mm, ms = step_mm * np.isin(status, WALKED), (status != Status.OFF_DUTY) * int(STEP_S * 1000)
+    walked_mm = np.where(np.isin(status, WALKED), step_mm, 0)
+    on_duty_ms = np.where(status == Status.OFF_DUTY, 0, int(STEP_S * 1000))
     zone_ids = np.array([zone.zone_id for zone in zones.zones] + [NO_ZONE])
     zone = np.where(track.floor > 0, zone_ids[zones.index_at(track.floor, track.at_m)], NO_PLACE)
     cells = _rows(
         CELL,
-        floor=floor,
-        a=np.floor(at_m.real),
-        b=np.floor(at_m.imag),
-        mm=walked_mm,
-        ms=ms * ~np.isin(status, TRAVELLING),
-        n=crowded_ms[sample] * (part == 0),
+        floor_id=floor,
+        x_m=np.floor(at_m.real),
+        y_m=np.floor(at_m.imag),
+        walked_mm=walked_mm,
+        dwell_ms=np.where(np.isin(status, TRAVELLING), 0, on_duty_ms),
+        crowded_ms=np.where(part == 0, crowded_ms[sample], 0),
     )
     visited = _visits(zone, track, zones)
     named = visited[visited > NO_ZONE]
     moves = np.flatnonzero(np.diff(named))
-    by_sample = (np.add.reduceat(each, np.arange(0, len(status), EVERY_STEPS)) for each in (walked_mm, ms))
-    return added(
+    sample_mm, sample_ms = (np.add.reduceat(each, np.flatnonzero(part == 0)) for each in (walked_mm, on_duty_ms))
+    return total(
         [
             cells.filter(pl.col("floor") > 0),
-            _rows(ZONE, a=zone, **dict(zip(("mm", "ms"), by_sample, strict=True))),
-            _rows(ZONE, a=named, n=np.ones(len(named))),
-            _rows(FLOW, a=named[moves], b=named[moves + 1], n=np.ones(len(moves))),
+            _rows(ZONE, zone_id=zone, walked_mm=sample_mm, on_duty_ms=sample_ms),
+            _rows(ZONE, zone_id=named, visits=np.ones(len(named))),
+            _rows(FLOW, source_id=named[moves], target_id=named[moves + 1], moves=np.ones(len(moves))),
         ]
     )
 
 
 def _rows(kind: int, **columns: np.ndarray) -> pl.DataFrame:
-    blank = np.zeros(len(columns["a"]), np.int32)
-    whole = {"kind": blank + kind} | columns
-    return pl.DataFrame(
-        {name: whole.get(name, blank).astype(np.int32 if name in KEYS else np.int64) for name in SCHEMA}
-    )
+    stored = {STORED_AS[kind][name]: values for name, values in columns.items()}
+    zeros = np.zeros(len(stored["a"]), np.int32)
+    stored["kind"] = zeros + kind
+    return pl.DataFrame({name: stored.get(name, zeros).astype("i4" if name in KEYS else "i8") for name in SCHEMA})
+
+
+def rows_of(survey: pl.DataFrame, kind: int) -> pl.DataFrame:
+    """The rows of one kind, with the column names of STORED_AS."""
+    return survey.filter(kind=kind).select(**STORED_AS[kind])
 
 
 def _visits(zone: np.ndarray, track: Track, zones: ZoneMap) -> np.ndarray:
@@ -98,7 +102,7 @@ def crowded_ms(tracks: Sequence[Track], starts_s: Sequence[float]) -> list[np.nd
     """For each sample of each track, its time with someone else within NEAR_M. Large crews are sampled."""
     from scipy.spatial import KDTree
 
-    every = sum(len(track.floor) for track in tracks) // MOST_POINTS_COMPARED + 1
+    every = sum(len(track.floor) for track in tracks) // MAX_POINTS_COMPARED + 1
     ticks = [
         round((start_s - min(starts_s)) / EVERY_S) + np.arange(len(track.floor))
         for track, start_s in zip(tracks, starts_s, strict=True)
@@ -114,14 +118,14 @@ def crowded_ms(tracks: Sequence[Track], starts_s: Sequence[float]) -> list[np.nd
     near = KDTree(points, balanced_tree=False).query(points, [2], distance_upper_bound=NEAR_M)[0][:, 0] < np.inf
     found = [np.zeros(len(track.floor), np.int32) for track in tracks]
     for each, own, close in zip(found, used, np.split(near, np.cumsum([*map(len, used)])[:-1]), strict=True):
-        each[own] = close * every * EVERY_S * 1000
+        each[own] = np.where(close, every * EVERY_S * 1000, 0)
     return found
 
 
-def added(surveys: Iterable[pl.DataFrame]) -> pl.DataFrame:
+def total(surveys: Iterable[pl.DataFrame]) -> pl.DataFrame:
     return pl.concat([pl.DataFrame(schema=SCHEMA), *surveys]).group_by(KEYS).sum()
 
 
-def packed(survey: pl.DataFrame) -> bytes:
+def to_parquet(survey: pl.DataFrame) -> bytes:
     survey.sort(KEYS).write_parquet(file := io.BytesIO(), statistics=False)
     return file.getvalue()

@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 from django.conf import settings
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.utils import timezone
 
@@ -19,7 +19,7 @@ class SubscriptionForm(EditForm, forms.Form):
     every = forms.ChoiceField(label="Send", required=False, choices=[("", "Never"), *Subscription.Every.choices])
     address = forms.EmailField(label="To", max_length=254, required=False)
 
-    def __init__(self, viewer: Viewer, subscription: Subscription, data: Any) -> None:
+    def __init__(self, viewer: Viewer, subscription: Subscription, data: QueryDict | None) -> None:
         super().__init__(data, initial={"every": subscription.every, "address": subscription.recipient(viewer)})
         self.subscription = subscription
         self.fields["address"].disabled = not viewer.is_admin

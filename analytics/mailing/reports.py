@@ -76,7 +76,7 @@ def _viewer_of(subscription: Subscription) -> Viewer | None:
 
 
 def _is_ready(each: Subscription, last: date, now: datetime) -> bool:
-    """Once the night's analysis is done and the last night shift is in."""
+    """Whether the night's analysis is done and the last night shift is in."""
     site, day = each.site, last + timedelta(days=1)
     if now >= datetime.combine(day, max(AT_THE_LATEST, site.nightly_at), site.zone):
         return True
@@ -103,7 +103,7 @@ def send_report(viewer: Viewer, to: Subscription, first: date, last: date, *, if
     context = {"site": site, "total": total, "teams": [] if viewer.worker_id else list(teams), "link": link}
     context |= {"overloaded": over[:OVERLOADED], "more": len(over[OVERLOADED:]), "totals_only": viewer.totals_only}
     when = f"{first} to {last}" if first != last else str(last)
-    subject = " ".join(f"{site.name}{' (simulated)' * site.simulated}: workload, {when}".split())
+    subject = " ".join(f"{site.name}{' (simulated)' if site.simulated else ''}: workload, {when}".split())
     message = EmailMessage(subject, render_to_string("mailing/report.txt", context), to=[address])
     workbook = b"".join(exports.as_xlsx(report_for(viewer, dates, None)))
     message.attach(f"{site.code}-workload-{last}.xlsx", workbook, XLSX)

@@ -63,7 +63,7 @@ class Recordings(OfWorkers):
     model, serializer_class = Recording, RecordingSerializer
 
     def get_queryset(self) -> QuerySet[Recording]:
-        return personalising.with_lessons(super().get_queryset().select_related("worker", "upload"))
+        return personalising.with_training_seconds(super().get_queryset().select_related("worker", "upload"))
 
     def perform_destroy(self, instance: Recording) -> None:
         importing.undo_with_repeats(instance.upload)

@@ -62,7 +62,7 @@ def phones(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         request.GET.get("page")
     )
     seconds: dict[int, list[float]] = defaultdict(list)
-    recordings: Any = personalising.with_lessons(viewer.sees(Recording).filter(worker__in=list(page)))
+    recordings: Any = personalising.with_training_seconds(viewer.sees(Recording).filter(worker__in=list(page)))
     for worker_id, taught_s in recordings.values_list("worker", "taught_s"):
         seconds[worker_id].append(taught_s)
     choices = viewer.sees(Choice).filter(worker__in=list(page), rolled_back_at=None).select_related("artifact")
@@ -84,7 +84,7 @@ def phone(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
         return redirect(reverse("phone", args=[viewer.site.code, pk], query={"added": added}))
     # Asked first, or a run that ends meanwhile would stay unfinished on a page that no longer refreshes.
     working = personalising.is_busy(worker)
-    recordings = personalising.with_lessons(worker.recordings.select_related("upload"))
+    recordings = personalising.with_training_seconds(worker.recordings.select_related("upload"))
     latest = worker.uploads.filter(created_at__gt=timezone.now() - timedelta(days=1)).select_related("run")[:10]
     taken = {each.sha256 for each in latest if each.imported_at}
     context = {
@@ -110,7 +110,9 @@ def _just_added(request: HttpRequest, worker: Worker) -> list[tuple[Upload, Reco
     """The uploads that the address names, each with the recording that came of it, if any has yet."""
     ids = [int(each) for each in request.GET.getlist("added") if re.fullmatch(r"[0-9]{1,18}", each)]
     uploads = list(worker.uploads.filter(pk__in=ids, undone_at=None).select_related("run").order_by("id"))
-    recordings = {each.upload_id: each for each in personalising.with_lessons(worker.recordings.filter(upload__in=ids))}
+    recordings = {
+        each.upload_id: each for each in personalising.with_training_seconds(worker.recordings.filter(upload__in=ids))
+    }
     return [(upload, recordings.get(upload.pk)) for upload in uploads]
 
 

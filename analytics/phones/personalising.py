@@ -28,15 +28,15 @@ MIN_TAUGHT_S = 120
 MAX_TAUGHT_S, MAX_RECORDED_S, MAX_RECORDINGS = 2 * 3600, 48 * 3600, 200
 
 
-def with_lessons(recordings: QuerySet[Recording]) -> QuerySet[Recording]:
-    """With `by_tag_s`, and `taught_s`: the walking that each can teach."""
+def with_training_seconds(recordings: QuerySet[Recording]) -> QuerySet[Recording]:
+    """Annotates `by_tag_s`, and `taught_s`: the seconds of walking that each gives for training."""
     by_tag = TagLesson.objects.filter(recording=OuterRef("pk")).values("recording").annotate(total=Sum("seconds"))
     recordings = recordings.defer("data").annotate(by_tag_s=Coalesce(Subquery(by_tag.values("total")), Value(0.0)))
     return recordings.annotate(taught_s=Greatest(F("labelled_s"), F("by_tag_s")))
 
 
 def taught_s(worker: Worker) -> float:
-    return with_lessons(worker.recordings.all()).aggregate(total=Sum("taught_s", default=0))["total"]
+    return with_training_seconds(worker.recordings.all()).aggregate(total=Sum("taught_s", default=0))["total"]
 
 
 def shown_taught_s(viewer: Viewer, seconds: float) -> float:
@@ -68,7 +68,7 @@ def run_personalising(lease: Lease) -> Outcome:
     worker = lease.run.worker
     assert worker
     try:
-        model = personalise(_lessons(worker), lease.report)
+        model = personalise(_training_recordings(worker), lease.report)
     except (UnfitRecording, DamagedBlock) as error:
         return Outcome(errors=[str(error)])
     about = model.provenance | {"trained_at": timezone.now().isoformat(timespec="seconds")}
@@ -86,9 +86,9 @@ def run_personalising(lease: Lease) -> Outcome:
     )
 
 
-def _lessons(worker: Worker) -> list[pdr.Recording]:
-    lessons, seconds, recorded_s = [], 0.0, 0.0
-    records: list = list(with_lessons(worker.recordings.all()).filter(taught_s__gt=0)[:MAX_RECORDINGS])  # type: ignore[misc]
+def _training_recordings(worker: Worker) -> list[pdr.Recording]:
+    chosen, seconds, recorded_s = [], 0.0, 0.0
+    records: list = list(with_training_seconds(worker.recordings.all()).filter(taught_s__gt=0)[:MAX_RECORDINGS])  # type: ignore[misc]
     for record in records:
         if seconds >= MAX_TAUGHT_S or recorded_s >= MAX_RECORDED_S:
             break
@@ -96,6 +96,6 @@ def _lessons(worker: Worker) -> list[pdr.Recording]:
         if record.by_tag_s > record.labelled_s and not recording.length_m:
             speed_mps = np.fmax.reduce([each.speed_mps for each in record.tag_lessons.all()])
             recording = replace(recording, speed_mps=speed_mps)
-        lessons.append(recording)
+        chosen.append(recording)
         seconds, recorded_s = seconds + record.taught_s, recorded_s + record.seconds
-    return lessons
+    return chosen

@@ -21,7 +21,7 @@ TICK = timedelta(microseconds=1)  # SQLite compares times as text, in which 0.5 
 
 
 def _stamp(site: Site, changed_at: datetime) -> str:
-    """With a Z, which needs no escaping in an address."""
+    """Formats a time with a Z, which needs no escaping in an address."""
     return f"{site.public_time(changed_at).astimezone(UTC):%Y-%m-%dT%H:%M:%S.%f}Z"
 
 

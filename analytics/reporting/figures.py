@@ -84,7 +84,7 @@ class Figure(Generic[T]):
 
 
 class Row(Mapping[str, object]):
-    """Its figures are typed attributes. As a mapping, it is what the API answers."""
+    """A report's row. Its figures are typed attributes, and as a mapping it is what the API answers."""
 
     declared: ClassVar[dict[str, Figure]] = {}
     # Programs read a file's columns by their place, so these keep theirs. The others follow as they are declared.

@@ -45,7 +45,7 @@ def _worked(site: Site) -> Q:
 
 
 def _not_ranked(site: Site) -> Q:
-    """But for the unreliable shifts, whose distance is no lower bound."""
+    """Selects shifts that are not ranked, except unreliable ones, whose distance is no lower bound."""
     return ~conditions(site)[State.COMPLETE] & ~conditions(site)[State.UNRELIABLE]
 
 
@@ -64,7 +64,7 @@ def _routed_m(more: Amount, *less: Amount) -> Formula:
 
 def _routed_h(more: Amount, less: Amount) -> Formula:
     def hours(jobs: int, more_mm: int, less_mm: int, travel_ms: int, travel_mm: int) -> float | None:
-        """At the pace at which these jobs were walked."""
+        """Converts a distance to hours, at the pace at which these jobs were walked."""
         return (more_mm - less_mm) * (travel_ms / 3.6e6 / (travel_mm or 1)) if jobs else None
 
     return Formula(hours, ROUTED_JOBS, more, less, TRAVEL_MS, TRAVEL_MM, digits=4)

@@ -114,5 +114,5 @@ class GroupedReport(Report[R]):
 
 
 def naming_columns(figure: Figure) -> list[Column]:
-    """Those of its columns that are read and do not add up, so that only some groupings have them."""
+    """The figure's columns that are read but do not add up, so that only some groupings have them."""
     return [each for each in figure.columns if type(each) is Column and each.source is not None]

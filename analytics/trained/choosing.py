@@ -1,7 +1,5 @@
 """Which model a site uses for tags, or, given a worker, which one measures that worker's phone."""
 
-from typing import Any
-
 from django.core.exceptions import ValidationError
 from django.core.files import File
 from django.db import transaction
@@ -11,12 +9,13 @@ from django.utils import timezone
 from analytics.trained.models import SITE_METHODS, Artifact, Choice
 from mlcore import ModelError
 from mlcore.model_file import MAX_BYTES, check_like_shipped, read_model
+from warehouse.accounts.models import User
 from warehouse.sites.models import Site
 from warehouse.workforce.models import Worker
 
 
 @transaction.atomic
-def activate(site: Site, name: str, user: Any = None, worker: Worker | None = None) -> Choice:
+def activate(site: Site, name: str, user: User | None = None, worker: Worker | None = None) -> Choice:
     """`name` is the version of one of their own models, or a method for its shipped model."""
     site.lock()
     shipped = (Choice.initial(site, worker).method,) if worker else SITE_METHODS

@@ -58,12 +58,12 @@ class Artifact(models.Model):
         about = {"method": model.method, "origin": origin, "checksum": model.checksum, "provenance": model.provenance}
         with transaction.atomic():
             artifact, new = cls.objects.get_or_create(site=site, worker=worker, version=model.version, defaults=about)
-            if new or not artifact.is_sound():
+            if new or not artifact.is_intact():
                 artifact.file.delete(save=False)
                 artifact.file.save(f"models/{artifact.pk}.safetensors", ContentFile(data))
         return artifact
 
-    def is_sound(self) -> bool:
+    def is_intact(self) -> bool:
         with suppress(ModelError, FileNotFoundError):
             return read_model(self.read()).checksum == self.checksum
         return False

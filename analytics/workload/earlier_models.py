@@ -39,7 +39,7 @@ def _hours_of(shift: Shift) -> list[QuerySet[TagHour]]:
 
 
 def _most_common(versions: Iterable[str], own: Q) -> Artifact | None:
-    """None if most of the data has not been measured. `own` selects the models that count besides shipped ones."""
+    """The model that measured most of the data, or None. `own` selects those that count besides shipped ones."""
     counts = Counter(sorted(versions))
     if not (version := max(counts, key=counts.__getitem__, default="")):
         return None

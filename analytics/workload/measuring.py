@@ -28,7 +28,7 @@ def measure(fixes: pl.DataFrame, period: Period, **settings: Any) -> mlcore.Esti
 
 
 def measure_whole(fixes: pl.DataFrame, **settings: Any) -> mlcore.Estimate:
-    """From the first fix to the last, as for a shift that is known only from its tag."""
+    """Measures from the first fix to the last, as for a shift that is known only from its tag."""
     fixes = distinct(fixes)
     period = Period.of_fixes(fixes["t_ms"][0], fixes["t_ms"][-1])
     if period.length > timedelta(days=mlcore.MAX_DAYS):

@@ -130,7 +130,7 @@ class PageState:
 
     @property
     def carried(self) -> QueryDict:
-        """For links to other dashboards."""
+        """The filters that links to other dashboards keep."""
         return _as_query({name: self._given.get(name) for name in CARRIED})
 
     @property

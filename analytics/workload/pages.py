@@ -149,7 +149,7 @@ def shift_path(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     minutes = focus["minutes"] or 10
     context = {"shift": series.shift, "minutes": minutes, "lengths": sorted({*PATH_MINUTES, minutes})}
     try:
-        stretch = paths.stretch_of(viewer, series.shift, series, focus["at"], minutes * 60)
+        stretch = paths.path_excerpt(viewer, series.shift, series, focus["at"], minutes * 60)
     except DamagedBlock as error:
         return render(request, "workload/path.html", context | {"problem": error})
     middle_s = (stretch.start_s + stretch.end_s) / 2

@@ -21,7 +21,7 @@ class WithPhones:
 
 
 def recordings_of(shift: Shift) -> QuerySet[Recording]:
-    """In an order that does not depend on when they were uploaded."""
+    """The shift's recordings, in an order that does not depend on when they were uploaded."""
     near = overlapping(shift.period.padded(timedelta(seconds=MAX_CLOCK_ERROR_S)))
     return Recording.objects.filter(near, worker=shift.worker_id).order_by("start", "fingerprint")
 

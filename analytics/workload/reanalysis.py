@@ -14,7 +14,7 @@ from warehouse.workforce.causes import Cause
 from warehouse.workforce.changes import changing
 from warehouse.workforce.models import Shift
 
-AT_ONCE = 500
+BATCH_SHIFTS = 500
 
 
 @cache
@@ -43,8 +43,8 @@ def reanalyse(site: Site, shifts: QuerySet[Shift], *, tags: bool = True) -> int:
     with changing(site, "Past shifts get the present model"):
         model, phone_model = Choice.current(site).model(), cache(lambda worker: Choice.current(site, worker).model())
         ids = list(by_other_models(site, shifts, tags=tags).values_list("pk", flat=True))
-        for first in range(0, len(ids), AT_ONCE):
-            part = Shift.objects.filter(pk__in=ids[first : first + AT_ONCE])
+        for first in range(0, len(ids), BATCH_SHIFTS):
+            part = Shift.objects.filter(pk__in=ids[first : first + BATCH_SHIFTS])
             pins = []
             for shift in part.select_related("result", "pin", "worker"):
                 pin = Pin(

@@ -34,14 +34,14 @@ class Track:
 
     @classmethod
     def of(cls, places: StepPositions, status: np.ndarray) -> "Track":
-        """Someone who stands stays where they were first seen to, also while their tag sleeps."""
+        """Samples the positions. A standing worker stays where they stopped, even while their tag sleeps."""
         at_m, status = places.at_m[::EVERY_STEPS], status[::EVERY_STEPS]
         standing, seen = status == Status.STATIONARY, ~np.isnan(at_m)
         samples = np.arange(len(at_m))
         held = standing & np.r_[False, (standing & seen)[:-1]] & np.r_[False, np.abs(np.diff(at_m)) < 1]
         latest = np.maximum.accumulate(np.where(seen & ~held, samples, 0))
         known = (seen | standing) & seen[latest] & ~np.isin(status, NOWHERE)
-        return cls(places.floor[::EVERY_STEPS][latest] * known, np.where(known, at_m[latest], 0))
+        return cls(np.where(known, places.floor[::EVERY_STEPS][latest], 0), np.where(known, at_m[latest], 0))
 
     def stored(self, shift: Shift) -> ShiftTrack:
         columns = np.rint([self.floor, self.at_m.real * PER_M, self.at_m.imag * PER_M]).astype(np.int64)
@@ -50,7 +50,7 @@ class Track:
 
     @classmethod
     def read(cls, data: bytes | memoryview | None, steps: int, samples: np.ndarray | slice = ALL) -> "Track":
-        """A shift of that many steps which has no track is nowhere."""
+        """Unpacks a stored track. Without `data`, the place is unknown at every sample."""
         if not data:
             nowhere = np.zeros(-(-steps // EVERY_STEPS), int)[samples]
             return cls(nowhere, nowhere.astype(complex))
@@ -64,7 +64,7 @@ class Track:
 
 
 def with_tracks(shifts: QuerySet[Shift]) -> Iterator[tuple[Shift, ShiftSeries, Track]]:
-    """Those that have been analysed."""
+    """Yields each analysed shift with its series and its track."""
     for shift in (
         shifts.filter(series__isnull=False).select_related("series").annotate(packed=F("track__data")).iterator(20)
     ):

@@ -34,14 +34,14 @@ def places_of(track: Track, period: Period, steps: int) -> StepPositions:
 
 
 class Trucks:
-    """For one analysis. Many shifts share their hours, so each truck's are read once."""
+    """Caches trucks' positions for one analysis, since many shifts share their hours."""
 
     def __init__(self, site: Site) -> None:
         self._site = site
         self._hour, self._places = lru_cache(KEPT_HOURS)(self._read), lru_cache(128)(self._joined)
 
     def during(self, period: Period, steps: int) -> dict[str, list[StepPositions]]:
-        """By the kind of their tags."""
+        """The trucks' positions in the period, by the kind of their tags."""
         rows = activity.in_period(TagHour.objects.filter(tag__in=self._site.tags.exclude(kind=Tag.Kind.WORN)), period)
         hours = defaultdict(list)
         for kind, tag_id, hour, row_id in rows.order_by("tag_id", "hour").values_list("tag__kind", "tag", "hour", "pk"):

@@ -103,7 +103,7 @@ def stored_kinds() -> dict[str, StoredKind]:
         ),
         "models": StoredKind(
             Artifact.objects.all(),
-            Artifact.is_sound,
+            Artifact.is_intact,
             f"Add its file again. For a shipped one: {derived}",
             _from_the_package,
         ),

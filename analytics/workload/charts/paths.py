@@ -23,8 +23,8 @@ MAX_FIXES_DRAWN = 7200
 
 
 @dataclass(frozen=True)
-class Stretch:
-    """Seconds count from the start of the shift."""
+class PathExcerpt:
+    """A few minutes of a shift's path. Seconds count from the start of the shift."""
 
     start_s: float
     end_s: float
@@ -34,10 +34,12 @@ class Stretch:
     figures: list[tuple[Floor, Figure]]
 
 
-def stretch_of(viewer: Viewer, shift: Shift, series: ShiftSeries, middle_s: float | None, seconds: float) -> Stretch:
-    """By default, around the most walking."""
+def path_excerpt(
+    viewer: Viewer, shift: Shift, series: ShiftSeries, middle_s: float | None, seconds: float
+) -> PathExcerpt:
+    """Cuts out the path around `middle_s`, or by default around the most walking."""
     status = series.status
-    walked_m = np.r_[0, np.cumsum(series.step_m * np.isin(status, MOVEMENTS))]
+    walked_m = np.r_[0, np.cumsum(np.where(np.isin(status, MOVEMENTS), series.step_m, 0))]
     steps = min(int(seconds / STEP_S), len(status))
     if middle_s is None:
         first = int(np.argmax(walked_m[steps:] - walked_m[: len(walked_m) - steps]))
@@ -60,7 +62,7 @@ def stretch_of(viewer: Viewer, shift: Shift, series: ShiftSeries, middle_s: floa
         path_m = cleaned_path(t_s, xy_m, status[first : first + steps], 0)
         traces = [_raw(xy_m), *_cleaned(path_m, status[first : first + steps], period, viewer)]
         figures.append((floor, floor_figure(floor, traces, path_m, at=period.start)))
-    return Stretch(start_s, end_s, period, float(walked_m[first + steps] - walked_m[first]), hops_m, figures)
+    return PathExcerpt(start_s, end_s, period, float(walked_m[first + steps] - walked_m[first]), hops_m, figures)
 
 
 def _raw(xy_m: np.ndarray) -> Figure:

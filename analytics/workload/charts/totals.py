@@ -30,7 +30,7 @@ class StatusShare:
 
 
 def ranking(site: Site, workers: Sequence[GroupRow], links: Sequence[str], mean_m: float) -> Figure:
-    """Of workers who have a complete shift, the furthest first."""
+    """A bar for each worker who has a complete shift, the furthest first."""
     metres = [row.mean_distance_m or 0 for row in workers]
     unit, unit_m = unit_for(max(metres), site.units)
     places = list(range(len(workers)))
@@ -76,7 +76,7 @@ def trend(site: Site, days: Sequence[GroupRow]) -> Figure:
     unit, unit_m = unit_for(max(value or 0 for value in metres), site.units)
     text = [
         f"{distance_text(row.mean_distance_m, site.units)} per shift<br>"
-        f"{'at least ' * row.at_least}{distance_text(row.distance_m, site.units)} in all"
+        f"{'at least ' if row.at_least else ''}{distance_text(row.distance_m, site.units)} in all"
         for row in days
     ]
     values = [None if value is None else value / unit_m for value in metres]
@@ -156,7 +156,7 @@ def status_mix(shares: Sequence[StatusShare]) -> Figure:
 
 
 def status_shares(row: ShiftRow | GroupRow) -> list[StatusShare]:
-    """Of observed time, in the statuses that the row's source can tell."""
+    """Shares of the observed time, in the statuses that the row's source can tell."""
     seconds = row.status_seconds or {}
     keys = [key for key in OBSERVED if key in seconds and (seconds[key] or row.source != Source.PHONE)]
     total_s = sum(seconds[key] for key in keys)
