@@ -3,7 +3,7 @@
 from contextlib import suppress
 from math import isfinite
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import TYPE_CHECKING
 
 import click
 
@@ -16,13 +16,6 @@ if TYPE_CHECKING:
     import polars as pl
 
     from mlcore.savings.jobs import Jobs
-    from warehouse.readers.table import Table
-
-SKU_SPELLINGS = (
-    "sku skuid skucode product productid productcode productnumber item itemid itemcode itemnumber itemno "
-    "article articlenumber material materialnumber stockcode"
-)
-CLASS_SPELLINGS = "class binclass locationclass storageclass"
 
 
 def _point(context: click.Context, parameter: click.Parameter, text: str) -> tuple[float, float]:
@@ -56,13 +49,18 @@ def slot(
 
     Each job is a round trip from the depot, in its best order.
     """
+    import polars as pl
+
     from mlcore.savings.layout import Layout
     from mlcore.savings.slotting import plan_swaps
-    from warehouse.readers.places import read_aisles
+    from warehouse.readers.jobs import read_jobs
+    from warehouse.readers.places import read_aisles, read_locations
 
     options, problems = ReadOptions.given(given), list[str]()
     floors = floors_of(read_file(aisles, read_aisles, options, problems), aisles)
-    bins, lines = read_file(locations, _read_bins, options, problems), read_file(jobs, _read_lines, options, problems)
+    bins = read_file(locations, read_locations, options, problems)
+    bins = bins.filter(pl.col("location").str.to_uppercase().is_first_distinct())
+    lines = read_file(jobs, read_jobs, options, problems).filter(~pl.col("cancelled"))
     if bins["floor"].n_unique() > 1 or not (network := aisles_of(floors, bins["floor"][0])):
         raise click.ClickException(f"{locations}: give the locations of one floor, and name it as its aisles do.")
     try:
@@ -70,7 +68,8 @@ def slot(
         layout = Layout.of(network, bins.select("x", "y").to_numpy(), depot_m)
         history = _history(lines, bins["location"], layout.reachable, jobs, problems)
         with progress_bar(jobs.name) as watch:
-            classes, locked = bins["class"].to_numpy(), bins["locked"].to_numpy()
+            classes = bins["class"].str.to_lowercase().to_numpy() if "class" in bins else None
+            locked = bins["locked"].to_numpy() if "locked" in bins else None
             plan = plan_swaps(layout, history, swaps, classes=classes, locked=locked, watch=watch)
     except ValueError as error:
         raise click.ClickException(str(error)) from None
@@ -85,49 +84,6 @@ def slot(
         print_table(["Swap", "With", "Saving so far (%)", "At least", "At most"], table, text_columns=2)
     keys = "location", "with", "saving", "saving_low", "saving_high"
     finish([dict(zip(keys, row, strict=True)) for row in rows] if as_json else None, problems)
-
-
-def _read_bins(file: IO[bytes], options: ReadOptions) -> tuple["pl.DataFrame", "Table"]:
-    import polars as pl
-
-    from warehouse.readers.places import LOCATIONS, NO, YES, read_locations
-
-    bins, table = read_locations(file, options)
-    bins = _with_texts(bins, file, table, LOCATIONS, {"class": CLASS_SPELLINGS, "locked": "locked islocked"})
-    word = pl.col("locked").str.to_lowercase()
-    if len(odd := bins.filter(~word.is_in([*f"{YES} locked {NO}".split(), ""]))):
-        raise ValueError(f"In row {odd['row'][0]}, “locked” is “{odd['locked'][0][:40]}”. Write yes or no.")
-    bins = bins.with_columns(pl.col("class").str.to_lowercase(), locked=~word.is_in([*NO.split(), ""]))
-    code = pl.col("location").str.to_uppercase()
-    # A bin that is listed twice with different classes fits neither for certain.
-    unsure = pl.col("locked").any().over(code) | (pl.col("class").n_unique().over(code) > 1)
-    return bins.with_columns(locked=unsure).filter(code.is_first_distinct()), table
-
-
-def _read_lines(file: IO[bytes], options: ReadOptions) -> tuple["pl.DataFrame", "Table"]:
-    from warehouse.readers.job_fields import FIELDS
-    from warehouse.readers.jobs import read_jobs
-
-    lines, table = read_jobs(file, options)
-    return _with_texts(lines, file, table, FIELDS, {"sku": SKU_SPELLINGS}).filter(~lines["cancelled"]), table
-
-
-def _with_texts(
-    rows: "pl.DataFrame", file: IO[bytes], table: "Table", fields: tuple, spellings: dict[str, str]
-) -> "pl.DataFrame":
-    """Adds optional columns that the reader does not know. They are empty where the file has none."""
-    import polars as pl
-
-    from warehouse.readers.columns import Field
-    from warehouse.readers.jobs import MAX_ROWS
-    from warehouse.readers.table import Table, tidy_names
-
-    file.seek(0)
-    more = [Field(name, spelt, required=False) for name, spelt in spellings.items()]
-    texts = Table(file, (*fields, *more), table.options).whole(MAX_ROWS)
-    texts = texts.select("row", *(name if name in texts else pl.lit("").alias(name) for name in spellings))
-    rows = rows.join(texts, on="row", how="left", maintain_order="left")
-    return rows.with_columns(name.fill_null("") for name in tidy_names(*spellings))
 
 
 def _history(

@@ -108,10 +108,10 @@ def test_header_row_is_chosen_in_the_preview_and_found_again_in_another_row(depo
 
 
 def test_preview_names_the_columns_that_it_read_and_left(depot, admin):
-    file = ContentFile("Order,all\nOrder,SKU,End date,End time\nK7,BOLT,2026-03-02,08:00", "a.csv")
+    file = ContentFile("Order,all\nOrder,Colour,End date,End time\nK7,BOLT,2026-03-02,08:00", "a.csv")
     seen = admin.post(f"{API}/uploads/preview/", {"kind": "jobs", "file": file, "header_row": 2}).json()
     assert seen["columns"] == {"job": "Order", "time": "End time", "time date": "End date"}
-    assert (seen["unused"], seen["header_row"], seen["asks_for"]) == (["SKU"], 2, "")
+    assert (seen["unused"], seen["header_row"], seen["asks_for"]) == (["Colour"], 2, "")
 
 
 def previewed(admin, kind, text):

@@ -49,6 +49,7 @@ class Field:
     required: bool = True
     within: tuple[str, int] | None = None  # the spellings of a cell such as [x, y, z], and its place in that
     resembles: str = ""  # a pattern of lower-case words; a header with them is named if the field is not found
+    worth_asking: bool = True  # otherwise it is not read where two columns could hold it
 
     @property
     def names(self) -> list[str]:
@@ -169,7 +170,7 @@ def match_columns(cells: Sequence[str], fields: Sequence[Field], chosen: Mapping
                 found, is_point = next((by_name[name] for name in points if name in by_name), []), True
             elif found and field.name != "time":  # an arrival time may tell the time too
                 del by_name[name_and_unit(cells[found[0].index])[0]]
-        if found:
+        if found and (field.worth_asking or len(found) == 1):
             matches[field.name] = [replace(column, within=place) if is_point else column for column in found]
     return matches
 
@@ -205,7 +206,7 @@ def lookalikes(field: Field, headers: Sequence[str]) -> list[str]:
 def ambiguity_note(field: Field, column: Column | None, unused: Sequence[str]) -> str:
     """A note on the unused headers that could also hold the field, or nothing. `column` is where it was found."""
     name = name_and_unit(column.header)[0] if column else ""
-    if name == field.name:
+    if name == field.name or (column and not field.worth_asking):
         return ""
     others = [header for header in unused if name_and_unit(header)[0] in field.names]
     if name not in field.names:  # it was not found, or a column of another name stands in

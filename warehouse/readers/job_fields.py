@@ -7,6 +7,10 @@ def _optional(name: str, spellings: str, resembles: str = "") -> Field:
     return Field(name, spellings, required=False, resembles=resembles)
 
 
+def _detail(name: str, spellings: str) -> Field:
+    return Field(name, spellings, required=False, worth_asking=False)
+
+
 def _numbered(stems: str) -> str:
     return " ".join(f"{stem}{ending}" for stem in stems.split() for ending in ("", "id", "no", "number", "nr"))
 
@@ -35,6 +39,11 @@ TIME = _optional(
     "closedat finishedat timestamp datetime datedone end endtime enddatetime",
     r"^(?!.*(due|creat|crtn|plan|sched|releas|assign|start|begin|deliver|ship|cut|expir))"
     r".*(time|date|zeit|datum|when|\b(closed|finished|completed|confirmed|picked|done) (at|on)\b)",
+)
+ORDER = _detail(
+    "order",
+    f"{_numbered('order salesorder customerorder')} ordernum sourceordernumber salesid ewmdelivery "
+    f"{_numbered('outbounddelivery delivery')} sourcedocument auftrag auftragsnummer",
 )
 FIELDS = (
     JOB,
@@ -86,5 +95,30 @@ FIELDS = (
         "state",
         "warehousetaskstatus warehouseworkstatus workstatus linestatus taskstatus pickstatus status",
         r"\b(status|state|cancell?ed)\b",
+    ),
+    _detail(
+        "sku",
+        f"{_numbered('sku product')} skucode productcode productname itemid itemno itemnumber itemcode "
+        f"{_numbered('article material')} stockcode partnumber partno artikel artikelnummer item",
+    ),
+    ORDER,
+    _detail(
+        "client",
+        f"{_numbered('client')} clientcode clientname entitledtodisposeparty stockowner {_numbered('owner customer')} "
+        "customercode customername customeraccount mandant kunde",
+    ),
+    _detail(
+        "weight",
+        " ".join(
+            f"{stem}{unit}"
+            for stem in ("weight", "lineweight", "totalweight", "grossweight", "netweight", "gewicht")
+            for unit in ("", "kg", "inkg", "lb", "lbs", "inlbs", "oz", "grams")
+        ),
+    ),
+    _detail("weight_unit", "weightunit weightuom unitofweight gewichtseinheit"),
+    _detail(
+        "due",
+        "dueat dueby duedatetime duetime cutoff cutofftime shipby deadline whsetaskplannedclosingdatetime "
+        "plannedclosingtime duedate shipbydate datedeadline",
     ),
 )

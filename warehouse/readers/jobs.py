@@ -12,6 +12,7 @@ from warehouse.periods import ALWAYS, to_ms
 from warehouse.readers.columns import either_of, lookalikes, name_and_unit, words_of
 from warehouse.readers.fixes import MAX_CLOCK_LEAD
 from warehouse.readers.job_fields import FIELDS, JOB, TIME
+from warehouse.readers.line_details import with_names, with_weights
 from warehouse.readers.options import ReadOptions
 from warehouse.readers.problems import OpenChoice
 from warehouse.readers.spans import DATE_ALONE
@@ -39,6 +40,7 @@ Check = tuple[pl.Expr, str]
 def read_jobs(file: IO[bytes], options: ReadOptions) -> tuple[pl.DataFrame, Table]:
     """Reads job lines into TEXTS, `cancelled`, `ms`, `start_ms`, `created_ms`, `quantity` and `odd_quantity`.
 
+    Its details are `sku`, `order`, `client`, `weight_kg`, `odd_weight` and `due_ms`.
     A line without `ms` is still open. A quantity that is missing or unreadable is null.
     """
     table = Table(file, FIELDS, options, dialects=WMS_VENDORS)
@@ -51,9 +53,9 @@ def read_jobs(file: IO[bytes], options: ReadOptions) -> tuple[pl.DataFrame, Tabl
     rows = rows.with_columns(name.fill_null("") for name in tidy_names(*TEXTS))
     rows = rows.with_columns(as_whole_numbers(rows[name]) for name in TEXTS)
     rows = rows.with_columns(pl.col("part").str.replace(r"^0+(\d)", "$1"))
-    rows, time_checks = _with_times(_without_unset_times(rows), table)
+    rows, time_checks = _with_times(_without_unset_times(with_names(rows, table)), table)
     rows = table.rejections.remove(
-        _with_quantities(rows, table),
+        with_weights(_with_quantities(rows, table), table),
         (~pl.col("job").str.contains(r"\w"), "the job is missing"),
         *map(invalid_name, TEXTS),
         *time_checks,
@@ -78,9 +80,13 @@ def _check_job_column(table: Table) -> None:
     header = table.columns["job"].header
     if name_and_unit(header)[0] != "reference" or "job" in table.options.columns:
         return
-    has_products = any(re.search(PRODUCT, words_of(other)) for other in table.unused_headers)
+    others = [
+        *table.unused_headers,
+        *(table.columns[name].header for name in ("sku", "order") if name in table.columns),
+    ]
+    has_products = any(re.search(PRODUCT, words_of(other)) for other in others)
     seems_a_transfer = has_products or "destination" in table.columns
-    if not table.dialect and (lookalikes(JOB, table.unused_headers) or not seems_a_transfer):
+    if not table.dialect and (lookalikes(JOB, others) or not seems_a_transfer):
         raise OpenChoice(f"Does “{header}” name jobs or products? Say which column is the job.", option="columns.job")
 
 
@@ -114,12 +120,13 @@ def _without_unset_times(rows: pl.DataFrame) -> pl.DataFrame:
         time=pl.when(done).then("time"),
         start=pl.when(done).then(stated("start")),
         created=pl.when(~done).then(stated("created")),
+        due=stated("due"),
         cancelled=cancelled,
     )
 
 
 def _with_times(rows: pl.DataFrame, table: Table) -> tuple[pl.DataFrame, list[Check]]:
-    """Adds `ms`, `start_ms` and `created_ms`. Also gives the checks that reject a row for the first two."""
+    """Adds `ms`, `start_ms`, `created_ms` and `due_ms`. Also gives the checks that reject a row for the first two."""
     options, dates = table.options, rows["date"] if "date" in table.columns else None
     earliest_ms, latest_ms = to_ms(ALWAYS.start), to_ms(datetime.now(UTC) + MAX_CLOCK_LEAD)
 
@@ -146,11 +153,18 @@ def _with_times(rows: pl.DataFrame, table: Table) -> tuple[pl.DataFrame, list[Ch
             (~pl.col(result).is_between(earliest_ms, latest_ms), f"the {name} is before 2001 or in the future"),
             (pl.col(f"{name}_again") > 0, f"the {name} occurs twice that night; export it with its UTC offset"),
         ]
-    # It only helps to tell a stale list from new work, which is worth no question and no rejected row.
-    created_ms = pl.lit(None, pl.Int64)
+    # These help to tell a stale list from new work, and to plan trips, which is worth no question and no rejected row.
+    created_ms = due_ms = pl.lit(None, pl.Int64)
     with suppress(OpenChoice):
         created_ms = pl.lit(clock_for("created").read(rows["created"])["ms"])
-    return rows.with_columns(created_ms=pl.when(created_ms.is_between(earliest_ms, latest_ms)).then(created_ms)), checks
+    with suppress(OpenChoice):
+        due_ms = pl.lit(clock_for("due").read(rows["due"], dates)["ms"])
+    # What is due on a date has until its end.
+    due_ms += pl.when(pl.col("due").str.contains(DATE_ALONE)).then(DAY_MS - 1000).otherwise(0)
+    return rows.with_columns(
+        created_ms=pl.when(created_ms.is_between(earliest_ms, latest_ms)).then(created_ms),
+        due_ms=pl.when(due_ms.is_between(earliest_ms, to_ms(ALWAYS.end))).then(due_ms),
+    ), checks
 
 
 def _with_quantities(rows: pl.DataFrame, table: Table) -> pl.DataFrame:

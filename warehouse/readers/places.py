@@ -9,7 +9,7 @@ from warehouse.readers.columns import FLOOR, Field, coordinate
 from warehouse.readers.job_fields import JOB, LOCATION
 from warehouse.readers.options import METRES_PER_UNIT, ReadOptions
 from warehouse.readers.problems import BadFile
-from warehouse.readers.table import Table, as_whole_numbers, invalid_name, tidy_names
+from warehouse.readers.table import MAX_NAME_CHARS, Table, as_whole_numbers, invalid_name, tidy_names
 from warehouse.readers.units import layout_unit
 
 ENDS = ("x1", "y1", "x2", "y2")
@@ -34,7 +34,14 @@ ONWARD, BACKWARD = "oneway forward forwards onward", "reverse reversed backward 
 BOTH = "both bothways twoway bidirectional none any"
 # In a location map, “level” is the shelf.
 STOREY = Field("floor", "floorid floorname storey", required=False)
-LOCATIONS = (Field("location", f"{LOCATION.spellings} originallocation code name id"), *map(coordinate, "xy"), STOREY)
+CLASS_SPELLINGS = "binclass locationclass storageclass sizeclass temperatureclass bintype storagebintype locationtype"
+LOCATIONS = (
+    Field("location", f"{LOCATION.spellings} originallocation code name id"),
+    *map(coordinate, "xy"),
+    STOREY,
+    Field("class", CLASS_SPELLINGS, required=False, worth_asking=False),
+    Field("locked", "islocked lock fixedbin gesperrt", required=False, worth_asking=False),
+)
 STOPS = (JOB, *map(coordinate, "xy"), Field("floor", f"{STOREY.spellings} layout", required=False))
 NO_LENGTH = "both ends are the same"
 MAX_AISLES, MAX_LOCATIONS, MAX_STOPS = 20_000, 1_000_000, 5_000_000
@@ -80,7 +87,21 @@ def read_locations(file: IO[bytes], options: ReadOptions) -> tuple[pl.DataFrame,
             "the location is listed in two places",
         ),
     )
-    return _in_metres(table, rows, options, "xy"), table
+    return _in_metres(table, _with_rules(rows), options, "xy"), table
+
+
+def _with_rules(rows: pl.DataFrame) -> pl.DataFrame:
+    """Tidies `class` and `locked`, where the file has them. A bin is locked unless its cell is empty or says no."""
+    code = pl.col("location").str.to_uppercase()
+    if "locked" in rows:
+        says_no = pl.col("locked").str.to_lowercase().is_in([*NO.split(), "unlocked", "free", "-"]).fill_null(True)
+        rows = rows.with_columns(locked=~says_no.all().over(code))
+    if "class" in rows:
+        rows = rows.with_columns(name.str.head(MAX_NAME_CHARS).fill_null("") for name in tidy_names("class"))
+        # A bin that is listed with two classes has both, and so is swapped only with its like.
+        both = pl.col("class").str.replace_all(r"\p{Cc}", "").unique().sort().str.join(" + ").over(code)
+        rows = rows.with_columns(both.str.strip_prefix(" + "))
+    return rows
 
 
 def read_stops(file: IO[bytes], options: ReadOptions) -> tuple[pl.DataFrame, Table]:

@@ -7,7 +7,7 @@ from rest_framework.request import Request
 from rest_framework.viewsets import GenericViewSet
 
 from warehouse.audit.recording import record
-from warehouse.sites.access import sites_of, viewer_for
+from warehouse.sites.access import OFFICE, sites_of, viewer_for
 from warehouse.sites.models import PRIVACY, RETENTION, SETTINGS, Site
 from warehouse.web.dry_runs import count_consequences, is_dry_run
 from warehouse.web.editing import locked
@@ -19,6 +19,12 @@ class SiteSerializer(serializers.ModelSerializer):
         model = Site
         fields = ["code", *SETTINGS, *PRIVACY, "simulated"]
         read_only_fields = ["simulated"]
+
+    def to_representation(self, site: Site) -> dict[str, Any]:
+        shown = super().to_representation(site)
+        if site.labour_cost_per_hour and viewer_for(self.context["request"].user, site.code).role not in OFFICE:
+            shown["labour_cost_per_hour"] = None
+        return shown
 
     def create(self, values: dict[str, Any]) -> Site:
         Site(code=values["code"]).check_code_is_free()

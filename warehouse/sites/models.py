@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
-from django.core.validators import MaxValueValidator, MinValueValidator
+from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 
 from warehouse.periods import Period
@@ -25,6 +25,8 @@ SETTINGS = [
     "max_shift_km",
     "max_week_km",
     "only_assigned_tags",
+    "labour_cost_per_hour",
+    "currency",
 ]
 RETENTION = ["keep_fixes_days", "keep_timelines_days", "keep_totals_days"]
 PRIVACY = ["shows", "min_team_size", *RETENTION]
@@ -91,6 +93,18 @@ class Site(models.Model):
         default=False,
         help_text="Otherwise a tag stands in for its wearer until it has one. A site with a roster counts only those.",
     )
+    labour_cost_per_hour = models.FloatField(
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(0.01), MaxValueValidator(10_000_000)],
+        help_text="What an hour of picking costs the employer. It puts a price on savings.",
+    )
+    currency = models.CharField(
+        max_length=3,
+        default="EUR",
+        blank=True,
+        validators=[RegexValidator("^[A-Z]{3}$", "Give three capital letters, such as EUR, GBP or USD.")],
+    )
     shows = models.CharField("figures are shown for", max_length=10, choices=Shows, default=Shows.NAMES)
     min_team_size = models.PositiveSmallIntegerField(
         "smallest team",
@@ -109,6 +123,7 @@ class Site(models.Model):
         default=0, help_text="Rises with every change to zones, aisles or bins."
     )
     names_revision = models.PositiveIntegerField(default=0, help_text="The same, for workers' ids and aliases.")
+    done_jobs_revision = models.PositiveIntegerField(default=0, help_text="The same, for jobs that are done.")
     jobs_matched_at = models.PositiveIntegerField(
         default=0, help_text="The revision of names that jobs were matched by."
     )

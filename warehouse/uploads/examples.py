@@ -22,11 +22,11 @@ EXAMPLES = {
     "anchors": ("anchor,x,y,z,floor", "A1,0,0,6,", "A2,40,0,6,", "A3,40,25,6,", "A4,0,25,6,"),
     "zones": ("zone,kind,x1,y1,x2,y2,floor", "Packing,area,2,11,13,24,", "Chargers,charger,1,1,5,4,"),
     "aisles": ("x1,y1,x2,y2,floor", "0,4,40,4,", "20,4,20,25,"),
-    "locations": ("location,x,y,floor", "A-01,19,10,", "PACK-1,2,4,"),
+    "locations": ("location,x,y,floor,class,locked", "A-01,19,10,,shelf,no", "PACK-1,2,4,,,yes"),
     "jobs": (
-        "job,worker,type,location,quantity,start,time",
-        "J1,W1,Pick,A-01,2,2026-03-02 06:05:00,2026-03-02 06:06:10",
-        "J2,,Pick,A-01,1,,",
+        "job,worker,type,location,quantity,start,time,sku,order,client,weight,due",
+        "J1,W1,Pick,A-01,2,2026-03-02 06:05:00,2026-03-02 06:06:10,S-100,O-1,Acme,1.5,",
+        "J2,,Pick,A-01,1,,,S-100,O-2,Acme,0.75,2026-03-02 14:00",
     ),
     "labelled-paths": (
         "walk,time,x,y,length,status",

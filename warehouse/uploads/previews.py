@@ -194,7 +194,8 @@ def _places(read: Callable[..., tuple[pl.DataFrame, Table]]) -> Callable[[_File,
 
 def _jobs(given: _File, found: Preview) -> Read:
     rows, table = jobs.read_jobs(given.file, given.options)
-    return rows.select(*jobs.TEXTS[:-1], "quantity", start="start_ms", time="ms"), table
+    details = [name for name in ("sku", "order", "client", "weight_kg") if name.removesuffix("_kg") in table.columns]
+    return rows.select(*jobs.TEXTS[:-1], "quantity", *details, start="start_ms", time="ms"), table
 
 
 def _walks(given: _File, found: Preview) -> Read:

@@ -50,3 +50,14 @@ def change(share: float | None) -> str:
 @register.filter
 def offset(seconds: float) -> str:
     return f"{duration(abs(seconds))} {'ahead' if seconds > 0 else 'behind, or delayed'}"
+
+
+@register.filter
+def rough(amount: float | None) -> str:
+    """To three significant digits, for an estimate."""
+    return DASH if amount is None else f"{float(f'{amount:.3g}'):z,.{0 if abs(amount) >= 9.95 else 1}f}"
+
+
+@register.filter
+def money(amount: float | None, currency: str) -> str:
+    return DASH if amount is None else f"{rough(amount)}\N{NO-BREAK SPACE}{currency}".strip()

@@ -160,3 +160,37 @@ def test_times_of_odata_version_2(offset):
     task = {"WarehouseOrder": "7", "WhseTaskConfUTCDateTime": f"/Date({utc_ms(8)}{offset})/"}
     tasks = [task | {"WhseTaskConfUTCDateTime": None}, task]
     assert cells({"d": {"results": tasks}}, "ms") == [(None,), (utc_ms(8),)]
+
+
+def details(text):
+    return read(text)[0].select("sku", "order", "client", "weight_kg").rows()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "job,location,SKU,Order No,Client,Weight (kg)\nJ1,B1,007,O-1,Acme,1.5",
+        "job;location;Item Number;Sales Order;Customer;Weight (g)\nJ1;B1;007;O-1;Acme;1500",
+        "job;location;Product;Delivery;Owner;NetWeight;WeightUnit\nJ1;B1;007;O-1;Acme;1,5;KG",
+        "job,location,sku,order,client,weight\nJ1,B1, 007 ,O-1,Acme,1500 g",
+    ],
+)
+def test_a_line_keeps_its_sku_order_client_and_weight(text):
+    assert details(text) == [("007", "O-1", "Acme", 1.5)]
+
+
+def test_pounds_are_converted_and_a_job_that_is_named_by_its_order_has_that_order():
+    assert details("Order No,location,Weight (lbs)\n17,B1,10") == [("", "17", "", 4.5359)]
+
+
+def test_unclear_details_cost_no_row_and_ask_nothing():
+    rows, table = read(f'job,location,Item,Item,client,weight,due\nJ1,B1,10,20,{"x" * 150},"1,500",soon')
+    assert rows.select("sku", "client", "weight_kg", "odd_weight", "due_ms").rows() == [
+        ("", "x" * 100, None, True, None)
+    ]
+    assert table.notes == ["No sku was read. If “Item” holds it, choose that column."]
+
+
+def test_what_is_due_on_a_date_has_until_its_end():
+    rows, _ = read("job,location,due\nJ1,B1,1970-01-02\nJ2,B1,2026-03-02\nJ3,B1,2026-03-02 14:00")
+    assert rows["due_ms"].to_list() == [None, 1772492399000, 1772456400000]
