@@ -339,6 +339,14 @@ def test_api_dates_changes_and_keeps_ids(measured, admin):
     assert admin.get(f"{API}/aisles/?format=csv").getvalue().decode().count("since") == 0
 
 
+def test_api_refuses_a_removal_that_would_remove_nothing(measured, admin):
+    zone, _ = save_zone(measured.site, "", "Dock", "area", box(9), Validity(moment(measured, "2100-01-01")))
+    address = f"{API}/zones/{zone.pk}/?at=2100-01-02T00:00"
+    assert admin.delete(address).json()["errors"][0]["attr"] == "since"
+    assert admin.delete(f"{address}&since=2100-01-01").status_code == 204
+    assert not measured.site.zone_versions.ever().exists()
+
+
 def test_typed_points_of_an_aisle_are_not_straightened(depot, admin):
     depot.add("aisles", aisles("0,28.5,0,0"))
     admin.post(f"{SITE}/aisles/", {"corners": "[[0.5, 28], [50, 30.5]]", "typed": "[0, 1]"})

@@ -20,6 +20,7 @@ from warehouse.layouts import aisles, zones
 from warehouse.layouts.locations import place_location
 from warehouse.layouts.pages import floor_plan
 from warehouse.layouts.undoing import undo_change
+from warehouse.periods import Period
 from warehouse.sites.access import STAFF
 from warehouse.validity import Validity
 from warehouse.web.site_api import SiteViewSet, valid
@@ -84,6 +85,12 @@ class Anchors(mixins.ListModelMixin, SiteViewSet):
         return in_current_layout(super().get_queryset(), moment_of(self)).select_related("floor")
 
 
+def _require_removal(changed: list[Period]) -> None:
+    if not changed:
+        message = "Nothing was removed, because it is not there at that time. Give a time at which it is."
+        raise serializers.ValidationError({"since": message})
+
+
 dated_views = extend_schema_view(
     list=extend_schema(parameters=[Moment]),
     retrieve=extend_schema(parameters=[Moment]),
@@ -133,7 +140,7 @@ class Zones(mixins.CreateModelMixin, mixins.DestroyModelMixin, Downloadable):
         return get_object_or_404(self.get_queryset(), zone=self.kwargs["pk"])
 
     def perform_destroy(self, instance: ZoneVersion) -> None:
-        zones.delete_zone(instance.zone, validity_in_address(self))
+        _require_removal(zones.delete_zone(instance.zone, validity_in_address(self)))
 
     @extend_schema(request=ZoneName, responses=ZoneSerializer)
     @action(detail=True, methods=["post"])
@@ -178,7 +185,7 @@ class Aisles(mixins.CreateModelMixin, mixins.DestroyModelMixin, Downloadable):
         return super().get_queryset().at(moment_of(self)).select_related("floor", "change")  # type: ignore[attr-defined]
 
     def perform_destroy(self, instance: Aisle) -> None:
-        aisles.delete_aisle(instance, validity_in_address(self))
+        _require_removal(aisles.delete_aisle(instance, validity_in_address(self)))
 
 
 class LayoutChangeSerializer(serializers.ModelSerializer):
