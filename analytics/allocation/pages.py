@@ -51,7 +51,7 @@ def allocation(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     context["not_by_zone"] = {name: value for name, value in chosen.items() if name not in filters_for(chosen)}
     if not context["not_by_zone"]:
         zones = FloorReport(viewer, chosen).zones()
-        context |= {"zones": zones, "has_zones": any(zone["zone_id"] for zone in zones)}
+        context |= {"zones": zones, "has_zones": any(zone.zone_id for zone in zones)}
     context |= {"page": Paginator(rows, PER_PAGE).get_page(request.GET.get("page")), "uncharted": len(rated[CHARTED:])}
     if chosen.get("to"):
         days = viewer.site.days(chosen["from"], chosen["to"])

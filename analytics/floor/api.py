@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from functools import cached_property
 from typing import Any
@@ -13,8 +13,9 @@ from rest_framework.response import Response
 
 from analytics.floor.comparing import FloorComparison, other_dates
 from analytics.floor.models import FloorDay
-from analytics.floor.queries import FILTERS, FloorReport, Row, walks
+from analytics.floor.queries import FILTERS, FloorReport, walks
 from analytics.floor.replay import replay_of
+from analytics.reporting import floor as figures
 from analytics.workload import schema
 from analytics.workload.selection import Selection
 from warehouse.floors.models import Floor, with_twin
@@ -29,9 +30,6 @@ COMPARING = [
     OpenApiParameter("other_to", OpenApiTypes.DATE, description="Its last date, included."),
 ]
 FLOOR = OpenApiParameter("floor", description="A floor's name. By default, all floors.")
-OTHER = "In the period to compare with, as measured."
-CHANGE = "Against that period, for the same hours worked; 0.1 is a tenth more."
-DIFFERENCE = "This period less that one, in 100 hours worked."
 LONGEST_REPLAY = timedelta(hours=25)
 
 
@@ -65,88 +63,33 @@ class OfTheFloor(TableViewSet):
     def floor_codes(self) -> dict[int, str]:
         return dict(self.viewer.sees(Floor).values_list("pk", "code"))
 
-    def table_of_floor(self, title: str, rows: Sequence[Row]) -> HttpResponseBase:
+    def table_of_floor(self, title: str, rows: Sequence[Mapping[str, object]]) -> HttpResponseBase:
         """The columns of a comparison are only there in one."""
         return self.table(title, rows, self.compared_class if self.other_dates else self.serializer_class)
 
 
-def _compared(about: str) -> fields.FloatField:
-    return fields.FloatField(required=False, allow_null=True, help_text=about)
-
-
-class ZoneTime(fields.Serializer):
-    zone = fields.CharField()
-    zone_id = fields.IntegerField(allow_null=True, help_text="Null for the two rows that make up the rest.")
-    floor = fields.CharField(allow_null=True, allow_blank=True)
-    seconds = fields.FloatField(help_text="On duty.")
-    share = fields.FloatField()
-    visits = fields.IntegerField(allow_null=True)
-    distance_m = fields.FloatField()
-
-
-class ComparedZoneTime(ZoneTime):
-    other_seconds = _compared(OTHER)
-    other_share = _compared(OTHER)
-    other_visits = _compared(OTHER)
-    other_distance_m = _compared(OTHER)
-    change_seconds = _compared(CHANGE)
-    change_visits = _compared(CHANGE)
-    change_distance_m = _compared(CHANGE)
-
-
 class ZoneTimes(OfTheFloor):
-    serializer_class, compared_class = ZoneTime, ComparedZoneTime
+    serializer_class, compared_class = figures.ZoneTime.serializer(), figures.ComparedZoneTime.serializer()
 
-    @extend_schema(parameters=[*PARAMETERS, *COMPARING], responses=table_of(ComparedZoneTime(many=True)))
+    @extend_schema(parameters=[*PARAMETERS, *COMPARING], responses=table_of(compared_class(many=True)))
     def list(self, request: Request, code: str) -> HttpResponseBase:
         """Time, visits and distance by zone."""
         return self.table_of_floor("Zones", self.report().zones())
 
 
-class Flow(fields.Serializer):
-    source = fields.CharField()  # type: ignore[assignment]
-    source_id = fields.IntegerField()
-    target = fields.CharField()
-    target_id = fields.IntegerField()
-    moves = fields.IntegerField()
-
-
-class ComparedFlow(Flow):
-    other_moves = _compared(OTHER)
-    change_moves = _compared(CHANGE)
-
-
 class Flows(OfTheFloor):
-    serializer_class, compared_class = Flow, ComparedFlow
+    serializer_class, compared_class = figures.Flow.serializer(), figures.ComparedFlow.serializer()
 
-    @extend_schema(parameters=[*PARAMETERS, *COMPARING], responses=table_of(ComparedFlow(many=True)))
+    @extend_schema(parameters=[*PARAMETERS, *COMPARING], responses=table_of(compared_class(many=True)))
     def list(self, request: Request, code: str) -> HttpResponseBase:
         """How often people went from one zone next to another."""
         return self.table_of_floor("Flows", self.report().flows())
 
 
-class Cell(fields.Serializer):
-    floor = fields.CharField(allow_blank=True)
-    x_m = fields.IntegerField(help_text="Of the lower left corner of a square metre.")
-    y_m = fields.IntegerField()
-    traffic_m = fields.FloatField()
-    dwell_s = fields.FloatField()
-    crowded_s = fields.FloatField()
-
-
-class ComparedCell(Cell):
-    other_traffic_m = _compared(OTHER)
-    other_dwell_s = _compared(OTHER)
-    other_crowded_s = _compared(OTHER)
-    difference_traffic_m = _compared(DIFFERENCE)
-    difference_dwell_s = _compared(DIFFERENCE)
-    difference_crowded_s = _compared(DIFFERENCE)
-
-
 class Heatmap(OfTheFloor):
-    serializer_class, compared_class = Cell, ComparedCell
+    serializer_class, compared_class = figures.Cell.serializer(), figures.ComparedCell.serializer()
 
-    @extend_schema(parameters=[*PARAMETERS, FLOOR, *COMPARING], responses=table_of(ComparedCell(many=True)))
+    @extend_schema(parameters=[*PARAMETERS, FLOOR, *COMPARING], responses=table_of(compared_class(many=True)))
     def list(self, request: Request, code: str) -> HttpResponseBase:
         cells = self.report().cells()
         if ids := self.floor_ids():
@@ -155,21 +98,10 @@ class Heatmap(OfTheFloor):
         return self.table_of_floor("Heatmap", cells.with_columns(floor=floor).to_dicts())
 
 
-class WalkPoint(fields.Serializer):
-    walk = fields.IntegerField()
-    floor = fields.CharField(allow_blank=True)
-    x_m = fields.FloatField()
-    y_m = fields.FloatField()
-
-
-class ComparedWalkPoint(WalkPoint):
-    period = fields.ChoiceField(["chosen", "other"], required=False)
-
-
 class Spaghetti(OfTheFloor):
-    serializer_class, compared_class = WalkPoint, ComparedWalkPoint
+    serializer_class, compared_class = figures.WalkPoint.serializer(), figures.ComparedWalkPoint.serializer()
 
-    @extend_schema(parameters=[*schema.FILTERS, FLOOR, *COMPARING], responses=table_of(ComparedWalkPoint(many=True)))
+    @extend_schema(parameters=[*schema.FILTERS, FLOOR, *COMPARING], responses=table_of(compared_class(many=True)))
     def list(self, request: Request, code: str) -> HttpResponseBase:
         """A sample of walks, with a point every two seconds."""
         periods = {"chosen": Selection(self.viewer, request.query_params).chosen()}

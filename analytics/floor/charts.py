@@ -6,7 +6,8 @@ from datetime import date
 import numpy as np
 import polars as pl
 
-from analytics.floor.queries import LAYERS, Row
+from analytics.floor.queries import LAYERS
+from analytics.reporting.floor import Flow, ZoneTime
 from analytics.workload.charts.totals import names_axis
 from warehouse.floors.history import end_of_date
 from warehouse.floors.models import Floor
@@ -87,21 +88,20 @@ def _on_floor(floor: Floor, trace: Figure, seen_m: np.ndarray, last: date | None
     return figure
 
 
-def flow_matrix(zones: Sequence[Row], flows: Sequence[Row]) -> Figure:
+def flow_matrix(zones: Sequence[ZoneTime], flows: Sequence[Flow]) -> Figure:
     """Between the zones in which the most time is spent."""
-    named = [zone for zone in zones if zone["zone_id"]][:MAX_ZONES]
-    moves = {(flow["source_id"], flow["target_id"]): flow["moves"] or None for flow in flows}
+    named = [zone for zone in zones if zone.zone_id][:MAX_ZONES]
+    moves = {(flow.source_id, flow.target_id): flow.moves or None for flow in flows}
     trace = {
         "type": "heatmap",
-        "z": [[moves.get((source["zone_id"], target["zone_id"])) for target in named] for source in named],
+        "z": [[moves.get((source.zone_id, target.zone_id)) for target in named] for source in named],
         "hovertext": [
-            [f"{escape_label(source['zone'])} to {escape_label(target['zone'])}" for target in named]
-            for source in named
+            [f"{escape_label(source.zone)} to {escape_label(target.zone)}" for target in named] for source in named
         ],
         **{"hovertemplate": "%{hovertext}: %{z:,}<extra></extra>", "texttemplate": "%{z:,}", "hoverongaps": False},
         **{"colorscale": [[0, "#eef4f8"], [1, "#7fb2d8"]], "zmin": 0, "showscale": False, "xgap": 2, "ygap": 2},
     }
-    axis = names_axis([zone["zone"] for zone in named])
+    axis = names_axis([zone.zone for zone in named])
     across = axis | {"range": axis["range"][::-1], "side": "top", "title": {"text": "To"}}
     return {
         "data": [trace],

@@ -1,19 +1,21 @@
 """The floor in one period against another, for the same hours worked. What only one of them has is listed too."""
 
-from collections.abc import Callable, Mapping, Sequence
-from operator import itemgetter
-from typing import Any
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any, TypeVar
 
 import polars as pl
 from django.core.exceptions import ValidationError
 
-from analytics.floor.queries import LAYERS, UNZONED, FloorReport, Row
+from analytics.floor.queries import LAYERS, UNZONED, FloorReport
 from analytics.floor.survey import NO_PLACE
+from analytics.reporting.figures import Row
+from analytics.reporting.floor import ComparedFlow, ComparedZoneTime
 from analytics.workload.selection import DATES, Selection
 from warehouse.sites.access import Viewer
 
-ZONE_FIGURES = ("seconds", "visits", "distance_m")
 PER_S = 100 * 3600
+R = TypeVar("R", bound=Row)
+Joined = TypeVar("Joined", bound=Row)
 
 
 def other_dates(viewer: Viewer, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -38,21 +40,20 @@ class FloorComparison:
         """Whether anyone's place is known in both periods. Otherwise nothing has a change."""
         return bool(self.report.placed_s and self.other.placed_s)
 
-    def zones(self) -> list[Row]:
+    def zones(self) -> list[ComparedZoneTime]:
         periods = self.report.zones(), self.other.zones()
-        rows = _joined(*periods, lambda row: row["zone_id"] or row["zone"], (*ZONE_FIGURES, "share"))
+        rows = self._joined(ComparedZoneTime, *periods, lambda row: row.zone_id or row.zone)
         for row in rows:
-            # Time without a place is not among the hours that are made equal.
-            is_placed = row["zone_id"] or row["zone"] != UNZONED[NO_PLACE]
-            row |= {f"change_{name}": self._change(row, name) if is_placed else None for name in ZONE_FIGURES}
-        return sorted(rows, key=lambda row: not row["zone_id"])
+            if not row.zone_id and row.zone == UNZONED[NO_PLACE]:
+                row.placed_s = 0  # that time is not among the hours that are made equal, so it has no change
+        return sorted(rows, key=lambda row: not row.zone_id)
 
-    def flows(self) -> list[Row]:
-        """The moves between zones in both periods, those that are commonest in either first."""
-        rows = _joined(self.report.flows(), self.other.flows(), itemgetter("source_id", "target_id"), ("moves",))
+    def flows(self) -> list[ComparedFlow]:
+        """Those that are commonest in either period first."""
+        periods = self.report.flows(), self.other.flows()
+        rows = self._joined(ComparedFlow, *periods, lambda row: (row.source_id, row.target_id))
         scale = self.report.placed_s / self.other.placed_s if self.is_possible else 1
-        rows.sort(key=lambda row: -max(row["moves"], row["other_moves"] * scale))
-        return [row | {"change_moves": self._change(row, "moves")} for row in rows]
+        return sorted(rows, key=lambda row: -max(row.moves, (row.other_moves or 0) * scale))
 
     def cells(self) -> pl.DataFrame:
         """The cells, with `difference_…` columns: this period minus the other, per 100 hours worked."""
@@ -67,21 +68,17 @@ class FloorComparison:
         per_s = pl.col(name) / self.report.placed_s - pl.col(f"other_{name}") / self.other.placed_s
         return (per_s * PER_S).round(3)
 
-    def _change(self, row: Row, name: str) -> float | None:
-        if not self.is_possible or not row[f"other_{name}"]:
-            return None
-        return round(row[name] / self.report.placed_s / (row[f"other_{name}"] / self.other.placed_s) - 1, 4)
-
-
-def _joined(rows: list[Row], others: list[Row], key_of: Callable[[Row], Any], figures: Sequence[str]) -> list[Row]:
-    """A row for each key of either list. Its figures are zero in a period that lacks it."""
-
-    def unused(row: Row) -> Row:
-        return row | {name: 0 for name in figures if row[name] is not None}
-
-    now, then = ({key_of(row): row for row in each} for each in (rows, others))
-    joined = []
-    for key in now | then:
-        row, other = now.get(key) or unused(then[key]), then.get(key) or unused(now[key])
-        joined.append(row | {f"other_{name}": other[name] for name in figures})
-    return joined
+    def _joined(
+        self, row_class: type[Joined], rows: Sequence[R], others: Sequence[R], key_of: Callable[[R], Hashable]
+    ) -> list[Joined]:
+        """A row for each key of either list. Its figures are zero in a period that lacks it."""
+        compared = [name for name in row_class.declared if f"other_{name}" in row_class.declared]
+        now, then = ({key_of(row): row for row in each} for each in (rows, others))
+        joined = []
+        for key, either in (now | then).items():
+            unused = dict(either) | {name: 0 for name in compared if either.get(name) is not None}
+            own = {**now.get(key, unused), "placed_s": self.report.placed_s}
+            other = {**then.get(key, unused), "placed_s": self.other.placed_s}
+            own |= {f"other_{name}": other[name] for name in compared}
+            joined.append(row_class.given(self.report.site, **own))
+        return joined

@@ -81,7 +81,7 @@ def zone_times(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         context["comparison"] = FloorComparison(report, FloorReport(viewer, context["other"]))
     shown = context.get("comparison", report)
     zones, flows = shown.zones(), shown.flows()
-    context |= {"zones": zones, "has_zones": any(row["zone_id"] for row in zones), "flows": flows[:FLOWS_LISTED]}
+    context |= {"zones": zones, "has_zones": any(row.zone_id for row in zones), "flows": flows[:FLOWS_LISTED]}
     context["matrix"] = flows and charts.flow_matrix(zones, flows)
     return render(request, "floor/zones.html", state.context() | context)
 

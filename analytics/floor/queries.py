@@ -11,6 +11,7 @@ from django.db.models import QuerySet
 
 from analytics.floor import survey
 from analytics.floor.models import FloorDay
+from analytics.reporting.floor import Flow, ZoneTime
 from analytics.workload.tracks import EVERY_STEPS, with_tracks
 from mlcore.runs import true_runs
 from mlcore.statuses import Status
@@ -24,7 +25,6 @@ LAYERS = {"traffic": "traffic_m", "dwell": "dwell_s", "crowding": "crowded_s"}
 UNZONED = {survey.NO_ZONE: "Outside all zones", survey.NO_PLACE: "Place not known"}
 SHIFTS_DRAWN, WALKS_DRAWN = 20, 400
 BATCH_DAYS = 40
-Row = dict[str, str | float | None]
 T = TypeVar("T")
 
 
@@ -37,7 +37,7 @@ class FloorReport:
     """Adds up the stored days that match `chosen`, which has some of FILTERS. A worker overrides a team."""
 
     def __init__(self, viewer: Viewer, chosen: Mapping[str, Any]) -> None:
-        self._viewer, lookups = viewer, {"from": "date__gte", "to": "date__lte"}
+        self.site, self._viewer, lookups = viewer.site, viewer, {"from": "date__gte", "to": "date__lte"}
         everyone = {"worker": None, "team": None} if viewer.team_ids is None else {"worker": None}
         whose: dict[str, Any] = {"worker": None, "team__name": chosen["team"]} if chosen.get("team") else everyone
         self._days = viewer.sees(FloorDay).filter(
@@ -57,7 +57,7 @@ class FloorReport:
 
     @cached_property
     def _private(self) -> list[ZoneVersion]:
-        return list(self._viewer.site.zone_versions.at().filter(kind=Zone.Kind.PRIVATE))
+        return list(self.site.zone_versions.at().filter(kind=Zone.Kind.PRIVATE))
 
     @cached_property
     def _zones(self) -> dict[int, Zone]:
@@ -71,7 +71,7 @@ class FloorReport:
         placed = survey.rows_of(self._zoned, survey.ZONE).filter(pl.col("zone_id") != survey.NO_PLACE)
         return float(placed["on_duty_ms"].sum()) / 1000
 
-    def zones(self) -> list[Row]:
+    def zones(self) -> list[ZoneTime]:
         """Time, visits and distance by zone. The longest time comes first, and time outside all zones last."""
         # Time in a zone that was just undone counts as outside all zones.
         zone_id, on_duty_ms = pl.col("zone_id"), pl.col("on_duty_ms")
@@ -82,22 +82,23 @@ class FloorReport:
         for pk, mm, ms, visits in sums.iter_rows():
             zone = self._zones.get(pk)
             rows.append(
-                {
-                    "zone": zone.name if zone else UNZONED[pk],
-                    "zone_id": pk if zone else None,
-                    "floor": zone.floor.code if zone else None,
-                    "seconds": ms / 1000,
-                    "share": round(ms / total_ms, 4),
-                    "visits": visits if zone else None,
-                    "distance_m": mm / 1000,
-                }
+                ZoneTime.given(
+                    self.site,
+                    zone=zone.name if zone else UNZONED[pk],
+                    zone_id=pk if zone else None,
+                    floor=zone.floor.code if zone else None,
+                    seconds=ms / 1000,
+                    share=round(ms / total_ms, 4),
+                    visits=visits if zone else None,
+                    distance_m=mm / 1000,
+                )
             )
         return rows
 
-    def flows(self) -> list[Row]:
+    def flows(self) -> list[Flow]:
         moves = survey.rows_of(self._zoned, survey.FLOW).sort("moves", "source_id", "target_id", descending=True)
         return [
-            {"source": source.name, "target": target.name, **row}
+            Flow.given(self.site, source=source.name, target=target.name, **row)
             for row in moves.iter_rows(named=True)
             if (source := self._zones.get(row["source_id"])) and (target := self._zones.get(row["target_id"]))
         ]
@@ -106,7 +107,7 @@ class FloorReport:
         """Each square metre, by its lower left corner. Those in a private zone may be from before it was one."""
         cells = survey.rows_of(self._of_kind(survey.CELL).sort(survey.KEYS), survey.CELL)
         middles_m = cells["x_m"].to_numpy() + 1j * cells["y_m"].to_numpy() + (0.5 + 0.5j)
-        private_zone = ZoneMap(self._viewer.site, self._private).index_at(cells["floor_id"].to_numpy(), middles_m)
+        private_zone = ZoneMap(self.site, self._private).index_at(cells["floor_id"].to_numpy(), middles_m)
         return cells.filter(private_zone < 0).select(
             "floor_id",
             "x_m",

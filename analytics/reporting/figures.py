@@ -54,9 +54,12 @@ class Figure(Generic[T]):
     in_team_totals: bool = False  # otherwise it is null for whoever sees only those
     listed_in: Output = Output.JSON | Output.FILES
     only_if: Callable[[Site], bool] | None = None
+    is_optional: bool = False  # some answers of its API call lack it
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
+
+    def __post_init__(self) -> None:
         value = self.value if isinstance(self.value, Column | Formula) else Column(self.value)
         self.columns = value.columns if isinstance(value, Formula) else (value,)
         self.read: Callable[[Cells], object] = value if isinstance(value, Formula) else itemgetter(value)
@@ -132,4 +135,4 @@ class Row(Mapping[str, object]):
 
     @classmethod
     def schema_options(cls, figure: Figure) -> dict[str, bool]:
-        return {"allow_null": figure.unit.nullable, "required": figure.only_if is None}
+        return {"allow_null": figure.unit.nullable, "required": not (figure.only_if or figure.is_optional)}
