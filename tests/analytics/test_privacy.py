@@ -143,7 +143,8 @@ def test_retention_deletes_in_steps_and_reports_outlive_positions(depot, admin):
     for shift in depot.site.shifts.all():
         for page in f"workers/{shift.worker_id}/?show={shift.pk}&from={shift.date}", f"timelines/?to={shift.date}":
             assert admin.get(f"{SITE}/{page}").status_code == 200
-        assert admin.get(f"{SITE}/shifts/{shift.pk}/path/").status_code in (200, 404)
+        has_timeline = ShiftSeries.objects.filter(shift=shift).exists()
+        assert admin.get(f"{SITE}/shifts/{shift.pk}/path/").status_code == (200 if has_timeline else 404)
         assert admin.get(f"{API}/shifts/{shift.pk}/timeline/").status_code == 200
 
 
