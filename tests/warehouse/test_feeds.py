@@ -144,7 +144,7 @@ def test_folder_waits_for_a_writer_and_mends_a_file_that_grew(depot, tmp_path):
     def look(settle_s=0):
         return [
             (each.path, each.upload and each.upload.kind)
-            for each in FolderWatcher(depot.site, tmp_path, settle_s, {}).look(ignore)
+            for each in FolderWatcher(depot.site, tmp_path, settle_s, {}).scan(ignore)
         ]
 
     whole = as_csv(depot.walk("T1", "2026-03-02 08:00"))
@@ -175,7 +175,7 @@ def test_folder_waits_for_a_writer_and_mends_a_file_that_grew(depot, tmp_path):
 )
 def test_watched_files_kind_is_told_by_its_columns_or_its_name(depot, tmp_path, name, text, kind):
     (tmp_path / name).write_text(text)
-    (taken,) = FolderWatcher(depot.site, tmp_path, 0, {}).look(ignore)
+    (taken,) = FolderWatcher(depot.site, tmp_path, 0, {}).scan(ignore)
     assert (taken.upload.kind, taken.upload.state) == (kind, "imported")
 
 
@@ -205,5 +205,5 @@ def test_watched_file_replaces_what_it_corrects_and_adds_another_day(depot, tmp_
     watcher = FolderWatcher(depot.site, tmp_path, 0, {})
     for seed, day in enumerate(("02", "02", "03")):
         (tmp_path / "traces.csv").write_text(as_csv(depot.walk("T1", f"2026-03-{day} 08:00", seed=seed)))
-        list(watcher.look(ignore))
+        list(watcher.scan(ignore))
     assert [each.state for each in depot.site.uploads.order_by("id")] == ["undone", "imported", "imported"]

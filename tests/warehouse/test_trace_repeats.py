@@ -119,7 +119,7 @@ def test_watched_file_in_a_corrected_frame_replaces_the_first_if_it_covers_it(de
     watcher = FolderWatcher(depot.site, tmp_path, 0, {})
     for version in walk, walk.with_columns(X + 2), walk[60:].with_columns(X + 4):
         (tmp_path / "export.csv").write_text(as_csv(version))
-        list(watcher.look(ignore))
+        list(watcher.scan(ignore))
     assert [each.state for each in depot.site.uploads.order_by("id")] == ["undone", "imported", "failed"]
     assert stored(depot)["A"]["x_mm"].to_list() == pytest.approx((walk["x"] * 1000 + 2000).to_list(), abs=1)
 

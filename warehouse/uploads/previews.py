@@ -176,8 +176,10 @@ def _anchors(given: _File, found: Preview) -> Read:
 
 def _zones(given: _File, found: Preview) -> Read:
     rows, table = zones.read_zones(given.file, given.options)
+    held = given.site.zone_versions.at().values_list("zone__floor__code", "zone__name", "kind")
+    kinds = {(floor, name): kind for floor, name, kind in held}
     corners = [
-        (row.name, row.kind, row.floor, x, y)
+        (row.name, row.kind if row.given_kind else kinds.get((row.floor, row.name), row.kind), row.floor, x, y)
         for row in rows
         for x, y in shapely.get_coordinates(row.shape)[:-1].tolist()
     ]

@@ -6,7 +6,9 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.RenameModel("Reading", "SavedMapping"),
-        migrations.AlterField("savedmapping", "site", models.ForeignKey("sites.site", models.CASCADE, "saved_mappings")),
+        migrations.AlterField(
+            "savedmapping", "site", models.ForeignKey("sites.site", models.CASCADE, "saved_mappings")
+        ),
         migrations.AlterField(
             "savedmapping", "upload", models.ForeignKey("uploads.upload", models.CASCADE, "saved_mappings")
         ),
