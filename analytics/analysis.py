@@ -1,5 +1,6 @@
 """The run that brings all of a site's conclusions up to date."""
 
+from analytics.alignment.upkeep import keep_findings_in_step
 from analytics.allocation.attribution import attribute_jobs
 from analytics.allocation.bins import add_up_bins
 from analytics.floor.summarising import summarise_floor
@@ -18,6 +19,7 @@ MAX_ERRORS_LISTED = 20
 
 def run_analysis(lease: Lease) -> Outcome:
     merge_live(lease)
+    keep_findings_in_step(lease)
     purge_private_zones(lease)
     prepare_shifts(lease)
     waiting = stale(lease.run.site.shifts.all()).count()

@@ -5,6 +5,7 @@ from functools import partial
 import polars as pl
 
 from warehouse.floors.models import Zone, with_twin
+from warehouse.periods import to_ms
 from warehouse.runs.lease import Lease
 from warehouse.traces.models import TraceBlock
 from warehouse.traces.private import without_places_in
@@ -29,6 +30,7 @@ def purge_private_zones(lease: Lease) -> None:
             x_mm, y_mm = path.read().xy_m.T * 1000
             for each in zones:
                 places = pl.DataFrame({"floor": each.zone.floor.code, "x_mm": x_mm, "y_mm": y_mm, "z_mm": 0})
+                places = places.with_columns(t_ms=to_ms(path.start))
                 if path.pk and without_places_in(site, [each], places)["x_mm"].has_nulls():
                     path.delete()
         for upload in site.uploads.filter(kind="traces").exclude(rejects=""):

@@ -14,6 +14,7 @@ from analytics.workload.earlier_models import earlier_phone_model, earlier_tag_m
 from analytics.workload.measuring import measure
 from analytics.workload.models import FINAL_AFTER, ShiftResult, ShiftSeries, ShiftTrack
 from analytics.workload.phones import recordings_of, with_phones
+from analytics.workload.scaling import Scaling
 from analytics.workload.tracks import Track
 from analytics.workload.trucks import Trucks, places_of, track_of
 from mlcore import STEP_S, Estimate, ModelError, Status
@@ -27,6 +28,7 @@ from warehouse.runs.helping import batches
 from warehouse.runs.lease import Lease, OnProgress
 from warehouse.sites.models import Site
 from warehouse.traces.blocks import DamagedBlock
+from warehouse.traces.frames import Frames
 from warehouse.traces.models import Tag
 from warehouse.traces.private import private_spans_ms
 from warehouse.workforce import breaks
@@ -101,10 +103,12 @@ class _Analyst:
         pin, before = getattr(shift, "pin", None), getattr(shift, "result", None)
         model = (pin and pin.model) or (before.model if before and before.fixes else earlier_tag_model(shift))
         model = model or self._current()
-        fixes = worn_fixes(shift.worker_id, shift.period, private=True)
+        fixes = worn_fixes(shift.worker_id, shift.period, private=True, recorded=True)
         off_duty, fixes = breaks.restored([*shift.breaks, *private_spans_ms(fixes).tolist()]), fixes.drop_nulls("x_mm")
-        by_tag = measure(fixes, shift.period, riding_speed_mps=shift.site.riding_speed_mps, model=self._file_of(model))
-        places = places_of(track_of(fixes, shift.site.floor_ids()), shift.period, len(by_tag.status))
+        frames, scaling = Frames.of(shift.site_id), Scaling(shift.site, self._file_of(model), fixes)
+        settings = {"riding_speed_mps": shift.site.riding_speed_mps, "model": self._file_of(model)}
+        by_tag = scaling.narrowed(measure(frames.in_metres(fixes, scaling.scales), shift.period, **settings))
+        places = places_of(track_of(frames.on_map(fixes), shift.site.floor_ids()), shift.period, len(by_tag.status))
         by_tag = self._as_worn(shift, places, by_tag)
         phone_model = None
         if recordings := list(recordings_of(shift)):

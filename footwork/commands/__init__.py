@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from footwork.commands import (
+    align,
     batch,
     bench,
     data,
@@ -62,6 +63,7 @@ def _django_command(name: str) -> click.Command | None:
         data.undo,
         feeds.listen,
         feeds.watch,
+        align.align,
         data.analyse,
         data.report,
         estimate.estimate,

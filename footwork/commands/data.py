@@ -167,6 +167,7 @@ def analyse(code: str | None) -> None:
     """Analyse all shifts that are new or whose inputs have changed."""
     os.environ.setdefault("POLARS_MAX_THREADS", "1")  # the helper has the second core
     with database(), ExitStack() as stack:
+        from analytics.alignment.upkeep import align_now
         from analytics.reporting.states import stale
         from footwork.worker import running_workers
         from warehouse.runs.execution import analyse_now
@@ -179,6 +180,7 @@ def analyse(code: str | None) -> None:
             stack.enter_context(running_workers([[Run.Kind.HELPING]], grace_s=0))
         for site in sites:
             with progress_bar(site.name) as watch:
+                align_now(site, "From the command line", watch)  # which may correct the jobs' times
                 run = analyse_now(site, "From the command line", watch)
             say(f"{site.code}: {run.summary}")
             for error in run.errors:

@@ -21,6 +21,7 @@ logger = logging.getLogger(__name__)
 # These show nobody, or are a machine's many requests.
 UNLOGGED = {
     "reload_when_finished",
+    "reload_when_aligned",
     "review_notice",
     "alerts",
     "alerts-list",

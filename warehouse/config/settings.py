@@ -52,6 +52,7 @@ RUN_KINDS = {
     "import": "warehouse.uploads.importing.run_import",
     "analysis": "analytics.analysis.run_analysis",
     "helping": "analytics.analysis.run_helping",
+    "alignment": "analytics.alignment.run.run_alignment",
     "training": "analytics.training.training.run_training",
     "personalising": "analytics.phones.personalising.run_personalising",
 }
@@ -82,6 +83,7 @@ INSTALLED_APPS = [
     "warehouse.uploads",
     "warehouse.web",
     "warehouse.workforce",
+    "analytics.alignment",
     "analytics.allocation",
     "analytics.floor",
     "analytics.mailing",
@@ -200,6 +202,8 @@ SPECTACULAR_SETTINGS = {
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": f"{STATIC_URL}logo.svg",
     "ENUM_NAME_OVERRIDES": {
+        "FindingKind": "analytics.alignment.models.Finding.Kind",
+        "FindingState": "analytics.alignment.models.Finding.State",
         "RunKind": "warehouse.runs.models.Run.Kind",
         "RunState": "warehouse.runs.models.Run.State",
         "UploadKind": "warehouse.uploads.models.Upload.Kind",

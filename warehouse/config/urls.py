@@ -5,6 +5,8 @@ from django.urls import include, path, re_path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 from rest_framework.routers import SimpleRouter
 
+from analytics.alignment import api as alignment_api
+from analytics.alignment import pages as alignment
 from analytics.allocation import api as allocation_api
 from analytics.allocation import pages as allocation
 from analytics.allocation import plan_api, plan_pages
@@ -116,6 +118,13 @@ site_routes = [
             "runs/": run_pages.runs,
             "runs/analyse/": run_pages.analyse_now,
             "runs/<int:pk>/retry/": run_pages.retry_run,
+            "findings/": alignment.findings,
+            "findings/finished/": alignment.reload_when_aligned,
+            "findings/accept/": alignment.accept_findings,
+            "findings/undo/": alignment.undo_findings,
+            "findings/nightly/": alignment.nightly_findings,
+            "findings/<int:pk>/accept/": alignment.accept_finding,
+            "findings/<int:pk>/undo/": alignment.undo_finding,
             "people/": people.people,
             "people/<int:pk>/": people.person,
             "people/<int:pk>/delete/": people.delete_person,
@@ -190,6 +199,7 @@ for prefix, viewset in {
     "aisles": layouts_api.Aisles,
     "locations": layouts_api.Locations,
     "layout-changes": layouts_api.LayoutChanges,
+    "findings": alignment_api.Findings,
     "unmatched": unmatched_api.Unmatched,
     "jobs": allocation_api.Jobs,
     "job-shares": allocation_api.JobShares,

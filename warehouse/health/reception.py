@@ -9,6 +9,7 @@ import polars as pl
 from warehouse.floors.models import Anchor
 from warehouse.sites.models import Site
 from warehouse.traces import blocks
+from warehouse.traces.frames import Frames
 from warehouse.traces.models import TagHour, TraceBlock
 
 REACH_M = 45.0  # about what UWB manages among racks
@@ -51,9 +52,11 @@ def recent_fixes(site: Site, floor_ids: Collection[int]) -> pl.DataFrame:
         floor__in=floor_ids, tag__in={tag for tag, _ in latest}, hour__in={hour for _, hour in latest}
     )
     parts = [pl.DataFrame(schema=dict.fromkeys(("x", "y", "gap_s", "noise_m", "lost_s"), pl.Float64))]
-    for block in stored.filter(fixes__gt=3).order_by("-hour")[:HOURS_READ]:
+    frames = Frames.of(site.pk)
+    for block in stored.filter(fixes__gt=3).select_related("floor").order_by("-hour")[:HOURS_READ]:
         with suppress(blocks.DamagedBlock):
-            t_s, x, y = (blocks.decode(block).select("t_ms", "x_mm", "y_mm").collect().to_numpy() / 1000).T
+            fixes = frames.on_map(blocks.decode(block).with_columns(floor=pl.lit(block.floor.code)).collect())
+            t_s, x, y = (fixes.select("t_ms", "x_mm", "y_mm").to_numpy() / 1000).T
             at_m, gap_s = (x + 1j * y)[1:-1], np.diff(t_s).clip(0, LONGEST_GAP_S)
             hops_m, usual_s, after_s = np.diff(x + 1j * y), np.median(gap_s), gap_s[1:]
             # The second difference hardly sees a walk, and has six times a fix's variance.

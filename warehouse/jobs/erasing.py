@@ -5,6 +5,7 @@ import json
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from warehouse.jobs.clock import WmsClock
 from warehouse.jobs.merging import settle_jobs
 from warehouse.jobs.models import JobPart, Line
 from warehouse.periods import from_ms
@@ -17,10 +18,11 @@ def forget_lines_of(worker: Worker) -> None:
 
     A line is theirs if its WMS user was theirs at its time.
     """
-    names, now, codes = WorkerLookup(worker.site), timezone.now(), set()
+    names, clock, now, codes = WorkerLookup(worker.site), WmsClock.of(worker.site), timezone.now(), set()
 
     def is_theirs(line: Line) -> bool:
-        return names.find(line.worker, from_ms(line.ms) if line.ms else now, BY_WMS_USER) == worker.pk
+        at = from_ms(clock.corrected_ms(line.ms)) if line.ms else now
+        return names.find(line.worker, at, BY_WMS_USER) == worker.pk
 
     for pk, code, stored in list(_parts_naming(worker).values_list("pk", "code", "lines")):
         lines = [Line(*each) for each in stored]

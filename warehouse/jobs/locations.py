@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+from collections.abc import Collection
 from datetime import datetime
 from functools import lru_cache
 
@@ -24,17 +25,20 @@ def sheet_of(site: Site, rows: pl.DataFrame) -> LocationSheet:
     return LocationSheet(site=site, data=file.getvalue(), sha256=hashlib.sha256(file.getvalue()).hexdigest())
 
 
-def location_map(site: Site, at: datetime | None = None) -> pl.DataFrame:
+def location_map(site: Site, at: datetime | None = None, *, without: Collection[int] = ()) -> pl.DataFrame:
     """The bins now, or at another time: SCHEMA, and the code in upper case as `key`."""
     at_ms = to_ms(at or timezone.now())
-    holding = location_history(site).filter(pl.col("since_ms") <= at_ms, pl.col("until_ms") > at_ms)
+    holding = location_history(site, without=without).filter(pl.col("since_ms") <= at_ms, pl.col("until_ms") > at_ms)
     return holding.select(*SCHEMA, "key")
 
 
-def location_history(site: Site) -> pl.DataFrame:
-    """A row for each place that a bin has had: the columns of `location_map`, its `sheet`, and SPAN."""
-    sheets = site.location_sheets.select_related("change").defer("data").order_by("change_id")
-    return _history(tuple(sheet.change.statement(sheet.pk, sheet.sha256) for sheet in sheets))
+def location_history(site: Site, *, without: Collection[int] = ()) -> pl.DataFrame:
+    """A row for each place that a bin has had: the columns of `location_map`, its `sheet`, and SPAN.
+
+    It is as if the changes with the ids in `without` had never been made.
+    """
+    sheets = site.location_sheets.exclude(change__in=without).select_related("change").defer("data")
+    return _history(tuple(sheet.change.statement(sheet.pk, sheet.sha256) for sheet in sheets.order_by("change_id")))
 
 
 @lru_cache(4)

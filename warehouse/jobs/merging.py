@@ -8,6 +8,7 @@ from typing import NamedTuple
 from django.db.models import Q
 from django.utils import timezone
 
+from warehouse.jobs.clock import WmsClock
 from warehouse.jobs.models import NUMBER_REUSED_AFTER_MS, Job, JobPart, Line
 from warehouse.jobs.open_lines import OpenLines
 from warehouse.periods import HOUR_MS, Period, from_ms, to_ms
@@ -101,12 +102,13 @@ def settle_jobs(site: Site, codes: Sequence[str]) -> None:
 
     Types ignore letter case, and keep the spelling that the site has.
     """
-    names, changed = WorkerLookup(site), []
+    names, clock, changed = WorkerLookup(site), WmsClock.of(site), []
     types = {name.casefold(): name for name in site.jobs.order_by().values_list("type", flat=True).distinct()}
     for first in range(0, len(codes), BATCH_CODES):
         batch = codes[first : first + BATCH_CODES]
         old = {_content(job): job for job in site.jobs.filter(code__in=batch)}
-        due = [job for code, own in reports_by_code(site, batch).items() for job in _jobs(site, code, merged(own))]
+        reports = reports_by_code(site, batch)
+        due = [job for code, own in reports.items() for job in _jobs(site, code, clock.corrected(merged(own)))]
         for job in due:
             job.type = types.setdefault(job.type.casefold(), job.type)
         new = [job for job in due if old.pop(_content(job), None) is None]

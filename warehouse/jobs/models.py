@@ -108,3 +108,15 @@ class LocationSheet(models.Model):
 
     def __str__(self) -> str:
         return f"Locations {self.pk}"
+
+
+class ClockCorrection(models.Model):
+    """How far the WMS's clock is from the tags'. `jobs.clock` applies it."""
+
+    site = models.OneToOneField(Site, models.CASCADE, primary_key=True, related_name="+")
+    periods = models.JSONField(default=list, help_text="As `WmsClock` has them.")
+    revision = models.PositiveIntegerField(default=0)
+    stale_since = models.DateTimeField(null=True, blank=True, help_text="Jobs from then on have yet to follow it.")
+
+    def __str__(self) -> str:
+        return f"Clock correction of site {self.pk}"

@@ -58,10 +58,15 @@ def see_through(run: Run, watch: OnProgress, *, attended: bool = True) -> Run:
     return run
 
 
-def analyse_now(site: Site, reason: str, watch: OnProgress) -> Run:
-    """Finishes any waiting imports, and then analyses the site."""
+def finish_imports(site: Site, watch: OnProgress) -> None:
+    """Returns once the imports that were accepted are done."""
     for run in site.runs.filter(kind=Run.Kind.IMPORT, state__in=ACTIVE).order_by("id"):
         see_through(run, watch)
+
+
+def analyse_now(site: Site, reason: str, watch: OnProgress) -> Run:
+    """Finishes any waiting imports, and then analyses the site."""
+    finish_imports(site, watch)
     return see_through(request_analysis(site, reason), watch)
 
 

@@ -15,6 +15,7 @@ class Run(models.Model):
         HELPING = "helping"  # an analysis, from its other end
         TRAINING = "training"
         PERSONALISING = "personalising"
+        ALIGNMENT = "alignment"
 
     class State(models.TextChoices):
         HELD = "held"  # until its file has been previewed
@@ -62,8 +63,8 @@ class Run(models.Model):
 
 ACTIVE = (Run.State.QUEUED, Run.State.RUNNING)
 
-# Training takes minutes, and must not keep imports and analyses waiting.
+# Training and alignment take up to minutes, and must not keep imports and analyses waiting.
 QUEUES = {
     "footwork": (Run.Kind.IMPORT, Run.Kind.ANALYSIS, Run.Kind.HELPING),
-    "footwork-training": (Run.Kind.TRAINING, Run.Kind.PERSONALISING),
+    "footwork-training": (Run.Kind.TRAINING, Run.Kind.PERSONALISING, Run.Kind.ALIGNMENT),
 }

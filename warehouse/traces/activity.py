@@ -14,6 +14,7 @@ from warehouse.floors.zones import ZoneMap
 from warehouse.periods import HOUR_MS, MILLISECOND, Period, from_ms, joined, to_ms
 from warehouse.sites.models import Site
 from warehouse.traces import minutes, parking
+from warehouse.traces.frames import Frames
 from warehouse.traces.models import Tag, TagHour
 
 VERDICTS = ("moving", "parked", "docks", "rests")
@@ -70,6 +71,7 @@ def judge_again(site: Site, tag_id: int, period: Period) -> ByTag:
 def _update_hours(site: Site, new: dict[int, dict[int, TagHour | None]], period: Period) -> ByTag:
     window = period.padded(parking.REACH)
     chargers = ZoneMap(site, site.zone_versions.ever().filter(kind=Zone.Kind.CHARGER))
+    frames = Frames.of(site.pk) if chargers.zones else Frames([])
     stored: dict[int, dict[int, TagHour]] = defaultdict(dict)
     for row in in_period(TagHour.objects.filter(tag__in=new), window.padded(parking.REACH)):
         stored[row.tag_id][row.hour] = row
@@ -78,7 +80,7 @@ def _update_hours(site: Site, new: dict[int, dict[int, TagHour | None]], period:
     for tag_id, own in new.items():
         before = {hour: [getattr(row, name) for name in VERDICTS] for hour, row in stored[tag_id].items()}
         rows = {hour: row for hour, row in sorted((stored[tag_id] | own).items()) if row}
-        judged = _set_verdicts([row for row in rows.values() if row.minutes], chargers, window)
+        judged = _set_verdicts([row for row in rows.values() if row.minutes], chargers, frames, window)
         for hour in own.keys() | {row.hour for row in judged}:
             was, now = before.get(hour, [0] * 4), [getattr(rows.get(hour), name, 0) for name in VERDICTS]
             differs = (was[1] ^ now[1]) | (was[2] ^ now[2]) | (was[3] ^ now[3])
@@ -93,13 +95,17 @@ def _update_hours(site: Site, new: dict[int, dict[int, TagHour | None]], period:
     return changes
 
 
-def _set_verdicts(rows: list[TagHour], chargers: ZoneMap, window: Period) -> list[TagHour]:
+def _set_verdicts(rows: list[TagHour], chargers: ZoneMap, frames: Frames, window: Period) -> list[TagHour]:
     """Sets the verdicts of the rows within the window, and returns those."""
     if not rows:
         return []
     heard = np.concatenate([minutes.decode(bytes(row.minutes or b"")) for row in rows])
     t_ms = heard["minute"].astype(np.int64) * 60_000
-    verdicts = parking.judge(heard, lambda floor_ids, at_m: chargers.index_at(floor_ids, at_m, t_ms) >= 0)
+
+    def in_chargers(floor_ids: np.ndarray, at_m: np.ndarray) -> np.ndarray:
+        return chargers.index_at(floor_ids, frames.places_on_map(floor_ids, at_m, t_ms), t_ms) >= 0
+
+    verdicts = parking.judge(heard, in_chargers)
     within = [row for row in rows if to_ms(window.start) - HOUR_MS < row.hour * HOUR_MS < to_ms(window.end)]
     for name in VERDICTS:
         found = getattr(verdicts, name).astype(np.int64)

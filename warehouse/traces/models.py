@@ -1,6 +1,7 @@
 from django.db import models
 
 from warehouse.floors.models import Floor
+from warehouse.periods import ALWAYS
 from warehouse.sites.models import Site
 
 
@@ -100,3 +101,39 @@ class WrongClock(models.Model):
 
     def __str__(self) -> str:
         return f"Clock of {self.tag}"
+
+
+class FrameCorrection(models.Model):
+    """A move of a floor's fixes that is made as they are read. `frames.Similarity` explains its five numbers."""
+
+    site = models.ForeignKey(Site, models.CASCADE, related_name="+")
+    floor = models.ForeignKey(Floor, models.CASCADE, related_name="+")
+    is_drift = models.BooleanField(help_text="It leads back to the floor's usual frame, and not onto the map.")
+    start = models.DateTimeField(default=ALWAYS.start)
+    end = models.DateTimeField(default=ALWAYS.end)
+    flipped = models.BooleanField()
+    factor = models.FloatField()
+    rotation_deg = models.FloatField()
+    offset_x_m = models.FloatField()
+    offset_y_m = models.FloatField()
+    metres_per_unit = models.FloatField(default=1, help_text="The part of the factor that also holds for distances.")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["floor"], condition=models.Q(is_drift=False), name="one_way_onto_the_map")
+        ]
+
+    def __str__(self) -> str:
+        return f"Frame of {self.floor}"
+
+
+class ScaleCorrection(models.Model):
+    """What a floor's recorded lengths are multiplied by, according to a map that an admin has confirmed."""
+
+    site = models.ForeignKey(Site, models.CASCADE, related_name="scale_corrections")
+    floor = models.OneToOneField(Floor, models.CASCADE, related_name="+")
+    factor = models.FloatField()
+    error = models.FloatField(help_text="Its standard deviation, as a share of it.")
+
+    def __str__(self) -> str:
+        return f"Scale of {self.floor}"

@@ -10,6 +10,7 @@ from warehouse.floors.models import Zone, ZoneVersion
 from warehouse.floors.zones import ZoneMap
 from warehouse.periods import ALWAYS
 from warehouse.sites.models import Site
+from warehouse.traces.frames import Frames
 
 PLACE = ("x_mm", "y_mm", "z_mm")
 # Jitter takes a tag across the wall for a moment, either way. One that sleeps in there is still in there.
@@ -35,7 +36,8 @@ def without_places_in(
     (code, floor), *_ = floors.items()
     same = "" in every and len(every) == 2 and len(floors) == 1 and code not in named and not floor.blocks.exists()
     floor_ids = fixes["floor"].replace_strict(ids, default=floor.pk if same else 0, return_dtype=pl.Int64).to_numpy()
-    at_m = (fixes["x_mm"].to_numpy() + 1j * fixes["y_mm"].to_numpy()) / 1000
+    on_map = Frames.of(site.pk).on_map(fixes)
+    at_m = (on_map["x_mm"].to_numpy() + 1j * on_map["y_mm"].to_numpy()) / 1000
     inside = pl.Series(ZoneMap(site, zones).index_at(floor_ids, at_m, t_ms) >= 0)
     return fixes.with_columns(pl.when(~inside).then(pl.col(name)).alias(name) for name in PLACE)
 

@@ -12,6 +12,7 @@ from mlcore.runs import equal_runs
 from warehouse.periods import HOUR_MS, Period, to_ms
 from warehouse.sites.models import Site
 from warehouse.traces import activity, blocks
+from warehouse.traces.frames import Frames
 from warehouse.traces.merging import IDENTITY, distinct
 from warehouse.traces.models import Tag, TagHour, TraceBlock, TraceBlockQuerySet
 from warehouse.traces.private import without_private_places
@@ -38,12 +39,15 @@ def in_period(stored: TraceBlockQuerySet, period: Period) -> TraceBlockQuerySet:
     return stored.published().filter(hour__range=hours, first_ms__lt=end_ms, last_ms__gte=start_ms)
 
 
-def read_fixes(tag_id: int, period: Period, *, private: bool = False) -> pl.DataFrame:
+def read_fixes(tag_id: int, period: Period, *, private: bool = False, recorded: bool = False) -> pl.DataFrame:
     """The tag's distinct fixes in time order, whichever imports brought them and in whatever order.
 
-    With `private`, those in private zones are among them, without a place.
+    With `private`, those in private zones are among them, without a place. They lie on the site's map,
+    unless they are asked for as they were `recorded`.
     """
     fixes = merged(in_period(TraceBlock.objects.filter(tag=tag_id), period).select_related("floor"))
+    if not recorded:
+        fixes = Frames.of_tag(tag_id).on_map(fixes)
     return (fixes if private else fixes.drop_nulls("x_mm")).filter(
         pl.col("t_ms").is_between(to_ms(period.start), to_ms(period.end), closed="left")
     )

@@ -54,7 +54,7 @@ def _original_tag(upload: Upload, trace: Trace) -> str:
         may_be_moved = block.tag.code in shorter_names
         with suppress(blocks.DamagedBlock):
             if _same_fixes(store.merged([block]), first_hour, may_be_moved) and _same_fixes(
-                store.read_fixes(block.tag_id, period), trace.fixes, may_be_moved
+                store.read_fixes(block.tag_id, period, recorded=True), trace.fixes, may_be_moved
             ):
                 return block.tag.code
     return trace.tag

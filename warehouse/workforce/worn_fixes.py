@@ -8,11 +8,11 @@ from warehouse.traces.models import TagHour
 from warehouse.workforce.wearing import assignments_during, worn_tags
 
 
-def worn_fixes(worker_id: int, period: Period, *, private: bool = False) -> pl.DataFrame:
-    """In time order, with the tag's id as `tag`."""
+def worn_fixes(worker_id: int, period: Period, *, private: bool = False, recorded: bool = False) -> pl.DataFrame:
+    """In time order, with the tag's id as `tag`. The options are those of `store.read_fixes`."""
     worn = worn_tags(assignments_during(period).filter(worker=worker_id), period)
     parts = [
-        store.read_fixes(tag_id, part, private=private).with_columns(tag=pl.lit(tag_id, pl.Int64))
+        store.read_fixes(tag_id, part, private=private, recorded=recorded).with_columns(tag=pl.lit(tag_id, pl.Int64))
         for tag_id, part in worn
     ]
     return pl.concat(parts) if parts else pl.DataFrame(schema={**store.SCHEMA, "tag": pl.Int64})

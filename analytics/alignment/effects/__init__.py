@@ -1,0 +1,1 @@
+"""What accepting and undoing each kind of finding writes. Call these with the site locked."""

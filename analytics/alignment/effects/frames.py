@@ -1,0 +1,66 @@
+"""Corrections of the traces' frame and scale."""
+
+from collections.abc import Sequence
+
+from analytics.alignment.models import Finding
+from warehouse.floors.models import Zone
+from warehouse.sites.models import Site
+from warehouse.traces.models import FrameCorrection, ScaleCorrection
+from warehouse.workforce.causes import Cause
+from warehouse.workforce.consequences import warn
+from warehouse.workforce.models import overlapping
+
+PRIVATE_ZONES = (
+    "Stored positions move, so some may come to lie in a private zone. To delete those, choose so under Privacy."
+)
+
+
+def apply_frames(site: Site, findings: Sequence[Finding]) -> None:
+    for finding in findings:
+        is_drift = finding.kind == Finding.Kind.FRAME_SHIFT
+        if not is_drift:
+            replaced = list(site.findings.filter(kind=finding.kind, floor=finding.floor, state=Finding.State.APPLIED))
+            withdraw_frames(site, replaced)
+            site.findings.filter(pk__in=[each.pk for each in replaced]).delete()
+        finding.frame = FrameCorrection.objects.create(
+            site=site,
+            floor_id=finding.floor_id,
+            is_drift=is_drift,
+            start=finding.start,
+            end=finding.end,
+            metres_per_unit=finding.change.get("metres_per_unit", 1),
+            **finding.change["similarity"],
+        )
+        finding.state = Finding.State.APPLIED
+        _positions_moved(site, finding)
+
+
+def withdraw_frames(site: Site, findings: Sequence[Finding]) -> None:
+    for finding in findings:
+        FrameCorrection.objects.filter(pk=finding.frame_id).delete()
+        finding.frame = None
+        _positions_moved(site, finding)
+
+
+def _positions_moved(site: Site, finding: Finding) -> None:
+    site.shifts.filter(overlapping(finding.period)).changed(Cause.FIXES)
+    zones = site.zone_versions.ever()
+    if zones.filter(kind=Zone.Kind.CHARGER).exists():
+        Site.objects.filter(pk=site.pk).update(parking_digest="")  # so that the next analysis judges parking again
+    if (private := zones.filter(kind=Zone.Kind.PRIVATE)).exists():
+        private.filter(past=Zone.Past.PURGED).update(past=Zone.Past.KEPT)
+        warn(PRIVATE_ZONES)
+
+
+def apply_scales(site: Site, findings: Sequence[Finding]) -> None:
+    for finding in findings:
+        site.findings.filter(kind=finding.kind, floor=finding.floor, state=Finding.State.APPLIED).delete()
+        ScaleCorrection.objects.update_or_create(site=site, floor=finding.floor, defaults=finding.change)
+        finding.state = Finding.State.APPLIED
+        site.shifts.changed(Cause.FIXES)
+
+
+def withdraw_scales(site: Site, findings: Sequence[Finding]) -> None:
+    for finding in findings:
+        ScaleCorrection.objects.filter(floor=finding.floor).delete()
+        site.shifts.changed(Cause.FIXES)

@@ -1,0 +1,121 @@
+"""Findings about the locations, drop-offs and aisles that a floor lacks."""
+
+from collections.abc import Iterator, Sequence
+from itertools import count
+
+import numpy as np
+import polars as pl
+
+from analytics.alignment.models import Finding
+from analytics.alignment.proposals.frames import on_floor
+from analytics.alignment.proposals.places import Places
+from mlcore.alignment import BinPlace, DropOffPlace
+from warehouse.floors.models import Floor, with_twin
+from warehouse.web.formats import share
+
+Kind, State = Finding.Kind, Finding.State
+SAME_BIN_M, SAME_DROP_OFF_M = 2.0, 5.0
+WORTH_NEW_AISLES = 1.1  # times the length of the accepted ones
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _length_m(lines_m: np.ndarray) -> float:
+    return float(np.hypot(*(lines_m[:, 2:4] - lines_m[:, :2]).T).sum())
+
+
+class LayoutGaps:
+    """What was learnt of a floor, less what people `entered` and what was accepted before."""
+
+    def __init__(self, floor: Floor, places: Places, entered: pl.DataFrame) -> None:
+        self._floor, self._own, self._metres_per_unit = floor, places.floors[floor.pk], places.metres_per_unit
+        self._entered = set(entered["key"])
+        self._applied = floor.site.findings.filter(floor=floor, state=State.APPLIED).order_by("layout_change_id")
+
+    def findings(self) -> Iterator[Finding]:
+        yield from self._locations()
+        yield from self._drop_offs()
+        yield from self._aisles()
+
+    def _finding(self, kind: str, summary: str, **values: object) -> Finding:
+        return Finding(site=self._floor.site, floor=self._floor, kind=kind, summary=summary, **values)
+
+    def _accepted_m(self, kind: str) -> dict[str, complex]:
+        changes = self._applied.filter(kind=kind).values_list("change", flat=True)
+        return {code.upper(): complex(x, y) * self._metres_per_unit for own in changes for code, x, y in own["places"]}
+
+    def _change(self, codes: Sequence[str], places: Sequence[BinPlace] | Sequence[DropOffPlace]) -> dict[str, list]:
+        recorded = np.array([(each.x_m, each.y_m) for each in places]) / self._metres_per_unit
+        return {"places": [[code, *at] for code, at in zip(codes, recorded.round(3).tolist(), strict=True)]}
+
+    def _locations(self) -> Iterator[Finding]:
+        accepted_m = self._accepted_m(Kind.LOCATIONS)
+
+        def is_news(key: str, place: BinPlace) -> bool:
+            if key not in accepted_m:
+                return key not in self._entered
+            is_elsewhere = abs(accepted_m[key] - complex(place.x_m, place.y_m)) > SAME_BIN_M
+            return is_elsewhere and place.sure and place.agreeing > 1 and key not in self._entered
+
+        new = [place for key, place in self._own.bins.items() if is_news(key, place)]
+        for sure in True, False:
+            if bins := [each for each in new if each.sure == sure]:
+                seen = sum(each.agreeing > 0 for each in bins)
+                yield self._finding(
+                    Kind.LOCATIONS,
+                    f"{'Places' if sure else 'Rough places'} for {_counted(len(bins), 'bin')}{on_floor(self._floor)}.",
+                    sure=sure,
+                    subject="sure" if sure else "rough",
+                    grounds=f"{seen:,} by where tags stood at {_counted(sum(each.agreeing for each in bins), 'pick')}, "
+                    f"and {len(bins) - seen:,} by the bins with neighbouring codes.",
+                    evidence={"bins": len(bins), "seen": seen, "from_neighbours": len(bins) - seen},
+                    change=self._change([each.code for each in bins], bins),
+                )
+
+    def _drop_offs(self) -> Iterator[Finding]:
+        """Those that the WMS names are among the bins."""
+        accepted_m = self._accepted_m(Kind.DROP_OFFS)
+        new = [
+            each
+            for each in self._own.drop_offs
+            if each.sure
+            and not each.code
+            and all(abs(at_m - complex(each.x_m, each.y_m)) > SAME_DROP_OFF_M for at_m in accepted_m.values())
+        ]
+        if not new:
+            return
+        taken = {*self._entered, *self._own.bins, *accepted_m}
+        names = ("-".join(filter(None, ("DROP-OFF", self._floor.code, str(number)))) for number in count(1))
+        free = (name for name in names if name.upper() not in taken)
+        jobs = sum(each.jobs for each in new)
+        yield self._finding(
+            Kind.DROP_OFFS,
+            f"{_counted(len(new), 'drop-off')}{on_floor(self._floor)}.",
+            sure=True,
+            grounds=f"{_counted(jobs, 'job')} ended there, {share(sum(each.share for each in new))} of those followed.",
+            evidence={"drop_offs": len(new), "jobs": jobs},
+            change=self._change([next(free) for _ in new], new),
+        )
+
+    def _aisles(self) -> Iterator[Finding]:
+        network, accepted = self._own.aisles, self._applied.filter(kind=Kind.AISLES).last()
+        if not network or not len(network.lines_m):
+            return
+        lines = network.lines_m / ([self._metres_per_unit] * 4 + [1])
+        holding = self._floor.site.aisles.at().filter(floor__in=with_twin(self._floor))
+        if holding.exclude(change=accepted.layout_change_id if accepted else None).exists():
+            return
+        if accepted and _length_m(lines) < WORTH_NEW_AISLES * _length_m(np.array(accepted.change["lines"])):
+            return
+        length_m, one_way_m = _length_m(network.lines_m), _length_m(network.lines_m[network.lines_m[:, 4] > 0])
+        directions = f"{one_way_m:,.0f} m of them one-way" if one_way_m else "all two-way"
+        yield self._finding(
+            Kind.AISLES,
+            f"{length_m:,.0f} m of aisles{on_floor(self._floor)}, {directions}.",
+            sure=network.sure,
+            grounds=f"{share(network.explained_share)} of the traffic runs along them.",
+            evidence={"length_m": length_m, "one_way_m": one_way_m, "explained_share": network.explained_share},
+            change={"lines": lines.round(3).tolist()},
+        )

@@ -1,0 +1,31 @@
+"""Measuring by the scale that a confirmed location map has shown."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from mlcore import Estimate
+from mlcore.distance.errors import Calibration
+from mlcore.model_file import read_model
+from warehouse.sites.models import Site
+
+# A fit cannot see an error of the map itself, or that the installation's metre differs from place to place.
+UNSEEN_SCALE_ERROR = 0.007
+
+
+class Scaling:
+    """For one shift's fixes. A model that test walks have calibrated corrects the scale itself, and so gets none."""
+
+    def __init__(self, site: Site, model: bytes, fixes: pl.DataFrame) -> None:
+        scales = list(site.scale_corrections.select_related("floor"))
+        self.scales = scales if scales and read_model(model).calibration == Calibration() else []
+        self._fixes = fixes
+
+    def narrowed(self, found: Estimate) -> Estimate:
+        """With the range of a known scale, if every floor that the fixes are on has one."""
+        errors = {each.floor.code: each.error for each in self.scales}
+        if not errors or not set(self._fixes["floor"].unique()) <= errors.keys():
+            return found
+        scale_error = float(np.hypot(max(errors.values()), UNSEEN_SCALE_ERROR))
+        return replace(found, calibration=replace(found.calibration, scale_error=scale_error))
