@@ -12,7 +12,7 @@ from warehouse.jobs.locations import location_map
 from warehouse.layouts.charts import aisle_trace, bin_trace, floor_figure, one_way_trace
 from warehouse.readers.options import METRES_PER_UNIT
 from warehouse.traces.frames import Frames, Similarity
-from warehouse.web.charts import plain
+from warehouse.web.charts import escape_label
 
 Trace = dict[str, Any]
 
@@ -58,7 +58,11 @@ def _misplaced_trace(findings: list[Finding]) -> Trace:
         [value for each in findings for value in (each.evidence[f"mapped_{axis}"], each.evidence[axis], None)]
         for axis in ("x_m", "y_m")
     )
-    text = [label for each in findings for label in (f"{plain(each.subject)} on the map", plain(each.subject), "")]
+    text = [
+        label
+        for each in findings
+        for label in (f"{escape_label(each.subject)} on the map", escape_label(each.subject), "")
+    ]
     look = {
         "line": {"color": "#d55e00", "width": 1},
         "marker": {"size": [4, 9, 0] * len(findings)},
