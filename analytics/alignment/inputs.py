@@ -8,7 +8,7 @@ from datetime import date, datetime
 
 import numpy as np
 import polars as pl
-from django.db.models import Count, QuerySet, Sum
+from django.db.models import Count, Max, QuerySet, Sum
 
 from mlcore.alignment import Confirmations, TagTrace
 from warehouse.jobs.clock import WmsClock
@@ -30,12 +30,12 @@ FIRST_RUN_DAYS = 31  # how far back a site's history is read when it is first al
 
 @dataclass(frozen=True)
 class Day:
-    """`jobs` counts those whose stated time could fall on this date, however wrong the clock is."""
+    """`newest_job` is the highest id of those that could be of this date, however wrong the clock is."""
 
     date: date
     tag_hours: int
     fixes: int
-    jobs: int
+    newest_job: int
 
     @property
     def key(self) -> str:
@@ -43,7 +43,7 @@ class Day:
 
     @property
     def stamp(self) -> list[int]:
-        return [self.fixes, self.jobs]
+        return [self.fixes, self.newest_job]
 
 
 def _worn_hours(site: Site) -> QuerySet[TagHour]:
@@ -63,11 +63,11 @@ def days_with_data(site: Site) -> list[Day]:
     for hour, *counts in _worn_hours(site).values_list("hour").annotate(Count("pk"), Sum("fixes")).order_by("hour"):
         totals[site.local_date(from_ms(hour * HOUR_MS))] += counts
     clock = WmsClock.of(site)
-    days = (
-        Day(day, *counts.tolist(), _jobs_near(site, clock, site.days(day, day)).count())
+    return [
+        Day(day, *counts.tolist(), newest_job)
         for day, counts in totals.items()
-    )
-    return [day for day in days if day.jobs]
+        if (newest_job := _jobs_near(site, clock, site.days(day, day)).aggregate(id=Max("pk"))["id"])
+    ]
 
 
 def next_days(days: list[Day], read: dict[str, list[int]]) -> list[Day]:

@@ -14,7 +14,7 @@ class SiteAlignment(models.Model):
 
     site = models.OneToOneField(Site, models.CASCADE, primary_key=True, related_name="alignment")
     digest = models.CharField(max_length=64, blank=True, help_text="Of the inputs that the findings are current for.")
-    days = models.JSONField(default=dict, help_text="By date, how many fixes and jobs there were when it was read.")
+    days = models.JSONField(default=dict, help_text="By date, its `Day.stamp` when it was read.")
     uploads = models.JSONField(default=list, help_text="The ids of the traces and jobs that were read.")
     places = models.JSONField(default=dict, help_text="The bins, drop-offs and aisles, as `proposals.places` has them.")
     layout_revision = models.PositiveIntegerField(default=0, help_text="The one that accepted places were laid out in.")

@@ -6,6 +6,7 @@ from django.contrib.sessions.models import Session
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
 
+from analytics.alignment.people import findings_about
 from analytics.privacy.archive import archive_of  # noqa: F401
 from analytics.privacy.kept_files import erase_rejected_rows, uploads_waiting_with
 from analytics.privacy.mentions import strike_mentions
@@ -45,6 +46,7 @@ def erase(worker: Worker, *, finish_imports: bool = True) -> None:
         erase_rejected_rows(worker, carried)
         erase_positions(site, carried)
         forget_lines_of(worker)
+        findings_about(worker).delete()
         _erase_logins_and_mentions(worker)
         _delete_records(worker)
         names_changed(site)
@@ -53,7 +55,9 @@ def erase(worker: Worker, *, finish_imports: bool = True) -> None:
 
 def _restart_analyses(site: Site) -> None:
     """One that is under way would store what it has read before. Without its lease, it stores nothing more."""
-    running = site.runs.filter(state=Run.State.RUNNING, kind__in=(Run.Kind.ANALYSIS, Run.Kind.HELPING))
+    running = site.runs.filter(
+        state=Run.State.RUNNING, kind__in=(Run.Kind.ANALYSIS, Run.Kind.HELPING, Run.Kind.ALIGNMENT)
+    )
     running.update(state=Run.State.QUEUED, lease=None, leased_until=None, attempts=0)
     transaction.on_commit(announce_due_runs)
 

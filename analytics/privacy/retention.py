@@ -9,6 +9,8 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
+from analytics.alignment.models import UNDECIDED
+from analytics.alignment.people import personal_findings
 from analytics.allocation.models import BinDay, JobShare, ShiftBins
 from analytics.floor.models import FloorDay
 from analytics.reporting.states import stale
@@ -72,6 +74,7 @@ def _expire_fixes(lease: Lease, site: Site, kept_from: date) -> Counter[str]:
     _delete(lease, blocks, lambda some: fixes.append(expired.delete_blocks(some)))
     _delete(lease, ShiftTrack.objects.filter(shift__in=old.filter(frozen=True)))
     _delete(lease, FloorDay.objects.filter(site=site, date__lt=kept_from).exclude(worker=None))
+    _delete(lease, personal_findings(site).filter(state__in=UNDECIDED, start__lt=start))
     recordings = Recording.objects.filter(measured_uploads, site=site, purpose=Purpose.SHIFT, end__lt=start)
     return Counter({"position": sum(fixes), "phone recording": _delete(lease, recordings)})
 
@@ -87,6 +90,7 @@ def _expire_timelines(lease: Lease, site: Site, kept_from: date) -> Counter[str]
     counts = Counter({"timeline": _delete(lease, ShiftSeries.objects.filter(**old))})
     for table in JobShare, ShiftBins:
         _delete(lease, table.objects.filter(**old))
+    _delete(lease, personal_findings(site).filter(start__lt=start))
     counts["job"] = _delete(lease, site.jobs.filter(end__lt=start))
     jobs = Job.objects.filter(site=site, code=OuterRef("code"))
     _delete(lease, JobPart.objects.filter(~Exists(jobs), site=site, upload__imported_at__isnull=False))

@@ -32,6 +32,8 @@ def alerts_of(site: Site, now: datetime) -> Iterator[Alert]:
         yield Alert(
             "analysis", "The latest analysis failed, so some figures are not up to date. The Runs page says why."
         )
+    for shift in site.findings.filter(kind="frame_shift", state="open"):
+        yield Alert(f"frame {shift.pk}", f"{shift.summary} Check that, and decide under Set-up, Findings.")
     if is_stalled(now):
         yield Alert(
             "stalled", "Background work has waited for over ten minutes. Check that the workers and beat are running."

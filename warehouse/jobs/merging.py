@@ -97,10 +97,10 @@ def reports_by_code(site: Site, codes: Sequence[str]) -> dict[str, list[JobRepor
     return {code: reports[code] for code in codes if code in reports}
 
 
-def settle_jobs(site: Site, codes: Sequence[str]) -> None:
-    """Rebuilds these jobs from their uploads. One that is the same as before keeps its id.
+def settle_jobs(site: Site, codes: Sequence[str], *, retimed: bool = False) -> None:
+    """Rebuilds these jobs from their uploads, on the tags' clock. One that is the same as before keeps its id.
 
-    Types ignore letter case, and keep the spelling that the site has.
+    So does one that is only `retimed`. Types ignore letter case, and keep the spelling that the site has.
     """
     names, clock, changed = WorkerLookup(site), WmsClock.of(site), []
     types = {name.casefold(): name for name in site.jobs.order_by().values_list("type", flat=True).distinct()}
@@ -114,10 +114,20 @@ def settle_jobs(site: Site, codes: Sequence[str]) -> None:
         new = [job for job in due if old.pop(_content(job), None) is None]
         for job in new:
             job.worker_id = names.find(job.user, job.end or timezone.now(), BY_WMS_USER)
+        if retimed:
+            _hand_on_ids(old.values(), new)
         Job.objects.filter(pk__in=[job.pk for job in old.values()]).delete()
         Job.objects.bulk_create(new)
         changed += [(job.worker_id, job.start, job.end) for job in (*old.values(), *new)]
     _outdate_shifts(site, changed)
+
+
+def _hand_on_ids(old: Iterable[Job], new: Iterable[Job]) -> None:
+    ids = defaultdict(list)
+    for job in old:
+        ids[job.code, job.user].append(job.pk)
+    for job in new:
+        job.pk = own.pop(0) if (own := ids[job.code, job.user]) else None
 
 
 def _content(job: Job) -> tuple:

@@ -42,6 +42,6 @@ def retime_jobs(lease: Lease) -> None:
     codes = list(dict.fromkeys(jobs.values_list("code", flat=True).iterator()))
     for first in range(0, len(codes), BATCH_JOBS):
         with lease.writing():
-            settle_jobs(site, codes[first : first + BATCH_JOBS])
+            settle_jobs(site, codes[first : first + BATCH_JOBS], retimed=True)
     with lease.writing():
         ClockCorrection.objects.filter(pk=stored.pk, revision=stored.revision).update(stale_since=None)

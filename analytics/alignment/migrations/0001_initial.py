@@ -38,9 +38,7 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "days",
-                    models.JSONField(
-                        default=dict, help_text="By date, how many fixes and jobs there were when it was read."
-                    ),
+                    models.JSONField(default=dict, help_text="By date, its `Day.stamp` when it was read."),
                 ),
                 ("uploads", models.JSONField(default=list, help_text="The ids of the traces and jobs that were read.")),
                 (
