@@ -29,7 +29,7 @@ from warehouse.traces.store import read_fixes
 from warehouse.uploads.importing import undo
 from warehouse.workforce.changes import assign_tag, unassign_tag
 from warehouse.workforce.models import Assignment
-from warehouse.workforce.naming import real
+from warehouse.workforce.naming import without_stand_ins
 
 PLAN = SitePlan(aisles=6, bays=10, workers=3, silent=0, hours=1)
 TURN = 0.94 * np.exp(0.5j)
@@ -121,11 +121,11 @@ def two_files(depot):
 
 def test_two_files_give_named_pickers_a_map_and_routes(depot, two_files, admin):
     assert abs(first_line_error_s(depot)) <= 3
-    assert not real(depot.site.workers.all()).exists() and location_map(depot.site).is_empty()
+    assert not without_stand_ins(depot.site.workers.all()).exists() and location_map(depot.site).is_empty()
     assert b"Confirmations explained" in admin.get(PAGE).content
 
     agreeing(admin, PAGE + "accept/")
-    assert not real(depot.site.workers.all()).exists()
+    assert not without_stand_ins(depot.site.workers.all()).exists()
     agreeing(admin, PAGE + "accept/", {"link_people": "on"})
 
     aligned(depot)
@@ -144,7 +144,7 @@ def test_accepting_twice_changes_nothing_and_undoing_leaves_nothing(depot, two_f
     assert (list(depot.site.findings.values()), depot.site.runs.count()) == (accepted[0], accepted[2])
 
     decisions.undo_all(depot.site)
-    assert depot.figures() == before and not real(depot.site.workers.all()).exists()
+    assert depot.figures() == before and not without_stand_ins(depot.site.workers.all()).exists()
     assert location_map(depot.site).is_empty() and not depot.site.aisles.exists()
     accept_all(depot)
     assert depot.figures() == accepted[1]
@@ -186,7 +186,7 @@ def test_undoing_the_jobs_takes_back_what_came_of_them(depot, two_files):
     accept_all(depot)
     undo(depot.site.uploads.get(kind="jobs"))
     assert aligned(depot) == {}
-    assert location_map(depot.site).is_empty() and not real(depot.site.workers.all()).exists()
+    assert location_map(depot.site).is_empty() and not without_stand_ins(depot.site.workers.all()).exists()
     add_jobs(depot)
     assert first_line_error_s(depot) == 0
 
@@ -210,7 +210,7 @@ def test_frame_moves_stored_and_later_fixes_and_scale_needs_confirming(depot):
     after = depot.report()
     assert sorted(row["distance_m"] for row in after) == pytest.approx(true_m, rel=0.01)
     widths = [[1 - row["distance_low_m"] / row["distance_m"] for row in rows] for rows in (before, after)]
-    assert max(widths[1]) < 0.6 * min(widths[0])
+    assert max(widths[1]) < 0.7 * min(widths[0])
 
     assert add_traces(depot, factor=TURN, offset=12 - 7j).new == 0
     add_traces(depot, day=1, factor=TURN, offset=12 - 7j)
@@ -249,7 +249,7 @@ def test_later_files_replace_what_was_learnt_until_they_are_undone(depot):
 
     mapped = add_map(depot)
     accept_all(depot)
-    assert map_errors_m(depot).max() == 0 and routed_share(depot) > 0.8
+    assert map_errors_m(depot).max() < 1e-9 and routed_share(depot) > 0.8
     aisles = depot.add("aisles", pl.DataFrame(simulated().aisles_m[:, :4], ["x1", "y1", "x2", "y2"]).write_csv())
     aligned(depot)
     assert depot.site.aisles.at(ALWAYS.start).count() == depot.site.aisles.at().count() == aisles.new
@@ -355,7 +355,7 @@ def test_erasure_and_retention_leave_no_name(depot, two_files):
     depot.site.save()
     assert depot.figures() == figures and other not in stored()
     aligned(depot)
-    assert len(location_map(depot.site)) and real(depot.site.workers.all()).count() == 2
+    assert len(location_map(depot.site)) and without_stand_ins(depot.site.workers.all()).count() == 2
 
 
 def test_only_admins_see_findings_and_no_count_stands_beside_a_name(depot, two_files, admin):

@@ -87,7 +87,7 @@ class MapFit:
                 "People would then not move at a walking pace, so the location map seems not to be in metres. "
                 "Undo its import, and import it with its unit."
             )
-        elif frame.already_right and not is_corrected:
+        elif frame.already_right and metres_per_unit == 1 and not is_corrected:
             finding.state, finding.summary = State.NOTED, f"The traces{where} lie on the map as they are."
         yield finding
 
@@ -107,14 +107,14 @@ class MapFit:
         )
 
     def _misplaced(self, frame: Frame) -> Iterator[Finding]:
-        for each in frame.misplaced[:MOST_MISPLACED]:
+        for each in [each for each in frame.misplaced if each.sure][:MOST_MISPLACED]:
             code, floor, x_m, y_m = self._entered[each.code.upper()]
             place = round(each.x_m, 1), round(each.y_m, 1)
             yield self._finding(
                 Kind.MISPLACED_BIN,
                 "{} is picked at {:g}, {:g}, {:.0f} m from where the map has it.".format(code, *place, each.off_m),
                 state=State.REVIEW,
-                sure=each.sure,
+                sure=True,
                 subject=code,
                 grounds=f"{each.lines:,} lines were picked there.",
                 conflict=f"The location map has it at {x_m:g}, {y_m:g}.",
