@@ -72,6 +72,8 @@ def furnish(depot):
     Upload.objects.filter(pk=own.pk).update(rejects=rejecting.rejects.name)
     records |= {"sources": site.sources.create(name="hall"), "readings": site.saved_mappings.get()}
     records["expected"] = site.expected.create(kind="traces")
+    unlinked = {"kind": "unlinked", "state": "noted", "sure": False, "subject": "ID-A"}
+    records["findings"] = site.findings.create(summary=f"No tag is named for ID-A of {site.code}.", **unlinked)
     records["postings"] = worker.postings.last()
     records["corrections"] = correct(worker, records["shifts"], records["shifts"].period, [])
     add_member(site, f"{site.code}-kiosk", "kiosk")
