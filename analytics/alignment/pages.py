@@ -17,6 +17,7 @@ from analytics.alignment.upkeep import is_aligning
 from warehouse.runs.models import Run
 from warehouse.sites.access import Viewer
 from warehouse.web.confirming import CAME_FROM
+from warehouse.web.editing import EditForm, edit_page
 from warehouse.web.forms import reporting
 
 Kind, State = Finding.Kind, Finding.State
@@ -24,7 +25,7 @@ PER_PAGE = 50
 WAITING_FIRST = Case(When(state=State.REVIEW, then=0), When(state=State.OPEN, then=1), default=2)
 
 
-class NightlyForm(forms.ModelForm):
+class NightlyForm(EditForm, forms.ModelForm):
     class Meta:
         model = SiteAlignment
         fields = NIGHTLY
@@ -97,9 +98,11 @@ def undo_finding(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
 
 
 @require_POST
+@edit_page
 def nightly_findings(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    choices = {name: name in request.POST for name in NIGHTLY}
-    _report(request, decisions.choose_nightly(viewer.site, choices))
+    form = NightlyForm(request.POST, instance=SiteAlignment.of(viewer.site))
+    if form.is_valid():  # two people cannot both change a tick in different ways
+        _report(request, decisions.choose_nightly(viewer.site, form.edits))
     return _back(request, viewer)
 
 
