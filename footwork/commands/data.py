@@ -147,16 +147,24 @@ def _import(
 @click.command()
 @click.argument("upload", type=click.IntRange(1))
 @site_option
-def undo(upload: int, code: str) -> None:
+@click.option("--dry-run", is_flag=True, help="Say what it would do to measured shifts, and undo nothing.")
+def undo(upload: int, code: str, dry_run: bool) -> None:
     """Take back an import, by the number that it printed."""
     with database():
         from warehouse.audit.recording import record_command
         from warehouse.uploads import importing
+        from warehouse.workforce.consequences import counting
 
         found = site_named(code).uploads.filter(pk=upload).first()
         if found is None:
             raise click.ClickException(f"The site {code} has no upload {upload}.")
-        importing.undo(found)
+        with counting(dry_run=dry_run) as consequences:
+            importing.undo(found)
+        for sentence in consequences.in_words(done=not dry_run):
+            click.echo(sentence)
+        if dry_run:
+            say(f"{found.name} was not undone." if consequences else f"Undoing {found.name} changes no measured shift.")
+            return
         record_command(found.site, "changed", f"undoing of upload {found.pk}")
     say(f"Undid {found.name}. `footwork analyse` brings the figures up to date.")
 

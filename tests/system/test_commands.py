@@ -22,7 +22,9 @@ def test_from_file_to_report(footwork):
     for key in "distance_m", "distance_low_m", "distance_high_m", "status_seconds", "model":
         assert shift[key] == alone[key]
     assert f"{shift['distance_m']:.1f} m" in footwork("report", "--site", "north")
-    footwork("undo", "2", "--site", "north")
+    undo = ("undo", "2", "--site", "north")
+    assert footwork(*undo, "--dry-run") == "This removes 1 measured shift (2 Mar 2026).\n"
+    assert footwork(*undo) == "This removed 1 measured shift (2 Mar 2026).\n"
     assert footwork("report", "--site", "north", "--format", "json") == "[]\n"
 
 
