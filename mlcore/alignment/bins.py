@@ -4,8 +4,8 @@ import numpy as np
 
 from mlcore.alignment.findings import AisleNetwork, BinPlace
 from mlcore.alignment.lines import Lines
+from mlcore.alignment.locating import Places
 from mlcore.alignment.network import nearest_lines
-from mlcore.alignment.places import Places
 from mlcore.alignment.stops import Floors
 
 ARM_M = 0.6

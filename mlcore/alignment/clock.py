@@ -3,15 +3,17 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
+from scipy.special import softmax
 
 from mlcore.alignment.codes import AGREE_M
 from mlcore.alignment.findings import Clock, ClockPeriod
 from mlcore.alignment.lines import Lines
-from mlcore.alignment.places import SLACK_S
 from mlcore.alignment.stops import Stops
 from mlcore.alignment.timing import Offsets
+from mlcore.alignment.votes import SLACK_S
 
-STOPS_AROUND = np.arange(-4, 5)
+STOPS_AROUND = np.arange(-6, 7)
 SEARCH_S = 45.0
 MIN_LINES, SURE_LINES, SURE_SHARE = 10, 25, 0.3
 EDGE_SHARE = 0.1  # of the visits, which may be confirmed just outside their stop
@@ -36,7 +38,7 @@ def find_visits(lines: Lines, t_s: np.ndarray, tag: np.ndarray, expected_m: np.n
     stop = (stops.latest(tag[line], t_s[line])[:, None] + STOPS_AROUND).clip(0, len(stops.tag) - 1)
     apart_s = np.maximum(stops.start_s[stop] - t_s[line, None], t_s[line, None] - stops.end_s[stop])
     there = (stops.tag[stop] == tag[line, None]) & (np.abs(stops.at_m[stop] - expected_m[line, None]) < AGREE_M)
-    there &= apart_s < SEARCH_S
+    there &= apart_s < SEARCH_S + lines.blur_s
     # A visit is a run of stops at the bin, and the one that is nearest in time counts.
     run, rows = np.cumsum(~there, axis=1), np.arange(len(line))
     own = there & (run == run[rows, np.where(there, apart_s, np.inf).argmin(1)][:, None])
@@ -46,26 +48,58 @@ def find_visits(lines: Lines, t_s: np.ndarray, tag: np.ndarray, expected_m: np.n
     return Visits(line[found], arrived_s[found], settled_s[found], left_s[found])
 
 
-def exact_clock(lines: Lines, rough: Offsets, visits: Visits, followed: np.ndarray) -> Clock | None:
-    """Without the periods in which too few lines bear the rough offset out. `followed` marks the lines with a tag."""
+def exact_clock(lines: Lines, rough: Offsets, visits: Visits, followed: np.ndarray) -> tuple[Clock, np.ndarray]:
+    """The clock, and each line's likeliest time on the tags' clock. `followed` marks the lines with a tag.
+
+    Periods in which too few lines bear the rough offset out are left out.
+    """
     wms_s, period_of_line = lines.wms_s[visits.line], rough.period_of(lines.wms_s)
     periods: list[ClockPeriod] = []
+    t_s, weights, slack_s = lines.wms_s.copy(), lines.stands_for[visits.line], SLACK_S + lines.blur_s
     borne_out = np.flatnonzero(np.bincount(period_of_line[visits.line]) >= MIN_LINES)
     firsts = borne_out[np.diff(rough.offset_s[borne_out], prepend=np.inf) != 0]
     for first, end in zip(firsts, np.r_[firsts[1:], len(rough.offset_s)], strict=False):
         in_period = (period_of_line >= (first if periods else 0)) & (period_of_line < end)
         own = in_period[visits.line]
         least_s, most_s = (wms_s - visits.left_s)[own], (wms_s - visits.arrived_s)[own]
-        offset_s, low_s, high_s = _offset_s(least_s, most_s, (wms_s - visits.settled_s)[own])
-        explained, as_stated = (
-            int(((least_s - SLACK_S <= each) & (each <= most_s + SLACK_S)).sum()) for each in (offset_s, 0)
+        if lines.blur_s:
+            middle_s, offset_s, low_s, high_s = _offset_of_minutes_s(least_s, most_s, lines.blur_s)
+        else:
+            offset_s, low_s, high_s = _offset_s(least_s, most_s, (wms_s - visits.settled_s)[own])
+            middle_s = offset_s
+        t_s[in_period] -= middle_s
+        fits, fits_as_stated = (
+            (least_s - slack_s <= each) & (each <= most_s + slack_s) for each in (middle_s, middle_s - offset_s)
         )
-        sure = explained >= max(SURE_LINES, SURE_SHARE * (in_period & followed & lines.is_visit).sum())
+        explained, as_stated = (int(weights[own][each].sum()) for each in (fits, fits_as_stated))
+        sure = fits.sum() >= max(SURE_LINES, SURE_SHARE * (in_period & followed & lines.is_visit).sum())
         since_s = float(rough.since_s[first] if periods else lines.wms_s.min())
         periods.append(
             ClockPeriod(since_s, offset_s, low_s, high_s, int(in_period.sum()), explained, as_stated, bool(sure))
         )
-    return Clock(periods) if periods else None
+    return Clock(periods), t_s
+
+
+def _offset_of_minutes_s(least_s: np.ndarray, most_s: np.ndarray, blur_s: float) -> tuple[float, float, float, float]:
+    """The offset to the middle of the minute that a line was confirmed in, the clock's offset, and its range.
+
+    Measured from the moment of the visit at which people confirm, the lines fill just one minute. Whether the minutes
+    were cut or rounded cannot be seen. They are taken as cut, unless rounding makes the offset a whole time zone.
+    """
+    trials_s = np.median(least_s + most_s) / 2 + np.arange(-2 * SEARCH_S, 2 * SEARCH_S)
+    counts, middles_s = [], []
+    for share in np.linspace(0, 1, 5):
+        offsets_s = np.sort(least_s + TO_LEAVE_S + share * (most_s - TO_CONFIRM_S - least_s - TO_LEAVE_S))
+        inside = np.searchsorted(offsets_s, trials_s + blur_s) - np.searchsorted(offsets_s, trials_s - blur_s)
+        inside = gaussian_filter1d(inside.astype(float), ROUNDING_S)
+        counts.append(inside.max())
+        middles_s.append(trials_s[inside.argmax()])
+    middle_s = float(round(softmax(counts) @ middles_s))
+    error_s = ROUNDING_S + 2 * blur_s / np.sqrt(len(least_s))
+    low_s, high_s = min(middles_s) - error_s, max(middles_s) + blur_s + error_s
+    zone_s = round(middle_s / TIME_ZONE_STEP_S) * TIME_ZONE_STEP_S
+    offset_s = zone_s if low_s <= zone_s <= high_s else middle_s + blur_s
+    return middle_s, offset_s, float(np.floor(low_s)), float(np.ceil(high_s))
 
 
 def _offset_s(least_s: np.ndarray, most_s: np.ndarray, if_settling_s: np.ndarray) -> tuple[float, float, float]:

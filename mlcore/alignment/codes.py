@@ -8,7 +8,7 @@ import re
 import numpy as np
 from sklearn.ensemble import ExtraTreesRegressor
 
-TREES = 32
+TREES, SAMPLE_SHARE = 32, 0.8
 MAX_FIELDS, MAX_CHARACTERS = 8, 16
 AGREE_M = 2.5
 
@@ -35,7 +35,9 @@ class CodeNeighbours:
         known = np.flatnonzero(~np.isnan(known_m))
         if len(known) < 2:
             return np.full((len(known_m), TREES), np.nan, complex)
-        forest = ExtraTreesRegressor(TREES, bootstrap=True, max_samples=0.8, random_state=0)
+        forest = ExtraTreesRegressor(
+            TREES, bootstrap=True, max_samples=round(SAMPLE_SHARE * len(known)), random_state=0
+        )
         forest.fit(self._features[known], np.c_[known_m[known].real, known_m[known].imag])
         guesses_m = np.array([tree.predict(self._features) @ [1, 1j] for tree in forest.estimators_])
         for row, seen in zip(guesses_m, forest.estimators_samples_, strict=True):

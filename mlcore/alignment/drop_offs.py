@@ -5,6 +5,7 @@ from scipy.spatial import KDTree
 
 from mlcore.alignment.findings import DropOffPlace
 from mlcore.alignment.lines import Lines
+from mlcore.alignment.locating import Places
 from mlcore.alignment.stops import SAME_PLACE_M, Floors, Stops
 from mlcore.routing.drop_offs import HALTS_CONSIDERED, MAX_WAY_S, MIN_DWELL_S
 from mlcore.runs import equal_runs, members
@@ -15,9 +16,12 @@ MAX_SEEDS = 500
 
 
 def find_drop_offs(
-    lines: Lines, t_s: np.ndarray, tag: np.ndarray, places_m: np.ndarray, stops: Stops, floors: Floors
+    lines: Lines, t_s: np.ndarray, tag: np.ndarray, places: Places, stops: Stops, floors: Floors
 ) -> list[DropOffPlace]:
-    """`tag` is for each line, and `places_m` for each code."""
+    """`t_s` and `tag` are for each line."""
+    places_m = places.at_m
+    # The time of the pick, since its confirmation may be late or coarse.
+    t_s = np.where((places.stop >= 0) & ~lines.in_bulk, stops.start_s[places.stop], t_s)
     order = np.lexsort((t_s, lines.job))
     order = order[lines.job[order] >= 0]
     firsts, ends = equal_runs(lines.job[order])
@@ -48,19 +52,26 @@ def find_drop_offs(
         place_m, jobs = _commonest(job[destination == named], at_m[destination == named])
         if len(jobs) >= MIN_JOBS:
             found.append((lines.destinations[named], place_m, len(jobs)))
-    job, at_m = job[destination < 0], at_m[destination < 0]
-    while len(job):
-        place_m, jobs = _commonest(job, at_m)
-        if len(jobs) < max(MIN_JOBS, MIN_SHARE * len(lasts)):
-            break
-        found.append(("", place_m, len(jobs)))
-        job, at_m = job[~np.isin(job, jobs)], at_m[~np.isin(job, jobs)]
+    unnamed = common_places(job[destination < 0], at_m[destination < 0], MIN_SHARE * len(lasts))
+    found += [("", place_m, jobs) for place_m, jobs in unnamed]
 
     floor, on_floor_m = floors.from_plane(np.array([place_m for _, place_m, _ in found], complex))
     return [
         DropOffPlace(code, int(number), float(at.real), float(at.imag), jobs, jobs / len(lasts), jobs >= SURE_JOBS)
         for (code, _, jobs), number, at in zip(found, floor, on_floor_m, strict=True)
     ]
+
+
+def common_places(job: np.ndarray, at_m: np.ndarray, min_jobs: float) -> list[tuple[complex, int]]:
+    """Given each job's stops, the places that many jobs share, with their number. A job counts for one place only."""
+    found = []
+    while len(job):
+        place_m, jobs = _commonest(job, at_m)
+        if len(jobs) < max(MIN_JOBS, min_jobs):
+            break
+        found.append((place_m, len(jobs)))
+        job, at_m = job[~np.isin(job, jobs)], at_m[~np.isin(job, jobs)]
+    return found
 
 
 def _stops_after(

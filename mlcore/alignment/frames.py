@@ -15,7 +15,7 @@ LocationMap = Mapping[str, tuple[float, float]]
 MIN_BINS, SURE_BINS, SURE_SHARE = 8, 20, 0.6
 TRIALS, TRIAL_BINS, ROUNDS = 300, 1000, 25
 FITS_M, MISPLACED_M = 3.0, 4.0
-AISLE_REACH_M = 4.0
+AISLE_REACH_M, ONE_SIDED_SHARE = 4.0, 0.85
 MIN_SPREAD_M, FULL_WEIGHT_LINES = 0.1, 4
 PATCH_M, BLOCKS = 3.0, 5  # the latter along each axis
 NINETY_PERCENT = 1.71  # of Student's t, for that many blocks
@@ -56,6 +56,10 @@ def _fit_floor(
     mapped_m = np.array([complex(*location_map[each.code]) for each in bins])
     if len(np.unique(mapped_m)) < MIN_BINS:
         return None
+    # The fit tells the reach to the racks from those that face each other. Without such, an arm's length must do.
+    arms_m = np.array([complex(each.x_m, each.y_m) for each in bins]) - stand_m
+    if abs(arms_m.mean()) > ONE_SIDED_SHARE * np.abs(arms_m).mean():
+        stand_m = stand_m + arms_m.mean()
     along = np.ones(len(bins), complex)
     if network:
         lines_m = network.lines_m[:, :4].reshape(-1, 2, 2) @ [1, 1j]

@@ -7,9 +7,9 @@ from scipy.spatial import KDTree
 
 from mlcore.alignment.codes import AGREE_M
 from mlcore.alignment.lines import Lines
-from mlcore.alignment.places import SLACK_S
 from mlcore.alignment.sequences import best_states, best_stretches
 from mlcore.alignment.stops import Stops
+from mlcore.alignment.votes import SLACK_S
 from mlcore.runs import equal_runs, members
 
 PIECE_S, LONGEST_STOP_S = 40.0, 1800.0

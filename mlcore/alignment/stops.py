@@ -5,7 +5,7 @@ apart by themselves.
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 
@@ -27,6 +27,7 @@ SPEED_REACH_S, STANDING_MPS = 2, 0.22
 STEP_ASIDE_M, STEP_ASIDE_S = 1.5, 5  # a move to the next bin is too short to show as a walk
 SAME_PLACE_M = 2.5
 STOPS_AROUND = 20
+DENSITY_CELL_M = 3.0
 TAGS_APART_S = 1e10
 
 
@@ -69,6 +70,27 @@ class Stops:
     def _keys(self) -> np.ndarray:
         return self.tag * TAGS_APART_S + self.start_s
 
+    @cached_property
+    def dwell_s(self) -> np.ndarray:
+        return self.end_s - self.start_s
+
+    def widened(self, by_s: float) -> "Stops":
+        """With each lasting that much longer at both ends, so that they may overlap."""
+        return replace(self, start_s=self.start_s - by_s, end_s=self.end_s + by_s) if by_s else self
+
+    def sum_around(self, weights: np.ndarray) -> np.ndarray:
+        """For each stop, the sum over those at about its place, for each square metre. It is a mean over four grids."""
+        total = np.zeros(len(weights))
+        for shift in 0, 0.5, 0.5j, 0.5 + 0.5j:
+            cell = np.unique(np.round(self.at_m / DENSITY_CELL_M + shift), return_inverse=True)[1]
+            total += np.bincount(cell, weights)[cell]
+        return total / 4 / DENSITY_CELL_M**2
+
+    @cached_property
+    def density(self) -> np.ndarray:
+        """The share of all stops that a square metre has, at each one's place."""
+        return self.sum_around(np.full(len(self.tag), 1 / len(self.tag)))
+
     def latest(self, tag: np.ndarray | int, t_s: np.ndarray | float) -> np.ndarray:
         """The last stop that the tag had begun by then, or -1."""
         stop = np.searchsorted(self._keys, tag * TAGS_APART_S + t_s, "right") - 1
@@ -95,7 +117,7 @@ class Stops:
     @cached_property
     def chance(self) -> np.ndarray:
         """The share of the time around each stop that its tag spends at that place: how little being there proves."""
-        dwell_s = self.end_s - self.start_s
+        dwell_s = self.dwell_s
         there_s, first_s, last_s = np.zeros(len(dwell_s)), self.start_s, self.end_s
         for other, related in self._around():
             there_s += np.where(related & (np.abs(self.at_m[other] - self.at_m) < SAME_PLACE_M), dwell_s[other], 0)

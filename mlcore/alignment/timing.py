@@ -8,7 +8,7 @@ from scipy.ndimage import uniform_filter1d
 
 from mlcore.alignment.lines import Lines
 from mlcore.alignment.sequences import best_states, best_stretches
-from mlcore.alignment.stops import Stops
+from mlcore.alignment.stops import TAGS_APART_S, Stops
 from mlcore.runs import equal_runs, members
 
 MAX_OFFSET_S = 14 * 3600 + 600
@@ -22,6 +22,7 @@ CLOCK_CHANGE_COST = 25.0
 ON_TIME_SHARE = 0.75
 SHORTEST_PICK_S, EDGE_S, RATE_WINDOW_S = 10.0, 1.0, 900
 NEIGHBOURING_STOPS = 31
+LONGEST_HAND_IN_S, BUSIEST_SHARE, USUAL_RATE_S, HAND_IN_REACH_S = 120.0, 0.05, 3600.0, 3.0
 MIN_MATCH_SCORE = 3.0  # above the logarithm of the number of tags
 
 
@@ -57,14 +58,18 @@ class Timing:
         tags = self._stops.tags_heard(t_s[0], t_s[-1])
         if not len(tags):
             return None
-        stop = self._stops.latest(tags[:, None], t_s + EDGE_S)
-        scores = self._scores[np.where(t_s <= self._stops.end_s[stop] + EDGE_S, stop, -1)]
+        scores = self._tag_scores(tags, t_s)
         gains, firsts, ends = best_stretches(scores)
         best = gains.argmax()
         if gains[best] < np.log(len(tags)) + MIN_MATCH_SCORE:
             return None
         stretch = slice(firsts[best], ends[best])
         return int(tags[best]), stretch, scores[best, stretch]
+
+    def _tag_scores(self, tags: np.ndarray, t_s: np.ndarray) -> np.ndarray:
+        """A row for each tag, with the logarithm of how much likelier it makes a confirmation at each time."""
+        stop = self._stops.latest(tags[:, None], t_s + EDGE_S)
+        return self._scores[np.where(t_s <= self._stops.end_s[stop] + EDGE_S, stop, -1)]
 
     def rough_offsets(self, lines: Lines) -> Offsets | None:
         """Good to some seconds. Each eight hours propose an offset, and the lines then choose among all of those."""
@@ -75,7 +80,7 @@ class Timing:
             if len(offsets_s) >= MAX_OFFSETS:
                 break
             for offset_s in lag_s, lag_s - SUMMER_TIME_S, lag_s + SUMMER_TIME_S:
-                if all(abs(offset_s - known_s) > SAME_OFFSET_S for known_s in offsets_s):
+                if all(abs(offset_s - known_s) > SAME_OFFSET_S + lines.blur_s for known_s in offsets_s):
                     offsets_s.append(offset_s)
         if not offsets_s:
             return None
@@ -91,7 +96,7 @@ class Timing:
 
     def _busiest_users(self, lines: Lines) -> list[list[np.ndarray]]:
         """For each window of time that has tags within reach, the times of the users who confirm most often."""
-        bursts = np.flatnonzero(lines.begins_burst)
+        bursts = np.flatnonzero(lines.is_timed)
         bursts = bursts[np.argsort(lines.wms_s[bursts], kind="stable")]
         times_s, first, windows = lines.wms_s[bursts], 0, []
         while first < len(bursts):
@@ -130,6 +135,11 @@ class Timing:
 
     def _signal(self, tag: int, start_s: float, size: int) -> np.ndarray:
         """How likely a confirmation is at each step, against the quarter of an hour around it, in unit variance."""
+        signal = self._likelihood(tag, start_s, size)
+        signal -= uniform_filter1d(signal, RATE_WINDOW_S // LAG_STEP_S)
+        return signal / np.sqrt(uniform_filter1d(signal**2, RATE_WINDOW_S // LAG_STEP_S).clip(0.02))
+
+    def _likelihood(self, tag: int, start_s: float, size: int) -> np.ndarray:
         stops = self._stops
         first, end = np.searchsorted(stops.tag, [tag, tag + 1])
         edges = (np.array([stops.start_s[first:end] - EDGE_S, stops.end_s[first:end] + EDGE_S]) - start_s) / LAG_STEP_S
@@ -137,8 +147,43 @@ class Timing:
         steps, stop = members(firsts, ends)
         signal = np.zeros(size, np.float32)
         signal[steps] = np.sqrt(self._rate_hz[first + stop] * SHORTEST_PICK_S)
-        signal -= uniform_filter1d(signal, RATE_WINDOW_S // LAG_STEP_S)
-        return signal / np.sqrt(uniform_filter1d(signal**2, RATE_WINDOW_S // LAG_STEP_S).clip(0.02))
+        return signal
+
+
+class _WindowTiming(Timing):
+    """A confirmation is as likely as there are stops within `reach_s` of it, each counted with its weight."""
+
+    def __init__(self, stops: Stops, weights: np.ndarray, reach_s: float) -> None:
+        super().__init__(stops)
+        self._reach_s = reach_s
+        self._edges_s = (stops.tag[:, None] * TAGS_APART_S + np.c_[stops.start_s, stops.end_s]).ravel()
+        self._counts = np.cumsum(np.c_[np.zeros(len(weights)), weights])
+
+    def _count(self, tag: np.ndarray | int, t_s: np.ndarray, reach_s: float) -> np.ndarray:
+        before, after = (
+            np.interp(tag * TAGS_APART_S + t_s + by_s, self._edges_s, self._counts) for by_s in (-reach_s, reach_s)
+        )
+        return after - before
+
+    def _tag_scores(self, tags: np.ndarray, t_s: np.ndarray) -> np.ndarray:
+        near_hz, usual_hz = (
+            self._count(tags[:, None], t_s, reach_s) / (2 * reach_s) for reach_s in (self._reach_s, USUAL_RATE_S / 2)
+        )
+        return np.log(1 - ON_TIME_SHARE + ON_TIME_SHARE * near_hz / usual_hz.clip(1 / USUAL_RATE_S))
+
+    def _likelihood(self, tag: int, start_s: float, size: int) -> np.ndarray:
+        counts = self._count(tag, start_s + LAG_STEP_S * np.arange(size), self._reach_s)
+        return counts * max(1, SHORTEST_PICK_S * 2 / self._reach_s)
+
+
+def timing_for(lines: Lines, stops: Stops) -> Timing:
+    """Drop-offs are among the places where people stand the most, and the stops there hold hand-ins, not picks."""
+    if not (lines.blur_s or lines.by_hand_ins):
+        return Timing(stops)
+    standing = stops.sum_around(stops.dwell_s.clip(max=LONGEST_HAND_IN_S))
+    busy = (standing / np.quantile(standing, 1 - BUSIEST_SHARE)).clip(max=1) ** 2
+    weights = (stops.dwell_s / SHORTEST_PICK_S).clip(max=1) * (busy if lines.by_hand_ins else 1 - busy / 2)
+    return _WindowTiming(stops, weights, max(lines.blur_s, HAND_IN_REACH_S))
 
 
 def choose_offsets(offsets_s: np.ndarray, wms_s: np.ndarray, scores: np.ndarray) -> Offsets:

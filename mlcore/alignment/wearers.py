@@ -9,8 +9,8 @@ from mlcore.alignment.codes import AGREE_M
 from mlcore.alignment.findings import Unlinked, Wearing
 from mlcore.alignment.lines import Lines
 from mlcore.alignment.matching import Match, SessionMatches
-from mlcore.alignment.places import SLACK_S
 from mlcore.alignment.stops import SAME_PLACE_M, Stops
+from mlcore.alignment.votes import SLACK_S
 
 SILENT_S, REST_S, HANDLING_S = 300.0, 600.0, 45.0
 RACK_CELL_M, RACK_SHARE, MIN_RACK_RESTS = 4.0, 0.3, 3
@@ -81,7 +81,7 @@ def find_wearings(
     spells, is_judged = _Spells(stops), lines.is_visit & ~np.isnan(expected_m)
 
     def link_of(match: Match) -> _Link:
-        first_s, last_s = t_s[match.explains].min(), t_s[match.explains].max()
+        first_s, last_s = t_s[match.explains].min() + lines.blur_s, t_s[match.explains].max() - lines.blur_s
         sure = match.score >= min_score + SURE_SCORE and match.margin >= SURE_MARGIN
         user = int(lines.user[match.explains[0]])
         return _Link(user, match, first_s, last_s, *spells.around(match.tag, first_s, last_s), sure)
@@ -93,7 +93,7 @@ def find_wearings(
         not session.interleaved and _settle_swaps(own, stops) for session, own in zip(sessions, by_session, strict=True)
     ]
     shares = [
-        [_visited_share(link, session.lines[is_judged[session.lines]], t_s, expected_m, stops) for link in own]
+        [_visited_share(link, lines, session.lines[is_judged[session.lines]], t_s, expected_m, stops) for link in own]
         for session, own in zip(sessions, by_session, strict=True)
     ]
     # A tag that misses far more bins than others do shares the login with someone who has no tag.
@@ -119,11 +119,14 @@ def find_wearings(
 
 
 def _visited_share(
-    link: _Link, judged: np.ndarray, t_s: np.ndarray, expected_m: np.ndarray, stops: Stops
+    link: _Link, lines: Lines, judged: np.ndarray, t_s: np.ndarray, expected_m: np.ndarray, stops: Stops
 ) -> tuple[float, float]:
     """Of those lines in the link's time, the share beyond chance whose bin the tag had just been to, and its error."""
     judged = judged[(t_s[judged] >= link.start_s) & (t_s[judged] <= link.end_s)]
-    stop = (stops.latest(link.match.tag, t_s[judged] + SLACK_S)[:, None] - np.arange(LATE_STOPS)).clip(0)
+    if lines.by_hand_ins:
+        jobs = max(len(judged), len(link.match.explains))
+        return len(link.match.explains) / jobs, 0.0
+    stop = (stops.latest(link.match.tag, t_s[judged] + SLACK_S + lines.blur_s)[:, None] - np.arange(LATE_STOPS)).clip(0)
     stood_m = np.where(stops.tag[stop] == link.match.tag, stops.at_m[stop], np.nan)
     visited, by_chance = (
         (np.abs(stood_m - bins_m[:, None]) < AGREE_M).any(1).sum()
@@ -135,15 +138,16 @@ def _visited_share(
 
 def _wearing(link: _Link, lines: Lines, t_s: np.ndarray, stops: Stops) -> Wearing:
     own_s = t_s[slice(*np.searchsorted(lines.user, [link.user, link.user + 1]))]
-    count = max(int(((own_s >= link.start_s) & (own_s <= link.end_s)).sum()), len(link.match.explains))
+    explained = int(lines.stands_for[link.match.explains].sum())
+    count = max(int(((own_s >= link.start_s) & (own_s <= link.end_s)).sum()), explained)
     return Wearing(
         user=lines.users[link.user],
         tag=stops.tags[link.match.tag],
         start_s=float(link.start_s),
         end_s=float(link.end_s),
         lines=count,
-        explained=len(link.match.explains),
-        runner_up=link.match.runner_up,
+        explained=explained,
+        runner_up=round(link.match.runner_up * explained / len(link.match.explains)),
         sure=bool(link.sure),
     )
 

@@ -52,6 +52,54 @@ def test_clock_wearers_bins_routes_and_scale_are_found(name):
     assert abs(found.scale_error) < 0.005
 
 
+def in_minutes(lines, to_whole=np.floor):
+    return replace(lines, t_s=60 * to_whole(lines.t_s / 60))
+
+
+@cache
+def in_bulk(seed):
+    return simulate_site(replace(SMALL, workers=5, sharing=2, hours=2, bulk_share=1, clock_s=-20_011), seed)
+
+
+@pytest.mark.parametrize("to_whole", [np.floor, np.round])
+def test_times_in_whole_minutes_give_wearers_bins_and_a_range_for_the_clock(to_whole):
+    site = aligned("awkward")[0]
+    found = align(site.traces, in_minutes(site.confirmations, to_whole), site.bins_m)
+    graded, [period] = grade(site, found), found.clock.periods
+    assert (graded.found, graded.wrong) == (graded.wearers, 0)
+    assert graded.bins_within_2_m >= 0.95
+    assert period.low_s <= site.plan.clock_s <= period.high_s < period.low_s + 60
+
+
+@pytest.mark.parametrize("to_whole", [np.floor, np.round])
+def test_right_clock_with_whole_minutes_is_left_alone(to_whole):
+    site = aligned("plain")[0]
+    assert align(site.traces, in_minutes(site.confirmations, to_whole)).clock.already_right
+
+
+def test_jobs_confirmed_at_the_drop_off_give_clock_wearers_and_bins():
+    site = in_bulk(7)
+    found = align(site.traces, site.confirmations, site.bins_m)
+    graded, [period] = grade(site, found), found.clock.periods
+    assert (graded.found, graded.wearers, graded.wrong) == (2, 2, 0)
+    assert graded.bins_within_2_m >= 0.9
+    assert period.low_s <= site.plan.clock_s <= period.high_s
+    assert period.offset_s == pytest.approx(site.plan.clock_s, abs=5)
+
+
+def test_coarse_confirmations_of_another_site_give_nothing():
+    traces = in_bulk(8).traces
+    assert align(traces, in_bulk(7).confirmations).reason
+    assert align(traces, in_minutes(aligned("plain")[0].confirmations)).reason
+
+
+def test_racks_on_one_side_only_do_not_shift_the_frame():
+    site, found = aligned("plain")
+    right = [each for each in found.bins if site.bins_m[each.code][0] % SMALL.pitch_m < SMALL.pitch_m / 2]
+    [frame] = fit_frames(right, found.aisles, site.bins_m)
+    assert np.hypot(*(frame.to_map([10, 8]) - [10, 8])) < 0.4
+
+
 def test_right_clock_is_left_alone():
     clock = aligned("plain")[1].clock
     assert clock.already_right
@@ -115,9 +163,7 @@ def test_frame_that_moves_between_days_is_noticed():
     assert (shift.floor, shift.shift_m) == (1, pytest.approx(1.5, abs=0.4))
 
 
-@pytest.mark.parametrize(
-    "fault", ["other days", "other site", "shuffled bins", "shuffled times", "no traces", "minutes"]
-)
+@pytest.mark.parametrize("fault", ["other days", "other site", "shuffled bins", "shuffled times", "no traces"])
 def test_files_that_do_not_belong_together_give_nothing_but_a_reason(fault):
     site, rng = aligned("plain")[0], np.random.default_rng(0)
     traces, lines = site.traces, site.confirmations
@@ -127,7 +173,6 @@ def test_files_that_do_not_belong_together_give_nothing_but_a_reason(fault):
         "other days": {"t_s": lines.t_s + 7 * 86_400},
         "shuffled bins": {"location": rng.permutation(lines.location)},
         "shuffled times": {"t_s": rng.permutation(lines.t_s)},
-        "minutes": {"t_s": lines.t_s // 60 * 60},
     }
     found = align([] if fault == "no traces" else traces, replace(lines, **changes.get(fault, {})), site.bins_m)
     assert found.reason

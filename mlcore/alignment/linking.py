@@ -1,0 +1,153 @@
+"""The clock and the wearers, which are found together: from lines confirmed at their bins, or from jobs handed in."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mlcore.alignment.clock import exact_clock, find_visits
+from mlcore.alignment.codes import CodeNeighbours
+from mlcore.alignment.drop_offs import common_places
+from mlcore.alignment.findings import Clock, Unlinked, Wearing
+from mlcore.alignment.lines import Lines
+from mlcore.alignment.locating import cross_located_m
+from mlcore.alignment.matching import Matcher, SessionMatches
+from mlcore.alignment.stops import SAME_PLACE_M, Stops
+from mlcore.alignment.timing import MIN_BURSTS, Offsets, Timing, choose_offsets, timing_for
+from mlcore.alignment.votes import SLACK_S, Votes
+from mlcore.alignment.wearers import find_wearings
+from mlcore.runs import members
+
+EXPLAINED_SCORE = 2.0
+MAX_ROUNDS, SETTLED_SHARE = 4, 0.01
+MIN_DROP_OFF_SHARE, MIN_HANDED_IN_SHARE = 0.06, 0.6
+NO_CLOCK = (
+    "The confirmations fit no tag's stops at any clock offset, so the traces and the jobs do not belong together."
+)
+NO_PLACES = (
+    "No user's bins fit one tag's stops: the traces and the jobs do not belong together, or all logins are shared."
+)
+
+
+class NoFit(Exception):
+    """Its message says why, to the user."""
+
+
+@dataclass(frozen=True)
+class Links:
+    """`t_s` has each line's likeliest time on the tags' clock, and `tag` its tag, or -1."""
+
+    clock: Clock
+    t_s: np.ndarray
+    wearings: list[Wearing]
+    unlinked: list[Unlinked]
+    tag: np.ndarray
+
+
+def link_by_picks(lines: Lines, stops: Stops, codes: CodeNeighbours) -> Links:
+    """Times give the clock and a first guess at the wearers. These give the bins' places, which decide the wearers."""
+    rough, tag = _guess(lines, timing_for(lines, stops))
+    matcher = Matcher(stops.widened(lines.blur_s))
+    tag, expected_m = _settle_tags(lines, rough.on_tags_clock(lines.wms_s), tag, stops, codes, matcher)
+    if len(rough.offset_s) > 1:
+        rough = _changes_by_place(lines, rough, expected_m, matcher)
+        tag, expected_m = _settle_tags(lines, rough.on_tags_clock(lines.wms_s), tag, stops, codes, matcher)
+    clock, t_s = _clock(lines, rough, tag, expected_m, stops)
+    return _links(lines, clock, t_s, _expected_m(lines, t_s, tag, stops, codes), stops, matcher)
+
+
+def link_by_hand_ins(lines: Lines, stops: Stops) -> Links:
+    """For jobs that are confirmed as a whole at a drop-off. All drop-offs count as one bin that each job names."""
+    lines = replace(lines, by_hand_ins=True)
+    rough, tag = _guess(lines, timing_for(lines, stops))
+    t_s = rough.on_tags_clock(lines.wms_s)
+    guessed = np.flatnonzero(lines.is_visit & (tag >= 0))
+    first, last = (stops.latest(tag[guessed], t_s[guessed] + by * (lines.blur_s + SLACK_S)) for by in (-1, 1))
+    stop, job = members(np.where(first >= 0, first, last + 1), last + 1)
+    drop_offs_m = [at_m for at_m, _ in common_places(job, stops.at_m[stop], MIN_DROP_OFF_SHARE * len(guessed))]
+    if not drop_offs_m:
+        raise NoFit(NO_PLACES)
+    at_drop_off = np.any([np.abs(stops.at_m - each_m) < SAME_PLACE_M for each_m in drop_offs_m], axis=0)
+    stops = replace(stops, at_m=np.where(at_drop_off, drop_offs_m[0], stops.at_m))
+    expected_m, matcher = np.full(len(t_s), drop_offs_m[0]), Matcher(stops.widened(lines.blur_s))
+    if len(rough.offset_s) > 1:
+        rough = _changes_by_place(lines, rough, expected_m, matcher)
+    tag = _tags_of(matcher.match(lines, rough.on_tags_clock(lines.wms_s), expected_m), lines)
+    links = _links(lines, *_clock(lines, rough, tag, expected_m, stops), expected_m, stops, matcher)
+    # No bins bear these times out, so most jobs must: among all offsets, a few users' would fit one by chance.
+    t_s = links.t_s
+    heard = [each for each in lines.sessions if len(stops.tags_heard(t_s[each].min(), t_s[each].max()))]
+    explained = sum(period.explained for period in links.clock.periods)
+    if explained < MIN_HANDED_IN_SHARE * sum(lines.in_bulk[each].sum() for each in heard):
+        raise NoFit(NO_PLACES)
+    return links
+
+
+def _guess(lines: Lines, timing: Timing) -> tuple[Offsets, np.ndarray]:
+    """By times alone, the clock and each line's tag, or -1."""
+    if (rough := timing.rough_offsets(lines)) is None:
+        raise NoFit(NO_CLOCK)
+    t_s, tag = rough.on_tags_clock(lines.wms_s), np.full(len(lines.wms_s), -1)
+    for session in lines.sessions:
+        bursts = session[lines.is_timed[session]]
+        if len(bursts) >= MIN_BURSTS and (match := timing.best_match(t_s[bursts])):
+            tag[bursts[match[1]]] = match[0]
+    return rough, tag
+
+
+def _expected_m(lines: Lines, t_s: np.ndarray, tag: np.ndarray, stops: Stops, codes: CodeNeighbours) -> np.ndarray:
+    if lines.blur_s:
+        return cross_located_m(lines, t_s, tag, stops, codes)
+    return Votes(lines, t_s, tag, stops, codes).expected_m()
+
+
+def _settle_tags(
+    lines: Lines, t_s: np.ndarray, guessed: np.ndarray, stops: Stops, codes: CodeNeighbours, matcher: Matcher
+) -> tuple[np.ndarray, np.ndarray]:
+    """Places from tags and tags from places, in turn. Gives each line's tag, and where its bin is expected."""
+    tag = matched = guessed
+    for _ in range(MAX_ROUNDS):
+        expected_m = _expected_m(lines, t_s, tag, stops, codes)
+        before, matched = matched, _tags_of(matcher.match(lines, t_s, expected_m), lines)
+        if (matched != before)[lines.is_visit].mean() < SETTLED_SHARE:
+            break
+        tag = np.where(matched >= 0, matched, guessed)
+    return matched, expected_m
+
+
+def _changes_by_place(lines: Lines, rough: Offsets, expected_m: np.ndarray, matcher: Matcher) -> Offsets:
+    """Places tell far more surely than times when each of the offsets holds."""
+    offsets_s = np.unique(rough.offset_s)
+    scores = np.zeros((len(offsets_s), len(lines.wms_s)))
+    for row, offset_s in zip(scores, offsets_s, strict=True):
+        for session in matcher.match(lines, lines.wms_s - offset_s, expected_m):
+            for match in session.matches:
+                row[match.explains] = EXPLAINED_SCORE
+    return choose_offsets(offsets_s, lines.wms_s, scores)
+
+
+def _clock(
+    lines: Lines, rough: Offsets, tag: np.ndarray, expected_m: np.ndarray, stops: Stops
+) -> tuple[Clock, np.ndarray]:
+    visits = find_visits(lines, rough.on_tags_clock(lines.wms_s), tag, expected_m, stops)
+    clock, t_s = exact_clock(lines, rough, visits, tag >= 0)
+    if not clock.periods:
+        raise NoFit(NO_PLACES)
+    return clock, t_s
+
+
+def _links(
+    lines: Lines, clock: Clock, t_s: np.ndarray, expected_m: np.ndarray, stops: Stops, matcher: Matcher
+) -> Links:
+    sessions = matcher.match(lines, t_s, expected_m)
+    wearings, unlinked = find_wearings(lines, t_s, sessions, expected_m, stops, matcher.min_score)
+    if not any(each.sure for each in wearings):
+        raise NoFit(NO_PLACES)
+    return Links(clock, t_s, wearings, unlinked, _tags_of(sessions, lines))
+
+
+def _tags_of(sessions: list[SessionMatches], lines: Lines) -> np.ndarray:
+    """The lines of a burst have the tag of its first."""
+    tag = np.full(len(lines.wms_s), -1)
+    for session in sessions:
+        tag[session.lines] = session.tag
+    return tag[lines.begins_burst][lines.burst]
