@@ -35,6 +35,7 @@ ANN = re.compile(b"Ann of|walk.csv|ID-A|Badge-A")
 WRITTEN_BY_MANAGERS = re.compile(r".*/(corrections|uncounted|plans|email)/")
 KIOSK = re.compile(r".*/(kiosk|hand-outs)/")
 METHODS = ("get", "post", "put", "patch", "delete")
+REFUSED = {403, 404, 405}
 BROWSER = Client()  # each new one would index the static files again
 
 
@@ -62,49 +63,91 @@ def both(depot):
     return ids
 
 
-def test_every_address_as_every_role(both):
+def check_nobody(address, found, answers):
+    if address.startswith(PUBLIC):
+        assert found["get"] == (404 if "/sso/" in address else 200)  # single sign-on is not set up
+    else:
+        assert set(found.values()) <= {"login", 401}
+
+
+def check_admin(address, found, answers):
+    assert not {401, 500} & set(found.values())
+    assert "/north/" not in address or not {403, 404} & set(found.values())
+
+
+def check_kiosk(address, found, answers):
+    if KIOSK.match(address):
+        assert found == answers["north-admin"]
+    elif address != "/logout/":
+        assert set(found.values()) <= {302, *REFUSED}
+
+
+def check_other_sites_admin(address, found, answers):
+    assert set(found.values()) == {404}
+
+
+def check_worker(address, found, answers):
+    if OWNED_BY_WORKERS.match(address):
+        assert not {403, 404, 500} & set(found.values())
+    elif READ_BY_WORKERS.match(address):
+        assert found["get"] not in (403, 404, 500)
+    else:
+        assert found["get"] == found["post"] == 403
+
+
+def check_colleague(address, found, answers):
+    if re.search(r"(?<!floors)/\d+/", address):
+        assert set(found.values()) <= REFUSED
+
+
+def check_observer(address, found, answers):
+    assert found["get"] == (answers["north-admin"]["get"] if READ_BY_OBSERVERS.match(address) else 403)
+
+
+def check_manager(address, found, answers):
+    if WRITTEN_BY_MANAGERS.match(address):
+        assert found == answers["north-admin"]
+    elif READ_BY_MANAGERS.match(address):
+        assert found["get"] == answers["north-admin"]["get"]
+        assert not address.startswith("/api/") or {found[method] for method in METHODS[1:]} == {403}
+    else:
+        assert set(found.values()) == {403}
+
+
+def check_other_teams_manager(address, found, answers):
+    if re.search(r"/(workers|shifts|jobs|assignments|aliases|corrections|teams|plans)/\d+/", address):
+        assert set(found.values()) <= REFUSED
+
+
+def check_team_leader(address, found, answers):
+    assert "/plans/" in address or found == answers["north-manager"]
+
+
+# A check may compare its login's answers with those of a login above it.
+ON_PUBLIC_PAGES = {None: check_nobody}
+BEHIND_THE_LOGIN = ON_PUBLIC_PAGES | {"north-admin": check_admin, "north-kiosk": check_kiosk}
+WITHIN_A_SITE = BEHIND_THE_LOGIN | {
+    "south-admin": check_other_sites_admin,
+    "north-worker": check_worker,
+    "north-colleague": check_colleague,
+    "north-observer": check_observer,
+    "north-manager": check_manager,
+    "north-neighbour": check_other_teams_manager,
+    "north-leader": check_team_leader,
+}
+
+
+def test_every_address_as_every_role(both, subtests):
+    """Subtests name the route and the login that fail, and share one costly set-up."""
     walked = list(addresses(both[0]))
     assert len(walked) > 55
     for address in walked:
-        nobody = set(statuses(None, address).values())
-        if address.startswith(PUBLIC):
-            assert nobody <= {200, 404, 405}
-            continue
-        assert nobody <= {"login", 401}, address
-        admin = statuses("north-admin", address)
-        assert not {401, 500} & set(admin.values()), address
-        kiosk = statuses("north-kiosk", address)
-        if KIOSK.match(address):
-            assert kiosk == admin, address
-        elif address != "/logout/":
-            assert set(kiosk.values()) <= {302, 403, 404, 405}, address
-        if "/north/" not in address:
-            continue
-        assert not {403, 404} & set(admin.values()), address
-        assert set(statuses("south-admin", address).values()) == {404}, address
-        worker, colleague = statuses("north-worker", address), statuses("north-colleague", address)
-        if OWNED_BY_WORKERS.match(address):
-            assert not {403, 404, 500} & set(worker.values()), address
-        else:
-            assert (worker["get"] != 403) == bool(READ_BY_WORKERS.match(address)), address
-            assert worker["get"] != 404 and (worker["post"] == 403 or READ_BY_WORKERS.match(address)), address
-        if re.search(r"(?<!floors)/\d+/", address):
-            assert set(colleague.values()) <= {403, 404, 405}, address
-        observer = statuses("north-observer", address)
-        assert observer["get"] == (admin["get"] if READ_BY_OBSERVERS.match(address) else 403), address
-        manager, neighbour = statuses("north-manager", address), statuses("north-neighbour", address)
-        if re.search(r"/(workers|shifts|jobs|assignments|aliases|corrections|teams|plans)/\d+/", address):
-            assert set(neighbour.values()) <= {403, 404, 405}, address
-        if "/plans/" not in address:
-            assert statuses("north-leader", address) == manager, address
-        if WRITTEN_BY_MANAGERS.match(address):
-            assert manager == admin, address
-            continue
-        if READ_BY_MANAGERS.match(address):
-            assert manager.pop("get") == admin["get"], address
-            if not address.startswith("/api/"):
-                continue
-        assert set(manager.values()) == {403}, address
+        checks = WITHIN_A_SITE if "/north/" in address else BEHIND_THE_LOGIN
+        answers = {}
+        for login, check in (ON_PUBLIC_PAGES if address.startswith(PUBLIC) else checks).items():
+            with subtests.test(route=address, login=login):
+                answers[login] = statuses(login, address)
+                check(address, answers[login], answers)
 
 
 def test_ids_of_another_site_are_not_found_through_ones_own(both):
