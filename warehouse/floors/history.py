@@ -16,8 +16,8 @@ from warehouse.sites.models import Site
 from warehouse.validity import UNDATED, Validity
 
 
-class Statement(NamedTuple):
-    """A `value` of None says that the thing is not there. `id` is the caller's, to find its row again."""
+class LayoutEdit(NamedTuple):
+    """What one file or edit says of one thing. A `value` of None removes it, and `id` is the caller's row."""
 
     id: int
     value: Hashable
@@ -34,10 +34,10 @@ class LayoutVersion(NamedTuple):
     period: Period
 
 
-Timeline = dict[datetime, Statement]  # by the time from which each holds
+Timeline = dict[datetime, LayoutEdit]  # by the time from which each holds
 
 
-def versions_of(statements: Iterable[Statement]) -> list[LayoutVersion]:
+def versions_of(statements: Iterable[LayoutEdit]) -> list[LayoutVersion]:
     """Takes the statements in the order in which they were made, and returns what holds, in time order."""
     filed: Timeline = {}
     edited: Timeline = {}

@@ -6,7 +6,7 @@ from django.db import models
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from warehouse.floors.history import Statement
+from warehouse.floors.history import LayoutEdit
 from warehouse.periods import ALWAYS, Period
 from warehouse.sites.models import Site
 from warehouse.validity import Validity
@@ -110,8 +110,8 @@ class LayoutChange(models.Model):
     def validity(self) -> Validity:
         return Validity(self.since, self.corrects)
 
-    def statement(self, row_id: int, value: Hashable) -> Statement:
-        return Statement(row_id, value, self.made_at, self.validity, self.upload_id is not None)
+    def statement(self, row_id: int, value: Hashable) -> LayoutEdit:
+        return LayoutEdit(row_id, value, self.made_at, self.validity, self.upload_id is not None)
 
 
 class DatedQuerySet(models.QuerySet):

@@ -9,7 +9,7 @@ from functools import lru_cache
 import polars as pl
 from django.utils import timezone
 
-from warehouse.floors.history import Statement, versions_of
+from warehouse.floors.history import LayoutEdit, versions_of
 from warehouse.jobs.models import LocationSheet
 from warehouse.periods import to_ms
 from warehouse.sites.models import Site
@@ -42,23 +42,23 @@ def location_history(site: Site, *, without: Collection[int] = ()) -> pl.DataFra
 
 
 @lru_cache(4)
-def _history(sheets: tuple[Statement, ...]) -> pl.DataFrame:
+def _history(sheets: tuple[LayoutEdit, ...]) -> pl.DataFrame:
     """Bins that the same sheets moved in the same way share a history, so each history is worked out once."""
     by_id, stated = {sheet.id: sheet for sheet in sheets}, _stated(sheets)
     # A place goes by the first sheet that put the bin there.
     stated = stated.with_columns(place=pl.col("sheet").first().over(PLACE))
-    stories = stated.group_by("key").agg(sheets="sheet", places="place").group_by("sheets", "places").agg("key")
+    histories = stated.group_by("key").agg(sheets="sheet", places="place").group_by("sheets", "places").agg("key")
     spans = [
         (story, version.id, to_ms(version.period.start), to_ms(version.period.end))
-        for story, (ids, places) in enumerate(stories.select("sheets", "places").iter_rows())
+        for story, (ids, places) in enumerate(histories.select("sheets", "places").iter_rows())
         for version in versions_of(by_id[pk]._replace(value=place) for pk, place in zip(ids, places, strict=True))
     ]
     schema = {"story": pl.UInt32, **dict.fromkeys(("sheet", *SPAN), pl.Int64)}
-    held = stories.select("key").with_row_index("story").join(pl.DataFrame(spans, schema, orient="row"), "story")
+    held = histories.select("key").with_row_index("story").join(pl.DataFrame(spans, schema, orient="row"), "story")
     return stated.join(held.explode("key"), ["key", "sheet"]).drop("story", "place").sort("key", "since_ms")
 
 
-def _stated(sheets: tuple[Statement, ...]) -> pl.DataFrame:
+def _stated(sheets: tuple[LayoutEdit, ...]) -> pl.DataFrame:
     """The sheets' rows in order. Those that only repeat the file before are left out, which saves memory."""
     parts, filed, previous = [pl.DataFrame(schema=STATED)], pl.DataFrame(schema=STATED), None
     for sheet in sheets:

@@ -10,7 +10,7 @@ import numpy as np
 from django.core.exceptions import ValidationError
 from numpy.typing import ArrayLike
 
-from warehouse.floors.history import LayoutVersion, Statement, differences, versions_of
+from warehouse.floors.history import LayoutEdit, LayoutVersion, differences, versions_of
 from warehouse.floors.models import LINE, Aisle, Floor, LayoutChange
 from warehouse.floors.zones import MAX_COORDINATE_M
 from warehouse.layouts.dating import editing, layout_changed, record_change, store_periods
@@ -48,7 +48,7 @@ def _history(site: Site) -> list[tuple[Hashable, Period]]:
 def _versions(changes: dict[LayoutChange, Rows]) -> list[LayoutVersion]:
     """Of one floor, from its changes in order. A file also speaks of the lines that only other files list."""
     listed = {line for change, rows in changes.items() if change.upload_id for line in rows}
-    statements: dict[tuple, list[Statement]] = defaultdict(list)
+    statements: dict[tuple, list[LayoutEdit]] = defaultdict(list)
     first, last_file, last_lines = next(iter(changes)), None, None
     for change, rows in changes.items():
         statement = change.statement(0, None)._replace(succeeds_another=change != first, in_whole_file=True)

@@ -29,7 +29,7 @@ class Added:
     floor_ids: dict[str, int]
 
     def hours(self) -> list[TagHour]:
-        """To store when the upload is published. It makes no query."""
+        """Builds the TagHour rows to store when the upload is published, without a query."""
         return activity.hours_of(self.tag, self.together, self.floor_ids) if len(self.new_ms) else []
 
 
@@ -65,9 +65,9 @@ def add_fixes(
     for code, given in by_tag.items():
         fixes = whole = new = together = distinct(without_private_places(site, given))
         hours = [to_ms(span.start) // HOUR_MS for span in hourly_spans(fixes["t_ms"])]
-        there = TraceBlock.objects.published() | TraceBlock.objects.filter(upload=upload_id)
-        there = there.filter(tag__site=site, tag__code=code, hour__in=hours)
-        if stored := list(there.select_related("floor")):
+        visible = TraceBlock.objects.published() | TraceBlock.objects.filter(upload=upload_id)
+        visible = visible.filter(tag__site=site, tag__code=code, hour__in=hours)
+        if stored := list(visible.select_related("floor")):
             known = merged(stored)
             new = fixes.join(known, on=IDENTITY, how="anti", nulls_equal=True, maintain_order="left")
             together = distinct(pl.concat([known, new.select(known.columns)]))
