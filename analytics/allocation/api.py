@@ -95,9 +95,15 @@ class JobLine(fields.Serializer):
     destination = fields.CharField(allow_blank=True)
     quantity = fields.FloatField(allow_null=True)
     time = fields.DateTimeField(allow_null=True, source="ms")
+    sku = fields.CharField(allow_blank=True)
+    order = fields.CharField(allow_blank=True)
+    client = fields.CharField(allow_blank=True)
+    weight_kg = fields.FloatField(allow_null=True, help_text="Of the whole line.")
+    due = fields.DateTimeField(allow_null=True, source="due_ms")
 
     def to_representation(self, line: Any) -> Any:
-        return super().to_representation(line._replace(ms=line.ms and from_ms(line.ms)))
+        times = {"ms": line.ms and from_ms(line.ms), "due_ms": line.due_ms and from_ms(line.due_ms)}
+        return super().to_representation(line._replace(**times))
 
 
 class JobSerializer(fields.ModelSerializer):

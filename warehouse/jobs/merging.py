@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import timedelta
 from typing import NamedTuple
 
-from django.db.models import Q
+from django.db.models import F, Q
 from django.utils import timezone
 
 from warehouse.jobs.clock import WmsClock
-from warehouse.jobs.models import NUMBER_REUSED_AFTER_MS, Job, JobPart, Line
+from warehouse.jobs.models import JOB_FIELDS, NUMBER_REUSED_AFTER_MS, Job, JobPart, Line
 from warehouse.jobs.open_lines import OpenLines
 from warehouse.periods import HOUR_MS, Period, from_ms, to_ms
 from warehouse.sites.models import Site
@@ -37,13 +37,35 @@ def merged(reports: Iterable[JobReport]) -> list[Line]:
     for lines, received_ms in reports:
         new, cancelled = [line for line in lines if line.ms], [line for line in lines if line.cancelled]
         known = {line.confirmation for line in done}
+        detailed = [line for line in (*done, *waiting.lines) if line.details]
         done = _not_cancelled(_not_repeated(done, new), cancelled)
         waiting.close([line for line in new if line.confirmation not in known])
         waiting.cancel(cancelled)
         if any(line.is_open for line in lines):
             waiting.relist(lines, done, received_ms)
+        if detailed:
+            kept = {*map(id, done), *map(id, waiting.lines)}
+            replaced = [line for line in detailed if id(line) not in kept]
+            completed = _with_details_of(replaced, [*new, *waiting.lines])
+            new, waiting.lines = completed[: len(new)], completed[len(new) :]
         done += new
     return sorted(done, key=lambda line: line.ms or 0) + waiting.lines
+
+
+def _with_details_of(replaced: Sequence[Line], lines: Sequence[Line]) -> list[Line]:
+    """A confirmation often says less than the list before it. A line keeps what the one that it replaces said."""
+    by_place = defaultdict(list)
+    for old in replaced:
+        by_place[old.location.upper()].append(old)
+
+    def completed(line: Line) -> Line:
+        same_place = by_place[line.location.upper()]
+        for index, old in enumerate(same_place):
+            if all(one == other for one, other in ((line.id, old.id), (line.sku, old.sku)) if one and other):
+                return line.completed_by(same_place.pop(index))
+        return line
+
+    return [completed(line) for line in lines]
 
 
 def _not_cancelled(done: Sequence[Line], cancelled: Sequence[Line]) -> list[Line]:
@@ -102,7 +124,7 @@ def settle_jobs(site: Site, codes: Sequence[str], *, retimed: bool = False) -> N
 
     So does one that is only `retimed`. Types ignore letter case, and keep the spelling that the site has.
     """
-    names, clock, changed = WorkerLookup(site), WmsClock.of(site), []
+    names, clock, changed, done_changed = WorkerLookup(site), WmsClock.of(site), [], False
     types = {name.casefold(): name for name in site.jobs.order_by().values_list("type", flat=True).distinct()}
     for first in range(0, len(codes), BATCH_CODES):
         batch = codes[first : first + BATCH_CODES]
@@ -111,7 +133,15 @@ def settle_jobs(site: Site, codes: Sequence[str], *, retimed: bool = False) -> N
         due = [job for code, own in reports.items() for job in _jobs(site, code, clock.corrected(merged(own)))]
         for job in due:
             job.type = types.setdefault(job.type.casefold(), job.type)
-        new = [job for job in due if old.pop(_content(job), None) is None]
+        new, detailed = [], []
+        for job in due:
+            if (same := old.pop(_content(job), None)) is None:
+                new.append(job)
+            elif same.stored_lines != job.stored_lines:
+                same.stored_lines = job.stored_lines
+                detailed.append(same)
+        Job.objects.bulk_update(detailed, ["stored_lines"])
+        done_changed |= any(job.end for job in (*old.values(), *new, *detailed))
         for job in new:
             job.worker_id = names.find(job.user, job.end or timezone.now(), BY_WMS_USER)
         if retimed:
@@ -119,6 +149,8 @@ def settle_jobs(site: Site, codes: Sequence[str], *, retimed: bool = False) -> N
         Job.objects.filter(pk__in=[job.pk for job in old.values()]).delete()
         Job.objects.bulk_create(new)
         changed += [(job.worker_id, job.start, job.end) for job in (*old.values(), *new)]
+    if done_changed:
+        Site.objects.filter(pk=site.pk).update(done_jobs_revision=F("done_jobs_revision") + 1)
     _outdate_shifts(site, changed)
 
 
@@ -131,7 +163,8 @@ def _hand_on_ids(old: Iterable[Job], new: Iterable[Job]) -> None:
 
 
 def _content(job: Job) -> tuple:
-    return job.code, job.user, job.type, *map(tuple, job.stored_lines)
+    """A done job's is without its lines' details, on which nothing that was measured rests."""
+    return job.code, job.user, job.type, *(tuple(line[:JOB_FIELDS] if job.end else line) for line in job.stored_lines)
 
 
 def _jobs(site: Site, code: str, lines: Sequence[Line]) -> Iterator[Job]:
@@ -153,7 +186,7 @@ def _jobs(site: Site, code: str, lines: Sequence[Line]) -> Iterator[Job]:
             start=from_ms(min(times)) if times else None,
             end=from_ms(max(times)) if times else None,
             line_count=len(own),
-            stored_lines=[line[:5] for line in own],
+            stored_lines=[line.in_job for line in own],
         )
 
 

@@ -1,5 +1,5 @@
-from collections.abc import Collection
-from typing import NamedTuple
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
 
 from django.db import models
 from django.db.models import Exists, F, OuterRef, Q
@@ -11,6 +11,9 @@ from warehouse.workforce.models import Shift, Worker
 
 # Some systems use a job's number again the next day.
 NUMBER_REUSED_AFTER_MS = 15 * HOUR_MS
+# A line's last fields, which many exports lack. They are stored only where it has any.
+NO_DETAILS: dict[str, Any] = {"sku": "", "order": "", "client": "", "weight_kg": None, "due_ms": None}
+JOB_FIELDS = 5  # the first of a line's fields, which a job keeps
 
 
 class Line(NamedTuple):
@@ -27,6 +30,34 @@ class Line(NamedTuple):
     cancelled: bool = False
     part: str = ""  # of a line that was confirmed in several, as SAP's task items are
     opened_after_ms: int | None = None  # of an open line: an earlier confirmation is not its own
+    sku: str = ""
+    order: str = ""
+    client: str = ""
+    weight_kg: float | None = None  # of the whole line
+    due_ms: int | None = None
+
+    @classmethod
+    def of_job(cls, stored: Sequence) -> "Line":
+        return cls(*stored[:JOB_FIELDS], **dict(zip(NO_DETAILS, stored[JOB_FIELDS:], strict=False)))
+
+    @property
+    def details(self) -> tuple:
+        """The values of the fields in NO_DETAILS, or nothing if it has none."""
+        stated = self[-len(NO_DETAILS) :]
+        return () if stated == tuple(NO_DETAILS.values()) else stated
+
+    @property
+    def in_job(self) -> list:
+        return [*self[:JOB_FIELDS], *self.details]
+
+    @property
+    def in_part(self) -> list:
+        return [*self[: -len(NO_DETAILS)], *self.details]
+
+    def completed_by(self, other: "Line") -> "Line":
+        """Takes the details that it lacks from an earlier report of the same line."""
+        lacking = (name for name, unknown in NO_DETAILS.items() if getattr(self, name) == unknown)
+        return self._replace(**{name: getattr(other, name) for name in lacking})
 
     @property
     def is_open(self) -> bool:
@@ -95,7 +126,11 @@ class Job(models.Model):
 
     @property
     def lines(self) -> list[Line]:
-        return [Line(*each) for each in self.stored_lines]
+        return [Line.of_job(each) for each in self.stored_lines]
+
+    @property
+    def has_details(self) -> bool:
+        return any(len(each) > JOB_FIELDS for each in self.stored_lines)
 
 
 class LocationSheet(models.Model):
@@ -120,3 +155,15 @@ class ClockCorrection(models.Model):
 
     def __str__(self) -> str:
         return f"Clock correction of site {self.pk}"
+
+
+class BinRuleSheet(models.Model):
+    """What one upload or one edit says of bins' classes and locks."""
+
+    site = models.ForeignKey(Site, models.CASCADE, related_name="bin_rule_sheets")
+    upload = models.OneToOneField("uploads.Upload", models.CASCADE, null=True, blank=True, related_name="+")
+    data = models.BinaryField(help_text="Parquet of key, class and locked. Null says nothing of that rule.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return f"Bin rules {self.pk}"

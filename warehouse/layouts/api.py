@@ -14,6 +14,7 @@ from rest_framework.response import Response
 
 from warehouse.floors.models import ENDS, Aisle, Anchor, Floor, FloorPlan, LayoutChange, ZoneVersion, in_current_layout
 from warehouse.floors.zones import MAX_COORDINATE_M
+from warehouse.jobs.bin_rules import bins_with_rules
 from warehouse.jobs.locations import location_map
 from warehouse.jobs.models import LocationSheet
 from warehouse.layouts import aisles, zones
@@ -205,14 +206,19 @@ class LayoutChanges(mixins.ListModelMixin, mixins.DestroyModelMixin, SiteViewSet
         undo_change(instance)
 
 
-class LocationRow(serializers.Serializer):
+class Place(serializers.Serializer):
     location = serializers.CharField(max_length=100)
     floor = serializers.CharField(max_length=100, allow_blank=True, default="")
     x_m = serializers.FloatField(min_value=-MAX_COORDINATE_M, max_value=MAX_COORDINATE_M)
     y_m = serializers.FloatField(min_value=-MAX_COORDINATE_M, max_value=MAX_COORDINATE_M)
 
 
-class NewLocation(ValiditySerializer, LocationRow):
+class LocationRow(Place):
+    bin_class = serializers.CharField(allow_blank=True, help_text="Proposed swaps keep to it. Set it in `bin-rules/`.")
+    locked = serializers.BooleanField(help_text="No proposed swap touches it.")
+
+
+class NewLocation(ValiditySerializer, Place):
     pass
 
 
@@ -222,12 +228,12 @@ class Locations(TableViewSet):
     @extend_schema(parameters=[Moment], responses=table_of(LocationRow(many=True)))
     def list(self, request: Request, code: str) -> HttpResponseBase:
         """The location map now, or `at` another time."""
-        bins = location_map(self.viewer.site, moment_of(self))
-        return self.table("Locations", bins.rename({"x": "x_m", "y": "y_m"}).to_dicts())
+        bins = bins_with_rules(self.viewer.site, location_map(self.viewer.site, moment_of(self)))
+        return self.table("Locations", bins.rename({"x": "x_m", "y": "y_m", "class": "bin_class"}).to_dicts())
 
-    @extend_schema(request=NewLocation, responses={201: LocationRow})
+    @extend_schema(request=NewLocation, responses={201: Place})
     def create(self, request: Request, code: str) -> Response:
         """Adds or moves one. Upload a file for many."""
         site, given = self.viewer.site, self.given(NewLocation)
         place_location(site, given["location"], given["floor"], given["x_m"], given["y_m"], Validity.given(site, given))
-        return Response(LocationRow(given).data, 201)
+        return Response(Place(given).data, 201)

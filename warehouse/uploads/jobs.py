@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from warehouse.jobs.locations import location_map
 from warehouse.jobs.merging import BATCH_CODES, JobReport, merged, reports_by_code, settle_jobs
-from warehouse.jobs.models import NUMBER_REUSED_AFTER_MS, JobPart, Line
+from warehouse.jobs.models import NO_DETAILS, NUMBER_REUSED_AFTER_MS, JobPart, Line
 from warehouse.periods import from_ms, to_ms
 from warehouse.readers.jobs import read_jobs, unknown_states
 from warehouse.readers.problems import some_of
@@ -19,15 +19,16 @@ from warehouse.uploads.importers import Importer
 from warehouse.workforce.naming import BY_WMS_USER, WorkerLookup
 
 COLUMNS = [{"id": "line"}.get(name, name) for name in Line._fields]
+IDENTIFYING = [name for name in COLUMNS if name not in ("client", "weight_kg", "due_ms")]
 
 
 class JobImporter(Importer):
     def prepare(self, file: IO[bytes], lease: Lease) -> Table:
         rows, table = read_jobs(file, self.options)
         rows = rows.with_columns(opened_after_ms=_opened_after_ms())
-        total, rows = len(rows), rows.filter(pl.struct("job", *COLUMNS).is_first_distinct() | _may_recur())
+        total, rows = len(rows), rows.filter(pl.struct("job", *IDENTIFYING).is_first_distinct() | _may_recur())
         self.codes, self.upload.new = list[str](), 0
-        replaced, received_ms = 0, to_ms(self.upload.created_at)
+        replaced, detailed, received_ms = 0, 0, to_ms(self.upload.created_at)
         jobs = rows.group_by("job", maintain_order=True).agg(pl.struct(COLUMNS).alias("lines"))
         for batch in jobs.iter_slices(BATCH_CODES):
             parts = {code: [Line(*line.values()) for line in lines] for code, lines in batch.iter_rows()}
@@ -36,8 +37,10 @@ class JobImporter(Importer):
                 if code not in earlier:
                     self.upload.new += sum(not line.cancelled for line in lines)
                     continue
-                before = _comparable(merged(earlier[code]))
-                after = _comparable(merged([*earlier[code], JobReport(lines, received_ms)]))
+                was, now = merged(earlier[code]), merged([*earlier[code], JobReport(lines, received_ms)])
+                before, after = _comparable(was), _comparable(now)
+                if before == after:
+                    detailed += (Counter(line.details for line in now) - Counter(line.details for line in was)).total()
                 self.upload.new += (after - before).total()
                 if any(line.cancelled for line in lines):  # a row that takes a line away is no repeat
                     others = JobReport([line for line in lines if not line.cancelled], received_ms)
@@ -45,13 +48,16 @@ class JobImporter(Importer):
                 replaced += sum(1 for line in before.keys() - after.keys() if line.ms)
             with lease.writing():
                 JobPart.objects.bulk_create(
-                    JobPart(site=self.site, upload=self.upload, code=code, lines=own) for code, own in parts.items()
+                    JobPart(site=self.site, upload=self.upload, code=code, lines=[line.in_part for line in own])
+                    for code, own in parts.items()
                 )
             self.codes += parts
             lease.report(0.6 * len(self.codes) / len(jobs))
         self.upload.repeated = total - self.upload.new
         if replaced:
             self.upload.notes.append(f"Done lines of earlier uploads that these replace: {replaced:,}.")
+        if detailed:
+            self.upload.notes.append(f"Known lines with a new SKU, order, client, weight or due time: {detailed:,}.")
         self._note(rows.filter(~pl.col("cancelled")), rows["cancelled"].any())
         return table
 
@@ -66,6 +72,10 @@ class JobImporter(Importer):
         if len(odd := rows.filter("odd_quantity")):
             notes.append(
                 f"Quantities that are no numbers count as unknown: {len(odd):,}, first in row {odd['row'][0]}."
+            )
+        if len(odd := rows.filter("odd_weight")):
+            notes.append(
+                f"Weights whose number or unit is unclear count as unknown: {len(odd):,}, first in row {odd['row'][0]}."
             )
         users = rows.filter(pl.col("worker") != "").group_by("worker").agg(pl.col("ms").max())
         if unknown := [
@@ -98,9 +108,9 @@ def _opened_after_ms() -> pl.Expr:
 
 def _comparable(lines: Iterable[Line]) -> Counter[Line]:
     """Counts lines, leaving out what differs between two exports of the same one."""
-    return Counter(line._replace(type=line.type.casefold(), opened_after_ms=None) for line in lines)
+    return Counter(line._replace(type=line.type.casefold(), opened_after_ms=None, **NO_DETAILS) for line in lines)
 
 
 def _may_recur() -> pl.Expr:
     """Two items from one bin make two equal rows. Only a job whose every row recurs was listed twice."""
-    return (pl.col("line") == "") & pl.struct(COLUMNS).is_unique().any().over("job")
+    return (pl.col("line") == "") & pl.struct(IDENTIFYING).is_unique().any().over("job")

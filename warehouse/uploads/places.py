@@ -6,11 +6,12 @@ from typing import IO
 import polars as pl
 
 from warehouse.floors.models import LINE, Aisle
+from warehouse.jobs.bin_rules import UNRULED, rule_sheet
 from warehouse.jobs.locations import PLACE, location_history, location_map, sheet_of
 from warehouse.layouts.aisles import changing_aisles
 from warehouse.layouts.locations import changing_locations
 from warehouse.readers import places
-from warehouse.readers.problems import BadFile
+from warehouse.readers.problems import BadFile, some_of
 from warehouse.readers.table import Table
 from warehouse.runs.lease import Lease
 from warehouse.uploads.layouts import LayoutImporter
@@ -60,6 +61,9 @@ class LocationImporter(LayoutImporter):
     def prepare(self, file: IO[bytes], lease: Lease) -> Table:
         self.rows, table = places.read_locations(file, self.options)
         self.sheet = sheet_of(self.site, self.rows)
+        unstated = (pl.lit(None).alias(name) for name in UNRULED if name not in self.rows)
+        has_rules = any(name in self.rows for name in UNRULED)
+        self.rules = rule_sheet(self.site, self.rows.with_columns(unstated)) if has_rules else None
         location_history(self.site)  # fills its cache before the database is held
         return table
 
@@ -73,3 +77,17 @@ class LocationImporter(LayoutImporter):
         listed = self.rows.with_columns(key=pl.col("location").str.to_uppercase()).unique("key")
         overruled = listed.join(location_map(self.site, self.sheet.change.since), PLACE, "anti")
         self.note_effect(self.sheet.change, periods, len(overruled))
+        if self.rules:
+            self.rules.upload = self.upload
+            self.rules.save()
+            self._note_rules()
+
+    def _note_rules(self) -> None:
+        if "class" in self.rows and (classes := self.rows["class"].replace("", None).drop_nulls().unique()).len():
+            self.upload.notes.append(f"Proposed swaps keep to these classes: {some_of(classes.sort().to_list())}.")
+        if "locked" in self.rows:
+            self.upload.notes.append(f"Locked bins, which no swap touches: {self.rows['locked'].sum():,}.")
+
+    def undo(self) -> None:
+        super().undo()
+        self.site.bin_rule_sheets.filter(upload=self.upload).delete()
