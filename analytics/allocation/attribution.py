@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 from django.db.models import F
 
-from analytics.allocation.models import SUMS, JobShare, ShiftBins, ShiftWork, Tally
+from analytics.allocation.models import SUMS, JobShare, JobSubtotal, ShiftBins, ShiftWork
 from analytics.allocation.trips import ShiftJobs
 from analytics.workload.models import ShiftSeries
 from analytics.workload.tracks import Track, with_tracks
@@ -29,7 +29,7 @@ from warehouse.sites.models import Site
 from warehouse.workforce.models import Shift
 
 BATCH_SHIFTS = 10
-TABLES: tuple[Any, ...] = (JobShare, Tally, ShiftWork, ShiftBins)
+TABLES: tuple[Any, ...] = (JobShare, JobSubtotal, ShiftWork, ShiftBins)
 WALKING = [Status.LONG_RANGE, Status.ON_FOOT]
 
 
@@ -66,10 +66,9 @@ def _follow_renamed_zones(site: Site) -> None:
     zones = list(site.zones.all())
     for zone in (each for each in zones if each.former_names):
         former = set(zone.former_names) - {each.name for each in zones}
-        if not Tally.objects.filter(site=site, shift__frozen=True, zone__in=former).exists():
-            continue
-        for table in JobShare, Tally:
-            table.objects.filter(site=site, shift__frozen=True, zone__in=former).update(zone=zone.name)
+        subtotals = JobSubtotal.objects.filter(site=site, shift__frozen=True, grouping=JobSubtotal.Grouping.ZONE)
+        if subtotals.filter(name__in=former).update(name=zone.name):
+            JobShare.objects.filter(site=site, shift__frozen=True, zone__in=former).update(zone=zone.name)
 
 
 def _splitters(site: Site) -> Callable[[datetime], "_Splitter"]:
@@ -147,12 +146,13 @@ class _Splitter:
         costs = parts.set_routes(shares)
         of_jobs, groups = [share for share in shares[:-1] if share.lines or share.on_duty_ms], defaultdict(list)
         for share in of_jobs:
-            groups[share.job.type if share.job else "", share.zone].append(share)
+            groups[JobSubtotal.Grouping.TYPE, share.job.type if share.job else ""].append(share)
+            groups[JobSubtotal.Grouping.ZONE, share.zone].append(share)
         revisions = {"revision": shift.result.revision, "jobs_revision": shift.jobs_revision}
         return [
             *of_jobs,
             shares[-1],
-            *(Tally(**owner, type=kind, zone=zone, **_summed(own)) for (kind, zone), own in groups.items()),
+            *(JobSubtotal(**owner, grouping=by, name=name, **_summed(own)) for (by, name), own in groups.items()),
             ShiftWork(**owner, **revisions, **_summed(of_jobs)),
             *([ShiftBins(shift=shift, costs=costs)] if costs else []),
         ]

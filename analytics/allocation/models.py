@@ -52,15 +52,22 @@ class JobShare(JobTotalFields):
         return f"Share {self.pk}"
 
 
-class Tally(JobTotalFields):
-    """A shift's jobs of one type in one zone."""
+class JobSubtotal(JobTotalFields):
+    """Totals over a shift's jobs of one type, or over those in one zone."""
 
-    shift = models.ForeignKey(Shift, models.CASCADE, related_name="tallies")
-    type = models.CharField(max_length=100, blank=True)
-    zone = models.CharField(max_length=100, blank=True)
+    class Grouping(models.TextChoices):
+        TYPE = "type"
+        ZONE = "zone"
+
+    shift = models.ForeignKey(Shift, models.CASCADE, related_name="subtotals", db_index=False)
+    grouping = models.CharField(max_length=4, choices=Grouping)
+    name = models.CharField(max_length=100, blank=True, help_text="Of the type or the zone.")
+
+    class Meta:
+        indexes = [models.Index(fields=["shift", "grouping"], name="subtotal_by_shift")]
 
     def __str__(self) -> str:
-        return f"Tally {self.pk}"
+        return f"Subtotal {self.pk}"
 
 
 class ShiftWork(JobTotalFields):

@@ -35,7 +35,7 @@ def _grouped(
     by = str(request.GET.get("by") if request.GET.get("by") in GROUPINGS else default)
     report = whole = figures.allocation(viewer.site, state.shifts, by, shown)
     if by in OF_JOBS and "distance_m" in shown:  # types and zones leave out what lies between jobs
-        whole = figures.allocation(viewer.site, state.shifts, "day", shown)
+        whole = figures.allocation(viewer.site, state.shifts, "worker", shown)
     total = whole.total()
     groupings = [name for name in GROUPINGS if total.lines or name not in OF_JOBS or name == by]
     return figures.unnamed_last(report), state.context() | {"by": by, "groupings": groupings, "total": total}

@@ -1,12 +1,11 @@
 """What figures read from the database, and how that adds up over a group of shifts."""
 
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from functools import partial
-from operator import add
 from typing import Any
 
+import numpy as np
 from django.db.models import Aggregate, Case, F, Q, QuerySet, Sum, When
 from django.db.models.expressions import Combinable
 
@@ -51,16 +50,14 @@ class Amount(Column):
 
 @dataclass(frozen=True, eq=False)
 class PerWorker(Column):
-    """For each worker of a group, by their primary key, their sums of these amounts."""
+    """A group's sums for each worker: an array with a row of their primary keys, and a row for each amount."""
 
     amounts: tuple[Amount, ...] = ()
 
-    @staticmethod
-    def merged(groups: Iterable[dict[int, Sequence[float]]]) -> dict[int, Sequence[float]]:
-        total: dict[int, Sequence[float]] = {}
-        for workers in groups:
-            total |= {pk: [*map(add, total[pk], sums)] if pk in total else sums for pk, sums in workers.items()}
-        return total
+    def merged(self, groups: Iterable[np.ndarray]) -> np.ndarray:
+        workers, *sums = np.hstack([np.zeros((1 + len(self.amounts), 0)), *groups])
+        distinct, index = np.unique(workers, return_inverse=True)
+        return np.array([distinct, *(np.bincount(index, each) for each in sums)])
 
 
 Cells = dict[Column, Any]  # one row's values
@@ -68,31 +65,9 @@ SITE, WORKER_PK = Column(), Column("worker")
 
 
 def add_up(
-    site: Site, shifts: QuerySet[Shift], columns: Collection[Column], *keys: Column
-) -> dict[tuple[Any, ...], Cells]:
-    """The amounts among the columns, for each combination of the keys' values. Without keys, that is `()`."""
-    amounts = [each for each in columns if isinstance(each, Amount)]
-    per_worker = [each for each in columns if isinstance(each, PerWorker)]
-    groups = {
-        row[: len(keys)]: dict(zip((SITE, *keys, *amounts), (site, *row), strict=True))
-        for row in _sums(site, shifts, amounts, keys)
-    }
-    for column in per_worker:
-        if WORKER_PK in keys and set(column.amounts) <= set(amounts):  # which spares a query
-            for cells in groups.values():
-                cells[column] = {cells[WORKER_PK]: [cells[each] for each in column.amounts]}
-            continue
-        workers: dict[tuple[Any, ...], dict[int, Sequence[float]]] = defaultdict(dict)
-        for row in _sums(site, shifts, column.amounts, (*keys, WORKER_PK)):
-            workers[row[: len(keys)]][row[len(keys)]] = row[len(keys) + 1 :]
-        for key, cells in groups.items():
-            cells[column] = workers[key]
-    return groups
-
-
-def _sums(
-    site: Site, shifts: QuerySet[Shift], amounts: Collection[Amount], keys: Collection[Column]
-) -> Collection[tuple[Any, ...]]:
+    site: Site, shifts: QuerySet[Shift], amounts: Collection[Amount], *keys: Column
+) -> Iterable[tuple[Any, ...]]:
+    """A row for each combination of the keys' values: those values, and then the amounts' sums."""
     sums = {f"sum_{index}": each.over_group(site) for index, each in enumerate(amounts)}
     if not keys:
         return [tuple(shifts.aggregate(**sums).values())]

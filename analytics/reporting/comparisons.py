@@ -1,9 +1,11 @@
 """The figures that set a worker beside the site's limits and beside other workers."""
 
-from django.db.models import F, Max, Q
+from functools import partial
+
+from django.db.models import Count, F, Max, Q
 
 from analytics.reporting import groupings
-from analytics.reporting.columns import WORKER_PK, Amount, Column
+from analytics.reporting.columns import WORKER_PK, Amount
 from analytics.reporting.figures import Figure, Formula, Row
 from analytics.reporting.formulas import metres_per, metres_per_hour, per_hour, public_id, ratio
 from analytics.reporting.states import ranked
@@ -18,7 +20,7 @@ def _over_limit(site: Site) -> Q:
 
 RANKED_MM = Amount("result__distance_mm", ranked)
 PHONE_MM, LINES = Amount("result__on_foot_mm"), Amount("work__lines")
-PEOPLE = Column()
+PEOPLE = Amount("worker", aggregate=partial(Count, distinct=True))
 
 
 class OverloadRow(Row):

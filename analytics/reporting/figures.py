@@ -62,6 +62,7 @@ class Figure(Generic[T]):
     def __post_init__(self) -> None:
         value = self.value if isinstance(self.value, Column | Formula) else Column(self.value)
         self.columns = value.columns if isinstance(value, Formula) else (value,)
+        self.is_in_json = Output.JSON in self.listed_in
         self.read: Callable[[Cells], object] = value if isinstance(value, Formula) else itemgetter(value)
 
     @overload
@@ -71,7 +72,7 @@ class Figure(Generic[T]):
     def __get__(self, row: "Row | None", owner: type) -> object:
         if row is not None and self.name not in row.figures:
             raise MissingFigure(self.name)
-        return self if row is None else self.of(row)
+        return self if row is None else row[self.name]
 
     def of(self, row: "Row") -> T:
         return cast(T, row[self.name])
@@ -113,7 +114,7 @@ class Row(Mapping[str, object]):
         return self.figures[name].read(self.cells)
 
     def __iter__(self) -> Iterator[str]:
-        return (name for name, figure in self.figures.items() if Output.JSON in figure.listed_in)
+        return (name for name, figure in self.figures.items() if figure.is_in_json)
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
@@ -126,7 +127,7 @@ class Row(Mapping[str, object]):
     @cache
     def serializer(cls) -> type[serializers.Serializer]:
         """For the OpenAPI description."""
-        listed = {name: figure for name, figure in cls.declared.items() if Output.JSON in figure.listed_in}
+        listed = {name: figure for name, figure in cls.declared.items() if figure.is_in_json}
         fields = {
             name: figure.unit.field(help_text=figure.description, **cls.schema_options(figure))
             for name, figure in listed.items()

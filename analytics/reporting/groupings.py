@@ -10,7 +10,7 @@ from analytics.reporting.columns import WORKER_PK, Cells, Column
 from warehouse.sites.models import Site
 
 WORKER_CODE, WORKER_NAME = Column("worker__shown_code"), Column("worker__shown_name")
-TEAM_NAME, ROLE_NAME, ROLE_PK = Column("team__name"), Column("role__name"), Column("role")
+TEAM_NAME, ROLE_NAME = Column("team__name"), Column("role__name")
 EMPLOYER, DAY, WEEK = Column("employer"), Column("date"), Column("week")
 # Whatever the grouping: what a group is known by, and what it is called.
 GROUP, GROUP_NAME = Column(), Column()
@@ -35,9 +35,10 @@ class Grouping:
             rows = [row for row in (*named, (None,) * len(self.columns)) if row[0] in keys]
         else:
             rows = [(key,) for key in sorted(key for key in keys if key is not None)]
-        for key, *names in rows:
+        for row in rows:
+            key, *names = row
             first, last = (names[0], names[-1]) if names else (key, key)
-            cells = dict(zip(self.names.values(), names, strict=True))
+            cells = dict(zip(self.columns, row, strict=True))
             yield key, cells | {GROUP: first or None, GROUP_NAME: str(last or "")}
 
 
@@ -46,7 +47,7 @@ GROUPINGS = {
         WORKER_PK, lambda site: site.workers.all(), {"shown_code": WORKER_CODE, "shown_name": WORKER_NAME}
     ),
     "team": Grouping(Column("team"), lambda site: site.teams.all(), {"name": TEAM_NAME}),
-    "role": Grouping(ROLE_PK, lambda site: site.roles.all(), {"name": ROLE_NAME}),
+    "role": Grouping(Column("role"), lambda site: site.roles.all(), {"name": ROLE_NAME}),
     "employer": Grouping(EMPLOYER),
     "day": Grouping(DAY),
     "week": Grouping(WEEK),

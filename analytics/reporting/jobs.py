@@ -1,10 +1,10 @@
 """How jobs and walking fall, by any grouping and for single jobs. Rates rest on complete shifts only."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from math import sqrt
+from collections.abc import Collection, Iterable
 from operator import methodcaller
 from typing import Any
 
+import numpy as np
 from django.db.models import F, Q, QuerySet, Value
 
 from analytics.reporting import groupings
@@ -13,7 +13,7 @@ from analytics.reporting.figures import Figure, Formula, Output, Row
 from analytics.reporting.formulas import local_time, metres, metres_per, metres_per_hour, per_hour, public_id, ratio
 from analytics.reporting.groupings import Grouping
 from analytics.reporting.report import GroupedReport, Report
-from analytics.reporting.states import TIMED, State, conditions, ranked
+from analytics.reporting.states import TIMED, certain, ranked
 from analytics.reporting.units import (
     CHANGE,
     COUNT,
@@ -33,20 +33,14 @@ from mlcore.statuses import TRAVELLING
 from warehouse.sites.models import Site
 from warehouse.workforce.models import Shift
 
-OF_JOBS = {name: Grouping(Column(f"tallies__{name}")) for name in ("type", "zone")}
+OF_JOBS = dict.fromkeys(("type", "zone"), Grouping(Column("subtotals__name")))
 GROUPINGS = (
     {name: groupings.GROUPINGS[name] for name in ("worker", "team", "role", "employer")} | OF_JOBS | groupings.GROUPINGS
 )
-Loads = Mapping[int, Sequence[float]]  # each worker's millimetres and seconds
 
 
 def _worked(site: Site) -> Q:
     return ranked(site) & Q(has_lines__gt=0)
-
-
-def _not_ranked(site: Site) -> Q:
-    """Selects shifts that are not ranked, except unreliable ones, whose distance is no lower bound."""
-    return ~conditions(site)[State.COMPLETE] & ~conditions(site)[State.UNRELIABLE]
 
 
 # A lookup that starts with `sums_` is that field of the jobs' sums, and the others are the aliases in `allocation`.
@@ -70,22 +64,22 @@ def _routed_h(more: Amount, less: Amount) -> Formula:
     return Formula(hours, ROUTED_JOBS, more, less, TRAVEL_MS, TRAVEL_MM, digits=4)
 
 
-def _against_mean(loads: Loads) -> list[tuple[float, float]]:
-    """Each worker's metres an hour over the mean, less one, with their seconds. Empty unless there are several."""
-    worked = [(mm, seconds) for mm, seconds in loads.values() if seconds]
-    mean = metres_per_hour(sum(mm for mm, _ in worked), sum(seconds for _, seconds in worked))
-    return [((metres_per_hour(mm, s) or 0) / mean - 1, s) for mm, s in worked] if mean and len(worked) > 1 else []
+def _against_mean(loads: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
+    """Each worker's metres an hour over the mean, less one, and their seconds. None unless there are several."""
+    if loads.shape[1] < 2:
+        return None
+    _, mm, seconds = loads[:, loads[2] > 0]
+    return (mm / seconds / (mm.sum() / seconds.sum()) - 1, seconds) if len(mm) > 1 and mm.any() else None
 
 
-def _spread(loads: Loads) -> float | None:
+def _spread(loads: np.ndarray) -> float | None:
     found = _against_mean(loads)
-    return (
-        sqrt(sum(off**2 * seconds for off, seconds in found) / sum(seconds for _, seconds in found)) if found else None
-    )
+    return float(np.average(found[0] ** 2, weights=found[1]) ** 0.5) if found else None
 
 
-def _heaviest(loads: Loads) -> float | None:
-    return max((off for off, _ in _against_mean(loads)), default=None)
+def _heaviest(loads: np.ndarray) -> float | None:
+    found = _against_mean(loads)
+    return float(found[0].max()) if found else None
 
 
 class Routed(Row):
@@ -119,7 +113,7 @@ class Allocation(Row):
         NUMBER, Formula(lambda s: s / 3600, Amount("all_s"), digits=3), "On duty; for a type or a zone, in those jobs."
     )
     distance_m = Figure(METRES, metres(ALL_MM))
-    at_least = Figure(FLAG, Formula(bool, Amount("all_s", _not_ranked)))
+    at_least = Figure(FLAG, Formula(bool, Amount("all_s", lambda site: ~certain(site))))
     in_jobs_m = Figure(METRES, metres(IN_JOBS_MM), label="In jobs")
     between_jobs_m = Figure(METRES, Formula(lambda mm, in_jobs_mm: (mm - in_jobs_mm) / 1000, ALL_MM, IN_JOBS_MM))
     m_per_hour = Figure(METRES.or_null, Formula(metres_per_hour, RANKED_MM, RANKED_S, digits=1), label="Per hour")
@@ -137,7 +131,7 @@ class Allocation(Row):
         "Of observed time.",
         label="Travelling",
     )
-    workers = Figure(COUNT, Formula(lambda loads: sum(1 for _, seconds in loads.values() if seconds), LOADS))
+    workers = Figure(COUNT, Formula(lambda loads: int(np.count_nonzero(loads[2])), LOADS))
     spread = Figure(
         SHARE.or_null,
         Formula(_spread, LOADS, digits=4),
@@ -214,12 +208,12 @@ def allocation(
 ) -> GroupedReport[AllocationRow]:
     """A group of shifts has all of their walking and time, in jobs or not. A type or a zone has that in its jobs."""
     if group_by in OF_JOBS:
-        shifts = shifts.alias(
-            **_job_sums(AllocationRow, "tallies__"),
-            all_mm=F("tallies__distance_mm"),
-            all_s=F("tallies__on_duty_ms") / 1e3,
-            seen_s=F("tallies__observed_ms") / 1e3,
-            travel_s=F("tallies__travel_ms") / 1e3,
+        shifts = shifts.filter(subtotals__grouping=group_by).alias(
+            **_job_sums(AllocationRow, "subtotals__"),
+            all_mm=F("subtotals__distance_mm"),
+            all_s=F("subtotals__on_duty_ms") / 1e3,
+            seen_s=F("subtotals__observed_ms") / 1e3,
+            travel_s=F("subtotals__travel_ms") / 1e3,
             has_lines=Value(1),
         )
     else:

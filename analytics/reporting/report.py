@@ -1,14 +1,16 @@
 """Rows of declared figures, fetched as they are sliced or iterated. Times are the site's, and ids are public ones."""
 
-from collections.abc import Collection, Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
+import numpy as np
 from django.db.models import QuerySet
 
-from analytics.reporting.columns import SITE, SUM, Amount, Cells, Column, PerWorker, add_up
+from analytics.reporting.columns import SITE, SUM, WORKER_PK, Amount, Cells, Column, PerWorker, add_up
 from analytics.reporting.figures import Figure, Output, Row
-from analytics.reporting.groupings import Grouping
+from analytics.reporting.groupings import DAY, Grouping
 from warehouse.sites.models import Site
 
 R = TypeVar("R", bound=Row)
@@ -37,6 +39,7 @@ class Report(Generic[R]):
             if self._has(figure) and (not only or name in only)
         }
         self.columns = list(dict.fromkeys(column for figure in self.figures.values() for column in figure.columns))
+        self.amounts = [each for each in self.columns if isinstance(each, Amount)]
 
     def _has(self, figure: Figure) -> bool:
         return figure.only_if is None or figure.only_if(self.site)
@@ -55,6 +58,19 @@ class Report(Generic[R]):
         columns = *read, SITE
         for values in records.values_list(*(column.expression(self.site) for column in read)).iterator():
             yield self.row_class(dict(zip(columns, (*values, self.site), strict=True)), self.figures)
+
+    def total(self) -> R:
+        """One row for all the records, with the figures that add up."""
+        return self._total_row(self._summed(self.amounts))
+
+    def _summed(self, amounts: Sequence[Amount]) -> Cells:
+        (sums,) = add_up(self.site, self.records, amounts)
+        return dict(zip(amounts, sums, strict=True))
+
+    def _total_row(self, sums: Cells) -> R:
+        cells = sums | {SITE: self.site}
+        figures = {name: each for name, each in self.figures.items() if cells.keys() >= set(each.columns)}
+        return self.row_class(cells, figures)
 
     @property
     def header(self) -> list[str]:
@@ -92,25 +108,38 @@ class GroupedReport(Report[R]):
 
     def total(self) -> R:
         """Sums are taken from the groups, and only what does not add up that way is asked for."""
-        amounts, groups = [each for each in self.columns if isinstance(each, Amount)], self._sums.values()
-        cells = add_up(self.site, self.records, [each for each in amounts if each.aggregate is not SUM])[()]
-        cells |= {each: sum(group[each] for group in groups) for each in amounts if each.aggregate is SUM}
-        cells |= {
-            each: each.merged(group[each] for group in groups) for each in self.columns if isinstance(each, PerWorker)
-        }
-        return self.row_class(
-            cells, {name: each for name, each in self.figures.items() if set(each.columns) <= set(cells)}
-        )
+        groups = self._sums.values()
+        cells = self._summed([each for each in self.amounts if each.aggregate is not SUM])
+        cells |= {each: sum(group[each] for group in groups) for each in self.amounts if each.aggregate is SUM}
+        cells |= {each: each.merged(group[each] for group in groups) for each in self._per_worker}
+        return self._total_row(cells)
+
+    @property
+    def _per_worker(self) -> list[PerWorker]:
+        return [each for each in self.columns if isinstance(each, PerWorker)]
 
     @cached_property
     def _sums(self) -> dict[Any, Cells]:
-        groups = add_up(self.site, self.records, self.columns, self.grouping.key)
-        return {key: cells for (key,), cells in groups.items()}
+        """The pass by worker gives the groups' sums too, unless it has a row for nearly every shift."""
+        key, groups = self.grouping.key, defaultdict[Any, Cells](dict)
+        shared = [each for each in self.amounts if each.aggregate is SUM and self._per_worker and key is not DAY]
+        for column in self._per_worker:
+            amounts, rows = [*dict.fromkeys([*column.amounts, *shared])], defaultdict(list)
+            for row in add_up(self.site, self.records, amounts, key, WORKER_PK):
+                rows[row[0]].append(row)
+            for group, own in rows.items():
+                _, workers, *sums = zip(*own, strict=True)
+                groups[group] |= zip(amounts, map(sum, sums), strict=True)
+                groups[group][column] = np.array([workers, *sums[: len(column.amounts)]], float)
+        if others := [each for each in self.amounts if each not in shared]:
+            for group, *sums in add_up(self.site, self.records, others, key):
+                groups[group] |= zip(others, sums, strict=True)
+        return groups
 
     @cached_property
     def _groups(self) -> list[R]:
         named = self.grouping.named(self.site, self._sums)
-        return [self.row_class(self._sums[key] | names, self.figures) for key, names in named]
+        return [self.row_class(self._sums[key] | names | {SITE: self.site}, self.figures) for key, names in named]
 
 
 def naming_columns(figure: Figure) -> list[Column]:

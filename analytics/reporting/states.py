@@ -50,17 +50,23 @@ def stale(shifts: QuerySet[Shift]) -> QuerySet[Shift]:
     return shifts.filter(STALE)
 
 
+def _covered(site: Site) -> Q:
+    return HAS_DATA & Q(result__coverage__gte=site.min_coverage_percent / 100)
+
+
+def certain(site: Site) -> Q:
+    """The shifts whose distance is more than a lower bound."""
+    return _covered(site) & Q(result__uncertain_mm__lte=F("result__distance_mm") * MAX_UNCERTAIN_SHARE)
+
+
 def conditions(site: Site) -> dict[State, Q]:
     """Exactly one holds for a shift. States are never stored, so a changed rule applies to the past at once."""
-    least_coverage, now = site.min_coverage_percent / 100, timezone.now()
-    most_uncertain_mm = F("result__distance_mm") * MAX_UNCERTAIN_SHARE
-    covered = HAS_DATA & Q(result__coverage__gte=least_coverage)
-    certain = covered & Q(result__uncertain_mm__lte=most_uncertain_mm)
+    now, is_certain = timezone.now(), certain(site)
     return {
-        State.COMPLETE: certain & RELIABLE,
-        State.UNRELIABLE: Q(result__reliable=False) & certain,
-        State.PARTIAL: HAS_DATA & Q(result__coverage__lt=least_coverage),
-        State.UNCERTAIN: covered & Q(result__uncertain_mm__gt=most_uncertain_mm),
+        State.COMPLETE: is_certain & RELIABLE,
+        State.UNRELIABLE: Q(result__reliable=False) & is_certain,
+        State.PARTIAL: Q(result__coverage__lt=site.min_coverage_percent / 100) & HAS_DATA,
+        State.UNCERTAIN: Q(result__uncertain_mm__gt=F("result__distance_mm") * MAX_UNCERTAIN_SHARE) & _covered(site),
         State.NO_DATA: Q(result__has_data=False, start__lte=now),
         State.UPCOMING: Q(result__has_data=False, start__gt=now),
         State.PENDING: Q(result__isnull=True),
@@ -77,4 +83,4 @@ def state_of(site: Site) -> Case:
 
 def ranked(site: Site) -> Q:
     """The shifts that rankings, averages and plans rest on."""
-    return conditions(site)[State.COMPLETE] & Q(result__on_duty_s__gt=0)
+    return certain(site) & RELIABLE & Q(result__on_duty_s__gt=0)

@@ -1,18 +1,17 @@
 """Who walks more than the site allows, and how they compare with others in their role."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
 from datetime import date, timedelta
+from typing import NamedTuple
 
 from django.db.models import QuerySet, Sum
 
-from analytics.reporting.columns import SITE, WORKER_PK, Amount, Cells, add_up
-from analytics.reporting.comparisons import PEOPLE, Habits, OverloadRow
-from analytics.reporting.formulas import change
-from analytics.reporting.groupings import GROUPINGS, ROLE_PK
-from analytics.reporting.report import GroupedReport, Report
+from analytics.reporting.columns import WORKER_PK
+from analytics.reporting.comparisons import OverloadRow
+from analytics.reporting.formulas import change, metres_per_hour
+from analytics.reporting.groupings import GROUPINGS
+from analytics.reporting.report import GroupedReport
 from analytics.reporting.states import HAS_DATA, RELIABLE, ranked
-from analytics.reporting.workload import ON_DUTY_S
 from warehouse.sites.access import Viewer
 from warehouse.workforce.models import Shift, Worker
 from warehouse.workforce.naming import without_stand_ins
@@ -22,6 +21,24 @@ MIN_PEERS = 2  # besides the worker
 
 def _seen(viewer: Viewer, first: date, last: date) -> QuerySet[Shift]:
     return viewer.sees(Shift).filter(RELIABLE, date__range=(first, last))
+
+
+def ranked_shifts(viewer: Viewer, first: date, last: date) -> QuerySet[Shift]:
+    return viewer.sees(Shift).filter(ranked(viewer.site), date__range=(first, last))
+
+
+class RoleSums(NamedTuple):
+    worker_id: int
+    role_id: int | None
+    mm: int
+    seconds: float
+
+
+def sums_by_role(shifts: QuerySet[Shift]) -> list[RoleSums]:
+    """Each worker's distance and time in each role. The role in which they worked most comes last."""
+    groups = shifts.order_by().values_list("worker", "role")
+    rows = groups.annotate(mm=Sum("result__distance_mm"), seconds=Sum("result__on_duty_s"))
+    return sorted(map(RoleSums._make, rows), key=lambda each: (each.seconds, each.role_id or 0))
 
 
 def overloaded(viewer: Viewer, chosen: QuerySet[Shift], first: date, last: date) -> list[OverloadRow]:
@@ -56,13 +73,20 @@ def compared(viewer: Viewer, rows: list[OverloadRow], first: date, last: date) -
         worker__in=by_pk
     )
     earlier = GroupedReport(OverloadRow, viewer.site, before, GROUPINGS["worker"], only=["mean_distance_m"]).by_key()
-    comparison = Comparison(viewer, first, last, only=["m_per_hour"])
+    sums, names = sums_by_role(ranked_shifts(viewer, first, last)), dict(viewer.site.roles.values_list("pk", "name"))
+    main_roles, in_role = {each.worker_id: each for each in sums}, defaultdict(list)
+    for each in sums:
+        in_role[each.role_id].append(each)
+    totals = {role: (sum(each.mm for each in own), sum(each.seconds for each in own)) for role, own in in_role.items()}
     for pk, row in by_pk.items():
         row.change = change(row.mean_distance_m or None, earlier[pk].mean_distance_m) if pk in earlier else None
-        row.role, row.role_m_per_hour, row.against_role = comparison.role_of(pk), None, None
-        if sides := comparison.in_role(pk):
-            own, others = (each.m_per_hour or 0.0 for each in sides)
-            row.role_m_per_hour, row.against_role = round(others, 1), change(own, others)
+        row.role = row.role_m_per_hour = row.against_role = None
+        if own := main_roles.get(pk):
+            row.role, (mm, seconds) = names.get(own.role_id), totals[own.role_id]
+            if len(in_role[own.role_id]) > MIN_PEERS:
+                others = metres_per_hour(mm - own.mm, seconds - own.seconds) or 0.0
+                row.role_m_per_hour = round(others, 1)
+                row.against_role = change(metres_per_hour(own.mm, own.seconds), others)
     return rows
 
 
@@ -75,48 +99,6 @@ def _long_weeks_m(viewer: Viewer, first: date, last: date) -> dict[int, list[flo
     for worker_id, _, mm in weeks.filter(mm__gt=viewer.site.max_week_km * 1e6):
         found[worker_id].append(mm / 1000)
     return found
-
-
-class Comparison:
-    """Each worker beside other workers, over the ranked shifts between two dates."""
-
-    def __init__(self, viewer: Viewer, first: date, last: date, only: Collection[str] = ()) -> None:
-        self._site, shifts = viewer.site, _seen(viewer, first, last).filter(ranked(viewer.site))
-        self._amounts = [
-            each for each in Report(Habits, self._site, shifts, only=only).columns if isinstance(each, Amount)
-        ]
-        self._sums = add_up(self._site, shifts, self._amounts, WORKER_PK, ROLE_PK)
-        by_hours = sorted(self._sums, key=lambda key: (self._sums[key][ON_DUTY_S], key[1] or 0))
-        self._main_role = dict(by_hours)
-        self._role_names = dict(self._site.roles.values_list("pk", "name"))
-        self._roles = {
-            role: self._together(cells for cells in self._sums.values() if cells[ROLE_PK] == role)
-            for role in set(self._main_role.values())
-        }
-
-    def role_of(self, worker_id: int) -> str | None:
-        """The role in which they worked most."""
-        return self._role_names.get(self._main_role.get(worker_id, 0))
-
-    def in_role(self, worker_id: int) -> tuple[Habits, Habits] | None:
-        """Their own habits in that role and those of the others in it, if there are enough others."""
-        if worker_id not in self._main_role:
-            return None
-        role = self._main_role[worker_id]
-        own, everyone = self._together([self._sums[worker_id, role]]), self._roles[role]
-        others = own | {column: everyone[column] - own[column] for column in (*self._amounts, PEOPLE)}
-        return (Habits(own), Habits(others)) if others[PEOPLE] >= MIN_PEERS else None
-
-    def in_all_roles(self, worker_id: int) -> tuple[Habits, Habits]:
-        """Their own habits and everyone else's."""
-        own = self._together(cells for cells in self._sums.values() if cells[WORKER_PK] == worker_id)
-        others = self._together(cells for cells in self._sums.values() if cells[WORKER_PK] != worker_id)
-        return Habits(own), Habits(others)
-
-    def _together(self, groups: Iterable[Cells]) -> Cells:
-        groups = list(groups)
-        sums: Cells = {column: sum(cells[column] for cells in groups) for column in self._amounts}
-        return sums | {SITE: self._site, PEOPLE: len({cells[WORKER_PK] for cells in groups})}
 
 
 def by_day(viewer: Viewer, worker_ids: list[int], first: date, last: date) -> dict[int, list[tuple[date, float]]]:

@@ -8,6 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
+from analytics.reporting.report import Report
 from analytics.reporting.states import HAS_DATA
 from analytics.reporting.workload import GroupRow, Keys, by_group, by_shift
 from analytics.trained.models import Choice
@@ -34,6 +35,9 @@ WORKERS_PER_PAGE = 100
 SHIFTS_PER_PAGE = 40
 PATH_MINUTES = (2, 10, 30, 60)
 MENUS = ("team", "role", "employer", "shift")  # a worker is chosen by a click on their name
+# The overview adds up only what it shows. Its total comes from the days, which the database need not sort.
+OF_DAYS = GroupRow.declared.keys() - {"workers", "shifts_upcoming", "shifts_pending", "on_duty_s"}
+OF_WORKERS = (OF_DAYS | {"shifts_pending"}) - {"shifts_stale", "shifts_no_data", "uncertain_m", "by_phone_m"}
 
 
 def _link(state: PageState, row: Keys, **more: int) -> str:
@@ -47,9 +51,9 @@ def overview(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     site, context = viewer.site, state.context(MENUS)
     if viewer.totals_only:
         return _teams(request, state, context)
-    shown = GroupRow.declared.keys() - {"workers"}  # counting them is slow, and the rows tell their number
-    report, days = (by_group(site, state.shifts, by, only=shown) for by in ("worker", "day"))
-    workers, total = sorted(report, key=lambda row: -(row.mean_distance_m or -1)), report.total()
+    report = by_group(site, state.shifts, "worker", only=OF_WORKERS)
+    days = by_group(site, state.shifts, "day", only=OF_DAYS)
+    workers, total = sorted(report, key=lambda row: -(row.mean_distance_m or -1)), days.total()
     ranked = [row for row in workers if row.mean_distance_m is not None]
     state.stale = total.shifts_stale
     shares = totals.status_shares(total)
@@ -125,7 +129,7 @@ def worker(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
         state.drop("show", "at")
     context = state.context(menus=()) | {
         "worker": person,
-        "total": by_group(site, state.shifts, "worker").total(),
+        "total": Report(GroupRow, site, state.shifts).total(),
         "page": Paginator(rows, SHIFTS_PER_PAGE).get_page(request.GET.get("page")),
         "shown": shown,
         "most_shift_m": site.max_shift_km * 1000,
@@ -167,7 +171,7 @@ def timelines(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     """One of the chosen days at a time, so that everyone shares a clock."""
     state = PageState(request, viewer)
     site, days, context = viewer.site, state.days(), {}
-    if day := state.one_of(days, max(state.days(HAS_DATA), default=None)):
+    if day := state.one_of(days, state.shifts.filter(HAS_DATA).order_by("date").values_list("date", flat=True).last()):
         page = Paginator(by_shift(site, state.shifts.filter(date=day)), SHIFTS_PER_PAGE).get_page(
             request.GET.get("page")
         )

@@ -4,10 +4,14 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Literal
 
+from django.db.models import QuerySet
+
 from analytics.reporting.comparisons import Habits
 from analytics.reporting.formulas import change
-from analytics.workload.overload import MIN_PEERS, Comparison
+from analytics.reporting.report import Report
+from analytics.workload.overload import MIN_PEERS, ranked_shifts, sums_by_role
 from warehouse.sites.access import Viewer
+from warehouse.workforce.models import Shift
 
 PAST_DAYS = 28
 
@@ -30,18 +34,23 @@ class Reasons:
 
 def reasons_for(viewer: Viewer, worker_id: int, first: date, last: date) -> Reasons:
     """Against the others in their role; where those are too few, against everyone else, or their own weeks before."""
-    comparison = Comparison(viewer, first, last)
-    role = comparison.role_of(worker_id)
-    if sides := comparison.in_role(worker_id):
-        return Reasons("role", role, _side_by_side(*sides))
-    own, others = comparison.in_all_roles(worker_id)
-    if not own.people:
-        return Reasons(None, role, [], has_complete_shifts=False)
-    if others.people >= MIN_PEERS:
-        return Reasons("site", role, _side_by_side(own, others))
-    past, _ = Comparison(viewer, first - timedelta(days=PAST_DAYS), first - timedelta(days=1)).in_all_roles(worker_id)
-    if past.people:
-        return Reasons("past", role, _side_by_side(own, past, same_days=False))
+
+    def habits(shifts: QuerySet[Shift]) -> Habits:
+        return Report(Habits, viewer.site, shifts).total()
+
+    shifts = ranked_shifts(viewer, first, last)
+    own, others = shifts.filter(worker=worker_id), shifts.exclude(worker=worker_id)
+    if not (roles := sums_by_role(own)):
+        return Reasons(None, None, [], has_complete_shifts=False)
+    role_id = roles[-1].role_id
+    role = viewer.site.roles.filter(pk=role_id).values_list("name", flat=True).first()
+    if (peers := habits(others.filter(role=role_id))).people >= MIN_PEERS:
+        return Reasons("role", role, _side_by_side(habits(own.filter(role=role_id)), peers))
+    if (peers := habits(others)).people >= MIN_PEERS:
+        return Reasons("site", role, _side_by_side(habits(own), peers))
+    before = ranked_shifts(viewer, first - timedelta(days=PAST_DAYS), first - timedelta(days=1))
+    if (past := habits(before.filter(worker=worker_id))).people:
+        return Reasons("past", role, _side_by_side(habits(own), past, same_days=False))
     return Reasons(None, role, [])
 
 

@@ -1,6 +1,6 @@
 """The filters of a report, as pages, the API and the command line all take them."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from datetime import date, timedelta
 from typing import Any
 
@@ -67,8 +67,13 @@ class Selection(forms.Form):
                 menus.append((name, values, chosen))
         return menus
 
-    def shift_names(self) -> QuerySet[Shift, str]:
-        return self.viewer.sees(Shift).order_by("name").values_list("name", flat=True).distinct()
+    def shift_names(self) -> Iterator[str]:
+        """Steps through the index from one name to the next, since DISTINCT would read every shift."""
+        names = self.viewer.sees(Shift).order_by("name").values_list("name", flat=True)
+        name = names.first()
+        while name is not None:
+            yield name
+            name = names.filter(name__gt=name).first()
 
     def clean(self) -> None:
         chosen = self.cleaned_data

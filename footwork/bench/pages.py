@@ -17,7 +17,8 @@ from warehouse.members.roles import add_installation_admin
 from warehouse.workforce.models import Worker
 
 PAGES = (
-    *("", "overload/", "workers/{worker}/", "timelines/", "jobs/", "jobs/routes/", "jobs/all/", "plans/"),
+    *("", "overload/", "workers/{worker}/", "timelines/", "jobs/", "jobs/?by=type", "jobs/routes/", "jobs/all/"),
+    "plans/",
     *("floor/", "floor/zones/", "floor/replay/", "review/", "people/", "tags/", "uploads/", "health/", "coverage/"),
 )
 CALLS = (

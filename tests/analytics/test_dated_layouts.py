@@ -6,7 +6,7 @@ from datetime import datetime
 import polars as pl
 import pytest
 
-from analytics.allocation.models import ShiftWork, Tally
+from analytics.allocation.models import JobSubtotal, ShiftWork
 from analytics.floor.models import FloorDay
 from analytics.floor.queries import FloorReport
 from tests.browsing import agreeing, asked, fields_of
@@ -151,7 +151,7 @@ def test_renamed_zone_keeps_its_past_and_its_file(measured):
     rename_zone(measured.site.zones.get(), "Goods in")
     assert measured.add("zones", zones(21)).new == 0
     assert seconds_in(measured, "Goods in") == [20, 20] and measured.site.zones.get().name == "Goods in"
-    assert set(Tally.objects.values_list("zone", flat=True)) == {"Goods in"}
+    assert set(JobSubtotal.objects.filter(grouping="zone").values_list("name", flat=True)) == {"Goods in"}
 
 
 def test_new_name_for_the_same_ground_leaves_the_past(measured):

@@ -157,8 +157,8 @@ def status_mix(shares: Sequence[StatusShare]) -> Figure:
 
 def status_shares(row: ShiftRow | GroupRow) -> list[StatusShare]:
     """Shares of the observed time, in the statuses that the row's source can tell."""
-    seconds = row.status_seconds or {}
-    keys = [key for key in OBSERVED if key in seconds and (seconds[key] or row.source != Source.PHONE)]
+    seconds, by_phone = row.status_seconds or {}, row.source == Source.PHONE
+    keys = [key for key in OBSERVED if key in seconds and (seconds[key] or not by_phone)]
     total_s = sum(seconds[key] for key in keys)
     return [
         StatusShare(status.key, label, colour, seconds[status.key], 100 * seconds[status.key] / total_s)
