@@ -19,7 +19,7 @@ OBSERVED = tuple(status.key for status in (*USUAL, *BY_PHONE, Status.UNCERTAIN) 
 MAX_UNCERTAIN_SHARE = 0.05
 HAS_DATA = Q(result__has_data=True)
 RELIABLE = Q(result__reliable=True)
-STALE = Q(result__isnull=True) | Q(result__revision__lt=F("revision"), frozen=False)
+STALE = Q(measured_revision=None) | Q(measured_revision__lt=F("revision"), frozen=False)
 
 
 class Source(TextChoices):

@@ -13,7 +13,7 @@ from analytics.reporting.columns import SITE, WORKER_PK, Amount, Column
 from analytics.reporting.figures import Figure, Formula, Output, Row
 from analytics.reporting.formulas import local_time, metres_per, metres_per_hour, public_id
 from analytics.reporting.report import GroupedReport, Report, naming_columns
-from analytics.reporting.states import HAS_DATA, OBSERVED, STALE, TIMED, Source, State, in_state, state_of
+from analytics.reporting.states import HAS_DATA, OBSERVED, TIMED, Source, State, in_state, state_of
 from analytics.reporting.units import (
     COUNT,
     COVERAGE,
@@ -222,7 +222,6 @@ class GroupRow(Workload, Keys):
     shifts_no_data = Figure(COUNT, IN_STATE[State.NO_DATA], in_team_totals=True)
     shifts_upcoming = Figure(COUNT, IN_STATE[State.UPCOMING], in_team_totals=True)
     shifts_pending = Figure(COUNT, IN_STATE[State.PENDING], in_team_totals=True)
-    shifts_stale = Figure(COUNT, Amount(ONE, STALE), listed_in=Output.NONE)
     shifts_unreliable = Figure(
         COUNT, Amount(ONE, HAS_DATA & Q(result__reliable=False)), "With those that are also partial or uncertain."
     )

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 
 import numpy as np
+from django.db.models import OuterRef, Subquery
 from django.utils import timezone
 
 from analytics.personal.models import TagLesson
@@ -161,4 +162,5 @@ def _store(measured: list[Measured], still_stale: set[int]) -> None:
     ShiftSeries.objects.bulk_create(each.series for each in kept)
     ShiftTrack.objects.bulk_create(each.track for each in kept)
     TagLesson.objects.bulk_create(each for each in lessons if Recording.objects.filter(pk=each.recording_id).exists())
-    Shift.objects.filter(pk__in=ids).changed(Cause.RESULT)
+    revision = ShiftResult.objects.filter(shift=OuterRef("pk")).values("revision")
+    Shift.objects.filter(pk__in=ids).update(measured_revision=Subquery(revision))

@@ -82,6 +82,8 @@ class PageState:
         )
         self.chosen = self._selection.chosen()
         self.shifts = self._selection.shifts()
+        if worker:  # by their key, which has an index
+            self.shifts = self.shifts.filter(worker=worker)
         self._given |= {name: self.chosen.get(name, "") for name in self.filters}
         self._shown: dict[str, Any] = {}
         self.missing_day: date | None = None

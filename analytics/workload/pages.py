@@ -37,7 +37,7 @@ PATH_MINUTES = (2, 10, 30, 60)
 MENUS = ("team", "role", "employer", "shift")  # a worker is chosen by a click on their name
 # The overview adds up only what it shows. Its total comes from the days, which the database need not sort.
 OF_DAYS = GroupRow.declared.keys() - {"workers", "shifts_upcoming", "shifts_pending", "on_duty_s"}
-OF_WORKERS = (OF_DAYS | {"shifts_pending"}) - {"shifts_stale", "shifts_no_data", "uncertain_m", "by_phone_m"}
+OF_WORKERS = (OF_DAYS | {"shifts_pending"}) - {"shifts_no_data", "uncertain_m", "by_phone_m"}
 
 
 def _link(state: PageState, row: Keys, **more: int) -> str:
@@ -55,7 +55,6 @@ def overview(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     days = by_group(site, state.shifts, "day", only=OF_DAYS)
     workers, total = sorted(report, key=lambda row: -(row.mean_distance_m or -1)), days.total()
     ranked = [row for row in workers if row.mean_distance_m is not None]
-    state.stale = total.shifts_stale
     shares = totals.status_shares(total)
     charts = {}
     if total.distance_m is not None:
@@ -77,7 +76,7 @@ def overview(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         "mostly_ridden": not state.narrowing and (total.ridden_m or 0) > 20 * (total.distance_m or 0),
         "charts": charts,
         "only_tags": not without_stand_ins(viewer.sees(Worker)).filter(shifts__isnull=False).exists(),
-        "unassigned": never_assigned(viewer.sees(Tag)).count() if viewer.is_admin else 0,
+        "unassigned": never_assigned(viewer.sees(Tag)).count() if viewer.is_admin and not total.shifts_complete else 0,
     }
     return render(request, "workload/overview.html", context)
 

@@ -44,6 +44,7 @@ def forget_results() -> None:
     of_shifts = ShiftResult, ShiftSeries, ShiftTrack, ShiftWork, ShiftBins, JobSubtotal, JobShare
     for table in *of_shifts, FloorDay, BinDay:
         table._default_manager.all().delete()
+    Shift.objects.update(measured_revision=None)
 
 
 def add_year() -> None:

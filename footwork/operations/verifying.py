@@ -51,7 +51,8 @@ def _is_parquet(row: LiveBatch | FloorDay | BinDay) -> bool:
 
 
 def _adds_up(series: ShiftSeries) -> bool:
-    return int(series.step_mm[np.isin(series.status, WALKED)].sum()) == series.shift.result.distance_mm
+    result, walked_mm = series.shift.result, int(series.step_mm[np.isin(series.status, WALKED)].sum())
+    return (walked_mm, series.shift.measured_revision) == (result.distance_mm, result.revision)
 
 
 def _copy_matches(upload: Upload) -> bool:

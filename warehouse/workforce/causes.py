@@ -15,7 +15,7 @@ class Cause(Enum):
     LAYOUT = auto()
     NAMES = auto()  # the name or id under which it, its worker, its team or its role is shown
     MIN_COVERAGE = auto()
-    RESULT = auto()  # it was stored, or became final
+    RESULT = auto()  # it became final
 
 
 # These change no row of the BI feed. Any other cause sends the row again.

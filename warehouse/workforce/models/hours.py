@@ -237,6 +237,9 @@ class Shift(PeriodFields, TeamRoleFields):
     name = models.CharField(max_length=40, help_text="Its pattern's name, else the part of the day.")
     basis = models.CharField(max_length=10, choices=Basis)
     revision = models.PositiveIntegerField(default=1, help_text="Rises with every change to the shift's inputs.")
+    measured_revision = models.PositiveIntegerField(
+        null=True, blank=True, help_text="A copy of its result's, so that finding stale shifts takes no join."
+    )
     frozen = models.BooleanField(
         default=False, help_text="Its fixes have expired, so it and its figures stay as they are."
     )
@@ -253,6 +256,7 @@ class Shift(PeriodFields, TeamRoleFields):
             models.Index(fields=["site", "end", "start"], name="shift_by_time"),
             models.Index(fields=["site", "changed_at"], name="shift_by_change"),
             models.Index(fields=["worker", "end"], name="shift_by_worker"),
+            models.Index(fields=["worker", "site", "date"], name="shift_by_worker_and_date"),
         ]
         constraints = [
             models.CheckConstraint(condition=Q(end__gt=F("start")), name="shift_has_a_length"),
