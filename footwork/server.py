@@ -14,7 +14,7 @@ from warehouse.config.wsgi import application
 from warehouse.uploads.receiving import MAX_FILE_BYTES, MAX_PLAN_BYTES
 
 THREADS = 8
-RECEIVED_AT_ONCE = 1 << 18  # bytes; the default of 8 kB slows a large upload
+RECEIVE_BUFFER_BYTES = 1 << 18  # bytes; the default of 8 kB slows a large upload
 MAX_CONNECTIONS, MAX_CONNECTIONS_ON_WINDOWS = 2000, 500  # whose select() takes 512 sockets
 SPARE_CONNECTIONS = 20
 FILES_PER_CONNECTION = 2  # its socket, and a large body on disk
@@ -48,7 +48,7 @@ def web_server(listener: socket.socket) -> Any:
         # Only the proxy is meant to reach this port, so every request came over TLS.
         url_scheme="https" if settings.BEHIND_TLS else "http",
         max_request_body_size=MAX_FILE_BYTES + 2 * MAX_PLAN_BYTES,
-        recv_bytes=RECEIVED_AT_ONCE,
+        recv_bytes=RECEIVE_BUFFER_BYTES,
         connection_limit=_allow_connections(),
         asyncore_use_poll=True,  # select() fails on descriptors above 1,023
         **proxy,

@@ -12,7 +12,7 @@ from warehouse.traces.private import without_places_in
 from warehouse.traces.rewriting import rewrite
 from warehouse.workforce.tag_changes import tags_changed
 
-BLOCKS_AT_ONCE = 50
+BATCH_BLOCKS = 50
 
 
 def purge_private_zones(lease: Lease) -> None:
@@ -21,9 +21,9 @@ def purge_private_zones(lease: Lease) -> None:
         return
     stored = TraceBlock.objects.filter(floor__in={pk for each in zones for pk in with_twin(each.zone.floor)})
     ids = list(stored.order_by("tag_id", "hour").values_list("pk", flat=True))
-    for first in range(0, len(ids), BLOCKS_AT_ONCE):
+    for first in range(0, len(ids), BATCH_BLOCKS):
         with lease.writing():
-            some = TraceBlock.objects.filter(pk__in=ids[first : first + BLOCKS_AT_ONCE]).select_related("floor")
+            some = TraceBlock.objects.filter(pk__in=ids[first : first + BATCH_BLOCKS]).select_related("floor")
             tags_changed(site, *rewrite(site, some, partial(without_places_in, site, zones)))
     with lease.writing():
         for path in site.labelled_paths.exclude(tag="").filter(start__isnull=False):

@@ -27,7 +27,7 @@ from warehouse.uploads.models import ExpiredSpan
 from warehouse.workforce.models import Assignment, Correction, Dismissal, RosterEntry, Shift
 from warehouse.workforce.models.hours import ShiftQuerySet
 
-ROWS_AT_ONCE = 500
+BATCH_ROWS = 500
 WITH_FIGURES = Q(result__has_data=True) | Q(result__fixes__gt=0)
 
 
@@ -49,7 +49,7 @@ def apply_retention(lease: Lease) -> str:
 def _delete(lease: Lease, rows: QuerySet[Any], act: Callable[[Any], object] = QuerySet.delete) -> int:
     """In many short transactions. Returns how many rows there were."""
     count = 0
-    while ids := list(rows.values_list("pk", flat=True)[:ROWS_AT_ONCE]):
+    while ids := list(rows.values_list("pk", flat=True)[:BATCH_ROWS]):
         with lease.writing():
             act(rows.model._default_manager.filter(pk__in=ids).only("pk"))
         count += len(ids)

@@ -42,7 +42,7 @@ from warehouse.workforce.worn_fixes import parked_while_worn, worn_fixes
 logger = logging.getLogger(__name__)
 
 MAX_MOVING_SHARE = 0.1
-SHIFTS_AT_ONCE = 10
+BATCH_SHIFTS = 10
 RECORDED = ("result__model", "result__phone_model", "pin__model", "pin__phone_model")
 
 
@@ -75,7 +75,7 @@ def analyse_shifts(lease: Lease, watch: OnProgress) -> list[str]:
     analyst, errors = _Analyst(lease.run.site), []
     # The order in which figures appear can be watched, so it must not be the roster's.
     due = stale(lease.run.site.shifts.order_by("-start", "worker__shown_code"))
-    for shifts in batches(lease, due, SHIFTS_AT_ONCE, watch):
+    for shifts in batches(lease, due, BATCH_SHIFTS, watch):
         measured = []
         # One query reads the revision and the site's settings, and the fixes are read after it.
         for shift in shifts.select_related("site", "worker", "role", *RECORDED):

@@ -18,7 +18,7 @@ from mlcore.savings.trip_search import END, KEY, MM, Memory, Problem
 
 MAX_CAPACITY = MAX_STOPS - 1
 # More are batched in parts, in the order in which they are due, so that time grows in step with their number.
-MOST_JOBS_AT_ONCE, MOST_LINES_AT_ONCE = 1200, 24_000
+MAX_JOBS_PER_PART, MAX_LINES_PER_PART = 1200, 24_000
 RELATED_JOBS = 24
 # The share by which a tour made by insertion may yet be shortened. A step that needs more is dropped unpriced.
 HOPE = 0.05
@@ -134,7 +134,7 @@ def _trip_of_each(
     layout: Layout, jobs: Jobs, capacity: int, deadlines: Deadlines, effort: Effort, watch: Watch
 ) -> np.ndarray:
     """Numbers the trips by their first jobs."""
-    parts = math.ceil(max(len(jobs) / MOST_JOBS_AT_ONCE, len(jobs.locations) / MOST_LINES_AT_ONCE))
+    parts = math.ceil(max(len(jobs) / MAX_JOBS_PER_PART, len(jobs.locations) / MAX_LINES_PER_PART))
     trip_of, busy_s = np.empty(len(jobs), np.int32), 0.0
     for done, part in enumerate(np.array_split(np.arange(len(jobs)), parts)):
         own = replace(deadlines, due_s=deadlines.due_s[part] - busy_s)

@@ -10,7 +10,7 @@ from mlcore.routing.aisles import REACH_M, Aisles
 DEPOT, UNREACHABLE = 0, -1
 MAX_PLACES, MAX_STRETCHES = 6000, 12_000
 MAX_DISTANCE_M = 500_000  # so that sums of a few distances fit 32 bits
-ROWS_AT_ONCE = 200
+BATCH_ROWS = 200
 
 
 @dataclass(frozen=True)
@@ -46,8 +46,8 @@ class Layout:
         place_of[reachable] = group + 1
         places = np.r_[depot, spots[reachable][firsts]]
         distances_mm = np.empty((len(places), len(places)), np.int32)
-        for row in range(0, len(places), ROWS_AT_ONCE):
-            rows = slice(row, row + ROWS_AT_ONCE)
+        for row in range(0, len(places), BATCH_ROWS):
+            rows = slice(row, row + BATCH_ROWS)
             distances_mm[rows] = np.rint(1000 * aisles.between_m(places[rows], places).clip(max=MAX_DISTANCE_M))
         return cls(aisles, spots, places, place_of, distances_mm)
 
@@ -69,7 +69,7 @@ class Layout:
 
 
 def _between_m(aisles: Aisles, origins: np.ndarray, goals: np.ndarray) -> np.ndarray:
-    parts = np.array_split(origins, len(origins) // ROWS_AT_ONCE + 1)
+    parts = np.array_split(origins, len(origins) // BATCH_ROWS + 1)
     return np.concatenate([aisles.between_m(part, goals) for part in parts])
 
 

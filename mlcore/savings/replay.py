@@ -12,7 +12,7 @@ from mlcore.savings.local_search import shortest_tours
 from mlcore.savings.progress import Watch, part_of, unwatched
 
 KICKS = 10
-JOBS_AT_ONCE = 2000
+BATCH_JOBS = 2000
 CONFIDENCE = 0.9
 MIN_DAYS, BLOCKS = 5, 10
 
@@ -108,8 +108,8 @@ def _walked_m(layout: Layout, jobs: Jobs, sort_numbers: np.ndarray | None, watch
         order = np.lexsort((sort_numbers[jobs.locations], jobs.job_of_line))
         return listed_m(layout, replace(jobs, locations=jobs.locations[order]))
     walked_m = np.empty(len(jobs))
-    for first in range(0, len(jobs), JOBS_AT_ONCE):
-        some = jobs.take(part := slice(first, first + JOBS_AT_ONCE))
+    for first in range(0, len(jobs), BATCH_JOBS):
+        some = jobs.take(part := slice(first, first + BATCH_JOBS))
         tours = shortest_tours(layout.distances_mm, some.starts, layout.places(some.locations), KICKS)
         walked_m[part] = tours.lengths_mm / 1000
         watch((first + len(some)) / len(jobs))

@@ -17,7 +17,7 @@ BURST_WINDOW = 25
 LEAP_M, LEAP_MPS = 2.0, 5.0
 MAX_HOP_M = 4.0
 MAX_SPEED_MPS = 9.0
-READINGS_AT_ONCE = 100_000
+BATCH_READINGS = 100_000
 
 
 @dataclass(frozen=True)
@@ -102,7 +102,7 @@ def _spikes(t_s: np.ndarray, at_m: np.ndarray) -> np.ndarray:
 def _off_median(at_m: np.ndarray, window: int, allowed_m: np.ndarray, among: np.ndarray) -> np.ndarray:
     half, off = min(window, len(at_m) | 1) // 2, np.zeros(len(at_m), bool)
     windows = sliding_window_view(np.pad(at_m, half, "reflect"), 2 * half + 1)
-    for some in np.array_split(np.flatnonzero(among), among.sum() // READINGS_AT_ONCE + 1):
+    for some in np.array_split(np.flatnonzero(among), among.sum() // BATCH_READINGS + 1):
         x, y = (np.sort(axis[some])[:, half] for axis in (windows.real, windows.imag))
         off[some] = np.abs(at_m[some] - (x + 1j * y)) > allowed_m[some]
     return off

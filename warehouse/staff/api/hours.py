@@ -26,7 +26,7 @@ from warehouse.workforce.patterns import remove_pattern, save_pattern
 from warehouse.workforce.shift_log import logged_transaction
 from warehouse.workforce.wearing import assignments_during
 
-MAX_AT_ONCE = 1000
+MAX_ROWS_PER_REQUEST = 1000
 
 
 class PatternSerializer(ValiditySerializer, serializers.ModelSerializer):
@@ -187,7 +187,7 @@ class UncountedTime(SiteViewSet):
         return Response(self.get_serializer(rows, many=True).data)
 
     def _rows(self) -> Any:
-        given = self.get_serializer(data=self.request.data, many=True, max_length=MAX_AT_ONCE)
+        given = self.get_serializer(data=self.request.data, many=True, max_length=MAX_ROWS_PER_REQUEST)
         given.is_valid(raise_exception=True)
         return given.validated_data
 
