@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from django.core.exceptions import ValidationError
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet
 from django.utils import timezone
 
 from analytics.alignment.effects.clock import apply_clock, withdraw_clock
@@ -17,7 +17,7 @@ from warehouse.sites.models import Site
 from warehouse.workforce.changes import changing
 
 Kind, State = Finding.Kind, Finding.State
-DECISION = ["state", "conflict", "decided_at", "assignment", "layout_change", "frame"]
+DECISION = ["state", "conflict", "change", "decided_at", "assignment", "layout_change", "frame"]
 NEEDS_TRUE_MAP = "The scale is applied only once you confirm that the location map is in true units."
 
 
@@ -39,6 +39,11 @@ EFFECTS: dict[str, Effect] = {
 def sure_findings(site: Site) -> QuerySet[Finding]:
     """Those that accepting all would consider. Whatever was undone, or contradicts an entry, is not among them."""
     return site.findings.filter(state=State.OPEN, sure=True).exclude(kind=Kind.FRAME_SHIFT)
+
+
+def sure_counts(site: Site) -> dict[str, int]:
+    """By kind."""
+    return dict(sure_findings(site).order_by().values_list("kind").annotate(Count("pk")))
 
 
 def accept_sure(

@@ -3,7 +3,7 @@
 from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Case, Count, When
+from django.db.models import Case, When
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
@@ -37,7 +37,6 @@ def findings(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     floors = list(site.floors.filter(pk__in=alignment.places.get("floors", {})))
     floor = next((each for each in floors if each.code == request.GET.get("floor")), floors[0] if floors else None)
     people = rows.filter(kind__in=PERSONAL).order_by(WAITING_FIRST, "-start__date", "subject", "start")
-    sure = dict(decisions.sure_findings(site).order_by().values_list("kind").annotate(Count("pk")))
     latest_run = site.runs.filter(kind=Run.Kind.ALIGNMENT).first()
     context = {
         "alignment": alignment,
@@ -47,7 +46,7 @@ def findings(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         "page": Paginator(people, PER_PAGE).get_page(request.GET.get("page")),
         "people_count": people.filter(kind=Kind.WEARER, sure=True).order_by().values("subject").distinct().count(),
         "bin_count": sum(len(own["bins"]) for own in alignment.places.get("floors", {}).values()),
-        "sure": sure,
+        "sure": decisions.sure_counts(site),
         "can_undo": rows.filter(state=State.APPLIED).exclude(kind=Kind.CLOCK).exists(),
         "floor": floor,
         "floors": floors,

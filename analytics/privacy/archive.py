@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 from django.core.serializers.json import DjangoJSONEncoder
 
+from analytics.alignment.people import findings_about
 from analytics.allocation.models import JobShare
 from analytics.privacy.positions import carried_by, fixes_of
 from analytics.reporting.jobs import by_job
@@ -49,6 +50,8 @@ def archive_of(worker: Worker) -> IO[bytes]:
         **{f"recordings/{pk}.csv": _recording(worker, pk) for pk in worker.recordings.values_list("pk", flat=True)},
         **{f"models/{each.version}.safetensors": [each.read()] for each in worker.artifacts.all()},
     }
+    if findings := list(findings_about(worker).values("summary", "grounds", "state", "decided_at")):
+        members["findings.csv"] = _table(iter(findings))
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for name, parts in members.items():
             with archive.open(name, "w", force_zip64=True) as member:

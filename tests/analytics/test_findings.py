@@ -3,6 +3,7 @@
 import json
 from datetime import UTC, datetime, timedelta
 from functools import cache
+from zipfile import ZipFile
 
 import numpy as np
 import polars as pl
@@ -13,6 +14,7 @@ from analytics.alignment import decisions
 from analytics.alignment.models import SiteAlignment
 from analytics.alignment.upkeep import align_now
 from analytics.allocation.models import ShiftWork
+from analytics.privacy.archive import archive_of
 from analytics.privacy.one_worker import erase
 from mlcore.simulation.sites import FIRST_DAY_S, SitePlan, simulate_site
 from tests.browsing import agreeing, asked
@@ -64,12 +66,9 @@ def add_map(depot, moved=None):
 
 
 def aligned(depot):
-    """The findings by kind, as the background work leaves them."""
-    for _ in range(2):
-        run = align_now(depot.site, "Test", ignore)
-        assert not run or run.errors == []
-        if depot.site.runs.filter(kind="analysis", state="queued").exists():
-            assert depot.analyse().errors == []
+    """The findings by kind, once they are current."""
+    run = align_now(depot.site, "Test", ignore)
+    assert not run or run.errors == []
     found = {}
     for finding in depot.site.findings.all():
         found.setdefault(finding.kind, []).append(finding)
@@ -104,6 +103,7 @@ def fix_error_m(depot, day=0):
 
 
 def routed_share(depot):
+    depot.analyse()
     work = ShiftWork.objects.filter(site=depot.site)
     return sum(each.routed_jobs for each in work) / sum(each.jobs for each in work)
 
@@ -116,7 +116,7 @@ WORN = {(each.user, each.tag) for each in simulated().worn}
 def two_files(depot):
     add_jobs(depot, clock_s=3647)
     add_traces(depot)
-    return aligned(depot)
+    align_now(depot.site, "Test", ignore)
 
 
 def test_two_files_give_named_pickers_a_map_and_routes(depot, two_files, admin):
@@ -164,7 +164,7 @@ def test_clock_holds_for_later_jobs_follows_summer_time_and_stays_undone(depot, 
     assert states(accept_all(depot)["clock"]) == {"declined"}
     assert [first_line_error_s(depot, day) for day in (0, 3)] == [3647, 7247]
     decisions.accept(clock)
-    aligned(depot)
+    depot.analyse()
     assert abs(first_line_error_s(depot, 3)) <= 3
 
 
@@ -229,16 +229,30 @@ def test_traces_in_feet_are_measured_in_metres_without_the_maps_scale(depot):
     assert all(500 < row["distance_m"] < 3000 and not row["ridden_m"] for row in depot.report())
 
 
-def test_private_zone_on_the_map_hides_fixes_that_come_in_the_traces_frame(depot):
+def test_private_zone_moves_with_the_traces_and_goes_on_hiding_the_same_place(depot):
     add_traces(depot, offset=500)
     add_jobs(depot)
+    zone, _ = save_zone(depot.site, "", "Aisle", "private", drawn := [[497, 2], [503, 2], [503, 16], [497, 16]])
     add_map(depot)
     accept_all(depot)
-    save_zone(depot.site, "", "Aisle", "private", [[-2, 2], [2, 2], [2, 15], [-2, 15]])
     add_traces(depot, day=1, offset=500)
     fixes = read_fixes(depot.site.tags.first().pk, depot.site.days(*[DATE + timedelta(1)] * 2), private=True)
     assert fixes["x_mm"].has_nulls()
-    assert fixes.filter(pl.col("x_mm").abs() < 1900, pl.col("y_mm").is_between(2100, 14_900)).is_empty()
+    assert fixes.filter(pl.col("x_mm").abs() < 1900, pl.col("y_mm").is_between(3000, 15_000)).is_empty()
+    decisions.undo_all(depot.site)
+    assert zone.versions.ever().get().outline["coordinates"][0][:4] == drawn
+
+
+def test_places_that_do_not_fit_the_entered_aisles_go_to_review(depot):
+    add_traces(depot, offset=500)
+    add_jobs(depot)
+    depot.add("aisles", "x1,y1,x2,y2\n0,0,0,17")
+    align_now(depot.site, "Test", ignore)
+    assert states(depot.site.findings.filter(kind="locations")) == {"review"}
+    depot.add("aisles", "x1,y1,x2,y2\n500,0,500,17\n508,0,508,17")
+    add_map(depot)
+    align_now(depot.site, "Test", ignore)
+    assert "fit the aisles better" in depot.site.findings.get(kind="frame", state="review").conflict
 
 
 def test_later_files_replace_what_was_learnt_until_they_are_undone(depot):
@@ -285,7 +299,7 @@ def test_later_roster_overrules_a_link(depot, two_files):
     accept_all(depot)
     (user, tag), (other, _), _ = sorted(WORN)
     depot.roster(f"ZOE,2026-03-02 06:30,2026-03-02 09:00,{tag},Zoe,")
-    aligned(depot)
+    depot.analyse()
     (held,) = depot.site.tags.get(code=tag).assignments.all()
     assert (held.worker.code, held.period.length) == ("ZOE", timedelta(hours=2.5))
     assert depot.site.findings.get(subject=user).state == "review"
@@ -342,6 +356,7 @@ def test_erasure_and_retention_leave_no_name(depot, two_files):
 
     (user, _), (other, _), _ = sorted(WORN)
     accept_all(depot)
+    assert b"wore tag" in ZipFile(archive_of(depot.site.workers.get(code=user))).read("findings.csv")
     erase(depot.site.workers.get(code=user))
     assert user not in stored()
     aligned(depot)
@@ -370,5 +385,6 @@ def test_only_admins_see_findings_and_no_count_stands_beside_a_name(depot, two_f
 
 def test_undoing_a_link_asks_first(depot, two_files, admin):
     wearer = accept_all(depot)["wearer"][0]
+    depot.analyse()
     assert "measured shift" in asked(admin.post(f"{PAGE}{wearer.pk}/undo/"))[0]
     assert states(aligned(depot)["wearer"]) == {"applied"}

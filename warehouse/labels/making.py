@@ -14,6 +14,7 @@ from mlcore.statuses import MOVEMENTS, Status
 from warehouse.labels.models import LabelledPath
 from warehouse.periods import Period, to_ms
 from warehouse.traces import store
+from warehouse.traces.frames import Frames
 from warehouse.traces.models import Tag
 
 MAX_LENGTH = timedelta(hours=1)
@@ -51,11 +52,16 @@ def require_positions(tag: Tag) -> None:
         )
 
 
-def fixes_to_label(tag: Tag, period: Period) -> pl.DataFrame:
-    """With `t_s` from the start of the period, and `x` and `y` in metres."""
+def fixes_to_label(tag: Tag, period: Period, *, as_measured: bool = False) -> pl.DataFrame:
+    """With `t_s` from the start of the period, and `x` and `y` in metres.
+
+    They lie on the map, unless they are wanted `as_measured`: at the scale that a calibration must correct.
+    """
     if not period or period.length > MAX_LENGTH:
         raise ValidationError("The end must be within the hour after the start.")
-    fixes = store.read_fixes(tag.pk, period)
+    fixes = store.read_fixes(tag.pk, period, recorded=as_measured)
+    if as_measured:
+        fixes = Frames.of(tag.site_id).in_metres(fixes)
     if fixes["t_ms"].n_unique() < 2:
         require_positions(tag)
         raise ValidationError(f"Tag {tag} was not heard in that time, or its positions are no longer kept.")
@@ -68,7 +74,7 @@ def fixes_to_label(tag: Tag, period: Period) -> pl.DataFrame:
 
 def make_path(tag: Tag, period: Period, labels: dict[str, Any]) -> LabelledPath:
     """`labels` are as `Labels` has checked them."""
-    fixes = fixes_to_label(tag, period)
+    fixes = fixes_to_label(tag, period, as_measured=True)
     t_s, length_m = fixes["t_s"].to_numpy(), labels.get("length_m")
     if length_m is None and len(corners := labels.get("corners", [])) > 1:
         length_m = round(float(np.hypot(*np.diff(corners, axis=0).T).sum()), 2)

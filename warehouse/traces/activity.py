@@ -144,8 +144,8 @@ def marked(rows: QuerySet[TagHour], verdict: str) -> ByTag:
     return defaultdict(list, {tag_id: joined(periods(own)) for tag_id, own in groupby(values, lambda row: row[0])})
 
 
-def recent_places(site: Site, floor_ids: Collection[int]) -> np.ndarray:
-    """A few thousand recent positions in metres, of no one in particular."""
+def recent_places(site: Site, floor_ids: Collection[int], *, recorded: bool = False) -> np.ndarray:
+    """A few thousand recent positions in metres, of no one in particular: on the map, or as they were `recorded`."""
     rows = (
         TagHour.objects.filter(site=site)
         .exclude(minutes=None)
@@ -154,4 +154,5 @@ def recent_places(site: Site, floor_ids: Collection[int]) -> np.ndarray:
     )
     found = np.concatenate([np.zeros(0, minutes.MINUTE), *(minutes.decode(bytes(each or b"")) for each in rows)])
     found = found[np.isin(found["floor"], list(floor_ids))]
-    return np.unique((found["x_cm"] // 10 + 1j * (found["y_cm"] // 10)) / 10)
+    at_m, t_ms = (found["x_cm"] // 10 + 1j * (found["y_cm"] // 10)) / 10, found["minute"].astype(np.int64) * 60_000
+    return np.unique(at_m if recorded else Frames.of(site.pk).places_on_map(found["floor"], at_m, t_ms).round(1))

@@ -56,7 +56,7 @@ def _site_context(site: Site) -> SiteContext:
     surveyed = pl.concat(
         [pl.DataFrame(corners, {"x": pl.Float64, "y": pl.Float64}, orient="row"), location_map(site).select("x", "y")]
     )
-    visited_m = activity.recent_places(site, site.floor_ids().values())
+    visited_m = activity.recent_places(site, site.floor_ids().values(), recorded=True)
     files = site.uploads.in_force().filter(kind=Upload.Kind.TRACES, mapping__has_key="unit")
     # A vendor's format has its own unit, which says nothing about other files.
     latest = files.exclude(mapping__has_key="format").first() or files.filter(mapping__unit="m").first()

@@ -2,9 +2,12 @@
 
 from collections.abc import Sequence
 
+from analytics.alignment.effects.zones import move_zones, zones_of_the_traces
 from analytics.alignment.models import Finding
 from warehouse.floors.models import Zone
+from warehouse.layouts.undoing import undo_change
 from warehouse.sites.models import Site
+from warehouse.traces.frames import Similarity
 from warehouse.traces.models import FrameCorrection, ScaleCorrection
 from warehouse.workforce.causes import Cause
 from warehouse.workforce.consequences import warn
@@ -22,6 +25,7 @@ def apply_frames(site: Site, findings: Sequence[Finding]) -> None:
             replaced = list(site.findings.filter(kind=finding.kind, floor=finding.floor, state=Finding.State.APPLIED))
             withdraw_frames(site, replaced)
             site.findings.filter(pk__in=[each.pk for each in replaced]).delete()
+            _take_zones_along(finding)
         finding.frame = FrameCorrection.objects.create(
             site=site,
             floor_id=finding.floor_id,
@@ -35,10 +39,19 @@ def apply_frames(site: Site, findings: Sequence[Finding]) -> None:
         _positions_moved(site, finding)
 
 
+def _take_zones_along(finding: Finding) -> None:
+    move = Similarity(**finding.change["similarity"])
+    if finding.floor and (zones := zones_of_the_traces(finding.floor, move)):
+        finding.change["zone_changes"] = move_zones(finding.floor, zones, move)
+        warn("The zones that were drawn around the traces move with them.")
+
+
 def withdraw_frames(site: Site, findings: Sequence[Finding]) -> None:
     for finding in findings:
         FrameCorrection.objects.filter(pk=finding.frame_id).delete()
         finding.frame = None
+        for change in site.layout_changes.filter(pk__in=finding.change.pop("zone_changes", [])):
+            undo_change(change)
         _positions_moved(site, finding)
 
 

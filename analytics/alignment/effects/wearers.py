@@ -1,7 +1,7 @@
 """Tag assignments from findings. They fill only the time that nobody has spoken for."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
 
 from django.db.models import Exists, OuterRef, Q
@@ -11,15 +11,18 @@ from warehouse.periods import Period
 from warehouse.sites.models import Site
 from warehouse.traces.models import Tag
 from warehouse.workforce.changes import add_assignments, names_changed, remove_assignments
+from warehouse.workforce.consequences import warn
 from warehouse.workforce.models import Assignment, Dismissal, Worker, overlapping
 from warehouse.workforce.naming import BY_WMS_USER, WorkerLookup
 from warehouse.workforce.people import forget_unmentioned_workers
 from warehouse.workforce.reviewing import LONGEST_SWAP_S
+from warehouse.workforce.shift_log import MEASURED
 from warehouse.workforce.shifts import inputs_changed
 from warehouse.workforce.stand_ins import STANDING_IN, settle_stand_ins
 from warehouse.workforce.wearing import Stint, assignments_during, stints
 
 LONGEST_SWAP = timedelta(seconds=LONGEST_SWAP_S)
+UNCLAIMED = "Some of these tags were also worn by people who are not linked. That time is kept on Review, to be named."
 SOMEONE_ELSES = (
     "The tag is assigned to someone else in that time. If that is the same person, give them this WMS user. "
     "Otherwise correct the assignment."
@@ -101,10 +104,24 @@ def apply_wearers(site: Site, findings: Sequence[Finding]) -> None:
         records.add(Stint(0, worker_id, due[finding].tag_id, free))
     if made:
         names_changed(site)
+    if _leaves_time_unclaimed(site, due.values()):
+        warn(UNCLAIMED)
     inputs_changed(site, add_assignments(list(due.values())))
     settle_stand_ins(site)
     for finding, assignment in due.items():
         finding.state, finding.assignment = Finding.State.APPLIED, assignment
+
+
+def _leaves_time_unclaimed(site: Site, assignments: Iterable[Assignment]) -> bool:
+    """A tag stops standing in for its wearers once it has one."""
+    given = defaultdict(list)
+    for each in assignments:
+        given[each.tag_id].append(Period.between(each.start, each.planned_end))
+    shifts = site.shifts.filter(MEASURED, STANDING_IN, frozen=False, worker__assignments__tag__in=given)
+    return any(
+        not any(Period.between(start, end) & period for period in given[tag_id])
+        for tag_id, start, end in shifts.values_list("worker__assignments__tag", "start", "end")
+    )
 
 
 def withdraw_wearers(site: Site, findings: Sequence[Finding]) -> None:

@@ -9,7 +9,6 @@ from analytics.alignment.models import Finding
 from mlcore.alignment import Clock
 from warehouse.periods import from_ms, to_ms
 from warehouse.sites.models import Site
-from warehouse.web.formats import share
 
 SAME_OFFSET_S = 3  # estimates differ this much from day to day, which is no reason to move any job
 MOST_LISTED = 4
@@ -95,7 +94,7 @@ def _add_evidence(finding: Finding, clock: Clock, changes: list[Reading]) -> Non
     }
     finding.grounds = f"{explained:,} lines were confirmed while their user's tag stood at the bin."
     if explained != as_stated:
-        finding.grounds += f" With the times as stated, it is {share(as_stated / max(explained, 1))} of that."
+        finding.grounds += f" With the times as stated, {as_stated:,} were."
 
 
 def _in_words(site: Site, changes: list[Reading]) -> str:

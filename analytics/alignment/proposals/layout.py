@@ -6,16 +6,23 @@ from itertools import count
 import numpy as np
 import polars as pl
 
+from analytics.alignment.effects.zones import covered_share
 from analytics.alignment.models import Finding
-from analytics.alignment.proposals.frames import on_floor
+from analytics.alignment.proposals.entered import aisles_ground, on_floor
 from analytics.alignment.proposals.places import Places
 from mlcore.alignment import BinPlace, DropOffPlace
 from warehouse.floors.models import Floor, with_twin
+from warehouse.traces.frames import Frames
 from warehouse.web.formats import share
 
 Kind, State = Finding.Kind, Finding.State
 SAME_BIN_M, SAME_DROP_OFF_M = 2.0, 5.0
 WORTH_NEW_AISLES = 1.1  # times the length of the accepted ones
+MIN_SHARE_BESIDE_AISLES = 0.8
+OFF_THE_AISLES = (
+    "Many bins are picked far from the aisles that were entered. Either aisles are missing, or the traces have another "
+    "frame, which a location map would show."
+)
 
 
 def _counted(number: int, noun: str) -> str:
@@ -34,10 +41,20 @@ class LayoutGaps:
         self._entered = set(entered["key"])
         self._applied = floor.site.findings.filter(floor=floor, state=State.APPLIED).order_by("layout_change_id")
 
-    def findings(self) -> Iterator[Finding]:
-        yield from self._locations()
-        yield from self._drop_offs()
-        yield from self._aisles()
+    def findings(self) -> list[Finding]:
+        findings = [*self._locations(), *self._drop_offs(), *self._aisles()]
+        if self._is_off_the_aisles():
+            for finding in findings:
+                finding.state, finding.conflict = State.REVIEW, OFF_THE_AISLES
+        return findings
+
+    def _is_off_the_aisles(self) -> bool:
+        """With a location map, the frame's own finding tells that."""
+        if not self._entered.isdisjoint(self._own.bins) or self._applied.filter(kind=Kind.AISLES).exists():
+            return False
+        at_m = np.array([complex(each.x_m, each.y_m) for each in self._own.bins.values()]) / self._metres_per_unit
+        ground, onto_map = aisles_ground(self._floor), Frames.of(self._floor.site_id).onto_map(self._floor.pk)
+        return not ground.is_empty and covered_share(ground, onto_map(at_m)) < MIN_SHARE_BESIDE_AISLES
 
     def _finding(self, kind: str, summary: str, **values: object) -> Finding:
         return Finding(site=self._floor.site, floor=self._floor, kind=kind, summary=summary, **values)
@@ -63,13 +80,15 @@ class LayoutGaps:
         for sure in True, False:
             if bins := [each for each in new if each.sure == sure]:
                 seen = sum(each.agreeing > 0 for each in bins)
+                grounds = f"From where tags stood at {_counted(sum(each.agreeing for each in bins), 'pick')}."
+                if seen < len(bins):
+                    grounds += f" For {_counted(len(bins) - seen, 'bin')}, only those with neighbouring codes tell."
                 yield self._finding(
                     Kind.LOCATIONS,
                     f"{'Places' if sure else 'Rough places'} for {_counted(len(bins), 'bin')}{on_floor(self._floor)}.",
                     sure=sure,
                     subject="sure" if sure else "rough",
-                    grounds=f"{seen:,} by where tags stood at {_counted(sum(each.agreeing for each in bins), 'pick')}, "
-                    f"and {len(bins) - seen:,} by the bins with neighbouring codes.",
+                    grounds=grounds,
                     evidence={"bins": len(bins), "seen": seen, "from_neighbours": len(bins) - seen},
                     change=self._change([each.code for each in bins], bins),
                 )
