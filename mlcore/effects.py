@@ -14,12 +14,13 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import optimize, sparse, stats
+from scipy import optimize, sparse, special
 
 CONFIDENCE = 0.9
 MIN_DAYS = 3  # on each side of the change
 # Prior standard deviations. They decide only where the data cannot, such as after the whole crew has changed.
-WORKER_SD, ELASTICITY_SD = 0.15, 0.15
+EFFECT_SD, WORKER_SD, ELASTICITY_SD = 0.5, 0.15, 0.15
+MIN_NOISE_VARIANCE = 1e-6  # so that the priors count in data without noise too
 DAY_CORRELATION = (0.33, 0.8)  # a few weeks are too few to show that days are independent
 MIX_ERROR = 0.2  # the standard error of an adjustment for another mix, as a share of it
 MIN_EXPECTED = 0.05  # of the mean outcome, so that no shift gets all the weight
@@ -66,7 +67,7 @@ def effect_at_equal_work(
     fit = shifts.fit()
     day_variance = _jackknife_variance(fit, day) * _correlation_factor(fit, day)
     mix_variance = MIX_ERROR**2 * (_mix_adjustments(work, fit.coefficients[-work.shape[1] :], after) ** 2).max()
-    quantile = stats.t.ppf((1 + CONFIDENCE) / 2, _degrees_of_freedom(days_before, days_after))
+    quantile = special.stdtrit(_degrees_of_freedom(days_before, days_after), (1 + CONFIDENCE) / 2)
     margin = quantile * np.sqrt(day_variance + mix_variance + fit.prior_variance())
     change, low, high = np.expm1(fit.coefficients[0] + np.array([0, -margin, margin])).tolist()
     return Effect(change, low, high, float(shifts.outcome[after].sum()), days_before, days_after)
@@ -116,7 +117,7 @@ class _Shifts:
 
     def fit(self) -> "_Fit":
         factors = self.factors()
-        prior_sd = np.array([np.inf, ELASTICITY_SD, *[WORKER_SD] * (factors.shape[1] - 2)])
+        prior_sd = np.array([EFFECT_SD, ELASTICITY_SD, *[WORKER_SD] * (factors.shape[1] - 2)])
         return _fit(self.outcome / self.outcome.mean(), self.work, factors, prior_sd)
 
 
@@ -157,6 +158,7 @@ def _fit(outcome: np.ndarray, work: np.ndarray, factors: sparse.csr_array, prior
         weight = 1 / np.sqrt(expected)
         if not step:
             noise_variance = float(np.mean(((outcome - expected) * weight) ** 2))
+        noise_variance = max(noise_variance, MIN_NOISE_VARIANCE)
         design = sparse.hstack([factors * expected[:, None], scaled_work], "csr") * weight[:, None]
         target = (outcome + expected * (factors @ exponents)) * weight
         # The small constant keeps equal columns, and data without noise, solvable.
@@ -177,7 +179,7 @@ def _jackknife_variance(fit: _Fit, day: np.ndarray) -> float:
 def _correlation_factor(fit: _Fit, day: np.ndarray) -> float:
     """By how much a first-order autoregression of the days' residuals raises the variance of their mean."""
     daily = np.bincount(day, fit.residuals) / np.sqrt(np.bincount(day))
-    correlation = daily[1:] @ daily[:-1] / max(daily @ daily, 1e-30)
+    correlation = daily[1:] @ daily[:-1] / max(float(daily @ daily), 1e-30)
     # Fitting a mean to each side makes a short series look less correlated than it is.
     correlation = np.clip(correlation + (2 + 4 * correlation) / len(daily), *DAY_CORRELATION)
     return float((1 + correlation) / (1 - correlation))

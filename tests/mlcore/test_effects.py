@@ -40,10 +40,18 @@ def test_less_work_at_the_same_cost_is_no_effect():
 
 
 def test_effect_is_the_change_in_the_cost_of_the_same_work():
-    effect = effect_of(10, 5, 9)
-    assert effect.change == pytest.approx(-0.1, abs=1e-3)
+    effect = effect_of(10, 5, 8)
+    assert effect.change == pytest.approx(-0.2, abs=1e-3)
     assert effect.is_clear
-    assert effect.expected == pytest.approx(effect.actual / 0.9, rel=2e-3)
+    assert effect.expected == pytest.approx(effect.actual / 0.8, rel=2e-3)
+
+
+def test_work_that_only_ever_changed_with_the_change_proves_nothing():
+    day, worker = np.divmod(np.arange(60), 3)
+    lines = np.where(after := day >= 10, 80, 100)
+    metres = 10 * lines * np.random.default_rng(0).lognormal(0, 0.002, 60)
+    effect = effect_at_equal_work(metres, np.c_[np.ones(60), lines], lines, worker, day, after)
+    assert abs(effect.change) < 0.01 and effect.low < -0.2
 
 
 def test_two_days_after_a_change_are_too_few():
