@@ -6,6 +6,7 @@ from analytics.allocation.bins import add_up_bins
 from analytics.floor.summarising import summarise_floor
 from analytics.privacy.purging import purge_private_zones
 from analytics.privacy.retention import apply_retention
+from analytics.proof.estimating import estimate_effects
 from analytics.reporting.states import stale
 from analytics.workload.analysis import analyse_shifts, prepare_shifts
 from analytics.workload.tracks import add_missing_tracks
@@ -30,6 +31,7 @@ def run_analysis(lease: Lease) -> Outcome:
         days = summarise_floor(lease, lambda share: lease.report(0.75 + 0.1 * share))
         attributed = attribute_jobs(lease, lambda share: lease.report(0.85 + 0.15 * share))
     add_up_bins(lease)
+    estimate_effects(lease)
     done = max(0, waiting - len(errors))
     deleted = apply_retention(lease)
     summary = "Jobs and the floor were brought up to date" if attributed or days else "Everything was up to date"

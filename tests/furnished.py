@@ -68,6 +68,7 @@ def furnish(depot):
     records["layout-changes"] = site.layout_changes.get(upload=None)
     records |= {"aisles": site.aisles.get(), "jobs": site.jobs.exclude(end=None).get()}
     records["plans"] = propose(Viewer(site), Plan(date=records["shifts"].date), {worker: 8})
+    records["changes"] = site.changes.create(name=f"Change of {site.code}", date="2026-03-02", team=records["teams"])
     rejecting = depot.add("traces", "tag,time,x,y\nT1,2026-03-02 08:00,1,1\nT1,never,1,1", unit="m", remember=True)
     Upload.objects.filter(pk=own.pk).update(rejects=rejecting.rejects.name)
     records |= {"sources": site.sources.create(name="hall"), "readings": site.saved_mappings.get()}

@@ -1,6 +1,7 @@
-"""The floor in one period against another, for the same hours worked. What only one of them has is listed too."""
+"""The floor in one period against another, at equal work. What only one of them has is listed too."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import cached_property
 from typing import Any, TypeVar
 
 import polars as pl
@@ -10,6 +11,7 @@ from analytics.floor.queries import LAYERS, UNZONED, FloorReport
 from analytics.floor.survey import NO_PLACE
 from analytics.reporting.figures import Row
 from analytics.reporting.floor import ComparedFlow, ComparedZoneTime
+from analytics.workload.equal_work import work_ratio
 from analytics.workload.selection import DATES, Selection
 from warehouse.sites.access import Viewer
 
@@ -40,6 +42,16 @@ class FloorComparison:
         """Whether anyone's place is known in both periods. Otherwise nothing has a change."""
         return bool(self.report.placed_s and self.other.placed_s)
 
+    @cached_property
+    def work_ratio(self) -> float | None:
+        """This period's work an hour over the other's. Without jobs in both it is None, and hours alone are equal."""
+        return work_ratio(self.report.site, self.report.shifts(), self.other.shifts())
+
+    @property
+    def _other_s(self) -> float:
+        """How long the other period's work would have lasted at this period's work an hour."""
+        return self.other.placed_s / (self.work_ratio or 1)
+
     def zones(self) -> list[ComparedZoneTime]:
         periods = self.report.zones(), self.other.zones()
         rows = self._joined(ComparedZoneTime, *periods, lambda row: row.zone_id or row.zone)
@@ -52,11 +64,11 @@ class FloorComparison:
         """Those that are commonest in either period first."""
         periods = self.report.flows(), self.other.flows()
         rows = self._joined(ComparedFlow, *periods, lambda row: (row.source_id, row.target_id))
-        scale = self.report.placed_s / self.other.placed_s if self.is_possible else 1
+        scale = self.report.placed_s / self._other_s if self.is_possible else 1
         return sorted(rows, key=lambda row: -max(row.moves, (row.other_moves or 0) * scale))
 
     def cells(self) -> pl.DataFrame:
-        """The cells, with `difference_…` columns: this period minus the other, per 100 hours worked."""
+        """The cells, with `difference_…` columns: this period minus the other, for the work of 100 of its hours."""
         keys, figures = ["floor_id", "x_m", "y_m"], list(LAYERS.values())
         other = self.other.cells().rename({name: f"other_{name}" for name in figures})
         cells = self.report.cells().join(other, keys, "full", coalesce=True).fill_null(0).sort(keys)
@@ -65,7 +77,7 @@ class FloorComparison:
     def _difference(self, name: str) -> pl.Expr:
         if not self.is_possible:
             return pl.lit(None, pl.Float64)
-        per_s = pl.col(name) / self.report.placed_s - pl.col(f"other_{name}") / self.other.placed_s
+        per_s = pl.col(name) / self.report.placed_s - pl.col(f"other_{name}") / self._other_s
         return (per_s * PER_S).round(3)
 
     def _joined(
@@ -78,7 +90,7 @@ class FloorComparison:
         for key, either in (now | then).items():
             unused = dict(either) | {name: 0 for name in compared if either.get(name) is not None}
             own = {**now.get(key, unused), "placed_s": self.report.placed_s}
-            other = {**then.get(key, unused), "placed_s": self.other.placed_s}
+            other = {**then.get(key, unused), "placed_s": self._other_s}
             own |= {f"other_{name}": other[name] for name in compared}
             joined.append(row_class.given(self.report.site, **own))
         return joined

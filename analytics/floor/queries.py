@@ -12,6 +12,7 @@ from django.db.models import QuerySet
 from analytics.floor import survey
 from analytics.floor.models import FloorDay
 from analytics.reporting.floor import Flow, ZoneTime
+from analytics.workload.selection import Selection
 from analytics.workload.tracks import EVERY_STEPS, with_tracks
 from mlcore.runs import true_runs
 from mlcore.statuses import Status
@@ -38,12 +39,16 @@ class FloorReport:
 
     def __init__(self, viewer: Viewer, chosen: Mapping[str, Any]) -> None:
         self.site, self._viewer, lookups = viewer.site, viewer, {"from": "date__gte", "to": "date__lte"}
+        self._chosen = {name: chosen.get(name) for name in filters_for(chosen)}
         everyone = {"worker": None, "team": None} if viewer.team_ids is None else {"worker": None}
         whose: dict[str, Any] = {"worker": None, "team__name": chosen["team"]} if chosen.get("team") else everyone
         self._days = viewer.sees(FloorDay).filter(
             **({"worker__shown_code": chosen["worker"]} if chosen.get("worker") else whose),
             **{lookup: chosen[name] for name, lookup in lookups.items() if chosen.get(name)},
         )
+
+    def shifts(self) -> QuerySet[Shift]:
+        return Selection(self._viewer, self._chosen).shifts()
 
     def _of_kind(self, *kinds: int) -> pl.DataFrame:
         total, days = survey.total([]), self._days.values_list("data", flat=True).iterator(BATCH_DAYS)

@@ -33,6 +33,7 @@ def strike_mentions(worker: Worker, logins: QuerySet[User]) -> None:
     _rewrite(uploads, ("name", "notes"), strike)
     _rewrite(site.runs.all(), ("reason", "summary", "errors"), strike)
     _rewrite(site.sources.all(), ("problem",), strike)
+    _rewrite(site.changes.all(), ("name", "notes"), strike)
     _rewrite(site.labelled_paths.all(), ("name",), strike)
     spelled = {name.casefold() for name in own - others}
     for rows in uploads, site.saved_mappings.all():

@@ -14,23 +14,25 @@ def _other() -> Figure[float | None]:
 
 
 def _difference() -> Figure[float | None]:
-    return Figure(NUMBER.or_null, None, "This period less that one, in 100 hours worked.", is_optional=True)
+    return Figure(
+        NUMBER.or_null, None, "This period less that one, for the work of 100 of its hours.", is_optional=True
+    )
 
 
 class Compared(Row):
-    """Has the time in which someone's place is known, for both periods."""
+    """Has the time in which someone's place is known, for both periods. The other's is scaled to equal work."""
 
     placed_s = Figure(SECONDS, listed_in=Output.NONE)
     other_placed_s = Figure(SECONDS, listed_in=Output.NONE)
 
 
 def _change(figure: Figure, other: Figure) -> Figure[float | None]:
-    def at_equal_hours(now: float, then: float | None, placed_s: float, other_placed_s: float) -> float | None:
+    def at_equal_work(now: float, then: float | None, placed_s: float, other_placed_s: float) -> float | None:
         return change(now / placed_s, then / other_placed_s) if then and placed_s and other_placed_s else None
 
     columns = (each.columns[0] for each in (figure, other, Compared.placed_s, Compared.other_placed_s))
-    about = "Against that period, for the same hours worked; 0.1 is a tenth more."
-    return Figure(CHANGE.or_null, Formula(at_equal_hours, *columns), about, is_optional=True)
+    about = "Against that period, at equal work; 0.1 is a tenth more."
+    return Figure(CHANGE.or_null, Formula(at_equal_work, *columns), about, is_optional=True)
 
 
 class ZoneTime(Row):

@@ -29,10 +29,11 @@ OWNED_BY_WORKERS = re.compile(
 )
 READ_BY_OBSERVERS = re.compile(
     r"/sites/north/(email/|runs/finished/|floors/\d+/plan|)$|/api/v1/sites/north/(workload/)?$"
+    r"|.*/changes/(\d+/(effects/|days/)?)?$"
 )
 PUBLIC = ("/login/", "/welcome/")
 ANN = re.compile(b"Ann of|walk.csv|ID-A|Badge-A")
-WRITTEN_BY_MANAGERS = re.compile(r".*/(corrections|uncounted|plans|email)/")
+WRITTEN_BY_MANAGERS = re.compile(r".*/(corrections|uncounted|plans|changes|email)/")
 KIOSK = re.compile(r".*/(kiosk|hand-outs)/")
 METHODS = ("get", "post", "put", "patch", "delete")
 REFUSED = {403, 404, 405}
@@ -115,7 +116,7 @@ def check_manager(address, found, answers):
 
 
 def check_other_teams_manager(address, found, answers):
-    if re.search(r"/(workers|shifts|jobs|assignments|aliases|corrections|teams|plans)/\d+/", address):
+    if re.search(r"/(workers|shifts|jobs|assignments|aliases|corrections|teams|plans|changes)/\d+/", address):
         assert set(found.values()) <= REFUSED
 
 

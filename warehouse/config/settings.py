@@ -88,6 +88,7 @@ INSTALLED_APPS = [
     "analytics.floor",
     "analytics.mailing",
     "analytics.personal",
+    "analytics.proof",
     "analytics.trained",
     "analytics.workload",
 ]

@@ -17,6 +17,8 @@ from analytics.phones import api as phones_api
 from analytics.phones import pages as phones
 from analytics.privacy import api as privacy_api
 from analytics.privacy import pages as privacy
+from analytics.proof import api as proof_api
+from analytics.proof import pages as proof
 from analytics.training import api as training_api
 from analytics.training import pages as training
 from analytics.workload import api as workload_api
@@ -34,7 +36,7 @@ from warehouse.layouts import pages as layouts
 from warehouse.members import account_pages, log_api, log_pages
 from warehouse.members import pages as member_pages
 from warehouse.setup import run_api, run_pages, site_api, site_pages, unmatched_api, unmatched_pages
-from warehouse.sites.access import ADMINS, KIOSKS, MANAGERS, MEMBERS, OWNERS, READERS, STAFF
+from warehouse.sites.access import ADMINS, KIOSKS, MANAGERS, MEMBERS, OFFICE, OWNERS, READERS, STAFF
 from warehouse.staff.api import hours as hours_api
 from warehouse.staff.api import people as people_api
 from warehouse.staff.api import tags as tags_api
@@ -85,6 +87,15 @@ site_routes = [
         },
     ),
     *open_to(STAFF, {"review/": review.review, "review/notice/": review.review_notice}),
+    *open_to(OFFICE, {"changes/": proof.changes, "changes/<int:pk>/": proof.change}),
+    *open_to(
+        STAFF,
+        {
+            "changes/new/": proof.new_change,
+            "changes/<int:pk>/edit/": proof.edit_change,
+            "changes/<int:pk>/delete/": proof.remove_change,
+        },
+    ),
     *open_to(
         OWNERS,
         {
@@ -206,6 +217,7 @@ for prefix, viewset in {
     "allocation": allocation_api.Allocations,
     "costly-bins": allocation_api.CostlyBins,
     "plans": plan_api.Plans,
+    "changes": proof_api.Changes,
     "zone-times": floor_api.ZoneTimes,
     "flows": floor_api.Flows,
     "heatmap": floor_api.Heatmap,

@@ -41,10 +41,10 @@ def fine_percent(share: float | None) -> str:
 
 
 @register.filter
-def change(share: float | None) -> str:
+def change(share: float | None, decimals: int = 0) -> str:
     if share is None:
         return DASH
-    return f"{share * 100:+z.0f}\N{NO-BREAK SPACE}%".replace("-", "\N{MINUS SIGN}")
+    return f"{share * 100:+z.{decimals}f}\N{NO-BREAK SPACE}%".replace("-", "\N{MINUS SIGN}")
 
 
 @register.filter
@@ -53,9 +53,14 @@ def offset(seconds: float) -> str:
 
 
 @register.filter
-def rough(amount: float | None) -> str:
+def rounded(amount: float | None) -> float | None:
     """To three significant digits, for an estimate."""
-    return DASH if amount is None else f"{float(f'{amount:.3g}'):z,.{0 if abs(amount) >= 9.95 else 1}f}"
+    return amount and float(f"{amount:.3g}")
+
+
+@register.filter
+def rough(amount: float | None) -> str:
+    return DASH if amount is None else f"{rounded(amount):z,.{0 if abs(amount) >= 9.95 else 1}f}"
 
 
 @register.filter

@@ -60,6 +60,8 @@ def save_site(site: Site) -> None:
             _warn_of_minimum_coverage(before, site)
             site.shifts.changed(Cause.MIN_COVERAGE)
             request_analysis(site, "The minimum coverage changed")
+        if before.min_team_size != site.min_team_size:
+            request_analysis(site, "The smallest team changed")
 
 
 def _warn_of_minimum_coverage(before: Site, site: Site) -> None:

@@ -1,0 +1,1 @@
+"""Changes that a site has made, and their effect at equal work."""
