@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
-from math import prod
 
 from django.db.models import Max, QuerySet, Value
 
@@ -29,8 +28,8 @@ def _finality(is_final: bool | None, revision: int, revision_read: int | None) -
     return "final" if is_final and revision == revision_read else "provisional"
 
 
-def _product(*columns: Column) -> Formula:
-    return Formula(lambda *values: prod(each or 0 for each in values), *columns, digits=1)
+def _on_duty_times(factor: Column) -> Formula:
+    return Formula(lambda seconds, times: (seconds or 0) * (times or 0), workload.ON_DUTY_S, factor, digits=1)
 
 
 def _error(amount: Amount) -> Formula:
@@ -59,11 +58,11 @@ class FeedRow(workload.Sums, workload.ShiftKeys, more=STATUS_METRES):
     model = Figure(TEXT.or_null, measured(str, workload.MODEL))
     reliable = Figure(COUNT.or_null, measured(int, workload.IS_RELIABLE))
     shifts = Figure(COUNT, workload.SHIFTS)
-    ranked_shifts = Figure(COUNT, _product(IS_RANKED))
+    ranked_shifts = Figure(COUNT, Formula(lambda count: count or 0, IS_RANKED))
     distance_m = Figure(METRES.or_null, metres(workload.DISTANCE_MM))
     ranked_distance_m = Figure(METRES, metres(workload.COMPLETE_MM))
-    ranked_on_duty_s = Figure(SECONDS, _product(workload.ON_DUTY_S, IS_RANKED))
-    observed_s = Figure(SECONDS, _product(workload.ON_DUTY_S, workload.SHIFT_COVERAGE))
+    ranked_on_duty_s = Figure(SECONDS, _on_duty_times(IS_RANKED))
+    observed_s = Figure(SECONDS, _on_duty_times(workload.SHIFT_COVERAGE))
     shared_error_m = Figure(METRES, _error(workload.SHARED_ERROR_M))
     variance_m2 = Figure(NUMBER, _error(workload.VARIANCE_M2))
     unobserved_m = Figure(METRES, _error(workload.UNOBSERVED_M))
@@ -86,9 +85,11 @@ def feed_rows(site: Site, shifts: QuerySet[Shift], since: datetime | None) -> It
     if since:
         within["changed_at__gt"] = site.public_time(since) - TICK
     # The sums that the feed shares with reports are null there without data, and 0 here.
-    is_shared = [FeedRow.declared[name] is workload.Sums.declared.get(name) for name in header]
+    shared = [at for at, name in enumerate(header) if FeedRow.declared[name] is workload.Sums.declared.get(name)]
     for cells in Report(FeedRow, site, site.in_public_order(shifts.filter(**within).order_by("id"))).file_rows():
-        yield [(cell or 0) if shared else cell for cell, shared in zip(cells, is_shared, strict=True)]
+        for at in shared:
+            cells[at] = cells[at] or 0
+        yield cells
     if since:
         for shift_id, changed_at in deleted.filter(**within).values_list("public_id", "changed_at").iterator():
             yield [shift_id, 1, _stamp(site, changed_at), "final", *[None] * (len(header) - 4)]

@@ -122,13 +122,14 @@ class GroupedReport(Report[R]):
     def _sums(self) -> dict[Any, Cells]:
         """The pass by worker gives the groups' sums too, unless it has a row for nearly every shift."""
         key, groups = self.grouping.key, defaultdict[Any, Cells](dict)
+        keys = (key,) if key is WORKER_PK else (key, WORKER_PK)
         shared = [each for each in self.amounts if each.aggregate is SUM and self._per_worker and key is not DAY]
         for column in self._per_worker:
             amounts, rows = [*dict.fromkeys([*column.amounts, *shared])], defaultdict(list)
-            for row in add_up(self.site, self.records, amounts, key, WORKER_PK):
+            for row in add_up(self.site, self.records, amounts, *keys):
                 rows[row[0]].append(row)
             for group, own in rows.items():
-                _, workers, *sums = zip(*own, strict=True)
+                workers, *sums = [*zip(*own, strict=True)][len(keys) - 1 :]
                 groups[group] |= zip(amounts, map(sum, sums), strict=True)
                 groups[group][column] = np.array([workers, *sums[: len(column.amounts)]], float)
         if others := [each for each in self.amounts if each not in shared]:

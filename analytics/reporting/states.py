@@ -15,6 +15,8 @@ TIMED = tuple(
 )
 MEASURED = tuple(status.key for status in (*WALKED, Status.RIDING, Status.UNCERTAIN))
 OBSERVED = tuple(status.key for status in (*USUAL, *BY_PHONE, Status.UNCERTAIN) if status not in UNOBSERVED)
+TAG_ONLY = tuple(status.key for status in (*MOVEMENTS, Status.RIDING, Status.UNCERTAIN))
+PHONE_ONLY = tuple(status.key for status in BY_PHONE)
 
 MAX_UNCERTAIN_SHARE = 0.05
 HAS_DATA = Q(result__has_data=True)
@@ -29,10 +31,7 @@ class Source(TextChoices):
 
     @classmethod
     def of(cls, seconds: Mapping[str, float]) -> "Source":
-        by_tag, by_phone = (
-            any(seconds.get(each.key) for each in statuses)
-            for statuses in ((*MOVEMENTS, Status.RIDING, Status.UNCERTAIN), BY_PHONE)
-        )
+        by_tag, by_phone = (any(map(seconds.get, keys)) for keys in (TAG_ONLY, PHONE_ONLY))
         return (cls.BOTH if by_tag else cls.PHONE) if by_phone else cls.TAG
 
 

@@ -17,6 +17,7 @@ from warehouse.workforce.models import Shift, Worker
 from warehouse.workforce.naming import without_stand_ins
 
 MIN_PEERS = 2  # besides the worker
+MAX_WORKERS_LOOKED_UP = 100  # for more, reading everyone's shifts in date order is quicker
 
 
 def _seen(viewer: Viewer, first: date, last: date) -> QuerySet[Shift]:
@@ -69,9 +70,9 @@ def compared(viewer: Viewer, rows: list[OverloadRow], first: date, last: date) -
     if not rows:
         return []
     by_pk = {row.cells[WORKER_PK]: row for row in rows}
-    before = _seen(viewer, first - (last - first) - timedelta(days=1), first - timedelta(days=1)).filter(
-        worker__in=by_pk
-    )
+    before = _seen(viewer, first - (last - first) - timedelta(days=1), first - timedelta(days=1))
+    if len(rows) <= MAX_WORKERS_LOOKED_UP:
+        before = before.filter(worker__in=by_pk)
     earlier = GroupedReport(OverloadRow, viewer.site, before, GROUPINGS["worker"], only=["mean_distance_m"]).by_key()
     sums, names = sums_by_role(ranked_shifts(viewer, first, last)), dict(viewer.site.roles.values_list("pk", "name"))
     main_roles, in_role = {each.worker_id: each for each in sums}, defaultdict(list)
@@ -103,7 +104,7 @@ def _long_weeks_m(viewer: Viewer, first: date, last: date) -> dict[int, list[flo
 
 def by_day(viewer: Viewer, worker_ids: list[int], first: date, last: date) -> dict[int, list[tuple[date, float]]]:
     found = defaultdict(list)
-    shifts = _seen(viewer, first, last).filter(HAS_DATA, worker__in=worker_ids)
+    shifts = _seen(viewer, first, last).filter(HAS_DATA, worker__in=worker_ids).order_by("worker", "date", "start")
     for worker_id, day, mm in shifts.values_list("worker", "date", "result__distance_mm"):
         found[worker_id].append((day, mm / 1000))
     return found

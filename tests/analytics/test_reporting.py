@@ -88,6 +88,12 @@ def test_total_is_the_same_under_every_grouping(site, group_by):
         assert dict(total) == dict(by_day) and total.workers > 0
 
 
+@pytest.mark.parametrize("group_by", ["type", "zone"])
+def test_types_and_zones_each_hold_every_job_once(site, group_by):
+    total, whole = (allocation(site, site.shifts.all(), each).total() for each in (group_by, "worker"))
+    assert (total.jobs, total.lines, total.in_jobs_m) == (1, 1, whole.in_jobs_m)
+
+
 def test_total_of_nothing_has_no_rates(site):
     total = allocation(site, site.shifts.filter(name="None such"), "type").total()
     assert (total.lines, total.m_per_hour, total.spread) == (0, None, None)

@@ -81,6 +81,14 @@ def test_verify_finds_damage_of_every_kind(depot):
     assert damaged().keys() == stored.keys() and len(stored) >= 9
 
 
+def test_wrong_copy_of_a_results_revision_is_found_and_mended(depot):
+    furnish(depot)
+    depot.site.shifts.update(measured_revision=None)
+    assert damaged(repair=True) == {"timelines": True}
+    depot.figures()
+    assert damaged() == {}
+
+
 def test_damaged_results_are_made_again(depot):
     furnish(depot)
     before = depot.figures()

@@ -45,7 +45,7 @@ class TableViewSet(SiteViewSet):
         return tables.download(f"{site.code}-{name}", form, tables.title_for(site, title), header, cells)
 
     def table(
-        self, title: str, rows: Any, shape: Any = None, as_row: Callable[[Any], Mapping[str, Any]] = dict
+        self, title: str, rows: Any, shape: Any = None, as_row: Callable[[Any], Mapping[str, Any]] = lambda row: row
     ) -> HttpResponseBase:
         """Of a list or a queryset. The columns are the fields of `shape`, by default the view's serializer."""
         shape = shape or self.serializer_class

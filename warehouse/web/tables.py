@@ -37,7 +37,7 @@ def csv_parts(
     writer = csv.writer(buffer)
     writer.writerow(map(text, header))
     for cells in rows:
-        writer.writerow(map(text, cells))
+        writer.writerow([text(cell) if isinstance(cell, (str, date)) else cell for cell in cells])
         if buffer.tell() > CSV_PART_CHARS:
             yield buffer.getvalue().encode()
             buffer.seek(0)

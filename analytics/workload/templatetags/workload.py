@@ -46,7 +46,7 @@ def likely_range(row: ShiftRow | GroupRow, units: str) -> str:
 
 @register.filter
 def hours_in(row: GroupRow, status: str) -> float:
-    return (row.status_seconds or {}).get(status, 0) / 3600
+    return float(getattr(row, f"{status}_s")) / 3600
 
 
 @register.simple_tag(takes_context=True)
