@@ -21,7 +21,7 @@ from warehouse.sites.models import Site
 from warehouse.traces import activity, store
 from warehouse.traces.blocks import DamagedBlock
 from warehouse.traces.frames import Frames
-from warehouse.traces.models import Tag, TagHour
+from warehouse.traces.models import Tag, TagHour, TraceBlock
 
 # A run reads at least one day, and more while they stay within both limits.
 MAX_TAG_HOURS, MAX_DAYS = 2000, 14
@@ -102,6 +102,14 @@ class Window:
     def contains(self, t_s: np.ndarray) -> np.ndarray:
         edges_s = [edge.timestamp() for period in self.periods for edge in (period.start, period.end)]
         return np.searchsorted(edges_s, t_s, "right") % 2 == 1
+
+    def trace_uploads(self) -> dict[int, list[tuple[int, Period]]]:
+        """By tag, the id of each upload with fixes of these days, and when they were made."""
+        blocks = store.in_period(TraceBlock.objects.filter(tag__site=self.site), Period(self.start, self.end))
+        uploads = defaultdict(list)
+        for tag_id, upload_id, first_ms, last_ms in blocks.values_list("tag", "upload", "first_ms", "last_ms"):
+            uploads[tag_id].append((upload_id, Period.of_fixes(first_ms, last_ms)))
+        return uploads
 
     def traces(self, watch: OnProgress) -> Iterator[TagTrace]:
         """One tag at a time, named by its id, in the frame that it usually records in."""

@@ -5,6 +5,7 @@ It reads and computes outside any transaction. If more days wait than it should 
 
 import numpy as np
 
+from analytics.alignment.people import personal_findings
 from analytics.alignment import decisions
 from analytics.alignment.effects.clock import apply_clock
 from analytics.alignment.effects.layout import learnt_changes
@@ -70,13 +71,16 @@ def _uploads(site: Site) -> dict[str, list[int]]:
 def _begin(lease: Lease, alignment: SiteAlignment, days: list[Day], sources: dict[str, list[int]]) -> None:
     """Nothing tells which upload a place was learnt from, so all is read again once one of them is undone."""
     uploads = [pk for kind in READ for pk in sources[kind]]
-    if not alignment.uploads or not set(alignment.uploads) <= set(uploads):
+    starts_over = not alignment.uploads or not set(alignment.uploads) <= set(uploads)
+    if starts_over:
         alignment.places, alignment.days = {}, {day.key: day.stamp for day in days[:-FIRST_RUN_DAYS]}
         alignment.first_day, alignment.last_day, alignment.lines, alignment.explained = None, None, 0, 0
     if not alignment.last_day:
         alignment.reason = NO_COMMON_DAY if has_inputs(lease.run.site) else NO_INPUTS
     alignment.uploads = uploads
     with lease.writing():
+        if starts_over:
+            personal_findings(lease.run.site).filter(state__in=UNDECIDED).delete()
         alignment.save(update_fields=["places", "days", "uploads", *OUTCOME])
 
 
@@ -131,7 +135,8 @@ def _store_shifts(window: Window, shifts: dict[int, Finding | None], sources: di
         if shift is None:
             begun.filter(state=State.OPEN).delete()
         elif not begun.exclude(state=State.APPLIED).exists():
-            shift.sources = sources
+            traces = {upload for own in window.trace_uploads().values() for upload, _ in own}
+            shift.sources = sources | {Upload.Kind.TRACES: sorted(traces)}
             shift.save()
 
 

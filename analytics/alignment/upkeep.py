@@ -2,7 +2,7 @@
 
 import hashlib
 
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 
 from analytics.alignment import decisions
 from analytics.alignment.effects.layout import lay_out_learnt_places
@@ -48,11 +48,13 @@ def follow_site(site: Site, alignment: SiteAlignment) -> None:
 
 
 def _unfounded(site: Site, alignment: SiteAlignment) -> list[Finding]:
-    """Those of whose traces, jobs or map every upload has been undone."""
-    undone = set(site.uploads.exclude(undone_at=None).values_list("pk", flat=True))
-    if not undone or alignment.digest == inputs_digest(site):
+    """Those of whose traces, jobs or map every upload has been undone, with no copy of it in force."""
+    if alignment.digest == inputs_digest(site):
         return []
-    sources = site.findings.values_list("pk", "sources")
+    again = site.uploads.in_force().filter(live=False, sha256=OuterRef("sha256"), options=OuterRef("options"))
+    if not (undone := set(site.uploads.filter(~Exists(again), undone_at__isnull=False).values_list("pk", flat=True))):
+        return []
+    sources = site.findings.exclude(kind=Kind.CLOCK, state=State.DECLINED).values_list("pk", "sources")
     ids = [pk for pk, by_kind in sources if any(own and undone.issuperset(own) for own in by_kind.values())]
     return list(site.findings.filter(pk__in=ids))
 

@@ -32,7 +32,7 @@ def align(code: str, accept: bool, map_is_true: bool, undo: bool, pk: int | None
         if accept or undo:
             _decide(site, pk, accept=accept, map_is_true=map_is_true)
             _bring_up_to_date(site)
-        _analyse_if_waiting(site)
+            _analyse_if_waiting(site)
         _write(site, as_json)
 
 

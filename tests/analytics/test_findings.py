@@ -10,6 +10,9 @@ import polars as pl
 import pytest
 from django.core.exceptions import ValidationError
 
+from contextlib import nullcontext
+from click.testing import CliRunner
+from footwork.commands import main
 from analytics.alignment import decisions
 from analytics.alignment.models import SiteAlignment
 from analytics.alignment.upkeep import align_now
@@ -184,7 +187,10 @@ def test_files_that_do_not_belong_together_give_a_sentence(depot, admin):
 
 def test_undoing_the_jobs_takes_back_what_came_of_them(depot, two_files):
     accept_all(depot)
-    undo(depot.site.uploads.get(kind="jobs"))
+    first, again = depot.site.uploads.get(kind="jobs"), add_jobs(depot, clock_s=3647)
+    undo(first)
+    assert states(aligned(depot)["wearer"]) == {"applied"}
+    undo(again)
     assert aligned(depot) == {}
     assert location_map(depot.site).is_empty() and not without_stand_ins(depot.site.workers.all()).exists()
     add_jobs(depot)
@@ -342,12 +348,16 @@ def test_shifted_frame_raises_an_alert_and_can_be_moved_back(depot, two_files):
     add_traces(depot, day=1)
     assert "frame_shift" not in aligned(depot) and alerts() == []
     add_jobs(depot, day=2, clock_s=3647)
-    add_traces(depot, day=2, offset=3 + 2j)
+    shifted = add_traces(depot, day=2, offset=3 + 2j)
     (shift,) = accept_all(depot)["frame_shift"]
     assert "anchor may have been moved" in alerts()[0]
 
     decisions.accept(shift)
     assert alerts() == [] and max(fix_error_m(depot, day) for day in range(3)) < 0.3
+    undo(shifted)
+    add_traces(depot, day=2)
+    depot.analyse()
+    assert alerts() == [] and fix_error_m(depot, 2) < 0.01
 
 
 def test_erasure_and_retention_leave_no_name(depot, two_files):
@@ -388,3 +398,20 @@ def test_undoing_a_link_asks_first(depot, two_files, admin):
     depot.analyse()
     assert "measured shift" in asked(admin.post(f"{PAGE}{wearer.pk}/undo/"))[0]
     assert states(aligned(depot)["wearer"]) == {"applied"}
+
+
+def test_command_lists_accepts_and_undoes(depot, monkeypatch):
+    def align(*options):
+        result = CliRunner().invoke(main, ["align", "--site", "north", "--json", *options], catch_exceptions=False)
+        return {(each["kind"], each["state"]) for each in json.loads(result.stdout) if each["sure"] and each["summary"]}
+
+    monkeypatch.setattr("footwork.commands.align.database", nullcontext)
+    assert align() == set()
+    add_traces(depot, factor=TURN)
+    add_jobs(depot, clock_s=-7200)
+    add_map(depot)
+    listed = align()
+    assert {("clock", "applied"), ("wearer", "open"), ("frame", "open")} <= listed
+    assert {kind for kind, state in align("--accept") if state == "open"} == {"scale"}
+    assert depot.site.log.filter(address__contains="3 links").exists()
+    assert align("--undo") == listed

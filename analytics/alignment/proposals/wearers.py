@@ -34,7 +34,7 @@ def wearer_findings(window: Window, found: Alignment, sources: dict[str, list[in
     whole = overlapping(Period(window.start, window.end))
     for each in site.findings.filter(whole, kind=Kind.WEARER).exclude(state__in=UNDECIDED).defer("sources"):
         decided[each.subject.casefold(), each.tag_id].append(each)
-    tags, uploads = dict(site.tags.values_list("pk", "code")), _uploads_by_tag(window)
+    tags, uploads = dict(site.tags.values_list("pk", "code")), window.trace_uploads()
     findings = []
     for wearing in (each for each in found.wearings if int(each.tag) in tags):
         tag_id = int(wearing.tag)
@@ -70,14 +70,6 @@ def judged_again(site: Site) -> Iterator[Finding]:
             records.judge(finding)
             if (finding.state, finding.conflict) != before:
                 yield finding
-
-
-def _uploads_by_tag(window: Window) -> dict[int, list[tuple[int, Period]]]:
-    blocks = in_period(TraceBlock.objects.filter(tag__site=window.site), Period(window.start, window.end))
-    uploads = defaultdict(list)
-    for tag_id, upload_id, first_ms, last_ms in blocks.values_list("tag", "upload", "first_ms", "last_ms"):
-        uploads[tag_id].append((upload_id, Period.of_fixes(first_ms, last_ms)))
-    return uploads
 
 
 def _period(found: Wearing | Unlinked) -> Period:
