@@ -5,12 +5,12 @@ It reads and computes outside any transaction. If more days wait than it should 
 
 import numpy as np
 
-from analytics.alignment.people import personal_findings
 from analytics.alignment import decisions
 from analytics.alignment.effects.clock import apply_clock
 from analytics.alignment.effects.layout import learnt_changes
 from analytics.alignment.inputs import FIRST_RUN_DAYS, Day, Window, days_with_data, next_days
 from analytics.alignment.models import LEARNT_LAYOUT, NO_INPUTS, UNDECIDED, Finding, SiteAlignment
+from analytics.alignment.people import personal_findings
 from analytics.alignment.proposals.clock import update_clock
 from analytics.alignment.proposals.frames import MapFit, frame_shift
 from analytics.alignment.proposals.layout import LayoutGaps

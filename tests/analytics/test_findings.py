@@ -1,6 +1,7 @@
 """Findings on small simulated sites, from the import to the reports."""
 
 import json
+from contextlib import nullcontext
 from datetime import UTC, datetime, timedelta
 from functools import cache
 from zipfile import ZipFile
@@ -8,17 +9,16 @@ from zipfile import ZipFile
 import numpy as np
 import polars as pl
 import pytest
+from click.testing import CliRunner
 from django.core.exceptions import ValidationError
 
-from contextlib import nullcontext
-from click.testing import CliRunner
-from footwork.commands import main
 from analytics.alignment import decisions
 from analytics.alignment.models import SiteAlignment
 from analytics.alignment.upkeep import align_now
 from analytics.allocation.models import ShiftWork
 from analytics.privacy.archive import archive_of
 from analytics.privacy.one_worker import erase
+from footwork.commands import main
 from mlcore.simulation.sites import FIRST_DAY_S, SitePlan, simulate_site
 from tests.browsing import agreeing, asked
 from tests.depot import ignore

@@ -13,8 +13,6 @@ from analytics.alignment.models import PERSONAL, UNDECIDED, Finding
 from mlcore.alignment import Alignment, Unlinked, Wearing
 from warehouse.periods import Period, from_ms
 from warehouse.sites.models import Site
-from warehouse.traces.models import TraceBlock
-from warehouse.traces.store import in_period
 from warehouse.uploads.models import Upload
 from warehouse.web.formats import share
 from warehouse.workforce.models import overlapping
