@@ -8,6 +8,7 @@ from analytics.privacy.purging import purge_private_zones
 from analytics.privacy.retention import apply_retention
 from analytics.proof.estimating import estimate_effects
 from analytics.reporting.states import stale
+from analytics.savings.renewing import renew_at_night
 from analytics.workload.analysis import analyse_shifts, prepare_shifts
 from analytics.workload.tracks import add_missing_tracks
 from warehouse.feeds.live import merge_live
@@ -34,6 +35,8 @@ def run_analysis(lease: Lease) -> Outcome:
     estimate_effects(lease)
     done = max(0, waiting - len(errors))
     deleted = apply_retention(lease)
+    if lease.run.night:
+        renew_at_night(lease.run.site)
     summary = "Jobs and the floor were brought up to date" if attributed or days else "Everything was up to date"
     if done or errors:
         summary = f"{done:,} shift{'' if done == 1 else 's'} analysed" + (f", {len(errors):,} failed" if errors else "")

@@ -55,7 +55,7 @@ function closed(corners) {
 
 document.querySelectorAll("form[data-draws]").forEach((form) => {
   const plan = document.querySelector(".drawable");
-  const begin = () => drawOn(plan, form, "Drawn", form.dataset.draws === "area" ? closed : undefined);
+  const begin = () => drawOn(plan, form, "Drawn", { area: closed, point: (corners) => corners.slice(-1) }[form.dataset.draws]);
   if (plan.matches("[data-drawn]")) begin();
   else document.addEventListener("charts:drawn", begin, { once: true });
 });

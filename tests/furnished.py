@@ -69,6 +69,9 @@ def furnish(depot):
     records |= {"aisles": site.aisles.get(), "jobs": site.jobs.exclude(end=None).get()}
     records["plans"] = propose(Viewer(site), Plan(date=records["shifts"].date), {worker: 8})
     records["changes"] = site.changes.create(name=f"Change of {site.code}", date="2026-03-02", team=records["teams"])
+    drawn = {"floor": records["floors"], "name": f"Scenario of {site.code}", "corners": [[5, 1], [5, 9]]}
+    records["scenarios"] = site.scenarios.create(**drawn)
+    records["drop-offs"] = site.drop_offs.create(floor=records["floors"], x_m=0, y_m=1)
     rejecting = depot.add("traces", "tag,time,x,y\nT1,2026-03-02 08:00,1,1\nT1,never,1,1", unit="m", remember=True)
     Upload.objects.filter(pk=own.pk).update(rejects=rejecting.rejects.name)
     records |= {"sources": site.sources.create(name="hall"), "readings": site.saved_mappings.get()}

@@ -30,10 +30,16 @@ OWNED_BY_WORKERS = re.compile(
 READ_BY_OBSERVERS = re.compile(
     r"/sites/north/(email/|runs/finished/|floors/\d+/plan|)$|/api/v1/sites/north/(workload/)?$"
     r"|.*/changes/(\d+/(effects/|days/)?)?$"
+    r"|/sites/north/savings/((progress|slotting|batching|sequence|scenarios|scenarios/\d+|assumptions)/)?$"
+    r"|/api/v1/sites/north/(savings|swaps|pick-sequence|scenarios|drop-offs)/"
 )
 PUBLIC = ("/login/", "/welcome/")
 ANN = re.compile(b"Ann of|walk.csv|ID-A|Badge-A")
-WRITTEN_BY_MANAGERS = re.compile(r".*/(corrections|uncounted|plans|changes|email)/")
+WRITTEN_BY_MANAGERS = re.compile(
+    r".*/(corrections|uncounted|plans|changes|email|savings|swaps|pick-sequence|batching-days|trips|scenarios)/"
+    r"|.*/(drop-offs|bin-rules)/"
+)
+FOR_THE_WHOLE_SITE = re.compile(r".*/(assumptions|bins|drop-offs|bin-rules)/")
 KIOSK = re.compile(r".*/(kiosk|hand-outs)/")
 METHODS = ("get", "post", "put", "patch", "delete")
 REFUSED = {403, 404, 405}
@@ -121,7 +127,11 @@ def check_other_teams_manager(address, found, answers):
 
 
 def check_team_leader(address, found, answers):
-    assert "/plans/" in address or found == answers["north-manager"]
+    if FOR_THE_WHOLE_SITE.match(address):
+        assert found["get"] == answers["north-manager"]["get"] and found["post"] in REFUSED
+        assert not address.startswith("/api/") or {found[method] for method in METHODS[1:]} <= REFUSED
+    else:
+        assert "/plans/" in address or found == answers["north-manager"]
 
 
 # A check may compare its login's answers with those of a login above it.

@@ -55,6 +55,8 @@ RUN_KINDS = {
     "alignment": "analytics.alignment.run.run_alignment",
     "training": "analytics.training.training.run_training",
     "personalising": "analytics.phones.personalising.run_personalising",
+    "savings": "analytics.savings.studying.run_study",
+    "trips": "analytics.savings.trip_planning.run_trips",
 }
 
 INSTALLED_APPS = [
@@ -85,6 +87,7 @@ INSTALLED_APPS = [
     "warehouse.workforce",
     "analytics.alignment",
     "analytics.allocation",
+    "analytics.savings",
     "analytics.floor",
     "analytics.mailing",
     "analytics.personal",

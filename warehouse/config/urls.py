@@ -19,6 +19,10 @@ from analytics.privacy import api as privacy_api
 from analytics.privacy import pages as privacy
 from analytics.proof import api as proof_api
 from analytics.proof import pages as proof
+from analytics.savings import api as savings_api
+from analytics.savings import input_api as savings_input_api
+from analytics.savings import input_pages as savings_inputs
+from analytics.savings import pages as savings
 from analytics.training import api as training_api
 from analytics.training import pages as training
 from analytics.workload import api as workload_api
@@ -60,6 +64,29 @@ site_routes = [
         },
     ),
     *open_to(
+        OFFICE,
+        {
+            "savings/": savings.savings,
+            "savings/progress/": savings.savings_progress,
+            "savings/slotting/": savings.slotting,
+            "savings/batching/": savings.batching,
+            "savings/sequence/": savings.pick_sequence,
+            "savings/scenarios/": savings_inputs.layout_scenarios,
+            "savings/scenarios/<int:pk>/": savings_inputs.scenario,
+            "savings/assumptions/": savings_inputs.savings_assumptions,
+        },
+    ),
+    *open_to(
+        STAFF,
+        {
+            "savings/renew/": savings.renew_savings,
+            "savings/combine/": savings.combine_savings,
+            "savings/combine/remove/": savings.remove_combination,
+            "savings/scenarios/<int:pk>/delete/": savings_inputs.delete_scenario,
+            "savings/bins/": savings_inputs.bin_rules,
+        },
+    ),
+    *open_to(
         READERS,
         {
             "workers/<int:pk>/": workload.worker,
@@ -78,6 +105,7 @@ site_routes = [
             "plans/": plan_pages.plans,
             "plans/<int:pk>/": plan_pages.plan,
             "plans/<int:pk>/delete/": plan_pages.delete_plan,
+            "savings/trips/": savings.trips,
             "floor/": floor.heatmap,
             "floor/zones/": floor.zone_times,
             "floor/replay/": floor.replay,
@@ -218,6 +246,14 @@ for prefix, viewset in {
     "costly-bins": allocation_api.CostlyBins,
     "plans": plan_api.Plans,
     "changes": proof_api.Changes,
+    "savings": savings_api.Savings,
+    "swaps": savings_api.Swaps,
+    "pick-sequence": savings_api.PickSequence,
+    "batching-days": savings_api.BatchingDays,
+    "trips": savings_api.Trips,
+    "scenarios": savings_input_api.Scenarios,
+    "drop-offs": savings_input_api.DropOffs,
+    "bin-rules": savings_input_api.BinRules,
     "zone-times": floor_api.ZoneTimes,
     "flows": floor_api.Flows,
     "heatmap": floor_api.Heatmap,

@@ -15,6 +15,8 @@ class Run(models.Model):
         HELPING = "helping"  # an analysis, from its other end
         TRAINING = "training"
         PERSONALISING = "personalising"
+        SAVINGS = "savings"
+        TRIPS = "trips"
         ALIGNMENT = "alignment"
 
     class State(models.TextChoices):
@@ -63,8 +65,14 @@ class Run(models.Model):
 
 ACTIVE = (Run.State.QUEUED, Run.State.RUNNING)
 
-# Training and alignment take up to minutes, and must not keep imports and analyses waiting.
+# Training, alignment and savings take up to minutes, and must not keep imports and analyses waiting.
 QUEUES = {
     "footwork": (Run.Kind.IMPORT, Run.Kind.ANALYSIS, Run.Kind.HELPING),
-    "footwork-training": (Run.Kind.TRAINING, Run.Kind.PERSONALISING, Run.Kind.ALIGNMENT),
+    "footwork-training": (
+        Run.Kind.TRAINING,
+        Run.Kind.PERSONALISING,
+        Run.Kind.ALIGNMENT,
+        Run.Kind.SAVINGS,
+        Run.Kind.TRIPS,
+    ),
 }

@@ -5,7 +5,9 @@ from typing import Any
 from django import template
 
 from warehouse.sites.models import Site
-from warehouse.units import DASH, distance_text
+from warehouse.units import DASH, distance_text, unit_for
+
+SPANS = (("year", 365), ("month", 365 / 12), ("week", 7), ("day", 1))
 
 register = template.Library()
 register.filter("distance", distance_text)
@@ -66,3 +68,26 @@ def rough(amount: float | None) -> str:
 @register.filter
 def money(amount: float | None, currency: str) -> str:
     return DASH if amount is None else f"{rough(amount)}\N{NO-BREAK SPACE}{currency}".strip()
+
+
+@register.filter
+def rough_distance(metres: float | None, units: str) -> str:
+    if metres is None:
+        return DASH
+    name, length_m = unit_for(metres, units)
+    return f"{rough(metres / length_m)}\N{NO-BREAK SPACE}{name}"
+
+
+@register.filter
+def tenths_percent(share: float | None) -> str:
+    return DASH if share is None else f"{share * 100:z.1f}\N{NO-BREAK SPACE}%".replace("-", "\N{MINUS SIGN}")
+
+
+@register.filter
+def span_of_days(days: float | None) -> str:
+    """In days, weeks, months or years, whichever suits."""
+    if days is None:
+        return DASH
+    name, length = next(each for each in SPANS if days >= 2 * each[1] or each[0] == "day")
+    count = max(1, round(days / length))
+    return f"{count:,} {name}{'' if count == 1 else 's'}"

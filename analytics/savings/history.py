@@ -1,0 +1,89 @@
+"""A site's recent picks as the trips that were walked, with what tags measured of them."""
+
+import math
+
+import numpy as np
+import polars as pl
+from django.db.models import Exists, OuterRef
+
+from analytics.allocation.models import JobShare
+from analytics.reporting.states import ranked
+from analytics.savings.renewing import done_swaps
+from mlcore.savings.goods import NO_SKU, current_locations
+from warehouse.periods import from_ms, to_ms
+from warehouse.sites.models import Site
+from warehouse.workforce.models import Shift
+
+DAY_S, WEEK_S, YEAR_DAYS, WORKING_DAYS = 86_400, 7 * 86_400, 365, 250
+# Jobs that seem to overlap for longer were put aside, or are of a login that several people share.
+MAX_TRIP_MS, MAX_TRIP_LINES = 60 * 60_000, 300
+SEEN = ("batch", "whole", "distance_mm", "ridden_mm", "on_duty_ms", "routed_travel_mm", "routed_travel_ms")
+
+
+def seen_by_tags(site: Site, lines: pl.DataFrame) -> pl.DataFrame:
+    """A row for each of those jobs that lies in one shift with enough coverage: `job`, `worker` and SEEN."""
+    is_ranked = Exists(Shift.objects.filter(ranked(site), pk=OuterRef("shift")))
+    since = from_ms(lines.select(pl.col("ms").min()).item())
+    shares = JobShare.objects.filter(is_ranked, job__site=site, job__end__gte=since)
+    schema = dict.fromkeys(("job", "worker", *SEEN), pl.Int64)
+    rows = pl.DataFrame(list(shares.values_list("job", "shift__worker", *SEEN)), schema, orient="row")
+    return rows.filter(pl.col("job").is_unique())
+
+
+def without_ridden(lines: pl.DataFrame, seen: pl.DataFrame) -> pl.DataFrame:
+    return lines.join(seen.filter(pl.col("ridden_mm") > pl.col("distance_mm")), "job", "anti", maintain_order="left")
+
+
+def with_trips(lines: pl.DataFrame, seen: pl.DataFrame) -> pl.DataFrame:
+    """Adds `trip`, the id of the first of the jobs that were picked together, and sorts the lines as they were picked.
+
+    Tags tell which those are. Otherwise they are one user's jobs whose confirmations interleave or coincide.
+    """
+    first, last, batch = pl.col("first"), pl.col("last"), pl.col("batch")
+    jobs = lines.group_by("job", "user").agg(first=pl.col("ms").min(), last=pl.col("ms").max(), lines=pl.len())
+    jobs = jobs.join(seen.filter(whole=1).select("job", "batch"), "job", "left").sort("user", "first", "job")
+    jobs = jobs.with_columns(
+        busy_until=pl.when(last - first <= MAX_TRIP_MS).then(last).otherwise(first).cum_max().shift().over("user"),
+        run=pl.struct("user", "batch").rle_id(),
+    )
+    by_times = (first < pl.col("busy_until")) | ((first == first.shift()) & (last == last.shift()))
+    joins = pl.coalesce(pl.int_range(pl.len()).over("run") % batch > 0, by_times, False)
+    joins &= (pl.col("user") != "") & pl.col("user").eq_missing(pl.col("user").shift())
+    jobs = jobs.with_columns(group=(~joins).cum_sum())
+    is_plausible = (last.max() - first.min() <= MAX_TRIP_MS) & (pl.col("lines").sum() <= MAX_TRIP_LINES)
+    trip = pl.when(is_plausible.over("group")).then(pl.col("job").first().over("group")).otherwise("job")
+    return lines.join(jobs.select("job", trip=trip), "job").sort("ms", "job", "line")
+
+
+def with_goods_followed(site: Site, lines: pl.DataFrame) -> pl.DataFrame:
+    """Adds `now`, where each line's goods lie today: after the swaps that were done, and where its SKU has moved."""
+    now = pl.col("now")
+    lines = lines.with_columns(now="key")
+    for day, pairs in done_swaps(site):
+        partner = {one.upper(): other.upper() for pair in pairs for one, other in (pair, pair[::-1])}
+        earlier = pl.col("ms") < to_ms(site.days(day, day).start)
+        lines = lines.with_columns(now=pl.when(earlier).then(now.replace(partner)).otherwise(now))
+    codes = lines["now"].unique().sort()
+    sku = np.where(lines["sku"] == "", NO_SKU, lines["sku"].rank("dense").cast(pl.Int64))
+    index = lines["now"].rank("dense").cast(pl.Int64).to_numpy() - 1
+    return lines.with_columns(now=codes.gather(current_locations(index, sku, lines["ms"].to_numpy())))
+
+
+def with_local_seconds(site: Site, lines: pl.DataFrame) -> pl.DataFrame:
+    """Adds `time_s`, which counts from 1970 on the site's clocks, so that its days are local dates."""
+    utc = pl.from_epoch("ms", "ms").dt.replace_time_zone("UTC")
+    return lines.with_columns(time_s=utc.dt.convert_time_zone(site.timezone).dt.replace_time_zone(None).dt.epoch("s"))
+
+
+def yearly_weights(time_s: np.ndarray) -> np.ndarray:
+    """How often a year each of these lines recurs, if the work stays as it was.
+
+    Whole weeks count, back from the latest line, and among them only those with work. Less than a week of data is
+    taken for as many of a year's 250 working days.
+    """
+    ago_s = time_s.max() - time_s
+    if (days := max(1, math.ceil(ago_s.max() / DAY_S))) < 7:
+        return np.full(len(time_s), WORKING_DAYS / min(days, len(np.unique(time_s // DAY_S))))
+    week = ago_s // WEEK_S
+    counts = week < days // 7
+    return np.where(counts, YEAR_DAYS / 7 / len(np.unique(week[counts])), 0)

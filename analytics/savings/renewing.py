@@ -1,0 +1,117 @@
+"""Telling when savings and trips are out of date, and asking for new ones."""
+
+from collections.abc import Collection
+from datetime import date
+from zlib import crc32
+
+from django.core.exceptions import ValidationError
+from django.db.models import Count, Max, Min
+from django.utils import timezone
+
+from analytics.allocation.models import ShiftWork
+from analytics.savings.models import OPTIONS, Assumptions, Forecast, Study, TripPlan
+from analytics.savings.picks import recent_period
+from warehouse.runs.models import ACTIVE, Run
+from warehouse.runs.queue import enqueue
+from warehouse.sites.models import Site
+
+MAX_COMBINATIONS = 20
+
+Inputs = dict[str, int]  # a checksum of each, by what a page calls it
+
+
+def done_swaps(site: Site) -> list[tuple[date, list[list[str]]]]:
+    """The pairs of locations that were swapped, in order, each lot with its first date."""
+    return list(site.changes.exclude(swaps=[]).order_by("date", "id").values_list("date", "swaps"))
+
+
+def study_inputs(site: Site) -> Inputs:
+    period, assumptions = recent_period(site), Assumptions.of(site)
+    oldest = period and site.jobs.filter(end__gte=period.start).aggregate(Min("end"))  # retention may have come by
+    return _checksums(
+        {
+            "jobs": (site.done_jobs_revision, oldest),
+            "layout": _layout(site),
+            "bins' classes and locks": list(site.bin_rule_sheets.order_by("id").values_list("pk")),
+            "swaps that are done": done_swaps(site),
+            "assumptions": [getattr(assumptions, name) for name in Assumptions.REPLAYED],
+            "measured shifts": (
+                ShiftWork.objects.filter(site=site).aggregate(Max("id"), Count("id")),
+                site.min_coverage_percent,
+            ),
+        }
+    )
+
+
+def trip_inputs(site: Site) -> Inputs:
+    return _checksums(
+        {"open jobs": site.jobs.filter(end=None).aggregate(Max("id"), Count("id")), "layout": _layout(site)}
+    )
+
+
+def _layout(site: Site) -> tuple:
+    """A change with a date counts once that has come."""
+    begun = site.layout_changes.filter(since__lte=timezone.now()).count()
+    return site.layout_revision, begun, list(site.drop_offs.values_list("floor", "x_m", "y_m"))
+
+
+def _checksums(inputs: dict[str, object]) -> Inputs:
+    return {name: crc32(repr(value).encode()) for name, value in inputs.items()}
+
+
+def changed(then: Inputs, now: Inputs) -> list[str]:
+    return [name for name, checksum in now.items() if then.get(name) != checksum]
+
+
+def latest_run(site: Site, kind: str) -> Run | None:
+    """The one under way, or else the last."""
+    runs = site.runs.filter(kind=kind)
+    return runs.filter(state__in=ACTIVE).last() or runs.first()
+
+
+def _request(site: Site, kind: str, reason: str) -> Run:
+    """A run takes all that is waiting when it starts, so one in the queue is enough."""
+    return site.runs.filter(kind=kind, state=Run.State.QUEUED).first() or enqueue(site, kind, reason)
+
+
+def request_study(site: Site, reason: str) -> Run:
+    return _request(site, Run.Kind.SAVINGS, reason)
+
+
+def renew_if_studied(site: Site, reason: str) -> None:
+    """After somebody has changed an input on purpose, and so waits for the result."""
+    inputs = Study.objects.filter(site=site).values_list("inputs", flat=True).first()
+    if inputs and changed(inputs, study_inputs(site)):
+        request_study(site, reason)
+
+
+def request_trips(site: Site, cart_lines: int, pickers: int | None, reason: str) -> Run:
+    site.trip_plans.create(cart_lines=cart_lines, pickers=pickers)
+    return _request(site, Run.Kind.TRIPS, reason)
+
+
+def request_combination(site: Site, options: Collection[str], reason: str) -> Forecast:
+    """`options` are keys: those of OPTIONS, and of the site's scenarios."""
+    known = [*OPTIONS, *(each.key for each in site.scenarios.all())]
+    if unknown := sorted(set(options) - set(known)):
+        raise ValidationError(f"There is no option “{unknown[0]}”.")
+    if len(set(options)) < 2:
+        raise ValidationError("Choose at least two options to combine.")
+    key = ",".join(each for each in known if each in options)
+    if site.forecasts.filter(asked=True).exclude(key=key).count() >= MAX_COMBINATIONS:
+        raise ValidationError(f"There are {MAX_COMBINATIONS} combinations already. Remove one first.")
+    forecast, _ = site.forecasts.update_or_create(key=key, defaults={"asked": True})
+    if forecast.is_pending:
+        request_study(site, reason)
+    return forecast
+
+
+def renew_at_night(site: Site) -> None:
+    """Savings, once there are jobs and a map; trips, if somebody has planned any before."""
+    site = Site.objects.get(pk=site.pk)
+    renew_if_studied(site, "Nightly")
+    if not Study.objects.filter(site=site).exists() and recent_period(site) and site.location_sheets.exists():
+        request_study(site, "Nightly")
+    plan = TripPlan.objects.filter(site=site).defer("trips", "left_out").last()
+    if plan and changed(plan.inputs, trip_inputs(site)):
+        request_trips(site, plan.cart_lines, plan.pickers, "Nightly")

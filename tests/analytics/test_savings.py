@@ -1,0 +1,263 @@
+"""Savings on a small hall with a WMS and no tags."""
+
+import random
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+import polars as pl
+import pytest
+
+from analytics.savings import history
+from analytics.savings.models import Assumptions, Study
+from analytics.savings.picks import lines_of, only_picks
+from analytics.savings.renewing import renew_at_night
+from analytics.savings.sketching import with_one_way
+from tests.browsing import fields_of
+from tests.depot import ignore
+from warehouse.members.roles import add_member
+from warehouse.runs.execution import see_through
+from warehouse.runs.models import ACTIVE
+from warehouse.sites.models import Site
+
+API, PAGES = "/api/v1/sites/north", "/sites/north/savings"
+# Three aisles of 60 m, joined only at the front.
+AISLES = "x1,y1,x2,y2\n0,0,20,0\n0,0,0,60\n10,0,10,60\n20,0,20,60"
+BINS = {f"{aisle}{y:02}": (10 * index + 1, y) for index, aisle in enumerate("ABC") for y in range(5, 61, 5)}
+LOCATIONS = "location,x,y\n" + "".join(f"{code},{x},{y}\n" for code, (x, y) in BINS.items())
+HEADER = "job,worker,location,sku,time\n"
+
+
+def past_jobs(count=140, prefix=""):
+    """Ten a day, each of the best seller in the far corner and two other bins, in no good order."""
+    rng, rows = random.Random(0), []
+    for number in range(count):
+        at = datetime(2026, 3, 2, 8, tzinfo=UTC) + timedelta(days=number // 10, minutes=5 * (number % 10))
+        for step, code in enumerate(rng.sample(["C60", *rng.sample(sorted(BINS.keys() - {"C60"}), 2)], 3)):
+            rows.append(f"{prefix}J{number},U1,{prefix}{code},S-{prefix}{code},{at + timedelta(minutes=step)}\n")
+    return "".join(rows)
+
+
+def finish(depot):
+    for run in depot.site.runs.filter(kind__in=["savings", "trips"], state__in=ACTIVE):
+        assert see_through(run, ignore).errors == []
+
+
+def post(client, path, data=None):
+    return client.post(f"{API}/{path}/", data or {}, "application/json")
+
+
+def rows(client, path):
+    return client.get(f"{API}/{path}").json()["results"]
+
+
+def ranking(depot, client):
+    finish(depot)
+    return {row["key"]: row for row in rows(client, "savings/")}
+
+
+def status(client):
+    return client.get(f"{API}/savings/status/").json()
+
+
+@pytest.fixture(autouse=True)
+def short_searches(monkeypatch):
+    monkeypatch.setattr("mlcore.savings.sequencing.MOST_STEPS", 200)
+
+
+@pytest.fixture
+def hall(depot):
+    depot.add("aisles", AISLES)
+    depot.add("locations", LOCATIONS + "PACK,0,0")
+    depot.add("jobs", HEADER + past_jobs())
+    return depot
+
+
+@pytest.fixture
+def studied(hall, admin):
+    assert post(admin, "savings").status_code == 202
+    finish(hall)
+    return hall
+
+
+def test_options_are_ranked_priced_and_replayed_together(studied, admin):
+    admin.patch(f"{API}/", {"labour_cost_per_hour": 30, "currency": "GBP"}, "application/json")
+    found, today = ranking(studied, admin), status(admin)
+    shares = [row["share"] for row in found.values()]
+    assert shares == sorted(shares, reverse=True) and today["out_of_date"] == []
+    slotting, together = found["slotting"], next(iter(found.values()))
+    assert "," in together["key"] and together["share"] < sum(found[key]["share"] for key in together["key"].split(","))
+    assert slotting["modelled"] and 0 < slotting["share_low"] < slotting["share"] < slotting["share_high"]
+    assert slotting["m_per_year"] == pytest.approx(slotting["share"] * today["m_per_year"], rel=1e-3)
+    hours = slotting["m_per_year"] / 1.1 / 3600
+    assert (slotting["money_per_year"], slotting["currency"]) == (pytest.approx(30 * hours, rel=1e-2), "GBP")
+    assert slotting["payback_days"] == pytest.approx(365 * slotting["swap_count"] / 4 / hours, rel=2e-2)
+    first = rows(admin, "swaps/?swaps=1")
+    assert [(each["location"], each["sku"], each["lines"]) for each in first] == [("C60", "S-C60", 140)]
+    numbers = rows(admin, "pick-sequence/")
+    assert [each["sort_number"] for each in numbers] == list(range(1, len(BINS) + 2))
+    assert [day["trips"] for day in rows(admin, "batching-days/")] == [10] * 14
+    for page in "", "slotting/?swaps=1", "batching/", "sequence/", "scenarios/", "bins/", "assumptions/", "trips/":
+        assert admin.get(f"{PAGES}/{page}").status_code == 200
+    assert "GBP a year" in admin.get(f"{PAGES}/").text
+
+
+def test_a_year_is_counted_from_whole_weeks_or_from_working_days():
+    weekdays_s = 86_400 * np.array([0, 1, 2, 3, 4, 7, 8, 9, 10, 11.0])
+    assert history.yearly_weights(weekdays_s).sum() == pytest.approx(5 * 365 / 7)
+    assert history.yearly_weights(np.array([30_000.0, 50_000, 120_000, 140_000])).sum() == 2 * 250
+
+
+def test_swaps_keep_to_classes_and_locks(studied, admin):
+    assert post(admin, "bin-rules", {"locations": ["c*"], "bin_class": "Cold"}).json() == {"changed": 12}
+    form = {"locations": "C05, C10", "bin_class": "", "locked": "true"}
+    assert admin.post(f"{PAGES}/bins/", form).status_code == 302
+    assert status(admin)["out_of_date"] == ["bins' classes and locks"]
+    finish(studied)
+    pairs = [(each["location"], each["with_location"]) for each in rows(admin, "swaps/")]
+    assert pairs[0] == ("C60", "C15") and all((one[0] == "C") == (other[0] == "C") for one, other in pairs)
+    assert post(admin, "bin-rules", {"locations": ["Z*"], "locked": True}).status_code == 400
+
+
+def test_scenarios_are_replayed_and_leave_the_layout_alone(studied, admin):
+    revision = Site.objects.get().layout_revision
+    cross = post(admin, "scenarios", {"name": "Back", "corners": [[0, 60], [20, 60]], "effort_hours": 10}).json()
+    trap = post(admin, "scenarios", {"name": "Up", "kind": "one_way", "corners": [[10, 0], [10, 60]]}).json()
+    form = {"kind": "drop_off", "name": "<b>Nearer</b>", "corners": "[[20, 0.3]]"}
+    assert admin.post(f"{PAGES}/scenarios/", form).status_code == 302
+    assert post(admin, "savings", {"options": [trap["key"], cross["key"]]}).status_code == 202
+    found = ranking(studied, admin)
+    assert found[cross["key"]]["share"] > 0.1 and found[cross["key"]]["payback_days"] > 0
+    assert found[trap["key"]]["problem"].startswith("No way would lead to 12 of the bins")
+    assert 0 < found[f"{cross['key']},{trap['key']}"]["share"] <= found[cross["key"]]["share"]
+    assert (Site.objects.get().layout_revision, studied.site.aisles.count()) == (revision, 4)
+    for page in "", "scenarios/", f"scenarios/{trap['id']}/":
+        assert "<b>" not in admin.get(f"{PAGES}/{page}").text
+    assert admin.delete(f"{API}/scenarios/{trap['id']}/").status_code == 204
+    assert not any(trap["key"] in key for key in ranking(studied, admin))
+    for kind, corners in ("one_way", [[5, 5], [5, 50]]), ("new_aisle", [[5, 5], [5, 50]]), ("drop_off", [[500, 0]]):
+        assert post(admin, "scenarios", {"name": "Nowhere", "kind": kind, "corners": corners}).status_code == 400
+
+
+def test_only_the_drawn_part_of_an_aisle_becomes_one_way():
+    lines = [(0, 0, 0, 60, False), (0, 0, 20, 0, False)]
+    assert with_one_way(lines, [[0.3, 40], [0.2, 10]]) == [
+        (0, 0, 0, 10, False),
+        (0, 40, 0, 10, True),
+        (0, 40, 0, 60, False),
+        lines[1],
+    ]
+
+
+def test_what_is_missing_is_said_and_a_second_floor_counts_once_it_has_a_drop_off(depot, admin):
+    def problem():
+        post(admin, "savings")
+        finish(depot)
+        assert admin.get(f"{PAGES}/").status_code == admin.get(f"{PAGES}/slotting/").status_code == 200
+        return status(admin)["study"]["problem"]
+
+    assert "no done jobs" in problem()
+    depot.add("jobs", HEADER + past_jobs(10))
+    assert "no location map" in problem()
+    depot.add("locations", LOCATIONS, floor="1")
+    assert "no aisles" in problem()
+    depot.add("aisles", AISLES, floor="1")
+    assert "no drop-off" in problem()
+    assert admin.post(f"{PAGES}/assumptions/", {"corners": "[[0, 0]]"}).status_code == 302
+    assert "has 10 recent trips" in problem()
+    depot.add("jobs", HEADER + past_jobs() + past_jobs(prefix="M"))
+    depot.add("locations", LOCATIONS.replace("\n", "\nM").removesuffix("M"), floor="2")
+    depot.add("aisles", AISLES, floor="2")
+    assert problem() == "" and "Floor 2 has no drop-off" in status(admin)["study"]["notes"][0]
+    one_floor_m = status(admin)["m_per_year"]
+    assert post(admin, "drop-offs", {"floor": "2", "x_m": 0, "y_m": 0}).status_code == 201
+    finish(depot)
+    assert status(admin)["m_per_year"] > 1.5 * one_floor_m
+    assert {each["location"] for each in rows(admin, "swaps/?swaps=2")} == {"C60", "MC60"}
+
+
+def test_savings_go_out_of_date_and_are_renewed_at_night(hall, admin):
+    renew_at_night(hall.site)
+    finish(hall)
+    made_at = Study.objects.get().made_at
+    hall.add("jobs", HEADER + past_jobs() + "OPEN,,A05,,")
+    renew_at_night(hall.site)
+    assert status(admin)["out_of_date"] == [] and hall.site.runs.filter(kind="savings").count() == 1
+    hall.add("jobs", HEADER + past_jobs(141))
+    assert status(admin)["out_of_date"] == ["jobs"] and "Out of date" in admin.get(f"{PAGES}/").text
+    renew_at_night(hall.site)
+    finish(hall)
+    assert status(admin)["out_of_date"] == [] and Study.objects.get().made_at > made_at
+
+
+def test_swaps_that_are_done_are_not_proposed_again(studied, admin):
+    pairs = [[each["location"], each["with_location"]] for each in rows(admin, "swaps/")]
+    before_m = status(admin)["m_per_year"]
+    studied.site.changes.create(date="2026-03-20", swaps=pairs)
+    renew_at_night(studied.site)
+    finish(studied)
+    assert "C60" not in [each["location"] for each in rows(admin, "swaps/")]
+    assert status(admin)["m_per_year"] < 0.8 * before_m
+
+
+def test_only_picks_count_and_jobs_that_were_batched_are_one_trip():
+    def job(pk, user, *stops, kind=""):
+        return pk, user, kind, [[*code.partition(">")[::2], None, 1000 * second, 1] for code, second in stops]
+
+    jobs = [job(pk, "U9", (f"A{pk}", 100 * pk), ("PACK", 100 * pk + 1)) for pk in range(10, 20)]
+    jobs += [
+        job(1, "U1", ("A1", 1), ("A2", 3)),
+        job(2, "U1", ("A3", 2)),
+        job(3, "U1", ("A1", 4)),
+        job(4, "U2", ("A1", 2)),
+    ]
+    jobs += [job(5, "U1", ("DOCK", 9), kind="Put-away"), job(6, "U1", ("HIGH>A1", 10))]
+    picks = only_picks(lines_of(jobs), pl.Series(["A1", "PACK"]))
+    unseen = pl.DataFrame(schema=dict.fromkeys(["job", "whole", "batch"], pl.Int64))
+    trips = dict(history.with_trips(picks, unseen).select("job", "trip").rows())
+    assert trips == {1: 1, 2: 1, 3: 3, 4: 4} | {pk: pk for pk in range(10, 20)}
+    assert picks.filter(job=10).select("key", "drop_off").rows() == [("A10", "PACK")]
+
+
+def test_trips_keep_to_the_cart_due_times_and_teams(hall, admin, client):
+    hall.add("workers", "worker,team\nW1,Red\nW2,Blue")
+    soon = datetime.now(UTC) + timedelta(seconds=120)
+    hall.add(
+        "jobs",
+        f"job,worker,location,due\nRUSH,,A05,{soon:%FT%TZ}\nFAR1,,C60,\nFAR2,,C55,\nTHEIRS,W2,C50,\nLOST,,Z9,\n"
+        + "".join(f"BIG,,{code},\n" for code in list(BINS)[:4]),
+    )
+    assert post(admin, "trips", {"cart_lines": 3, "pickers": 1}).status_code == 202
+    finish(hall)
+    lines = {each["job"]: each for each in rows(admin, "trips/")}
+    assert lines["FAR1"]["trip"] == lines["FAR2"]["trip"] > lines["RUSH"]["trip"] != lines["THEIRS"]["trip"]
+    assert lines["FAR1"]["trip_m"] == 160 and not lines["RUSH"]["late"]
+    assert "not on the map" in lines["LOST"]["why_not"] and "more lines" in lines["BIG"]["why_not"]
+    assert "Pick 4 open jobs in 3 trips" in admin.get(f"{PAGES}/trips/").text
+    hall.add("jobs", HEADER + "FAR1,U1,C60,,2026-03-16 08:00")
+    assert admin.get(f"{API}/trips/status/").json()["out_of_date"] == ["open jobs"]
+    add_member(hall.site, "red", "manager", teams=[hall.site.teams.get(name="Red")])
+    client.force_login(hall.site.memberships.get(user__username="red").user)
+    assert {each["job"]: bool(each["trip"]) for each in rows(client, "trips/")} == {
+        "RUSH": True,
+        **dict.fromkeys(["FAR2", "LOST", "BIG"], False),
+    }
+    assert post(client, "bin-rules", {"locations": ["A05"], "locked": True}).status_code == 403
+
+
+def test_measured_pace_sets_the_hours_for_those_who_may_see_it(studied, admin, client):
+    modelled = ranking(studied, admin)["slotting"]["hours_per_year"]
+    Study.objects.update(measured={"trips": 30, "workers": 2, "ratio": 1.5, "speed_mps": 0.55, "line_s": 9})
+    measured = ranking(studied, admin)["slotting"]
+    assert not measured["modelled"] and measured["hours_per_year"] == pytest.approx(3 * modelled, rel=0.01)
+    add_member(studied.site, "olga", "observer")
+    client.force_login(studied.site.memberships.get(user__username="olga").user)
+    assert ranking(studied, client)["slotting"]["hours_per_year"] == modelled
+    assert "Thu 12 Mar" not in client.get(f"{PAGES}/batching/").text
+
+
+def test_assumptions_that_only_price_need_no_run(studied, admin):
+    form = fields_of(admin.get(f"{PAGES}/assumptions/"), "minutes_per_swap")
+    assert admin.post(f"{PAGES}/assumptions/", form | {"batching_hours": 7, "assume": ""}).status_code == 302
+    assert status(admin)["state"] == "done" and ranking(studied, admin)["batching"]["effort_hours"] == 7
+    admin.patch(f"{API}/savings/assumptions/", {"swaps": 1}, "application/json")
+    assert ranking(studied, admin)["slotting"]["swap_count"] == 1 and Assumptions.objects.get().batching_hours == 7
