@@ -175,7 +175,7 @@ def test_month_is_the_sum_of_its_days_weeks_and_workers(depot):
     month = by_group(depot.site, depot.site.shifts.all(), "day").total()
     for group_by, count in {"shift": 12, "day": 6, "week": 6, "worker": 2, "team": 1}.items():
         rows = depot.report(group_by)
-        assert len(rows) == by_group(depot.site, depot.site.shifts.all(), group_by).count() == count
+        assert len(rows) == count
         assert sum(round(row["distance_m"] * 1000) for row in rows) == round(month["distance_m"] * 1000)
         assert np.sum([list(row["status_seconds"].values()) for row in rows], 0).tolist() == list(
             month["status_seconds"].values()

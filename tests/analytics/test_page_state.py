@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from html import unescape
 from html.parser import HTMLParser
 from urllib.parse import parse_qsl, urlencode, urljoin, urlsplit
@@ -26,7 +27,7 @@ class Page(HTMLParser):
         super().__init__()
         self.client, self.response = client, client.get(address, query)
         assert self.response.status_code == 200
-        self.context, self.text = self.response.context, unescape(self.response.text)
+        self.context, self.text = self.response.context, re.sub(r"[ \n]+", " ", unescape(self.response.text))
         self.links, self.forms, self._link, self._menu, self._form = [], [], None, None, {}
         self.feed(self.response.text)
 
@@ -186,7 +187,7 @@ def test_what_fell_to_nothing_has_a_row_on_the_page_and_in_its_download(days, ad
     assert "\N{MINUS SIGN}100\N{NO-BREAK SPACE}%" in page.text
     assert "change_seconds" not in page.click("Stop comparing").download()[0]
     reverse = {"from": "2026-03-02", "to": "2026-03-02", "other_from": "2026-03-03", "other_to": "2026-03-03"}
-    assert ">new<" in Page(admin, f"{SITE}/floor/zones/", reverse).text
+    assert "> new <" in Page(admin, f"{SITE}/floor/zones/", reverse).text
 
 
 def test_a_comparison_of_heatmaps_or_paths_downloads_both_periods(days, admin):
@@ -202,7 +203,7 @@ def test_dates_without_data_are_no_fall_and_no_rise(days, admin, address):
     for dates in {"other_from": "2026-02-01", "other_to": "2026-02-01"}, {"from": "2026-02-01", "to": "2026-02-01"}:
         page = Page(admin, f"{SITE}/{address}?{urlencode(COMPARED | dates)}")
         assert "nothing to compare: nobody's place is known on 1 Feb" in page.text
-        assert "\N{MINUS SIGN}100" not in page.text and ">new<" not in page.text
+        assert "\N{MINUS SIGN}100" not in page.text and "> new <" not in page.text
 
 
 def test_a_heatmap_downloads_the_floor_that_it_shows(depot, admin):

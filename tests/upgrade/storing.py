@@ -28,11 +28,12 @@ os.environ |= {"FOOTWORK_HOME": str(HOME), "DATABASE_URL": "", "SECRET_KEY": "fo
 start_django()
 prepare_database()
 
+from warehouse.sites.members import add_installation_admin, add_member  # noqa: E402
+
 from tests.depot import Depot, as_csv, measured_walks, plan  # noqa: E402
 from tests.phones import SMALL, steady  # noqa: E402
 from tests.walks import along  # noqa: E402
 from warehouse.accounts.models import Token, User  # noqa: E402
-from warehouse.sites.members import add_installation_admin, add_member  # noqa: E402
 from warehouse.periods import Period  # noqa: E402
 from warehouse.runs.execution import see_through  # noqa: E402
 from warehouse.runs.models import Run  # noqa: E402
