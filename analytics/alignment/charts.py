@@ -1,5 +1,6 @@
 """What was learnt of a floor, drawn on its plan."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ def learnt_figure(alignment: SiteAlignment, floor: Floor) -> Trace:
     offered = findings.filter(kind=Finding.Kind.FRAME, state=Finding.State.OPEN, sure=True).first()
     onto_map = Similarity(**offered.change["similarity"]) if offered else Frames.of(site.pk).onto_map(floor.pk)
 
-    def placed(xy_m: object) -> np.ndarray:
+    def placed(xy_m: Sequence[Sequence[float]]) -> np.ndarray:
         return onto_map(np.reshape(xy_m, (-1, 2)) @ [1, 1j] / METRES_PER_UNIT[alignment.places["unit"]]).round(2)
 
     def table(places: list[dict[str, Any]]) -> pl.DataFrame:

@@ -64,8 +64,8 @@ def days_with_data(site: Site) -> list[Day]:
         totals[site.local_date(from_ms(hour * HOUR_MS))] += counts
     clock = WmsClock.of(site)
     return [
-        Day(day, *counts.tolist(), newest_job)
-        for day, counts in totals.items()
+        Day(day, int(tag_hours), int(fixes), newest_job)
+        for day, (tag_hours, fixes) in totals.items()
         if (newest_job := _jobs_near(site, clock, site.days(day, day)).aggregate(id=Max("pk"))["id"])
     ]
 
@@ -114,8 +114,12 @@ class Window:
     def traces(self, watch: OnProgress) -> Iterator[TagTrace]:
         """One tag at a time, named by its id, in the frame that it usually records in."""
         frames, floor_ids = Frames.of(self.site.pk), self.site.floor_ids()
-        hours = _worn_hours(self.site).order_by("tag_id").values_list("tag", flat=True).distinct()
-        parts = [(tag_id, period) for period in self.periods for tag_id in activity.in_period(hours, period)]
+        hours = _worn_hours(self.site).order_by("tag_id")
+        parts = [
+            (tag_id, period)
+            for period in self.periods
+            for tag_id in activity.in_period(hours, period).values_list("tag", flat=True).distinct()
+        ]
         for done, (tag_id, period) in enumerate(parts):
             watch(done / len(parts))
             with suppress(DamagedBlock):  # which the analysis reports

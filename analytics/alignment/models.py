@@ -100,6 +100,12 @@ class Finding(models.Model):
         return Period.between(self.start, self.end)
 
     @property
+    def its_floor(self) -> Floor:
+        """For the kinds that are about one."""
+        assert self.floor
+        return self.floor
+
+    @property
     def can_be_accepted(self) -> bool:
         if self.kind == self.Kind.WEARER:
             return self.state in (self.State.OPEN, self.State.DECLINED)

@@ -63,8 +63,8 @@ def reload_when_aligned(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 @require_POST
 def accept_findings(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    choices = {name: name in request.POST for name in ("link_people", "map_is_true")}
-    if applied := decisions.accept_sure(viewer.site, **choices):
+    link_people, map_is_true = "link_people" in request.POST, "map_is_true" in request.POST
+    if applied := decisions.accept_sure(viewer.site, link_people=link_people, map_is_true=map_is_true):
         _report(request, f"Accepted: {decisions.in_words(applied)}")
     else:
         messages.warning(request, "Nothing was accepted. People and the scale each need their tick.", extra_tags="warn")

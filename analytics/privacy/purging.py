@@ -30,7 +30,7 @@ def purge_private_zones(lease: Lease) -> None:
             x_mm, y_mm = path.read().xy_m.T * 1000
             for each in zones:
                 places = pl.DataFrame({"floor": each.zone.floor.code, "x_mm": x_mm, "y_mm": y_mm, "z_mm": 0})
-                places = places.with_columns(t_ms=to_ms(path.start))
+                places = places.with_columns(t_ms=to_ms(path.period.start))
                 if path.pk and without_places_in(site, [each], places)["x_mm"].has_nulls():
                     path.delete()
         for upload in site.uploads.filter(kind="traces").exclude(rejects=""):

@@ -28,7 +28,7 @@ def apply_frames(site: Site, findings: Sequence[Finding]) -> None:
             _take_zones_along(finding)
         finding.frame = FrameCorrection.objects.create(
             site=site,
-            floor_id=finding.floor_id,
+            floor=finding.its_floor,
             is_drift=is_drift,
             start=finding.start,
             end=finding.end,
@@ -41,14 +41,15 @@ def apply_frames(site: Site, findings: Sequence[Finding]) -> None:
 
 def _take_zones_along(finding: Finding) -> None:
     move = Similarity(**finding.change["similarity"])
-    if finding.floor and (zones := zones_of_the_traces(finding.floor, move)):
-        finding.change["zone_changes"] = move_zones(finding.floor, zones, move)
+    if zones := zones_of_the_traces(finding.its_floor, move):
+        finding.change["zone_changes"] = move_zones(finding.its_floor, zones, move)
         warn("The zones that were drawn around the traces move with them.")
 
 
 def withdraw_frames(site: Site, findings: Sequence[Finding]) -> None:
     for finding in findings:
-        FrameCorrection.objects.filter(pk=finding.frame_id).delete()
+        if finding.frame:
+            finding.frame.delete()
         finding.frame = None
         for change in site.layout_changes.filter(pk__in=finding.change.pop("zone_changes", [])):
             undo_change(change)

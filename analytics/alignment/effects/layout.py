@@ -58,16 +58,16 @@ def lay_out_learnt_places(site: Site) -> None:
         entered = location_history(site, without=learnt_changes(site))["key"].implode()
         with changing_locations(site) as periods:
             for finding in places:
-                rows = _locations(finding, frames.onto_map(finding.floor_id))
+                rows = _locations(finding, frames.onto_map(finding.its_floor.pk))
                 _write_sheet(finding, rows.filter(~pl.col("location").str.to_uppercase().is_in(entered)))
         note_changed(shifts_during(site, LayoutChange.Kind.LOCATIONS, periods))
     if networks := [each for each in findings if each.kind == Finding.Kind.AISLES]:
         latest = {each.floor_id: each for each in networks}
         with changing_aisles(site) as periods:
             for finding in networks:
-                from_file = site.aisles.filter(floor__in=with_twin(finding.floor), change__upload__isnull=False)
+                from_file = site.aisles.filter(floor__in=with_twin(finding.its_floor), change__upload__isnull=False)
                 holds = latest[finding.floor_id] is finding and not from_file.exists()
-                _write_aisles(finding, _lines(finding, frames.onto_map(finding.floor_id)) if holds else [])
+                _write_aisles(finding, _lines(finding, frames.onto_map(finding.its_floor.pk)) if holds else [])
         note_changed(shifts_during(site, LayoutChange.Kind.AISLES, periods))
     site.refresh_from_db(fields=["layout_revision"])
     SiteAlignment.objects.filter(site=site).update(layout_revision=site.layout_revision)
@@ -76,7 +76,7 @@ def lay_out_learnt_places(site: Site) -> None:
 def _locations(finding: Finding, onto_map: Similarity) -> pl.DataFrame:
     codes, x, y = zip(*finding.change["places"], strict=True)
     at_m = onto_map(np.array(x) + 1j * np.array(y)).round(2)
-    columns = {"location": codes, "floor": [finding.floor.code] * len(codes), "x": at_m.real, "y": at_m.imag}
+    columns = {"location": codes, "floor": [finding.its_floor.code] * len(codes), "x": at_m.real, "y": at_m.imag}
     return pl.DataFrame(columns, SCHEMA)
 
 
@@ -92,7 +92,7 @@ def _lines(finding: Finding, onto_map: Similarity) -> list[tuple]:
 def _write_sheet(finding: Finding, rows: pl.DataFrame) -> None:
     sheet = sheet_of(finding.site, rows)
     stored = LocationSheet.objects.filter(change=finding.layout_change_id)
-    if not stored.exists():
+    if finding.layout_change and not stored.exists():
         sheet.change = finding.layout_change
         sheet.save()
     stored.exclude(sha256=sheet.sha256).update(sha256=sheet.sha256, data=sheet.data)

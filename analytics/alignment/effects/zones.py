@@ -36,7 +36,7 @@ def zones_of_the_traces(floor: Floor, move: Similarity) -> list[ZoneVersion]:
         return zones
     files = site.layout_changes.filter(upload__isnull=False).values_list("made_at", flat=True)
     plans = FloorPlan.objects.filter(floor__in=ids).values_list("upload__imported_at", flat=True)
-    first_drawing = min([*files, *plans], default=None)
+    first_drawing = min(filter(None, [*files, *plans]), default=None)
     return [each for each in zones if not first_drawing or each.change.made_at < first_drawing]
 
 

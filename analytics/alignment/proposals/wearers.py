@@ -41,9 +41,9 @@ def wearer_findings(window: Window, found: Alignment, sources: dict[str, list[in
             traces = sorted({upload for upload, span in uploads[tag_id] if span & period})
             finding.sources = sources | {Upload.Kind.TRACES: traces}
             findings.append(finding)
-    for each in found.unlinked:
-        if window.contains(np.array([each.start_s, each.end_s])).all():
-            findings.append(_unlinked(site, each, sources))
+    for unlinked in found.unlinked:
+        if window.contains(np.array([unlinked.start_s, unlinked.end_s])).all():
+            findings.append(_unlinked(site, unlinked, sources))
     return findings
 
 
