@@ -31,8 +31,10 @@ def uploads_waiting_with(worker: Worker) -> list[Upload]:
     """The uploads that are not imported, and whose file names the worker or a tag that they have had."""
     names = names_of(worker.site.workers.filter(pk=worker.pk))
     tags = set(worker.assignments.values_list("tag__code", flat=True))
-    waiting = worker.site.uploads.filter(imported_at=None, kind__in=OF_TAGS + OF_PEOPLE).exclude(file="")
-    return [each for each in waiting if _holds(each, tags if each.kind in OF_TAGS else names)]
+    sought = {kind: tags if kind in OF_TAGS else {*names} for kind in OF_TAGS + OF_PEOPLE}
+    sought[Upload.Kind.UNKNOWN] = {*tags, *names}
+    waiting = worker.site.uploads.filter(imported_at=None, kind__in=sought).exclude(file="")
+    return [each for each in waiting if _holds(each, sought[Upload.Kind(each.kind)])]
 
 
 def _holds(upload: Upload, names: Collection[str]) -> bool:

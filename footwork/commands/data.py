@@ -3,10 +3,10 @@
 import json
 import os
 import sys
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
 import click
 
@@ -28,26 +28,34 @@ if TYPE_CHECKING:
     from warehouse.uploads.models import Upload
 
 
-@click.command("import")
-@click.argument(
-    "kind",
-    type=click.Choice(
-        [
-            "traces",
-            "roster",
-            "assignments",
-            "workers",
-            "anchors",
-            "zones",
-            "aisles",
-            "locations",
-            "jobs",
-            "labelled-paths",
-            "recordings",
-        ]
-    ),
+KINDS = (
+    *("traces", "roster", "assignments", "workers", "anchors", "zones", "aisles", "locations", "jobs"),
+    *("labelled-paths", "recordings", "plan"),
 )
-@click.argument("files", nargs=-1, required=True, type=FILE)
+
+
+class _Input(NamedTuple):
+    """A file to import. One that was unpacked has a temporary `path`."""
+
+    kind: str
+    path: Path
+    name: str
+    notes: Sequence[str] = ()
+
+
+def _kind_and_files(
+    context: click.Context, parameter: click.Parameter, words: tuple[str, ...]
+) -> tuple[str, list[Path]]:
+    kind, names = (words[0], words[1:]) if words[0] in KINDS else ("", words)
+    if not names:
+        raise click.MissingParameter(ctx=context, param_hint="FILES", param_type="argument")
+    if not kind and len(names) > 1 and names[0] != "-" and not Path(names[0]).exists():
+        raise click.BadParameter(f"{names[0]!r} is neither a file nor one of {', '.join(KINDS)}.")
+    return kind, [FILE.convert(name, parameter, context) for name in names]
+
+
+@click.command("import", epilog=f"KIND is one of {', '.join(KINDS)}.")
+@click.argument("arguments", metavar="[KIND] FILES...", nargs=-1, required=True, callback=_kind_and_files)
 @site_option
 @click.option("--preview", is_flag=True, help="Say how each would be read, as JSON, and store nothing.")
 @click.option("--remember", is_flag=True, help="Read later files with the same columns with these options too.")
@@ -68,27 +76,32 @@ if TYPE_CHECKING:
 @click.option("--length", "length_m", type=float, metavar="METRES", help="Of the walk in each recording.")
 @click.option("--start", metavar="TIME", help="Of a recording that does not tell it, as 2026-03-02T06:00.")
 def import_files(
-    kind: str,
-    files: tuple[Path, ...],
+    arguments: tuple[str, list[Path]],
     code: str,
     plan: Path | None,
     preview: bool,
     rejects: IO[bytes] | None,
     **options: Any,
 ) -> None:
-    """Store files, each whole or not at all. Times without an offset are the site's."""
-    with database():
+    """Store files, each whole or not at all. Times without an offset are the site's.
+
+    Without a KIND, each file's content tells it, and they are imported in an order that works.
+    """
+    with database(), ExitStack() as stack:
         from django.core.exceptions import ValidationError
 
         from warehouse.audit.recording import record_command
 
-        site, failed = site_named(code), False
+        site, (kind, paths) = site_named(code), arguments
+        files, failed = (
+            ([_Input(kind, path, path.name) for path in paths], False) if kind else _recognised(site, paths, stack)
+        )
         if preview:
-            sys.exit(_preview(site, kind, files, options))
-        for path in files:
+            sys.exit(_preview(site, files, options) or failed)
+        for file in files:
             try:
-                with progress_bar(path.name) as watch:
-                    upload = _import(site, kind, path, options, watch, plan)
+                with progress_bar(file.name) as watch:
+                    upload = _import(site, file, options, watch, plan if kind or file.kind == "anchors" else None)
             except ValidationError as refusal:
                 failed = True
                 say(f"Error: {' '.join(refusal.messages)}")
@@ -99,6 +112,8 @@ def import_files(
             if upload.imported_at:
                 record_command(site, "changed", f"import of upload {upload.pk}")
                 click.echo(f"{upload.name}: {upload.counts} (upload {upload.pk})")
+                if not kind:
+                    say(f"{upload.name}: Imported as {upload.kind}.")
                 if upload.mapping:
                     say(f"{upload.name}: Read {upload.columns_in_words}.")
                 say_rejections(upload.name, upload.rejections)
@@ -109,24 +124,48 @@ def import_files(
     sys.exit(failed)
 
 
-def _preview(site: "Site", kind: str, files: tuple[Path, ...], options: dict[str, Any]) -> bool:
+def _recognised(site: "Site", paths: list[Path], stack: ExitStack) -> tuple[list[_Input], bool]:
+    """Also returns whether any was refused."""
+    from django.core.files import File
+
+    from warehouse.uploads.dropping import sort_files
+
+    def opened() -> Iterator[File]:
+        for path in paths:
+            with path.open("rb") as file:
+                yield File(file)
+
+    found, files = sort_files(site, opened(), stack), []
+    for each in found.files:
+        name = Path(str(each.file.name)).name
+        if each.recognition.kind:
+            files.append(_Input(each.kind, Path(each.file.file.name), name, each.notes))
+        else:
+            found.problems.append(f"{name}: {each.recognition.reason} Give its kind before the file's name.")
+    for message in *found.left_out, *(f"Error: {problem}" for problem in found.problems):
+        say(message)
+    return files, bool(found.problems)
+
+
+def _preview(site: "Site", files: list[_Input], options: dict[str, Any]) -> bool:
     from warehouse.uploads.forms import checked_options
     from warehouse.uploads.previews import KINDS, preview
     from warehouse.uploads.receiving import given_options
 
-    if kind not in KINDS:
-        raise click.UsageError("Try a recording with `footwork pdr estimate`.")
+    if any(each.kind not in KINDS for each in files):
+        raise click.UsageError("Only tables have a preview. Try a recording with `footwork pdr estimate`.")
     found = []
-    for path in files:
-        with path.open("rb") as file:
-            seen = vars(preview(site, kind, file, path.name, given_options(checked_options(site, options))))
-        found.append({"file": str(path)} | {name: seen[name] for name in seen if name not in ("points", "fields")})
+    for each in files:
+        with each.path.open("rb") as file:
+            seen = vars(preview(site, each.kind, file, each.name, given_options(checked_options(site, options))))
+        about = {"file": str(each.path) if each.path.name == each.name else each.name, "kind": each.kind}
+        found.append(about | {name: seen[name] for name in seen if name not in ("points", "fields")})
     click.echo(json.dumps(found, indent=2, default=lambda moment: moment.isoformat(), ensure_ascii=False))
     return any(each["error"] for each in found)
 
 
 def _import(
-    site: "Site", kind: str, path: Path, options: dict[str, Any], watch: Callable[[float], None], plan: Path | None
+    site: "Site", given: _Input, options: dict[str, Any], watch: Callable[[float], None], plan: Path | None
 ) -> "Upload":
     from django.core.files import File
 
@@ -136,12 +175,14 @@ def _import(
     from warehouse.uploads.receiving_recordings import receive_recording
     from warehouse.workforce.naming import worker_named
 
-    if kind != "recordings":
-        return receiving.import_now(site, kind, path, checked_options(site, options), watch, plan=plan)
-    with path.open("rb") as file:
-        return receiving.finished(
-            receive_recording(worker_named(Viewer(site), options["worker"]), File(file), options), watch
-        )
+    with given.path.open("rb") as opened, plan.open("rb") if plan else nullcontext() as image:
+        file = File(opened, given.name)
+        if given.kind == "recordings":
+            upload = receive_recording(worker_named(Viewer(site), options["worker"]), file, options)
+        else:
+            checked, plan_file = checked_options(site, options), File(image) if image else None
+            upload = receiving.receive(site, given.kind, file, checked, plan=plan_file, notes=given.notes)
+    return receiving.finished(upload, watch)
 
 
 @click.command()

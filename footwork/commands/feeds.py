@@ -104,13 +104,14 @@ def watch(folder: Path, code: str, source: str | None, expect: dict[str, time], 
         from django.db import DatabaseError, close_old_connections
         from django.utils import timezone
 
-        from warehouse.feeds.watching import KIND_PATTERNS, FolderWatcher, missing_files
+        from warehouse.feeds.watching import FolderWatcher, missing_files
+        from warehouse.readers.kinds import WORDS_IN_NAMES
         from warehouse.uploads.forms import checked_options
 
         site, stop, reported, failed = site_named(code), _stop_on_signal(), set[str](), False
         for kind, by in expect.items():
-            if kind not in KIND_PATTERNS:
-                raise click.BadParameter(f"Choose a kind from: {', '.join(KIND_PATTERNS)}.", param_hint="--expect")
+            if kind not in WORDS_IN_NAMES:
+                raise click.BadParameter(f"Choose a kind from: {', '.join(WORDS_IN_NAMES)}.", param_hint="--expect")
             site.expected.update_or_create(kind=kind, defaults={"by": by})
         watcher = FolderWatcher(site, folder, settle, checked_options(site, {"source": source}))
         while not stop.is_set():

@@ -34,6 +34,7 @@ def log_in(page, address, username, password):
 
 def upload(page, kind, path):
     page.get_by_role("link", name="Data", exact=True).click()
+    page.get_by_text("Say the kind and the options yourself").click()
     page.get_by_label(kind, exact=True).check()
     page.get_by_label("Files", exact=True).set_input_files(path)
 

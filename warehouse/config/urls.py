@@ -13,6 +13,7 @@ from analytics.allocation import plan_api, plan_pages
 from analytics.floor import api as floor_api
 from analytics.floor import pages as floor
 from analytics.mailing import pages as mailing
+from analytics.onboarding import pages as onboarding
 from analytics.phones import api as phones_api
 from analytics.phones import pages as phones
 from analytics.privacy import api as privacy_api
@@ -46,9 +47,10 @@ from warehouse.staff.api import people as people_api
 from warehouse.staff.api import tags as tags_api
 from warehouse.staff.api import traces as traces_api
 from warehouse.staff.pages import groups, hours, kiosk, people, review, tags
-from warehouse.uploads import anchor_pages
+from warehouse.uploads import anchor_pages, drop_pages
 from warehouse.uploads import api as uploads_api
 from warehouse.uploads import pages as uploads
+from warehouse.uploads import plan_pages as floor_plan_pages
 from warehouse.web.errors import NoSuchAddress
 from warehouse.web.site_pages import open_to
 
@@ -139,7 +141,11 @@ site_routes = [
     *open_to(
         ADMINS,
         {
+            "checklist/": onboarding.checklist,
+            "floor-plan/": floor_plan_pages.scale_plan,
             "uploads/": uploads.uploads,
+            "uploads/drop/": drop_pages.drop_files,
+            "uploads/<int:pk>/answer/": drop_pages.answer_upload,
             "uploads/<int:pk>/": uploads.upload,
             "uploads/<int:pk>/undo/": uploads.undo_upload,
             "uploads/<int:pk>/discard/": uploads.discard_upload,

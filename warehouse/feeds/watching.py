@@ -8,7 +8,7 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from itertools import pairwise
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.core.files import File
@@ -16,32 +16,15 @@ from django.utils import timezone
 
 from warehouse.feeds.models import Expected, WatchedFile
 from warehouse.periods import from_ms
-from warehouse.readers import fixes, job_fields
-from warehouse.readers.measurements import RAW
-from warehouse.readers.options import ReadOptions
+from warehouse.readers.kinds import WORDS_IN_NAMES, kinds_named
 from warehouse.readers.problems import BadFile
-from warehouse.readers.staff.forms import is_roster
-from warehouse.readers.table import Table
-from warehouse.readers.vendors import VENDORS
 from warehouse.sites.models import Site
-from warehouse.uploads import importing, receiving, remembering, repeats
+from warehouse.uploads import importing, receiving, recognising, repeats
 from warehouse.uploads.models import Upload
 
 UNFINISHED = re.compile(
     r"^[.~]|\.(part|partial|filepart|tmp|temp|crdownload|lock|done|ok|md5|sha256)$|^thumbs\.db$", re.IGNORECASE
 )
-KIND_PATTERNS = {
-    "traces": "trace",
-    "roster": r"roster|schedule|rotas?(?![a-z])|punch|time.?(sheet|card|clock)|attendance",
-    "assignments": "assignment|hand.?out",
-    "jobs": "job|wms",
-    "workers": "workers|staff|employees|personnel",
-    "locations": r"locations|bins",
-    "anchors": "anchor",
-    "zones": "zones",
-    "aisles": "aisles",
-}
-BY_HEADER = {"traces": (fixes.FIELDS, (*RAW, *VENDORS)), "jobs": (job_fields.FIELDS, ())}
 SAME_ARRIVAL_S, ARRIVALS_KEPT, GRACE = 4 * 3600, 15, timedelta(hours=3)
 
 
@@ -91,9 +74,9 @@ class FolderWatcher:
                 ):
                     record.save()  # it was only touched
                     return None
-                kind = _kind_of(self._site, name, file)
+                kind, notes = _kind_of(self._site, name.rpartition("/")[0], File(file, path.name))
                 options = self._options | {"corrects": before and before.pk} if kind == "traces" else {}
-                record.upload = receiving.receive(self._site, kind, File(file, path.name), options)
+                record.upload = receiving.receive(self._site, kind, File(file, path.name), options, notes=notes)
             # Its writer had only paused, so the last row of the earlier import may have been cut short.
             if before and before.state == Upload.State.IMPORTED and _starts_with_upload(path, before):
                 importing.undo(before)
@@ -122,31 +105,22 @@ def _starts_with_upload(path: Path, upload: Upload) -> bool:
     return checksum.hexdigest() == upload.sha256
 
 
-def _kind_of(site: Site, name: str, file: IO[bytes]) -> str:
-    """Infers a file's kind from its folder's name, else from its columns, else from its own name."""
-    *folders, own = name.lower().split("/")
-    by_folder, by_name = _kinds_named("/".join(folders)), _kinds_named(own)
-    if len(by_folder) == 1:
-        return by_folder[0]
-    for kind in KIND_PATTERNS:
-        if remembering.remembered_options(site, kind, file, name, {}):
-            return kind
-    for kind, (fields, dialects) in BY_HEADER.items():
-        with suppress(BadFile):
-            columns = Table(file, fields, ReadOptions(), dialects=dialects).columns
-            if kind == "traces" or not (by_name or (kind == "jobs" and "location" not in columns)):
-                return kind
-    if (not by_name or "roster" in by_name) and is_roster(file):
-        return "roster"
-    if len(by_name) == 1:
-        return by_name[0]
-    raise BadFile(f"Its kind is not clear. Put it in a subfolder with one of these names: {', '.join(KIND_PATTERNS)}.")
-
-
-def _kinds_named(text: str) -> list[str]:
-    """The kinds that a name speaks of. Beside another kind, as in “staff rota”, the workers only say whose it is."""
-    kinds = [kind for kind, words in KIND_PATTERNS.items() if re.search(words, text)]
-    return [kind for kind in kinds if kind != "workers"] or kinds
+def _kind_of(site: Site, folder: str, file: File) -> tuple[str, list[str]]:
+    """The kind that its folder is named for, or else its own, with notes on how that was told."""
+    if len(by_folder := kinds_named(folder)) == 1:
+        return by_folder[0], []
+    # Nobody is there to ask, and a system that leaves timed positions in a folder means them as traces.
+    parts = [part.recognition for part in recognising.bundle_on(site, file).parts]
+    if any(each.kind == "traces" or (not each.kind and "labelled-paths" in each.candidates) for each in parts):
+        return "traces", []
+    advice = f"Put it in a subfolder with one of these names: {', '.join(WORDS_IN_NAMES)}."
+    try:
+        found = recognising.only_kind(site, file)
+    except ValidationError as error:
+        raise BadFile(" ".join([*error.messages, advice])) from error
+    if found.kind not in WORDS_IN_NAMES:
+        raise BadFile("A floor plan or a phone's recording cannot come through a watched folder. Upload it on a page.")
+    return found.kind, found.notes
 
 
 def _note_arrival(site: Site, kind: str) -> None:

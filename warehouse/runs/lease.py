@@ -34,7 +34,11 @@ class LeaseLost(Exception):
 def due_runs() -> QuerySet[Run]:
     """Runs that could start now: those whose turn it is, and those of dead processes."""
     busy = Run.objects.filter(site=OuterRef("site"), kind=OuterRef("kind"), state=Run.State.RUNNING)
-    waiting = Q(~Exists(busy), state=Run.State.QUEUED)
+    # Files that came together are imported in the order in which they depend on each other.
+    earlier = Run.objects.filter(
+        site=OuterRef("site"), kind=Run.Kind.IMPORT, state=Run.State.QUEUED, pk__lt=OuterRef("pk")
+    )
+    waiting = Q(~Exists(busy), ~Q(kind=Run.Kind.IMPORT) | ~Exists(earlier), state=Run.State.QUEUED)
     return Run.objects.filter(waiting | Q(state=Run.State.RUNNING, leased_until__lt=Now())).order_by("id")
 
 

@@ -4,7 +4,7 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from warehouse.sites.access import Viewer, ended_memberships, not_for_kiosks, sites_of
+from warehouse.sites.access import Viewer, ended_memberships, not_for_kiosks, sites_of, viewer_for
 from warehouse.sites.models import RETENTION, SETTINGS, Site, time_zones
 from warehouse.web.editing import EditForm, edit_page
 from warehouse.web.forms import TimeInput, accepted, posted
@@ -31,7 +31,11 @@ class NewSiteForm(SettingsForm):
 @not_for_kiosks
 def home(request: HttpRequest) -> HttpResponse:
     sites = list(sites_of(request.user)[:2])
-    return redirect("overview", sites[0].code) if len(sites) == 1 else redirect("site_list")
+    if len(sites) != 1:
+        return redirect("site_list")
+    is_empty = not (sites[0].tags.exists() or sites[0].shifts.exists())
+    needs_setting_up = is_empty and viewer_for(request.user, sites[0].code).is_admin
+    return redirect("checklist" if needs_setting_up else "overview", sites[0].code)
 
 
 @not_for_kiosks
@@ -41,7 +45,7 @@ def site_list(request: HttpRequest) -> HttpResponse:
         raise PermissionDenied
     if form.is_valid():
         form.instance.retention_chosen = True
-        return redirect("overview", form.save().code)
+        return redirect("checklist", form.save().code)
     context = {"sites": sites_of(request.user), "left": ended_memberships(request.user), "form": form}
     return render(request, "sites/list.html", context)
 

@@ -7,7 +7,6 @@ from datetime import datetime
 from typing import IO
 
 from django.db.models import QuerySet
-from PIL import Image, ImageOps
 
 from warehouse.floors.models import Anchor, Floor, FloorPlan, in_current_layout
 from warehouse.layouts.anchors import warnings_about
@@ -18,12 +17,11 @@ from warehouse.readers.table import Table
 from warehouse.runs.lease import Lease
 from warehouse.uploads.importers import Importer
 from warehouse.uploads.models import Upload
+from warehouse.uploads.plans import Placement, placed_plan
 from warehouse.validity import Validity
 
 EDITED = "Edited on the plan"  # the name of an upload that the page for anchors made
 PLACE = ("code", "x_m", "y_m", "z_m")
-PLAN_FORMATS = ("PNG", "JPEG", "WEBP")
-MAX_PLAN_PIXELS = 50_000_000
 
 
 class AnchorImporter(Importer):
@@ -31,7 +29,7 @@ class AnchorImporter(Importer):
         self.rows, table = read_anchors(file, self.options)
         self.floor_codes = {row.floor for row in self.rows}
         self.upload.notes += warnings_about(self.site, self.rows)
-        self.plan = place_plan(self.upload) if self.upload.plan else None
+        self.plan = plan_with(self.upload) if self.upload.plan else None
         return table
 
     def publish(self) -> None:
@@ -101,32 +99,5 @@ def floor_of_plan(codes: Collection[str], chosen: str) -> str:
     return chosen
 
 
-def place_plan(upload: Upload) -> FloorPlan:
-    """Where the upload's image lies. It is unsaved, and has no floor yet."""
-    options = upload.options
-    if not options.get("plan_width_m"):
-        raise BadFile(
-            "A floor plan needs its scale. Give the width, in metres, that the whole image covers.",
-            option="plan_width_m",
-        )
-    too_large = BadFile(f"The floor plan has over {MAX_PLAN_PIXELS // 10**6} megapixels. Scale it down.")
-    try:
-        with upload.plan.open("rb") as file, Image.open(file, formats=PLAN_FORMATS) as image:
-            if image.width * image.height > MAX_PLAN_PIXELS:
-                raise too_large
-            # Browsers turn a photograph upright, so its sides are measured likewise.
-            width_px, height_px = ImageOps.exif_transpose(image).size
-            content_type = "image/jpeg" if image.format == "MPO" else Image.MIME[str(image.format)]
-    except Image.DecompressionBombError:
-        raise too_large from None
-    except (OSError, SyntaxError) as error:
-        raise BadFile("The floor plan is not a whole PNG, JPEG or WebP image. Save it as one.") from error
-    return FloorPlan(
-        site=upload.site,
-        upload=upload,
-        content_type=content_type,
-        left_m=options.get("plan_left_m", 0),
-        bottom_m=options.get("plan_bottom_m", 0),
-        width_m=options["plan_width_m"],
-        depth_m=options["plan_width_m"] * height_px / width_px,
-    )
+def plan_with(layout: Upload) -> FloorPlan:
+    return placed_plan(layout, layout.plan, Placement.given(layout.options))

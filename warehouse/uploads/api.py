@@ -2,6 +2,7 @@ from functools import partial
 from typing import IO, Any, cast
 
 from django import forms
+from django.core.files import File
 from django.db.models import QuerySet
 from django.http import HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
@@ -14,7 +15,7 @@ from rest_framework.response import Response
 
 from warehouse.phones.models import Purpose
 from warehouse.sites.access import OWNERS
-from warehouse.uploads import importing, receiving, trials
+from warehouse.uploads import importing, receiving, recognising, trials
 from warehouse.uploads.examples import EXAMPLES, example_file
 from warehouse.uploads.forms import OptionsForm, checked_options
 from warehouse.uploads.models import Upload
@@ -85,7 +86,9 @@ class PreviewSerializer(serializers.Serializer):
 
 
 class NewUploadSerializer(OptionsSerializer):
-    kind = serializers.ChoiceField(Upload.Kind.choices)
+    kind = serializers.ChoiceField(
+        Upload.Kind.choices, default=Upload.Kind.UNKNOWN, help_text="If it is unknown, the file's content tells it."
+    )
     file = serializers.FileField()
     plan = serializers.FileField(required=False, help_text="A floor-plan image, with anchors.")
     worker = serializers.CharField(
@@ -130,7 +133,7 @@ class Uploads(mixins.ListModelMixin, mixins.RetrieveModelMixin, SiteViewSet):
         if len(request.FILES.getlist("file")) > 1:
             raise serializers.ValidationError({"file": "Send one file a request."})
         given = valid(NewUploadSerializer, request.data)
-        kind, file, plan = given["kind"], given["file"], given.get("plan")
+        file, plan, (kind, notes) = given["file"], given.get("plan"), self._kind_of(given["file"], given["kind"])
         if kind == Upload.Kind.RECORDINGS:
             worker = worker_named(self.viewer, given.get("worker"))
             return self._accepted(
@@ -138,10 +141,16 @@ class Uploads(mixins.ListModelMixin, mixins.RetrieveModelMixin, SiteViewSet):
             )
         if not self.viewer.is_admin:
             self.permission_denied(request, "A worker can upload only recordings.")
-        upload = receiving.receive(
-            self.viewer.site, kind, file, checked_options(self.viewer.site, given), plan=plan, user=request.user
-        )
+        options = checked_options(self.viewer.site, given)
+        upload = receiving.receive(self.viewer.site, kind, file, options, plan=plan, user=request.user, notes=notes)
         return self._accepted(upload)
+
+    def _kind_of(self, file: File, given: str) -> tuple[str, list[str]]:
+        """With notes on how it was told."""
+        if given != Upload.Kind.UNKNOWN:
+            return given, []
+        found = recognising.only_kind(self.viewer.site, file)
+        return found.kind, found.notes
 
     @extend_schema(request=OptionsSerializer, responses={202: UploadSerializer})
     @action(detail=True, methods=["post"], parser_classes=[JSONParser, MultiPartParser])
@@ -168,12 +177,10 @@ class Uploads(mixins.ListModelMixin, mixins.RetrieveModelMixin, SiteViewSet):
     def preview(self, request: Request, code: str) -> Response:
         """What the same request to `uploads/` would read. Nothing is stored."""
         given, site = valid(NewUploadSerializer, request.data), self.viewer.site
-        if not self.viewer.is_admin or given["kind"] not in KINDS:
-            raise serializers.ValidationError("Only an admin can preview a file, and not a recording.")
+        if not self.viewer.is_admin or (kind := self._kind_of(given["file"], given["kind"])[0]) not in KINDS:
+            raise serializers.ValidationError("Only an admin can preview a file, and not a recording or a floor plan.")
         options = receiving.given_options(checked_options(site, given))
-        found = preview(
-            site, given["kind"], cast(IO[bytes], given["file"].file), receiving.name_of(given["file"]), options
-        )
+        found = preview(site, kind, cast(IO[bytes], given["file"].file), receiving.name_of(given["file"]), options)
         return Response(PreviewSerializer(found).data)
 
     @extend_schema(responses={(200, "text/csv"): OpenApiTypes.BINARY})

@@ -11,7 +11,7 @@ from django.utils.timezone import localtime
 from warehouse.readers.options import DATE_ORDERS, DECIMALS, FLIPS, MAX_HEADER_ROW, METRES_PER_UNIT, origin_of
 from warehouse.sites.models import Site, time_zones
 from warehouse.uploads.models import Upload
-from warehouse.uploads.previews import Preview
+from warehouse.uploads.previews import KINDS, Preview
 from warehouse.uploads.remembering import REMEMBERED
 from warehouse.web.forms import cleaned
 from warehouse.web.validity import ValidityForm
@@ -169,7 +169,7 @@ class SeveralFiles(forms.FileField):
 
 class UploadForm(OptionsForm):
     kind = forms.ChoiceField(
-        choices=[choice for choice in Upload.Kind.choices if choice[0] != Upload.Kind.RECORDINGS],
+        choices=[choice for choice in Upload.Kind.choices if choice[0] in KINDS],
         initial=Upload.Kind.TRACES,
         widget=forms.RadioSelect({"data-kinds": ""}),
     )

@@ -12,7 +12,7 @@ from warehouse.runs.execution import TRANSIENT_ERRORS, Outcome
 from warehouse.runs.lease import Lease, LeaseLost
 from warehouse.runs.queue import request_analysis
 from warehouse.traces.models import TraceBlock
-from warehouse.uploads import receiving, remembering
+from warehouse.uploads import questions, receiving, remembering
 from warehouse.uploads.anchors import AnchorImporter
 from warehouse.uploads.importers import Importer
 from warehouse.uploads.jobs import JobImporter
@@ -20,6 +20,7 @@ from warehouse.uploads.labelled_paths import LabelledPathImporter
 from warehouse.uploads.leftovers import forget_unused
 from warehouse.uploads.models import Upload
 from warehouse.uploads.places import AisleImporter, LocationImporter
+from warehouse.uploads.plans import PlanImporter
 from warehouse.uploads.recordings import RecordingImporter
 from warehouse.uploads.rosters import AssignmentImporter, RosterImporter
 from warehouse.uploads.traces import TraceImporter
@@ -41,12 +42,15 @@ IMPORTERS: dict[str, type[Importer]] = {
     Upload.Kind.AISLES: AisleImporter,
     Upload.Kind.LOCATIONS: LocationImporter,
     Upload.Kind.JOBS: JobImporter,
+    Upload.Kind.PLAN: PlanImporter,
 }
 
 
 def run_import(lease: Lease) -> Outcome:
     upload = lease.run.upload
     upload.site = lease.run.site
+    if upload.kind == Upload.Kind.UNKNOWN:
+        return Outcome(errors=[f"{upload.name}: Its kind is not clear. Say what it is, under Data, Uploads."])
     # An earlier attempt may have died after publishing, or before.
     if not upload.imported_at:
         _discard_unpublished(upload, lease)
@@ -60,6 +64,9 @@ def run_import(lease: Lease) -> Outcome:
                 raise
             if not IMPORTERS[upload.kind].can_be_retried:
                 _delete_copy(upload)
+            elif upload.file:
+                with upload.file.storage.open(upload.file.name) as stored:
+                    questions.ask_about(upload, error, cast(IO[bytes], stored.file))
             return Outcome(errors=[f"{upload.name}: {error}"])
     _delete_copy(upload)
     return Outcome(upload.counts)
@@ -122,12 +129,12 @@ def _store(upload: Upload, lease: Lease) -> None:
         upload.save(update_fields=["imported_at"])
         with watching(), counting() as found:  # its own log, even if a request is waiting for it
             importer.publish()
-        upload.consequences = found.summary()
+        upload.consequences, upload.question = found.summary(), {}
         upload.notes += [each for each in found.in_words(done=True) if each not in upload.notes]
         upload.save()
         if headers:
             remembering.remember(upload, headers)
-        if upload.kind not in (Upload.Kind.ANCHORS, Upload.Kind.LABELLED_PATHS):
+        if upload.kind not in (Upload.Kind.ANCHORS, Upload.Kind.LABELLED_PATHS, Upload.Kind.PLAN):
             request_analysis(upload.site, f"{upload.name} was imported")
 
 

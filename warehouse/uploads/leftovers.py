@@ -12,5 +12,7 @@ def forget_unused(site: Site) -> None:
     site.tags.filter(
         ~Exists(blocks.filter(tag=OuterRef("pk"))), assignments=None, hours=None, kind=Tag.Kind.WORN
     ).delete()
-    empty = site.floors.filter(~Exists(blocks.filter(floor=OuterRef("pk"))), anchors=None, zones=None, aisles=None)
+    empty = site.floors.filter(
+        ~Exists(blocks.filter(floor=OuterRef("pk"))), anchors=None, zones=None, aisles=None, plans=None
+    )
     empty.exclude(code__in=location_history(site)["floor"].unique().to_list()).delete()

@@ -30,6 +30,8 @@ class Upload(models.Model):
         JOBS = "jobs", "Jobs"
         LABELLED_PATHS = "labelled-paths", "Labelled paths"
         RECORDINGS = "recordings", "Phone recording"
+        PLAN = "plan", "Floor plan"
+        UNKNOWN = "unknown", "Not yet known"
 
     class State(models.TextChoices):
         PREVIEWING = "previewing"
@@ -48,11 +50,12 @@ class Upload(models.Model):
     size = models.BigIntegerField()
     sha256 = models.CharField(max_length=64)
     file = models.FileField(blank=True)
-    plan = models.FileField(blank=True, help_text="The floor-plan image that came with an anchor layout.")
+    plan = models.FileField(blank=True, help_text="The image of a floor plan, as it is shown.")
     rejects = models.FileField(blank=True, help_text="The rejected rows as CSV, for a week.")
     live = models.BooleanField(default=False, help_text="A day of a live feed, which grows.")
     options = models.JSONField(default=dict, blank=True)
     mapping = models.JSONField(default=dict, blank=True, help_text="The header that each field was read from.")
+    question = models.JSONField(default=dict, blank=True, help_text="What it must be told to be imported.")
     new = models.BigIntegerField(default=0)
     repeated = models.BigIntegerField(default=0)
     rejections = models.JSONField(default=list, blank=True)

@@ -14,10 +14,9 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from warehouse.periods import Period
 from warehouse.readers.problems import BadFile
-from warehouse.runs import queue
 from warehouse.runs.models import ACTIVE, Run
 from warehouse.sites.access import Viewer
-from warehouse.uploads import importing, receiving, trials
+from warehouse.uploads import importing, questions, receiving, trials
 from warehouse.uploads.alike import waiting_alike
 from warehouse.uploads.examples import example_file
 from warehouse.uploads.forms import MappingForm, UploadForm
@@ -50,11 +49,16 @@ def uploads(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         return redirect("uploads", viewer.site.code)
     page = Paginator(viewer.sees(Upload).select_related("run", "user"), PER_PAGE).get_page(request.GET.get("page"))
     context = {"form": form, "page": page, "working": any(each.run.is_active for each in page)}
+    context["waiting"] = questions.waiting_among(viewer.sees(Upload))
     return render(request, "uploads/uploads.html", context)
 
 
 def upload(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     found = get_object_or_404(viewer.sees(Upload).select_related("run", "user"), pk=pk)
+    if found.awaits_choices and found.kind == Upload.Kind.PLAN:
+        return redirect(reverse("scale_plan", args=[viewer.site.code], query={"upload": pk}))
+    if found.awaits_choices and found.kind == Upload.Kind.UNKNOWN:
+        return redirect("uploads", viewer.site.code)
     if found.awaits_choices:
         return HttpResponseClientRefresh() if "HX-Request" in request.headers else _preview(request, viewer, found)
     if request.method == "POST":
@@ -94,22 +98,16 @@ def _preview(request: HttpRequest, viewer: Viewer, found: Upload) -> HttpRespons
             return redirect("uploads", viewer.site.code)
         return _to_preview(found, form.cleaned_data["others"] if "check" in request.POST else [])
     context = {"upload": found, "form": form, "preview": seen, "others": len(alike), "charts": charts}
-    context |= {"floors": viewer.site.floors.all(), "consequences": consequences}
+    context |= {"floors": viewer.site.floors.all(), "consequences": consequences, "kinds": questions.TABLE_KINDS}
     return render(request, "uploads/preview.html", context)
 
 
 def _import_unless_surprising(
     request: HttpRequest, waiting: list[Upload], shown: dict[Upload, list[str]] | None = None
 ) -> None:
-    """A file goes on waiting if it would do more to measured shifts than its preview has `shown`."""
-    # All are tried before any starts, so that no trial depends on how far another import has come.
-    found = {each: trials.consequences(each) for each in waiting}
-    for each, consequences in found.items():
-        if consequences and consequences.in_words() != (shown or {}).get(each):
-            text = f"{each.name} is not imported yet, because it would change measured shifts. See its preview first."
-            messages.warning(request, text, extra_tags="warn")
-        else:
-            queue.retry(each.run)
+    for each in trials.import_unless_surprising(waiting, shown):
+        text = f"{each.name} is not imported yet, because it would change measured shifts. See its preview first."
+        messages.warning(request, text, extra_tags="warn")
 
 
 def _choose_for_others(form: MappingForm, header_rows: dict[Upload, int]) -> list[Upload]:
@@ -132,6 +130,8 @@ def undo_upload(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     found = get_object_or_404(viewer.sees(Upload), pk=pk)
     with reporting(request, f"{found.name} was undone."):
         importing.undo(found)
+    if request.POST.get("page") == "scale_plan":
+        return redirect("scale_plan", viewer.site.code)
     return redirect("upload", viewer.site.code, pk)
 
 

@@ -1,21 +1,19 @@
 """A previewed file's points, on the floors and plans where an import would put them."""
 
-import base64
-import io
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageOps
 
 from warehouse.floors.models import are_twins
 from warehouse.layouts.charts import floor_figure
-from warehouse.uploads.anchors import PLAN_FORMATS, floor_of_plan, place_plan
+from warehouse.uploads.anchors import floor_of_plan, plan_with
 from warehouse.uploads.models import Upload
+from warehouse.uploads.plans import as_address, reduced
 from warehouse.uploads.previews import Preview
 from warehouse.web.charts import ACCENT
 
-FLOORS_DRAWN, PLAN_SIDE_PX = 3, 1200
+FLOORS_DRAWN = 3
 
 
 @dataclass(frozen=True)
@@ -31,7 +29,10 @@ def floor_charts(upload: Upload, seen: Preview) -> list[FloorChart]:
     twins = are_twins(floors, seen.floors, get_fixes=upload.kind == Upload.Kind.TRACES, get_anchors=is_layout)
     plans = {}
     if upload.plan and seen.floors:
-        plans[floor_of_plan(seen.floors, seen.options.get("floor", ""))] = place_plan(upload), _small_image(upload)
+        plans[floor_of_plan(seen.floors, seen.options.get("floor", ""))] = (
+            plan_with(upload),
+            as_address(reduced(upload.plan)[0]),
+        )
     charts = []
     for code in sorted(seen.floors, key=lambda code: code not in plans)[:FLOORS_DRAWN]:
         xy_m = np.array([(each["x"], each["y"]) for each in seen.points if (each["floor"] or "") == code], float)
@@ -44,12 +45,3 @@ def floor_charts(upload: Upload, seen: Preview) -> list[FloorChart]:
         is_another_floor = bool(floors) and floor is None and upload.kind != Upload.Kind.LABELLED_PATHS
         charts.append(FloorChart(code, figure, is_another_floor))
     return charts
-
-
-def _small_image(upload: Upload) -> str:
-    """The upload's floor plan as a data address, since it is served only once it is imported."""
-    with upload.plan.storage.open(upload.plan.name) as file, Image.open(file, formats=PLAN_FORMATS) as image:
-        small = ImageOps.exif_transpose(image).convert("RGBA")
-    small.thumbnail((PLAN_SIDE_PX, PLAN_SIDE_PX))
-    small.save(packed := io.BytesIO(), "WEBP")
-    return f"data:image/webp;base64,{base64.b64encode(packed.getvalue()).decode()}"

@@ -2,6 +2,7 @@
 
 import hashlib
 import uuid
+from collections.abc import Sequence
 from contextlib import nullcontext
 from datetime import datetime, timedelta
 from pathlib import Path, PurePath
@@ -38,18 +39,22 @@ def receive(
     plan: File | None = None,
     user: Any = None,
     held: bool = False,
+    notes: Sequence[str] = (),
 ) -> Upload:
     if plan and kind != Upload.Kind.ANCHORS:
         raise ValidationError({"plan": "A floor plan goes with an anchor layout."})
-    if plan and plan.size > MAX_PLAN_BYTES:
+    if (image := file if kind == Upload.Kind.PLAN else plan) and image.size > MAX_PLAN_BYTES:
         raise ValidationError({"plan": f"The floor plan is over {MAX_PLAN_BYTES >> 20} MB. Scale it down."})
+    check_size(file)
+    upload = Upload(site=site, kind=kind, user=user, plan=store_file(plan) if plan else "", notes=list(notes))
+    return accept(upload, file, options, held=held)
+
+
+def check_size(file: File) -> None:
     if file.size > MAX_FILE_BYTES:
         raise ValidationError(
             {"file": f"{name_of(file)} is over {MAX_FILE_BYTES >> 30} GB. Split it, by day for example."}
         )
-    return accept(
-        Upload(site=site, kind=kind, user=user, plan=store_file(plan) if plan else ""), file, options, held=held
-    )
 
 
 def name_of(file: File) -> str:
@@ -102,8 +107,8 @@ def preview_of(upload: Upload) -> Preview:
 def set_options(upload: Upload, options: dict[str, Any]) -> None:
     if upload.state not in (Upload.State.FAILED, Upload.State.PREVIEWING):
         raise ValidationError(f"Only a failed or previewed upload can be tried again, and this one is {upload.state}.")
-    upload.options = given_options(upload.options | options)
-    upload.save(update_fields=["options"])
+    upload.options, upload.question = given_options(upload.options | options), {}
+    upload.save(update_fields=["options", "question"])
 
 
 @transaction.atomic

@@ -1,13 +1,17 @@
 """What importing a file would do to measured shifts, found out by importing it in a transaction that is rolled back."""
 
+from collections.abc import Mapping, Sequence
 from typing import IO, cast
 
 from django.core.exceptions import ValidationError
+from django.db import transaction
 from django.utils import timezone
 
 from warehouse.readers.problems import BadFile
+from warehouse.runs import queue
 from warehouse.runs.lease import Lease
 from warehouse.sites.models import Site
+from warehouse.uploads import questions
 from warehouse.uploads.importers import Importer
 from warehouse.uploads.importing import IMPORTERS
 from warehouse.uploads.models import Upload
@@ -45,6 +49,22 @@ def consequences(upload: Upload, seen: Preview | None = None) -> Consequences:
         seen.error, seen.asks_for = str(error), error.option
         return Consequences()
     return found
+
+
+def import_unless_surprising(
+    waiting: Sequence[Upload], shown: Mapping[Upload, list[str]] | None = None
+) -> list[Upload]:
+    """Returns those that go on waiting, since they would do more to measured shifts than their preview has `shown`."""
+    # All are tried before any starts, so that no trial depends on how far another import has come.
+    found = {each: consequences(each) for each in waiting}
+    surprising = [each for each, own in found.items() if own and own.in_words() != (shown or {}).get(each)]
+    with transaction.atomic():
+        for each in waiting:
+            if each not in surprising:
+                queue.retry(each.run)
+    for each in surprising:
+        questions.ask_for_preview(each, found[each].in_words())
+    return surprising
 
 
 def import_in_dry_run(upload: Upload) -> None:

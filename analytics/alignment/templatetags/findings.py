@@ -3,6 +3,7 @@
 from django import template
 from django.db.models import QuerySet
 
+from analytics.alignment.decisions import sure_findings
 from analytics.alignment.models import Finding
 from warehouse.sites.access import Viewer
 
@@ -14,3 +15,9 @@ def contradictions(viewer: Viewer) -> QuerySet[Finding]:
     """Those that contradict what a person entered, the latest first. Only an admin can decide them."""
     rows = viewer.site.findings.filter(state=Finding.State.REVIEW).order_by("-start", "id")
     return rows if viewer.is_admin else rows.none()
+
+
+@register.filter
+def has_sure_findings(viewer: Viewer) -> bool:
+    """Whether any wait for this viewer to accept them."""
+    return viewer.is_admin and sure_findings(viewer.site).exists()

@@ -1,0 +1,1 @@
+"""A new site's first steps: what it has, and what each missing piece would unlock."""
