@@ -35,7 +35,8 @@ def checked_outline(shape: Any) -> dict[str, Any]:
         raise ValidationError(f"An outline has at most {MAX_CORNERS:,} corners.")
     if not shape.is_valid or shape.area < 0.01:
         raise ValidationError("The outline crosses itself or has no area. Give the corners in order around it.")
-    return shapely.geometry.mapping(shapely.transform(shapely.force_2d(shape), lambda xy: xy.round(3)))
+    outline = shapely.geometry.mapping(shapely.transform(shapely.force_2d(shape), lambda xy: xy.round(3)))
+    return json.loads(json.dumps(outline))  # with lists for tuples, so that it equals a stored one
 
 
 class ZoneMap:

@@ -103,7 +103,7 @@ def save_zone(
 
     With an empty `kind`, it keeps the one that it has.
     """
-    outline = json.loads(json.dumps(checked_outline(outline)))
+    outline = checked_outline(outline)
     with editing(site, changing_zones, ZONES, validity) as periods:
         record, _ = Floor.objects.get_or_create(site=site, code=floor)
         zone, is_new = record.zones.get_or_create(site=site, name=name)

@@ -1,6 +1,5 @@
 """Importing zones."""
 
-import json
 from typing import IO, Any
 
 from django.core.exceptions import ValidationError
@@ -21,7 +20,7 @@ class ZoneImporter(LayoutImporter):
         self.zones = []
         for row in rows:
             try:
-                outline = json.loads(json.dumps(checked_outline(row.shape)))
+                outline = checked_outline(row.shape)
             except ValidationError as error:
                 raise BadFile(f"The zone “{row.name}”: {error.messages[0]}") from error
             self.zones.append((row.floor, row.name, row, outline))
