@@ -35,10 +35,6 @@ from warehouse.web.table_api import Downloadable, TableViewSet, table_of
 SORT = OpenApiParameter("sort", enum=["excess"], description="Only jobs that have a route, the most excess first.")
 
 
-def _figure(about: str | None = None) -> fields.FloatField:
-    return fields.FloatField(allow_null=True, help_text=about)
-
-
 class OfJobs(TableViewSet):
     model, readers = JobShare, MANAGERS
 
@@ -139,8 +135,8 @@ class JobRoutes(fields.Serializer):
     batch = fields.ListField(child=fields.IntegerField(), help_text="The other jobs of the trip that all this is of.")
     stops = fields.ListField(child=fields.CharField())
     best_order = fields.ListField(child=fields.CharField())
-    given_m = _figure()
-    best_m = _figure()
+    given_m = fields.FloatField(allow_null=True)
+    best_m = fields.FloatField(allow_null=True)
     walked_path = _points()
     given_path = _points()
     best_path = _points()

@@ -1,6 +1,5 @@
 from typing import Any
 
-from django.core.paginator import Paginator
 from django.db.models import Exists, F, OuterRef, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
@@ -21,6 +20,7 @@ from warehouse.sites.access import Viewer
 from warehouse.spelling import in_any_case
 from warehouse.web.charts import LOOKS
 from warehouse.web.forms import searched
+from warehouse.web.paging import page_of
 
 CHARTED, PER_PAGE, LISTED = 30, 100, 12
 # Each page adds up only what it shows.
@@ -52,7 +52,7 @@ def allocation(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if not context["not_by_zone"]:
         zones = FloorReport(viewer, chosen).zones()
         context |= {"zones": zones, "has_zones": any(zone.zone_id for zone in zones)}
-    context |= {"page": Paginator(rows, PER_PAGE).get_page(request.GET.get("page")), "uncharted": len(rated[CHARTED:])}
+    context |= {"page": page_of(request, rows, PER_PAGE), "uncharted": len(rated[CHARTED:])}
     if chosen.get("to"):
         days = viewer.site.days(chosen["from"], chosen["to"])
         done = (
@@ -72,7 +72,7 @@ def routes(request: HttpRequest, viewer: Viewer) -> HttpResponse:
             rows.sort(key=lambda row: -(row.excess_m or 0))
         context |= {
             "figure": charts.route_parts(viewer.site, rows[:CHARTED]),
-            "page": Paginator(rows, PER_PAGE).get_page(request.GET.get("page")),
+            "page": page_of(request, rows, PER_PAGE),
             "bins": costly_bins(viewer, context["chosen"], LISTED),
         }
     return render(request, "allocation/routes.html", context)
@@ -89,7 +89,7 @@ def job_list(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         shares = most_excess_first(shares)
     else:
         shares = shares.order_by("shift__start", "shift__worker__shown_code", F("job__end").asc(nulls_last=True), "id")
-    page = Paginator(by_job(viewer.site, shares), PER_PAGE).get_page(request.GET.get("page"))
+    page = page_of(request, by_job(viewer.site, shares), PER_PAGE)
     context = state.context() | {
         "days": days,
         "day": day,

@@ -5,7 +5,6 @@ from typing import Any
 from django import forms
 from django.contrib import messages
 from django.core.exceptions import ValidationError
-from django.core.paginator import Paginator
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
@@ -26,6 +25,7 @@ from warehouse.sites.models import Site
 from warehouse.units import METRES_PER_MILE
 from warehouse.web.editing import Merge, conflict_message, edit_page, shown_input, shown_values, three_way
 from warehouse.web.forms import DateField, accepted, posted, refuse, reporting
+from warehouse.web.paging import page_of
 from warehouse.web.shown_once import redirect_showing, shown_once
 
 PER_PAGE, CHARTED = 50, 60
@@ -109,7 +109,7 @@ def plans(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         "taken": taken,
         "in_plans": 0 if types else viewer.sees(Job).filter(end=None).count(),
     }
-    page = Paginator(viewer.sees(Plan).select_related("approved_by"), PER_PAGE).get_page(request.GET.get("page"))
+    page = page_of(request, viewer.sees(Plan).select_related("approved_by"), PER_PAGE)
     return render(request, "allocation/plans.html", context | {"form": form, "has_open": bool(types), "page": page})
 
 
@@ -169,7 +169,7 @@ def _plan_page(request: HttpRequest, viewer: Viewer, record: Plan, unsaved: Merg
     left = jobs.filter(seat=None)
     if whose is not None:
         jobs = jobs.filter(seat__worker__shown_code=whose.replace("\0", "")) if whose else left
-    page: Any = Paginator(jobs, PER_PAGE).get_page(request.GET.get("page"))
+    page: Any = page_of(request, jobs, PER_PAGE)
     rows, names = job_rows(viewer, record, page), {row.worker: row.worker_name for row in loads}
     shown = {row.job: row.worker or "" for row in rows}
     for row in rows:

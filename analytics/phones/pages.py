@@ -7,7 +7,6 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.exceptions import ValidationError
-from django.core.paginator import Paginator
 from django.db.models import BooleanField, ExpressionWrapper, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -29,6 +28,7 @@ from warehouse.uploads.forms import SeveralFiles
 from warehouse.uploads.models import Upload
 from warehouse.uploads.receiving_recordings import RecordingOptions, receive_recording
 from warehouse.web.forms import posted, reporting, searched
+from warehouse.web.paging import page_of
 from warehouse.workforce.models import Worker
 from warehouse.workforce.naming import without_stand_ins
 
@@ -58,9 +58,7 @@ def phones(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     search = searched(request)
     found = _people(viewer).filter(Q(code__icontains=search) | Q(name__icontains=search))
     with_phone = Q(pk__in=viewer.sees(Recording).values("worker"))
-    page = Paginator(found.order_by(ExpressionWrapper(~with_phone, BooleanField()), "code"), PER_PAGE).get_page(
-        request.GET.get("page")
-    )
+    page = page_of(request, found.order_by(ExpressionWrapper(~with_phone, BooleanField()), "code"), PER_PAGE)
     seconds: dict[int, list[float]] = defaultdict(list)
     recordings: Any = personalising.with_training_seconds(viewer.sees(Recording).filter(worker__in=list(page)))
     for worker_id, taught_s in recordings.values_list("worker", "taught_s"):
@@ -90,7 +88,7 @@ def phone(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     context = {
         "worker": worker,
         "form": form,
-        "page": Paginator(recordings, PER_PAGE).get_page(request.GET.get("page")),
+        "page": page_of(request, recordings, PER_PAGE),
         "unfinished": [each for each in latest if not each.imported_at and each.sha256 not in taken],
         "taught_s": personalising.taught_s(worker),
         "goal_s": GOAL_S,

@@ -3,7 +3,6 @@
 from datetime import timedelta
 from typing import Any
 
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -24,6 +23,7 @@ from warehouse.sites.access import MANAGERS, Viewer
 from warehouse.traces.blocks import DamagedBlock
 from warehouse.traces.models import Tag
 from warehouse.web.charts import LOOKS
+from warehouse.web.paging import page_of
 from warehouse.workforce.models import Shift, Worker
 from warehouse.workforce.naming import without_stand_ins
 from warehouse.workforce.stand_ins import never_assigned
@@ -68,7 +68,7 @@ def overview(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     context |= {
         "total": total,
         "shares": shares,
-        "page": Paginator(workers, WORKERS_PER_PAGE).get_page(request.GET.get("page")),
+        "page": page_of(request, workers, WORKERS_PER_PAGE),
         "with_data": sum(row.distance_m is not None for row in workers),
         "ranked": len(ranked),
         "most_ranked": RANKED,
@@ -129,7 +129,7 @@ def worker(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     context = state.context(menus=()) | {
         "worker": person,
         "total": Report(GroupRow, site, state.shifts).total(),
-        "page": Paginator(rows, SHIFTS_PER_PAGE).get_page(request.GET.get("page")),
+        "page": page_of(request, rows, SHIFTS_PER_PAGE),
         "shown": shown,
         "most_shift_m": site.max_shift_km * 1000,
         "corrects": viewer.may(MANAGERS) and not person.is_stand_in,
@@ -171,9 +171,7 @@ def timelines(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     state = PageState(request, viewer)
     site, days, context = viewer.site, state.days(), {}
     if day := state.one_of(days, state.shifts.filter(HAS_DATA).order_by("date").values_list("date", flat=True).last()):
-        page = Paginator(by_shift(site, state.shifts.filter(date=day)), SHIFTS_PER_PAGE).get_page(
-            request.GET.get("page")
-        )
+        page = page_of(request, by_shift(site, state.shifts.filter(date=day)), SHIFTS_PER_PAGE)
         rows = list(page)
         stored = series_of(viewer.sees(ShiftSeries).defer("steps"), site, rows)
         charts = []

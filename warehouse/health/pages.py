@@ -2,7 +2,6 @@ from collections import Counter
 from typing import Any
 
 import polars as pl
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
@@ -14,6 +13,7 @@ from warehouse.health.tags import ADVICE, tag_health
 from warehouse.layouts.charts import floor_figure
 from warehouse.layouts.pages import chosen_floor
 from warehouse.sites.access import Viewer
+from warehouse.web.paging import page_of
 
 PER_PAGE = 100
 GOOD_TO_BAD = [[0, "rgba(0,114,178,0.35)"], [0.4, "rgba(240,228,66,0.6)"], [1, "rgba(213,94,0,0.85)"]]
@@ -29,9 +29,7 @@ def health(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     rows = tag_health(viewer)
     counts = Counter(flag for row in rows for flag in row["flags"].split())
     context = {"flags": [(flag, counts[flag], advice) for flag, advice in ADVICE.items() if counts[flag]]}
-    return render(
-        request, "health/tags.html", context | {"page": Paginator(rows, PER_PAGE).get_page(request.GET.get("page"))}
-    )
+    return render(request, "health/tags.html", context | {"page": page_of(request, rows, PER_PAGE)})
 
 
 def alerts(request: HttpRequest, viewer: Viewer) -> HttpResponse:

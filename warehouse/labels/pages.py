@@ -4,7 +4,6 @@ from typing import Any
 from django import forms
 from django.contrib import messages
 from django.core.exceptions import ValidationError
-from django.core.paginator import Paginator
 from django.db.models import Max
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -21,6 +20,7 @@ from warehouse.sites.access import Viewer
 from warehouse.traces.models import Tag
 from warehouse.web.charts import LOOKS
 from warehouse.web.forms import DateTimeInput, accepted, posted
+from warehouse.web.paging import page_of
 from warehouse.workforce.stand_ins import with_fixes
 
 PER_PAGE = 100
@@ -74,7 +74,7 @@ class LabelsForm(forms.Form):
 
 def labelled_paths(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     paths = in_force(viewer.sees(LabelledPath)).defer("data").select_related("upload")
-    return render(request, "labels/paths.html", {"page": Paginator(paths, PER_PAGE).get_page(request.GET.get("page"))})
+    return render(request, "labels/paths.html", {"page": page_of(request, paths, PER_PAGE)})
 
 
 def labelled_path(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:

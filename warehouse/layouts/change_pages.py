@@ -3,7 +3,6 @@
 from datetime import datetime
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import Max
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -14,12 +13,13 @@ from warehouse.jobs.locations import location_history
 from warehouse.layouts.undoing import undo_change
 from warehouse.periods import from_ms
 from warehouse.sites.access import Viewer
+from warehouse.web.paging import page_of
 
 CHANGES_PER_PAGE = 30
 
 
 def layout_changes(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    page = Paginator(viewer.sees(LayoutChange), CHANGES_PER_PAGE).get_page(request.GET.get("page"))
+    page = page_of(request, viewer.sees(LayoutChange), CHANGES_PER_PAGE)
     starts = _starts(viewer, list(page))
     for change in page:
         change.start = starts.get(change.pk)  # type: ignore[attr-defined]

@@ -1,5 +1,4 @@
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -9,12 +8,13 @@ from warehouse.runs import queue
 from warehouse.runs.models import Run
 from warehouse.sites.access import Viewer
 from warehouse.web.forms import reporting
+from warehouse.web.paging import page_of
 
 PER_PAGE = 50
 
 
 def runs(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    page = Paginator(viewer.sees(Run).select_related("upload"), PER_PAGE).get_page(request.GET.get("page"))
+    page = page_of(request, viewer.sees(Run).select_related("upload"), PER_PAGE)
     return render(request, "runs/runs.html", {"page": page, "working": any(run.is_active for run in page)})
 
 

@@ -4,7 +4,6 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db import transaction
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
@@ -17,6 +16,7 @@ from warehouse.sites.access import Viewer
 from warehouse.staff.forms import TeamRoleForm, WorkerField, offer_workers, suggestions
 from warehouse.web.editing import EditForm, edit_page
 from warehouse.web.forms import DateField, DateTimeInput, accepted, posted, reporting, searched
+from warehouse.web.paging import page_of
 from warehouse.workforce import people as edits
 from warehouse.workforce.careers import history_of
 from warehouse.workforce.models import IN_FORCE, Alias, Posting, Worker
@@ -77,7 +77,7 @@ def people(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         "archived": archived,
         "leavers": workers.filter(left).count(),
         "standing_in": workers.filter(origin=Worker.Origin.STAND_IN).exists(),
-        "page": Paginator(found.filter(left if archived else ~left), PER_PAGE).get_page(request.GET.get("page")),
+        "page": page_of(request, found.filter(left if archived else ~left), PER_PAGE),
     }
     return render(request, "workforce/people.html", context | suggestions(viewer))
 
@@ -120,7 +120,7 @@ def person(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
         "first_day": ALWAYS_SINCE,
         "aliases": [pair for pair in held(viewer.sees(Alias).filter(value__in=values)) if pair[0].worker_id == pk],
         "postings": history_of(worker)[::-1],
-        "page": Paginator(assignments, PER_PAGE).get_page(request.GET.get("page")),
+        "page": page_of(request, assignments, PER_PAGE),
     }
     return render(request, "workforce/person.html", context | suggestions(viewer))
 

@@ -4,7 +4,6 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import OuterRef, Subquery
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -16,6 +15,7 @@ from warehouse.sites.access import Viewer
 from warehouse.staff.forms import WorkerField, offer_workers
 from warehouse.traces.models import Tag, TagHour
 from warehouse.web.forms import DateTimeInput, accepted, posted, reporting, searched
+from warehouse.web.paging import page_of
 from warehouse.workforce import changes
 from warehouse.workforce.models import IN_FORCE, Assignment
 from warehouse.workforce.stand_ins import STANDING_IN, never_assigned, other_wearer
@@ -64,7 +64,7 @@ def tags(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     hours, search = TagHour.objects.filter(tag=OuterRef("pk")).order_by("-hour"), searched(request)
     rows: Any = viewer.sees(Tag).filter(code__icontains=search)
     rows = rows.annotate(latest=Subquery(latest.values("pk")[:1]), last_ms=Subquery(hours.values("last_ms")[:1]))
-    page = Paginator(rows, PER_PAGE).get_page(request.GET.get("page"))
+    page = page_of(request, rows, PER_PAGE)
     held = viewer.sees(Assignment).select_related("worker").in_bulk([tag.latest for tag in page])
     context = {
         **{"form": form, "truck": truck, "page": page, "search": search},
