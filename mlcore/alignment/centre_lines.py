@@ -12,9 +12,10 @@ from scipy.ndimage import gaussian_filter1d, maximum_filter1d, uniform_filter1d
 HALF_WIDTH_M, RIDGE_M = 1.6, 0.8
 ALONG_COSINE, ACROSS_COSINE = np.cos(np.radians(22)), np.cos(np.radians(50))
 OFFSET_STEP_M, CELL_M = 0.1, 1.0
-MAX_GAP_CELLS = 3
+MAX_GAP_CELLS, FLANK_REACH_M = 3, 1.0
 MIN_LENGTH_M, MIN_RARE_LENGTH_M = 2.0, 5.0
 MIN_PASSES, STRIDES_PER_PASS, MANY_PASSES = 0.7, 60_000, 6.0
+SUSTAINED_S, SUSTAINED_M, BRIEF_WEIGHT = 3, 2.5, 0.2
 MAX_DIRECTIONS, MAIN_DIRECTIONS = 12, 2
 DIRECTION_STEPS = 180
 
@@ -43,6 +44,11 @@ def strides_of(walks_m: np.ndarray) -> Strides:
 def centre_lines_m(strides: Strides) -> np.ndarray:
     """Rows of two complex ends."""
     at_m, step_m = strides.at_m[strides.straight], strides.step_m[strides.straight]
+    # Steps to the racks on both sides of an aisle also line up, but get nowhere.
+    run = np.cumsum(~strides.straight | (np.diff(strides.walk, prepend=-1) != 0))[strides.straight]
+    run += np.cumsum(np.r_[False, (step_m[1:] * step_m[:-1].conj()).real < 0])[: len(run)]
+    gets_on = (np.bincount(run)[run] >= SUSTAINED_S) & (np.bincount(run, np.abs(step_m))[run] >= SUSTAINED_M)
+    lengths_m = np.abs(step_m) * np.where(gets_on, 1, BRIEF_WEIGHT)
     # The more traffic there is, the more often do errors line up.
     min_passes = max(MIN_PASSES, len(at_m) / STRIDES_PER_PASS)
     found: list[tuple[complex, complex]] = []
@@ -53,14 +59,14 @@ def centre_lines_m(strides: Strides) -> np.ndarray:
         direction = _commonest_direction(at_m[untried], step_m[untried])
         along = np.abs((step_m / direction).real) > ALONG_COSINE * np.abs(step_m)
         least = min_passes if turn < MAIN_DIRECTIONS else min_passes + MANY_PASSES / 2
-        ridges = _ridges(at_m[along] / direction, np.abs(step_m[along]), least)
+        ridges = _ridges(at_m[along] / direction, lengths_m[along], least)
         lines = [(start_m * direction, end_m * direction) for start_m, end_m in ridges]
         found += lines
         # What crosses a line may belong to a line of its own, until the main directions have had their turn.
         left = ~_beside(at_m, step_m, lines, ACROSS_COSINE)
         if turn + 1 >= MAIN_DIRECTIONS:
             left[left] = ~_beside(at_m[left], step_m[left], found if turn + 1 == MAIN_DIRECTIONS else lines, 0)
-        at_m, step_m, untried = at_m[left], step_m[left], (untried & ~along)[left]
+        at_m, step_m, lengths_m, untried = at_m[left], step_m[left], lengths_m[left], (untried & ~along)[left]
     return np.array(found, complex).reshape(-1, 2)
 
 
@@ -102,13 +108,23 @@ def _ridges(at_m: np.ndarray, lengths_m: np.ndarray, min_passes: float) -> list[
         peaks_m = y_m[free][0] + (peaks[np.argsort(-counts[peaks], kind="stable")] + 0.5) * OFFSET_STEP_M
         for peak_m in peaks_m:
             band = np.arange(*np.searchsorted(y_m, [peak_m - RIDGE_M, peak_m + RIDGE_M]))
-            band = band[free[band]]
-            for first_m, last_m in _busy_stretches(x_m[band], lengths_m[band], min_passes):
-                middle_m = np.median(y_m[band][(x_m[band] >= first_m) & (x_m[band] <= last_m)])
+            own = band[free[band] & ~_is_flank(x_m, y_m, peak_m, x_m[band])]
+            for first_m, last_m in _busy_stretches(x_m[own], lengths_m[own], min_passes):
+                middle_m = np.median(y_m[own][(x_m[own] >= first_m) & (x_m[own] <= last_m)])
                 found.append((complex(first_m, middle_m), complex(last_m, middle_m)))
                 wide = slice(*np.searchsorted(y_m, [middle_m - HALF_WIDTH_M, middle_m + HALF_WIDTH_M]))
                 free[wide] &= (x_m[wide] < first_m - CELL_M) | (x_m[wide] > last_m + CELL_M)
             free[band] = False
+
+
+def _is_flank(x_m: np.ndarray, y_m: np.ndarray, peak_m: float, along_m: np.ndarray) -> np.ndarray:
+    """Whether at those places along a ridge, far more traffic runs beside it. `y_m` is sorted."""
+    edges = np.searchsorted(y_m, peak_m + RIDGE_M * np.array([-2, -1, -0.5, 0.5, 1, 2]))
+    below, middle, above = (
+        np.diff(np.searchsorted(np.sort(x_m[first:end]), [along_m - FLANK_REACH_M, along_m + FLANK_REACH_M]), axis=0)[0]
+        for first, end in edges.reshape(3, 2)
+    )
+    return np.maximum(below, above) > 2 * middle + MANY_PASSES
 
 
 def _busy_stretches(x_m: np.ndarray, lengths_m: np.ndarray, min_passes: float) -> list[tuple[float, float]]:

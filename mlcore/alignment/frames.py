@@ -102,7 +102,7 @@ def _fit_floor(
     in_place = not flipped and np.abs(on_map_m - stand_m)[fits].max() <= SAME_FRAME_M
     misplaced = [
         MisplacedBin(
-            each.code, at.real, at.imag, off * factor, each.agreeing, sure and each.sure and each.agreeing >= 3
+            each.code, at.real, at.imag, off * factor, each.agreeing, sure and each.agreeing >= max(3, each.lines / 2)
         )
         for each, at, off in zip(bins, on_map_m.tolist(), off_m.tolist(), strict=True)
         if off > MISPLACED_M and each.sure and each.agreeing >= 2

@@ -102,7 +102,8 @@ def lines_of(confirmations: Confirmations) -> Lines:
         raise ValueError("Give as many users, locations, jobs and destinations as times.")
     (users, user), (codes, code), (_, job), (destinations, destination) = map(_numbered, columns)
     usable = (user >= 0) & np.isfinite(wms_s)
-    in_minutes = (wms_s[usable] % MINUTE_S == 0).sum() > WHOLE_MINUTES_SHARE * usable.sum()
+    seconds = np.unique(wms_s[usable] % MINUTE_S, return_counts=True)[1]
+    in_minutes = seconds.max(initial=0) > WHOLE_MINUTES_SHARE * usable.sum()
     order = np.lexsort((code, job, wms_s, user) if in_minutes else (job, code, wms_s, user))
     order = order[usable[order]]
     user, wms_s, code, job, destination = (each[order] for each in (user, wms_s, code, job, destination))

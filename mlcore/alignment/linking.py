@@ -19,7 +19,7 @@ from mlcore.runs import members
 
 EXPLAINED_SCORE = 2.0
 MAX_ROUNDS, SETTLED_SHARE = 4, 0.01
-MIN_DROP_OFF_SHARE, MIN_HANDED_IN_SHARE = 0.06, 0.6
+MIN_DROP_OFF_SHARE = 0.06
 NO_CLOCK = (
     "The confirmations fit no tag's stops at any clock offset, so the traces and the jobs do not belong together."
 )
@@ -73,11 +73,8 @@ def link_by_hand_ins(lines: Lines, stops: Stops) -> Links:
         rough = _changes_by_place(lines, rough, expected_m, matcher)
     tag = _tags_of(matcher.match(lines, rough.on_tags_clock(lines.wms_s), expected_m), lines)
     links = _links(lines, *_clock(lines, rough, tag, expected_m, stops), expected_m, stops, matcher)
-    # No bins bear these times out, so most jobs must: among all offsets, a few users' would fit one by chance.
-    t_s = links.t_s
-    heard = [each for each in lines.sessions if len(stops.tags_heard(t_s[each].min(), t_s[each].max()))]
-    explained = sum(period.explained for period in links.clock.periods)
-    if explained < MIN_HANDED_IN_SHARE * sum(lines.in_bulk[each].sum() for each in heard):
+    # No bins bear these times out, and among all offsets a few jobs fit one by chance.
+    if not any(period.sure for period in links.clock.periods):
         raise NoFit(NO_PLACES)
     return links
 
@@ -142,7 +139,16 @@ def _links(
     wearings, unlinked = find_wearings(lines, t_s, sessions, expected_m, stops, matcher.min_score)
     if not any(each.sure for each in wearings):
         raise NoFit(NO_PLACES)
-    return Links(clock, t_s, wearings, unlinked, _tags_of(sessions, lines))
+    by_job = [replace(each, tag=each.tag_by_job) for each in sessions]
+    tag, user_of, tag_of = _tags_of(by_job, lines), _indices(lines.users), _indices(stops.tags)
+    for each in wearings:
+        own = slice(*np.searchsorted(lines.user, [user_of[each.user], user_of[each.user] + 1]))
+        tag[own][(t_s[own] >= each.start_s) & (t_s[own] <= each.end_s)] = tag_of[each.tag]
+    return Links(clock, t_s, wearings, unlinked, tag)
+
+
+def _indices(names: list[str]) -> dict[str, int]:
+    return {name: index for index, name in enumerate(names)}
 
 
 def _tags_of(sessions: list[SessionMatches], lines: Lines) -> np.ndarray:

@@ -17,11 +17,12 @@ from mlcore.alignment.votes import SLACK_S, table_by_code
 from mlcore.runs import equal_runs, members
 
 ROUNDS, CLAIM_ROUNDS, CROSS_ROUNDS = 5, 3, 2
-MAX_VOTERS, MAX_STOPS_BACK, MAX_LATE_STOPS = 10, 60, 6
+MAX_VOTERS, MAX_STOPS_BACK, MAX_LATE_STOPS = 10, 60, 10
 LOOK_BACK_S, BULK_LOOK_BACK_S = 240.0, 3600.0
-ON_TIME, LATE, USUAL_DELAY_S = 0.8, 0.17, 45.0
+LATE_SHARES, USUAL_DELAY_S = (0.17, 0.7), 60.0  # from the first, the share is raised to what the lines show
 UNSEEN = 0.01  # the share of lines with no stop at their bin
-BEFORE_LAST_LINE, GRAZING = 0.05, 0.3
+ROUND_STOPS, OUTSIDE_ROUND = 2, 0.05
+GRAZING = 0.3  # for a stop that only just reaches into the line's minute
 CLAIMED = 0.1  # a stop that another line explains is less likely to be this one's
 DISSENT = 0.05  # a line that fits this much worse than another of its code claims no stop in full
 USUAL_CHANCE = 0.05  # where a tag spends more of its time than this, it is more likely at a drop-off than a bin
@@ -83,13 +84,13 @@ class _Candidates:
 
     def __init__(self, lines: Lines, t_s: np.ndarray, tag: np.ndarray, stops: Stops) -> None:
         self._lines, self._codes = len(t_s), len(lines.codes)
-        self._line, self._stop, self._timely = _timely_stops(lines, t_s, tag, stops)
+        self._line, self._stop, self._on_time, self._late = _timely_stops(lines, t_s, tag, stops)
         self._code, self._at_m = lines.code[self._line], stops.at_m[self._stop]
         # Anybody may have stopped at a busy place, so that proves less.
         self._usual_density = float(np.median(stops.density))
         self._density = stops.density[self._stop] + self._usual_density / 2
-        self._weight = self._timely
-        self._belief = np.zeros(len(self._line))
+        self._weight, self._belief = np.zeros((2, len(self._line)))
+        self._singly = ~lines.in_bulk[self._line]
 
         followed = np.unique(self._line)
         voters = table_by_code(lines, followed[np.argsort(lines.in_bulk[followed], kind="stable")], MAX_VOTERS)
@@ -107,9 +108,12 @@ class _Candidates:
         """Each code's likeliest place, or NaN, and its probability, given a row of guesses for each code."""
         line, code, votes = self._line, self._code, self._votes
         prior = self._prior(guesses_m) / self._density
+        found = self._belief[self._singly]
+        late_share = np.clip(found @ (self._on_time[self._singly] == 0) / (found.sum() or 1), *LATE_SHARES)
+        timely = (1 - late_share) * self._on_time + late_share * self._late
         for _ in range(CLAIM_ROUNDS):
             claims = np.bincount(self._stop, self._belief)[self._stop] - self._belief
-            weight = self._timely * (1 - (1 - CLAIMED) * claims.clip(0, 1))
+            weight = timely * (1 - (1 - CLAIMED) * claims.clip(0, 1))
             self._weight = weight / np.bincount(line, weight)[line]
             backing = np.log1p(np.bincount(self._backing, self._closeness * self._weight[self._vote]))
             odds = self._weight * prior * np.exp(np.bincount(self._backed, backing, len(line)))
@@ -152,8 +156,8 @@ class _Candidates:
 
 def _timely_stops(
     lines: Lines, t_s: np.ndarray, tag: np.ndarray, stops: Stops
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each pair of a line and a stop at which it may have been picked, and how likely that is by their times."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Each pair of a line and a stop at which it may have been picked, and how likely that is if on time or late."""
     followed = np.flatnonzero((tag >= 0) & (lines.code >= 0) & (lines.is_visit | lines.in_bulk))
     reach_s, in_bulk = lines.blur_s + SLACK_S, lines.in_bulk[followed]
     last = stops.latest(tag[followed], t_s[followed] + reach_s)
@@ -177,9 +181,12 @@ def _timely_stops(
     else:
         on_time = stop == stops.during(tag, t_s, SLACK_S)[line]
     late = np.exp(-(delay_s - lines.blur_s).clip(0) / USUAL_DELAY_S)
-    singly = ON_TIME * on_time + LATE * late / np.bincount(own, late, len(followed))[own].clip(1e-9)
-    weight = np.where(in_bulk[own], np.where(delay_s < back_s[own], 1, BEFORE_LAST_LINE), singly)
-    return line, stop, weight * (USUAL_CHANCE / stops.chance[stop]).clip(max=1)
+    late /= np.bincount(own, late, len(followed))[own].clip(1e-9)
+    # Whoever made a round before confirming did not pick where they confirm.
+    handed_in = (last - first > ROUND_STOPS)[own] & (np.abs(stops.at_m[stop] - stops.at_m[last[own]]) < AGREE_M)
+    in_turn = np.where((delay_s < back_s[own]) & ~handed_in, 1, OUTSIDE_ROUND)
+    rarity = (USUAL_CHANCE / stops.chance[stop]).clip(max=1)
+    return line, stop, rarity * on_time * ~in_bulk[own], rarity * np.where(in_bulk[own], in_turn, late)
 
 
 def _normal_density(off_m2: np.ndarray, deviation_m: float) -> np.ndarray:

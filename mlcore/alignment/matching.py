@@ -37,12 +37,16 @@ class Match:
 
 @dataclass(frozen=True)
 class SessionMatches:
-    """In time order. With `interleaved`, several tags take turns at the lines. `tag` is for each line, or -1."""
+    """In time order. With `interleaved`, several tags take turns at the lines. `tag` is for each line, or -1.
+
+    `tag_by_job` is the same for a login that is shared.
+    """
 
     lines: np.ndarray
     matches: list[Match]
     interleaved: bool
     tag: np.ndarray
+    tag_by_job: np.ndarray
 
 
 class Matcher:
@@ -82,7 +86,7 @@ class Matcher:
     ) -> SessionMatches:
         tag_of_line = np.full(len(session), -1)
         if len(line) < MIN_EXPLAINED:
-            return SessionMatches(session, [], False, tag_of_line)
+            return SessionMatches(session, [], False, tag_of_line, tag_of_line)
         tags, scores = self._scores(judged, line, stop)
         hits = scores >= 0
         # The last row is for no tag.
@@ -106,10 +110,10 @@ class Matcher:
             runner_up = int(hits[others, span].sum(1).max(initial=0))
             matches.append(Match(int(tags[row]), judged[hit], score, margin, runner_up))
             tag_of_line[(session >= judged[hit[0]]) & (session <= judged[hit[-1]])] = tags[row]
-        if sharing:
-            rows = sorted(sharing | {row for row, _, _ in stretches})
-            tag_of_line = _tags_by_job(lines.job[session], lines.job[judged], tags[rows], scores[rows])
-        return SessionMatches(session, matches, bool(sharing), tag_of_line)
+        by_job = tag_of_line
+        if rows := sorted(sharing | {row for row, _, _ in stretches}):
+            by_job = _tags_by_job(lines.job[session], lines.job[judged], tags[rows], scores[rows])
+        return SessionMatches(session, matches, bool(sharing), by_job if sharing else tag_of_line, by_job)
 
     def _scores(self, judged: np.ndarray, line: np.ndarray, stop: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The likeliest tags, and a row for each with the logarithm of how much likelier each line makes it."""

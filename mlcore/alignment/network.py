@@ -23,6 +23,7 @@ MIN_STAY_S, MAX_CROSSINGS = 4, 300
 SPUR_M = 1.5
 MIN_ONE_WAY_PASSES, WRONG_WAY_SHARE, ONE_WAY_SITE_EDGES = 8.0, 0.06, 4
 MIN_AVOIDED, DETOUR_M, DETOUR_SHARE, WALKS_TRIED = 3.0, 5.0, 0.1, 1500
+SHUNNED_PASSES, SHUNNED_RATIO = 3.0, 5.0
 SURE_SHARE, SURE_STRIDES = 0.9, 3000
 
 
@@ -53,6 +54,7 @@ def _network(floor: int, strides: Strides) -> AisleNetwork | None:
     edges_m = _main_part(_edges(_joined(lines_m, strides)))
     if not len(edges_m):
         return None
+    edges_m = _main_part(edges_m[~_is_shunned(edges_m, strides)])
     edge, _ = nearest_lines(edges_m, strides.at_m, HALF_WIDTH_M)
     onward, back = _passes(edges_m, strides)
     edges_m = np.where((back > onward)[:, None], edges_m[:, ::-1], edges_m)
@@ -165,6 +167,18 @@ def _passes(edges_m: np.ndarray, strides: Strides) -> tuple[np.ndarray, np.ndarr
     counted &= np.bincount(strides.walk, np.abs(strides.step_m))[strides.walk] > CORNER_M
     onward, back = (np.bincount(edge[counted], (sign * along[counted]).clip(0), len(edges_m)) for sign in (1, -1))
     return onward, back
+
+
+def _is_shunned(edges_m: np.ndarray, strides: Strides) -> np.ndarray:
+    """A short cut that people keep going round in both directions is a leap of the positions through a rack."""
+    passes = np.add(*_passes(edges_m, strides))
+    doubtful = (passes < SHUNNED_PASSES) & (np.abs(edges_m[:, 1] - edges_m[:, 0]) < LONGEST_LINK_M)
+    _, node, degree = np.unique(edges_m, return_inverse=True, return_counts=True)
+    doubtful &= degree[node.reshape(-1, 2)].min(1) > 1
+    if not doubtful.any():
+        return doubtful
+    onward, back = _passes(edges_m, _avoided_ways(edges_m, strides))
+    return doubtful & (np.minimum(onward, back) > 0.5) & (onward + back >= SHUNNED_RATIO * (1 + passes))
 
 
 def _one_way(edges_m: np.ndarray, onward: np.ndarray, back: np.ndarray, strides: Strides) -> np.ndarray:

@@ -18,6 +18,7 @@ LONGEST_UNCONFIRMED_S, MARGIN_S = 8 * 3600.0, 600.0
 SWAP_SLACK_S = 120.0
 SURE_SCORE, SURE_MARGIN = 5.0, 8.0  # the former is above what any match needs
 MIN_SHARE, MIN_SHARE_OF_USUAL, LATE_STOPS = 0.35, 0.65, 6
+MIN_HANDED_IN_SHARE = 0.75
 ENOUGH_LINES = 30
 
 
@@ -98,7 +99,7 @@ def find_wearings(
     ]
     # A tag that misses far more bins than others do shares the login with someone who has no tag.
     usual_share = float(np.quantile([share for own in shares for share, _ in own] or [0], 0.75))
-    min_share = max(MIN_SHARE, MIN_SHARE_OF_USUAL * usual_share)
+    min_share = max(MIN_HANDED_IN_SHARE if lines.by_hand_ins else MIN_SHARE, MIN_SHARE_OF_USUAL * usual_share)
 
     links, unlinked = [], []
     for session, own, alone, own_shares in zip(sessions, by_session, one_person, shares, strict=True):

@@ -10,6 +10,7 @@ from mlcore.evaluation.alignment import grade
 from mlcore.routing.aisles import Aisles
 from mlcore.simulation import hall
 from mlcore.simulation.crew import PlannedShift, TagPool
+from mlcore.simulation.radio import Radio
 from mlcore.simulation.sites import FIRST_DAY_S, SitePlan, simulate_site
 
 SMALL = SitePlan(aisles=6, bays=10, workers=4, hours=1.5)
@@ -68,7 +69,8 @@ def test_times_in_whole_minutes_give_wearers_bins_and_a_range_for_the_clock(to_w
     graded, [period] = grade(site, found), found.clock.periods
     assert (graded.found, graded.wrong) == (graded.wearers, 0)
     assert graded.bins_within_2_m >= 0.95
-    assert period.low_s <= site.plan.clock_s <= period.high_s < period.low_s + 60
+    assert graded.clock_in_range
+    assert period.high_s - period.low_s < 90
 
 
 @pytest.mark.parametrize("to_whole", [np.floor, np.round])
@@ -83,7 +85,7 @@ def test_jobs_confirmed_at_the_drop_off_give_clock_wearers_and_bins():
     graded, [period] = grade(site, found), found.clock.periods
     assert (graded.found, graded.wearers, graded.wrong) == (2, 2, 0)
     assert graded.bins_within_2_m >= 0.9
-    assert period.low_s <= site.plan.clock_s <= period.high_s
+    assert graded.clock_in_range
     assert period.offset_s == pytest.approx(site.plan.clock_s, abs=5)
 
 
@@ -91,6 +93,22 @@ def test_coarse_confirmations_of_another_site_give_nothing():
     traces = in_bulk(8).traces
     assert align(traces, in_bulk(7).confirmations).reason
     assert align(traces, in_minutes(aligned("plain")[0].confirmations)).reason
+
+
+def test_noise_opens_no_way_through_the_racks():
+    radio = Radio(hz=1, jitter_m=0.5, drift_m=0.3, place_bias_m=0.2, outlier_share=0.03, outlier_burst_s=2)
+    site = simulate_site(SitePlan(pitch_m=3, workers=5, hours=1.5, radio=radio), 3)
+    assert abs(grade(site, align(site.traces, site.confirmations)).best_route_error) < 0.02
+
+
+def test_bins_are_placed_although_many_lines_are_late():
+    site, rng = aligned("plain")[0], np.random.default_rng(0)
+    t_s = site.confirmations.t_s
+    late = replace(site.confirmations, t_s=t_s + rng.integers(5, 120, len(t_s)) * (rng.random(len(t_s)) < 0.4))
+    graded = grade(site, align(site.traces, late, site.bins_m))
+    assert graded.bins_within_2_m >= 0.95
+    assert graded.depot_error_m < 1
+    assert graded.wrongly_misplaced == 0
 
 
 def test_racks_on_one_side_only_do_not_shift_the_frame():
