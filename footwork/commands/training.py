@@ -82,7 +82,7 @@ def _print_scores(scores: Iterable[dict[str, Any]]) -> None:
 @click.option("--quick", is_flag=True, help="Only show that it works, on a few walks.")
 @click.option(
     "--only",
-    type=click.Choice(["tags", "phones", "savings", "effects"]),
+    type=click.Choice(["tags", "phones", "savings", "effects", "alignment"]),
     help="[default: all that the folder has data for]",
 )
 def evaluate(folder: Path, out: Path, quick: bool, only: str | None) -> None:
@@ -93,6 +93,9 @@ def evaluate(folder: Path, out: Path, quick: bool, only: str | None) -> None:
         "tags": ["protocol/walks.parquet", "traces/index.csv"],
         "phones": [f"phone/{name}.parquet" for name in SETS],
         "savings": [f"picking/hall/{name}" for name in ("orders.parquet", "locations.csv", "aisles.csv")],
+        "alignment": [
+            f"picking/hall/{name}" for name in ("traces.csv.gz", "jobs.csv", "truth.csv", "locations.csv", "aisles.csv")
+        ],
     }
     parts = (
         [only] if only else [part for part, names in needed.items() if any((folder / name).exists() for name in names)]

@@ -1,10 +1,10 @@
-"""How well alignment finds the truth. `python -m mlcore.evaluation.alignment FOLDER` prints the figures."""
+"""How well alignment finds the truth."""
 
-import sys
 import time
 from collections import defaultdict
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -12,16 +12,26 @@ import numpy as np
 import polars as pl
 
 from mlcore.alignment import Alignment, Confirmations, TagTrace, align
+from mlcore.evaluation.page import Page, percent
 from mlcore.routing.aisles import Aisles, Unreachable
 from mlcore.routing.tours import best_order, length_m
 from mlcore.simulation.sites import FIRST_DAY_S, SimulatedSite, SitePlan, Worn, any_plan, simulate_site
 
-SEEDS = range(1000, 1020)  # none of these was looked at while the method was developed
+SEEDS = range(2000, 2020)  # none of these was looked at while the method was developed
 ENOUGH_LINES, WITHIN_M, COVERED_SHARE, WRONG_S = 30, 2.0, 0.9, 300.0
 JOBS_ROUTED, MOST_STOPS = 150, 11
 # As the folder's description states them.
 HALL_PLAN = SitePlan(clock_s=3647, factor=0.94 * np.exp(1j * np.radians(31)), offset=12 - 7j)
 HALL_DEPOT_M = 20.15 + 31.55j
+INTRODUCTION = (
+    "All of these sites are simulated. The hall has a real layout and real orders, and its traces come from other code "
+    "than Footwork's. The numbered sites come from Footwork's simulator. docs/alignment.md describes the method."
+)
+HEADER = [
+    *("Site", "Clock error (s)", "Clock in range", "Wearers found", "Wrong", "Bins within 2 m", "Drop-off error (m)"),
+    *("Routes as listed", "Best routes", "Unrouted", "Scale error", "Scale in range", "Wrongly called misplaced"),
+    "CPU seconds",
+]
 Places = TypeVar("Places", complex, np.ndarray)
 
 
@@ -30,6 +40,7 @@ class Grade:
     """`wearers` were due, and `found` of them have a sure link for most of the time. Errors are signed shares."""
 
     clock_error_s: float
+    clock_in_range: bool
     wearers: int
     found: int
     wrong: int
@@ -72,18 +83,24 @@ def grade(site: SimulatedSite, found: Alignment) -> Grade:
         for code in set(site.confirmations.location)
     ]
     depots_m = [_on_map_m(site, found, complex(each.x_m, each.y_m)) for each in found.drop_offs]
-    frame = max(found.frames, key=lambda each: each.bins)
-    scale_error = frame.factor * found.metres_per_unit * abs(plan.factor) - 1
     return Grade(
         float(np.quantile(np.abs(found.clock.on_tags_clock(wms_s) - true_s), 0.98)),
+        all((plan.clock_s - each.low_s) % 3600 <= each.high_s - each.low_s for each in found.clock.periods),
         *_grade_wearers(site, found, true_s),
         float(np.mean(within)),
         max((abs(each - site.depot_m) for each in depots_m), default=np.inf),
         *_grade_routes(site, found, places_m),
-        scale_error if frame.flipped == plan.flipped else np.inf,
-        abs(scale_error) <= frame.scale_error / frame.scale,
+        *_grade_scale(plan, found),
         sum(each.sure for frame in found.frames for each in frame.misplaced),
     )
+
+
+def _grade_scale(plan: SitePlan, found: Alignment) -> tuple[float, bool]:
+    frame = max(found.frames, key=lambda each: each.bins, default=None)
+    if frame is None or frame.flipped != plan.flipped:
+        return np.inf, False
+    error = frame.factor * found.metres_per_unit * abs(plan.factor) - 1
+    return error, abs(error) <= frame.scale_error / frame.scale
 
 
 def _on_map_m(site: SimulatedSite, found: Alignment, at_m: Places) -> Places:
@@ -142,14 +159,51 @@ def _route_lengths_m(aisles: Aisles, stops_m: list[complex]) -> tuple[float, flo
     return length_m(distances_m), length_m(distances_m, best_order(distances_m))
 
 
-def report(name: str, site: SimulatedSite) -> str:
-    """A row of tab-separated figures."""
+def write_alignment(page: Page, folder: Path, watch: Callable[[float], None], *, quick: bool = False) -> None:
+    seeds = SEEDS[: 0 if quick else None]
+    tables = defaultdict(list)
+    for done, (kind, name, site) in enumerate(_sites(folder, seeds)):
+        watch(done / (3 * len(seeds) + 3))
+        tables[kind].append([name, *figures(site)])
+    page.heading("Alignment", INTRODUCTION, level=2)
+    for kind, rows in tables.items():
+        page.heading(kind)
+        page.table(HEADER, rows)
+    if not quick:
+        page.heading("A day of 500 workers", report_speed())
+
+
+def _sites(folder: Path, seeds: range) -> Iterator[tuple[str, str, SimulatedSite]]:
+    for seed in None, *seeds:
+        name, site = ("Hall", hall_site(folder)) if seed is None else (str(seed), simulate_site(any_plan(seed), seed))
+        yield "Times to the second", name, site
+        cut = replace(site.confirmations, t_s=np.asarray(site.confirmations.t_s) // 60 * 60)
+        yield "Times cut to whole minutes", name, replace(site, confirmations=cut)
+        if seed is not None:
+            yield "All jobs confirmed at the drop-off", name, simulate_site(replace(site.plan, bulk_share=1), seed)
+
+
+def figures(site: SimulatedSite) -> list[object]:
+    """A row under the header, without the site's name."""
     began_s = time.process_time()
     found = align(site.traces, site.confirmations, site.bins_m)
     took_s = time.process_time() - began_s
     if found.reason:
-        return f"{name}\t{found.reason}"
-    return "\t".join([name, *(f"{each:.3g}" for each in (*vars(grade(site, found)).values(), took_s))])
+        return ["nothing found"]
+    graded = grade(site, found)
+    return [
+        f"{graded.clock_error_s:.0f}",
+        "yes" if graded.clock_in_range else "no",
+        f"{graded.found} of {graded.wearers}",
+        graded.wrong,
+        percent(graded.bins_within_2_m, 1),
+        f"{graded.depot_error_m:.1f}",
+        *(percent(each, 1) for each in (graded.listed_route_error, graded.best_route_error, graded.unrouted_share)),
+        percent(graded.scale_error),
+        "yes" if graded.scale_in_range else "no",
+        graded.wrongly_misplaced,
+        f"{took_s:.1f}",
+    ]
 
 
 def report_speed(crews: int = 10) -> str:
@@ -166,11 +220,3 @@ def report_speed(crews: int = 10) -> str:
     found = align(traces, lines, site.bins_m)
     linked = sum(each.sure for each in found.wearings)
     return f"{found.lines:,} lines, {linked} of {45 * crews} users linked, {time.process_time() - began_s:.0f} s of CPU"
-
-
-if __name__ == "__main__":
-    print("site", *(each.name for each in fields(Grade)), "cpu_s", sep="\t")
-    print(report("hall", hall_site(Path(sys.argv[1]))), flush=True)
-    for seed in SEEDS:
-        print(report(str(seed), simulate_site(any_plan(seed), seed)), flush=True)
-    print(report_speed())

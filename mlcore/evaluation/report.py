@@ -7,6 +7,7 @@ from pathlib import Path
 import torch
 
 from mlcore.evaluation import reference, robustness
+from mlcore.evaluation.alignment import write_alignment
 from mlcore.evaluation.classifiers import Classifiers, plot_confusions
 from mlcore.evaluation.distances import (
     SHIPPED,
@@ -35,7 +36,7 @@ INTRODUCTION = (
 
 
 def evaluation(folder: Path, parts: Sequence[str], watch: Callable[[float], None], *, quick: bool = False) -> str:
-    """HTML for any of `tags`, `phones`, `savings` and `effects`. `quick` uses little data, and only shows it works."""
+    """HTML for the parts that `--only` can name. `quick` uses little data, and only shows that all of it works."""
     torch.set_num_threads(1)
     page = Page("Footwork's accuracy")
     page.text("This was a quick run, so its figures mean little." if quick else "")
@@ -50,6 +51,8 @@ def evaluation(folder: Path, parts: Sequence[str], watch: Callable[[float], None
             write_savings(page, folder, watch_part, quick=quick)
         elif part == "effects":
             write_effects(page, watch_part, quick=quick)
+        elif part == "alignment":
+            write_alignment(page, folder, watch_part, quick=quick)
         else:
             write_phones(page, folder, watch_part, quick=quick)
     return page.html()
