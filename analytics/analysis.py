@@ -10,7 +10,6 @@ from analytics.proof.estimating import estimate_effects
 from analytics.reporting.states import stale
 from analytics.savings.renewing import renew_at_night
 from analytics.workload.analysis import analyse_shifts, prepare_shifts
-from analytics.workload.tracks import add_missing_tracks
 from warehouse.feeds.live import merge_live
 from warehouse.runs.execution import Outcome
 from warehouse.runs.helping import with_helper
@@ -27,7 +26,6 @@ def run_analysis(lease: Lease) -> Outcome:
     waiting = stale(lease.run.site.shifts.all()).count()
     with with_helper(lease, waiting):
         errors = analyse_shifts(lease, lambda share: lease.report(0.75 * share))
-        add_missing_tracks(lease)
         # The helper cannot share the floor, so it goes on with the jobs meanwhile.
         days = summarise_floor(lease, lambda share: lease.report(0.75 + 0.1 * share))
         attributed = attribute_jobs(lease, lambda share: lease.report(0.85 + 0.15 * share))

@@ -1,7 +1,6 @@
 """Where a worker was every two seconds of a shift. Summaries of the floor and of jobs read this, and no fixes."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,14 +8,9 @@ from django.db.models import F, QuerySet
 from isal import isal_zlib
 
 from analytics.workload.models import ShiftSeries, ShiftTrack
-from analytics.workload.trucks import places_of, track_of
 from mlcore.distance.trucks import StepPositions
 from mlcore.statuses import BY_PHONE, STEP_S, UNOBSERVED, Status
-from warehouse.periods import Period
-from warehouse.runs.lease import Lease
-from warehouse.traces.blocks import DamagedBlock
 from warehouse.workforce.models import Shift
-from warehouse.workforce.worn_fixes import worn_fixes
 
 EVERY_STEPS = 4
 EVERY_S = EVERY_STEPS * STEP_S
@@ -69,15 +63,3 @@ def with_tracks(shifts: QuerySet[Shift]) -> Iterator[tuple[Shift, ShiftSeries, T
         shifts.filter(series__isnull=False).select_related("series").annotate(packed=F("track__data")).iterator(20)
     ):
         yield shift, shift.series, Track.read(shift.packed, len(shift.series.status))
-
-
-def add_missing_tracks(lease: Lease) -> None:
-    """Of shifts that were analysed by a version that kept none."""
-    site = lease.run.site
-    for pk in list(site.shifts.filter(series__isnull=False, track=None, frozen=False).values_list("pk", flat=True)):
-        with suppress(DamagedBlock, Shift.DoesNotExist):
-            shift = Shift.objects.select_related("series").get(pk=pk)
-            status, period = shift.series.status, Period.between(shift.series.start, shift.end)
-            places = places_of(track_of(worn_fixes(shift.worker_id, period), site.floor_ids()), period, len(status))
-            with lease.writing():
-                Track.of(places, status).stored(Shift.objects.get(pk=pk)).save()
