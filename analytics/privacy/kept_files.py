@@ -3,7 +3,6 @@
 import csv
 import io
 from collections.abc import Collection
-from typing import IO, cast
 
 import polars as pl
 from django.core.files.base import ContentFile
@@ -24,7 +23,7 @@ from warehouse.workforce.naming import BY_ID, BY_WMS_USER, WorkerLookup
 
 OF_TAGS = (Upload.Kind.TRACES, Upload.Kind.LABELLED_PATHS)
 OF_PEOPLE = (Upload.Kind.ROSTER, Upload.Kind.ASSIGNMENTS, Upload.Kind.WORKERS, Upload.Kind.JOBS)
-CHARS_AT_ONCE = 1 << 22
+BATCH_CHARS = 1 << 22
 
 
 def uploads_waiting_with(worker: Worker) -> list[Upload]:
@@ -43,8 +42,8 @@ def _holds(upload: Upload, names: Collection[str]) -> bool:
     # A whole cell, JSON value or step of a topic, which also finds it in a file that could not be imported.
     cell = rf"""(?im)(?:^|[,;\t|"'/:])\s*(?:{"|".join(pl.escape_regex(name) for name in names)})\s*(?:$|[,;\t|"'/}}])"""
     try:
-        with upload.file.storage.open(upload.file.name) as stored:
-            parts = members_of(cast(IO[bytes], stored.file), upload.name)
+        with upload.open_file() as file:
+            parts = members_of(file, upload.name)
             labels = [*(part.stem for part in parts), *(str(upload.options.get(each)) for each in ("tag", "worker"))]
             return _matches(labels, cell) or any(_part_holds(part, cell) for part in parts)
     except FileNotFoundError:  # it was imported or discarded meanwhile
@@ -62,7 +61,7 @@ def _part_holds(part: Member, cell: str) -> bool:
             for batches in [sheet.batches(head, range(len(head.cells)))]
         )
     with Text(part).opened() as text:
-        return any(_matches(lines, cell) for lines in iter(lambda: text.readlines(CHARS_AT_ONCE), []))
+        return any(_matches(lines, cell) for lines in iter(lambda: text.readlines(BATCH_CHARS), []))
 
 
 def _matches(texts: list[str] | pl.Series, pattern: str) -> bool:

@@ -46,9 +46,7 @@ class LabelledPaths(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.Des
     @extend_schema(request=NewLabelledPath, responses={201: LabelledPathSerializer})
     def create(self, request: Request, code: str) -> Response:
         """Labels a stretch of a tag's stored trace."""
-        given = NewLabelledPath(data=request.data, context=self.get_serializer_context())
-        given.is_valid(raise_exception=True)
-        values = given.validated_data
+        values = self.given(NewLabelledPath)
         return self.answer(make_path(values["tag"], Period.between(values["start"], values["end"]), values), 201)
 
     def perform_destroy(self, instance: LabelledPath) -> None:

@@ -1,5 +1,6 @@
 """Cutting a labelled path from a tag's stored trace, on a page or over REST."""
 
+from collections.abc import Mapping
 from datetime import timedelta
 from typing import Any
 
@@ -72,7 +73,7 @@ def fixes_to_label(tag: Tag, period: Period, *, as_measured: bool = False) -> pl
     )
 
 
-def make_path(tag: Tag, period: Period, labels: dict[str, Any]) -> LabelledPath:
+def make_path(tag: Tag, period: Period, labels: Mapping[str, Any]) -> LabelledPath:
     """`labels` are as `Labels` has checked them."""
     fixes = fixes_to_label(tag, period, as_measured=True)
     t_s, length_m = fixes["t_s"].to_numpy(), labels.get("length_m")

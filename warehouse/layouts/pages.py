@@ -7,7 +7,6 @@ import polars as pl
 from django import forms
 from django.contrib import messages
 from django.core.exceptions import ValidationError
-from django.core.paginator import Paginator
 from django.db.models import Min
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -26,6 +25,7 @@ from warehouse.sites.access import Viewer
 from warehouse.traces import activity
 from warehouse.validity import Validity
 from warehouse.web.forms import accepted, cleaned, posted, refuse
+from warehouse.web.paging import page_of
 from warehouse.web.validity import ValidityForm
 
 AISLES_PER_PAGE = 30
@@ -163,7 +163,7 @@ def draw_aisles(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         listed = Aisle.objects.filter(floor__in=ids).at(at).select_related("change").reverse()
         context |= {
             "figure": _with_places(floor, ids, at, aisle_trace(lines), one_way_trace(lines), bin_trace(bins)),
-            "page": Paginator(listed, AISLES_PER_PAGE).get_page(request.GET.get("page")),
+            "page": page_of(request, listed, AISLES_PER_PAGE),
             "network": Aisles(lines) if lines else None,
             "bins": len(bins),
         }

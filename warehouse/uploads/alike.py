@@ -1,7 +1,5 @@
 """The files that wait in a preview beside one, and have its columns."""
 
-from typing import IO, cast
-
 from django.core.cache import cache
 
 from warehouse.runs.models import Run
@@ -25,8 +23,8 @@ def _shapes(upload: Upload) -> dict[int, str]:
     """A digest of each row that could be the header, by its number."""
 
     def read() -> dict[int, str]:
-        with upload.file.storage.open(upload.file.name) as stored:
-            heads = top_rows(cast(IO[bytes], stored.file), upload.name, KINDS[upload.kind][0])
+        with upload.open_file() as file:
+            heads = top_rows(file, upload.name, KINDS[upload.kind][0])
         return {head.row: shape_of(head.filled_cells) for head in heads}
 
     return cache.get_or_set(f"shapes-{upload.file.name}", read) or {}

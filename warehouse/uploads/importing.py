@@ -1,7 +1,5 @@
 """The run that stores an upload whole or not at all, and its reverse."""
 
-from typing import IO, cast
-
 from django.core.exceptions import ValidationError
 from django.core.files.base import ContentFile
 from django.utils import timezone
@@ -65,8 +63,8 @@ def run_import(lease: Lease) -> Outcome:
             if not IMPORTERS[upload.kind].can_be_retried:
                 _delete_copy(upload)
             elif upload.file:
-                with upload.file.storage.open(upload.file.name) as stored:
-                    questions.ask_about(upload, error, cast(IO[bytes], stored.file))
+                with upload.open_file() as file:
+                    questions.ask_about(upload, error, file)
             return Outcome(errors=[f"{upload.name}: {error}"])
     _delete_copy(upload)
     return Outcome(upload.counts)
@@ -102,8 +100,8 @@ def _store(upload: Upload, lease: Lease) -> None:
     if not upload.file:
         raise BadFile("The copy of this upload is gone. Upload it again.")
     importer = IMPORTERS[upload.kind](upload)
-    with upload.file.storage.open(upload.file.name) as stored:
-        file, headers = cast(IO[bytes], stored.file), []
+    with upload.open_file() as file:
+        headers = []
         if recalled := remembering.remembered_options(upload.site, upload.kind, file, upload.name, upload.options):
             upload.options |= recalled
             upload.notes.append(f"It was read as remembered for these columns: {remembering.in_words(recalled)}.")

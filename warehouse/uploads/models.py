@@ -1,11 +1,15 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO, cast
+
 from django.conf import settings
 from django.db import models
 
-from warehouse.periods import Period
 from warehouse.readers.problems import some_of
 from warehouse.readers.table import Table
 from warehouse.runs.models import Run
 from warehouse.sites.models import Site
+from warehouse.workforce.models.hours import PeriodFields
 
 
 class UploadQuerySet(models.QuerySet["Upload"]):
@@ -96,6 +100,12 @@ class Upload(models.Model):
             and self.kind != self.Kind.RECORDINGS
         )
 
+    @contextmanager
+    def open_file(self) -> Iterator[IO[bytes]]:
+        """A new handle on the stored copy, as readers take it."""
+        with self.file.storage.open(self.file.name) as stored:
+            yield cast(IO[bytes], stored.file)
+
     def note_reading(self, table: Table) -> None:
         self.mapping |= table.mapping
         self.rejections = table.rejections.reasons
@@ -145,20 +155,14 @@ class ShiftSource(models.Model):
         return f"Source of shift {self.shift_id}"
 
 
-class ExpiredSpan(models.Model):
+class ExpiredSpan(PeriodFields):
     """A stretch of time in which an upload that is in force had fixes of a tag, until retention deleted them."""
 
     upload = models.ForeignKey(Upload, models.CASCADE, related_name="expired_spans")
     tag = models.ForeignKey("traces.Tag", models.CASCADE, related_name="+", db_index=False)
-    start = models.DateTimeField()
-    end = models.DateTimeField()
 
     class Meta:
         indexes = [models.Index(fields=["tag", "end"], name="expired_span_by_tag")]
 
     def __str__(self) -> str:
         return f"Expired fixes of tag {self.tag_id}"
-
-    @property
-    def period(self) -> Period:
-        return Period.between(self.start, self.end)

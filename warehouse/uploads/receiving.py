@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from datetime import datetime, timedelta
 from pathlib import Path, PurePath
-from typing import IO, Any, cast
+from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.core.files import File
@@ -100,8 +100,8 @@ def finished(upload: Upload, watch: OnProgress, *, attended: bool = True) -> Upl
 
 
 def preview_of(upload: Upload) -> Preview:
-    with upload.file.storage.open(upload.file.name) as file:
-        return preview(upload.site, upload.kind, cast(IO[bytes], file.file), upload.name, upload.options)
+    with upload.open_file() as file:
+        return preview(upload.site, upload.kind, file, upload.name, upload.options)
 
 
 def set_options(upload: Upload, options: dict[str, Any]) -> None:

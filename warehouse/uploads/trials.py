@@ -1,7 +1,6 @@
 """What importing a file would do to measured shifts, found out by importing it in a transaction that is rolled back."""
 
 from collections.abc import Mapping, Sequence
-from typing import IO, cast
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -82,8 +81,8 @@ def _prepared(upload: Upload, seen: Preview) -> Importer:
     copy = Upload.objects.get(pk=upload.pk)  # an importer writes its counts and notes to the upload
     copy.options = dict(seen.options)
     importer = IMPORTERS[copy.kind](copy)
-    with copy.file.storage.open(copy.file.name) as stored:
-        importer.prepare(cast(IO[bytes], stored.file), Lease(copy.run, None))
+    with copy.open_file() as file:
+        importer.prepare(file, Lease(copy.run, None))
     return importer
 
 

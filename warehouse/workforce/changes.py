@@ -35,6 +35,11 @@ def changing(site: Site, reason: str) -> Iterator[None]:
         request_analysis(site, reason)
 
 
+def refuse_stand_in(worker: Worker) -> None:
+    if worker.is_stand_in:
+        raise ValidationError(STAND_IN)
+
+
 def names_changed(site: Site) -> None:
     Site.objects.filter(pk=site.pk).update(names_revision=F("names_revision") + 1)
 
@@ -91,8 +96,7 @@ def set_tag_kind(site: Site, code: str, kind: str) -> Tag:
 
 
 def _tag_for(worker: Worker, code: str) -> Tag:
-    if worker.is_stand_in:
-        raise ValidationError(STAND_IN)
+    refuse_stand_in(worker)
     tag, _ = Tag.objects.get_or_create(site=worker.site, code=code)
     if tag.kind != Tag.Kind.WORN:
         raise ValidationError(f"Tag {tag} is on a truck, so nobody wears it.")
@@ -148,8 +152,7 @@ def _assign(worker: Worker, tag: Tag, period: Period, ends: str) -> Assignment:
 
 
 def unassign_tag(assignment: Assignment) -> None:
-    if assignment.worker.is_stand_in:
-        raise ValidationError(STAND_IN)
+    refuse_stand_in(assignment.worker)
     with changing(assignment.site, "A tag assignment was removed"):
         # With its repeats and what it corrected, which would otherwise take its place.
         same = Assignment.objects.filter(tag=assignment.tag, worker=assignment.worker, start=assignment.start)

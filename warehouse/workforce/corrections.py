@@ -8,7 +8,7 @@ from django.core.exceptions import ValidationError
 from warehouse.periods import ALWAYS, Period
 from warehouse.sites.access import Viewer
 from warehouse.workforce import breaks
-from warehouse.workforce.changes import STAND_IN, add_assignments, changing, remove_assignments
+from warehouse.workforce.changes import add_assignments, changing, refuse_stand_in, remove_assignments
 from warehouse.workforce.models import Assignment, Correction, Shift, Worker, overlapping
 from warehouse.workforce.naming import employers
 from warehouse.workforce.shifts import inputs_changed
@@ -25,8 +25,7 @@ def correct(
     worker: Worker, shift: Shift | None, period: Period, pauses: list[Period], user: Any = None, **place: Any
 ) -> Correction:
     """Gives the shift these hours, or adds one. `place` may have a team, a role and an employer."""
-    if worker.is_stand_in:
-        raise ValidationError(STAND_IN)
+    refuse_stand_in(worker)
     if not (ALWAYS.start <= period.start < period.end <= ALWAYS.end and period.length <= LONGEST):
         raise ValidationError("The end must be after the start, and within 25 hours of it.")
     with changing(worker.site, "A shift was corrected"):
@@ -70,8 +69,7 @@ def add(
 
 
 def cancel(shift: Shift, user: Any = None) -> Correction:
-    if shift.worker.is_stand_in:
-        raise ValidationError(STAND_IN)
+    refuse_stand_in(shift.worker)
     with changing(shift.site, "A shift was cancelled"):
         correction = _correction(shift.worker, shift, user)
         correction.cancelled, correction.team_id = True, shift.team_id  # which no shift tells any more

@@ -12,7 +12,7 @@ from warehouse.periods import ALWAYS, Period
 from warehouse.sites.models import Site
 from warehouse.spelling import is_taken
 from warehouse.workforce.causes import Cause
-from warehouse.workforce.changes import STAND_IN, changing, names_changed, settle_around
+from warehouse.workforce.changes import changing, names_changed, refuse_stand_in, settle_around
 from warehouse.workforce.consequences import warn
 from warehouse.workforce.leavers import end_employment, set_last_days
 from warehouse.workforce.models import PLACE, Alias, Posting, Shift, Statement, Worker
@@ -28,8 +28,7 @@ def save_worker(worker: Worker, since: date | None = None, stated: Collection[st
     `stated` names those of the three that hold from then even if they are the same as today's. A date without any
     change states all that the worker has.
     """
-    if worker.is_stand_in:
-        raise ValidationError(STAND_IN)
+    refuse_stand_in(worker)
     site = worker.site
     with changing(site, "A worker changed"):
         before = Worker.objects.filter(pk=worker.pk).first()
@@ -73,8 +72,7 @@ def delete_posting(posting: Posting) -> None:
 
 
 def delete_worker(worker: Worker) -> None:
-    if worker.is_stand_in:
-        raise ValidationError(STAND_IN)
+    refuse_stand_in(worker)
     with changing(worker.site, "A worker was removed"):
         if any(rows.exists() for rows in (worker.roster_entries, worker.assignments, worker.recordings)):
             raise ValidationError(
@@ -95,8 +93,7 @@ def give_alias(
 
     Taking it from someone is a consequence, which says whose it was.
     """
-    if worker.is_stand_in:
-        raise ValidationError(STAND_IN)
+    refuse_stand_in(worker)
     with changing(worker.site, "An alias was given"):
         others = worker.site.aliases.filter(kind=kind, value__iexact=value).exclude(worker=worker)
         since = since or (timezone.now() if others.exists() else ALWAYS.start)
@@ -154,8 +151,7 @@ def forget_unmentioned_workers(site: Site) -> None:
 
 def archive(worker: Worker, last_day: date | None) -> None:
     """After that day they have no shifts, their tags and aliases are free and their login is shut. None undoes it."""
-    if worker.is_stand_in:
-        raise ValidationError(STAND_IN)
+    refuse_stand_in(worker)
     with changing(worker.site, "A worker left"):
         set_last_days(worker.site, {worker.pk: last_day})
         worker.refresh_from_db()
