@@ -10,7 +10,7 @@ from analytics.reporting.columns import SITE, WORKER_PK, Amount, Column
 from analytics.reporting.figures import Figure, Formula
 from analytics.reporting.formulas import metres, public_id
 from analytics.reporting.report import Report
-from analytics.reporting.states import MEASURED, TIMED, Source, State
+from analytics.reporting.states import MEASURED, TIMED, MeasuredBy, State
 from analytics.reporting.units import COUNT, ID, METRES, NUMBER, SECONDS, TEXT, one_of
 from analytics.reporting.workload import measured
 from warehouse.sites.models import Site
@@ -54,7 +54,7 @@ class FeedRow(workload.Sums, workload.ShiftKeys, more=STATUS_METRES):
     data = Figure(
         one_of(State), Formula(lambda state: State.NO_DATA if state == State.UPCOMING else state, workload.STATE)
     )
-    source = Figure(one_of(Source).or_null, measured(str, workload.SOURCE))
+    source = Figure(one_of(MeasuredBy).or_null, measured(str, workload.SOURCE))
     model = Figure(TEXT.or_null, measured(str, workload.MODEL))
     reliable = Figure(COUNT.or_null, measured(int, workload.IS_RELIABLE))
     shifts = Figure(COUNT, workload.SHIFTS)

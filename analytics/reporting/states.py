@@ -24,13 +24,13 @@ RELIABLE = Q(result__reliable=True)
 STALE = Q(measured_revision=None) | Q(measured_revision__lt=F("revision"), frozen=False)
 
 
-class Source(TextChoices):
+class MeasuredBy(TextChoices):
     TAG = "tag"
     PHONE = "phone"
     BOTH = "tag+phone", "Tag and phone"
 
     @classmethod
-    def of(cls, seconds: Mapping[str, float]) -> "Source":
+    def of(cls, seconds: Mapping[str, float]) -> "MeasuredBy":
         by_tag, by_phone = (any(map(seconds.get, keys)) for keys in (TAG_ONLY, PHONE_ONLY))
         return (cls.BOTH if by_tag else cls.PHONE) if by_phone else cls.TAG
 

@@ -13,7 +13,7 @@ from analytics.reporting.columns import SITE, WORKER_PK, Amount, Column
 from analytics.reporting.figures import Figure, Formula, Output, Row
 from analytics.reporting.formulas import local_time, metres_per, metres_per_hour, public_id
 from analytics.reporting.report import GroupedReport, Report, naming_columns
-from analytics.reporting.states import HAS_DATA, OBSERVED, TIMED, Source, State, in_state, state_of
+from analytics.reporting.states import HAS_DATA, OBSERVED, TIMED, MeasuredBy, State, in_state, state_of
 from analytics.reporting.units import (
     COUNT,
     COVERAGE,
@@ -79,7 +79,9 @@ def _coverage(unobserved_s: float, *observed_s: float) -> float:
 
 
 def _of_tag(lookup: str) -> Formula:
-    return measured(lambda source, value: None if source == Source.PHONE else value, SOURCE, Column(lookup), digits=3)
+    return measured(
+        lambda source, value: None if source == MeasuredBy.PHONE else value, SOURCE, Column(lookup), digits=3
+    )
 
 
 def phone_version(site: Site, version: str | None) -> str | None:
@@ -88,7 +90,7 @@ def phone_version(site: Site, version: str | None) -> str | None:
 
 
 def _model(site: Site, source: str | None, tag_version: str | None, version: str | None) -> str | None:
-    return (phone_version(site, version) or "") if source == Source.PHONE else tag_version
+    return (phone_version(site, version) or "") if source == MeasuredBy.PHONE else tag_version
 
 
 class Keys(Row):
@@ -181,7 +183,7 @@ class ShiftRow(Workload, ShiftKeys):
     noise_m = Figure(METRES.or_null, _of_tag("result__noise_m"), "The jitter of its fixes, along one axis.")
     rate_hz = Figure(NUMBER.or_null, _of_tag("result__rate_hz"))
     stale = Figure(FLAG, Formula(ne, *REVISIONS), "Its inputs have changed since it was analysed.")
-    source = Figure(one_of(Source).or_null, SOURCE)
+    source = Figure(one_of(MeasuredBy).or_null, SOURCE)
     model = Figure(
         TEXT.or_null,
         Formula(_model, SITE, SOURCE, MODEL, PHONE_VERSION),
@@ -209,8 +211,8 @@ class GroupRow(Workload, Keys):
         in_team_totals=True,
     )
     source = Figure(
-        one_of(Source).or_null,
-        measured(lambda *seconds: Source.of(dict(zip(TIMED, seconds, strict=True))).value, *STATUS_S.values()),
+        one_of(MeasuredBy).or_null,
+        measured(lambda *seconds: MeasuredBy.of(dict(zip(TIMED, seconds, strict=True))).value, *STATUS_S.values()),
     )
     workers = Figure(
         COUNT, Amount("worker", HAS_DATA, partial(Count, distinct=True)), "With data.", in_team_totals=True

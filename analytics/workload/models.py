@@ -6,7 +6,7 @@ from django.db import models
 from django.utils import timezone
 from isal import isal_zlib
 
-from analytics.reporting.states import MEASURED, TIMED, Source
+from analytics.reporting.states import MEASURED, TIMED, MeasuredBy
 from analytics.trained.models import Artifact
 from mlcore.pdr.beside_tag import Combined
 from mlcore.statuses import STEP_S, Status
@@ -24,7 +24,7 @@ class ShiftResult(models.Model):
     model = models.ForeignKey(Artifact, models.RESTRICT, related_name="+", db_index=False)
     phone_model = models.ForeignKey(Artifact, models.SET_NULL, null=True, blank=True, related_name="+")
     phone_version = models.CharField(max_length=60, blank=True, help_text="It outlives a deleted personal model.")
-    source = models.CharField(max_length=10, choices=Source, default=Source.TAG)
+    source = models.CharField(max_length=10, choices=MeasuredBy, default=MeasuredBy.TAG)
     has_data = models.BooleanField(default=True)
     fixes = models.PositiveIntegerField()
     coverage = models.FloatField()
@@ -78,8 +78,8 @@ class ShiftResult(models.Model):
 
     @classmethod
     def of(cls, shift: Shift, found: Combined, model: Artifact, phone_model: Artifact | None) -> "ShiftResult":
-        source, errors = Source.of(found.status_seconds), found.errors
-        used = phone_model if source != Source.TAG else None
+        source, errors = MeasuredBy.of(found.status_seconds), found.errors
+        used = phone_model if source != MeasuredBy.TAG else None
         return cls(
             shift_id=shift.pk,
             revision=shift.revision,

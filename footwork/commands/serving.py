@@ -9,7 +9,7 @@ import click
 from filelock import FileLock
 
 from footwork.commands.terminal import database, say
-from warehouse.files.home import home, kept_secret
+from warehouse.files.home import get_or_create_secret, home
 
 LOOPBACK = "127.0.0.1"
 port_option = click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
@@ -50,7 +50,7 @@ def demo(port: int) -> None:
 
             if not built.exists():
                 build_demo()
-            password = kept_secret("password", lambda: add_installation_admin("demo"))
+            password = get_or_create_secret("password", lambda: add_installation_admin("demo"))
             built.touch()
     _serve(listener, ["Username: demo", f"Password: {password}", f"The data is simulated, and lies in {home()}"])
 

@@ -12,7 +12,7 @@ from tests.browsing import fields_of
 from warehouse.accounts.models import Token, User
 from warehouse.web.idempotency import delete_old_submissions
 from warehouse.web.models import Submission
-from warehouse.web.shown_once import forget_what_was_shown, redirect_showing, shown_once
+from warehouse.web.shown_once import clear_shown_once_cookie, redirect_showing, shown_once
 
 SETTINGS, UPLOADS, TEAMS = "/sites/north/settings/", "/sites/north/uploads/", "/api/v1/sites/north/teams/"
 
@@ -94,7 +94,7 @@ def test_secret_is_shown_once_and_only_at_its_page(rf, admin):
     assert shown_once(get("/sites/")) == {}
     request = get("/account/")
     assert shown_once(request) == {"secret": "s"}
-    rf.cookies = forget_what_was_shown(lambda _: admin.get("/account/"))(request).cookies
+    rf.cookies = clear_shown_once_cookie(lambda _: admin.get("/account/"))(request).cookies
     assert shown_once(get("/account/")) == {}
 
 

@@ -9,16 +9,16 @@ from urllib.parse import urlsplit
 
 import environ
 
-from warehouse.files.home import home, kept_secret
+from warehouse.files.home import get_or_create_secret, home
 
 env = environ.Env()
 
-SECRET_KEY = env.str("SECRET_KEY", "") or kept_secret("secret_key")
+SECRET_KEY = env.str("SECRET_KEY", "") or get_or_create_secret("secret_key")
 DEBUG = env.bool("FOOTWORK_DEBUG", False)
 FOOTWORK_URL = env.str("FOOTWORK_URL", "").rstrip("/")
 ALLOWED_HOSTS = env.list("ALLOWED_HOSTS", default=["localhost", "127.0.0.1", "[::1]"])
 ALLOWED_HOSTS += filter(None, [urlsplit(FOOTWORK_URL).hostname])
-CSRF_TRUSTED_ORIGINS = env.list("CSRF_TRUSTED_ORIGINS", default=[FOOTWORK_URL] * ("://" in FOOTWORK_URL))
+CSRF_TRUSTED_ORIGINS = env.list("CSRF_TRUSTED_ORIGINS", default=[FOOTWORK_URL] if "://" in FOOTWORK_URL else [])
 BEHIND_TLS = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = FOOTWORK_URL.startswith("https://")
 if BEHIND_TLS:
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
@@ -100,9 +100,9 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "django.middleware.gzip.GZipMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "warehouse.web.middleware.guarded",
-    "warehouse.web.idempotency.once",
-    "warehouse.web.shown_once.forget_what_was_shown",
+    "warehouse.web.middleware.add_security_headers",
+    "warehouse.web.idempotency.idempotency_middleware",
+    "warehouse.web.shown_once.clear_shown_once_cookie",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -190,7 +190,7 @@ REST_FRAMEWORK = {
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PAGINATION_CLASS": "warehouse.web.paging.Paging",
     "DEFAULT_FILTER_BACKENDS": ["django_filters.rest_framework.DjangoFilterBackend"],
-    "DEFAULT_SCHEMA_CLASS": "warehouse.web.openapi.Description",
+    "DEFAULT_SCHEMA_CLASS": "warehouse.web.openapi.FootworkAutoSchema",
     "EXCEPTION_HANDLER": "drf_standardized_errors.handler.exception_handler",
 }
 DRF_STANDARDIZED_ERRORS = {"EXCEPTION_HANDLER_CLASS": "warehouse.web.errors.Handler"}
@@ -215,7 +215,7 @@ SPECTACULAR_SETTINGS = {
         "AliasKind": "warehouse.workforce.models.Alias.Kind",
         "TagKind": "warehouse.traces.models.Tag.Kind",
         "ZoneKind": "warehouse.floors.models.Zone.Kind",
-        "MeasuredBy": "analytics.reporting.states.Source",
+        "MeasuredBy": "analytics.reporting.states.MeasuredBy",
         "ShiftState": "analytics.reporting.states.State",
     },
 }

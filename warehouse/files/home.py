@@ -16,7 +16,7 @@ def home() -> Path:
     return folder
 
 
-def kept_secret(name: str, make: Callable[[], str] = lambda: secrets.token_urlsafe(50)) -> str:
+def get_or_create_secret(name: str, make: Callable[[], str] = lambda: secrets.token_urlsafe(50)) -> str:
     """Made on first use, and readable by this user alone."""
     path = home() / name
     with FileLock(home() / "secrets.lock"):

@@ -13,13 +13,13 @@ from warehouse.runs.lease import Lease, OnProgress
 from warehouse.runs.models import Run
 from warehouse.runs.queue import enqueue
 
-WORTH_HELP = 40
+MIN_SHIFTS_FOR_HELPER = 40
 
 
 @contextmanager
 def with_helper(lease: Lease, work: int) -> Iterator[None]:
     """Queues a helper run for a long analysis, and deletes it afterwards. The analysis never depends on it."""
-    if work >= WORTH_HELP:
+    if work >= MIN_SHIFTS_FOR_HELPER:
         enqueue(lease.run.site, Run.Kind.HELPING, f"Analysis {lease.run.pk} is long")
     yield
     with lease.writing():

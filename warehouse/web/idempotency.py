@@ -28,8 +28,8 @@ WAIT_S, POLL_S = 30, 0.1
 MULTIPART = "multipart/form-data"
 
 
-def once(respond: View) -> View:
-    """Middleware. It stands outside the session's, so that a repeat gets the first answer's cookies and messages."""
+def idempotency_middleware(respond: View) -> View:
+    """It stands outside the session's, so that a repeat gets the first answer's cookies and messages."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
         sender = request.headers.get("Authorization", "") + request.COOKIES.get(settings.SESSION_COOKIE_NAME, "")

@@ -15,7 +15,7 @@ POLICY = (
 View = Callable[[HttpRequest], HttpResponse]
 
 
-def guarded(respond: View) -> View:
+def add_security_headers(respond: View) -> View:
     """People's movements must not stay behind on a shared tablet or in a proxy, and no foreign script runs."""
 
     def middleware(request: HttpRequest) -> HttpResponse:

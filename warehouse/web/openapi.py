@@ -22,7 +22,7 @@ class Error(serializers.Serializer):
     errors = ErrorDetail(many=True)  # type: ignore[assignment]
 
 
-class Description(AutoSchema):
+class FootworkAutoSchema(AutoSchema):
     def get_override_parameters(self) -> Any:
         if self.method in SAFE_METHODS:
             return super().get_override_parameters()

@@ -31,7 +31,7 @@ def shown_once(request: HttpRequest) -> dict[str, Any]:
     return values
 
 
-def forget_what_was_shown(respond: View) -> View:
+def clear_shown_once_cookie(respond: View) -> View:
     def middleware(request: HttpRequest) -> HttpResponse:
         response = respond(request)
         if hasattr(request, "was_shown_once") and COOKIE not in response.cookies:

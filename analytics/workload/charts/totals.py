@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from analytics.reporting.states import OBSERVED, Source
+from analytics.reporting.states import OBSERVED, MeasuredBy
 from analytics.reporting.workload import GroupRow, ShiftRow
 from warehouse.sites.models import Site
 from warehouse.units import distance_text, unit_for
@@ -157,7 +157,7 @@ def status_mix(shares: Sequence[StatusShare]) -> Figure:
 
 def status_shares(row: ShiftRow | GroupRow) -> list[StatusShare]:
     """Shares of the observed time, in the statuses that the row's source can tell."""
-    seconds, by_phone = row.status_seconds or {}, row.source == Source.PHONE
+    seconds, by_phone = row.status_seconds or {}, row.source == MeasuredBy.PHONE
     keys = [key for key in OBSERVED if key in seconds and (seconds[key] or not by_phone)]
     total_s = sum(seconds[key] for key in keys)
     return [

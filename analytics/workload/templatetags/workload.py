@@ -11,7 +11,7 @@ from django.utils.http import urlencode
 from django.utils.safestring import mark_safe
 
 from analytics.reporting.figures import Row
-from analytics.reporting.states import Source, State
+from analytics.reporting.states import MeasuredBy, State
 from analytics.reporting.workload import GroupRow, ShiftRow
 from analytics.workload.charts.totals import status_shares
 from warehouse.units import distance_text
@@ -23,7 +23,7 @@ register.filter("observed_shares", status_shares)
 
 @register.filter
 def source_label(source: str) -> str:
-    return str(Source(source).label)
+    return str(MeasuredBy(source).label)
 
 
 @register.filter
