@@ -44,6 +44,7 @@ class OverloadRow(Row):
     )
     role_m_per_hour = Figure(METRES.or_null, None, "Of the others in their role.")
     against_role = Figure(CHANGE.or_null)
+    change_at_equal_work = Figure(CHANGE.or_null, None, "As `change`, for the same hours, jobs and lines.")
 
 
 def _hourly(label: str, distance_mm: Amount) -> Figure[float | None]:

@@ -12,6 +12,7 @@ from analytics.reporting.formulas import change, metres_per_hour
 from analytics.reporting.groupings import GROUPINGS
 from analytics.reporting.report import GroupedReport
 from analytics.reporting.states import HAS_DATA, RELIABLE, ranked
+from analytics.workload.equal_work import changes_by_worker
 from warehouse.sites.access import Viewer
 from warehouse.workforce.models import Shift, Worker
 from warehouse.workforce.naming import without_stand_ins
@@ -79,7 +80,9 @@ def compared(viewer: Viewer, rows: list[OverloadRow], first: date, last: date) -
     for each in sums:
         in_role[each.role_id].append(each)
     totals = {role: (sum(each.mm for each in own), sum(each.seconds for each in own)) for role, own in in_role.items()}
+    at_equal_work = changes_by_worker(viewer.site, _seen(viewer, first, last).filter(worker__in=by_pk), before)
     for pk, row in by_pk.items():
+        row.change_at_equal_work = at_equal_work.get(pk)
         row.change = change(row.mean_distance_m or None, earlier[pk].mean_distance_m) if pk in earlier else None
         row.role = row.role_m_per_hour = row.against_role = None
         if own := main_roles.get(pk):
