@@ -8,7 +8,7 @@ from django.core.files.base import ContentFile
 from django.urls import URLResolver, get_resolver
 
 from analytics.allocation.models import Plan
-from analytics.allocation.planning import propose
+from analytics.staffing.planning import propose
 from analytics.trained.models import Artifact
 from mlcore.model_file import read_model, shipped_model
 from tests.depot import ignore, plan

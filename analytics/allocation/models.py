@@ -1,3 +1,4 @@
+import math
 from collections.abc import Collection
 
 from django.conf import settings
@@ -118,6 +119,9 @@ class Plan(models.Model):
     date = models.DateField()
     shift = models.CharField(max_length=40, blank=True)
     max_m = models.FloatField(null=True, blank=True, help_text="For each worker.")
+    keeps_site_limits = models.BooleanField(default=False, help_text="For a shift and for a week, in place of a cap.")
+    only_needed = models.BooleanField(default=False, help_text="It takes no more people than the work needs.")
+    uses_trips = models.BooleanField(default=False, help_text="Jobs are picked together as the latest trips have them.")
     relief = models.CharField(max_length=10, choices=Relief, default=Relief.LIGHT)
     compared_with = models.CharField(
         max_length=12, choices=[("present", "The present"), ("round_robin", "Round robin")]
@@ -149,12 +153,19 @@ class Seat(models.Model):
     worker = models.ForeignKey(Worker, models.CASCADE, related_name="+")
     hours = models.FloatField()
     recent_m_per_hour = models.FloatField(null=True, blank=True)
+    max_m = models.FloatField(null=True, blank=True, help_text="What the site's limits leave for their jobs.")
+    heavy_days = models.PositiveSmallIntegerField(default=0, help_text="Of late, if they call for a rotation.")
+    rotate_with = models.ForeignKey(Worker, models.SET_NULL, null=True, blank=True, related_name="+")
 
     class Meta:
         ordering = ["id"]
 
     def __str__(self) -> str:
         return str(self.worker)
+
+    @property
+    def limit_m(self) -> float:
+        return self.max_m if self.max_m is not None else self.plan.max_m or math.inf
 
 
 class PlannedJob(models.Model):
@@ -168,6 +179,7 @@ class PlannedJob(models.Model):
     lines = models.PositiveIntegerField()
     distance_m = models.FloatField()
     seconds = models.FloatField()
+    trip = models.PositiveIntegerField(null=True, blank=True, help_text="Its number among the site's planned trips.")
     seat = models.ForeignKey(Seat, models.SET_NULL, null=True, blank=True, related_name="jobs")
     before = models.ForeignKey(Seat, models.SET_NULL, null=True, blank=True, related_name="+")
 

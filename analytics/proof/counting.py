@@ -21,6 +21,7 @@ from warehouse.runs.lease import Lease
 from warehouse.sites.models import Site
 from warehouse.sites.retention import first_kept
 
+MINUTE_MS, FASTEST_WALK_MPS = 60_000, 1.8
 LONGEST_LINE_S = 600  # a longer gap between two confirmations is a break or other work
 
 
@@ -146,7 +147,7 @@ class WorkCounter:
         for own in by_user.values():
             row, gaps_s = self._amounts(day, own), np.diff(sorted(line.ms for job in own for line in job.lines)) / 1000
             row.worker_id, row.confirming_s = own[0].worker_id, gaps_s[gaps_s <= LONGEST_LINE_S].sum()
-            row.modelled_m = hall.trips_m(_trips_as_confirmed(own), in_best_order=False).sum()
+            row.modelled_m = hall.trips_m(_trips_as_confirmed(own, hall), in_best_order=False).sum()
             rows.append(row)
         return rows
 
@@ -177,14 +178,19 @@ class WorkCounter:
         )
 
 
-def _trips_as_confirmed(jobs: Iterable[Job]) -> list[list[str]]:
-    """One person's trips. Jobs share one if their confirmations interleave, or end at the same instant."""
+def _trips_as_confirmed(jobs: Iterable[Job], hall: Hall) -> list[list[str]]:
+    """One person's trips. Jobs share one if their confirmations leave no time to walk to the depot in between."""
     picks = [list(zip((line.ms or 0 for line in job.lines), goods.bins_of(job.lines), strict=True)) for job in jobs]
+    codes = list({code for own in picks for _, code in own})
+    to_depot_m = dict(zip(codes, hall.trips_m([[code] for code in codes], in_best_order=False) / 2, strict=True))
+    rounding_ms = 0 if any(ms % MINUTE_MS for own in picks for ms, _ in own) else MINUTE_MS
     trips: list[list[tuple[int, str]]] = []
-    end_ms = 0
     for own in sorted(picks, key=lambda own: own[0][0]):
-        if own[0][0] >= end_ms and own[-1][0] != end_ms:
-            trips.append([])
-        trips[-1] += own
-        end_ms = max(end_ms, own[-1][0])
-    return [[code for _, code in sorted(trip, key=lambda pick: pick[0])] for trip in trips]
+        if trips:
+            (last_ms, last), (next_ms, following) = trips[-1][-1], own[0]
+            by_depot_ms = 1000 * (to_depot_m[last] + to_depot_m[following]) / FASTEST_WALK_MPS
+            if next_ms < last_ms or next_ms + rounding_ms - last_ms < by_depot_ms:
+                trips[-1] = sorted(trips[-1] + own, key=lambda pick: pick[0])
+                continue
+        trips.append(own)
+    return [[code for _, code in trip] for trip in trips]

@@ -30,7 +30,26 @@ class LoadRow(Row):
     before_jobs = Figure(COUNT, None, "In the allocation that it is compared with.")
     before_distance_m = Figure(METRES, BEFORE_M)
     before_seconds = Figure(SECONDS)
+    max_m = Figure(METRES.or_null, None, "The most that their jobs may add up to.")
     m_per_hour, before_m_per_hour = _hourly(PLANNED_M), _hourly(BEFORE_M)
+
+
+class NeedRow(Row):
+    work_hours = Figure(NUMBER)
+    pickers = Figure(COUNT, None, "The fewest whose hours and distance limits hold the work.")
+    load = Figure(SHARE, None, "Of those pickers' hours.")
+    set_by_distance = Figure(FLAG, None, "Fewer would have the time, but would walk too far.")
+    crew = Figure(COUNT, None, "How many the plan has.")
+    crew_load = Figure(SHARE)
+
+
+class RotationRow(Row):
+    worker = Figure(TEXT)
+    worker_name = Figure(TEXT)
+    heavy_days = Figure(COUNT, None, "In the seven before the plan's date.")
+    partner = Figure(TEXT.or_null, None, "Someone on the same shift with lighter work, to change places with.")
+    partner_name = Figure(TEXT.or_null)
+    partner_role = Figure(TEXT.or_null)
 
 
 class PlannedRow(Row):
@@ -44,4 +63,5 @@ class PlannedRow(Row):
     seconds = Figure(SECONDS)
     before = Figure(TEXT.or_null)
     approved = Figure(FLAG)
+    trip = Figure(COUNT.or_null, None, "Jobs with the same number are picked together.")
     conflict = Figure(TEXT.or_null, listed_in=Output.NONE)

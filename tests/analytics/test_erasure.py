@@ -11,8 +11,8 @@ from django.test import Client
 from django.utils import timezone
 
 from analytics.allocation.models import Plan
-from analytics.allocation.planning import propose
 from analytics.privacy.one_worker import erase
+from analytics.staffing.planning import propose
 from tests.browsing import asked
 from tests.database_scan import every_row, tables_with
 from tests.depot import as_csv, ignore

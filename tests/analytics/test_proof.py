@@ -10,8 +10,10 @@ from django.utils import timezone
 from analytics.privacy.one_worker import erase
 from analytics.proof.models import Amounts, Change
 from tests.browsing import fields_of
+from tests.depot import ignore
 from tests.picking import CHANGE_DAY, DAYS, DEMAND, FIRST_DAY, SWAPS, Way, pick_for_two_weeks
 from warehouse.members.roles import add_member
+from warehouse.runs.execution import see_through
 from warehouse.workforce.causes import Cause
 from warehouse.workforce.changes import save_site
 
@@ -131,6 +133,26 @@ def test_demand_for_nearer_goods_is_no_effect_and_nor_are_swaps_that_were_not_do
 def test_goods_that_cannot_be_followed_are_named(depot, admin):
     pick_for_two_weeks(depot, Way(swaps=SWAPS), tags=False, skus=False)
     assert "no swaps are recorded" in proved(depot, admin)[1]["not_held_equal"]
+
+
+def test_proposal_is_marked_as_done_and_its_forecast_stands_beside_the_effect(depot, admin, monkeypatch):
+    monkeypatch.setattr("mlcore.savings.sequencing.MOST_STEPS", 200)
+    pick_for_two_weeks(depot, Way(), tags=False)
+    address = f"{PAGES}proposed/?proposal=slotting&swaps=2"
+    assert "no such proposal" in admin.get(address, follow=True).text
+    admin.post("/api/v1/sites/north/savings/")
+    see_through(depot.site.runs.get(kind="savings"), ignore)
+    admin.post(address, fields_of(admin.get(address), "name") | {"date": CHANGE_DAY})
+    change = Change.objects.get()
+    assert change.proposal == "slotting" and {"B15", "B16"} <= {code for pair in change.swaps for code in pair}
+    effect = effect_of(depot, admin, change.pk)
+    assert effect["forecast_change"] == pytest.approx(-change.forecast_percent / 100) and effect["forecast_high"] < 0
+    assert effect["verdict"] == "no_effect"  # the goods were never moved
+
+    def mark(key):
+        return admin.post("/api/v1/sites/north/done-proposals/", {"proposal": key, "date": "2026-03-20"})
+
+    assert "already has these swaps" in mark("slotting").text and mark("batching").json()["forecast_percent"] > 0
 
 
 def test_it_is_too_early_until_five_days_are_over(depot, admin, monkeypatch):

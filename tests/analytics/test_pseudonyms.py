@@ -13,7 +13,7 @@ from django.test import Client
 from django.utils import timezone
 
 from analytics.allocation.models import Plan
-from analytics.allocation.planning import propose
+from analytics.staffing.planning import propose
 from tests.depot import Depot
 from tests.furnished import addresses, furnish
 from warehouse.accounts.models import User

@@ -9,8 +9,6 @@ from django.db.models.functions import TruncMonth
 from django.template import Context, Template
 from django.utils import timezone
 
-from analytics.allocation.plan_api import NewPlan
-from analytics.allocation.plan_pages import PlanForm
 from analytics.reporting.columns import Amount, Column
 from analytics.reporting.feed import FeedRow
 from analytics.reporting.figures import Figure
@@ -19,6 +17,8 @@ from analytics.reporting.jobs import allocation
 from analytics.reporting.report import GroupedReport, Report
 from analytics.reporting.units import COUNT
 from analytics.reporting.workload import GroupRow, ShiftRow, Sums, by_group
+from analytics.staffing.api import NewPlan
+from analytics.staffing.pages import PlanForm
 from analytics.workload.models import ShiftResult
 
 JOBS = "job,worker,time,location,type\nJ1,A,2026-03-02 08:01,P1,pick"

@@ -36,7 +36,7 @@ READ_BY_OBSERVERS = re.compile(
 PUBLIC = ("/login/", "/welcome/")
 ANN = re.compile(b"Ann of|walk.csv|ID-A|Badge-A")
 WRITTEN_BY_MANAGERS = re.compile(
-    r".*/(corrections|uncounted|plans|changes|email|savings|swaps|pick-sequence|batching-days|trips|scenarios)/"
+    r".*/(corrections|uncounted|plans|changes|done-proposals|email|savings|swaps|pick-sequence|batching-days|trips|scenarios)/"
     r"|.*/(drop-offs|bin-rules)/"
 )
 FOR_THE_WHOLE_SITE = re.compile(r".*/(assumptions|bins|drop-offs|bin-rules)/")

@@ -9,7 +9,6 @@ from analytics.alignment import api as alignment_api
 from analytics.alignment import pages as alignment
 from analytics.allocation import api as allocation_api
 from analytics.allocation import pages as allocation
-from analytics.allocation import plan_api, plan_pages
 from analytics.floor import api as floor_api
 from analytics.floor import pages as floor
 from analytics.mailing import pages as mailing
@@ -23,7 +22,10 @@ from analytics.proof import pages as proof
 from analytics.savings import api as savings_api
 from analytics.savings import input_api as savings_input_api
 from analytics.savings import input_pages as savings_inputs
+from analytics.savings import marking
 from analytics.savings import pages as savings
+from analytics.staffing import api as plan_api
+from analytics.staffing import pages as plan_pages
 from analytics.training import api as training_api
 from analytics.training import pages as training
 from analytics.workload import api as workload_api
@@ -122,6 +124,7 @@ site_routes = [
         STAFF,
         {
             "changes/new/": proof.new_change,
+            "changes/proposed/": marking.record_change,
             "changes/<int:pk>/edit/": proof.edit_change,
             "changes/<int:pk>/delete/": proof.remove_change,
         },
@@ -252,6 +255,7 @@ for prefix, viewset in {
     "costly-bins": allocation_api.CostlyBins,
     "plans": plan_api.Plans,
     "changes": proof_api.Changes,
+    "done-proposals": marking.DoneProposals,
     "savings": savings_api.Savings,
     "swaps": savings_api.Swaps,
     "pick-sequence": savings_api.PickSequence,

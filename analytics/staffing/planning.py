@@ -14,8 +14,11 @@ from django.db.models import Exists, F, OuterRef, QuerySet
 from analytics.allocation.models import JobShare, Plan, PlannedJob, Seat
 from analytics.reporting.states import ranked
 from analytics.reporting.workload import by_group
+from analytics.savings.open_trips import OpenTrip, current_trips
+from analytics.staffing.need import need_for
+from analytics.staffing.recent import RECENT_DAYS, RecentWalking
 from mlcore.routing.balancing import NOBODY, balanced, shares_of
-from mlcore.routing.predicting import JobFeatures, JobForecast, forecast_jobs
+from mlcore.routing.predicting import GUESSED_MPS, JobFeatures, JobForecast, forecast_jobs
 from mlcore.routing.tours import length_m
 from warehouse.jobs.models import Job
 from warehouse.jobs.ways import NoRoute, RoutePlanner
@@ -27,7 +30,7 @@ from warehouse.workforce.naming import without_stand_ins
 
 MAX_JOBS, MAX_HOURS = 20_000, 25
 MIN_CAP_M, MAX_CAP_M = 1, 1e7  # what a plan's most for one worker may be
-HISTORY_JOBS, RECENT_DAYS, JOB_DAYS = 2000, 7, 28
+HISTORY_JOBS, JOB_DAYS = 2000, 28
 # How much more than their share the others may get, so that the tired get less.
 BUDGETS = {Plan.Relief.LIGHT: 0.012, Plan.Relief.STRONG: 0.1, Plan.Relief.NONE: 0.0}
 
@@ -66,10 +69,8 @@ def open_jobs(viewer: Viewer, day: date) -> QuerySet[Job]:
 
 def propose(viewer: Viewer, plan: Plan, hours: Mapping[Worker, float], job_type: str = "") -> Plan:
     """`plan` is unsaved, and has its date and settings."""
-    crew, waiting = (
-        [worker for worker in hours if hours[worker] > 0],
-        viewer.site.in_public_order(open_jobs(viewer, plan.date)),
-    )
+    crew = [worker for worker in hours if hours[worker] > 0]
+    waiting = viewer.site.in_public_order(open_jobs(viewer, plan.date))
     jobs = list((waiting.filter(type__iexact=job_type) if job_type else waiting)[: MAX_JOBS + 1])
     if not crew:
         raise ValidationError("Nobody has hours in this plan. Choose a shift that has workers, or give their hours.")
@@ -79,39 +80,102 @@ def propose(viewer: Viewer, plan: Plan, hours: Mapping[Worker, float], job_type:
         raise ValidationError("There is no open job to plan. Upload jobs whose lines have no time yet.")
     if len(jobs) > MAX_JOBS:
         raise ValidationError(f"A plan takes at most {MAX_JOBS:,} jobs. Choose one type at a time.")
-    found, recent = _forecast(viewer, jobs), _recent_loads(viewer, plan.date)
-    own_hours, own_recent = np.array([(hours[each], recent.get(each.pk)) for each in crew], float).T
-    shares = shares_of(own_hours, own_recent, BUDGETS[Plan.Relief(plan.relief)])
-    owners = balanced(found.sizes.round(1), shares, np.c_[np.full(len(crew), plan.max_m or np.inf), own_hours * 3600])
-
-    places = {worker.pk: place for place, worker in enumerate(crew)}
-    before = [places.get(job.worker_id or 0, NOBODY) for job in jobs]
-    plan.site, plan.compared_with = viewer.site, "round_robin" if before.count(NOBODY) > len(jobs) / 2 else "present"
-    dealt = (index for index, place in enumerate(before) if place == NOBODY or plan.compared_with == "round_robin")
-    for turn, index in enumerate(index for index in list(dealt) if owners[index] != NOBODY):
-        before[index] = turn % len(crew)
+    trips = _trips_among(viewer, jobs) if plan.uses_trips else []
+    found, walking = _forecast(viewer, jobs, walked_alone=bool(trips)), RecentWalking(viewer, plan.date)
     (plan.distance_error, plan.time_error), plan.held_out_jobs = found.errors or (None, None), found.held_out
+    sizes, group = _in_trips(jobs, found.sizes, trips)
+    if plan.keeps_site_limits:
+        plan.max_m = viewer.site.max_shift_km * 1000
+    recent = _recent_loads(viewer, plan.date)
+    seats = [Seat(plan=plan, worker=each, hours=hours[each], recent_m_per_hour=recent.get(each.pk)) for each in crew]
+    for seat in seats:
+        seat.max_m = walking.limit_m(seat.worker) if plan.keeps_site_limits else None
+    group_sizes = np.column_stack([np.bincount(group, each) for each in sizes.T])
+    if plan.only_needed:
+        seats, owners = _fewest_seats(plan, seats, group_sizes, walking)
+    else:
+        owners = _shared_out(plan, seats, group_sizes)
+    _add_rotations(viewer, plan, seats, walking)
+    before, owners = _compared_owners(plan, seats, jobs, group, owners), owners[group]
+    plan.site, numbers = viewer.site, {job.pk: trip.number for trip in trips for job in trip.jobs}
+    planned = [
+        PlannedJob(plan=plan, code=job.code, type=job.type, lines=job.line_count, trip=numbers.get(job.pk))
+        for job in jobs
+    ]
     with transaction.atomic():
         plan.save()
-        seats: list[Any] = Seat.objects.bulk_create(
-            Seat(plan=plan, worker=worker, hours=hours[worker], recent_m_per_hour=recent.get(worker.pk))
-            for worker in crew
-        )
-        PlannedJob.objects.bulk_create(
-            PlannedJob(
-                **{"plan": plan, "code": job.code, "type": job.type, "lines": job.line_count},
-                **{
-                    "distance_m": metres,
-                    "seconds": seconds,
-                    "seat": None if owner == NOBODY else seats[owner],
-                    "before": None if owner == NOBODY else seats[was],
-                },
-            )
-            for job, (metres, seconds), owner, was in zip(
-                jobs, found.sizes.round(1).tolist(), owners, before, strict=True
-            )
-        )
+        Seat.objects.bulk_create(seats)
+        for job, size, owner, was in zip(planned, sizes.tolist(), owners, before, strict=True):
+            job.distance_m, job.seconds = size
+            if owner != NOBODY:
+                job.seat, job.before = seats[owner], seats[was]
+        PlannedJob.objects.bulk_create(planned)
     return plan
+
+
+def _trips_among(viewer: Viewer, jobs: Sequence[Job]) -> list[OpenTrip]:
+    planned = {job.pk for job in jobs}
+    if trips := [trip for trip in current_trips(viewer) if all(job.pk in planned for job in trip.jobs)]:
+        return trips
+    raise ValidationError("None of these jobs is in a planned trip. Plan trips under Savings first.")
+
+
+def _in_trips(jobs: Sequence[Job], sizes: np.ndarray, trips: Sequence[OpenTrip]) -> tuple[np.ndarray, np.ndarray]:
+    """Each job's metres and seconds less its part of what its trip saves, and the group that it is given out with."""
+    place = {job.pk: index for index, job in enumerate(jobs)}
+    sizes, first_of_group = sizes.copy(), np.arange(len(jobs))
+    for trip in trips:
+        own = [place[job.pk] for job in trip.jobs]
+        alone = sizes[own].sum(0)
+        saved_m = np.clip(trip.alone_m - trip.length_m, 0, max(0, alone[0] - trip.length_m))
+        # Time never falls by a greater share than walking does, whatever the pace.
+        sizes[own] *= 1 - np.minimum(saved_m / alone[0], np.array([saved_m, saved_m / GUESSED_MPS]) / alone)
+        first_of_group[own] = min(own)
+    return sizes.round(1), np.unique(first_of_group, return_inverse=True)[1]
+
+
+def _limits(seats: Sequence[Seat]) -> np.ndarray:
+    return np.array([(seat.limit_m, seat.hours * 3600) for seat in seats])
+
+
+def _shared_out(plan: Plan, seats: Sequence[Seat], sizes: np.ndarray) -> np.ndarray:
+    hours, recent = np.array([(seat.hours, seat.recent_m_per_hour) for seat in seats], float).T
+    return balanced(sizes, shares_of(hours, recent, BUDGETS[Plan.Relief(plan.relief)]), _limits(seats))
+
+
+def _fewest_seats(
+    plan: Plan, seats: Sequence[Seat], sizes: np.ndarray, walking: RecentWalking
+) -> tuple[list[Seat], np.ndarray]:
+    """Those with heavy days come last. More are added while a job that could fit does not."""
+    seats = sorted(seats, key=lambda seat: (walking.heavy_days(seat.worker), -seat.hours, walking.daily_m(seat.worker)))
+    limits = _limits(seats)
+    could_fit = np.array([(size <= limits).all(1).any() for size in sizes])
+    metres, seconds = sizes[could_fit].sum(0)
+    count = need_for(seconds, metres, seats).pickers
+    while NOBODY in (owners := _shared_out(plan, seats[:count], sizes))[could_fit] and count < len(seats):
+        count += 1 + count // 20
+    return seats[:count], owners
+
+
+def _add_rotations(viewer: Viewer, plan: Plan, seats: Sequence[Seat], walking: RecentWalking) -> None:
+    seated = {seat.worker: seat for seat in seats}
+    others = [each.worker for each in crew_for(viewer, plan.date, name=plan.shift)[0] if each.worker not in seated]
+    for worker, rotation in walking.rotations(seated, others).items():
+        seated[worker].heavy_days, seated[worker].rotate_with = rotation.heavy_days, rotation.partner
+
+
+def _compared_owners(
+    plan: Plan, seats: Sequence[Seat], jobs: Sequence[Job], group: np.ndarray, group_owners: np.ndarray
+) -> list[int]:
+    """Each job's seat as the WMS has it, the rest dealt out in turn. Also sets what the plan is compared with."""
+    places = {seat.worker.pk: place for place, seat in enumerate(seats)}
+    before = [places.get(job.worker_id or 0, NOBODY) for job in jobs]
+    plan.compared_with = "round_robin" if before.count(NOBODY) > len(jobs) / 2 else "present"
+    turns: dict[int, int] = {}
+    for index, own in enumerate(group.tolist()):
+        if group_owners[own] != NOBODY and (before[index] == NOBODY or plan.compared_with == "round_robin"):
+            before[index] = turns.setdefault(own, len(turns)) % len(seats)
+    return before
 
 
 def _recent_loads(viewer: Viewer, day: date) -> dict[int, float | None]:
@@ -120,9 +184,12 @@ def _recent_loads(viewer: Viewer, day: date) -> dict[int, float | None]:
     return {pk: row.m_per_hour for pk, row in rows.items()}
 
 
-def _forecast(viewer: Viewer, jobs: Sequence[Job]) -> JobForecast:
+def _forecast(viewer: Viewer, jobs: Sequence[Job], *, walked_alone: bool) -> JobForecast:
+    """With `walked_alone`, past batches are left out, or a trip's saving would count twice."""
     is_ranked = Exists(Shift.objects.filter(ranked(viewer.site), pk=OuterRef("shift")))
     shares = viewer.sees(JobShare).filter(is_ranked, whole=True, job__site=viewer.site)
+    if walked_alone:
+        shares = shares.filter(batch=1)
     history: list[Any] = list(shares.select_related("job").order_by("-job__end", "job__code")[:HISTORY_JOBS])[::-1]
     ways = RoutePlanner(viewer.site)
     ends = Counter(

@@ -8,7 +8,7 @@ from django.core.exceptions import ValidationError
 from django.db.models import F
 from django.utils import timezone
 
-from analytics.allocation.models import Plan, PlannedJob
+from analytics.allocation.models import Plan, PlannedJob, Seat
 from warehouse.accounts.models import User
 from warehouse.readers.problems import some_of
 from warehouse.spelling import Spellings
@@ -30,10 +30,13 @@ class Outdated:
 
 
 def adjust(plan: Plan, moves: Mapping[str, str | None]) -> None:
-    """Reassigns jobs. `moves` maps job codes to workers' ids, or None. An approved plan becomes a draft again."""
+    """Reassigns jobs. `moves` maps job codes to workers' ids, or None. An approved plan becomes a draft again.
+
+    A job takes the rest of its trip along.
+    """
     with locked(plan.site):
         seats = {seat.worker.shown_code: seat for seat in plan.seats.select_related("worker")}
-        jobs, moved = {job.code: job for job in plan.jobs.all()}, []
+        jobs, moved, trip_seats = {job.code: job for job in plan.jobs.all()}, [], dict[int, Seat | None]()
         job_code, worker_code = Spellings(jobs), Spellings(seats)
         for code, worker in moves.items():
             if not (job := jobs.get(job_code(code))):
@@ -43,6 +46,12 @@ def adjust(plan: Plan, moves: Mapping[str, str | None]) -> None:
                 raise ValidationError(f"The plan has no worker “{worker}”.")
             if job.seat_id != (seat.pk if seat else None):
                 job.seat = seat
+                moved.append(job)
+                if job.trip and trip_seats.setdefault(job.trip, seat) != seat:
+                    raise ValidationError(f"The jobs of trip {job.trip} are picked together. Give them to one worker.")
+        for job in jobs.values():
+            if job.trip in trip_seats and job not in moved:
+                job.seat = trip_seats[job.trip]
                 moved.append(job)
         if PlannedJob.objects.bulk_update(moved, ["seat"], batch_size=500):
             plan.approved_at = plan.approved_by = None

@@ -1,14 +1,16 @@
 """A plan as tables."""
 
+from dataclasses import asdict
 from typing import Any
 
 from django.db.models import Count, QuerySet, Sum
 
 from analytics.allocation.models import Plan, PlannedJob
 from analytics.reporting.figures import Figure
-from analytics.reporting.plans import LoadRow, PlannedRow
+from analytics.reporting.plans import LoadRow, NeedRow, PlannedRow, RotationRow
+from analytics.staffing.need import need_for
 from warehouse.sites.access import Viewer
-from warehouse.workforce.models import Alias
+from warehouse.workforce.models import Alias, Worker
 from warehouse.workforce.naming import held
 
 
@@ -37,7 +39,35 @@ def loads_of(plan: Plan) -> list[LoadRow]:
         }
         row = LoadRow.given(plan.site, hours=seat.hours, recent_m_per_hour=seat.recent_m_per_hour, **totals)
         row.worker, row.worker_name = seat.worker.shown_code, str(seat.worker)
-        row.over_limit = row.seconds > seat.hours * 3600 + 0.1 or row.distance_m > (plan.max_m or 1e12) + 0.1
+        row.over_limit = row.seconds > seat.hours * 3600 + 0.1 or row.distance_m > seat.limit_m + 0.1
+        row.max_m = plan.max_m if seat.max_m is None else seat.max_m
+        rows.append(row)
+    return rows
+
+
+def need_of(plan: Plan) -> NeedRow | None:
+    """For all of the plan's jobs, also those that nobody has."""
+    seats, sums = (
+        list(plan.seats.order_by("-hours", "-max_m")),
+        plan.jobs.aggregate(s=Sum("seconds"), m=Sum("distance_m")),
+    )
+    if not seats or not sums["s"]:
+        return None
+    need = need_for(sums["s"], sums["m"], seats)
+    crew_load = round(need.work_hours / sum(seat.hours for seat in seats), 4)
+    return NeedRow.given(plan.site, **asdict(need), crew=len(seats), crew_load=crew_load)
+
+
+def rotations_of(viewer: Viewer, plan: Plan) -> list[RotationRow]:
+    """Those with the most heavy days first. A partner whom the viewer does not see is not named."""
+    seats = plan.seats.filter(heavy_days__gt=0).select_related("worker").order_by("-heavy_days", "worker__shown_code")
+    partners = viewer.sees(Worker).filter(pk__in=seats.values("rotate_with")).select_related("role").in_bulk()
+    rows = []
+    for seat in seats:
+        row, partner = RotationRow.given(plan.site, heavy_days=seat.heavy_days), partners.get(seat.rotate_with_id)
+        row.worker, row.worker_name = seat.worker.shown_code, str(seat.worker)
+        row.partner, row.partner_name = (partner.shown_code, str(partner)) if partner else (None, None)
+        row.partner_role = partner.role.name if partner and partner.role else None
         rows.append(row)
     return rows
 
@@ -59,7 +89,7 @@ def job_rows(viewer: Viewer, plan: Plan, jobs: QuerySet[PlannedJob]) -> list[Pla
     compared, rows = _compared_seats(plan), []
     for job in jobs:
         worker, before = workers.get(job.seat_id or 0), workers.get(compared.get(job.before_id or 0, 0))
-        row = PlannedRow.given(plan.site, job=job.code, type=job.type, lines=job.lines, conflict=None)
+        row = PlannedRow.given(plan.site, job=job.code, type=job.type, lines=job.lines, trip=job.trip, conflict=None)
         row.distance_m, row.seconds, row.approved = job.distance_m, job.seconds, bool(plan.approved_at)
         row.worker, row.worker_name = (worker.shown_code, str(worker)) if worker else (None, None)
         row.wms_user, row.before = users.get(worker.pk) if worker else None, before.shown_code if before else None

@@ -13,10 +13,12 @@ from django.utils import timezone
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
-from analytics.allocation import charts, plan_changes, planning
+from analytics.allocation import charts
 from analytics.allocation.models import Plan
-from analytics.allocation.plan_rows import heaviest, job_rows, loads_of
 from analytics.reporting.plans import LoadRow
+from analytics.savings.models import TripPlan
+from analytics.staffing import plan_changes, planning
+from analytics.staffing.rows import heaviest, job_rows, loads_of, need_of, rotations_of
 from analytics.workload.selection import Selection
 from warehouse.jobs.models import Job
 from warehouse.readers.problems import some_of
@@ -29,6 +31,7 @@ from warehouse.web.paging import page_of
 from warehouse.web.shown_once import redirect_showing, shown_once
 
 PER_PAGE, CHARTED = 50, 60
+OPTIONS = ("type", "most", "relief", "only_needed", "uses_trips")
 
 
 class WhenForm(forms.Form):
@@ -40,6 +43,10 @@ class WhenForm(forms.Form):
 class PlanForm(forms.Form):
     type = forms.ChoiceField(label="Jobs", required=False)
     relief = forms.ChoiceField(label="Those who walked most lately get", choices=Plan.Relief.choices)
+    only_needed = forms.BooleanField(
+        label="Only as many people as needed", required=False, help_text="Those with heavy days are left out first."
+    )
+    uses_trips = forms.BooleanField(label="Pick in the planned trips", required=False)
 
     def __init__(self, data: QueryDict | None, site: Site, types: list[Any], crew: list[planning.Candidate]) -> None:
         super().__init__(data)
@@ -49,9 +56,9 @@ class PlanForm(forms.Form):
             required=False,
             min_value=planning.MIN_CAP_M / self.unit_m,
             max_value=planning.MAX_CAP_M / self.unit_m,
-            help_text="Optional. Walking between jobs comes on top.",
+            help_text="If empty, the site's limits for a shift and a week hold. A number counts only walking in jobs.",
         )
-        self.order_fields(["type", "most", "relief"])
+        self.fields["most"].widget.attrs["placeholder"] = f"{site.max_shift_km * 1000 / self.unit_m:.3g}"
         named = [(name, f"{name} ({count:,})") for name, count in types if name]
         self.fields["type"].choices = [("", f"All open jobs ({sum(count for _, count in types):,})"), *named]  # type: ignore[attr-defined]
         names = {each.worker: f"hours_{site.public_id('worker', each.worker.pk)}" for each in crew}
@@ -87,13 +94,15 @@ def plans(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     crew, taken = planning.crew_for(viewer, day, name=shift, team__name=given.get("team", ""))
     types = list(planning.open_jobs(viewer, day).order_by("type").values_list("type").annotate(Count("id")))
     form, new = PlanForm(posted(request), viewer.site, types, crew), Plan(date=day, shift=shift)
-    form.initial = {name: request.GET[name] for name in ("type", "most", "relief") if name in request.GET}
+    form.initial = {name: request.GET[name] for name in OPTIONS if name in request.GET}
 
     def propose() -> None:
         if "date" in chosen and not given.get("date"):
             raise ValidationError("That is no date to plan for. Type it again.")
         values = form.cleaned_data
         new.max_m, new.relief = values["most"] and values["most"] * form.unit_m, values["relief"]
+        new.keeps_site_limits = new.max_m is None
+        new.only_needed, new.uses_trips = values["only_needed"], values["uses_trips"]
         planning.propose(
             viewer, new, {worker: values[field.name] or 0 for worker, field in form.hours.items()}, values["type"]
         )
@@ -107,6 +116,7 @@ def plans(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         "names": names,
         "teams": menus.teams(),
         "taken": taken,
+        "has_trips": viewer.sees(TripPlan).exclude(made_at=None).exists(),
         "in_plans": 0 if types else viewer.sees(Job).filter(end=None).count(),
     }
     page = page_of(request, viewer.sees(Plan).select_related("approved_by"), PER_PAGE)
@@ -185,6 +195,8 @@ def _plan_page(request: HttpRequest, viewer: Viewer, record: Plan, unsaved: Merg
         "outdated": outdated,
         "to_confirm": _to_confirm(outdated),
         "download": shown_once(request).get("download"),
+        "need": need_of(record),
+        "rotations": rotations_of(viewer, record),
         "loads": loads,
         "page": page,
         "rows": rows,

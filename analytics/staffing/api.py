@@ -9,10 +9,10 @@ from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from analytics.allocation import plan_changes, planning
 from analytics.allocation.models import Plan
-from analytics.allocation.plan_rows import job_rows, loads_of
-from analytics.reporting.plans import LoadRow, PlannedRow
+from analytics.reporting.plans import LoadRow, NeedRow, PlannedRow, RotationRow
+from analytics.staffing import plan_changes, planning
+from analytics.staffing.rows import job_rows, loads_of, need_of, rotations_of
 from warehouse.sites.access import MANAGERS
 from warehouse.web.forms import DateField
 from warehouse.web.site_api import Readable
@@ -33,8 +33,18 @@ class OutdatedRow(fields.Serializer):
 
 
 class PlanWithLoads(PlanSerializer):
+    need = fields.SerializerMethodField()
     loads = fields.SerializerMethodField()
+    rotations = fields.SerializerMethodField()
     outdated = fields.SerializerMethodField()
+
+    @extend_schema_field(NeedRow.serializer()(allow_null=True))
+    def get_need(self, plan: Plan) -> dict[str, object] | None:
+        return dict(need) if (need := need_of(plan)) else None
+
+    @extend_schema_field(RotationRow.serializer()(many=True))
+    def get_rotations(self, plan: Plan) -> list[dict[str, object]]:
+        return [dict(row) for row in rotations_of(self.context["view"].viewer, plan)]
 
     @extend_schema_field(OutdatedRow(many=True))
     def get_outdated(self, plan: Plan) -> Any:
@@ -55,7 +65,15 @@ class NewPlan(fields.Serializer):
         help_text="By workers' ids, in place of the shift's crew.",
     )
     type = fields.CharField(default="", help_text="Of the jobs to plan. By default, all that are open.")
-    max_m = fields.FloatField(required=False, min_value=planning.MIN_CAP_M, max_value=planning.MAX_CAP_M)
+    max_m = fields.FloatField(
+        required=False,
+        allow_null=True,
+        min_value=planning.MIN_CAP_M,
+        max_value=planning.MAX_CAP_M,
+        help_text="For each worker's jobs. By default the site's limits hold, and with null, none.",
+    )
+    only_needed = fields.BooleanField(default=False, help_text="Takes no more people than the work needs.")
+    uses_trips = fields.BooleanField(default=False, help_text="Keeps the jobs of each planned trip together.")
     relief = fields.ChoiceField(Plan.Relief.choices, default=Plan.Relief.LIGHT)
 
 
@@ -86,7 +104,10 @@ class Plans(mixins.DestroyModelMixin, Readable, TableViewSet):
         else:
             crew, _ = planning.crew_for(self.viewer, given["date"], name=given["shift"], team__name=given["team"])
             hours = {each.worker: each.hours for each in crew if each.usually_does_jobs}
-        plan = Plan(**{name: given.get(name) for name in ("date", "shift", "max_m", "relief")})
+        plan = Plan(
+            **{name: given.get(name) for name in ("date", "shift", "max_m", "relief", "only_needed", "uses_trips")}
+        )
+        plan.keeps_site_limits = "max_m" not in given
         return self.answer(planning.propose(self.viewer, plan, hours, given["type"]), 201)
 
     @extend_schema(responses=table_of(PlannedRow.serializer()(many=True)))

@@ -1,0 +1,74 @@
+"""Marking a proposal as done, which records it as a change with its forecast."""
+
+from django import forms
+from django.core.exceptions import ValidationError
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils import timezone
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from analytics.proof.api import RecordedChange
+from analytics.proof.models import Change
+from analytics.proof.pages import change_form
+from analytics.proof.recording import save_change
+from analytics.savings.proposals import proposal
+from warehouse.sites.access import STAFF, Viewer
+from warehouse.web.forms import DateField, cleaned, refuse
+from warehouse.web.site_api import SiteRecord, SiteViewSet
+from warehouse.workforce.models import Team
+
+
+def change_for(viewer: Viewer, key: str, swaps: int | None) -> Change:
+    """Unsaved, and from today. It copies the forecast, since the study is renewed."""
+    found = proposal(viewer, key, swaps)
+    if found is None:
+        raise ValidationError({"proposal": "There is no such proposal with a forecast now. Choose it under Savings."})
+    share, low, high = (each and round(100 * each, 2) for each in (found.share, found.share_low, found.share_high))
+    return Change(
+        site=viewer.site,
+        name=found.name[:200],
+        date=viewer.site.local_date(timezone.now()),
+        swaps=[list(pair) for pair in found.swaps],
+        proposal=found.key[:200],
+        forecast_percent=share,
+        forecast_low_percent=low,
+        forecast_high_percent=high,
+    )
+
+
+class ChosenProposal(forms.Form):
+    proposal = forms.CharField()
+    swaps = forms.IntegerField(required=False, min_value=1)
+
+
+def record_change(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    try:
+        chosen = cleaned(ChosenProposal(request.GET))
+        change = change_for(viewer, chosen["proposal"], chosen["swaps"])
+    except ValidationError as error:
+        refuse(request, " ".join(error.messages))
+        return redirect("savings", viewer.site.code)
+    return change_form(request, viewer, change)
+
+
+class DoneProposal(serializers.Serializer):
+    proposal = serializers.CharField(help_text="Its key.")
+    date = serializers.DateField(validators=DateField.default_validators, help_text="The first on which it held.")
+    swaps = serializers.IntegerField(required=False, min_value=1, help_text="For slotting, how many were done.")
+    team = SiteRecord("name", queryset=Team.objects.all(), required=False)
+
+
+class DoneProposals(SiteViewSet):
+    model, serializer_class, readers, writers = Change, RecordedChange, STAFF, STAFF
+
+    @extend_schema(request=DoneProposal, responses={201: RecordedChange})
+    def create(self, request: Request, code: str) -> Response:
+        """Records a proposal as a change, with its swaps and its forecast."""
+        given = self.given(DoneProposal)
+        change = change_for(self.viewer, given["proposal"], given.get("swaps"))
+        change.date, change.team = given["date"], given.get("team")
+        save_change(self.viewer, change)
+        return self.answer(change, 201)

@@ -1,0 +1,1 @@
+"""Plans: how many people the open jobs need, who does which, and whom to rotate."""
