@@ -19,7 +19,7 @@ from warehouse.runs.models import Run
 from warehouse.sites.access import MANAGERS, STAFF, Viewer
 from warehouse.web.forms import accepted, posted, reporting
 
-PER_PAGE, LEFT_OUT_LISTED = 50, 30
+PER_PAGE, TRIPS_PER_PAGE, LEFT_OUT_LISTED = 50, 15, 30
 
 
 def shared_context(request: HttpRequest, viewer: Viewer) -> tuple[Savings, charts.FloorChart | None, dict[str, object]]:
@@ -117,7 +117,7 @@ def trips(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         shown = next((each for each in planned.trips if each.number == _number(request, "trip")), planned.trips[0])
         length_m, alone_m = (sum(getattr(each, name) for each in planned.trips) for name in ("length_m", "alone_m"))
         context |= {
-            "page": Paginator(planned.trips, PER_PAGE).get_page(request.GET.get("page")),
+            "page": Paginator(planned.trips, TRIPS_PER_PAGE).get_page(request.GET.get("page")),
             "shown": shown,
             "length_m": length_m,
             "alone_m": alone_m,

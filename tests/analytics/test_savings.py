@@ -12,8 +12,10 @@ from analytics.savings.models import Assumptions, Study
 from analytics.savings.picks import lines_of, only_picks
 from analytics.savings.renewing import renew_at_night
 from analytics.savings.sketching import with_one_way
+from mlcore.simulation.hall import BENCHES_M
+from tests.analytics.test_jobs import hall_with_crew, simulated  # noqa: F401
 from tests.browsing import fields_of
-from tests.depot import ignore
+from tests.depot import as_csv, ignore
 from warehouse.members.roles import add_member
 from warehouse.runs.execution import see_through
 from warehouse.runs.models import ACTIVE
@@ -155,7 +157,8 @@ def test_what_is_missing_is_said_and_a_second_floor_counts_once_it_has_a_drop_of
         assert admin.get(f"{PAGES}/").status_code == admin.get(f"{PAGES}/slotting/").status_code == 200
         return status(admin)["study"]["problem"]
 
-    assert "no done jobs" in problem()
+    assert post(admin, "trips").status_code == 202
+    assert "no done jobs" in problem() and rows(admin, "trips/") == []
     depot.add("jobs", HEADER + past_jobs(10))
     assert "no location map" in problem()
     depot.add("locations", LOCATIONS, floor="1")
@@ -261,3 +264,16 @@ def test_assumptions_that_only_price_need_no_run(studied, admin):
     assert status(admin)["state"] == "done" and ranking(studied, admin)["batching"]["effort_hours"] == 7
     admin.patch(f"{API}/savings/assumptions/", {"swaps": 1}, "application/json")
     assert ranking(studied, admin)["slotting"]["swap_count"] == 1 and Assumptions.objects.get().batching_hours == 7
+
+
+def test_tags_tell_the_drop_off_and_the_pace(hall_with_crew, admin):  # noqa: F811
+    picks = pl.DataFrame(simulated().job_lines).filter(~pl.col("location").is_in(list(BENCHES_M))).drop("start")
+    hall_with_crew.add("jobs", as_csv(picks))
+    hall_with_crew.analyse()
+    post(admin, "savings")
+    assert not ranking(hall_with_crew, admin)["slotting"]["modelled"]
+    study = Study.objects.get()
+    [drop_off] = study.drop_offs
+    assert "tags" in drop_off["source"] and min(abs(complex(*drop_off["at_m"]) - at) for at in BENCHES_M.values()) < 3
+    # The simulated pickers walk at 1.05 to 1.35 m/s, and keep to the aisles.
+    assert 0.95 < study.measured["speed_mps"] < 1.35 and 0.9 < study.measured["ratio"] < 1.15
