@@ -12,6 +12,7 @@ from footwork.demo import crew
 from footwork.demo.importing import check, import_rows
 from footwork.demo.layout import add_layout
 from footwork.demo.phones import add_phone_workers
+from footwork.demo.savings import add_savings, with_goods
 from mlcore.simulation.crew import Records, TagPool, open_lines
 from mlcore.simulation.radio import Radio
 from mlcore.simulation.warehouse import simulate_shift
@@ -29,7 +30,7 @@ TEST_WALKS, TEST_WALK_S = 12, 400
 
 
 def build_demo(days: int = DAYS) -> Site:
-    limits = {"max_shift_km": 13.5, "max_week_km": 80, "retention_chosen": True}
+    limits = {"max_shift_km": 13.5, "max_week_km": 80, "retention_chosen": True, "labour_cost_per_hour": 28}
     site = Site.objects.create(code="demo", name="Demo warehouse", timezone="Europe/Berlin", simulated=True, **limits)
     crew.add_patterns(site)
     for tag, kind in crew.TRUCKS.items():
@@ -65,11 +66,12 @@ def build_demo(days: int = DAYS) -> Site:
             import_rows(site, "traces", pl.concat(records.fixes), path, watch=_part_of(watch, day, days))
             users = {code: member.row["wms_user"] for code, member in crew.MEMBERS.items()}
             lines = pl.DataFrame(records.job_lines).with_columns(pl.col("worker").replace(users))
-            import_rows(site, "jobs", lines, folder / f"simulated-jobs-day-{day + 1}.csv")
-        import_rows(site, "jobs", pl.DataFrame(open_lines(OPEN_JOBS)), folder / "simulated-open-jobs.csv")
+            import_rows(site, "jobs", with_goods(lines), folder / f"simulated-jobs-day-{day + 1}.csv")
+        import_rows(site, "jobs", with_goods(pl.DataFrame(open_lines(OPEN_JOBS))), folder / "simulated-open-jobs.csv")
         add_phone_workers(site, first_day + timedelta(days=days - 1), days, folder)
     with progress_bar("Analysing", keep=True) as watch:
         check(analyse_now(site, "The demo was made", watch))
+    add_savings(site)
     return site
 
 
