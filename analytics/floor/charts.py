@@ -91,7 +91,9 @@ def _on_floor(floor: Floor, trace: Figure, seen_m: np.ndarray, last: date | None
 def flow_matrix(zones: Sequence[ZoneTime], flows: Sequence[Flow]) -> Figure:
     """Between the zones in which the most time is spent."""
     named = [zone for zone in zones if zone.zone_id][:MAX_ZONES]
-    moves = {(flow.source_id, flow.target_id): flow.moves or None for flow in flows}
+    moves: dict[tuple[int | None, int | None], int | None] = {
+        (flow.source_id, flow.target_id): flow.moves or None for flow in flows
+    }
     trace = {
         "type": "heatmap",
         "z": [[moves.get((source.zone_id, target.zone_id)) for target in named] for source in named],

@@ -43,7 +43,7 @@ def reasons_for(viewer: Viewer, worker_id: int, first: date, last: date) -> Reas
     if not (roles := sums_by_role(own)):
         return Reasons(None, None, [], has_complete_shifts=False)
     role_id = roles[-1].role_id
-    role = viewer.site.roles.filter(pk=role_id).values_list("name", flat=True).first()
+    role = viewer.site.roles.get(pk=role_id).name if role_id else None
     if (peers := habits(others.filter(role=role_id))).people >= MIN_PEERS:
         return Reasons("role", role, _side_by_side(habits(own.filter(role=role_id)), peers))
     if (peers := habits(others)).people >= MIN_PEERS:
