@@ -16,7 +16,7 @@ demo: install
 	$(BIN)/footwork demo --port $(PORT)
 
 test: install
-	$(BIN)/pytest -q
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check
