@@ -9,7 +9,7 @@ from PIL import Image
 
 from analytics.reporting.workload import by_group, by_shift
 from tests.walks import along, straight
-from warehouse.runs.execution import analyse_now, see_through
+from warehouse.runs.execution import analyse_now, run_to_completion
 from warehouse.sites.models import Site
 from warehouse.uploads.receiving import receive
 
@@ -45,7 +45,7 @@ class Depot:
 
     def upload(self, kind, text, *, plan=None, **options):
         upload = receive(self.site, kind, ContentFile(text.encode(), f"{kind}.csv"), options, plan=plan)
-        see_through(upload.run, ignore)
+        run_to_completion(upload.run, ignore)
         upload.refresh_from_db()
         return upload
 

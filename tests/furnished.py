@@ -18,7 +18,7 @@ from warehouse.layouts.locations import place_location
 from warehouse.members.roles import add_member
 from warehouse.sites.access import Viewer
 from warehouse.uploads.models import Upload
-from warehouse.uploads.receiving import finished
+from warehouse.uploads.receiving import import_to_completion
 from warehouse.uploads.receiving_recordings import receive_recording
 from warehouse.workforce.corrections import correct
 from warehouse.workforce.models import Assignment
@@ -51,7 +51,7 @@ def furnish(depot):
     worker = records["workers"]
     add_member(site, f"{site.code}-worker", "worker", worker)
     add_member(site, f"{site.code}-colleague", "worker", site.workers.create(code="C"))
-    own = finished(receive_recording(worker, ContentFile(WALK, "walk.csv"), {}), ignore)
+    own = import_to_completion(receive_recording(worker, ContentFile(WALK, "walk.csv"), {}), ignore)
     records |= {"recordings": own.recording, "uploads": own, "runs": own.run}
     about = {"base": "", "minutes": 2, "held_out_error": 0.02, "base_error": 0.1}
     personal = replace(read_model(shipped_model("pdr-gait").read_bytes()), provenance=about)

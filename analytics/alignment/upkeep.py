@@ -9,7 +9,7 @@ from analytics.alignment.effects.layout import lay_out_learnt_places
 from analytics.alignment.effects.wearers import overruled_wearers
 from analytics.alignment.models import LEARNT_LAYOUT, Finding, SiteAlignment
 from warehouse.jobs.retiming import retime_jobs
-from warehouse.runs.execution import finish_imports, see_through
+from warehouse.runs.execution import finish_imports, run_to_completion
 from warehouse.runs.lease import Lease, OnProgress
 from warehouse.runs.models import ACTIVE, Run
 from warehouse.runs.queue import enqueue
@@ -97,7 +97,7 @@ def align_now(site: Site, reason: str, watch: OnProgress) -> Run | None:
     finish_imports(site, watch)
     last = None
     while run := _active_run(site) or request_alignment(site, reason):
-        last = see_through(run, watch)
+        last = run_to_completion(run, watch)
         if last.errors:
             break
     return last

@@ -14,7 +14,7 @@ from analytics.privacy.positions import carried_by, erase_positions
 from warehouse.accounts.models import Token, User
 from warehouse.audit.erasing import erase_from_log, former_logins
 from warehouse.jobs.erasing import forget_lines_of
-from warehouse.runs.execution import see_through
+from warehouse.runs.execution import run_to_completion
 from warehouse.runs.models import ACTIVE, Run
 from warehouse.runs.queue import announce_due_runs
 from warehouse.sites.models import Membership, Site
@@ -34,7 +34,7 @@ def erase(worker: Worker, *, finish_imports: bool = True) -> None:
     if finish_imports:
         with watching():  # what they change is no consequence of the erasure
             for upload in waiting:
-                see_through(upload.run, lambda share: None, attended=False)
+                run_to_completion(upload.run, lambda share: None, attended=False)
     with changing(site, "A worker was erased"):
         intend(worker.shifts.all())
         _restart_analyses(site)

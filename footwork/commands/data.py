@@ -182,7 +182,7 @@ def _import(
         else:
             checked, plan_file = checked_options(site, options), File(image) if image else None
             upload = receiving.receive(site, given.kind, file, checked, plan=plan_file, notes=given.notes)
-    return receiving.finished(upload, watch)
+    return receiving.import_to_completion(upload, watch)
 
 
 @click.command()

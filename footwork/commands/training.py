@@ -136,12 +136,12 @@ def train_site(code: str, worker: str | None) -> None:
     with database():
         from analytics.phones.personalising import request_personalising
         from analytics.training.training import request_training
-        from warehouse.runs.execution import see_through
+        from warehouse.runs.execution import run_to_completion
 
         (site, person), reason = _owner(code, worker), "From the command line"
         run = request_personalising(person, reason) if person else request_training(site, reason)
         with progress_bar("Training") as watch:
-            see_through(run, watch)
+            run_to_completion(run, watch)
     say(f"Error: {run.errors[0]}" if run.errors else f"{run.summary}.")
     sys.exit(bool(run.errors))
 

@@ -13,9 +13,9 @@ from mlcore import STEP_S, Status
 from mlcore.pdr.stride import Carry
 from mlcore.simulation import phone
 from mlcore.simulation.warehouse import simulate_shift
-from warehouse.runs.execution import see_through
+from warehouse.runs.execution import run_to_completion
 from warehouse.sites.models import Site
-from warehouse.uploads.receiving import finished
+from warehouse.uploads.receiving import import_to_completion
 from warehouse.uploads.receiving_recordings import receive_recording
 from warehouse.workforce.models import Worker
 
@@ -37,7 +37,7 @@ def add_phone_workers(site: Site, last_day: date, days: int, folder: Path) -> No
                 speed_mps = np.full(int(WALK_S / STEP_S), rng.uniform(1.15, 1.45))
                 log = phone.simulate_sensor(rng, walker, speed_mps)
                 _upload(worker, f"simulated-walk-{walk + 1}.csv", log, 0, length_m=round(speed_mps.sum() * STEP_S))
-            check(see_through(request_personalising(worker, "The demo was made"), ignore_progress))
+            check(run_to_completion(request_personalising(worker, "The demo was made"), ignore_progress))
         for day in (last_day - timedelta(days=back) for back in range(min(days, SHIFTS))):
             truth = simulate_shift(SHIFT_S, seed=int(rng.integers(2**31)), pace=0.6)
             stepping = np.isin(truth.status, (Status.SHORT_RANGE, Status.LONG_RANGE))
@@ -55,4 +55,4 @@ def add_phone_workers(site: Site, last_day: date, days: int, folder: Path) -> No
 def _upload(worker: Worker, name: str, log: phone.SensorLog, start_s: float, **options: object) -> None:
     rows = pl.DataFrame(np.c_[start_s + log.t_s, log.with_gravity][::EVERY_NTH], ["time", "ax", "ay", "az"])
     file = ContentFile(rows.write_csv(float_precision=2).encode(), name)
-    check(finished(receive_recording(worker, file, options), ignore_progress).run)
+    check(import_to_completion(receive_recording(worker, file, options), ignore_progress).run)

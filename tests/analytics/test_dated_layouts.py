@@ -19,7 +19,7 @@ from warehouse.layouts.locations import place_location
 from warehouse.layouts.undoing import undo_change
 from warehouse.layouts.zones import delete_zone, rename_zone, save_zone
 from warehouse.periods import ALWAYS
-from warehouse.runs.execution import see_through
+from warehouse.runs.execution import run_to_completion
 from warehouse.sites.access import Viewer
 from warehouse.sites.models import Site
 from warehouse.traces.store import read_fixes
@@ -363,7 +363,7 @@ def anchors_x(admin, **query):
 def save_anchors(depot, admin, fields):
     response = admin.post(f"{SITE}/anchors/", fields)
     if response.status_code == 302:
-        see_through(depot.site.uploads.first().run, ignore)
+        run_to_completion(depot.site.uploads.first().run, ignore)
     return response
 
 

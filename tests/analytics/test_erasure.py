@@ -24,7 +24,7 @@ from warehouse.runs.lease import Lease, LeaseLost
 from warehouse.runs.queue import request_analysis
 from warehouse.sites.access import Viewer
 from warehouse.sites.models import Membership
-from warehouse.uploads.receiving import discard, finished, receive
+from warehouse.uploads.receiving import discard, import_to_completion, receive
 from warehouse.uploads.receiving_recordings import receive_recording
 from warehouse.workforce.changes import assign_tag
 from warehouse.workforce.models import Worker
@@ -85,7 +85,7 @@ def test_no_table_keeps_anything_of_an_erased_worker_and_the_others_rows_stay(de
     admin.post(f"{API}/uploads/{undone.pk}/undo/")
     for worker, name in (dirk, "gait of D.csv"), (meyer, "gait of M.csv"):
         depot.analyse()
-        finished(receive_recording(worker, ContentFile(WALK, name), {}), ignore)
+        import_to_completion(receive_recording(worker, ContentFile(WALK, name), {}), ignore)
     depot.roster("M,2026-03-03 08:00,2026-03-03 08:01,,,", "40711,never,never,,Dirk Faber,")
     depot.analyse()
     site.runs.create(kind="analysis", state="failed", errors=["Dirk Faber on 2026-03-02: A block is damaged."])

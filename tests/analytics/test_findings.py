@@ -28,7 +28,7 @@ from warehouse.jobs.locations import location_map
 from warehouse.layouts.zones import save_zone
 from warehouse.members.roles import add_member
 from warehouse.periods import ALWAYS
-from warehouse.runs.execution import see_through
+from warehouse.runs.execution import run_to_completion
 from warehouse.runs.models import Run
 from warehouse.traces.store import read_fixes
 from warehouse.uploads.importing import undo
@@ -327,7 +327,7 @@ def test_link_that_was_removed_by_hand_does_not_come_back(depot, two_files):
 def test_nightly_accepts_only_what_was_allowed(depot, two_files, admin):
     def night(day):
         run = Run.objects.create(site=depot.site, kind="analysis", night=DATE + timedelta(day), reason="Nightly")
-        see_through(run, ignore)
+        run_to_completion(run, ignore)
         return aligned(depot)
 
     assert states(night(0)["aisles"]) == {"open"}

@@ -5,7 +5,7 @@ from django.core.files.base import ContentFile
 from tests.analytics.test_phones import SHIFT, login, record, teach
 from tests.depot import ignore
 from tests.phones import START_S, steady
-from warehouse.runs.execution import see_through
+from warehouse.runs.execution import run_to_completion
 
 
 def answer(page):
@@ -21,12 +21,12 @@ def test_an_upload_is_answered_at_the_top_from_its_arrival_to_its_outcome(depot)
     page = client.get(answered)
     assert answer(page).count("is being read") == 2 and 'hx-select-oob="#added"' in page.text
     for upload in ann.uploads.order_by("id"):
-        see_through(upload.run, ignore)
+        run_to_completion(upload.run, ignore)
     outcome = answer(client.get(answered))
     assert "&lt;good&gt;.csv</strong> was added: 15 s" in outcome and "unlabelled.csv</strong> was not added" in outcome
 
     again = client.post(address, {"file": ContentFile(walk, "again.csv")}).url
-    see_through(ann.uploads.first().run, ignore)
+    run_to_completion(ann.uploads.first().run, ignore)
     assert "was here already" in answer(client.get(again))
 
     bob = depot.site.workers.create(code="B")

@@ -19,9 +19,9 @@ from warehouse.files.models import Chunk
 from warehouse.members.roles import add_member
 from warehouse.phones import stored
 from warehouse.phones.models import Recording
-from warehouse.runs.execution import see_through
+from warehouse.runs.execution import run_to_completion
 from warehouse.uploads import importing
-from warehouse.uploads.receiving import finished
+from warehouse.uploads.receiving import import_to_completion
 from warehouse.uploads.receiving_recordings import receive_recording
 from warehouse.workforce.corrections import cancel, withdraw
 
@@ -36,14 +36,14 @@ def ann(depot):
 
 
 def record(worker, data, **options):
-    return finished(receive_recording(worker, ContentFile(data, "walk.csv"), options), ignore)
+    return import_to_completion(receive_recording(worker, ContentFile(data, "walk.csv"), options), ignore)
 
 
 def teach(worker, seeds=(0, 1)):
     for seed in seeds:
         walk = steady(walker=SMALL, seed=seed)
         assert record(worker, walk.plain(), length_m=walk.length_m).state == "imported"
-    return see_through(request_personalising(worker, "Test"), ignore)
+    return run_to_completion(request_personalising(worker, "Test"), ignore)
 
 
 def tag_fixes(depot, seconds=600):
@@ -93,7 +93,7 @@ def test_tag_teaches_a_recording_whichever_comes_first(depot, ann):
     assert depot.analyse().errors == [] and taught_s(ann) == 0
     depot.traces(tag_fixes(depot))
     assert depot.report()[0]["source"] == "tag" and taught_s(ann) > 200
-    assert see_through(request_personalising(ann, "Test"), ignore).errors == []
+    assert run_to_completion(request_personalising(ann, "Test"), ignore).errors == []
     other = steady(walker=SMALL, seed=5)
     found = pdr.estimate(other.recording, model=Choice.current(depot.site, ann).model().read())
     assert found.distance_m == pytest.approx(other.length_m, rel=0.04)
@@ -118,7 +118,7 @@ def test_coordinates_are_never_stored_not_even_while_the_import_waits(ann):
     waiting = bytes(Chunk.objects.get().data)
     assert set(np.load(io.BytesIO(waiting))) == {"changes", "heard", "rate_hz", "speed_mps"}
     assert str(LONGITUDE) not in json.dumps([upload.options, upload.notes, upload.mapping])
-    assert bytes(finished(upload, ignore).recording.data) == waiting and not Chunk.objects.exists()
+    assert bytes(import_to_completion(upload, ignore).recording.data) == waiting and not Chunk.objects.exists()
 
 
 def test_stored_form_is_exact():
@@ -144,7 +144,7 @@ def test_model_that_is_no_better_is_never_activated(depot, ann):
     for seed, scale in (0, 0.8), (1, 1.2):  # walks that contradict each other
         walk = steady(seed=seed)
         record(ann, walk.plain(), length_m=pdr.estimate(walk.recording).distance_m * scale)
-    assert "not in use" in see_through(request_personalising(ann, "Test"), ignore).summary
+    assert "not in use" in run_to_completion(request_personalising(ann, "Test"), ignore).summary
     refusal = login(ann).put(
         f"{API}/personal-models/active/", {"model": ann.artifacts.get().version}, "application/json"
     )
@@ -193,7 +193,7 @@ def test_pages_take_a_worker_from_upload_to_a_model_in_use(depot, ann):
     depot.analyse()
     assert "of the 15 minutes" in client.get(page).text
     client.post(f"{page}personalise/")
-    see_through(ann.runs.first(), ignore)
+    run_to_completion(ann.runs.first(), ignore)
     assert client.get(page).context["current"].artifact == ann.artifacts.get()
     assert client.get("/sites/north/").url == f"/sites/north/workers/{ann.pk}/"
 

@@ -22,7 +22,7 @@ from warehouse.feeds.models import LiveBatch
 from warehouse.members.roles import add_member
 from warehouse.traces import blocks
 from warehouse.traces.models import TraceBlock
-from warehouse.uploads.receiving import finished
+from warehouse.uploads.receiving import import_to_completion
 from warehouse.uploads.receiving_recordings import receive_recording
 from warehouse.workforce.causes import Cause
 from warehouse.workforce.changes import save_site
@@ -75,7 +75,9 @@ def test_phone_does_not_fill_private_time(depot, walked):
     depot.traces(walked)
     options = {"purpose": "shift", "start": "2026-03-02T08:00"}
     file = ContentFile(steady(180).with_speeds(), "shift.csv")
-    assert finished(receive_recording(depot.site.workers.get(), file, options), lambda share: None).recording
+    assert import_to_completion(
+        receive_recording(depot.site.workers.get(), file, options), lambda share: None
+    ).recording
     (row,) = depot.report()
     assert row["by_phone_m"] < 3 and row["status_seconds"]["off_duty"] == approx(60, abs=3)
 

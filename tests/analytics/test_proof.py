@@ -13,7 +13,7 @@ from tests.browsing import fields_of
 from tests.depot import ignore
 from tests.picking import CHANGE_DAY, DAYS, DEMAND, FIRST_DAY, SWAPS, Way, pick_for_two_weeks
 from warehouse.members.roles import add_member
-from warehouse.runs.execution import see_through
+from warehouse.runs.execution import run_to_completion
 from warehouse.workforce.causes import Cause
 from warehouse.workforce.changes import save_site
 
@@ -141,7 +141,7 @@ def test_proposal_is_marked_as_done_and_its_forecast_stands_beside_the_effect(de
     address = f"{PAGES}proposed/?proposal=slotting&swaps=2"
     assert "no such proposal" in admin.get(address, follow=True).text
     admin.post("/api/v1/sites/north/savings/")
-    see_through(depot.site.runs.get(kind="savings"), ignore)
+    run_to_completion(depot.site.runs.get(kind="savings"), ignore)
     admin.post(address, fields_of(admin.get(address), "name") | {"date": CHANGE_DAY})
     change = Change.objects.get()
     assert change.proposal == "slotting" and {"B15", "B16"} <= {code for pair in change.swaps for code in pair}

@@ -17,7 +17,7 @@ from tests.analytics.test_jobs import hall_with_crew, simulated  # noqa: F401
 from tests.browsing import fields_of
 from tests.depot import as_csv, ignore
 from warehouse.members.roles import add_member
-from warehouse.runs.execution import see_through
+from warehouse.runs.execution import run_to_completion
 from warehouse.runs.models import ACTIVE
 from warehouse.sites.models import Site
 
@@ -41,7 +41,7 @@ def past_jobs(count=140, prefix=""):
 
 def finish(depot):
     for run in depot.site.runs.filter(kind__in=["savings", "trips"], state__in=ACTIVE):
-        assert see_through(run, ignore).errors == []
+        assert run_to_completion(run, ignore).errors == []
 
 
 def post(client, path, data=None):

@@ -11,7 +11,7 @@ from analytics.trained.models import Choice
 from mlcore.model_file import Model, read_model, shipped_model
 from tests.depot import ignore, measured_walks
 from warehouse.labels.models import in_force
-from warehouse.runs.execution import see_through
+from warehouse.runs.execution import run_to_completion
 from warehouse.uploads.importing import undo
 
 API = "/api/v1/sites/north"
@@ -24,7 +24,7 @@ def send(client, method, address, **body):
 
 def train(depot, admin):
     run = depot.site.runs.get(pk=send(admin, "post", "models/train/").json()["id"])
-    assert see_through(run, ignore).errors == []
+    assert run_to_completion(run, ignore).errors == []
     return depot.site.artifacts.first()
 
 

@@ -9,7 +9,7 @@ from analytics.staffing.need import need_for
 from tests.browsing import fields_of
 from tests.depot import ignore
 from tests.picking import CHANGE_DAY
-from warehouse.runs.execution import see_through
+from warehouse.runs.execution import run_to_completion
 
 API, PLANS = "/api/v1/sites/north/", "/sites/north/plans/"
 DAY = CHANGE_DAY + timedelta(days=3)  # a Thursday
@@ -81,7 +81,7 @@ def test_trips_stay_together_and_shorten_the_plan(depot, admin, open_jobs):
     crew = {"A": 8, "B": 8}
     assert "Plan trips" in propose(admin, crew, uses_trips=True)["errors"][0]["detail"]
     admin.post(f"{API}trips/", {"cart_lines": 3}, "application/json")
-    see_through(depot.site.runs.get(kind="trips"), ignore)
+    run_to_completion(depot.site.runs.get(kind="trips"), ignore)
     plan = propose(admin, crew, uses_trips=True)
     assert [row["distance_m"] for row in plan["loads"]] == pytest.approx([400, 400], abs=1)
 

@@ -7,7 +7,7 @@ from tests.browsing import fields_of
 from tests.depot import ignore
 from warehouse.uploads import trials
 from warehouse.uploads.models import Upload
-from warehouse.uploads.receiving import finished
+from warehouse.uploads.receiving import import_to_completion
 
 PAGE, API = "/sites/north/uploads/", "/api/v1/sites/north/uploads/"
 SAID = "This changes 1 measured shift (2 Mar 2026)."
@@ -32,7 +32,7 @@ def test_import_without_a_preview_stops_at_the_preview_and_then_says_what_it_did
     page = admin.post(PAGE, {"kind": "roster", "file": roster()}, follow=True)
     assert SAID in page.text and states() == ["previewing"] and depot.distances() == {"ann": 120}
     admin.post(page.request["PATH_INFO"], fields_of(page, "remember"))
-    upload = finished(Upload.objects.get(name="week.csv"), ignore)
+    upload = import_to_completion(Upload.objects.get(name="week.csv"), ignore)
     assert SAID.replace("changes", "changed") in upload.notes and depot.distances() == {"ann": 60}
 
 

@@ -12,7 +12,7 @@ from tests.walks import laps
 from warehouse.feeds.models import Source
 from warehouse.feeds.watching import FolderWatcher
 from warehouse.periods import ALWAYS
-from warehouse.runs.execution import see_through
+from warehouse.runs.execution import run_to_completion
 from warehouse.traces import store
 from warehouse.uploads import receiving
 from warehouse.uploads.importing import undo
@@ -29,7 +29,9 @@ def walk(depot):
 
 def send(depot, name, content, **options):
     data = content if isinstance(content, bytes) else as_csv(content).encode()
-    return receiving.finished(receiving.receive(depot.site, "traces", ContentFile(data, name), options), ignore)
+    return receiving.import_to_completion(
+        receiving.receive(depot.site, "traces", ContentFile(data, name), options), ignore
+    )
 
 
 def stored(depot):
@@ -75,7 +77,7 @@ def test_file_read_in_another_way_counts_once_the_first_is_undone(depot, walk, c
     assert counts(depot) == {"walk": len(walk)}
     undo(first)
     receiving.retry(second, {})
-    see_through(second.run, ignore)
+    run_to_completion(second.run, ignore)
     assert list(depot.distances().values()) == [100]
 
 

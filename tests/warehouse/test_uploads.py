@@ -13,7 +13,7 @@ from warehouse.files.models import Chunk
 from warehouse.floors.models import Anchor, in_current_layout
 from warehouse.readers import traces
 from warehouse.readers.sheets import delimited
-from warehouse.runs.execution import see_through
+from warehouse.runs.execution import run_to_completion
 from warehouse.traces.models import TraceBlock
 from warehouse.uploads import receiving
 from warehouse.uploads.importing import undo
@@ -27,7 +27,7 @@ def test_import_that_fails_at_the_last_step_leaves_nothing(depot, monkeypatch):
     assert not (TraceBlock.objects.exists() or depot.site.tags.exists() or depot.site.shifts.exists())
     monkeypatch.undo()
     receiving.retry(upload, {})
-    see_through(upload.run, ignore)
+    run_to_completion(upload.run, ignore)
     assert depot.distances() == {"A": 120}
 
 
@@ -46,7 +46,7 @@ def test_large_file_is_read_in_parts_with_progress(depot, monkeypatch):
     for module, name in (storage, "CHUNK_BYTES"), (delimited, "BATCH_CHARS"), (traces, "BYTES_PER_GROUP"):
         monkeypatch.setattr(module, name, 10_007)
     upload, shares = receiving.receive(depot.site, "traces", ContentFile(text.encode(), "big.csv"), {}), []
-    assert see_through(upload.run, shares.append).summary == "2,892 new, 0 repeated, 0 rejected"
+    assert run_to_completion(upload.run, shares.append).summary == "2,892 new, 0 repeated, 0 rejected"
     assert shares == sorted(shares) and len(set(shares)) > 15 and shares[-1] == 1
     assert set(depot.distances().values()) == {120}
 
@@ -135,6 +135,6 @@ def test_ctrl_c_withdraws_an_import(depot, monkeypatch):
     monkeypatch.setattr(TraceImporter, "publish", interrupt)
     file = ContentFile(as_csv(depot.walk("T1", "2026-03-02 08:00")).encode(), "a.csv")
     with pytest.raises(KeyboardInterrupt):
-        receiving.finished(receiving.receive(depot.site, "traces", file, {}), ignore)
+        receiving.import_to_completion(receiving.receive(depot.site, "traces", file, {}), ignore)
     site = depot.site
     assert not any(rows.exists() for rows in (site.uploads, site.runs, site.tags, site.floors, Chunk.objects))

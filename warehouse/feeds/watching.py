@@ -85,7 +85,7 @@ class FolderWatcher:
         record.save()
         if not record.upload or record.problem:
             return record
-        if receiving.finished(record.upload, watch, attended=False).imported_at:
+        if receiving.import_to_completion(record.upload, watch, attended=False).imported_at:
             _note_arrival(self._site, record.upload.kind)
             if before and repeats.covers(record.upload, before):
                 importing.undo(before)

@@ -45,7 +45,7 @@ def execute(run_id: int, watch: OnProgress | None = None, *, attended: bool = Fa
     return True
 
 
-def see_through(run: Run, watch: OnProgress, *, attended: bool = True) -> Run:
+def run_to_completion(run: Run, watch: OnProgress, *, attended: bool = True) -> Run:
     """Returns when the run is over, doing it here, and those ahead of it, unless a live process does."""
     while run.is_active:
         ahead = due_runs().filter(site=run.site_id, kind=run.kind).first()
@@ -61,13 +61,13 @@ def see_through(run: Run, watch: OnProgress, *, attended: bool = True) -> Run:
 def finish_imports(site: Site, watch: OnProgress) -> None:
     """Returns once the imports that were accepted are done."""
     for run in site.runs.filter(kind=Run.Kind.IMPORT, state__in=ACTIVE).order_by("id"):
-        see_through(run, watch)
+        run_to_completion(run, watch)
 
 
 def analyse_now(site: Site, reason: str, watch: OnProgress) -> Run:
     """Finishes any waiting imports, and then analyses the site."""
     finish_imports(site, watch)
-    return see_through(request_analysis(site, reason), watch)
+    return run_to_completion(request_analysis(site, reason), watch)
 
 
 def _attempt(lease: Lease, attended: bool) -> Outcome:

@@ -17,7 +17,7 @@ from django.utils import timezone
 from warehouse.files.models import Chunk
 from warehouse.files.space import DiskFull
 from warehouse.runs import queue
-from warehouse.runs.execution import see_through
+from warehouse.runs.execution import run_to_completion
 from warehouse.runs.lease import OnProgress
 from warehouse.runs.models import Run
 from warehouse.sites.models import Site
@@ -80,16 +80,18 @@ def import_now(
     site: Site, kind: str, path: Path, options: dict[str, Any], watch: OnProgress, *, plan: Path | None = None
 ) -> Upload:
     with path.open("rb") as file, plan.open("rb") if plan else nullcontext() as image:
-        return finished(receive(site, kind, File(file), options, plan=File(image) if image else None), watch)
+        return import_to_completion(
+            receive(site, kind, File(file), options, plan=File(image) if image else None), watch
+        )
 
 
-def finished(upload: Upload, watch: OnProgress, *, attended: bool = True) -> Upload:
+def import_to_completion(upload: Upload, watch: OnProgress, *, attended: bool = True) -> Upload:
     """Returns once the import has succeeded or failed.
 
     Ctrl-C withdraws it, unless a server has taken it over. So does a full disk, if it is `attended`.
     """
     try:
-        see_through(upload.run, watch, attended=attended)
+        run_to_completion(upload.run, watch, attended=attended)
     except (KeyboardInterrupt, DiskFull):
         waiting = Run.objects.filter(pk=upload.run_id, state=Run.State.QUEUED, upload__imported_at=None)
         if waiting.update(state=Run.State.FAILED, finished_at=timezone.now()):
