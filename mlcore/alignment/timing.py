@@ -14,7 +14,7 @@ from mlcore.runs import equal_runs, members
 MAX_OFFSET_S = 14 * 3600 + 600
 WINDOW_S, LAG_STEP_S = 8 * 3600, 2
 USERS_IN_WINDOW, MIN_BURSTS = 10, 8
-TAGS_AT_ONCE = 32
+BATCH_TAGS = 32
 MIN_PROMINENCE = 5.0  # standard deviations above the other lags
 SAME_OFFSET_S, MAX_OFFSETS = 30.0, 15
 SUMMER_TIME_S = 3600.0
@@ -122,8 +122,8 @@ class Timing:
         spectra = [fft.rfft(each.astype(np.float32), size).conj() for each in pulses]
         tags = self._stops.tags_heard(start_s - MAX_OFFSET_S, end_s + MAX_OFFSET_S)
         best = np.zeros((len(users_s), lags), np.float32)
-        for first in range(0, len(tags), TAGS_AT_ONCE):
-            signals = [self._signal(tag, start_s - MAX_OFFSET_S, size) for tag in tags[first : first + TAGS_AT_ONCE]]
+        for first in range(0, len(tags), BATCH_TAGS):
+            signals = [self._signal(tag, start_s - MAX_OFFSET_S, size) for tag in tags[first : first + BATCH_TAGS]]
             of_tags = fft.rfft(np.array(signals, np.float32))
             for row, spectrum in zip(best, spectra, strict=True):
                 np.maximum(row, fft.irfft(of_tags * spectrum, size)[:, :lags].max(0), out=row)
