@@ -123,7 +123,7 @@ def swap_curve(swaps: Sequence[SwapRow], chosen: int) -> Figure:
             "showlegend": True,
             "hovermode": "x",
             "shapes": [mark] if chosen < len(swaps) else [],
-            "xaxis": {"title": {"text": "Swaps done"}, "tickformat": "d"},
+            "xaxis": {"title": {"text": "Swaps done"}, "dtick": 1 if len(swaps) < 10 else None},
             "yaxis": {"title": {"text": "Travel saved"}, "tickformat": ".0%", "rangemode": "tozero"},
         },
     }

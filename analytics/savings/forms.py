@@ -45,10 +45,15 @@ class BinRulesForm(forms.Form):
 
     locations = forms.CharField(help_text="Codes, with commas between them. A-14-* is all that begin so.")
     bin_class = forms.CharField(
-        label="Class", max_length=100, required=False, help_text=f"Empty leaves it as it is. {NO_CLASS} removes it."
+        label="Class",
+        max_length=100,
+        required=False,
+        help_text=f"Empty leaves it as it is, and “{NO_CLASS}” removes it.",
     )
     locked = forms.NullBooleanField(
-        label="Lock", widget=forms.Select(choices=[("", "As it is"), ("true", "Locked"), ("false", "Not locked")])
+        label="Lock",
+        required=False,
+        widget=forms.Select(choices=[("", "As it is"), ("true", "Locked"), ("false", "Not locked")]),
     )
 
     def clean_locations(self) -> list[str]:

@@ -15,6 +15,7 @@ from warehouse.jobs.models import BinRuleSheet
 from warehouse.layouts.pages import chosen_floor
 from warehouse.sites.access import OFFICE, STAFF
 from warehouse.web.site_api import Editable, SiteViewSet
+from warehouse.web.table_api import Downloadable
 
 
 class OnFloor(serializers.ModelSerializer):
@@ -52,7 +53,7 @@ class ScenarioSerializer(OnFloor):
         return given
 
 
-class Scenarios(Editable):
+class Scenarios(Editable, Downloadable):
     """Changes to the layout that are only replayed. Their savings are in `savings/`."""
 
     model, serializer_class, readers, writers = Scenario, ScenarioSerializer, OFFICE, STAFF

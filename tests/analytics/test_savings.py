@@ -134,6 +134,7 @@ def test_scenarios_are_replayed_and_leave_the_layout_alone(studied, admin):
     assert (Site.objects.get().layout_revision, studied.site.aisles.count()) == (revision, 4)
     for page in "", "scenarios/", f"scenarios/{trap['id']}/":
         assert "<b>" not in admin.get(f"{PAGES}/{page}").text
+    assert b"Back,new_aisle" in admin.get(f"{API}/scenarios/?format=csv").getvalue()
     assert admin.delete(f"{API}/scenarios/{trap['id']}/").status_code == 204
     assert not any(trap["key"] in key for key in ranking(studied, admin))
     for kind, corners in ("one_way", [[5, 5], [5, 50]]), ("new_aisle", [[5, 5], [5, 50]]), ("drop_off", [[500, 0]]):
