@@ -1,13 +1,14 @@
 from datetime import date, datetime, timedelta
 
 import pytest
+from django.core.exceptions import ValidationError
 from django.test import Client
 
 from tests.walks import still
 from warehouse.accounts.models import User
 from warehouse.members.roles import add_member
 from warehouse.uploads import importing
-from warehouse.workforce import people
+from warehouse.workforce import changes, corrections, people
 from warehouse.workforce.models import Assignment
 
 API = "/api/v1/sites/north"
@@ -121,3 +122,20 @@ def test_leaver_has_no_later_shift_until_restored_with_badge_and_tag(depot):
     assert len(depot.report()) == 1
     people.archive(worker, None)
     assert len(depot.report()) == 3 and worker.aliases.get().until.year == 2200
+
+
+def test_tag_that_stands_in_cannot_be_edited_as_a_worker(depot):
+    depot.traces(depot.walk("T1", "2026-03-02 08:00"))
+    stand_in = depot.site.workers.get()
+    for edit in (
+        people.save_worker,
+        people.delete_worker,
+        lambda worker: people.archive(worker, date(2026, 3, 2)),
+        lambda worker: people.give_alias(worker, "badge", "B7"),
+        lambda worker: changes.assign_tag(worker, "T2"),
+        lambda worker: changes.unassign_tag(worker.assignments.get()),
+        lambda worker: corrections.cancel(worker.shifts.get()),
+        lambda worker: corrections.correct(worker, None, worker.shifts.get().period, []),
+    ):
+        with pytest.raises(ValidationError, match="standing in for a worker"):
+            edit(stand_in)
