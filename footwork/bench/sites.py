@@ -13,8 +13,9 @@ from analytics.allocation.models import BinDay, JobShare, JobSubtotal, ShiftBins
 from analytics.floor.models import FloorDay
 from analytics.workload.models import ShiftResult, ShiftSeries, ShiftTrack
 from footwork.bench.data import DAYS, LAST_DAY, SimulatedDay
-from footwork.demo.importing import ignore_progress, import_rows
+from footwork.demo.importing import import_rows
 from footwork.demo.layout import add_layout
+from mlcore.savings.progress import unwatched
 from mlcore.simulation.crew import open_lines
 from warehouse.runs.execution import analyse_now
 from warehouse.sites.models import Site
@@ -27,16 +28,14 @@ WORKERS_A_FILE = 50
 def add_night(workers: int, kept_in: str) -> int:
     """All of its inputs, not yet analysed. Returns the number of fixes."""
     site = Site.objects.create(code="bench", name="Benchmark", timezone="UTC", simulated=True, max_shift_km=13)
-    day_data = SimulatedDay(folder := Path(kept_in))
-    add_layout(site, folder)
-    analyse_now(site, "The layout changed", ignore_progress)
-    import_rows(site, "roster", day_data.roster(workers), folder / "roster.csv")
-    import_rows(site, "jobs", day_data.job_lines(workers), folder / "jobs.csv")
-    import_rows(site, "jobs", pl.DataFrame(open_lines(2 * workers)), folder / "open.csv")
+    day_data = SimulatedDay(Path(kept_in))
+    add_layout(site)
+    analyse_now(site, "The layout changed", unwatched)
+    import_rows(site, "roster", day_data.roster(workers))
+    import_rows(site, "jobs", day_data.job_lines(workers))
+    import_rows(site, "jobs", pl.DataFrame(open_lines(2 * workers)))
     for first in range(0, workers, WORKERS_A_FILE):
-        import_rows(
-            site, "traces", day_data.fixes(range(first, min(workers, first + WORKERS_A_FILE))), folder / "part.csv"
-        )
+        import_rows(site, "traces", day_data.fixes(range(first, min(workers, first + WORKERS_A_FILE))))
     return TraceBlock.objects.aggregate(all=Sum("fixes"))["all"]
 
 

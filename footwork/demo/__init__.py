@@ -13,12 +13,11 @@ from footwork.demo.importing import check, import_rows
 from footwork.demo.layout import add_layout
 from footwork.demo.phones import add_phone_workers
 from footwork.demo.savings import add_savings, with_goods
+from mlcore.savings.progress import part_of
 from mlcore.simulation.crew import Records, TagPool, open_lines
 from mlcore.simulation.radio import Radio
 from mlcore.simulation.warehouse import simulate_shift
-from warehouse.files.temporary import TemporaryFolder
 from warehouse.runs.execution import analyse_now
-from warehouse.runs.lease import OnProgress
 from warehouse.sites.models import Site
 from warehouse.workforce.changes import set_tag_kind
 
@@ -39,44 +38,30 @@ def build_demo(days: int = DAYS) -> Site:
     first_day = site.local_date(timezone.now()) - timedelta(days=days + 1)
     shifts = [list(crew.shifts_on(site, first_day, day)) for day in range(days)]
     pool, end_s = TagPool(TAGS, shifts[0][0].start_s, RADIO), shifts[-1][-1].end_s + 3600
-    with (
-        ThreadPoolExecutor(1) as simulator,
-        TemporaryFolder() as folder,
-        progress_bar("Simulating and importing", keep=True) as watch,
-    ):
+    with ThreadPoolExecutor(1) as simulator, progress_bar("Simulating and importing", keep=True) as watch:
         each_day = simulator.map(
             lambda own: _with_gaps(pool.work(own, rest_until_s=end_s if own is shifts[-1] else None)), shifts
         )
-        add_layout(site, folder)
-        import_rows(
-            site, "workers", pl.DataFrame(each.row for each in crew.MEMBERS.values()), folder / "simulated-workers.csv"
-        )
+        add_layout(site)
+        import_rows(site, "workers", pl.DataFrame(each.row for each in crew.MEMBERS.values()))
         roster = pl.DataFrame(
             {"worker": each.worker, "start": each.start_s, "end": each.end_s} for own in shifts for each in own
         )
-        import_rows(site, "roster", roster, folder / "simulated-roster.csv")
-        import_rows(
-            site, "labelled-paths", pl.concat(map(_test_walk, range(TEST_WALKS))), folder / "simulated-test-walks.csv"
-        )
+        import_rows(site, "roster", roster)
+        import_rows(site, "labelled-paths", pl.concat(map(_test_walk, range(TEST_WALKS))), "test-walks")
         for day, records in enumerate(each_day):
-            import_rows(
-                site, "assignments", pl.DataFrame(records.hand_outs), folder / f"simulated-hand-outs-day-{day + 1}.csv"
-            )
-            path = folder / f"simulated-traces-day-{day + 1}.csv"
-            import_rows(site, "traces", pl.concat(records.fixes), path, watch=_part_of(watch, day, days))
+            import_rows(site, "assignments", pl.DataFrame(records.hand_outs), f"hand-outs-day-{day + 1}")
+            watch_day = part_of(watch, day / days, (day + 1) / days)
+            import_rows(site, "traces", pl.concat(records.fixes), f"traces-day-{day + 1}", watch_day)
             users = {code: member.row["wms_user"] for code, member in crew.MEMBERS.items()}
             lines = pl.DataFrame(records.job_lines).with_columns(pl.col("worker").replace(users))
-            import_rows(site, "jobs", with_goods(lines), folder / f"simulated-jobs-day-{day + 1}.csv")
-        import_rows(site, "jobs", with_goods(pl.DataFrame(open_lines(OPEN_JOBS))), folder / "simulated-open-jobs.csv")
-        add_phone_workers(site, first_day + timedelta(days=days - 1), days, folder)
+            import_rows(site, "jobs", with_goods(lines), f"jobs-day-{day + 1}")
+        import_rows(site, "jobs", with_goods(pl.DataFrame(open_lines(OPEN_JOBS))), "open-jobs")
+        add_phone_workers(site, first_day + timedelta(days=days - 1), days)
     with progress_bar("Analysing", keep=True) as watch:
         check(analyse_now(site, "The demo was made", watch))
     add_savings(site)
     return site
-
-
-def _part_of(watch: OnProgress, part: int, parts: int) -> OnProgress:
-    return lambda share: watch((part + share) / parts)
 
 
 def _with_gaps(records: Records) -> Records:

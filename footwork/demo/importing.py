@@ -1,33 +1,30 @@
 """The demo's data goes in as files, through the real imports."""
 
-from collections.abc import Callable
-from pathlib import Path
+import io
 
 import click
 import polars as pl
+from django.core.files import File
 
+from mlcore.savings.progress import Watch, unwatched
 from warehouse.runs.models import Run
 from warehouse.sites.models import Site
-from warehouse.uploads.receiving import import_now
-
-
-def ignore_progress(share: float) -> None:
-    pass
+from warehouse.uploads.receiving import import_to_completion, receive
 
 
 def import_rows(
     site: Site,
     kind: str,
     rows: pl.DataFrame,
-    path: Path,
-    *,
-    options: dict[str, float] | None = None,
-    watch: Callable[[float], None] = ignore_progress,
-    plan: Path | None = None,
+    name: str = "",
+    watch: Watch = unwatched,
+    plan: File | None = None,
+    **options: float,
 ) -> None:
-    rows.write_csv(path, float_precision=2)
-    check(import_now(site, kind, path, options or {}, watch, plan=plan).run)
-    path.unlink()
+    """Imports the rows as a CSV file, which is named after its kind unless it has a `name`."""
+    rows.write_csv(data := io.BytesIO(), float_precision=2)
+    upload = receive(site, kind, File(data, f"simulated-{name or kind}.csv"), options, plan=plan)
+    check(import_to_completion(upload, watch).run)
 
 
 def check(run: Run) -> None:

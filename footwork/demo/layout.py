@@ -1,8 +1,9 @@
 """The demo's floor."""
 
-from pathlib import Path
+import io
 
 import polars as pl
+from django.core.files import File
 from PIL import Image, ImageDraw
 
 from footwork.demo.importing import import_rows
@@ -13,30 +14,16 @@ PIXELS_PER_M = 20
 BOX = ["x1", "y1", "x2", "y2"]
 
 
-def add_layout(site: Site, folder: Path) -> None:
-    _draw_plan().save(folder / "plan.png")
+def add_layout(site: Site) -> None:
+    _draw_plan().save(plan := io.BytesIO(), "PNG")
     anchors = pl.DataFrame(hall.ANCHORS_M, ["x", "y", "z"], orient="row").with_row_index("anchor", 1)
-    import_rows(
-        site,
-        "anchors",
-        anchors,
-        folder / "simulated-anchors.csv",
-        options={"plan_width_m": hall.WIDTH_M},
-        plan=folder / "plan.png",
-    )
+    import_rows(site, "anchors", anchors, plan=File(plan, "plan.png"), plan_width_m=hall.WIDTH_M)
     zones = [(name, "area", *map(float, box)) for name, box in (hall.AREAS | hall.STORAGE).items()]
     zones.append(("Chargers", "charger", *map(float, hall.CHARGERS)))
-    import_rows(
-        site, "zones", pl.DataFrame(zones, ["zone", "kind", *BOX], orient="row"), folder / "simulated-zones.csv"
-    )
-    import_rows(site, "aisles", pl.DataFrame(hall.CENTRE_LINES_M, BOX, orient="row"), folder / "simulated-aisles.csv")
+    import_rows(site, "zones", pl.DataFrame(zones, ["zone", "kind", *BOX], orient="row"))
+    import_rows(site, "aisles", pl.DataFrame(hall.CENTRE_LINES_M, BOX, orient="row"))
     places = [(name, at.real, at.imag) for name, at in (hall.BINS_M | hall.BENCHES_M).items()]
-    import_rows(
-        site,
-        "locations",
-        pl.DataFrame(places, ["location", "x", "y"], orient="row"),
-        folder / "simulated-locations.csv",
-    )
+    import_rows(site, "locations", pl.DataFrame(places, ["location", "x", "y"], orient="row"))
 
 
 def _draw_plan() -> Image.Image:

@@ -1,16 +1,16 @@
 """Two part-timers in a hall without anchors, who carry phones. One has walked a measured route for her own model."""
 
 from datetime import date, datetime, time, timedelta
-from pathlib import Path
 
 import numpy as np
 import polars as pl
 from django.core.files.base import ContentFile
 
 from analytics.phones.personalising import request_personalising
-from footwork.demo.importing import check, ignore_progress, import_rows
+from footwork.demo.importing import check, import_rows
 from mlcore import STEP_S, Status
 from mlcore.pdr.stride import Carry
+from mlcore.savings.progress import unwatched
 from mlcore.simulation import phone
 from mlcore.simulation.warehouse import simulate_shift
 from warehouse.runs.execution import run_to_completion
@@ -28,7 +28,7 @@ WALK_S, WALKS = 300, 3
 EVERY_NTH = 2  # 25 samples a second
 
 
-def add_phone_workers(site: Site, last_day: date, days: int, folder: Path) -> None:
+def add_phone_workers(site: Site, last_day: date, days: int) -> None:
     team, roster = site.teams.create(name="Returns"), []
     for number, ((code, name), walker) in enumerate(WALKERS.items()):
         worker, rng = site.workers.create(code=code, name=name, team=team), np.random.default_rng(number)
@@ -37,7 +37,7 @@ def add_phone_workers(site: Site, last_day: date, days: int, folder: Path) -> No
                 speed_mps = np.full(int(WALK_S / STEP_S), rng.uniform(1.15, 1.45))
                 log = phone.simulate_sensor(rng, walker, speed_mps)
                 _upload(worker, f"simulated-walk-{walk + 1}.csv", log, 0, length_m=round(speed_mps.sum() * STEP_S))
-            check(run_to_completion(request_personalising(worker, "The demo was made"), ignore_progress))
+            check(run_to_completion(request_personalising(worker, "The demo was made"), unwatched))
         for day in (last_day - timedelta(days=back) for back in range(min(days, SHIFTS))):
             truth = simulate_shift(SHIFT_S, seed=int(rng.integers(2**31)), pace=0.6)
             stepping = np.isin(truth.status, (Status.SHORT_RANGE, Status.LONG_RANGE))
@@ -49,10 +49,10 @@ def add_phone_workers(site: Site, last_day: date, days: int, folder: Path) -> No
                 {"worker": code, "start": start.isoformat(), "end": (start + timedelta(seconds=SHIFT_S)).isoformat()}
             )
             _upload(worker, f"simulated-shift-{day}.csv", log, start.timestamp(), purpose="shift")
-    import_rows(site, "roster", pl.DataFrame(roster), folder / "simulated-roster-returns.csv")
+    import_rows(site, "roster", pl.DataFrame(roster), "roster-returns")
 
 
 def _upload(worker: Worker, name: str, log: phone.SensorLog, start_s: float, **options: object) -> None:
     rows = pl.DataFrame(np.c_[start_s + log.t_s, log.with_gravity][::EVERY_NTH], ["time", "ax", "ay", "az"])
     file = ContentFile(rows.write_csv(float_precision=2).encode(), name)
-    check(import_to_completion(receive_recording(worker, file, options), ignore_progress).run)
+    check(import_to_completion(receive_recording(worker, file, options), unwatched).run)
