@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, nullcontext
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, NamedTuple
+from typing import IO, TYPE_CHECKING, Any, NamedTuple, cast
 
 import click
 
@@ -139,7 +139,7 @@ def _recognised(site: "Site", paths: list[Path], stack: ExitStack) -> tuple[list
     for each in found.files:
         name = Path(str(each.file.name)).name
         if each.recognition.kind:
-            files.append(_Input(each.kind, Path(each.file.file.name), name, each.notes))
+            files.append(_Input(each.kind, Path(cast(IO[bytes], each.file.file).name), name, each.notes))
         else:
             found.problems.append(f"{name}: {each.recognition.reason} Give its kind before the file's name.")
     for message in *found.left_out, *(f"Error: {problem}" for problem in found.problems):

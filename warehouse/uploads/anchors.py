@@ -40,7 +40,7 @@ class AnchorImporter(Importer):
         layouts: dict[tuple[str, datetime], dict[str, AnchorRow]] = defaultdict(dict)
         for row in self.rows:
             layouts[row.floor, row.since or given or latest.get(row.floor, ALWAYS.start)][row.code] = row
-        rows, dropped = {}, set[str]()
+        rows, dropped = dict[tuple[str, str, datetime], AnchorRow](), set[str]()
         for (floor, since), own in layouts.items():
             listed, stored = {astuple(row)[1:5] for row in own.values()}, floors[floor].anchors.all()
             known = set(in_current_layout(stored, since).values_list(*PLACE))

@@ -1,10 +1,13 @@
 """The drop area's form, and the answers to what its files ask. Both lead back to the page that they stand on."""
 
+from typing import cast
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
+from warehouse.accounts.models import User
 from warehouse.sites.access import Viewer
 from warehouse.uploads import dropping, questions, receiving, trials
 from warehouse.uploads.models import Upload
@@ -22,7 +25,7 @@ def _back(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 def drop_files(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if not (files := request.FILES.getlist("files")):
         messages.error(request, "Choose at least one file.")
-    found = dropping.take_files(viewer.site, files, request.user)
+    found = dropping.take_files(viewer.site, files, cast(User, request.user))
     for problem in found.problems:
         messages.error(request, problem)
     for remark in found.left_out:

@@ -134,7 +134,7 @@ class _Editor:
             receiving.retry(self.upload, options)
             return
         name = self.upload.name if self.upload.kind == Upload.Kind.PLAN else "Floor plan"
-        with self.stored.storage.open(self.stored.name) as file:
+        with self.stored.storage.open(str(self.stored.name)) as file:
             receiving.receive(site, Upload.Kind.PLAN, File(file, name), options, user=request.user)
 
 

@@ -64,7 +64,7 @@ class Placement:
 def _opened(stored: FieldFile) -> Iterator[Image.Image]:
     too_large = BadFile(f"The floor plan has over {MAX_PLAN_PIXELS // 10**6} megapixels. Scale it down.")
     try:
-        with stored.storage.open(stored.name) as file, Image.open(file, formats=PLAN_FORMATS) as image:
+        with stored.storage.open(str(stored.name)) as file, Image.open(file, formats=PLAN_FORMATS) as image:
             if image.width * image.height > MAX_PLAN_PIXELS:
                 raise too_large
             # Browsers turn a photograph upright, so its sides are measured likewise.
