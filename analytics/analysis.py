@@ -30,7 +30,7 @@ def run_analysis(lease: Lease) -> Outcome:
         days = summarise_floor(lease, lambda share: lease.report(0.75 + 0.1 * share))
         attributed = attribute_jobs(lease, lambda share: lease.report(0.85 + 0.15 * share))
     add_up_bins(lease)
-    estimate_effects(lease)
+    unproved = estimate_effects(lease)
     done = max(0, waiting - len(errors))
     deleted = apply_retention(lease)
     if lease.run.night:
@@ -40,7 +40,7 @@ def run_analysis(lease: Lease) -> Outcome:
         summary = f"{done:,} shift{'' if done == 1 else 's'} analysed" + (f", {len(errors):,} failed" if errors else "")
     if deleted:
         summary += f". Retention deleted {deleted}"
-    return Outcome(summary, errors[:MAX_ERRORS_LISTED])
+    return Outcome(summary, (errors + unproved)[:MAX_ERRORS_LISTED])
 
 
 def run_helping(lease: Lease) -> Outcome:

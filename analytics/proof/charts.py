@@ -33,7 +33,6 @@ def _against_expected(
         "height": 300,
         "hovermode": "x unified",
         "showlegend": True,
-        "legend": {"orientation": "h", "y": -0.15},
         "shapes": [marker | {"line": {"color": MUTED, "width": 1}}],
         "annotations": [
             {"text": "Change", "x": first_day, "yref": "paper", "y": 0, "xanchor": "left", "showarrow": False}

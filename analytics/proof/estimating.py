@@ -1,5 +1,6 @@
 """The step of an analysis that works out each change's effect."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date
@@ -17,26 +18,36 @@ from mlcore.effects import MIN_DAYS, effect_at_equal_work, expected_without_chan
 from warehouse.runs.lease import Lease
 from warehouse.sites.models import Site
 
+logger = logging.getLogger(__name__)
+
 DAYS_PER_YEAR = 365
 WORK = ["orders", *REGION_LINES, "route_m"]
 
 
-def estimate_effects(lease: Lease) -> int:
-    """Returns how many changes it brought up to date."""
-    done = 0
+def estimate_effects(lease: Lease) -> list[str]:
+    """Returns an error for each change that could not be worked out. It stops no other."""
+    errors = []
     for change in Site.objects.get(pk=lease.run.site_id).changes.all():
-        window = window_of(change)
-        if (inputs := _inputs(change, window)) != change.inputs:
+        try:
             with suppress(ChangeGone):
-                results = list(_results(lease, change, window))
-                with lease.writing():
-                    require_unchanged(change)
-                    teams = {None, *change.site.teams.values_list("pk", flat=True)}
-                    change.results.all().delete()
-                    Result.objects.bulk_create(each for each in results if each.team_id in teams)
-                    Change.objects.filter(pk=change.pk).update(inputs=inputs)
-                done += 1
-    return done
+                _update(lease, change)
+        except (ValueError, RuntimeError):  # as NumPy and SciPy say that a fit failed
+            logger.exception("The effect of change %s could not be worked out", change.pk)
+            errors.append(f"The effect of the change of {change.date} could not be worked out.")
+    return errors
+
+
+def _update(lease: Lease, change: Change) -> None:
+    window = window_of(change)
+    if (inputs := _inputs(change, window)) == change.inputs:
+        return
+    results = list(_results(lease, change, window))
+    with lease.writing():
+        require_unchanged(change)
+        teams = {None, *change.site.teams.values_list("pk", flat=True)}
+        change.results.all().delete()
+        Result.objects.bulk_create(each for each in results if each.team_id in teams)
+        Change.objects.filter(pk=change.pk).update(inputs=inputs)
 
 
 def _inputs(change: Change, window: Window) -> str:

@@ -217,6 +217,18 @@ def test_members_keep_to_their_role_and_their_teams(depot, admin):
     assert member(depot, "paul", "worker", worker=depot.site.workers.get(code="P0")).get(API).status_code == 403
 
 
+def test_change_that_cannot_be_fitted_stops_no_other(depot, admin, monkeypatch):
+    def fail_once(*arguments):
+        monkeypatch.setattr("analytics.proof.estimating._results", lambda *arguments: [])
+        raise np.linalg.LinAlgError
+
+    monkeypatch.setattr("analytics.proof.estimating._results", fail_once)
+    record(admin, FIRST_DAY)
+    record(admin)
+    assert depot.analyse().errors == [f"The effect of the change of {CHANGE_DAY} could not be worked out."]
+    assert Change.objects.exclude(inputs="").get().date == FIRST_DAY
+
+
 def test_erasure_strikes_a_worker_from_a_changes_text(depot, admin):
     depot.add("workers", "worker,name\nW1,Annika Berg")
     record(admin, name="Cart for Annika Berg", notes="Annika Berg asked.")

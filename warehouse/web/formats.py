@@ -55,14 +55,9 @@ def offset(seconds: float) -> str:
 
 
 @register.filter
-def rounded(amount: float | None) -> float | None:
-    """To three significant digits, for an estimate."""
-    return amount and float(f"{amount:.3g}")
-
-
-@register.filter
 def rough(amount: float | None) -> str:
-    return DASH if amount is None else f"{rounded(amount):z,.{0 if abs(amount) >= 9.95 else 1}f}"
+    """To three significant digits, for an estimate."""
+    return DASH if amount is None else f"{float(f'{amount:.3g}'):z,.{0 if abs(amount) >= 9.95 else 1}f}"
 
 
 @register.filter
