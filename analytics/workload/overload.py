@@ -86,7 +86,7 @@ def compared(viewer: Viewer, rows: list[OverloadRow], first: date, last: date) -
         row.change = change(row.mean_distance_m or None, earlier[pk].mean_distance_m) if pk in earlier else None
         row.role = row.role_m_per_hour = row.against_role = None
         if own := main_roles.get(pk):
-            row.role, (mm, seconds) = names.get(own.role_id), totals[own.role_id]
+            row.role, (mm, seconds) = names.get(own.role_id or 0), totals[own.role_id]
             if len(in_role[own.role_id]) > MIN_PEERS:
                 others = metres_per_hour(mm - own.mm, seconds - own.seconds) or 0.0
                 row.role_m_per_hour = round(others, 1)
