@@ -22,7 +22,7 @@ def layout_changes(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     page = page_of(request, viewer.sees(LayoutChange), CHANGES_PER_PAGE)
     starts = _starts(viewer, list(page))
     for change in page:
-        change.start = starts.get(change.pk)  # type: ignore[attr-defined]
+        change.start = starts.get(change.pk)
     return render(request, "floors/changes.html", {"page": page})
 
 

@@ -3,9 +3,8 @@
 import hashlib
 import uuid
 from collections.abc import Sequence
-from contextlib import nullcontext
 from datetime import datetime, timedelta
-from pathlib import Path, PurePath
+from pathlib import PurePath
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -74,15 +73,6 @@ def accept(
         upload.run = queue.enqueue(upload.site, Run.Kind.IMPORT, upload.name, upload.worker, held=held)
         upload.save()
     return upload
-
-
-def import_now(
-    site: Site, kind: str, path: Path, options: dict[str, Any], watch: OnProgress, *, plan: Path | None = None
-) -> Upload:
-    with path.open("rb") as file, plan.open("rb") if plan else nullcontext() as image:
-        return import_to_completion(
-            receive(site, kind, File(file), options, plan=File(image) if image else None), watch
-        )
 
 
 def import_to_completion(upload: Upload, watch: OnProgress, *, attended: bool = True) -> Upload:
