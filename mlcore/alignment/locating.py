@@ -63,11 +63,13 @@ def locate(
     )
     guess_m, share = consensus_m(guesses_m)
     backed = (np.abs(guesses_m - at_m[:, None]) < 2 * AGREE_M).sum(1) > (~np.isnan(guesses_m)).sum(1) / 4
+    # A job passes many bins, so lines in bulk may agree on a wrong place.
+    singly = np.bincount(code, ~lines.in_bulk[stop >= 0], len(at_m))
     return Places(
         at_m=np.where(agreeing > 0, at_m + x_m + 1j * y_m, guess_m),
         agreeing=agreeing,
         spread_m=np.sqrt((squares - x_m**2 - y_m**2).clip(0)),
-        sure=np.where(agreeing > 0, (probability >= SURE) & (backed | (agreeing >= 2)), share >= 0.8),
+        sure=np.where(agreeing > 0, (probability >= SURE) & (backed | (singly >= 2)), share >= 0.8),
         stop=stop,
     )
 
