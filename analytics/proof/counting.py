@@ -88,7 +88,9 @@ class WorkCounter:
                 last_bins[bins[-1]] += 1
         ends = [code for counts in (destinations, last_bins) for code, _ in counts.most_common()]
         self._old_hall = Hall(site, self._just_before, ends)
-        baseline = Baseline(self._change.pk, terms, inputs, goods.packed(picks), self._old_hall.depots)
+        baseline = Baseline(
+            change=self._change, terms=terms, inputs=inputs, goods=goods.packed(picks), depots=self._old_hall.depots
+        )
         with self._lease.writing():
             require_unchanged(self._change)
             self._change.amounts.all().delete()
@@ -145,7 +147,8 @@ class WorkCounter:
             return []
         hall, rows = self._hall_on(day, layout, jobs), []
         for own in by_user.values():
-            row, gaps_s = self._amounts(day, own), np.diff(sorted(line.ms for job in own for line in job.lines)) / 1000
+            row = self._amounts(day, own)
+            gaps_s = np.diff(sorted(line.ms or 0 for job in own for line in job.lines)) / 1000
             row.worker_id, row.confirming_s = own[0].worker_id, gaps_s[gaps_s <= LONGEST_LINE_S].sum()
             row.modelled_m = hall.trips_m(_trips_as_confirmed(own, hall), in_best_order=False).sum()
             rows.append(row)

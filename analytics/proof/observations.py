@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import polars as pl
 from django.db.models import F, Max, Min, Q, QuerySet
+from django.db.models.expressions import Combinable
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
@@ -17,9 +18,10 @@ from warehouse.sites.models import Role
 from warehouse.workforce.models import Shift
 
 REGION_LINES = [f"lines_{region}" for region in range(OFF_THE_MAP + 1)]
-WHO = {"shift": pl.Int64, "date": pl.Date, "person": pl.Int64, "team": pl.Int64}
-AMOUNTS = {"orders": pl.Int64, "lines": pl.List(pl.Int64), "route_m": pl.Float64}
-MEASURED = {
+Schema = dict[str, pl.DataType | type[pl.DataType]]
+WHO: Schema = {"shift": pl.Int64, "date": pl.Date, "person": pl.Int64, "team": pl.Int64}
+AMOUNTS: Schema = {"orders": pl.Int64, "lines": pl.List(pl.Int64), "route_m": pl.Float64}
+MEASURED: dict[str, Combinable] = {
     "on_duty_s": F("result__on_duty_s"),
     "coverage": F("result__coverage"),
     "walked_m": F("result__distance_mm") / 1000.0,

@@ -93,7 +93,7 @@ def change(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     rows = [(each, effect_row(viewer, each)) for each in results]
     asked = (pair for pair in rows if pair[1].team == request.GET.get("team"))
     result, effect = next(asked, rows[0] if rows else (None, None))
-    context = {
+    context: dict[str, object] = {
         "change": record,
         "result": result,
         "effect": effect,

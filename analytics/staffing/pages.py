@@ -72,7 +72,7 @@ class PlanForm(forms.Form):
                 initial=self.presets[names[each.worker]],
             )
         self.hours = {worker: self[name] for worker, name in names.items()}
-        if self.is_bound:
+        if data is not None:
             # The page may have shown another date's crew, so only the hours that were typed are taken from it.
             typed = three_way(
                 shown_values(data), {name: data[name] for name in self.presets if name in data}, self.presets

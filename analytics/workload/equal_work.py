@@ -4,6 +4,7 @@ import math
 
 import polars as pl
 from django.db.models import F, QuerySet
+from django.db.models.expressions import Combinable
 from django.db.models.functions import Coalesce
 
 from analytics.reporting.states import ranked
@@ -13,7 +14,7 @@ from warehouse.workforce.models import Shift
 
 # Fewer shifts cannot tell what hours, jobs and lines each cost, so lines alone count. More take too long for a page.
 MIN_FITTED_SHIFTS, MAX_FITTED_SHIFTS = 16, 3000
-COLUMNS = {
+COLUMNS: dict[str, Combinable] = {
     "worker": F("worker"),
     "date": F("date"),
     "walked_mm": F("result__distance_mm"),
