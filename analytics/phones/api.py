@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, cast
 
 from django.db.models import QuerySet
 from django.http import HttpResponse
@@ -16,6 +16,7 @@ from analytics.trained import choosing
 from analytics.trained.models import Artifact, Choice
 from analytics.training.pages import as_download
 from mlcore.training.phones.suitability import GOAL_S
+from warehouse.accounts.models import User
 from warehouse.phones.models import Recording
 from warehouse.setup.run_api import RunSerializer
 from warehouse.sites.access import OWNERS
@@ -133,7 +134,7 @@ class PersonalModels(OfWorkers):
         """The model that a worker's new shifts get, and how much walking there is to learn from."""
         worker = self._worker(request.data if request.method == "PUT" else request.query_params)
         if request.method == "PUT":
-            choosing.activate(worker.site, valid(InUse, request.data)["model"], request.user, worker)
+            choosing.activate(worker.site, valid(InUse, request.data)["model"], cast(User, request.user), worker)
         return self._in_use(worker)
 
     @extend_schema(request=Whose, responses=InUse)

@@ -1,5 +1,6 @@
 """A site's savings, and what each option gives to act on."""
 
+from collections.abc import Collection
 from functools import cached_property
 
 from django.http import HttpResponseBase
@@ -77,7 +78,9 @@ def require_whole_site(viewer: Viewer) -> None:
 
 
 class OfStudy(TableViewSet):
-    model, readers, writers = Study, OFFICE, STAFF
+    model = Study
+    readers: Collection[str] = OFFICE
+    writers: Collection[str] = STAFF
 
     @cached_property
     def savings(self) -> proposals.Savings:

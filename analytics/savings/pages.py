@@ -25,7 +25,7 @@ PER_PAGE, TRIPS_PER_PAGE, LEFT_OUT_LISTED = 50, 15, 30
 def shared_context(request: HttpRequest, viewer: Viewer) -> tuple[Savings, charts.FloorChart | None, dict[str, object]]:
     """The savings, the chosen floor's chart, and what every page needs of them."""
     found, (floor, floors) = Savings(viewer), chosen_floor(request, viewer)
-    chart = floor and charts.FloorChart(floor, found.study)
+    chart = charts.FloorChart(floor, found.study) if floor else None
     rights = {"may_ask": viewer.may(STAFF), "sees_jobs": viewer.may(MANAGERS)}
     return found, chart, {"savings": found, "study": found.study, "floor": floor, "floors": floors, **rights}
 

@@ -102,8 +102,8 @@ def _read_floors(site: Site, study: Study) -> list[FloorTrips]:
             study.notes.append(str(problem))
     study.drop_offs = [{"floor_id": each.floor.pk, **asdict(each.drop_off)} for each in floor_maps if each.drop_off]
     if not floors:
-        problem, study.notes = " ".join(study.notes), []
-        raise Unusable(problem)
+        reasons, study.notes = " ".join(study.notes), []
+        raise Unusable(reasons)
     time_s = np.concatenate([floor.trips.time_s for floor in floors])
     study.first_day, study.last_day, study.trips = _date(time_s.min()), _date(time_s.max()), len(time_s)
     study.tested_from = _date(min(floor.tested.time_s[0] for floor in floors))

@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, cast
 
 from django.http import HttpResponseBase
 from drf_spectacular.utils import extend_schema, extend_schema_field
@@ -13,6 +13,7 @@ from analytics.allocation.models import Plan
 from analytics.reporting.plans import LoadRow, NeedRow, PlannedRow, RotationRow
 from analytics.staffing import plan_changes, planning
 from analytics.staffing.rows import job_rows, loads_of, need_of, rotations_of
+from warehouse.accounts.models import User
 from warehouse.sites.access import MANAGERS
 from warehouse.web.forms import DateField
 from warehouse.web.site_api import Readable
@@ -127,5 +128,7 @@ class Plans(mixins.DestroyModelMixin, Readable, TableViewSet):
     @extend_schema(request=Approval)
     @action(detail=True, methods=["post"])
     def approve(self, request: Request, code: str, pk: str) -> Response:
-        plan_changes.approve(plan := self.get_object(), request.user, confirmed=self.given(Approval)["confirm"])
+        plan_changes.approve(
+            plan := self.get_object(), cast(User, request.user), confirmed=self.given(Approval)["confirm"]
+        )
         return self.answer(plan)

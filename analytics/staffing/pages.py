@@ -1,6 +1,6 @@
 import hashlib
 from datetime import timedelta
-from typing import Any
+from typing import Any, cast
 
 from django import forms
 from django.contrib import messages
@@ -20,6 +20,7 @@ from analytics.savings.models import TripPlan
 from analytics.staffing import plan_changes, planning
 from analytics.staffing.rows import heaviest, job_rows, loads_of, need_of, rotations_of
 from analytics.workload.selection import Selection
+from warehouse.accounts.models import User
 from warehouse.jobs.models import Job
 from warehouse.readers.problems import some_of
 from warehouse.sites.access import Viewer
@@ -152,7 +153,9 @@ def _approve(request: HttpRequest, record: Plan, was_changed: bool) -> None:
     """The button confirms only what its page has said to be out of date."""
     to_confirm = _to_confirm(plan_changes.outdated(record))
     try:
-        plan_changes.approve(record, request.user, confirmed=set(to_confirm) <= set(request.POST["approve"].split()))
+        plan_changes.approve(
+            record, cast(User, request.user), confirmed=set(to_confirm) <= set(request.POST["approve"].split())
+        )
     except ValidationError as error:
         say = messages.error if was_changed else refuse
         say(request, f"The plan was not approved. {' '.join(error.messages)}")

@@ -1,5 +1,7 @@
 """Which model a site uses for tags, or, given a worker, which one measures that worker's phone."""
 
+from typing import cast
+
 from django.core.exceptions import ValidationError
 from django.core.files import File
 from django.db import transaction
@@ -57,7 +59,7 @@ def choose_as_posted(request: HttpRequest, site: Site, worker: Worker | None = N
     if rolls_back:
         roll_back(site, worker)
     else:
-        activate(site, name, request.user, worker)
+        activate(site, name, cast(User, request.user), worker)
 
 
 def add_model(site: Site, file: File) -> Artifact:

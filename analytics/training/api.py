@@ -1,3 +1,5 @@
+from typing import cast
+
 from django.db.models import QuerySet
 from django.http import HttpResponse
 from drf_spectacular.types import OpenApiTypes
@@ -15,6 +17,7 @@ from analytics.training.training import request_training
 from analytics.workload import schema
 from analytics.workload.reanalysis import reanalyse
 from analytics.workload.selection import LOOKUPS, Selection
+from warehouse.accounts.models import User
 from warehouse.setup.run_api import RunSerializer
 from warehouse.web.site_api import SiteViewSet, valid
 
@@ -66,7 +69,7 @@ class Models(mixins.ListModelMixin, mixins.RetrieveModelMixin, SiteViewSet):
     def active(self, request: Request, code: str) -> Response:
         """The model that new shifts get."""
         if request.method == "PUT":
-            choosing.activate(self.viewer.site, valid(ActiveModel, request.data)["model"], request.user)
+            choosing.activate(self.viewer.site, valid(ActiveModel, request.data)["model"], cast(User, request.user))
         return _active(Choice.current(self.viewer.site))
 
     @extend_schema(request=None, responses=ActiveModel)

@@ -58,7 +58,7 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
-        migrations.RunSQL(ADD_UP, migrations.RunSQL.noop),
+        migrations.RunSQL(tuple(ADD_UP), migrations.RunSQL.noop),
         migrations.DeleteModel(
             name="Tally",
         ),
