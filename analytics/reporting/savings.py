@@ -27,8 +27,8 @@ class Proposal(Row):
     payback_days = Figure(NUMBER.or_null, None, "Null if it saves nothing, or if the effort cannot be priced.")
     modelled = Figure(FLAG, None, "Tags did not measure the walking and the pace.")
     problem = Figure(TEXT, None, "Why there is no figure.")
-    swaps = Figure(TEXT, None, "Pairs of codes.", listed_in=Output.NONE)
     removable = Figure(FLAG, listed_in=Output.NONE)
+    swaps: list[tuple[str, str]]  # pairs of codes, set when it is to be marked as done
 
     @property
     def is_combination(self) -> bool:

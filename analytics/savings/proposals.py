@@ -116,7 +116,6 @@ class Savings:
             payback_days=self._payback_days(hours, effort_hours, other_cost),
             modelled=self.measured is None,
             problem=forecast.problem,
-            swaps=[],
             removable=forecast.asked,
             **figures,
         )
