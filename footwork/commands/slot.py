@@ -1,6 +1,7 @@
 """Slotting from files alone, with no database."""
 
 from contextlib import suppress
+from functools import partial
 from math import isfinite
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -60,7 +61,7 @@ def slot(
     floors = floors_of(read_file(aisles, read_aisles, options, problems), aisles)
     bins = read_file(locations, read_locations, options, problems)
     bins = bins.filter(pl.col("location").str.to_uppercase().is_first_distinct())
-    lines = read_file(jobs, read_jobs, options, problems).filter(~pl.col("cancelled"))
+    lines = read_file(jobs, partial(read_jobs, dates_suffice=True), options, problems).filter(~pl.col("cancelled"))
     if bins["floor"].n_unique() > 1 or not (network := aisles_of(floors, bins["floor"][0])):
         raise click.ClickException(f"{locations}: give the locations of one floor, and name it as its aisles do.")
     try:

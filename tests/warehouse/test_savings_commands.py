@@ -45,6 +45,15 @@ def test_slot_keeps_to_classes_and_locks(run):
     assert swaps(run, picks(*"DDDDDD"), locations)[0] == [("D", "C", 0.5)]
 
 
+@pytest.mark.parametrize("header", ["time", "date"])
+@pytest.mark.parametrize("spelling", ["2026-03-{}", "{}.03.2026", "03/{}/2026", "202603{}"])
+def test_slot_takes_dates_alone(run, header, spelling):
+    # The oldest lines come last, so only their dates tell that the SKU has left C.
+    lines = [f"J{day},{spelling.format(day)},{'D' if day > 13 else 'C'},X" for day in range(20, 10, -1)]
+    found, result = swaps(run, "\n".join([f"job,{header},location,sku", *lines]))
+    assert (found, result.exit_code) == ([("D", "007", 0.9)], 0)
+
+
 def test_slot_needs_no_times(run):
     assert swaps(run, "job,location\n1,D\n2,D\n3,D")[0] == [("D", "007", 0.9)]
 

@@ -17,7 +17,7 @@ from warehouse.readers.options import ReadOptions
 from warehouse.readers.problems import OpenChoice
 from warehouse.readers.spans import DATE_ALONE
 from warehouse.readers.table import Table, as_whole_numbers, invalid_name, tidy_names
-from warehouse.readers.times import DAY_MS, TIME_OF_DAY, TimeParser
+from warehouse.readers.times import DAY_MS, TIME_OF_DAY, TimeParser, with_dashes
 from warehouse.readers.vendors import WMS_VENDORS
 
 MAX_ROWS, MAX_LINES, MAX_QUANTITY = 2_000_000, 5000, 1e9
@@ -37,11 +37,12 @@ UNIT_AFTER = r"(\d) ?\p{L}+\.?$"  # as in 3 EA
 Check = tuple[pl.Expr, str]
 
 
-def read_jobs(file: IO[bytes], options: ReadOptions) -> tuple[pl.DataFrame, Table]:
+def read_jobs(file: IO[bytes], options: ReadOptions, *, dates_suffice: bool = False) -> tuple[pl.DataFrame, Table]:
     """Reads job lines into TEXTS, `cancelled`, `ms`, `start_ms`, `created_ms`, `quantity` and `odd_quantity`.
 
     Its details are `sku`, `order`, `client`, `weight_kg`, `odd_weight` and `due_ms`.
     A line without `ms` is still open. A quantity that is missing or unreadable is null.
+    With `dates_suffice`, for lines that are matched to no trace, a time that is only a date is its midnight.
     """
     table = Table(file, FIELDS, options, dialects=WMS_VENDORS)
     _check_job_column(table)
@@ -53,7 +54,7 @@ def read_jobs(file: IO[bytes], options: ReadOptions) -> tuple[pl.DataFrame, Tabl
     rows = rows.with_columns(name.fill_null("") for name in tidy_names(*TEXTS))
     rows = rows.with_columns(as_whole_numbers(rows[name]) for name in TEXTS)
     rows = rows.with_columns(pl.col("part").str.replace(r"^0+(\d)", "$1"))
-    rows, time_checks = _with_times(_without_unset_times(with_names(rows, table)), table)
+    rows, time_checks = _with_times(_without_unset_times(with_names(rows, table)), table, dates_suffice)
     rows = table.rejections.remove(
         with_weights(_with_quantities(rows, table), table),
         (~pl.col("job").str.contains(r"\w"), "the job is missing"),
@@ -125,7 +126,7 @@ def _without_unset_times(rows: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _with_times(rows: pl.DataFrame, table: Table) -> tuple[pl.DataFrame, list[Check]]:
+def _with_times(rows: pl.DataFrame, table: Table, dates_suffice: bool) -> tuple[pl.DataFrame, list[Check]]:
     """Adds `ms`, `start_ms`, `created_ms` and `due_ms`. Also gives the checks that reject a row for the first two."""
     options, dates = table.options, rows["date"] if "date" in table.columns else None
     earliest_ms, latest_ms = to_ms(ALWAYS.start), to_ms(datetime.now(UTC) + MAX_CLOCK_LEAD)
@@ -135,6 +136,8 @@ def _with_times(rows: pl.DataFrame, table: Table) -> tuple[pl.DataFrame, list[Ch
         in_utc = table.dialect and table.dialect.utc
         return TimeParser(replace(column, unit="utc") if in_utc else column, options, table.numbers())
 
+    if dates_suffice:
+        rows = rows.with_columns(with_dashes(pl.col("time", "start")))
     checks = []
     for name, result in ("time", "ms"), ("start", "start_ms"):
         clock = clock_for(name)
@@ -147,7 +150,9 @@ def _with_times(rows: pl.DataFrame, table: Table) -> tuple[pl.DataFrame, list[Ch
                 f"the {name} is not one such as 2026-03-02 08:00:00",
             ),
             (
-                pl.col(name).str.contains(DATE_ALONE) & ~pl.col(name).str.contains(r"^[\d.,]{15,}$"),
+                pl.col(name).str.contains(DATE_ALONE)
+                & ~pl.col(name).str.contains(r"^[\d.,]{15,}$")
+                & (not dates_suffice),
                 f"the {name} is a date without a time of day",
             ),
             (~pl.col(result).is_between(earliest_ms, latest_ms), f"the {name} is before 2001 or in the future"),

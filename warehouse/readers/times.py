@@ -31,12 +31,17 @@ SPELLED = (
 )
 
 
+def with_dashes(date: pl.Expr) -> pl.Expr:
+    """Spells 20260302 as 2026-03-02, so that it is not taken for a number."""
+    return date.str.replace(r"^(\d{4})(\d\d)(\d\d)$", "$1-$2-$3")
+
+
 def on_its_date(time: pl.Expr, date: pl.Expr) -> pl.Expr:
     """Puts the date before each time of day. Other cells, and those without a date, stay as they are."""
     # SAP writes 20260302 and 080000.
     bare = date.str.contains(r"^\d{8}$")
     of_day = pl.when(bare).then(time.str.replace(r"^(\d\d)(\d\d)(\d\d)$", "$1:$2:$3")).otherwise(time)
-    day = date.str.replace(r"^(\d{4})(\d\d)(\d\d)$", "$1-$2-$3").str.replace(AT_MIDNIGHT, "")
+    day = with_dashes(date).str.replace(AT_MIDNIGHT, "")
     return pl.when(of_day.str.contains(TIME_OF_DAY) & date.is_not_null()).then(day + " " + of_day).otherwise(time)
 
 
