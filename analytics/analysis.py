@@ -8,7 +8,7 @@ from analytics.privacy.purging import purge_private_zones
 from analytics.privacy.retention import apply_retention
 from analytics.proof.estimating import estimate_effects
 from analytics.reporting.states import stale
-from analytics.savings.renewing import renew_at_night
+from analytics.savings.renewing import renew_after_swaps, renew_at_night
 from analytics.workload.analysis import analyse_shifts, prepare_shifts
 from warehouse.feeds.live import merge_live
 from warehouse.runs.execution import Outcome
@@ -33,6 +33,7 @@ def run_analysis(lease: Lease) -> Outcome:
     unproved = estimate_effects(lease)
     done = max(0, waiting - len(errors))
     deleted = apply_retention(lease)
+    renew_after_swaps(lease.run.site)
     if lease.run.night:
         renew_at_night(lease.run.site)
     summary = "Jobs and the floor were brought up to date" if attributed or days else "Everything was up to date"

@@ -1,4 +1,5 @@
 import csv
+from collections.abc import Callable
 
 from django import forms
 from django.contrib import messages
@@ -97,6 +98,7 @@ def change(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
         "change": record,
         "result": result,
         "effect": effect,
+        "has_figures": effect and (effect.walking_change is not None or effect.time_change is not None),
         "teams": rows if len(rows) > (1 if viewer.team_ids else 2) else [],
         "may_edit": may_edit(viewer, record),
         "is_working": not result and figures_are_coming(viewer.site),
@@ -112,10 +114,12 @@ def change(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     return render(request, "proof/change.html", context)
 
 
-def change_form(request: HttpRequest, viewer: Viewer, record: Change) -> HttpResponse:
+def change_form(
+    request: HttpRequest, viewer: Viewer, record: Change, save: Callable[[Viewer, Change], None] = save_change
+) -> HttpResponse:
     """The page for a stored change, or for a new one with what is known of it."""
     form, is_new = ChangeForm(request, viewer, record), record.pk is None
-    if accepted(form, lambda: save_change(viewer, record)):
+    if accepted(form, lambda: save(viewer, record)):
         messages.success(request, "The change was recorded." if is_new else "The change was saved.")
         return redirect("change", viewer.site.code, record.pk)
     return render(request, "proof/form.html", {"form": form, "change": record})

@@ -57,6 +57,7 @@ class SwapRow(Row):
     y_m = Figure(NUMBER)
     with_x_m = Figure(NUMBER)
     with_y_m = Figure(NUMBER)
+    done = Figure(FLAG, None, "It is recorded as a change, and leaves the list once that is renewed.")
 
 
 class SortNumberRow(Row):

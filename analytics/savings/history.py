@@ -61,7 +61,11 @@ def with_goods_followed(site: Site, lines: pl.DataFrame) -> pl.DataFrame:
     lines = lines.with_columns(now="key")
     for day, pairs in done_swaps(site):
         partner = {one.upper(): other.upper() for pair in pairs for one, other in (pair, pair[::-1])}
-        earlier = pl.col("ms") < to_ms(site.days(day, day).start)
+        first_day = site.days(day, day)
+        earlier = pl.col("ms") < to_ms(first_day.start)
+        # The swaps may have been done late that day. Until then, a SKU was still picked from its old bin.
+        not_yet_moved = (pl.col("sku") != "") & earlier.any().over("sku", "now")
+        earlier |= not_yet_moved & (pl.col("ms") < to_ms(first_day.end))
         lines = lines.with_columns(now=pl.when(earlier).then(now.replace(partner)).otherwise(now))
     codes = lines["now"].unique().sort()
     sku = np.where(lines["sku"] == "", NO_SKU, lines["sku"].rank("dense").cast(pl.Int64))

@@ -1,5 +1,6 @@
 """Marking a proposal as done, which records it as a change with its forecast."""
 
+import numpy as np
 from django import forms
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
@@ -14,7 +15,8 @@ from analytics.proof.api import RecordedChange
 from analytics.proof.models import Change
 from analytics.proof.pages import change_form
 from analytics.proof.recording import save_change
-from analytics.savings.proposals import proposal
+from analytics.savings.models import SLOTTING, Study
+from analytics.savings.proposals import Savings, proposal, unordered
 from warehouse.sites.access import STAFF, Viewer
 from warehouse.web.forms import DateField, cleaned, refuse
 from warehouse.web.site_api import SiteRecord, SiteViewSet
@@ -39,19 +41,42 @@ def change_for(viewer: Viewer, key: str, swaps: int | None) -> Change:
     )
 
 
+def save_without_skipped(viewer: Viewer, change: Change) -> None:
+    """Swaps that were taken off the list take their part of the forecast with them."""
+    listed, done = Savings(viewer).swaps(), set(map(unordered, change.swaps))
+    is_done = [unordered((each.location, each.with_location)) in done for each in listed]
+    if change.proposal == SLOTTING and done and sum(is_done) == len(done):
+        gains = np.diff([(each.share, each.share_low, each.share_high) for each in listed], axis=0, prepend=0)
+        percents = (100 * gains[is_done].sum(axis=0)).round(2).tolist()
+        change.forecast_percent, change.forecast_low_percent, change.forecast_high_percent = percents
+    save_change(viewer, change)
+
+
+def _refuse_outdated_link(viewer: Viewer, made_at_s: int | None) -> None:
+    """The first ten swaps of a renewed list are not the ten that the page showed."""
+    made_at = viewer.sees(Study).values_list("made_at", flat=True).first()
+    if made_at_s and made_at and int(made_at.timestamp()) != made_at_s:
+        raise ValidationError(
+            "The savings were renewed after that page was opened. Look under Changes for what is recorded already."
+        )
+
+
 class ChosenProposal(forms.Form):
     proposal = forms.CharField()
     swaps = forms.IntegerField(required=False, min_value=1)
+    study = forms.IntegerField(required=False)
 
 
 def record_change(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     try:
         chosen = cleaned(ChosenProposal(request.GET))
+        if request.method == "GET":  # a form that is filled in has its own swaps
+            _refuse_outdated_link(viewer, chosen["study"])
         change = change_for(viewer, chosen["proposal"], chosen["swaps"])
     except ValidationError as error:
         refuse(request, " ".join(error.messages))
         return redirect("savings", viewer.site.code)
-    return change_form(request, viewer, change)
+    return change_form(request, viewer, change, save_without_skipped)
 
 
 class DoneProposal(serializers.Serializer):

@@ -1,6 +1,7 @@
 """A site's study as one viewer may see it, priced by the assumptions and the labour cost of now."""
 
 import io
+from collections.abc import Iterable
 from datetime import date
 from functools import cached_property
 
@@ -19,7 +20,7 @@ from analytics.savings.models import (
     Scenario,
     Study,
 )
-from analytics.savings.renewing import changed, latest_run, study_inputs
+from analytics.savings.renewing import DONE_SWAPS, changed, done_swaps, latest_run, study_inputs
 from warehouse.runs.models import Run
 from warehouse.sites.access import Viewer
 
@@ -141,9 +142,12 @@ class Savings:
 
     def swaps(self) -> list[SwapRow]:
         rows = []
+        lots = done_swaps(self.site) if DONE_SWAPS in self.out_of_date else []
+        done = {unordered(pair) for _, pairs in lots for pair in pairs}
         for number, swap in enumerate(self.study.swaps if self.study else [], 1):
             hours = round(swap["share"] * self.yearly_hours, 1)
             stored = {name: value for name, value in swap.items() if name in SwapRow.declared}
+            stored["done"] = unordered((swap["location"], swap["with_location"])) in done
             rows.append(
                 SwapRow.given(
                     self.site, number=number, hours_per_year=hours, money_per_year=self._money(hours), **stored
@@ -171,6 +175,11 @@ class Savings:
             )
             for day in (self.study.days if self.study and self.sees_all else [])
         ]
+
+
+def unordered(pair: Iterable[str]) -> frozenset[str]:
+    """A swap, whichever way round and in whichever case it is written."""
+    return frozenset(code.upper() for code in pair)
 
 
 def _scaled(value: float | None, factor: float, digits: int) -> float | None:

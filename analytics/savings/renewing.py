@@ -16,6 +16,7 @@ from warehouse.runs.queue import enqueue
 from warehouse.sites.models import Site
 
 MAX_COMBINATIONS = 20
+DONE_SWAPS = "swaps that are done"
 
 Inputs = dict[str, int]  # a checksum of each, by what a page calls it
 
@@ -33,7 +34,7 @@ def study_inputs(site: Site) -> Inputs:
             "jobs": (site.done_jobs_revision, oldest),
             "layout": _layout(site),
             "bins' classes and locks": list(site.bin_rule_sheets.order_by("id").values_list("pk")),
-            "swaps that are done": done_swaps(site),
+            DONE_SWAPS: done_swaps(site),
             "assumptions": [getattr(assumptions, name) for name in Assumptions.REPLAYED],
             "measured shifts": (
                 ShiftWork.objects.filter(site=site).aggregate(Max("id"), Count("id")),
@@ -83,6 +84,13 @@ def renew_if_studied(site: Site, reason: str) -> None:
     inputs = Study.objects.filter(site=site).values_list("inputs", flat=True).first()
     if inputs and changed(inputs, study_inputs(site)):
         request_study(site, reason)
+
+
+def renew_after_swaps(site: Site) -> None:
+    """It cannot wait for the night: whoever did a listed swap a second time would undo it."""
+    inputs = Study.objects.filter(site=site).values_list("inputs", flat=True).first()
+    if inputs and changed(inputs, _checksums({DONE_SWAPS: done_swaps(site)})):
+        request_study(site, "Swaps were recorded, edited or deleted")
 
 
 def request_trips(site: Site, cart_lines: int, pickers: int | None, reason: str) -> Run:

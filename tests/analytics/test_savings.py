@@ -1,6 +1,8 @@
 """Savings on a small hall with a WMS and no tags."""
 
+import html
 import random
+import re
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
@@ -193,14 +195,33 @@ def test_savings_go_out_of_date_and_are_renewed_at_night(hall, admin):
     assert status(admin)["out_of_date"] == [] and Study.objects.get().made_at > made_at
 
 
-def test_swaps_that_are_done_are_not_proposed_again(studied, admin):
-    pairs = [[each["location"], each["with_location"]] for each in rows(admin, "swaps/")]
-    before_m = status(admin)["m_per_year"]
-    studied.site.changes.create(date="2026-03-20", swaps=pairs)
-    renew_at_night(studied.site)
+def mark_link(client):
+    return html.unescape(re.search(r'href="([^"]+)">Mark as done', client.get(f"{PAGES}/slotting/").text)[1])
+
+
+@pytest.mark.parametrize("day", ["2026-03-15", "2026-03-20"], ids=["after that day's picks", "later"])
+def test_swaps_that_are_done_are_not_proposed_again(studied, admin, day):
+    Study.objects.update(made_at=datetime(2026, 3, 15, tzinfo=UTC))
+    before_m, link = status(admin)["m_per_year"], mark_link(admin)
+    page = admin.post(link, fields_of(admin.get(link), "name") | {"date": day}, follow=True)
+    assert "It is forecast to save" in page.text and all(each["done"] for each in rows(admin, "swaps/"))
+    studied.analyse()
     finish(studied)
     assert "C60" not in [each["location"] for each in rows(admin, "swaps/")]
     assert status(admin)["m_per_year"] < 0.8 * before_m
+    assert "were renewed after" in admin.get(link, follow=True).text
+
+    admin.post(f"/sites/north/changes/{studied.site.changes.get().pk}/delete/")
+    studied.analyse()
+    finish(studied)
+    assert [(each["location"], each["done"]) for each in rows(admin, "swaps/?swaps=1")] == [("C60", False)]
+
+
+def test_a_skipped_swap_is_not_in_the_forecast(studied, admin):
+    (first, second, *_), link = rows(admin, "swaps/"), mark_link(admin)
+    admin.post(link, fields_of(admin.get(link), "name") | {"swaps": "{with_location}, {location}".format(**second)})
+    gain = second["share"] - first["share"]
+    assert studied.site.changes.get().forecast_percent == pytest.approx(100 * gain, abs=0.01)
 
 
 def test_only_picks_count_and_jobs_that_were_batched_are_one_trip():
