@@ -72,6 +72,7 @@ def compared(viewer: Viewer, rows: list[OverloadRow], first: date, last: date) -
         return []
     by_pk = {row.cells[WORKER_PK]: row for row in rows}
     before = _seen(viewer, first - (last - first) - timedelta(days=1), first - timedelta(days=1))
+    at_equal_work = changes_by_worker(viewer.site, _seen(viewer, first, last), before, by_pk)
     if len(rows) <= MAX_WORKERS_LOOKED_UP:
         before = before.filter(worker__in=by_pk)
     earlier = GroupedReport(OverloadRow, viewer.site, before, GROUPINGS["worker"], only=["mean_distance_m"]).by_key()
@@ -80,7 +81,6 @@ def compared(viewer: Viewer, rows: list[OverloadRow], first: date, last: date) -
     for each in sums:
         in_role[each.role_id].append(each)
     totals = {role: (sum(each.mm for each in own), sum(each.seconds for each in own)) for role, own in in_role.items()}
-    at_equal_work = changes_by_worker(viewer.site, _seen(viewer, first, last).filter(worker__in=by_pk), before)
     for pk, row in by_pk.items():
         row.change_at_equal_work = at_equal_work.get(pk)
         row.change = change(row.mean_distance_m or None, earlier[pk].mean_distance_m) if pk in earlier else None
