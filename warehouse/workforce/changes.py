@@ -178,7 +178,7 @@ def reassign_tag(
 
 
 def add_assignments(assignments: Sequence[Assignment]) -> Changes:
-    make_way_for_wearers({assignment.tag_id for assignment in assignments})
+    make_way_for_wearers(assignments)
     for assignment in assignments:
         assignment.end = assignment.start
     Assignment.objects.bulk_create(assignments)

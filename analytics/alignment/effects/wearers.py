@@ -18,11 +18,12 @@ from warehouse.workforce.people import forget_unmentioned_workers
 from warehouse.workforce.reviewing import LONGEST_SWAP_S
 from warehouse.workforce.shift_log import MEASURED
 from warehouse.workforce.shifts import inputs_changed
-from warehouse.workforce.stand_ins import STANDING_IN, settle_stand_ins
+from warehouse.workforce.stand_ins import STANDING_IN, confine_stand_ins, counts_only_wearers, settle_stand_ins
 from warehouse.workforce.wearing import Stint, assignments_during, stints
 
 LONGEST_SWAP = timedelta(seconds=LONGEST_SWAP_S)
 UNCLAIMED = "Some of these tags were also worn by people who are not linked. That time is kept on Review, to be named."
+UNNAMED = "The positions of shifts that lose their link are kept. They go by their tags again, or wait on Review."
 SOMEONE_ELSES = (
     "The tag is assigned to someone else in that time. If that is the same person, give them this WMS user. "
     "Otherwise correct the assignment."
@@ -104,8 +105,10 @@ def apply_wearers(site: Site, findings: Sequence[Finding]) -> None:
         records.add(Stint(0, worker_id, due[finding].tag_id, free))
     if made:
         names_changed(site)
-    if _leaves_time_unclaimed(site, due.values()):
+    if counts_only_wearers(site) and _leaves_time_unclaimed(site, due.values()):
         warn(UNCLAIMED)
+    # A finding says who had a pooled tag in one shift, and nothing of its other shifts.
+    confine_stand_ins(site, {each.tag_id for each in due.values()})
     inputs_changed(site, add_assignments(list(due.values())))
     settle_stand_ins(site)
     for finding, assignment in due.items():
@@ -113,7 +116,7 @@ def apply_wearers(site: Site, findings: Sequence[Finding]) -> None:
 
 
 def _leaves_time_unclaimed(site: Site, assignments: Iterable[Assignment]) -> bool:
-    """A tag stops standing in for its wearers once it has one."""
+    """Whether one of their tags stands in for a measured shift that none of them touches."""
     given = defaultdict(list)
     for each in assignments:
         given[each.tag_id].append(Period.between(each.start, each.planned_end))
@@ -129,6 +132,9 @@ def withdraw_wearers(site: Site, findings: Sequence[Finding]) -> None:
     if not findings:
         return
     assignments = Assignment.objects.filter(pk__in=[each.assignment_id for each in findings if each.assignment_id])
+    linked = assignments.filter(worker=OuterRef("worker"), start__lt=OuterRef("end"), end__gt=OuterRef("start"))
+    if site.shifts.filter(MEASURED, Exists(linked), frozen=False).exists():
+        warn(UNNAMED)
     inputs_changed(site, *remove_assignments(assignments))
     forget_unmentioned_workers(site)
     names_changed(site)
