@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from django.core.exceptions import ValidationError
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from analytics.alignment.effects.clock import apply_clock, withdraw_clock
@@ -15,10 +15,19 @@ from analytics.alignment.effects.wearers import apply_wearers, withdraw_wearers
 from analytics.alignment.models import LEARNT_LAYOUT, PERSONAL, Finding, SiteAlignment
 from warehouse.sites.models import Site
 from warehouse.workforce.changes import changing
+from warehouse.workforce.consequences import warn
+from warehouse.workforce.models import Shift
 
 Kind, State = Finding.Kind, Finding.State
 DECISION = ["state", "conflict", "change", "decided_at", "assignment", "layout_change", "frame"]
 NEEDS_TRUE_MAP = "The scale is applied only once you confirm that the location map is in true units."
+EXPIRED_STAYS = "A link whose positions have expired stays, like the figures of its shift."
+# Undoing such a link would leave the figures with the worker, and give the tag a second, empty shift.
+EXPIRED_LINK = Q(kind=Kind.WEARER, state=State.APPLIED) & Exists(
+    Shift.objects.filter(
+        frozen=True, worker=OuterRef("assignment__worker"), start__lt=OuterRef("end"), end__gt=OuterRef("start")
+    )
+)
 
 
 class Effect(NamedTuple):
@@ -39,6 +48,11 @@ EFFECTS: dict[str, Effect] = {
 def sure_findings(site: Site) -> QuerySet[Finding]:
     """Those that accepting all would consider. Whatever was undone, or contradicts an entry, is not among them."""
     return site.findings.filter(state=State.OPEN, sure=True).exclude(kind=Kind.FRAME_SHIFT)
+
+
+def undoable_findings(site: Site) -> QuerySet[Finding]:
+    """Those that undoing all takes back. The clock's correction stays, since nobody had to accept it."""
+    return site.findings.filter(state=State.APPLIED).exclude(kind=Kind.CLOCK).exclude(EXPIRED_LINK)
 
 
 def sure_counts(site: Site) -> dict[str, int]:
@@ -76,6 +90,8 @@ def decline(finding: Finding) -> None:
         _read_again(finding)
         if finding.state == State.NOTED:
             raise ValidationError("Nothing was applied for this finding, so there is nothing to undo.")
+        if Finding.objects.filter(EXPIRED_LINK, pk=finding.pk).exists():
+            raise ValidationError(EXPIRED_STAYS)
         if finding.kind == Kind.FRAME_SHIFT and finding.state == State.OPEN:
             # The new frame is then the right one, so the places are learnt afresh from these days on.
             _forget_places(finding)
@@ -83,9 +99,11 @@ def decline(finding: Finding) -> None:
 
 
 def undo_all(site: Site) -> list[Finding]:
-    """All that an admin accepted is open again. The clock's correction stays, since nobody had to accept it."""
+    """All that an admin accepted is open again."""
     with changing(site, "Findings were undone"):
-        findings = list(site.findings.filter(state=State.APPLIED).exclude(kind=Kind.CLOCK))
+        findings = list(undoable_findings(site))
+        if site.findings.filter(EXPIRED_LINK).exists():
+            warn(EXPIRED_STAYS)
         withdraw(site, findings, State.OPEN)
     return findings
 

@@ -10,10 +10,10 @@ import numpy as np
 import polars as pl
 from django.db.models import Count, Max, QuerySet, Sum
 
-from mlcore.alignment import Confirmations, TagTrace
+from mlcore.alignment import Alignment, Confirmations, TagTrace, Wearing
 from warehouse.jobs.clock import WmsClock
 from warehouse.jobs.merging import BATCH_CODES, merged, reports_by_code
-from warehouse.jobs.models import Job, Line
+from warehouse.jobs.models import Job, JobPart, Line
 from warehouse.jobs.retiming import MAX_OFFSET
 from warehouse.periods import HOUR_MS, Period, from_ms, joined, to_ms
 from warehouse.runs.lease import OnProgress
@@ -110,6 +110,27 @@ class Window:
         for tag_id, upload_id, first_ms, last_ms in blocks.values_list("tag", "upload", "first_ms", "last_ms"):
             uploads[tag_id].append((upload_id, Period.of_fixes(first_ms, last_ms)))
         return uploads
+
+    def job_uploads(self, lines: Confirmations, found: Alignment) -> dict[Wearing, list[int]]:
+        """For each wearing, the ids of the uploads with the jobs that its user confirmed in it."""
+        if not found.clock:
+            return {}
+        of_user, of_job = defaultdict(list), defaultdict(set)
+        for user, job, t_s in zip(lines.user, lines.job, found.clock.on_tags_clock(np.asarray(lines.t_s)), strict=True):
+            of_user[user].append((job, t_s))
+        codes = sorted(set(lines.job))
+        parts = JobPart.objects.filter(site=self.site, upload__in=self.site.uploads.in_force())
+        for first in range(0, len(codes), BATCH_CODES):
+            for job, upload_id in parts.filter(code__in=codes[first : first + BATCH_CODES]).values_list(
+                "code", "upload"
+            ):
+                of_job[job].add(upload_id)
+        return {
+            each: sorted(
+                {pk for job, t_s in of_user[each.user] if each.start_s <= t_s <= each.end_s for pk in of_job[job]}
+            )
+            for each in found.wearings
+        }
 
     def traces(self, watch: OnProgress) -> Iterator[TagTrace]:
         """One tag at a time, named by its id, in the frame that it usually records in."""

@@ -47,7 +47,7 @@ def findings(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         "people_count": people.filter(kind=Kind.WEARER, sure=True).order_by().values("subject").distinct().count(),
         "bin_count": sum(len(own["bins"]) for own in alignment.places.get("floors", {}).values()),
         "sure": decisions.sure_counts(site),
-        "can_undo": rows.filter(state=State.APPLIED).exclude(kind=Kind.CLOCK).exists(),
+        "can_undo": decisions.undoable_findings(site).exists(),
         "floor": floor,
         "floors": floors,
         "figure": floor and learnt_figure(alignment, floor),
@@ -66,8 +66,10 @@ def accept_findings(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     link_people, map_is_true = "link_people" in request.POST, "map_is_true" in request.POST
     if applied := decisions.accept_sure(viewer.site, link_people=link_people, map_is_true=map_is_true):
         _report(request, f"Accepted: {decisions.in_words(applied)}")
-    else:
+    elif decisions.sure_findings(viewer.site).filter(kind__in=(Kind.WEARER, Kind.SCALE)).exists():
         messages.warning(request, "Nothing was accepted. People and the scale each need their tick.", extra_tags="warn")
+    else:
+        messages.warning(request, "Nothing was left to accept. It may have been decided meanwhile.", extra_tags="warn")
     return _back(request, viewer)
 
 

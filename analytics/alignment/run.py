@@ -94,8 +94,9 @@ def _read_days(lease: Lease, alignment: SiteAlignment, days: list[Day], sources:
     shifts = _learn_places(window, found, places)
     alignment.places = places.stored()
     alignment.days |= {day.key: day.stamp for day in days}
+    job_uploads = window.job_uploads(confirmations, found)
     with lease.writing():
-        store_wearers(window, wearer_findings(window, found, sources))
+        store_wearers(window, wearer_findings(window, found, sources, job_uploads))
         _store_shifts(window, shifts, sources)
         if found.clock:
             _store_clock(update_clock(window, found.clock), sources)

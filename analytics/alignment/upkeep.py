@@ -37,9 +37,8 @@ def keep_findings_in_step(lease: Lease) -> None:
 def follow_site(site: Site, alignment: SiteAlignment) -> None:
     """Call it with the site locked."""
     site.findings.filter(TAKEN_BACK, state=State.APPLIED).update(state=State.DECLINED)
-    if unfounded := _unfounded(site, alignment):
-        decisions.withdraw(site, unfounded, State.OPEN)
-        site.findings.filter(pk__in=[each.pk for each in unfounded]).delete()
+    if alignment.digest != inputs_digest(site):  # a run may have stored findings of an upload that was just undone
+        take_back_unfounded(site)
     if overruled := overruled_wearers(site):
         decisions.withdraw(site, overruled, State.OPEN)
         decisions.apply(site, overruled)  # as far as what was entered leaves room
@@ -47,16 +46,21 @@ def follow_site(site: Site, alignment: SiteAlignment) -> None:
         lay_out_learnt_places(site)
 
 
-def _unfounded(site: Site, alignment: SiteAlignment) -> list[Finding]:
+def take_back_unfounded(site: Site) -> None:
+    """Part of undoing an upload, so that the action says what it does to measured shifts."""
+    if unfounded := _unfounded(site):
+        decisions.withdraw(site, unfounded, State.OPEN)
+        site.findings.filter(pk__in=[each.pk for each in unfounded]).delete()
+
+
+def _unfounded(site: Site) -> list[Finding]:
     """Those of whose traces, jobs or map every upload has been undone, with no copy of it in force."""
-    if alignment.digest == inputs_digest(site):
-        return []
     again = site.uploads.in_force().filter(live=False, sha256=OuterRef("sha256"), options=OuterRef("options"))
     if not (undone := set(site.uploads.filter(~Exists(again), undone_at__isnull=False).values_list("pk", flat=True))):
         return []
     sources = site.findings.exclude(kind=Kind.CLOCK, state=State.DECLINED).values_list("pk", "sources")
     ids = [pk for pk, by_kind in sources if any(own and undone.issuperset(own) for own in by_kind.values())]
-    return list(site.findings.filter(pk__in=ids))
+    return list(site.findings.filter(pk__in=ids).exclude(decisions.EXPIRED_LINK))
 
 
 def inputs_digest(site: Site) -> str:

@@ -33,6 +33,7 @@ from warehouse.runs.models import Run
 from warehouse.traces.store import read_fixes
 from warehouse.uploads.importing import undo
 from warehouse.workforce.changes import assign_tag, unassign_tag
+from warehouse.workforce.consequences import counting
 from warehouse.workforce.models import Assignment
 from warehouse.workforce.naming import without_stand_ins
 
@@ -195,6 +196,20 @@ def test_undoing_the_jobs_takes_back_what_came_of_them(depot, two_files):
     assert location_map(depot.site).is_empty() and not without_stand_ins(depot.site.workers.all()).exists()
     add_jobs(depot)
     assert first_line_error_s(depot) == 0
+
+
+def test_undoing_one_days_jobs_takes_back_that_days_links_and_says_so(depot, two_files, admin):
+    add_traces(depot, day=1)
+    second = add_jobs(depot, day=1, clock_s=3647)
+    accept_all(depot)
+    depot.analyse()
+    assert b"Nothing was left to accept" in admin.post(PAGE + "accept/", {"link_people": "on"}, follow=True).content
+
+    with counting() as consequences:
+        undo(second)
+    assert consequences.removed == [DATE + timedelta(1)] * len(WORN)
+    assert {each.start.date() for each in aligned(depot)["wearer"]} == {DATE}
+    assert states(aligned(depot)["wearer"]) == {"applied"}
 
 
 def test_frame_moves_stored_and_later_fixes_and_scale_needs_confirming(depot):
@@ -383,6 +398,18 @@ def test_erasure_and_retention_leave_no_name(depot, two_files):
     assert len(location_map(depot.site)) and without_stand_ins(depot.site.workers.all()).count() == 2
 
 
+def test_link_stays_once_its_positions_have_expired(depot, two_files):
+    link = accept_all(depot)["wearer"][0]
+    depot.site.keep_fixes_days = 30
+    depot.site.save()
+    depot.analyse()
+    with pytest.raises(ValidationError, match="expired"):
+        decisions.decline(link)
+    assert "wearer" not in {each.kind for each in decisions.undo_all(depot.site)}
+    undo(depot.site.uploads.get(kind="jobs"))
+    assert sorted(row["worker"] for row in depot.report()) == sorted(user for user, _ in WORN)
+
+
 def test_only_admins_see_findings_and_no_count_stands_beside_a_name(depot, two_files, admin):
     wearer = admin.get(API + "?kind=wearer").json()["results"][0]
     assert all(0 <= value <= 1 for value in wearer["evidence"].values())
@@ -396,7 +423,8 @@ def test_only_admins_see_findings_and_no_count_stands_beside_a_name(depot, two_f
 def test_undoing_a_link_asks_first(depot, two_files, admin):
     wearer = accept_all(depot)["wearer"][0]
     depot.analyse()
-    assert "measured shift" in asked(admin.post(f"{PAGE}{wearer.pk}/undo/"))[0]
+    removal, what_is_kept = asked(admin.post(f"{PAGE}{wearer.pk}/undo/"))
+    assert "measured shift" in removal and "go by their tags again" in what_is_kept
     assert states(aligned(depot)["wearer"]) == {"applied"}
 
 

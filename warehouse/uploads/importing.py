@@ -1,8 +1,10 @@
 """The run that stores an upload whole or not at all, and its reverse."""
 
+from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.files.base import ContentFile
 from django.utils import timezone
+from django.utils.module_loading import import_string
 
 from warehouse.floors.models import Zone
 from warehouse.readers.problems import BadFile
@@ -86,6 +88,7 @@ def undo(upload: Upload) -> None:
         upload.saved_mappings.all().delete()
         with counting() as found:
             IMPORTERS[upload.kind](upload).undo()
+            import_string(settings.AFTER_UNDOING_UPLOAD)(upload.site)
             forget_unused(upload.site)
         upload.undo_notes = [*found.warnings, *found.limits()]
         upload.save(update_fields=["undo_notes"])

@@ -26,7 +26,9 @@ WHY_UNLINKED = {
 }
 
 
-def wearer_findings(window: Window, found: Alignment, sources: dict[str, list[int]]) -> list[Finding]:
+def wearer_findings(
+    window: Window, found: Alignment, sources: dict[str, list[int]], job_uploads: dict[Wearing, list[int]]
+) -> list[Finding]:
     """Unsaved, and only for the time that no accepted or declined finding has."""
     site, decided = window.site, defaultdict(list)
     whole = overlapping(Period(window.start, window.end))
@@ -39,7 +41,10 @@ def wearer_findings(window: Window, found: Alignment, sources: dict[str, list[in
         for period in _undecided(_period(wearing), decided[wearing.user.casefold(), tag_id]):
             finding = _wearer(site, wearing, tags[tag_id], period)
             traces = sorted({upload for upload, span in uploads[tag_id] if span & period})
-            finding.sources = sources | {Upload.Kind.TRACES: traces}
+            finding.sources = {
+                Upload.Kind.TRACES: traces,
+                Upload.Kind.JOBS: job_uploads.get(wearing) or sources[Upload.Kind.JOBS],
+            }
             findings.append(finding)
     for unlinked in found.unlinked:
         if window.contains(np.array([unlinked.start_s, unlinked.end_s])).all():
