@@ -27,7 +27,19 @@ class Way:
     demand: np.ndarray = field(default_factory=DEMAND.copy)
 
 
-def pick_for_two_weeks(depot, after, *, before=None, pickers=3, tags=True, skus=True, with_map=True, seed=0):
+def pick_for_two_weeks(
+    depot,
+    after,
+    *,
+    before=None,
+    pickers=3,
+    tags=True,
+    skus=True,
+    with_map=True,
+    seed=0,
+    drop_off="DROP",
+    destination="DROP",
+):
     """Returns the true metres of the days after the change, over what the same orders would have taken before."""
     rng, roster, traces, lines, true_m = np.random.default_rng(seed), [], [], [], np.zeros(2)
     for day in range(2 * DAYS):
@@ -56,8 +68,9 @@ def pick_for_two_weeks(depot, after, *, before=None, pickers=3, tags=True, skus=
     if with_map:
         depot.add("aisles", "x1,y1,x2,y2\n0,0,34,0")
         depot.add(
-            "locations", "\n".join(["location,x,y", "DROP,0,0", *(f"{code},{x},1" for code, x in BINS_M.items())])
+            "locations",
+            "\n".join(["location,x,y", f"{drop_off},0,0", *(f"{code},{x},1" for code, x in BINS_M.items())]),
         )
     table = pl.DataFrame(lines, ["worker", "time", "job", "location", "sku"], orient="row")
-    depot.add("jobs", as_csv(table.with_columns(destination=pl.lit("DROP")).drop([] if skus else ["sku"])))
+    depot.add("jobs", as_csv(table.with_columns(destination=pl.lit(destination)).drop([] if skus else ["sku"])))
     return true_m[0] / true_m[1]

@@ -11,7 +11,7 @@ import numpy as np
 from django.db.models import Count, F, Max, QuerySet
 
 from analytics.proof import goods
-from analytics.proof.halls import Hall
+from analytics.proof.halls import Hall, likely_depots, marked_drop_offs
 from analytics.proof.models import Amounts, Baseline, Change
 from analytics.proof.windows import DAY, Window
 from warehouse.floors.models import aisle_lines
@@ -23,6 +23,8 @@ from warehouse.sites.retention import first_kept
 
 MINUTE_MS, FASTEST_WALK_MPS = 60_000, 1.8
 LONGEST_LINE_S = 600  # a longer gap between two confirmations is a break or other work
+
+Trip = list[tuple[int, str]]  # each pick's time in ms and its bin
 
 
 class ChangeGone(Exception):
@@ -73,7 +75,7 @@ class WorkCounter:
     def _current_baseline(self) -> Baseline:
         site, first, last = self._site, self._window.first, self._change.date - DAY
         terms = digest(self._change.date, self._swaps)
-        inputs = digest(jobs_digest(site, first, last), _layout_digest(site, self._just_before))
+        inputs = digest(jobs_digest(site, first, last), _layout_digest(site, self._just_before), marked_drop_offs(site))
         stored = Baseline.objects.filter(change=self._change, terms=terms).first()
         jobs_have_expired = stored and any(day < str(self._jobs_kept_from) for day in stored.counted)
         if stored and (stored.inputs == inputs or jobs_have_expired):
@@ -86,8 +88,7 @@ class WorkCounter:
                 picks.update((job.type, line.sku, code) for line, code in zip(lines, bins, strict=True) if line.sku)
                 destinations[lines[-1].destination.upper()] += 1
                 last_bins[bins[-1]] += 1
-        ends = [code for counts in (destinations, last_bins) for code, _ in counts.most_common()]
-        self._old_hall = Hall(site, self._just_before, ends)
+        self._old_hall = Hall(site, self._just_before, likely_depots(site, self._just_before, destinations, last_bins))
         baseline = Baseline(
             change=self._change, terms=terms, inputs=inputs, goods=goods.packed(picks), depots=self._old_hall.depots
         )
@@ -150,7 +151,7 @@ class WorkCounter:
             row = self._amounts(day, own)
             gaps_s = np.diff(sorted(line.ms or 0 for job in own for line in job.lines)) / 1000
             row.worker_id, row.confirming_s = own[0].worker_id, gaps_s[gaps_s <= LONGEST_LINE_S].sum()
-            row.modelled_m = hall.trips_m(_trips_as_confirmed(own, hall), in_best_order=False).sum()
+            row.modelled_m = _walked_m(_trips_as_confirmed(own, hall), hall)
             rows.append(row)
         return rows
 
@@ -181,13 +182,20 @@ class WorkCounter:
         )
 
 
-def _trips_as_confirmed(jobs: Iterable[Job], hall: Hall) -> list[list[str]]:
+def _walked_m(trips: list[Trip], hall: Hall) -> float:
+    """Trips that were confirmed at once are walked as listed or by their codes, whichever is shorter, as in savings."""
+    by_code = [sorted(trip) if trip[0][0] == trip[-1][0] else trip for trip in trips]
+    orders = ([[code for _, code in trip] for trip in each] for each in (trips, by_code))
+    return min(hall.trips_m(each, in_best_order=False).sum() for each in orders)
+
+
+def _trips_as_confirmed(jobs: Iterable[Job], hall: Hall) -> list[Trip]:
     """One person's trips. Jobs share one if their confirmations leave no time to walk to the depot in between."""
     picks = [list(zip((line.ms or 0 for line in job.lines), goods.bins_of(job.lines), strict=True)) for job in jobs]
     codes = list({code for own in picks for _, code in own})
     to_depot_m = dict(zip(codes, hall.trips_m([[code] for code in codes], in_best_order=False) / 2, strict=True))
     rounding_ms = 0 if any(ms % MINUTE_MS for own in picks for ms, _ in own) else MINUTE_MS
-    trips: list[list[tuple[int, str]]] = []
+    trips: list[Trip] = []
     for own in sorted(picks, key=lambda own: own[0][0]):
         if trips:
             (last_ms, last), (next_ms, following) = trips[-1][-1], own[0]
@@ -196,4 +204,4 @@ def _trips_as_confirmed(jobs: Iterable[Job], hall: Hall) -> list[list[str]]:
                 trips[-1] = sorted(trips[-1] + own, key=lambda pick: pick[0])
                 continue
         trips.append(own)
-    return [[code for _, code in trip] for trip in trips]
+    return trips

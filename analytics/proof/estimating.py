@@ -11,6 +11,7 @@ from django.db.models import Count, Max, Sum
 
 from analytics.proof import observations
 from analytics.proof.counting import ChangeGone, WorkCounter, digest, jobs_digest, require_unchanged
+from analytics.proof.halls import marked_drop_offs
 from analytics.proof.models import DAYS_TO_CLAIM, Caveat, Change, Result
 from analytics.proof.observations import REGION_LINES
 from analytics.proof.windows import Window, window_of
@@ -61,6 +62,7 @@ def _inputs(change: Change, window: Window) -> str:
         latest_job and min(site.local_date(latest_job).toordinal(), window.last.toordinal() + 2),
         list(site.workers.order_by("pk").values_list("pk", "team")),
         (site.layout_revision, site.names_revision, site.min_team_size),
+        marked_drop_offs(site),
     )
 
 

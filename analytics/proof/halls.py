@@ -1,6 +1,9 @@
 """A site's map and aisles at one time, for measuring many round trips at once."""
 
-from collections import defaultdict
+import heapq
+import math
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime
@@ -9,11 +12,33 @@ import numpy as np
 
 from mlcore.savings.jobs import Jobs
 from mlcore.savings.layout import Layout
-from warehouse.jobs.ways import RoutePlanner
+from warehouse.jobs.ways import Place, RoutePlanner
 from warehouse.sites.models import Site
 
 REGIONS = 4
 OFF_THE_MAP = REGIONS
+NAMED_AS_DROP_OFF = r"^(DEPOT|DROP.?OFF|PACK(ING)?|DISPATCH|SHIP(PING)?|VERSAND)([^A-Z]|$)"
+# Rarer destinations are bins that goods were put into.
+MIN_DEPOT_SHARE = 0.05
+
+
+def marked_drop_offs(site: Site) -> list[Place]:
+    return list(site.drop_offs.values_list("floor", "x_m", "y_m"))
+
+
+def likely_depots(site: Site, at: datetime, destinations: Counter[str], last_bins: Counter[str]) -> list[str]:
+    """Locations, the likeliest first. Jobs' destinations lead, since a mark tells only of today.
+
+    The bin that most jobs end with is the last resort: it may be a best seller in a far corner.
+    """
+    planner = RoutePlanner(site, at)
+    depots = [code for code, jobs in destinations.most_common() if jobs >= MIN_DEPOT_SHARE * destinations.total()]
+    for floor, *mark_m in marked_drop_offs(site):
+        places = planner.places.items()
+        away_m = [(math.dist(mark_m, at_m), code) for code, (on, *at_m) in places if on == planner.floor(floor)]
+        depots += [code for _, code in heapq.nsmallest(1, away_m)]
+    depots += sorted(code for code in planner.places if re.search(NAMED_AS_DROP_OFF, code) and code not in last_bins)
+    return depots + [code for counts in (destinations, last_bins) for code, _ in counts.most_common()]
 
 
 class Hall:

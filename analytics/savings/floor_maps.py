@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from analytics.allocation.trips import ShiftJobs
+from analytics.proof.halls import NAMED_AS_DROP_OFF
 from analytics.workload.tracks import with_tracks
 from mlcore.routing.aisles import Aisles
 from mlcore.savings.layout import Layout
@@ -17,7 +18,6 @@ from warehouse.jobs.bin_rules import bins_with_rules
 from warehouse.jobs.ways import MAX_OFF_AISLE_M, NoRoute, RoutePlanner
 from warehouse.sites.models import Site
 
-NAMED_AS_DROP_OFF = r"^(DEPOT|DROP.?OFF|PACK(ING)?|DISPATCH|SHIP(PING)?|VERSAND)([^A-Z]|$)"
 SHIFTS_LOOKED_AT, MOST_CANDIDATES = 6, 500
 
 Point = tuple[float, float]

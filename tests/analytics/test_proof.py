@@ -155,6 +155,23 @@ def test_proposal_is_marked_as_done_and_its_forecast_stands_beside_the_effect(de
     assert "already has these swaps" in mark("slotting").text and mark("batching").json()["forecast_percent"] > 0
 
 
+@pytest.mark.parametrize("drop_off", ["PACK-1", "X1"], ids=["named", "marked"])
+def test_without_destinations_trips_start_at_the_drop_off(depot, admin, drop_off):
+    true_ratio = pick_for_two_weeks(depot, Way(swaps=SWAPS), tags=False, drop_off=drop_off, destination="")
+    pk, _ = proved(depot, admin)
+    if drop_off == "X1":
+        depot.site.drop_offs.create(floor=depot.site.floors.get(), x_m=0.2, y_m=0)
+    assert effect_of(depot, admin, pk)["walking_change"] == pytest.approx(true_ratio - 1, abs=0.03)
+
+
+def test_lines_that_were_confirmed_at_once_are_not_walked_in_a_random_order(depot, admin):
+    depot.add("aisles", "x1,y1,x2,y2\n0,0,40,0")
+    depot.add("locations", "location,x,y\nDEPOT,0,0\nA,10,0\nB,20,0\nC,30,0")
+    depot.add("jobs", "job,location,time\n" + "".join(f"J,{code},2026-03-03 08:00\n" for code in "BAC"))
+    proved(depot, admin)
+    assert Amounts.objects.get().modelled_m == pytest.approx(60)
+
+
 def test_it_is_too_early_until_five_days_are_over(depot, admin, monkeypatch):
     pick_for_two_weeks(depot, Way(swaps=SWAPS), tags=False)
     pk, verdicts = record(admin).json()["id"], []
