@@ -223,7 +223,7 @@ def test_only_the_installations_admins_add_sites(admin):
     site = {"code": "east", "name": "East", "timezone": "UTC", "units": "metres"}
     assert admin.post("/sites/", site).status_code == admin.post("/api/v1/sites/", site).status_code == 403
     User.objects.update(is_superuser=True)
-    assert admin.post("/sites/", site).url == "/sites/east/"
+    assert admin.post("/sites/", site).url == "/sites/east/checklist/"
 
 
 def test_token_is_stored_hashed_and_can_be_revoked(admin):

@@ -1,5 +1,6 @@
 from django.core.files.base import ContentFile
 
+from tests.browsing import fields_of
 from tests.depot import as_csv, plan
 
 SITE = "/sites/north"
@@ -38,7 +39,7 @@ def test_worker_is_added_and_given_a_tag(depot, admin):
 def test_pattern_and_settings_are_saved(depot, admin):
     admin.post(f"{SITE}/patterns/", {"name": "Night", "starts_at": "22:00", "ends_at": "06:00", "weekdays": [1, 5]})
     assert "Mon, Fri" in admin.get(f"{SITE}/patterns/").text
-    form = admin.get(f"{SITE}/settings/").context["form"].initial
+    form = fields_of(admin.get(f"{SITE}/settings/"), "min_coverage_percent")
     admin.post(f"{SITE}/settings/", form | {"min_coverage_percent": 50})
     depot.site.refresh_from_db()
     assert depot.site.min_coverage_percent == 50
