@@ -19,6 +19,7 @@ from warehouse.jobs.models import Job, JobPart
 from warehouse.periods import HOUR_MS, to_ms
 from warehouse.phones.models import Purpose, Recording
 from warehouse.runs.lease import Lease
+from warehouse.runs.queue import request_analysis
 from warehouse.sites.models import Site
 from warehouse.sites.retention import first_kept
 from warehouse.traces.models import TagHour, TraceBlock
@@ -26,6 +27,7 @@ from warehouse.uploads import expired
 from warehouse.uploads.models import ExpiredSpan
 from warehouse.workforce.models import Assignment, Correction, Dismissal, RosterEntry, Shift
 from warehouse.workforce.models.hours import ShiftQuerySet
+from warehouse.workforce.stand_ins import settle_stand_ins
 
 BATCH_ROWS = 500
 WITH_FIGURES = Q(result__has_data=True) | Q(result__fixes__gt=0)
@@ -114,4 +116,10 @@ def _expire_totals(lease: Lease, site: Site, kept_from: date) -> Counter[str]:
     }
     counts = Counter({noun: _delete(lease, rows) for noun, rows in counted.items()})
     counts["shift"] = _delete(lease, site.shifts.filter(date__lt=kept_from), ShiftQuerySet.discard)
+    if counts["tag assignment"]:
+        with lease.writing():
+            site.lock()
+            settle_stand_ins(site)  # for a tag whose last wearer is now forgotten
+            if stale(site.shifts.all()).exists():
+                request_analysis(site, "A tag stands in again")
     return counts

@@ -75,7 +75,7 @@ def test_from_first_login_to_chart(footwork, page):
     (folder / "anchors.csv").write_text("anchor,x,y\nA1,25,10\nA2,75,10\nA3,50,30")
     (folder / "plan.png").write_bytes(plan().read())
     upload(page, "Anchor layout", folder / "anchors.csv")
-    page.get_by_label("Floor plan").set_input_files(folder / "plan.png")
+    page.locator("input[name=plan]").set_input_files(folder / "plan.png")
     page.get_by_label("Plan width").fill("80")
     page.get_by_role("button", name="Import without").click()
     page.get_by_role("link", name="See the layout").click()

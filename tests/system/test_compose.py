@@ -49,6 +49,6 @@ def test_stack_is_healthy_analyses_beside_training_and_moves_by_backup(tmp_path)
         stack("restore", "second.sqlite3", "--replace")
         assert stack("report", "--site", "north", "--format", "json") == before
         stack.write_walk("B.csv")
-        stack("import", "traces", "B.csv", "--site", "north")
+        stack("import", "traces", "B.csv", "--site", "north", "--tag", "B")  # unnamed, it would be a copy of A
         stack("analyse")
         assert distances() == [json.loads(before)[0]["distance_m"]] * 2

@@ -22,6 +22,18 @@ class Error(serializers.Serializer):
     errors = ErrorDetail(many=True)  # type: ignore[assignment]
 
 
+class DryRun(serializers.Serializer):
+    """How many measured shifts the request would remove or change, and how many it cannot change any more."""
+
+    dry_run = serializers.BooleanField()
+    removed = serializers.IntegerField()
+    changed = serializers.IntegerField()
+    frozen = serializers.IntegerField()
+    first_date = serializers.DateField(allow_null=True)
+    last_date = serializers.DateField(allow_null=True)
+    warnings = serializers.ListField(child=serializers.CharField())
+
+
 class FootworkAutoSchema(AutoSchema):
     def get_override_parameters(self) -> Any:
         if self.method in SAFE_METHODS:
@@ -33,7 +45,13 @@ class FootworkAutoSchema(AutoSchema):
 
     def _get_response_bodies(self, direction: Any = "response") -> Any:
         refused = {"application/json": {"schema": self.resolve_serializer(Error(), direction).ref}}
-        return super()._get_response_bodies(direction) | {"4XX": {"description": "Refused.", "content": refused}}
+        bodies = super()._get_response_bodies(direction) | {"4XX": {"description": "Refused.", "content": refused}}
+        if self.method not in SAFE_METHODS:
+            dry_run = self.resolve_serializer(DryRun(), direction).ref
+            content = bodies.setdefault("200", {"description": "Of a dry run."}).setdefault("content", {})
+            usual = content.get("application/json", {}).get("schema")
+            content["application/json"] = {"schema": {"anyOf": [usual, dry_run]} if usual else dry_run}
+        return bodies
 
     def _map_serializer_field(self, field: Any, *args: Any, **options: Any) -> Any:
         schema = super()._map_serializer_field(field, *args, **options)
