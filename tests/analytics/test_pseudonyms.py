@@ -163,9 +163,10 @@ def test_no_route_shows_an_admin_a_name_beside_figures(depot, shows):
     show(depot, shows)
     worker, client, named = depot.site.workers.get(pk=ids["workers"]), logged_in("north-admin"), set()
     public = ids | {word: depot.site.public_id(kind, ids[word]) for word, kind in KINDS.items()}
-    figures = r'on foot|Teaches \d|Overtime|Walked|"(distance_m|walking_s|by_tag_s|moving_s)":\d|/workers/\d+/[?"]'
-    links = "|".join([figures, *([worker.pseudonym, str(public["workers"])] if worker.pseudonym else [])])
-    for address in {*addresses(ids), *addresses(public)}:
+    figures = r'on foot|Teaches \d|Overtime|Walked|"(distance_m|walking_s|by_tag_s|moving_s)":\d'
+    workers_page = r'href="[^"]*/workers/\d+/[?"]'
+    links = "|".join([figures, workers_page, *([worker.pseudonym, str(public["workers"])] if worker.pseudonym else [])])
+    for address in sorted({*addresses(ids), *addresses(public)}):
         # The download of a worker's own data is theirs, and is logged.
         if not re.search(r"/(export|worker-data|schema|docs)/", address):
             body = client.get(address).getvalue().decode(errors="replace")

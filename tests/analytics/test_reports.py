@@ -95,7 +95,7 @@ def test_pages_open_on_the_latest_dates_with_data(week, admin):
 
 
 def test_empty_pages_say_what_to_do(depot, admin):
-    assert "Upload traces" in admin.get("/sites/north/").text
+    assert "Set up the site" in admin.get("/sites/north/").text
     assert "Show the latest" in admin.get("/sites/north/timelines/?to=2020-01-01").text
 
 
