@@ -45,7 +45,8 @@ class FootworkAutoSchema(AutoSchema):
 
     def _get_response_bodies(self, direction: Any = "response") -> Any:
         refused = {"application/json": {"schema": self.resolve_serializer(Error(), direction).ref}}
-        bodies = super()._get_response_bodies(direction) | {"4XX": {"description": "Refused.", "content": refused}}
+        bodies: dict[str, Any] = super()._get_response_bodies(direction)
+        bodies["4XX"] = {"description": "Refused.", "content": refused}
         if self.method not in SAFE_METHODS:
             dry_run = self.resolve_serializer(DryRun(), direction).ref
             content = bodies.setdefault("200", {"description": "Of a dry run."}).setdefault("content", {})
