@@ -64,8 +64,8 @@ class Installation(ExitStack):
         assert address, log.read_text()
         return process, address[1], password and password[1]
 
-    def write_walk(self, name):
+    def write_walk(self, name, start_s=1772438400.25):
         """Returns its true length."""
         t_s, xy_m, true_m = laps(hz=9.5, noise_m=0.25)
-        np.savetxt(self.folder / name, np.c_[t_s + 1772438400.25, xy_m], "%.3f", ",", header="time,x,y", comments="")
+        np.savetxt(self.folder / name, np.c_[t_s + start_s, xy_m], "%.3f", ",", header="time,x,y", comments="")
         return true_m

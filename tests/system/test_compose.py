@@ -48,7 +48,7 @@ def test_stack_is_healthy_analyses_beside_training_and_moves_by_backup(tmp_path)
             stack.services[name].kill()
         stack("restore", "second.sqlite3", "--replace")
         assert stack("report", "--site", "north", "--format", "json") == before
-        stack.write_walk("B.csv")
-        stack("import", "traces", "B.csv", "--site", "north", "--tag", "B")  # unnamed, it would be a copy of A
+        stack.write_walk("B.csv", start_s=1772442000.25)  # at the same time, it would be a copy of A
+        stack("import", "traces", "B.csv", "--site", "north")
         stack("analyse")
         assert distances() == [json.loads(before)[0]["distance_m"]] * 2
