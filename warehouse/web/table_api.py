@@ -63,9 +63,11 @@ class TableViewSet(SiteViewSet):
         page: Any = self.paginate_queryset(rows)
         return self.get_paginated_response([{name: row.get(name) for name in names} for row in map(as_row, page)])
 
-    def handle_exception(self, exc: Exception) -> Response:
-        self.request.accepted_renderer, self.request.accepted_media_type = JSONRenderer(), "application/json"
-        return super().handle_exception(exc)
+    def finalize_response(self, request: Request, response: Any, *args: Any, **kwargs: Any) -> Any:
+        """Whatever is not a file is JSON, such as an error or the answer to a write."""
+        if isinstance(response, Response):
+            request.accepted_renderer, request.accepted_media_type = JSONRenderer(), "application/json"
+        return super().finalize_response(request, response, *args, **kwargs)
 
 
 class Downloadable(Readable, TableViewSet):
