@@ -7,8 +7,10 @@ from collections import defaultdict
 from datetime import date
 
 import pytest
+from django.apps import apps
 from django.core.cache import cache
-from django.db import transaction
+from django.core.management.color import no_style
+from django.db import connection, transaction
 from django.test import Client
 from django.utils import timezone
 
@@ -90,6 +92,9 @@ def without_chance(text):
 
 
 def seen_by_a_manager(places):
+    # PostgreSQL's sequences outlast a rollback, so plans and floors would get other ids the second time.
+    for statement in connection.ops.sequence_reset_sql(no_style(), apps.get_models()):
+        connection.cursor().execute(statement)
     with transaction.atomic():
         ids, client, seen = furnished_in_order(places), logged_in("mo"), {}
         for address in addresses(ids):
