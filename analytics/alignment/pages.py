@@ -2,7 +2,6 @@
 
 from django import forms
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import Case, When
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404, redirect, render
@@ -19,6 +18,7 @@ from warehouse.sites.access import Viewer
 from warehouse.web.confirming import CAME_FROM
 from warehouse.web.editing import EditForm, edit_page
 from warehouse.web.forms import reporting
+from warehouse.web.paging import page_of
 
 Kind, State = Finding.Kind, Finding.State
 PER_PAGE = 50
@@ -43,7 +43,7 @@ def findings(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         "working": is_aligning(site),
         "has_failed": latest_run and latest_run.state == Run.State.FAILED,
         "of_site": rows.exclude(kind__in=PERSONAL).order_by(BY_KIND, "floor", "id"),
-        "page": Paginator(people, PER_PAGE).get_page(request.GET.get("page")),
+        "page": page_of(request, people, PER_PAGE),
         "people_count": people.filter(kind=Kind.WEARER, sure=True).order_by().values("subject").distinct().count(),
         "bin_count": sum(len(own["bins"]) for own in alignment.places.get("floors", {}).values()),
         "sure": decisions.sure_counts(site),

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from django import forms
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied, ValidationError
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
@@ -18,6 +17,7 @@ from warehouse.runs.queue import figures_are_coming
 from warehouse.sites.access import STAFF, Viewer
 from warehouse.web.editing import EditForm, edit_page
 from warehouse.web.forms import DateField, accepted, posted, reporting
+from warehouse.web.paging import page_of
 from warehouse.workforce.models import Team
 
 PER_PAGE = 50
@@ -76,7 +76,7 @@ class ChangeForm(EditForm, forms.ModelForm):
 
 
 def changes(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    page = Paginator(changes_seen_by(viewer), PER_PAGE).get_page(request.GET.get("page"))
+    page = page_of(request, changes_seen_by(viewer), PER_PAGE)
     results = results_of(viewer, page)
     shown = [(change, next(iter(results[change.pk]), None)) for change in page]
     context = {

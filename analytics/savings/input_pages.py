@@ -3,7 +3,6 @@
 import polars as pl
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -20,6 +19,7 @@ from warehouse.layouts.aisles import snapped
 from warehouse.sites.access import STAFF, Viewer
 from warehouse.web.editing import edit_page
 from warehouse.web.forms import accepted, posted, searched
+from warehouse.web.paging import page_of
 
 
 def _check_post(request: HttpRequest, allowed: bool) -> None:
@@ -105,7 +105,7 @@ def bin_rules(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     bins, code = bins_with_rules(viewer.site).sort("key"), searched(request)[:100]
     classes = bins.group_by("class").agg(bins=pl.len(), locked=pl.col("locked").sum()).sort("class")
     listed = matching(bins, [f"*{code}*"])
-    page = Paginator(range(len(listed)), PER_PAGE).get_page(request.GET.get("page"))
+    page = page_of(request, range(len(listed)), PER_PAGE)
     context = {"form": form, "page": page, "code": code, "classes": classes.head(PER_PAGE).to_dicts()}
     context["rows"] = [listed.row(index, named=True) for index in page]
     return render(request, "savings/bins.html", shared_context(request, viewer)[2] | context)

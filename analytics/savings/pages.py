@@ -1,7 +1,6 @@
 """The ranking of a site's savings, and a page for each option."""
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
@@ -18,6 +17,7 @@ from warehouse.layouts.pages import chosen_floor
 from warehouse.runs.models import Run
 from warehouse.sites.access import MANAGERS, STAFF, Viewer
 from warehouse.web.forms import accepted, posted, reporting
+from warehouse.web.paging import page_of
 
 PER_PAGE, TRIPS_PER_PAGE, LEFT_OUT_LISTED = 50, 15, 30
 
@@ -81,7 +81,7 @@ def slotting(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         context |= {
             "proposal": found.first_swaps(count),
             "most": len(swaps),
-            "page": Paginator(swaps[:count], PER_PAGE).get_page(request.GET.get("page")),
+            "page": page_of(request, swaps[:count], PER_PAGE),
             "curve": charts.swap_curve(swaps, count),
             "figure": chart and chart.swaps(swaps[:count]),
         }
@@ -117,7 +117,7 @@ def trips(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         shown = next((each for each in planned.trips if each.number == _number(request, "trip")), planned.trips[0])
         length_m, alone_m = (sum(getattr(each, name) for each in planned.trips) for name in ("length_m", "alone_m"))
         context |= {
-            "page": Paginator(planned.trips, TRIPS_PER_PAGE).get_page(request.GET.get("page")),
+            "page": page_of(request, planned.trips, TRIPS_PER_PAGE),
             "shown": shown,
             "length_m": length_m,
             "alone_m": alone_m,

@@ -3,7 +3,6 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.exceptions import ValidationError
-from django.core.paginator import Paginator
 from django.db import transaction
 from django.db.models import Max, Min
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
@@ -23,6 +22,7 @@ from warehouse.uploads.forms import MappingForm, UploadForm
 from warehouse.uploads.models import Upload
 from warehouse.uploads.preview_charts import floor_charts
 from warehouse.web.forms import accepted, posted, refuse, reporting
+from warehouse.web.paging import page_of
 from warehouse.workforce.models import Shift, overlapping
 
 PER_PAGE = 50
@@ -47,7 +47,7 @@ def uploads(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         if len(received) == 1 or "preview" in request.POST:
             return _to_preview(received[0], [each.pk for each in received[1:]])
         return redirect("uploads", viewer.site.code)
-    page = Paginator(viewer.sees(Upload).select_related("run", "user"), PER_PAGE).get_page(request.GET.get("page"))
+    page = page_of(request, viewer.sees(Upload).select_related("run", "user"), PER_PAGE)
     context = {"form": form, "page": page, "working": any(each.run.is_active for each in page)}
     context["waiting"] = questions.waiting_among(viewer.sees(Upload))
     return render(request, "uploads/uploads.html", context)
