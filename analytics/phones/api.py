@@ -15,12 +15,12 @@ from analytics.phones.pages import personal_models
 from analytics.trained import choosing
 from analytics.trained.models import Artifact, Choice
 from analytics.training.pages import as_download
+from analytics.undoing.uploads import undo_with_repeats
 from mlcore.training.phones.suitability import GOAL_S
 from warehouse.accounts.models import User
 from warehouse.phones.models import Recording
 from warehouse.setup.run_api import RunSerializer
 from warehouse.sites.access import OWNERS
-from warehouse.uploads import importing
 from warehouse.web.site_api import SiteViewSet, valid
 from warehouse.workforce.models import Worker
 from warehouse.workforce.naming import worker_named
@@ -67,7 +67,7 @@ class Recordings(OfWorkers):
         return personalising.with_training_seconds(super().get_queryset().select_related("worker", "upload"))
 
     def perform_destroy(self, instance: Recording) -> None:
-        importing.undo_with_repeats(instance.upload)
+        undo_with_repeats(instance.upload)
 
 
 class PersonalModelSerializer(serializers.ModelSerializer):

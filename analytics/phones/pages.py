@@ -18,12 +18,12 @@ from analytics.phones import personalising
 from analytics.trained import choosing
 from analytics.trained.models import Artifact, Choice
 from analytics.training.pages import as_download
+from analytics.undoing.uploads import undo_with_repeats
 from analytics.workload.reanalysis import by_other_models, reanalyse
 from mlcore.training.phones.suitability import GOAL_S
 from warehouse.phones.models import Purpose, Recording
 from warehouse.runs.models import Run
 from warehouse.sites.access import Viewer
-from warehouse.uploads import importing
 from warehouse.uploads.forms import SeveralFiles
 from warehouse.uploads.models import Upload
 from warehouse.uploads.receiving_recordings import RecordingOptions, receive_recording
@@ -118,7 +118,7 @@ def _just_added(request: HttpRequest, worker: Worker) -> list[tuple[Upload, Reco
 def delete_recording(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     recording = get_object_or_404(viewer.sees(Recording).defer("data"), pk=pk)
     with reporting(request, "The recording was deleted."):
-        importing.undo_with_repeats(recording.upload)
+        undo_with_repeats(recording.upload)
     return redirect("phone", viewer.site.code, recording.worker_id)
 
 

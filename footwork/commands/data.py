@@ -192,15 +192,15 @@ def _import(
 def undo(upload: int, code: str, dry_run: bool) -> None:
     """Take back an import, by the number that it printed."""
     with database():
+        from analytics.undoing import uploads
         from warehouse.audit.recording import record_command
-        from warehouse.uploads import importing
         from warehouse.workforce.consequences import counting
 
         found = site_named(code).uploads.filter(pk=upload).first()
         if found is None:
             raise click.ClickException(f"The site {code} has no upload {upload}.")
         with counting(dry_run=dry_run) as consequences:
-            importing.undo(found)
+            uploads.undo(found)
         for sentence in consequences.in_words(done=not dry_run):
             click.echo(sentence)
         if dry_run:

@@ -13,7 +13,7 @@ import click
 from footwork.commands.terminal import FILE, OUT, database, say, site_named, site_option
 
 if TYPE_CHECKING:
-    from warehouse.feeds.watching import FolderWatcher
+    from footwork.operations.watching import FolderWatcher
 
 source_option = click.option("--source", metavar="NAME", help="Whose settings apply to the fixes.")
 POLL_S = 10
@@ -104,7 +104,8 @@ def watch(folder: Path, code: str, source: str | None, expect: dict[str, time], 
         from django.db import DatabaseError, close_old_connections
         from django.utils import timezone
 
-        from warehouse.feeds.watching import FolderWatcher, missing_files
+        from footwork.operations.watching import FolderWatcher
+        from warehouse.feeds.arrivals import missing_files
         from warehouse.readers.kinds import WORDS_IN_NAMES
         from warehouse.uploads.forms import checked_options
 

@@ -1,1 +1,1 @@
-"""Looking after an installation: checks, backups and verification."""
+"""Looking after an installation: checks, backups, verification and the watched folder."""

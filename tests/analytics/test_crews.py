@@ -6,11 +6,11 @@ from datetime import date, datetime
 import polars as pl
 import pytest
 
+from analytics.undoing.uploads import undo
 from mlcore.simulation import hall
 from mlcore.simulation.crew import PlannedShift, TagPool
 from tests.depot import Depot, as_csv
 from warehouse.sites.access import Viewer
-from warehouse.uploads import importing
 from warehouse.workforce import uncounted
 from warehouse.workforce.changes import set_tag_kind
 from warehouse.workforce.models import IN_FORCE, Assignment
@@ -100,7 +100,7 @@ def test_order_of_files_and_a_late_charger_zone_do_not_matter(depot):
     for part in fixes.slice(9001), fixes.head(4000), fixes.slice(3000, 7000):
         other.traces(part)
     other.add("assignments", as_csv(pl.DataFrame(records.hand_outs))), roster(other, records), other.analyse()
-    importing.undo(undone), other.add("zones", CHARGERS)
+    undo(undone), other.add("zones", CHARGERS)
     assert other.figures() == depot.figures()
     assert [row["state"] for row in depot.report()] == ["complete", "no_data"]
 

@@ -9,6 +9,7 @@ import pytest
 from analytics.allocation.models import JobSubtotal, ShiftWork
 from analytics.floor.models import FloorDay
 from analytics.floor.queries import FloorReport
+from analytics.undoing.uploads import undo
 from tests.browsing import agreeing, asked, fields_of
 from tests.depot import ignore
 from tests.walks import still
@@ -23,7 +24,6 @@ from warehouse.runs.execution import run_to_completion
 from warehouse.sites.access import Viewer
 from warehouse.sites.models import Site
 from warehouse.traces.store import read_fixes
-from warehouse.uploads.importing import undo
 from warehouse.validity import Validity
 
 SITE, API = "/sites/north", "/api/v1/sites/north"

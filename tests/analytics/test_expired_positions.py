@@ -8,10 +8,10 @@ from django.utils import timezone
 
 from analytics.privacy import retention
 from analytics.privacy.one_worker import erase
+from analytics.undoing.uploads import undo
 from tests.browsing import agreeing, asked, fields_of
 from tests.depot import Depot, as_csv
 from warehouse.traces.models import TagHour, TraceBlock
-from warehouse.uploads.importing import undo
 from warehouse.uploads.models import ExpiredSpan, ShiftSource
 from warehouse.workforce.models import Worker
 

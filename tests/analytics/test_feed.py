@@ -9,8 +9,8 @@ from django.db import connection
 from django.test import Client
 from django.utils import timezone
 
+from analytics.undoing.uploads import undo
 from warehouse.accounts.models import Token, User
-from warehouse.uploads import importing
 from warehouse.workforce.changes import save_site
 
 FEED = "/api/v1/sites/north/shift-feed/"
@@ -48,7 +48,7 @@ def test_copy_that_follows_updated_since_equals_a_fresh_one(depot, admin):
         ),
         demand_more,
         lambda: depot.roster("A,2026-03-02 08:00,2026-03-02 08:04,T1,,Other"),
-        lambda: importing.undo(depot.site.uploads.filter(kind="roster").last()),
+        lambda: undo(depot.site.uploads.filter(kind="roster").last()),
     ]
     for change in changes:
         change()

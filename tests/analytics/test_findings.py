@@ -18,6 +18,7 @@ from analytics.alignment.upkeep import align_now
 from analytics.allocation.models import ShiftWork
 from analytics.privacy.archive import archive_of
 from analytics.privacy.one_worker import erase
+from analytics.undoing.uploads import undo
 from footwork.commands import main
 from mlcore.simulation.sites import FIRST_DAY_S, SitePlan, simulate_site
 from tests.browsing import agreeing, asked
@@ -31,7 +32,6 @@ from warehouse.periods import ALWAYS
 from warehouse.runs.execution import run_to_completion
 from warehouse.runs.models import Run
 from warehouse.traces.store import read_fixes
-from warehouse.uploads.importing import undo
 from warehouse.workforce.changes import assign_tag, unassign_tag
 from warehouse.workforce.consequences import counting
 from warehouse.workforce.models import Assignment

@@ -7,11 +7,11 @@ import numpy as np
 import polars as pl
 import pytest
 
+from analytics.undoing.uploads import undo
 from mlcore.simulation import hall
 from mlcore.simulation.crew import PlannedShift, TagPool, job_name, open_lines
 from mlcore.simulation.radio import Radio
 from tests.depot import as_csv
-from warehouse.uploads.importing import undo
 
 API = "/api/v1/sites/north"
 START_S = datetime.fromisoformat("2026-03-02T06:00+01:00").timestamp()

@@ -7,10 +7,10 @@ from django.apps import apps
 
 from analytics.trained import choosing
 from analytics.trained.models import Choice
+from analytics.undoing.uploads import undo
 from analytics.workload.reanalysis import reanalyse
 from tests.browsing import asked, fields_of
 from warehouse.traces.models import TagHour
-from warehouse.uploads.importing import undo
 
 MODELS = "/sites/north/models/"
 

@@ -9,6 +9,7 @@ from django.test import Client
 
 from analytics.phones.personalising import request_personalising, taught_s
 from analytics.trained.models import Choice
+from analytics.undoing.uploads import undo
 from analytics.workload.reanalysis import reanalyse
 from mlcore import pdr
 from tests.depot import ignore
@@ -20,7 +21,6 @@ from warehouse.members.roles import add_member
 from warehouse.phones import stored
 from warehouse.phones.models import Recording
 from warehouse.runs.execution import run_to_completion
-from warehouse.uploads import importing
 from warehouse.uploads.receiving import import_to_completion
 from warehouse.uploads.receiving_recordings import receive_recording
 from warehouse.workforce.corrections import cancel, withdraw
@@ -65,7 +65,7 @@ def test_recording_of_a_shift_makes_the_shift_and_claims_only_what_a_phone_tells
     assert {key for key, seconds in row["status_seconds"].items() if seconds} == {"on_foot", "in_place"}
     assert row["distance_m"] == row["by_phone_m"] == pytest.approx(pdr.estimate(SHIFT.recording).distance_m, abs=0.5)
     assert row["distance_low_m"] < SHIFT.length_m < row["distance_high_m"] and row["model"].startswith("pdr-gait-")
-    importing.undo(upload)
+    undo(upload)
     assert depot.report() == [] and not Recording.objects.exists()
 
 
@@ -201,7 +201,7 @@ def test_pages_take_a_worker_from_upload_to_a_model_in_use(depot, ann):
 def test_undoing_a_repeat_spares_the_recording_and_deleting_it_does_not(ann, admin):
     walk = steady(15).with_speeds()
     record(ann, walk)
-    importing.undo(record(ann, walk))
+    undo(record(ann, walk))
     record(ann, walk)
     admin.delete(f"{API}/recordings/{ann.recordings.get().pk}/")
     assert not ann.recordings.exists()

@@ -8,11 +8,11 @@ from pytest import approx
 
 from analytics.reporting.workload import by_group
 from analytics.trained.models import Choice
+from analytics.undoing.uploads import undo
 from mlcore.model_file import Model, read_model, shipped_model
 from tests.depot import ignore, measured_walks
 from warehouse.labels.models import in_force
 from warehouse.runs.execution import run_to_completion
-from warehouse.uploads.importing import undo
 
 API = "/api/v1/sites/north"
 SHIPPED = shipped_model().read_bytes()

@@ -8,12 +8,12 @@ from django.core.files.base import ContentFile
 from PIL import Image
 from pytest import approx
 
+from analytics.undoing.uploads import undo
 from tests.browsing import fields_of
 from tests.depot import as_csv, ignore, plan
 from tests.warehouse.readers.test_kinds import zipped
 from warehouse.runs.execution import finish_imports
 from warehouse.runs.lease import due_runs
-from warehouse.uploads.importing import undo
 from warehouse.uploads.models import Upload
 
 SITE, API = "/sites/north", "/api/v1/sites/north"

@@ -12,12 +12,12 @@ import pytest
 from django.test import Client
 from django.utils import timezone
 
+from footwork.operations.watching import FolderWatcher
 from tests.depot import Depot, as_csv, ignore
 from tests.feeds import SYSTEMS, WALK, pozyx
 from warehouse.accounts.models import Token, User
 from warehouse.feeds.live import request_refreshes, source_named, store_messages
 from warehouse.feeds.models import LiveBatch
-from warehouse.feeds.watching import FolderWatcher
 from warehouse.health.alerts import alerts_of
 from warehouse.readers.live import Message, read_messages
 from warehouse.readers.options import ReadOptions

@@ -6,8 +6,8 @@ import pytest
 from django.apps import apps
 from django.utils import timezone
 
+from analytics.undoing.uploads import undo
 from warehouse.jobs.models import JobPart
-from warehouse.uploads.importing import undo
 
 HEADER = "job,line,location,time,created\n"
 

@@ -3,9 +3,9 @@ import json
 import pytest
 from click.testing import CliRunner
 
+from analytics.undoing.uploads import undo
 from footwork.commands import main
 from warehouse.jobs.locations import location_map
-from warehouse.uploads.importing import undo
 from warehouse.workforce.people import give_alias
 
 PLAIN = "job,worker,location,time\n"

@@ -6,10 +6,10 @@ from datetime import time, timedelta
 import pytest
 from django.db import transaction
 
+from analytics.undoing.uploads import undo
 from tests.walks import pacing
 from warehouse.periods import Period
 from warehouse.sites.access import Viewer
-from warehouse.uploads.importing import undo
 from warehouse.workforce import breaks, corrections
 from warehouse.workforce.models import IN_FORCE, Assignment, RosterEntry, ShiftPattern
 from warehouse.workforce.patterns import save_pattern

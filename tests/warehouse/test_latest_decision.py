@@ -4,8 +4,8 @@ from datetime import date
 
 import pytest
 
+from analytics.undoing.uploads import undo
 from tests.browsing import agreeing, asked, fields_of
-from warehouse.uploads import importing
 from warehouse.workforce import changes, corrections, people
 from warehouse.workforce.models import IN_FORCE, Assignment, RosterEntry
 
@@ -69,7 +69,7 @@ def test_identical_list_undoes_no_move_merge_or_badge(depot, kept_statements):
 
     edited = [("Ann", "Red"), ("Bob", "Blue")], ["A", "B"]
     assert depot.add("workers", LIST).new == 0 and state() == edited
-    importing.undo(first)
+    undo(first)
     assert state() == edited
 
 
@@ -80,7 +80,7 @@ def test_list_changes_only_what_it_says_anew_and_its_undo_restores_that(depot):
     later = depot.add("workers", LIST.replace("Bob", "Robert").replace("Ann,Red", "Ann,Green"))
     workers = depot.site.workers.values_list("name", "team__name")
     assert later.new == 2 and list(workers.all()) == [("Ann", "Green"), ("Robert", "Blue")]
-    importing.undo(later)
+    undo(later)
     assert list(workers.all()) == [("Ann", "Red"), ("Bob", "Blue")]
 
 
@@ -94,9 +94,9 @@ def test_identical_roster_takes_no_tag_back_and_either_copy_can_be_undone(depot,
     changes.reassign_tag(row, depot.site.workers.create(code="B"), "T1", row.start, row.end, False)
     copies.append(depot.roster(*ROSTER))
     assert wearers() == ["B", "A", "A"]
-    importing.undo(copies.pop(undone))
+    undo(copies.pop(undone))
     assert wearers() == ["B", "A", "A"] and teams(depot) == ["Red"] * 3
-    importing.undo(copies.pop())
+    undo(copies.pop())
     assert wearers() == ["B"] and teams(depot) == []
 
 
@@ -105,9 +105,9 @@ def test_identical_assignments_bring_back_none_that_was_removed(depot):
     first = depot.add("assignments", text)
     changes.unassign_tag(Assignment.objects.get(worker__code="A"))
     again = depot.add("assignments", text)
-    importing.undo(first)
+    undo(first)
     assert again.new == 0 and wearers() == ["B"]
-    importing.undo(again)
+    undo(again)
     assert not depot.site.workers.exists()
 
 

@@ -1,7 +1,7 @@
 from datetime import date
 
+from analytics.undoing.uploads import undo
 from tests.browsing import agreeing, asked
-from warehouse.uploads import importing
 from warehouse.workforce import people
 from warehouse.workforce.models import IN_FORCE, Assignment
 from warehouse.workforce.naming import holder_of
@@ -52,11 +52,11 @@ def test_someone_is_a_leaver_once_the_last_day_is_over_whoever_gave_it(depot, ad
     assert leavers(admin) == ["A"]
     back = depot.add("workers", "worker,end\nA,")
     assert leavers(admin) == []
-    importing.undo(back)
+    undo(back)
     assert leavers(admin) == ["A"]
     people.archive(depot.site.workers.get(code="A"), None)
     depot.add("workers", "worker,end\nA,2026-03-02\nB,2099-01-01\nC,")
-    importing.undo(listed)
+    undo(listed)
     assert leavers(admin) == []
 
 

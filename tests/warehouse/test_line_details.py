@@ -1,9 +1,9 @@
 """Lines' SKUs, orders, clients and weights, and bins' classes and locks, as they are stored."""
 
+from analytics.undoing.uploads import undo
 from warehouse.jobs.bin_rules import bins_with_rules, matching, set_rules
 from warehouse.jobs.models import JobPart
 from warehouse.members.roles import add_member
-from warehouse.uploads.importing import undo
 
 PLAIN = "job,location,time\nJ1,B1,2026-03-02 08:01:00"
 DETAILED = "job,location,time,sku,order,client,weight\nJ1,B1,2026-03-02 08:01:00,S1,O1,Acme,2.5"

@@ -4,10 +4,10 @@ import pytest
 from django.core.exceptions import ValidationError
 from django.test import Client
 
+from analytics.undoing.uploads import undo
 from tests.walks import still
 from warehouse.accounts.models import User
 from warehouse.members.roles import add_member
-from warehouse.uploads import importing
 from warehouse.workforce import changes, corrections, people
 from warehouse.workforce.models import Assignment
 
@@ -32,9 +32,9 @@ def test_reused_badge_means_whoever_held_it_then(depot, list_first):
 def test_list_of_workers_again_is_nothing_new_and_can_be_undone(depot):
     first, again = depot.add("workers", AGENCY), depot.add("workers", AGENCY)
     assert (first.new, again.new, again.repeated) == (2, 0, 2)
-    importing.undo(first)
+    undo(first)
     assert depot.site.aliases.count() == 2
-    importing.undo(again)
+    undo(again)
     assert not depot.site.workers.exists()
 
 

@@ -4,10 +4,10 @@ import polars as pl
 import pytest
 from django.core.files.base import ContentFile
 
+from analytics.undoing.uploads import undo
 from tests.warehouse.readers.test_forms_of_files import CLEAN, SQUARE, measurements
 from warehouse.files.models import Chunk
 from warehouse.uploads.examples import EXAMPLES
-from warehouse.uploads.importing import undo
 
 API = "/api/v1/sites/north"
 ODD = "Wer;Wann;Ost;Nord\nT1;2026-03-02 08:00:00;1250;-400\nT1;2026-03-02 08:00:01;1350;-400\nT1;gleich;-1;=1"

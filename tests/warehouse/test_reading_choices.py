@@ -1,10 +1,10 @@
 import pytest
 from django.core.files.base import ContentFile
 
+from analytics.undoing.uploads import undo
 from tests.browsing import fields_of
 from tests.depot import plan
 from warehouse.traces.models import TraceBlock
-from warehouse.uploads.importing import undo
 
 UPLOADS, SOURCES = "/sites/north/uploads/", "/sites/north/sources/"
 ANCHORS = "anchor,x,y\nA,0,0\nB,30,0\nC,0,20"

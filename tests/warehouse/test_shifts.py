@@ -6,9 +6,9 @@ from django.db import IntegrityError, transaction
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from analytics.undoing.uploads import undo
 from tests.depot import as_csv
 from tests.walks import pacing, still
-from warehouse.uploads.importing import undo
 from warehouse.workforce import changes, people
 from warehouse.workforce.models import IN_FORCE, Assignment, Shift, ShiftPattern, Worker
 from warehouse.workforce.patterns import save_pattern

@@ -3,11 +3,11 @@
 import pytest
 from django.core.exceptions import ValidationError
 
+from analytics.undoing.uploads import undo
 from tests.walks import pacing
 from tests.warehouse.test_joined_shifts import shifts
 from warehouse.sites.access import Viewer
 from warehouse.sites.models import Site
-from warehouse.uploads.importing import undo
 from warehouse.workforce import changes, groups, people
 from warehouse.workforce.models import Worker
 from warehouse.workforce.reviewing import Claim, name_wearers

@@ -7,15 +7,15 @@ import polars as pl
 import pytest
 from django.core.files.base import ContentFile
 
+from analytics.undoing.uploads import undo
+from footwork.operations.watching import FolderWatcher
 from tests.depot import as_csv, ignore
 from tests.walks import laps
 from warehouse.feeds.models import Source
-from warehouse.feeds.watching import FolderWatcher
 from warehouse.periods import ALWAYS
 from warehouse.runs.execution import run_to_completion
 from warehouse.traces import store
 from warehouse.uploads import receiving
-from warehouse.uploads.importing import undo
 from warehouse.uploads.trace_reading import frame_warning
 
 X, Y = pl.col("x"), pl.col("y")

@@ -7,6 +7,7 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
+from analytics.undoing.uploads import undo
 from tests.depot import as_csv, ignore, plan
 from warehouse.files import storage
 from warehouse.files.models import Chunk
@@ -16,7 +17,6 @@ from warehouse.readers.sheets import delimited
 from warehouse.runs.execution import run_to_completion
 from warehouse.traces.models import TraceBlock
 from warehouse.uploads import receiving
-from warehouse.uploads.importing import undo
 from warehouse.uploads.traces import TraceImporter
 
 

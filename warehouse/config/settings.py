@@ -47,7 +47,6 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 REDIS_URL = env.str("REDIS_URL", "")
 LEASE_S, TICK_S = env.float("FOOTWORK_LEASE_S", 30), env.float("FOOTWORK_TICK_S", 30)
-AFTER_UNDOING_UPLOAD = "analytics.alignment.upkeep.take_back_unfounded"
 RUN_TASK = "warehouse.config.celery.execute_run"
 RUN_KINDS = {
     "import": "warehouse.uploads.importing.run_import",

@@ -28,6 +28,8 @@ from analytics.staffing import api as plan_api
 from analytics.staffing import pages as plan_pages
 from analytics.training import api as training_api
 from analytics.training import pages as training
+from analytics.undoing import api as uploads_api
+from analytics.undoing.pages import undo_upload
 from analytics.workload import api as workload_api
 from analytics.workload import pages as workload
 from warehouse.accounts import sso
@@ -50,7 +52,6 @@ from warehouse.staff.api import tags as tags_api
 from warehouse.staff.api import traces as traces_api
 from warehouse.staff.pages import groups, hours, kiosk, people, review, tags
 from warehouse.uploads import anchor_pages, drop_pages
-from warehouse.uploads import api as uploads_api
 from warehouse.uploads import pages as uploads
 from warehouse.uploads import plan_pages as floor_plan_pages
 from warehouse.web.errors import NoSuchAddress
@@ -150,7 +151,7 @@ site_routes = [
             "uploads/drop/": drop_pages.drop_files,
             "uploads/<int:pk>/answer/": drop_pages.answer_upload,
             "uploads/<int:pk>/": uploads.upload,
-            "uploads/<int:pk>/undo/": uploads.undo_upload,
+            "uploads/<int:pk>/undo/": undo_upload,
             "uploads/<int:pk>/discard/": uploads.discard_upload,
             "uploads/<int:pk>/rejected/": uploads.rejected_rows,
             "uploads/template/": uploads.template,

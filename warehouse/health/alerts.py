@@ -10,7 +10,7 @@ from operator import attrgetter
 from django.db.models import Q
 from django.utils import timezone
 
-from warehouse.feeds.watching import missing_files
+from warehouse.feeds.arrivals import missing_files
 from warehouse.periods import Period
 from warehouse.runs.models import Run
 from warehouse.runs.queue import is_stalled

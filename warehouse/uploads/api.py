@@ -15,7 +15,7 @@ from rest_framework.response import Response
 
 from warehouse.phones.models import Purpose
 from warehouse.sites.access import OWNERS
-from warehouse.uploads import importing, receiving, recognising, trials
+from warehouse.uploads import receiving, recognising, trials
 from warehouse.uploads.examples import EXAMPLES, example_file
 from warehouse.uploads.forms import OptionsForm, checked_options
 from warehouse.uploads.models import Upload
@@ -164,13 +164,6 @@ class Uploads(mixins.ListModelMixin, mixins.RetrieveModelMixin, SiteViewSet):
         if is_dry_run(self.request):
             trials.import_in_dry_run(upload)
         return self.answer(upload, 202)
-
-    @extend_schema(request=None)
-    @action(detail=True, methods=["post"])
-    def undo(self, request: Request, code: str, pk: str) -> Response:
-        """Takes back all that the file brought."""
-        importing.undo(upload := self.get_object())
-        return self.answer(upload)
 
     @extend_schema(request=NewUploadSerializer, responses=PreviewSerializer)
     @action(detail=False, methods=["post"])

@@ -1,10 +1,7 @@
-"""The run that stores an upload whole or not at all, and its reverse."""
+"""The run that stores an upload whole or not at all."""
 
-from django.conf import settings
-from django.core.exceptions import ValidationError
 from django.core.files.base import ContentFile
 from django.utils import timezone
-from django.utils.module_loading import import_string
 
 from warehouse.floors.models import Zone
 from warehouse.readers.problems import BadFile
@@ -27,7 +24,6 @@ from warehouse.uploads.traces import TraceImporter
 from warehouse.uploads.workers import WorkerImporter
 from warehouse.uploads.zones import ZoneImporter
 from warehouse.web.tables import csv_parts
-from warehouse.workforce.changes import changing
 from warehouse.workforce.consequences import counting, watching
 
 IMPORTERS: dict[str, type[Importer]] = {
@@ -75,28 +71,6 @@ def run_import(lease: Lease) -> Outcome:
 def _delete_copy(upload: Upload) -> None:
     upload.file.delete(save=False)
     Upload.objects.filter(pk=upload.pk).update(file="")
-
-
-def undo(upload: Upload) -> None:
-    with changing(upload.site, f"{upload.name} was undone"):
-        upload.refresh_from_db()
-        if upload.state != Upload.State.IMPORTED:
-            raise ValidationError(f"Only an imported file can be undone, and this one is {upload.state}.")
-        upload.undone_at = timezone.now()
-        upload.rejects.delete(save=False)
-        upload.save(update_fields=["undone_at", "rejects"])
-        upload.saved_mappings.all().delete()
-        with counting() as found:
-            IMPORTERS[upload.kind](upload).undo()
-            import_string(settings.AFTER_UNDOING_UPLOAD)(upload.site)
-            forget_unused(upload.site)
-        upload.undo_notes = [*found.warnings, *found.limits()]
-        upload.save(update_fields=["undo_notes"])
-
-
-def undo_with_repeats(upload: Upload) -> None:
-    for each in upload.site.uploads.in_force().filter(worker=upload.worker, sha256=upload.sha256):
-        undo(each)
 
 
 def _store(upload: Upload, lease: Lease) -> None:

@@ -15,7 +15,7 @@ from warehouse.periods import Period
 from warehouse.readers.problems import BadFile
 from warehouse.runs.models import ACTIVE, Run
 from warehouse.sites.access import Viewer
-from warehouse.uploads import importing, questions, receiving, trials
+from warehouse.uploads import questions, receiving, trials
 from warehouse.uploads.alike import waiting_alike
 from warehouse.uploads.examples import example_file
 from warehouse.uploads.forms import MappingForm, UploadForm
@@ -123,16 +123,6 @@ def _choose_for_others(form: MappingForm, header_rows: dict[Upload, int]) -> lis
 def _to_preview(found: Upload, ticked: Sequence[object]) -> HttpResponse:
     query = {"with": ",".join(map(str, ticked))} if ticked else None
     return redirect(reverse("upload", args=[found.site.code, found.pk], query=query))
-
-
-@require_POST
-def undo_upload(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
-    found = get_object_or_404(viewer.sees(Upload), pk=pk)
-    with reporting(request, f"{found.name} was undone."):
-        importing.undo(found)
-    if request.POST.get("page") == "scale_plan":
-        return redirect("scale_plan", viewer.site.code)
-    return redirect("upload", viewer.site.code, pk)
 
 
 @require_POST

@@ -5,27 +5,24 @@ import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from datetime import datetime, timedelta
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.core.files import File
-from django.utils import timezone
 
-from warehouse.feeds.models import Expected, WatchedFile
-from warehouse.periods import from_ms
+from analytics.undoing.uploads import undo
+from warehouse.feeds.arrivals import note_arrival
+from warehouse.feeds.models import WatchedFile
 from warehouse.readers.kinds import WORDS_IN_NAMES, kinds_named
 from warehouse.readers.problems import BadFile
 from warehouse.sites.models import Site
-from warehouse.uploads import importing, receiving, recognising, repeats
+from warehouse.uploads import receiving, recognising, repeats
 from warehouse.uploads.models import Upload
 
 UNFINISHED = re.compile(
     r"^[.~]|\.(part|partial|filepart|tmp|temp|crdownload|lock|done|ok|md5|sha256)$|^thumbs\.db$", re.IGNORECASE
 )
-SAME_ARRIVAL_S, ARRIVALS_KEPT, GRACE = 4 * 3600, 15, timedelta(hours=3)
 
 
 class FolderWatcher:
@@ -79,16 +76,16 @@ class FolderWatcher:
                 record.upload = receiving.receive(self._site, kind, File(file, path.name), options, notes=notes)
             # Its writer had only paused, so the last row of the earlier import may have been cut short.
             if before and before.state == Upload.State.IMPORTED and _starts_with_upload(path, before):
-                importing.undo(before)
+                undo(before)
         except (ValidationError, BadFile, PermissionError) as error:
             record.problem = (" ".join(error.messages) if isinstance(error, ValidationError) else str(error))[:400]
         record.save()
         if not record.upload or record.problem:
             return record
         if receiving.import_to_completion(record.upload, watch, attended=False).imported_at:
-            _note_arrival(self._site, record.upload.kind)
+            note_arrival(self._site, record.upload.kind)
             if before and repeats.covers(record.upload, before):
-                importing.undo(before)
+                undo(before)
         return record
 
 
@@ -121,32 +118,3 @@ def _kind_of(site: Site, folder: str, file: File) -> tuple[str, list[str]]:
     if found.kind not in WORDS_IN_NAMES:
         raise BadFile("A floor plan or a phone's recording cannot come through a watched folder. Upload it on a page.")
     return found.kind, found.notes
-
-
-def _note_arrival(site: Site, kind: str) -> None:
-    expected, now_s = Expected.objects.get_or_create(site=site, kind=kind)[0], round(time.time())
-    earlier = [each for each in expected.arrivals if now_s - each > SAME_ARRIVAL_S]
-    expected.arrivals = [*earlier, now_s][-ARRIVALS_KEPT:]
-    expected.save()
-
-
-def missing_files(site: Site, now: datetime) -> Iterator[tuple[str, str]]:
-    """Yields each overdue kind with a message. Without a deadline, overdue is later than it has been lately."""
-    for each in site.expected.all():
-        last = from_ms(each.arrivals[-1] * 1000) if each.arrivals else None
-        if each.by:
-            due = datetime.combine(site.local_date(now), each.by, site.zone)
-            if due > now:
-                due -= timedelta(days=1)
-            late = each.since < due and (last is None or last <= due - timedelta(days=1) + GRACE)
-        else:
-            gaps_s = [later - earlier for earlier, later in pairwise(each.arrivals)]
-            late = (
-                len(gaps_s) >= 2 and last is not None and now - last > timedelta(seconds=max(*gaps_s, 86_400)) + GRACE
-            )
-        if late:
-            since = f"since {timezone.localtime(last, site.zone):%a %d %b, %H:%M}" if last else "yet"
-            yield (
-                each.kind,
-                f"No {each.kind} file has come into the watched folder {since}. Check the export and `footwork watch`.",
-            )

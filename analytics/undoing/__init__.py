@@ -1,0 +1,1 @@
+"""Taking back an upload, with all that was concluded from it."""
