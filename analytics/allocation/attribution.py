@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 from django.db.models import F
+from django.utils import timezone
 
 from analytics.allocation.models import SUMS, JobShare, JobSubtotal, ShiftBins, ShiftWork
 from analytics.allocation.trips import ShiftJobs
@@ -38,6 +39,7 @@ def attribute_jobs(lease: Lease, watch: OnProgress) -> int:
     with lease.writing():
         match_workers_again(lease.run.site)
         _follow_renamed_zones(lease.run.site)
+        _forget_shifts_not_begun(lease.run.site)
     site = Site.objects.get(pk=lease.run.site_id)
     if not (site.jobs.exclude(end=None).exists() or ShiftWork.objects.filter(site=site).exists()):
         return 0
@@ -59,6 +61,14 @@ def attribute_jobs(lease: Lease, watch: OnProgress) -> int:
                 table.objects.bulk_create(row for key in sorted(kept) for row in found[key] if type(row) is table)
         done += len(kept)
     return done
+
+
+def _forget_shifts_not_begun(site: Site) -> None:
+    """A shift that was moved into the future has no series to split, and must not keep the jobs of its former hours."""
+    moved = site.shifts.filter(end__gt=timezone.now(), series=None, work__isnull=False)
+    if ids := list(moved.values_list("pk", flat=True)):
+        for table in TABLES:
+            table.objects.filter(shift__in=ids).delete()
 
 
 def _follow_renamed_zones(site: Site) -> None:

@@ -50,10 +50,7 @@ class FeedRow(workload.Sums, workload.ShiftKeys, more=STATUS_METRES):
     updated_at = Figure(TEXT, Formula(_stamp, SITE, Column("changed_at")))
     state = Figure(TEXT, Formula(_finality, Column("result__final"), *workload.REVISIONS))
     worker_id = Figure(ID, public_id("worker", WORKER_PK))
-    # Only the clock tells an upcoming shift from one without data, and that would send no row again.
-    data = Figure(
-        one_of(State), Formula(lambda state: State.NO_DATA if state == State.UPCOMING else state, workload.STATE)
-    )
+    data = Figure(one_of(State), workload.STATE)
     source = Figure(one_of(MeasuredBy).or_null, measured(str, workload.SOURCE))
     model = Figure(TEXT.or_null, measured(str, workload.MODEL))
     reliable = Figure(COUNT.or_null, measured(int, workload.IS_RELIABLE))

@@ -21,6 +21,8 @@ PHONE_ONLY = tuple(status.key for status in BY_PHONE)
 MAX_UNCERTAIN_SHARE = 0.05
 HAS_DATA = Q(result__has_data=True)
 RELIABLE = Q(result__reliable=True)
+# Whether all of a shift has been measured. The second is not written ~OVER, for which no index would be used.
+OVER, NOT_OVER = Q(result__measured_until__isnull=True), Q(result__measured_until__isnull=False)
 STALE = Q(measured_revision=None) | Q(measured_revision__lt=F("revision"), frozen=False)
 
 
@@ -40,6 +42,7 @@ class State(TextChoices):
     PARTIAL = "partial", "Low coverage"  # so the distance reads "at least"
     UNCERTAIN = "uncertain", "Partly uncertain"  # likewise: a driver's walking cannot be told from riding
     UNRELIABLE = "unreliable"  # well covered, but its distance may be far too long or too short
+    RUNNING = "running"  # its figures are those so far
     NO_DATA = "no_data", "No data"
     UPCOMING = "upcoming"
     PENDING = "pending", "Not yet analysed"
@@ -58,14 +61,25 @@ def certain(site: Site) -> Q:
     return _covered(site) & Q(result__uncertain_mm__lte=F("result__distance_mm") * MAX_UNCERTAIN_SHARE)
 
 
+def at_least(site: Site) -> Q:
+    """The shifts whose distance is only a lower bound, so far if they are running."""
+    is_gappy = Q(result__coverage__lt=site.min_coverage_percent / 100)
+    return (is_gappy | _is_uncertain()) & HAS_DATA
+
+
+def _is_uncertain() -> Q:
+    return Q(result__uncertain_mm__gt=F("result__distance_mm") * MAX_UNCERTAIN_SHARE)
+
+
 def conditions(site: Site) -> dict[State, Q]:
     """Exactly one holds for a shift. States are never stored, so a changed rule applies to the past at once."""
     now, is_certain = timezone.now(), certain(site)
     return {
-        State.COMPLETE: is_certain & RELIABLE,
-        State.UNRELIABLE: Q(result__reliable=False) & is_certain,
-        State.PARTIAL: Q(result__coverage__lt=site.min_coverage_percent / 100) & HAS_DATA,
-        State.UNCERTAIN: Q(result__uncertain_mm__gt=F("result__distance_mm") * MAX_UNCERTAIN_SHARE) & _covered(site),
+        State.COMPLETE: is_certain & RELIABLE & OVER,
+        State.UNRELIABLE: Q(result__reliable=False) & is_certain & OVER,
+        State.PARTIAL: Q(result__coverage__lt=site.min_coverage_percent / 100) & HAS_DATA & OVER,
+        State.UNCERTAIN: _is_uncertain() & _covered(site) & OVER,
+        State.RUNNING: NOT_OVER & HAS_DATA,
         State.NO_DATA: Q(result__has_data=False, start__lte=now),
         State.UPCOMING: Q(result__has_data=False, start__gt=now),
         State.PENDING: Q(result__isnull=True),
@@ -82,4 +96,4 @@ def state_of(site: Site) -> Case:
 
 def ranked(site: Site) -> Q:
     """The shifts that rankings, averages and plans rest on."""
-    return certain(site) & RELIABLE & Q(result__on_duty_s__gt=0)
+    return certain(site) & RELIABLE & OVER & Q(result__on_duty_s__gt=0)

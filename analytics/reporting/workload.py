@@ -13,7 +13,7 @@ from analytics.reporting.columns import SITE, WORKER_PK, Amount, Column
 from analytics.reporting.figures import Figure, Formula, Output, Row
 from analytics.reporting.formulas import local_time, metres_per, metres_per_hour, public_id
 from analytics.reporting.report import GroupedReport, Report, naming_columns
-from analytics.reporting.states import HAS_DATA, OBSERVED, TIMED, MeasuredBy, State, in_state, state_of
+from analytics.reporting.states import HAS_DATA, OBSERVED, TIMED, MeasuredBy, State, at_least, in_state, state_of
 from analytics.reporting.units import (
     COUNT,
     COVERAGE,
@@ -146,7 +146,7 @@ class Workload(Sums):
     distance_high_m = Figure(METRES.or_null, _likely(1), "Allows for walking while unobserved.", in_team_totals=True)
     at_least = Figure(
         FLAG,
-        Formula(lambda *shifts: any(shifts), IN_STATE[State.PARTIAL], IN_STATE[State.UNCERTAIN]),
+        Formula(bool, Amount(ONE, at_least)),
         "A shift's coverage is below the site's minimum, or it is partly uncertain.",
         in_team_totals=True,
     )
@@ -173,10 +173,17 @@ LATER_FIGURES = "on_foot_s in_place_s uncertain_s parked_s off_duty_s by_phone_m
 
 class ShiftRow(Workload, ShiftKeys):
     first_in_files = f"""worker worker_name team date start end shift state {FIRST_FIGURES}
-        reliable noise_m rate_hz stale basis source model id {LATER_FIGURES} phone_model role employer"""
+        reliable noise_m rate_hz stale basis source model id {LATER_FIGURES} phone_model role employer measured_until"""
 
     state = Figure(one_of(State), STATE)
-    coverage = Figure(COVERAGE.or_null, Formula(lambda share: share, SHIFT_COVERAGE, digits=4), "From 0 to 1.")
+    measured_until = Figure(
+        TIME.or_null, local_time("result__measured_until"), "How far its figures reach. Null once it is over."
+    )
+    coverage = Figure(
+        COVERAGE.or_null,
+        Formula(lambda state, share: None if state == State.UPCOMING else share, STATE, SHIFT_COVERAGE, digits=4),
+        "From 0 to 1.",
+    )
     reliable = Figure(
         FLAG.or_null, measured(bool, IS_RELIABLE), "False for a very noisy or slow tag, or two with one id."
     )
@@ -194,7 +201,7 @@ class ShiftRow(Workload, ShiftKeys):
 class GroupRow(Workload, Keys):
     first_in_files = f"""worker worker_name team role employer date week {FIRST_FIGURES} mean_distance_m workers shifts
         shifts_complete shifts_partial shifts_no_data shifts_upcoming shifts_pending shifts_unreliable
-        {LATER_FIGURES} source shifts_uncertain"""
+        {LATER_FIGURES} source shifts_uncertain shifts_running"""
 
     week = Figure(DATE, groupings.WEEK, "Its Monday.", in_team_totals=True)
     mean_distance_m = Figure(
@@ -221,6 +228,7 @@ class GroupRow(Workload, Keys):
     shifts_complete = Figure(COUNT, IN_STATE[State.COMPLETE], in_team_totals=True)
     shifts_partial = Figure(COUNT, IN_STATE[State.PARTIAL], in_team_totals=True)
     shifts_uncertain = Figure(COUNT, IN_STATE[State.UNCERTAIN], in_team_totals=True)
+    shifts_running = Figure(COUNT, IN_STATE[State.RUNNING], in_team_totals=True)
     shifts_no_data = Figure(COUNT, IN_STATE[State.NO_DATA], in_team_totals=True)
     shifts_upcoming = Figure(COUNT, IN_STATE[State.UPCOMING], in_team_totals=True)
     shifts_pending = Figure(COUNT, IN_STATE[State.PENDING], in_team_totals=True)

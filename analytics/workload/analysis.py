@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import cache, lru_cache
 
 import numpy as np
@@ -15,6 +16,7 @@ from analytics.workload.earlier_models import earlier_phone_model, earlier_tag_m
 from analytics.workload.measuring import measure
 from analytics.workload.models import FINAL_AFTER, ShiftResult, ShiftSeries, ShiftTrack
 from analytics.workload.phones import recordings_of, with_phones
+from analytics.workload.running import elapsed, is_over, known_until, outdate_running_shifts
 from analytics.workload.scaling import Scaling
 from analytics.workload.tracks import Track
 from analytics.workload.trucks import Trucks, places_of, track_of
@@ -48,10 +50,12 @@ RECORDED = ("result__model", "result__phone_model", "pin__model", "pin__phone_mo
 
 @dataclass(frozen=True)
 class Measured:
+    """A shift that has not begun has no series and no track."""
+
     shift: Shift
     result: ShiftResult
-    series: ShiftSeries
-    track: ShiftTrack
+    series: ShiftSeries | None
+    track: ShiftTrack | None
     lessons: list[TagLesson]
 
 
@@ -64,6 +68,7 @@ def prepare_shifts(lease: Lease) -> None:
         )
         Shift.objects.filter(pk__in=settled.values("pk")).changed(Cause.RESULT)
         settled.update(final=True)
+        outdate_running_shifts(lease.run.site)
     judge_parking_again(lease.run.site, lease.writing)
 
 
@@ -76,11 +81,11 @@ def analyse_shifts(lease: Lease, watch: OnProgress) -> list[str]:
     # The order in which figures appear can be watched, so it must not be the roster's.
     due = stale(lease.run.site.shifts.order_by("-start", "worker__shown_code"))
     for shifts in batches(lease, due, BATCH_SHIFTS, watch):
-        measured = []
+        measured, until = [], known_until(lease.run.site)
         # One query reads the revision and the site's settings, and the fixes are read after it.
         for shift in shifts.select_related("site", "worker", "role", *RECORDED):
             try:
-                measured.append(analyst.measure(shift))
+                measured.append(analyst.measure(shift, until))
             except (DamagedBlock, ModelError) as error:
                 errors.append(f"{shift}: {error}")
             except TRANSIENT_ERRORS:
@@ -100,24 +105,29 @@ class _Analyst:
         self._current, self._file_of = cache(Choice.current(site).model), lru_cache(8)(Artifact.read)
         self._trucks = Trucks(site)
 
-    def measure(self, shift: Shift) -> Measured:
+    def measure(self, shift: Shift, until: datetime) -> Measured:
+        """Measures the part of the shift that lies before `until`."""
+        period = elapsed(shift, until)
         pin, before = getattr(shift, "pin", None), getattr(shift, "result", None)
         model = (pin and pin.model) or (before.model if before and before.fixes else earlier_tag_model(shift))
         model = model or self._current()
-        fixes = worn_fixes(shift.worker_id, shift.period, private=True, recorded=True)
+        fixes = worn_fixes(shift.worker_id, period, private=True, recorded=True)
         off_duty, fixes = breaks.restored([*shift.breaks, *private_spans_ms(fixes).tolist()]), fixes.drop_nulls("x_mm")
         frames, scaling = Frames.of(shift.site_id), Scaling(shift.site, self._file_of(model), fixes)
         settings = {"riding_speed_mps": shift.site.riding_speed_mps, "model": self._file_of(model)}
-        by_tag = scaling.narrowed(measure(frames.in_metres(fixes, scaling.scales), shift.period, **settings))
-        places = places_of(track_of(frames.on_map(fixes), shift.site.floor_ids()), shift.period, len(by_tag.status))
-        by_tag = self._as_worn(shift, places, by_tag)
+        by_tag = scaling.narrowed(measure(frames.in_metres(fixes, scaling.scales), period, **settings))
+        places = places_of(track_of(frames.on_map(fixes), shift.site.floor_ids()), period, len(by_tag.status))
+        by_tag = self._as_worn(shift, period, places, by_tag)
         phone_model = None
-        if recordings := list(recordings_of(shift)):
+        if recordings := list(recordings_of(shift)) if period else []:
             phone_model = (pin and pin.phone_model) or (before and before.phone_model) or earlier_phone_model(shift)
             phone_model = phone_model or Choice.current(shift.site, shift.worker).model()
         found = with_phones(shift, by_tag, recordings, self._file_of(phone_model) if phone_model else None)
         series = found.series.blanked(_steps_in(off_duty, shift, by_tag), Status.OFF_DUTY)
         result = ShiftResult.of(shift, series, model, phone_model)
+        result.measured_until = None if is_over(shift, until) else period.end
+        if not period:
+            return Measured(shift, result, None, None, [])
         return Measured(
             shift,
             result,
@@ -126,16 +136,16 @@ class _Analyst:
             found.lessons,
         )
 
-    def _as_worn(self, shift: Shift, person: StepPositions, found: Estimate) -> Estimate:
+    def _as_worn(self, shift: Shift, period: Period, person: StepPositions, found: Estimate) -> Estimate:
         """With what the trace alone cannot tell: that the tag was parked, or its wearer on a truck."""
         if not found.fixes:
             return found
         moving = ~np.isin(found.status, (Status.STATIONARY, *UNOBSERVED))
         # Minutes can mistake fine work at one bench for noise, which the estimate does not.
-        rests = [_steps_in([each], shift, found) for each in parked_while_worn(shift.worker_id, shift.period)]
+        rests = [_steps_in([each], shift, found) for each in parked_while_worn(shift.worker_id, period)]
         parked = sum((each for each in rests if moving[each].sum() <= MAX_MOVING_SHARE * each.sum()), moving & False)
         found, steps = found.blanked(parked & ~np.isin(found.status, UNOBSERVED), Status.PARKED), len(found.status)
-        trucks, drives = self._trucks.during(shift.period, steps), bool(shift.role and shift.role.drives)
+        trucks, drives = self._trucks.during(period, steps), bool(shift.role and shift.role.drives)
         if not (trucks or drives):
             return found
         beside = trucks[Tag.Kind.RIDE_ON], trucks[Tag.Kind.WALK_BEHIND]
@@ -159,8 +169,8 @@ def _store(measured: list[Measured], still_stale: set[int]) -> None:
     for table in ShiftResult, ShiftSeries, ShiftTrack, TagLesson:
         table._default_manager.filter(shift__in=ids).delete()
     ShiftResult.objects.bulk_create(each.result for each in kept)
-    ShiftSeries.objects.bulk_create(each.series for each in kept)
-    ShiftTrack.objects.bulk_create(each.track for each in kept)
+    ShiftSeries.objects.bulk_create(each.series for each in kept if each.series)
+    ShiftTrack.objects.bulk_create(each.track for each in kept if each.track)
     TagLesson.objects.bulk_create(each for each in lessons if Recording.objects.filter(pk=each.recording_id).exists())
     revision = ShiftResult.objects.filter(shift=OuterRef("pk")).values("revision")
     Shift.objects.filter(pk__in=ids).update(measured_revision=Subquery(revision))

@@ -30,6 +30,8 @@ def readable(report: Report) -> tuple[list[str], Iterator[list[str]], int]:
             walked = State(row.state).label.lower()
         elif isinstance(row, ShiftRow) and not row.reliable:
             walked += " (unreliable)"
+        if isinstance(row, ShiftRow) and row.state == State.RUNNING:
+            walked += " so far"
         return [
             *(f"{row[key]:%H:%M}" if key in ("start", "end") else str(row[key] or "") for key in keys),
             walked,

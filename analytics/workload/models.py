@@ -56,10 +56,18 @@ class ShiftResult(models.Model):
     parked_s = models.FloatField(default=0)
     off_duty_s = models.FloatField(default=0)
     on_duty_s = models.FloatField(default=0)
+    measured_until = models.DateTimeField(
+        null=True, blank=True, help_text="How far the figures reach in a shift that is not over. Null once it is."
+    )
     final = models.BooleanField(default=False, help_text="The time for late data has passed.")
     computed_at = models.DateTimeField(auto_now=True)
 
     class Meta:
+        indexes = [
+            models.Index(
+                fields=["measured_until"], condition=models.Q(measured_until__isnull=False), name="result_not_over"
+            )
+        ]
         constraints = [
             models.CheckConstraint(condition=models.Q(coverage__range=(0, 1)), name="coverage_is_a_share"),
             models.CheckConstraint(

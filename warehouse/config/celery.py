@@ -40,6 +40,7 @@ def tick() -> None:
 
     from analytics.mailing.alerts import send_alerts
     from analytics.mailing.reports import send_due_reports
+    from analytics.workload.running import request_catching_up
     from warehouse.feeds.live import request_refreshes
     from warehouse.runs.queue import announce_due_runs, enqueue_nightly
     from warehouse.uploads.receiving import delete_expired_files
@@ -47,6 +48,7 @@ def tick() -> None:
 
     enqueue_nightly(timezone.now())
     request_refreshes(timezone.now())
+    request_catching_up(timezone.now())
     announce_due_runs()
     for chore in delete_expired_files, delete_old_submissions, send_due_reports, send_alerts:
         chore(timezone.now())

@@ -91,10 +91,15 @@ def remember_topics(source: Source, topics: Sequence[str]) -> None:
 def request_refreshes(now: datetime) -> None:
     for site_id, oldest, tags in LiveBatch.objects.values_list("site").annotate(Min("received_at"), Max("tags")):
         site = Site.objects.get(pk=site_id)
-        busy = site.runs.filter(kind=Run.Kind.ANALYSIS, state__in=ACTIVE).exists()
-        if not busy and now - oldest > max(REFRESH, max(tags, site.tags.count()) * REFRESH_PER_TAG):
-            request_analysis(site, REASON)
-            site.runs.filter(reason=REASON, state=Run.State.DONE, finished_at__lt=now - RUNS_KEPT).delete()
+        if now - oldest > max(REFRESH, max(tags, site.tags.count()) * REFRESH_PER_TAG):
+            request_refresh(site, REASON, now)
+
+
+def request_refresh(site: Site, reason: str, now: datetime) -> None:
+    """Queues an analysis unless one is under way. Such runs are many, so old ones with this reason are deleted."""
+    if not site.runs.filter(kind=Run.Kind.ANALYSIS, state__in=ACTIVE).exists():
+        request_analysis(site, reason)
+        site.runs.filter(reason=reason, state=Run.State.DONE, finished_at__lt=now - RUNS_KEPT).delete()
 
 
 def merge_live(lease: Lease) -> None:

@@ -11,6 +11,7 @@ class Cause(Enum):
     RIDING_SPEED = auto()
     MODEL = auto()  # the one that it is to be measured with
     DAMAGE = auto()  # to its stored timeline or track
+    TIME = auto()  # more of it has passed
     JOBS = auto()
     LAYOUT = auto()
     NAMES = auto()  # the name or id under which it, its worker, its team or its role is shown

@@ -11,6 +11,7 @@ from warehouse.workforce.models import Shift, ShiftPattern
 STEP = timedelta(seconds=STEP_S)
 DAY = timedelta(days=1)
 MIN_REST = timedelta(hours=4)  # a shorter silence lies within a shift
+OPEN_FOR = timedelta(minutes=15)  # for this long after its last live fix, a shift without given hours still runs
 MAX_SHIFT = timedelta(hours=16)
 MIN_ACTIVITY = timedelta(seconds=3)  # a lone fix is no shift
 MAX_BLIP, MIN_WORK = timedelta(minutes=1), timedelta(minutes=30)
