@@ -1,9 +1,11 @@
+from typing import Any
+
 from django.db import migrations, models
 from django.db.models import F, OuterRef, Subquery
 from django.utils import timezone
 
 
-def outdate_shifts_not_over(apps, schema_editor):
+def outdate_shifts_not_over(apps: Any, schema_editor: Any) -> None:
     """Their results took the future for lost signal. They stay out of averages until they are measured again."""
     shifts = apps.get_model("workforce", "Shift").objects.filter(end__gt=timezone.now(), frozen=False)
     results = apps.get_model("workload", "ShiftResult").objects.filter(shift__in=shifts)
