@@ -76,22 +76,36 @@ def compared(viewer: Viewer, rows: list[OverloadRow], first: date, last: date) -
     if len(rows) <= MAX_WORKERS_LOOKED_UP:
         before = before.filter(worker__in=by_pk)
     earlier = GroupedReport(OverloadRow, viewer.site, before, GROUPINGS["worker"], only=["mean_distance_m"]).by_key()
-    sums, names = sums_by_role(ranked_shifts(viewer, first, last)), dict(viewer.site.roles.values_list("pk", "name"))
-    main_roles, in_role = {each.worker_id: each for each in sums}, defaultdict(list)
-    for each in sums:
-        in_role[each.role_id].append(each)
-    totals = {role: (sum(each.mm for each in own), sum(each.seconds for each in own)) for role, own in in_role.items()}
+    standings = within_roles(viewer, first, last)
     for pk, row in by_pk.items():
         row.change_at_equal_work = at_equal_work.get(pk)
         row.change = change(row.mean_distance_m or None, earlier[pk].mean_distance_m) if pk in earlier else None
-        row.role = row.role_m_per_hour = row.against_role = None
-        if own := main_roles.get(pk):
-            row.role, (mm, seconds) = names.get(own.role_id or 0), totals[own.role_id]
-            if len(in_role[own.role_id]) > MIN_PEERS:
-                others = metres_per_hour(mm - own.mm, seconds - own.seconds) or 0.0
-                row.role_m_per_hour = round(others, 1)
-                row.against_role = change(metres_per_hour(own.mm, own.seconds), others)
+        row.role, row.role_m_per_hour, row.against_role = standings.get(pk, InRole())
     return rows
+
+
+class InRole(NamedTuple):
+    """How a worker's metres an hour compare with those of the others in the role in which they worked most."""
+
+    role: str | None = None
+    others_m_per_hour: float | None = None
+    difference: float | None = None  # 0.1 is a tenth more
+
+
+def within_roles(viewer: Viewer, first: date, last: date) -> dict[int, InRole]:
+    """For each worker with a complete shift. A role with too few others has no comparison."""
+    sums, names = sums_by_role(ranked_shifts(viewer, first, last)), dict(viewer.site.roles.values_list("pk", "name"))
+    main_roles, in_role, found = {each.worker_id: each for each in sums}, defaultdict(list), {}
+    for each in sums:
+        in_role[each.role_id].append(each)
+    totals = {role: (sum(each.mm for each in own), sum(each.seconds for each in own)) for role, own in in_role.items()}
+    for pk, own in main_roles.items():
+        name, (mm, seconds) = names.get(own.role_id or 0), totals[own.role_id]
+        found[pk] = InRole(name)
+        if len(in_role[own.role_id]) > MIN_PEERS:
+            others = metres_per_hour(mm - own.mm, seconds - own.seconds) or 0.0
+            found[pk] = InRole(name, round(others, 1), change(metres_per_hour(own.mm, own.seconds), others))
+    return found
 
 
 def _long_weeks_m(viewer: Viewer, first: date, last: date) -> dict[int, list[float]]:

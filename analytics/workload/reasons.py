@@ -26,14 +26,14 @@ class Difference:
 
 @dataclass(frozen=True)
 class Reasons:
-    against: Literal["role", "site", "past"] | None
+    against: Literal["role", "past"] | None
     role: str | None
     rows: list[Difference]
     has_complete_shifts: bool = True
 
 
 def reasons_for(viewer: Viewer, worker_id: int, first: date, last: date) -> Reasons:
-    """Against the others in their role; where those are too few, against everyone else, or their own weeks before."""
+    """Against the others in their role; where those are too few, against their own weeks before in that role."""
 
     def habits(shifts: QuerySet[Shift]) -> Habits:
         return Report(Habits, viewer.site, shifts).total()
@@ -44,13 +44,12 @@ def reasons_for(viewer: Viewer, worker_id: int, first: date, last: date) -> Reas
         return Reasons(None, None, [], has_complete_shifts=False)
     role_id = roles[-1].role_id
     role = viewer.site.roles.get(pk=role_id).name if role_id else None
+    in_role = habits(own.filter(role=role_id))
     if (peers := habits(others.filter(role=role_id))).people >= MIN_PEERS:
-        return Reasons("role", role, _side_by_side(habits(own.filter(role=role_id)), peers))
-    if (peers := habits(others)).people >= MIN_PEERS:
-        return Reasons("site", role, _side_by_side(habits(own), peers))
+        return Reasons("role", role, _side_by_side(in_role, peers))
     before = ranked_shifts(viewer, first - timedelta(days=PAST_DAYS), first - timedelta(days=1))
-    if (past := habits(before.filter(worker=worker_id))).people:
-        return Reasons("past", role, _side_by_side(habits(own), past, same_days=False))
+    if (past := habits(before.filter(worker=worker_id, role=role_id))).people:
+        return Reasons("past", role, _side_by_side(in_role, past, same_days=False))
     return Reasons(None, role, [])
 
 

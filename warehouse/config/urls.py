@@ -9,6 +9,7 @@ from analytics.alignment import api as alignment_api
 from analytics.alignment import pages as alignment
 from analytics.allocation import api as allocation_api
 from analytics.allocation import pages as allocation
+from analytics.briefing import pages as briefing
 from analytics.floor import api as floor_api
 from analytics.floor import pages as floor
 from analytics.mailing import pages as mailing
@@ -32,6 +33,7 @@ from analytics.undoing import api as uploads_api
 from analytics.undoing.pages import undo_upload
 from analytics.workload import api as workload_api
 from analytics.workload import pages as workload
+from analytics.workload import people_pages as people_lists
 from warehouse.accounts import sso
 from warehouse.feeds import api as feeds_api
 from warehouse.feeds import pages as feeds
@@ -62,7 +64,7 @@ site_routes = [
     *open_to(
         MEMBERS,
         {
-            "": workload.overview,
+            "": briefing.overview,
             "runs/finished/": run_pages.reload_when_finished,
             "email/": mailing.email_reports,
             "floors/<int:pk>/plan": layouts.floor_plan,
@@ -71,6 +73,7 @@ site_routes = [
     *open_to(
         OFFICE,
         {
+            "workers/": people_lists.workers,
             "savings/": savings.savings,
             "savings/progress/": savings.savings_progress,
             "savings/slotting/": savings.slotting,
@@ -101,7 +104,7 @@ site_routes = [
     *open_to(
         MANAGERS,
         {
-            "overload/": workload.overload,
+            "overload/": people_lists.overload,
             "timelines/": workload.timelines,
             "jobs/": allocation.allocation,
             "jobs/routes/": allocation.routes,

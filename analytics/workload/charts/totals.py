@@ -8,7 +8,7 @@ from analytics.reporting.states import OBSERVED, MeasuredBy
 from analytics.reporting.workload import GroupRow, ShiftRow
 from warehouse.sites.models import Site
 from warehouse.units import distance_text, unit_for
-from warehouse.web.charts import ACCENT, LOOKS, MUTED, Figure, escape_label
+from warehouse.web.charts import ACCENT, LOOKS, Figure, escape_label
 
 SPARKS = 24
 DAY_MS = 86_400_000
@@ -23,46 +23,6 @@ class StatusShare:
     colour: str
     seconds: float
     percent: float
-
-    @property
-    def hours(self) -> float:
-        return self.seconds / 3600
-
-
-def ranking(site: Site, workers: Sequence[GroupRow], links: Sequence[str], mean_m: float) -> Figure:
-    """A bar for each worker who has a complete shift, the furthest first."""
-    metres = [row.mean_distance_m or 0 for row in workers]
-    unit, unit_m = unit_for(max(metres), site.units)
-    places = list(range(len(workers)))
-    bars = {
-        "type": "bar",
-        "orientation": "h",
-        "y": places,
-        "x": [value / unit_m for value in metres],
-        "text": [distance_text(value, site.units) for value in metres],
-        "textposition": "auto",
-        "hovertext": [
-            f"{escape_label(row.worker_name)}<br>Complete shifts: {row.shifts_complete}<br>Coverage: {row.coverage:.0%}"
-            for row in workers
-        ],
-        "hoverinfo": "text",
-        "customdata": links,
-        "marker": {"color": ACCENT},
-    }
-    average = {"type": "line", "x0": mean_m / unit_m, "x1": mean_m / unit_m, "yref": "paper", "y0": 0, "y1": 1}
-    layout = {
-        "height": 90 + 26 * max(len(workers), 2),
-        "margin": {"t": 24},
-        "bargap": 0.25,
-        "xaxis": {"title": {"text": f"Walked per shift ({unit})"}, "fixedrange": True},
-        # Places, not names, since two people can share a name.
-        "yaxis": names_axis([row.worker_name for row in workers]),
-        "shapes": [average | {"layer": "below", "line": {"color": MUTED, "width": 1, "dash": "dot"}}],
-        "annotations": [
-            {"x": mean_m / unit_m, "yref": "paper", "y": 1, "yanchor": "bottom", "text": "average", "showarrow": False}
-        ],
-    }
-    return {"data": [bars], "layout": layout}
 
 
 def names_axis(names: Sequence[str]) -> Figure:
@@ -80,23 +40,6 @@ def trend(site: Site, days: Sequence[GroupRow]) -> Figure:
         for row in days
     ]
     values = [None if value is None else value / unit_m for value in metres]
-    return _by_day(days, values, text, {"title": {"text": f"Walked per shift ({unit})"}, "rangemode": "tozero"})
-
-
-def coverage(site: Site, days: Sequence[GroupRow]) -> Figure:
-    values = [None if row.coverage is None else 100 * row.coverage for row in days]
-    text = [
-        f"{row.coverage or 0:.1%} observed<br>Shifts with low coverage: {row.shifts_partial}<br>"
-        f"Shifts without data: {row.shifts_no_data}"
-        for row in days
-    ]
-    figure = _by_day(days, values, text, {"title": {"text": "Time observed (%)"}, "range": [0, 106]})
-    minimum = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "line": {"color": MUTED, "width": 1, "dash": "dot"}}
-    figure["layout"]["shapes"] = [minimum | {"y0": site.min_coverage_percent, "y1": site.min_coverage_percent}]
-    return figure
-
-
-def _by_day(days: Sequence[GroupRow], values: Sequence[float | None], text: Sequence[str], yaxis: Figure) -> Figure:
     points: list[tuple[date, float | None, str]] = []
     for row, value, hover in zip(days, values, text, strict=True):
         if points and (row.date - points[-1][0]).days > MAX_DAYS_JOINED:
@@ -119,40 +62,19 @@ def _by_day(days: Sequence[GroupRow], values: Sequence[float | None], text: Sequ
         xaxis |= {"dtick": DAY_MS, "tickformat": "%a<br>%-d %b"}
     if first == last:
         xaxis |= {"range": [f"{first - timedelta(days=1)} 12:00", f"{first} 12:00"]}
-    return {"data": [line], "layout": {"height": 220, "xaxis": xaxis, "yaxis": yaxis | {"fixedrange": True}}}
+    yaxis = {"title": {"text": f"Walked per shift ({unit})"}, "rangemode": "tozero", "fixedrange": True}
+    return {"data": [line], "layout": {"height": 220, "xaxis": xaxis, "yaxis": yaxis}}
 
 
 def sparkline(shifts: Sequence[tuple[date, float]], limit_m: float) -> dict[str, object]:
     """Bars for an SVG of 100 by 24, one for each of the latest shifts, and the height of the limit."""
     metres = [value for _, value in shifts[-SPARKS:]]
-    scale, width = 24 / max(limit_m, *metres), 100 / max(len(metres), 7)
+    scale, width = 24 / max([limit_m, *metres]), 100 / max(len(metres), 7)
     bars = [
         {"x": f"{index * width:.1f}", "y": f"{24 - value * scale:.1f}", "over": value > limit_m}
         for index, value in enumerate(metres)
     ]
     return {"bars": bars, "width": f"{0.75 * width:.1f}", "limit": f"{24 - limit_m * scale:.1f}"}
-
-
-def status_mix(shares: Sequence[StatusShare]) -> Figure:
-    bars = {
-        "type": "bar",
-        "orientation": "h",
-        "y": [part.label for part in shares],
-        "x": [part.percent for part in shares],
-        "text": [f"{part.percent:.0f} %" for part in shares],
-        "textposition": "outside",
-        "cliponaxis": False,
-        "hovertext": [f"{part.hours:,.2f} h" for part in shares],
-        "hoverinfo": "text+y",
-        "marker": {"color": [part.colour for part in shares]},
-    }
-    layout = {
-        "height": 70 + 28 * len(shares),
-        "margin": {"r": 44},
-        "xaxis": {"title": {"text": "Share of observed time (%)"}, "fixedrange": True},
-        "yaxis": {"autorange": "reversed", "fixedrange": True},
-    }
-    return {"data": [bars], "layout": layout}
 
 
 def status_shares(row: ShiftRow | GroupRow) -> list[StatusShare]:
