@@ -11,7 +11,7 @@ from analytics.allocation.models import Plan
 from analytics.staffing.planning import propose
 from analytics.trained.models import Artifact
 from mlcore.model_file import read_model, shipped_model
-from tests.depot import ignore, plan
+from tests.depot import Depot, ignore, plan
 from tests.phones import steady
 from warehouse.accounts.models import Token, User
 from warehouse.layouts.locations import place_location
@@ -21,9 +21,10 @@ from warehouse.uploads.models import Upload
 from warehouse.uploads.receiving import import_to_completion
 from warehouse.uploads.receiving_recordings import receive_recording
 from warehouse.workforce.corrections import correct
-from warehouse.workforce.models import Assignment
+from warehouse.workforce.models import Assignment, Worker
 
 WALK = steady(15).with_speeds()
+ANN = re.compile(b"Ann of|walk.csv|ID-A|Badge-A")  # what would tell who the furnished worker is
 
 
 def routes(patterns=None, prefix=""):
@@ -92,7 +93,17 @@ def furnish(depot):
     return {word: record.pk for word, record in (records | {"tokens": user.tokens.get()}).items()}
 
 
+def furnish_two(north):
+    """The ids of this site's records, and of those of a second site."""
+    ids = furnish(north), furnish(Depot("south", "UTC"))
+    Worker.objects.filter(pk=ids[1]["workers"]).update(code="ID-S")
+    return ids
+
+
+def address_of(route, ids):
+    address = re.sub(r"<(slug:)?code>", "north", "/" + route).replace("<var>", "nothing/")
+    return re.sub(r"([\w-]+)/<(int:)?pk>", lambda match: f"{match[1]}/{ids[match[1]]}", address)
+
+
 def addresses(ids):
-    for route in routes():
-        address = re.sub(r"<(slug:)?code>", "north", "/" + route).replace("<var>", "nothing/")
-        yield re.sub(r"([\w-]+)/<(int:)?pk>", lambda match: f"{match[1]}/{ids[match[1]]}", address)
+    return [address_of(route, ids) for route in routes()]
