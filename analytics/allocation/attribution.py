@@ -14,7 +14,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from analytics.allocation.models import SUMS, JobShare, JobSubtotal, ShiftBins, ShiftWork
-from analytics.allocation.trips import ShiftJobs
+from analytics.picking.shift_jobs import ShiftJobs
 from analytics.workload.models import ShiftSeries
 from analytics.workload.tracks import Track, with_tracks
 from mlcore.routing.attributing import shared_out

@@ -6,7 +6,7 @@ from datetime import datetime
 
 import numpy as np
 
-from analytics.allocation.trips import Route, ShiftJobs
+from analytics.picking.shift_jobs import Route, ShiftJobs
 from analytics.workload.tracks import EVERY_S, with_tracks
 from mlcore.routing.trips import Trip
 from warehouse.floors.models import Floor

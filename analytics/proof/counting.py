@@ -1,17 +1,22 @@
 """Keeping the amounts of work around a change up to date, a day at a time."""
 
 import hashlib
+import math
 import zlib
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import astuple
 from datetime import date, datetime, timedelta
 from functools import cached_property
 
 import numpy as np
+import polars as pl
 from django.db.models import Count, F, Max, QuerySet
 
-from analytics.proof import goods
-from analytics.proof.halls import Hall, likely_depots, marked_drop_offs
+from analytics.picking import goods
+from analytics.picking.floor_maps import FoundDropOff, SiteMap, marked_drop_offs
+from analytics.picking.halls import Hall
+from analytics.picking.picks import LINES_FOR_DROP_OFFS, is_other_work, latest_lines, lines_of
 from analytics.proof.models import Amounts, Baseline, Change
 from analytics.proof.windows import DAY, Window
 from warehouse.floors.models import aisle_lines
@@ -21,10 +26,7 @@ from warehouse.runs.lease import Lease
 from warehouse.sites.models import Site
 from warehouse.sites.retention import first_kept
 
-MINUTE_MS, FASTEST_WALK_MPS = 60_000, 1.8
 LONGEST_LINE_S = 600  # a longer gap between two confirmations is a break or other work
-
-Trip = list[tuple[int, str]]  # each pick's time in ms and its bin
 
 
 class ChangeGone(Exception):
@@ -55,10 +57,6 @@ def _layout_digest(site: Site, at: datetime) -> str:
     return digest(location_map(site, at).hash_rows().sum(), aisle_lines(list(site.floor_ids().values()), at))
 
 
-def _commonest_ends(jobs: Iterable[Job]) -> Counter[str]:
-    return Counter(job.lines[-1].destination.upper() for job in jobs)
-
-
 class WorkCounter:
     """With `modelled`, it counts WMS users' days instead of shifts, and works out their walking too."""
 
@@ -80,17 +78,14 @@ class WorkCounter:
         jobs_have_expired = stored and any(day < str(self._jobs_kept_from) for day in stored.counted)
         if stored and (stored.inputs == inputs or jobs_have_expired):
             return stored
-        picks, destinations, last_bins = Counter[tuple[str, str, str]](), Counter[str](), Counter[str]()
-        for day in (day for day in self._window.dates if day <= last):
-            for job in jobs_between(site, day, day):
-                lines = job.lines
-                bins = goods.bins_of(lines)
-                picks.update((job.type, line.sku, code) for line, code in zip(lines, bins, strict=True) if line.sku)
-                destinations[lines[-1].destination.upper()] += 1
-                last_bins[bins[-1]] += 1
-        self._old_hall = Hall(site, self._just_before, likely_depots(site, self._just_before, destinations, last_bins))
+        jobs = jobs_between(site, first, last)
+        drop_offs = self._old_map.past_drop_offs(latest_lines(jobs, LINES_FOR_DROP_OFFS))
         baseline = Baseline(
-            change=self._change, terms=terms, inputs=inputs, goods=goods.packed(picks), depots=self._old_hall.depots
+            change=self._change,
+            terms=terms,
+            inputs=inputs,
+            goods=goods.packed(jobs.iterator()),
+            drop_offs=[[floor_id, *astuple(each)] for floor_id, each in drop_offs.items()],
         )
         with self._lease.writing():
             require_unchanged(self._change)
@@ -99,8 +94,16 @@ class WorkCounter:
         return baseline
 
     @cached_property
+    def _old_map(self) -> SiteMap:
+        return SiteMap(self._site, self._just_before)
+
+    @cached_property
+    def _old_drop_offs(self) -> dict[int, FoundDropOff]:
+        return {floor_id: FoundDropOff((x, y), *rest) for floor_id, (x, y), *rest in self._baseline.drop_offs}
+
+    @cached_property
     def _old_hall(self) -> Hall:
-        return Hall(self._site, self._just_before, self._baseline.depots)
+        return Hall(self._old_map, self._old_drop_offs)
 
     def update(self) -> None:
         """Days whose jobs have expired keep what was counted."""
@@ -146,62 +149,41 @@ class WorkCounter:
             by_user[job.worker_id or job.user.casefold()].append(job)
         if not jobs:
             return []
-        hall, rows = self._hall_on(day, layout, jobs), []
+        lines = lines_of((job.pk, job.user, job.type, job.stored_lines) for job in jobs)
+        at_bins = lines.with_columns(key=pl.Series([code for job in jobs for code in goods.bins_of(job.lines)]))
+        walked_m, rows = self._hall_on(day, layout, lines).walked_m(at_bins), []
         for own in by_user.values():
             row = self._amounts(day, own)
             gaps_s = np.diff(sorted(line.ms or 0 for job in own for line in job.lines)) / 1000
             row.worker_id, row.confirming_s = own[0].worker_id, gaps_s[gaps_s <= LONGEST_LINE_S].sum()
-            row.modelled_m = _walked_m(_trips_as_confirmed(own, hall), hall)
+            row.modelled_m = sum(walked_m.get(job.pk, 0) for job in own)
             rows.append(row)
         return rows
 
-    def _hall_on(self, day: date, layout: str, jobs: Sequence[Job]) -> Hall:
-        """A drop-off that has moved shows in the jobs' destinations."""
+    def _hall_on(self, day: date, layout: str, lines: pl.DataFrame) -> Hall:
+        """A drop-off has moved if the day's jobs end further from it than its benches lay apart."""
         if day < self._change.date:
             return self._old_hall
-        depots = [*(code for code, _ in _commonest_ends(jobs).most_common(1)), *self._baseline.depots]
-        if not self._later_hall or self._later_hall[0] != digest(layout, depots):
-            self._later_hall = digest(layout, depots), Hall(self._site, self._site.days(day, day).start, depots)
+        site_map, drop_offs = SiteMap(self._site, self._site.days(day, day).start), dict(self._old_drop_offs)
+        for floor_id, now in site_map.ends_of_jobs(lines).items():
+            then = drop_offs.get(floor_id)
+            if then is None or math.dist(then.at_m, now.at_m) > then.spread_m + now.spread_m:
+                drop_offs[floor_id] = now
+        inputs = digest(layout, {floor_id: each.at_m for floor_id, each in drop_offs.items()})
+        if not self._later_hall or self._later_hall[0] != inputs:
+            self._later_hall = inputs, Hall(site_map, drop_offs)
         return self._later_hall[1]
 
     def _amounts(self, day: date, jobs: Sequence[Job]) -> Amounts:
-        """Of one person's jobs. Orders count singly, so that putting several into one job is an effect."""
-        orders = defaultdict(list)
-        for job in jobs:
-            lines = job.lines
-            for line, code in zip(lines, goods.bins_of(lines), strict=True):
-                former = self.former_bins.of(job.type, line.sku, code) if day >= self._change.date else code
-                orders[job.pk, line.order].append(former)
+        """Of one person's jobs."""
+        orders = goods.orders_of(jobs, self.former_bins if day >= self._change.date else None)
+        routes_m = self._old_hall.trips_m([order.bins for order in orders], in_best_order=True)
         return Amounts(
             change=self._change,
             date=day,
             person=jobs[0].worker_id or -zlib.crc32(f"{self._site.id_key} {jobs[0].user.casefold()}".encode()),
             orders=len(orders),
-            lines=self._old_hall.lines_by_region(code for codes in orders.values() for code in codes),
-            route_m=self._old_hall.trips_m(list(orders.values()), in_best_order=True).sum(),
+            lines=self._old_hall.lines_by_region(code for order in orders for code in order.bins),
+            route_m=routes_m.sum(),
+            other_work_m=routes_m[[is_other_work(order.job.type) for order in orders]].sum(),
         )
-
-
-def _walked_m(trips: list[Trip], hall: Hall) -> float:
-    """Trips that were confirmed at once are walked as listed or by their codes, whichever is shorter, as in savings."""
-    by_code = [sorted(trip) if trip[0][0] == trip[-1][0] else trip for trip in trips]
-    orders = ([[code for _, code in trip] for trip in each] for each in (trips, by_code))
-    return min(hall.trips_m(each, in_best_order=False).sum() for each in orders)
-
-
-def _trips_as_confirmed(jobs: Iterable[Job], hall: Hall) -> list[Trip]:
-    """One person's trips. Jobs share one if their confirmations leave no time to walk to the depot in between."""
-    picks = [list(zip((line.ms or 0 for line in job.lines), goods.bins_of(job.lines), strict=True)) for job in jobs]
-    codes = list({code for own in picks for _, code in own})
-    to_depot_m = dict(zip(codes, hall.trips_m([[code] for code in codes], in_best_order=False) / 2, strict=True))
-    rounding_ms = 0 if any(ms % MINUTE_MS for own in picks for ms, _ in own) else MINUTE_MS
-    trips: list[Trip] = []
-    for own in sorted(picks, key=lambda own: own[0][0]):
-        if trips:
-            (last_ms, last), (next_ms, following) = trips[-1][-1], own[0]
-            by_depot_ms = 1000 * (to_depot_m[last] + to_depot_m[following]) / FASTEST_WALK_MPS
-            if next_ms < last_ms or next_ms + rounding_ms - last_ms < by_depot_ms:
-                trips[-1] = sorted(trips[-1] + own, key=lambda pick: pick[0])
-                continue
-        trips.append(own)
-    return trips

@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 from django.db.models import Count, Max, Sum
 
+from analytics.picking.floor_maps import marked_drop_offs
 from analytics.proof import observations
 from analytics.proof.counting import ChangeGone, WorkCounter, digest, jobs_digest, require_unchanged
-from analytics.proof.halls import marked_drop_offs
 from analytics.proof.models import DAYS_TO_CLAIM, Caveat, Change, Result
 from analytics.proof.observations import REGION_LINES
 from analytics.proof.windows import Window, window_of
@@ -120,7 +120,8 @@ def _estimate(result: Result, window: Window, rows: pl.DataFrame, caveats: dict[
     result.days_per_year = DAYS_PER_YEAR * result.days_before / (first_day - result.first_day).days
     if before["routed_m"].sum():
         travel, routed, in_jobs, walked = before.select("routed_travel_m", "routed_m", "job_m", "walked_m").sum().row(0)
-        result.travel_share = travel / routed * in_jobs / walked
+        route, other_work = before.select("route_m", "other_work_m").sum().row(0)
+        result.travel_share = travel / routed * in_jobs / walked * (1 - other_work / (route or 1))
     if result.days_after:
         result.last_day = rows["date"][-1]
         _compare(result, rows, has_jobs=has_jobs)

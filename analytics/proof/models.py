@@ -46,7 +46,7 @@ class Baseline(models.Model):
     terms = models.CharField(max_length=64, help_text="A digest of the change's date and swaps.")
     inputs = models.CharField(max_length=64, help_text="A digest of the jobs and the layout before it.")
     goods = models.BinaryField(help_text="Parquet of job type, SKU, location and picks.")
-    depots = models.JSONField(help_text="For each floor, the location where jobs begin and end.")
+    drop_offs = models.JSONField(default=list, help_text="Each is a floor's id, and the fields of a `FoundDropOff`.")
     counted = models.JSONField(default=dict, help_text="For each date, a digest of what its amounts were made from.")
 
     def __str__(self) -> str:
@@ -64,6 +64,7 @@ class Amounts(models.Model):
     orders = models.PositiveIntegerField()
     lines = models.JSONField(help_text="In each region of the hall, and last those that are not on the map.")
     route_m = models.FloatField(help_text="Each order on its own, in its best sequence.")
+    other_work_m = models.FloatField(default=0, help_text="The part of that in put-aways and other jobs without picks.")
     modelled_m = models.FloatField(default=0, help_text="Without tags: the trips as they were confirmed.")
     confirming_s = models.FloatField(default=0, help_text="Without tags: the time between confirmations.")
 
@@ -117,7 +118,7 @@ class Result(models.Model):
     days_before = models.PositiveSmallIntegerField()
     days_after = models.PositiveSmallIntegerField()
     days_per_year = models.FloatField(help_text="With work, as often as before the change.")
-    travel_share = models.FloatField(null=True, blank=True, help_text="Of the walking before, that was travel in jobs.")
+    travel_share = models.FloatField(null=True, blank=True, help_text="Of the walking before, that was travel to pick.")
     caveats = models.JSONField()
     days = models.JSONField(help_text="Each date's shifts, with their actual and expected metres and seconds.")
 

@@ -8,7 +8,7 @@ from django.db.models.expressions import Combinable
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from analytics.proof.halls import OFF_THE_MAP
+from analytics.picking.halls import OFF_THE_MAP
 from analytics.proof.models import Change
 from analytics.proof.windows import Window
 from analytics.reporting.states import STALE, ranked
@@ -20,7 +20,7 @@ from warehouse.workforce.models import Shift
 REGION_LINES = [f"lines_{region}" for region in range(OFF_THE_MAP + 1)]
 Schema = dict[str, pl.DataType | type[pl.DataType]]
 WHO: Schema = {"shift": pl.Int64, "date": pl.Date, "person": pl.Int64, "team": pl.Int64}
-AMOUNTS: Schema = {"orders": pl.Int64, "lines": pl.List(pl.Int64), "route_m": pl.Float64}
+AMOUNTS: Schema = {"orders": pl.Int64, "lines": pl.List(pl.Int64), "route_m": pl.Float64, "other_work_m": pl.Float64}
 MEASURED: dict[str, Combinable] = {
     "on_duty_s": F("result__on_duty_s"),
     "coverage": F("result__coverage"),

@@ -15,8 +15,6 @@ from warehouse.sites.models import Site
 from warehouse.workforce.models import Shift
 
 DAY_S, WEEK_S, YEAR_DAYS, WORKING_DAYS = 86_400, 7 * 86_400, 365, 250
-# Jobs that seem to overlap for longer were put aside, or are of a login that several people share.
-MAX_TRIP_MS, MAX_TRIP_LINES = 60 * 60_000, 300
 SEEN = ("batch", "whole", "distance_mm", "ridden_mm", "on_duty_ms", "routed_travel_mm", "routed_travel_ms")
 
 
@@ -32,27 +30,6 @@ def seen_by_tags(site: Site, lines: pl.DataFrame) -> pl.DataFrame:
 
 def without_ridden(lines: pl.DataFrame, seen: pl.DataFrame) -> pl.DataFrame:
     return lines.join(seen.filter(pl.col("ridden_mm") > pl.col("distance_mm")), "job", "anti", maintain_order="left")
-
-
-def with_trips(lines: pl.DataFrame, seen: pl.DataFrame) -> pl.DataFrame:
-    """Adds `trip`, the id of the first of the jobs that were picked together, and sorts the lines as they were picked.
-
-    Tags tell which those are. Otherwise they are one user's jobs whose confirmations interleave or coincide.
-    """
-    first, last, batch = pl.col("first"), pl.col("last"), pl.col("batch")
-    jobs = lines.group_by("job", "user").agg(first=pl.col("ms").min(), last=pl.col("ms").max(), lines=pl.len())
-    jobs = jobs.join(seen.filter(whole=1).select("job", "batch"), "job", "left").sort("user", "first", "job")
-    jobs = jobs.with_columns(
-        busy_until=pl.when(last - first <= MAX_TRIP_MS).then(last).otherwise(first).cum_max().shift().over("user"),
-        run=pl.struct("user", "batch").rle_id(),
-    )
-    by_times = (first < pl.col("busy_until")) | ((first == first.shift()) & (last == last.shift()))
-    joins = pl.coalesce(pl.int_range(pl.len()).over("run") % batch > 0, by_times, False)
-    joins &= (pl.col("user") != "") & pl.col("user").eq_missing(pl.col("user").shift())
-    jobs = jobs.with_columns(group=(~joins).cum_sum())
-    is_plausible = (last.max() - first.min() <= MAX_TRIP_MS) & (pl.col("lines").sum() <= MAX_TRIP_LINES)
-    trip = pl.when(is_plausible.over("group")).then(pl.col("job").first().over("group")).otherwise("job")
-    return lines.join(jobs.select("job", trip=trip), "job").sort("ms", "job", "line")
 
 
 def with_goods_followed(site: Site, lines: pl.DataFrame) -> pl.DataFrame:

@@ -9,8 +9,9 @@ from django.db.models import Count, Max, Min
 from django.utils import timezone
 
 from analytics.allocation.models import ShiftWork
+from analytics.picking.floor_maps import marked_drop_offs
+from analytics.picking.picks import recent_period
 from analytics.savings.models import OPTIONS, Assumptions, Forecast, Study, TripPlan
-from analytics.savings.picks import recent_period
 from warehouse.runs.models import ACTIVE, Run
 from warehouse.runs.queue import enqueue
 from warehouse.sites.models import Site
@@ -53,7 +54,7 @@ def trip_inputs(site: Site) -> Inputs:
 def _layout(site: Site) -> tuple:
     """A change with a date counts once that has come."""
     begun = site.layout_changes.filter(since__lte=timezone.now()).count()
-    return site.layout_revision, begun, list(site.drop_offs.values_list("floor", "x_m", "y_m"))
+    return site.layout_revision, begun, marked_drop_offs(site)
 
 
 def _checksums(inputs: dict[str, object]) -> Inputs:

@@ -7,13 +7,15 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from analytics.savings.floor_maps import FloorMap, Unusable, layout_of
+from analytics.picking.floor_maps import FloorMap, Unusable, layout_of
+from analytics.picking.trips import in_walking_order
 from analytics.savings.models import Scenario
 from analytics.savings.sketching import with_new_aisle, with_one_way
+from mlcore.savings.habits import learn_habit
 from mlcore.savings.jobs import DAY_S, HORIZON_S, Jobs
 from mlcore.savings.layout import Layout
 from mlcore.savings.progress import Watch
-from mlcore.savings.replay import Batching, Saving, listed_m, replay, saving
+from mlcore.savings.replay import Batching, Habit, Saving, listed_m, replay, saving
 
 MIN_TRIPS, MOST_LINES_REPLAYED = 30, 100_000
 
@@ -49,18 +51,13 @@ class FloorTrips:
                 f"{floor_map.floor} has {count} recent trips to bins that its aisles reach, and a "
                 f"forecast needs {MIN_TRIPS}. Upload more jobs, or join its aisles."
             )
-        self.lines = self._in_walking_order(lines.with_columns(pl.col("index_now").fill_null(pl.col("index"))))
+        lines = lines.with_columns(pl.col("index_now").fill_null(pl.col("index")))
+        self.lines = in_walking_order(lines, lambda each: listed_m(self.layout, _as_jobs(each, "index")).sum())
         self.picked, self.trips = (_as_jobs(self.lines, column) for column in ("index", "index_now"))
         self.picked_m = listed_m(self.layout, self.picked)
         held_out = len(self.trips.split()[1])
         self._tested = slice(max(len(self.trips) - held_out, self._first_replayed), None)
         self.tested = self.trips.take(self._tested)
-
-    def _in_walking_order(self, lines: pl.DataFrame) -> pl.DataFrame:
-        """Trips that were confirmed at once are walked as listed or by their codes, whichever is shorter."""
-        lines = lines.with_columns(at_once=((pl.col("ms").n_unique() == 1) & (pl.len() > 2)).over("trip"))
-        by_code = lines.sort("ms", pl.when("at_once").then("key"), maintain_order=True)
-        return min(lines, by_code, key=lambda each: listed_m(self.layout, _as_jobs(each, "index")).sum())
 
     @property
     def _first_replayed(self) -> int:
@@ -74,13 +71,22 @@ class FloorTrips:
         return replay(self.layout, self.tested)
 
     @cached_property
+    def habit(self) -> Habit:
+        code_numbers = self.map.bins["key"].rank("ordinal").to_numpy()
+        return learn_habit(self.layout, self.picked.take(self._tested), code_numbers)
+
+    @cached_property
     def present_m(self) -> np.ndarray:
-        """Of each tested trip, which is as far above its best order as it was when it was picked."""
+        """Of each tested trip: as it was picked, but for what the goods that have moved since add or save."""
         picked, picked_m = self.picked.take(self._tested), self.picked_m[self._tested]
         if np.array_equal(picked.locations, self.tested.locations):
             return picked_m
-        best_then_m = replay(self.layout, picked)
-        return self.best_m * np.divide(picked_m, best_then_m, out=np.ones(len(picked)), where=best_then_m > 0)
+        then_m = replay(self.layout, picked, habit=self.habit)
+        return self._by_habit_m * np.divide(picked_m, then_m, out=np.ones(len(picked)), where=then_m > 0)
+
+    @cached_property
+    def _by_habit_m(self) -> np.ndarray:
+        return replay(self.layout, self.tested, habit=self.habit)
 
     @cached_property
     def order_factor(self) -> float:
@@ -101,7 +107,7 @@ class FloorTrips:
     def replayed_m(self, changes: Changes, watch: Watch) -> tuple[np.ndarray, np.ndarray]:
         """Each tested trip's metres without and with the changes.
 
-        Unless the sequence changes, routes stay as far above their best order as they are today.
+        Unless the sequence changes, trips are walked in the kind of order that they are today.
         """
         after_m = replay(
             self._layout_with(changes.scenarios),
@@ -109,20 +115,20 @@ class FloorTrips:
             swaps=np.array(changes.swaps) if changes.swaps else None,
             sort_numbers=np.array(changes.sort_numbers) if changes.sort_numbers else None,
             batching=changes.batching,
+            habit=self.habit,
             watch=watch,
         )
-        if changes.sort_numbers:
-            return self.present_m, after_m
-        return self.order_factor * self.best_m, self.order_factor * after_m
+        return self.present_m if changes.sort_numbers else self._by_habit_m, after_m
 
     def batched_days(self, batching: Batching, watch: Watch) -> pl.DataFrame:
         """Each `day` of the last four weeks, with its `trips`, their `before_m`, and `after_m` if they were batched."""
         day = self.trips.time_s // DAY_S
         recent = day >= max(day[-1] - HORIZON_S // DAY_S + 1, day[self._first_replayed])
         trips = self.trips.take(recent)
-        before_m, after_m = replay(self.layout, trips), replay(self.layout, trips, batching=batching, watch=watch)
+        before_m = replay(self.layout, trips, habit=self.habit)
+        after_m = replay(self.layout, trips, batching=batching, habit=self.habit, watch=watch)
         rows = pl.DataFrame({"day": day[recent].astype(int), "before_m": before_m, "after_m": after_m})
-        return rows.with_columns(pl.col("before_m", "after_m") * self.order_factor, trips=1).group_by("day").sum()
+        return rows.with_columns(trips=1).group_by("day").sum()
 
     def _layout_with(self, scenarios: Sequence[Scenario]) -> Layout:
         if not scenarios or not self.map.drop_off:

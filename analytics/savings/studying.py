@@ -10,8 +10,10 @@ import numpy as np
 import polars as pl
 from django.utils import timezone
 
+from analytics.picking.floor_maps import SiteMap, Unusable, away_m, usable
+from analytics.picking.picks import done_lines, only_picks
+from analytics.picking.trips import with_trips
 from analytics.savings import history
-from analytics.savings.floor_maps import SiteMap, Unusable
 from analytics.savings.measured import measure
 from analytics.savings.models import (
     BATCHING,
@@ -24,7 +26,6 @@ from analytics.savings.models import (
     Scenario,
     Study,
 )
-from analytics.savings.picks import done_lines, only_picks
 from analytics.savings.renewing import study_inputs
 from analytics.savings.replaying import Changes, FloorTrips, Trial, site_saving
 from analytics.savings.swaps import listed_swaps, plan_floor
@@ -92,7 +93,8 @@ def _read_floors(site: Site, study: Study) -> list[FloorTrips]:
     picks = history.without_ridden(picks, seen)
     if not (floor_maps := site_map.floors(picks)):
         raise Unusable("No recent job picks from a location on the map. Check their codes under Jobs, To mend.")
-    picks = history.with_local_seconds(site, history.with_goods_followed(site, history.with_trips(picks, seen)))
+    picks = with_trips(picks, away_m(usable(floor_maps)), seen)
+    picks = history.with_local_seconds(site, history.with_goods_followed(site, picks))
     picks = picks.with_columns(weight=history.yearly_weights(picks["time_s"].to_numpy()))
     floors = []
     for floor_map in floor_maps:

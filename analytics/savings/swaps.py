@@ -21,7 +21,13 @@ def plan_floor(floor: FloorTrips, most: int, watch: Watch) -> Slotting:
     locked = bins["locked"] | bins["is_drop_off"]
     classes = bins["class"].str.to_lowercase().rank("dense")
     return plan_swaps(
-        floor.layout, floor.trips, most, classes=classes.to_numpy(), locked=locked.to_numpy(), watch=watch
+        floor.layout,
+        floor.trips,
+        most,
+        classes=classes.to_numpy(),
+        locked=locked.to_numpy(),
+        habit=floor.habit,
+        watch=watch,
     )
 
 

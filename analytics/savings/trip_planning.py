@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 from django.utils import timezone
 
-from analytics.savings.floor_maps import FloorMap, SiteMap, Unusable
+from analytics.picking.floor_maps import FloorMap, SiteMap, Unusable
+from analytics.picking.picks import JOB_COLUMNS, LINES_FOR_DROP_OFFS, done_lines, lines_of, only_picks
 from analytics.savings.models import TripPlan
-from analytics.savings.picks import JOB_COLUMNS, done_lines, lines_of, only_picks
 from analytics.savings.proposals import Savings
 from analytics.savings.renewing import trip_inputs
 from mlcore.routing.predicting import GUESSED_S_PER_LINE
@@ -22,7 +22,7 @@ from warehouse.runs.lease import Lease
 from warehouse.sites.access import Viewer
 from warehouse.sites.models import Site
 
-MAX_JOBS, LINES_FOR_DROP_OFFS = 5000, 50_000
+MAX_JOBS = 5000
 
 
 def run_trips(lease: Lease) -> Outcome:

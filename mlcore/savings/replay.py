@@ -1,5 +1,6 @@
 """Walking past jobs again with any combination of changes, and what that saves."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,6 +16,10 @@ KICKS = 10
 BATCH_JOBS = 2000
 CONFIDENCE = 0.9
 MIN_DAYS, BLOCKS = 5, 10
+
+# How trips are walked: a route is the weighted sum of those by some sort numbers, where None is the best order.
+Habit = Sequence[tuple[float, np.ndarray | None]]
+BEST_ORDER: Habit = [(1.0, None)]
 
 
 @dataclass(frozen=True)
@@ -52,20 +57,23 @@ def replay(
     swaps: np.ndarray | None = None,
     sort_numbers: np.ndarray | None = None,
     batching: Batching | None = None,
+    habit: Habit = BEST_ORDER,
     watch: Watch = unwatched,
 ) -> np.ndarray:
-    """Each job's metres, in the best order or else by its locations' sort numbers.
+    """Each job's metres: by its locations' sort numbers, or else as the habit is.
 
     A trip's metres are shared among its jobs as their own routes are. A job too large for the cart is walked alone.
     """
     if swaps is not None:
         jobs = replace(jobs, locations=after_swaps(swaps, len(layout.place_of))[jobs.locations])
+    if sort_numbers is not None:
+        habit = [(1.0, sort_numbers)]
     if batching is None:
-        return _walked_m(layout, jobs, sort_numbers, watch)
+        return _walked_m(layout, jobs, habit, watch)
     trip_of = _batched(layout, jobs, batching, part_of(watch, 0, 0.9))
     trips = jobs.merged(trip_of)
-    trip_m, alone_m = np.zeros(len(jobs)), _walked_m(layout, jobs, sort_numbers, unwatched)
-    trip_m[trips.ids] = _walked_m(layout, trips, sort_numbers, part_of(watch, 0.9, 1))
+    trip_m, alone_m = np.zeros(len(jobs)), _walked_m(layout, jobs, habit, unwatched)
+    trip_m[trips.ids] = _walked_m(layout, trips, habit, part_of(watch, 0.9, 1))
     return trip_m[trip_of] * alone_m / np.maximum(np.bincount(trip_of, alone_m)[trip_of], 1e-9)
 
 
@@ -103,7 +111,11 @@ def saving(jobs: Jobs, before_m: np.ndarray, after_m: np.ndarray) -> Saving:
     return Saving(share, share - margin, min(share + margin, 1), days.astype(int), *by_day_m)
 
 
-def _walked_m(layout: Layout, jobs: Jobs, sort_numbers: np.ndarray | None, watch: Watch) -> np.ndarray:
+def _walked_m(layout: Layout, jobs: Jobs, habit: Habit, watch: Watch) -> np.ndarray:
+    return np.sum([weight * _routes_m(layout, jobs, sort_numbers, watch) for weight, sort_numbers in habit], axis=0)
+
+
+def _routes_m(layout: Layout, jobs: Jobs, sort_numbers: np.ndarray | None, watch: Watch) -> np.ndarray:
     if sort_numbers is not None:
         order = np.lexsort((sort_numbers[jobs.locations], jobs.job_of_line))
         return listed_m(layout, replace(jobs, locations=jobs.locations[order]))

@@ -9,7 +9,7 @@ from scipy.optimize import isotonic_regression
 from mlcore.savings.jobs import Jobs
 from mlcore.savings.layout import Layout
 from mlcore.savings.progress import Watch, part_of, unwatched
-from mlcore.savings.replay import after_swaps, replay, saving
+from mlcore.savings.replay import BEST_ORDER, Habit, after_swaps, replay, saving
 from mlcore.savings.swap_search import LOCKED, choose_swaps
 
 MAX_SWAPS = 5000
@@ -47,9 +47,13 @@ def plan_swaps(
     *,
     classes: np.ndarray | None = None,
     locked: np.ndarray | None = None,
+    habit: Habit = BEST_ORDER,
     watch: Watch = unwatched,
 ) -> Slotting:
-    """At most that many swaps, each within a class and of no locked bin. Fewer if no more would shorten the routes."""
+    """At most that many swaps, each within a class and of no locked bin. Fewer if no more would shorten the routes.
+
+    The forecast is for trips that are walked as the `habit` is.
+    """
     if not 0 <= swaps <= MAX_SWAPS:
         raise ValueError(f"Ask for at most {MAX_SWAPS:,} swaps.")
     if len(jobs) < MIN_JOBS:
@@ -60,22 +64,25 @@ def plan_swaps(
     earlier, held_out = jobs.split()
     trial = choose_swaps(layout, earlier, swaps, kinds, part_of(watch, 0, 0.35))
     chosen = choose_swaps(layout, jobs, swaps, kinds, part_of(watch, 0.35, 0.85))
-    share, margin = _forecast(layout, held_out.sample(MOST_LINES_REPLAYED), trial, len(chosen), part_of(watch, 0.85, 1))
+    tested = held_out.sample(MOST_LINES_REPLAYED)
+    share, margin = _forecast(layout, tested, habit, trial, len(chosen), part_of(watch, 0.85, 1))
     return Slotting(chosen, share, share - margin, np.minimum(share + margin, 1), trial, held_out)
 
 
-def _forecast(layout: Layout, jobs: Jobs, trial: np.ndarray, swaps: int, watch: Watch) -> tuple[np.ndarray, np.ndarray]:
+def _forecast(
+    layout: Layout, jobs: Jobs, habit: Habit, trial: np.ndarray, swaps: int, watch: Watch
+) -> tuple[np.ndarray, np.ndarray]:
     """The trial's saving after each number of swaps, and the half-width of its range.
 
     The ups and downs of single trial swaps say nothing of the chosen ones, so the curve is smoothed to rise.
     """
     counts = np.unique(np.rint(np.linspace(0, 1, POINTS_REPLAYED) ** 2 * max(len(trial), 1)).astype(int))
-    before_m, found = replay(layout, jobs), []
+    before_m, found = replay(layout, jobs, habit=habit), []
     after_m, where = before_m.copy(), np.arange(len(layout.place_of))
     for done, count in enumerate(counts):
         before, where = where, after_swaps(trial[:count], len(where))
         changed = np.unique(jobs.job_of_line[(where != before)[jobs.locations]])
-        after_m[changed] = replay(layout, jobs.take(changed), swaps=trial[:count])
+        after_m[changed] = replay(layout, jobs.take(changed), swaps=trial[:count], habit=habit)
         found.append(saving(jobs, before_m, after_m))
         watch((done + 1) / len(counts))
     shares = np.r_[0, isotonic_regression([each.share for each in found[1:]]).x]

@@ -9,9 +9,10 @@ import numpy as np
 import polars as pl
 import pytest
 
+from analytics.picking.picks import lines_of, only_picks
+from analytics.picking.trips import with_trips
 from analytics.savings import history
 from analytics.savings.models import Assumptions, Study
-from analytics.savings.picks import lines_of, only_picks
 from analytics.savings.renewing import renew_at_night
 from analytics.savings.sketching import with_one_way
 from mlcore.simulation.hall import BENCHES_M
@@ -237,9 +238,13 @@ def test_only_picks_count_and_jobs_that_were_batched_are_one_trip():
     ]
     jobs += [job(5, "U1", ("DOCK", 9), kind="Put-away"), job(6, "U1", ("HIGH>A1", 10))]
     picks = only_picks(lines_of(jobs), pl.Series(["A1", "PACK"]))
-    unseen = pl.DataFrame(schema=dict.fromkeys(["job", "whole", "batch"], pl.Int64))
-    trips = dict(history.with_trips(picks, unseen).select("job", "trip").rows())
+    trips = dict(with_trips(picks, {}).select("job", "trip").rows())
     assert trips == {1: 1, 2: 1, 3: 3, 4: 4} | {pk: pk for pk in range(10, 20)}
+    # Nobody walks 20 m to the drop-off and back in a second, but a list that was confirmed at once tells no place.
+    far = with_trips(picks, {"A1": 20, "A2": 20, "A3": 20})
+    assert dict(far.select("job", "trip").rows()) == trips | {3: 1}
+    at_once = lines_of([job(1, "U1", ("A1", 1), ("A2", 1)), job(2, "U1", ("A1", 15))])
+    assert with_trips(at_once, {"A1": 20, "A2": 20})["trip"].to_list() == [1, 1, 2]
     assert picks.filter(job=10).select("key", "drop_off").rows() == [("A10", "PACK")]
 
 
@@ -299,3 +304,12 @@ def test_tags_tell_the_drop_off_and_the_pace(hall_with_crew, admin):  # noqa: F8
     assert "tags" in drop_off["source"] and min(abs(complex(*drop_off["at_m"]) - at) for at in BENCHES_M.values()) < 3
     # The simulated pickers walk at 1.05 to 1.35 m/s, and keep to the aisles.
     assert 0.95 < study.measured["speed_mps"] < 1.35 and 0.9 < study.measured["ratio"] < 1.15
+
+
+def test_best_seller_at_the_end_of_the_route_is_no_drop_off():
+    def lines(sku):
+        stops = ([[f"A{pk}", "", None, 1000, 1], ["Z", "", None, 9000, 1, sku]] for pk in range(10))
+        return lines_of((pk, "U1", "", each) for pk, each in enumerate(stops))
+
+    assert only_picks(lines(""), pl.Series(["Z"]))["drop_off"].to_list() == ["Z"] * 10
+    assert only_picks(lines("S-1"), pl.Series(["Z"]))["drop_off"].to_list() == [None] * 20

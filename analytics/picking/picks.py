@@ -1,16 +1,18 @@
 """Jobs' lines as a table, and which of them are picks on a round trip."""
 
+import re
 from collections.abc import Iterable
 from datetime import timedelta
 
 import polars as pl
-from django.db.models import Max
+from django.db.models import Max, QuerySet
 
-from warehouse.jobs.models import Line
+from warehouse.jobs.models import Job, Line
 from warehouse.periods import Period
 from warehouse.sites.models import Site
 
 HISTORY_DAYS, MAX_LINES = 84, 600_000
+LINES_FOR_DROP_OFFS = 50_000
 LINES = {
     **{"job": pl.Int64, "user": pl.String, "type": pl.String, "line": pl.Int64, "key": pl.String},
     **{"destination": pl.String, "sku": pl.String, "ms": pl.Int64, "due_ms": pl.Int64},
@@ -34,7 +36,10 @@ def recent_period(site: Site) -> Period | None:
 def done_lines(site: Site, most_lines: int = MAX_LINES) -> pl.DataFrame:
     """Of the recent period, or of as many of its latest jobs as have that many lines."""
     period = recent_period(site)
-    jobs = site.jobs.filter(end__gte=period.start) if period else site.jobs.none()
+    return latest_lines(site.jobs.filter(end__gte=period.start) if period else site.jobs.none(), most_lines)
+
+
+def latest_lines(jobs: QuerySet[Job], most_lines: int) -> pl.DataFrame:
     return lines_of(jobs.order_by("-end", "-code").values_list(*JOB_COLUMNS).iterator(), most_lines).sort("job", "line")
 
 
@@ -47,6 +52,11 @@ def lines_of(jobs: Iterable[tuple], most_lines: int = MAX_LINES) -> pl.DataFrame
         for index, line in enumerate(map(Line.of_job, stored)):
             rows.append((pk, user, kind, index, line.location, line.destination, line.sku, line.ms, line.due_ms))
     return pl.DataFrame(rows, LINES, orient="row").with_columns(pl.col("user", "key", "destination").str.to_uppercase())
+
+
+def is_other_work(job_type: str) -> bool:
+    """Whether it is a put-away, a count or the like, which no proposal shortens."""
+    return bool(re.search(OTHER_WORK, job_type))
 
 
 def only_picks(lines: pl.DataFrame, mapped: pl.Series) -> pl.DataFrame:
@@ -71,9 +81,14 @@ def _frequent_destinations(lines: pl.DataFrame) -> pl.Series:
 
 
 def _last_lines(lines: pl.DataFrame) -> pl.Series:
-    several = lines.filter((pl.col("key").n_unique() > 1).over("job"))
-    stops = several.with_columns(last=pl.col("key") == pl.col("key").last().over("job")).unique(["job", "key"])
-    jobs = stops["job"].n_unique()
-    places = stops.group_by("key").agg(ends=pl.col("last").sum(), share=pl.col("last").mean())
-    places = places.filter(pl.col("share") >= NEARLY_ALWAYS, pl.col("ends") >= max(MIN_ENDS, MIN_END_SHARE * jobs))
+    """A best seller at the end of the route is last too. But it is also picked alone, or always has the same SKU."""
+    key, sku = pl.col("key"), pl.col("sku")
+    stops = lines.with_columns(last=((key == key.last()) & (key.n_unique() > 1)).over("job"))
+    stops = stops.unique(["job", "key"], keep="last")
+    jobs = stops["last"].sum()
+    places = stops.group_by("key").agg(
+        ends=pl.col("last").sum(), share=pl.col("last").mean(), has_goods=((sku != "") & (sku == sku.first())).all()
+    )
+    is_frequent = pl.col("ends") >= max(MIN_ENDS, MIN_END_SHARE * jobs)
+    places = places.filter(pl.col("share") >= NEARLY_ALWAYS, is_frequent, ~pl.col("has_goods"))
     return places["key"] if places["ends"].sum() >= MOST_JOBS * jobs else places["key"].clear()

@@ -1,12 +1,13 @@
 """Following goods back to the bins that they had before a change."""
 
 import io
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import polars as pl
 
-from warehouse.jobs.models import Line
+from warehouse.jobs.models import Job, Line
 
 SCHEMA = {"type": pl.String, "sku": pl.String, "location": pl.String, "picks": pl.Int64}
 
@@ -17,10 +18,14 @@ def bins_of(lines: Sequence[Line]) -> list[str]:
     return destinations if len(set(sources)) == 1 and len(set(destinations)) > 1 else sources
 
 
-def packed(picks: Counter[tuple[str, str, str]]) -> bytes:
-    """`picks` counts lines by job type, SKU and bin."""
+def packed(jobs: Iterable[Job]) -> bytes:
+    """A count of their lines by job type, SKU and bin."""
+    picks = Counter[tuple[str, str, str]]()
+    for job in jobs:
+        lines = job.lines
+        picks.update((job.type, line.sku, code) for line, code in zip(lines, bins_of(lines), strict=True) if line.sku)
     table = pl.DataFrame([(*key, count) for key, count in picks.items()], SCHEMA, orient="row")
-    table.sort("picks", "location").write_parquet(file := io.BytesIO())
+    table.sort("picks", "location", "type", "sku").write_parquet(file := io.BytesIO())
     return file.getvalue()
 
 
@@ -47,3 +52,19 @@ class FormerBins:
         if (job_type, sku, swapped) in self._seen:
             return swapped
         return self._most_picked.get((job_type, sku), swapped)
+
+
+class Order(NamedTuple):
+    job: Job
+    bins: list[str]
+
+
+def orders_of(jobs: Iterable[Job], former_bins: FormerBins | None) -> list[Order]:
+    """Orders count singly, so that putting several into one job is an effect, and not less work."""
+    orders: list[Order] = []
+    for job in jobs:
+        lines, by_order = job.lines, defaultdict(list)
+        for line, code in zip(lines, bins_of(lines), strict=True):
+            by_order[line.order].append(former_bins.of(job.type, line.sku, code) if former_bins else code)
+        orders += (Order(job, bins) for bins in by_order.values())
+    return orders
