@@ -4,6 +4,7 @@ const axis = { automargin: true, gridcolor: "#e8ecf0", zeroline: false, ticks: "
 const template = {
   layout: {
     font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: "#45505c" },
+    plot_bgcolor: "rgba(0,0,0,0)",
     margin: { l: 8, r: 16, t: 8, b: 8 },
     xaxis: axis,
     yaxis: axis,

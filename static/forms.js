@@ -21,6 +21,11 @@ document.addEventListener("submit", (event) => {
   }
 });
 
+// On a phone, the filters are folded away behind a button that names them.
+document.addEventListener("click", ({ target }) => {
+  if (target.matches(".opens-filters")) target.ariaExpanded = target.ariaExpanded !== "true";
+});
+
 // To the server, the same fields from the same page are a repeat. After Back, sending them again is meant.
 addEventListener("pageshow", ({ persisted }) => {
   if (!persisted) return;

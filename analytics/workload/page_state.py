@@ -5,24 +5,25 @@ is in the address, such as the order of a table, is kept by that page's own form
 """
 
 from collections.abc import Collection, Sequence
-from datetime import date, timedelta
+from datetime import date
 from functools import cached_property
 from typing import Any
 
 from django import forms
 from django.db.models import Q
 from django.http import HttpRequest, QueryDict
+from django.utils import timezone
 
 from analytics.reporting.states import stale
 from analytics.workload import team_totals
-from analytics.workload.selection import DATES, LOOKUPS, Selection
+from analytics.workload.selection import DATES, LOOKUPS, Selection, latest_date
+from analytics.workload.usual_periods import NamedPeriod, usual_periods
 from warehouse.runs.queue import figures_are_coming
 from warehouse.sites.access import Viewer
 from warehouse.web.forms import DateField
 from warehouse.workforce.models import Worker
 
 CARRIED = (*LOOKUPS, "day", "floor", "other_from", "other_to")
-QUICK_DAYS = (1, 7, 28)
 
 
 class Focus(forms.Form):
@@ -77,9 +78,8 @@ class PageState:
         self.filters = [name for name in LOOKUPS if name in usable and not (worker and name == "worker")]
         self._selection = self._valid_selection({"worker": worker.shown_code} if worker else {})
         shifts = self._selection.within_reach()
-        self._selection.open_on_latest(
-            shifts.filter(worker=worker) if worker else shifts, last_day or self.focus["day"]
-        )
+        self._within_reach = shifts.filter(worker=worker) if worker else shifts
+        self._selection.open_on_latest(self._within_reach, last_day or self.focus["day"])
         self.chosen = self._selection.chosen()
         self.shifts = self._selection.shifts()
         if worker:  # by their key, which has an index
@@ -156,9 +156,10 @@ class PageState:
         return self._selection.menus([name for name in self.filters if name in offered or name in self.narrowing])
 
     @property
-    def quick(self) -> list[tuple[int, date]]:
-        """The length and first date of some usual periods that end on the same date."""
-        return [(days, self.chosen["to"] - timedelta(days=days - 1)) for days in QUICK_DAYS]
+    def usual_periods(self) -> list[NamedPeriod]:
+        """What can be chosen in one click."""
+        today = self.viewer.site.local_date(timezone.now())
+        return usual_periods(today, latest_date(self._within_reach) or today)
 
     def days(self, *having: Q) -> list[date]:
         """In order, the dates of the selected shifts, or of those that meet a condition."""

@@ -26,6 +26,12 @@ LOOKUPS = {
 }
 
 
+def latest_date(shifts: QuerySet[Shift]) -> date | None:
+    """The last date on which these shifts have data, or else the last of all."""
+    dates = shifts.order_by("date").values_list("date", flat=True)
+    return dates.filter(HAS_DATA).last() or dates.last()
+
+
 class Selection(forms.Form):
     """Dates are the local ones on which shifts start, and both ends are included."""
 
@@ -105,8 +111,7 @@ class Selection(forms.Form):
         self.chosen()
         chosen, week = self.cleaned_data, timedelta(days=OPENING_DAYS - 1)
         dates = shifts.order_by("date").values_list("date", flat=True)
-        with_data = dates.filter(HAS_DATA)
-        if not chosen["to"] and (last := with_data.last() or dates.last()):
+        if not chosen["to"] and (last := latest_date(shifts)):
             chosen["to"] = max(last, chosen["from"] or last)
             if day and not chosen["from"] and not last - week <= day <= last:
                 chosen["to"] = day

@@ -49,4 +49,5 @@ def _view(page: Page, roles: Collection[str], kind: Kind | None) -> Page:
         record(viewer, request, response, subject)
         return response
 
+    view.roles = roles  # type: ignore[attr-defined]
     return view

@@ -1,6 +1,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from datetime import date
 from functools import partial
+from operator import attrgetter
 
 from django import template
 from django.http import QueryDict
@@ -15,6 +16,7 @@ from analytics.reporting.states import MeasuredBy, State
 from analytics.reporting.workload import GroupRow, ShiftRow
 from analytics.workload.charts.totals import status_shares
 from warehouse.units import distance_text
+from warehouse.web.cell_values import sorts_by
 from warehouse.web.templatetags.tables import add_column
 
 register = template.Library()
@@ -32,12 +34,14 @@ def state_label(state: str) -> str:
 
 
 @register.filter
+@sorts_by(attrgetter("distance_m"))
 def walked(row: ShiftRow | GroupRow, units: str) -> str:
     prefix = mark_safe("<small>at least</small> ") if row.at_least else ""
     return format_html('{}<span class="nowrap">{}</span>', prefix, distance_text(row.distance_m, units))
 
 
 @register.filter
+@sorts_by(attrgetter("distance_high_m"))
 def likely_range(row: ShiftRow | GroupRow, units: str) -> str:
     if row.distance_m is None:
         return ""
@@ -60,8 +64,13 @@ def figures(context: Context, rows: Sequence[Row], names: str, blank_without: st
         row = context["row"]
         return "" if blank_without and not row[blank_without] else escape(row.text(name))
 
+    def value(name: str, context: Context) -> object:
+        row = context["row"]
+        return None if blank_without and not row[blank_without] else row[name]
+
     for name in names.split() if rows else ():
-        add_column(context, rows[0].figures[name].label or name.capitalize(), partial(cell, name), ["number"])
+        title = rows[0].figures[name].label or name.capitalize()
+        add_column(context, title, partial(cell, name), ["number"], sort_value=partial(value, name))
     return ""
 
 

@@ -16,6 +16,9 @@ from django.urls import reverse
 from django.utils.html import format_html_join
 from django.utils.http import urlencode
 
+from warehouse.web.forms import searched
+from warehouse.web.navigation import Link, rows_of_tabs
+
 register = template.Library()
 
 Values = dict[str, object]
@@ -102,9 +105,17 @@ def errors(*lists: Iterable[str]) -> str:
     return format_html_join("", notice, ([error] for each in lists for error in each or ()))
 
 
-@register.inclusion_tag("parts/tab.html", takes_context=True)
-def tab(context: Context, label: str, route: str, *also: str, query: QueryDict | None = None) -> Values:
-    """A link to a page of the site. It is marked as the current one on that route, and on those named in `also`."""
+@register.inclusion_tag("parts/search_box.html", takes_context=True)
+def search_box(context: Context, label: str, anchor: str = "") -> Values:
+    """Sets `q`, for `found_by`, and keeps the rest of the address. `anchor` is the id of the table's card."""
     request = context["request"]
-    address = reverse(route, args=[request.viewer.site.code]) + (f"?{query.urlencode()}" if query else "")
-    return {"label": label, "address": address, "is_current": request.resolver_match.url_name in (route, *also)}
+    return {"label": label, "kept": request.GET, "search": searched(request), "action": anchor and f"#{anchor}"}
+
+
+@register.simple_tag(takes_context=True)
+def navigation(context: Context) -> list[list[Link]]:
+    """The rows of tabs for this page, from the top one down."""
+    request = context.get("request")
+    if not (viewer := getattr(request, "viewer", None)):
+        return []
+    return rows_of_tabs(viewer, context["request"].resolver_match.url_name, context.get("carried"))

@@ -7,22 +7,37 @@
     {% endtable %}
 
 `if`, `for` and `include` may choose the columns. They run once, before the rows, so they cannot look at a row.
+
+A click on a heading sorts all the pages by the first value that the column's cells print, or by the column's `sort`.
 """
 
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from django import template
+from django.core.paginator import Page
+from django.http import QueryDict
 from django.template.base import FilterExpression, Node, NodeList, Parser, Token, VariableNode, token_kwargs
 from django.template.context import Context
 from django.template.loader import render_to_string
 from django.utils.html import format_html
 from django.utils.safestring import mark_safe
+from django.utils.text import slugify
+
+from warehouse.web.cell_values import value_of_cell
+from warehouse.web.paging import SortedPaginator
+from warehouse.web.sorting import PARAMETER, Order, address_query
 
 register = template.Library()
 
 # Alignment, and hiding on narrow screens, apply to a heading too. Other classes style only the cells.
 HEADING_CLASSES = ("number", "wide", "roomy")
+COLUMN_OPTIONS = ("class", "hint", "sort")
+
+Cell = Callable[[Context], str]
+SortValue = Callable[[Context], object]
 
 
 @dataclass(frozen=True)
@@ -32,7 +47,8 @@ class Column:
     title: str
     hint: str
     classes: list[str]
-    cell: Callable[[Context], str]
+    cell: Cell
+    sort_value: SortValue | None
     variables: dict[str, object]
 
     @property
@@ -48,12 +64,20 @@ class Column:
             return self.cell(context)
 
 
+@dataclass(frozen=True)
+class Heading:
+    column: Column
+    id: str = ""
+    link: str = ""  # to the order that a click gives
+    direction: str = ""  # of the order in force, as `aria-sort` has it
+
+
 def add_column(
-    context: Context, title: str, cell: Callable[[Context], str], classes: list[str], hint: str = ""
+    context: Context, title: str, cell: Cell, classes: list[str], hint: str = "", sort_value: SortValue | None = None
 ) -> None:
     """Adds a column to the table that is being rendered. `cell` gives the HTML for the row in the context."""
     variables = {name: layer[name] for layer in context.dicts[context["table_depth"] :] for name in layer}
-    context["table_columns"].append(Column(title, hint, classes, cell, variables))
+    context["table_columns"].append(Column(title, hint, classes, cell, sort_value, variables))
 
 
 @dataclass(eq=False)
@@ -66,12 +90,18 @@ class ColumnNode(Node):
     is_number: bool = False
 
     def render(self, context: Context) -> str:
-        options = {name: value.resolve(context) for name, value in self.options.items()}
+        options = {name: value.resolve(context) for name, value in self.options.items() if name != "sort"}
         classes = ["number"] if self.is_number else []
         classes += options.get("class", "").split()
         cell = self.nodelist[0] if len(self.nodelist) == 1 else self.nodelist
-        add_column(context, self.title.resolve(context), cell.render, classes, options.get("hint", ""))
+        title = self.title.resolve(context)
+        add_column(context, title, cell.render, classes, options.get("hint", ""), self._sort_value())
         return ""
+
+    def _sort_value(self) -> SortValue | None:
+        if (sort := self.options.get("sort")) is None:
+            return partial(value_of_cell, self.nodelist)
+        return None if sort.token == "None" else partial(sort.resolve, ignore_failures=True)
 
 
 @dataclass(eq=False)
@@ -85,21 +115,85 @@ class TableNode(Node):
         columns: list[Column] = []
         with context.push(table_columns=columns, table_depth=len(context.dicts) + 1):
             self.nodelist.render(context)
-        cells = [(column.start_tag, column.render_cell if column.variables else column.cell) for column in columns]
-        rows = []
+        rows = self.rows.resolve(context, ignore_failures=True) or ()
+        page = self.options["page"].resolve(context) if "page" in self.options else rows
+        paginator = page.paginator if isinstance(page, Page) else None
+        query = address_query(context["request"]) if "request" in context else QueryDict()
+        parameter = PARAMETER if paginator else f"{PARAMETER}_{_name(self._name(context))}"
+        order, sortable = Order.asked(query, parameter), _by_name(columns)
+        if "sort" in self.options:
+            sortable = {}
+        elif isinstance(paginator, SortedPaginator):
+            sortable = {name: column for name, column in sortable.items() if name in paginator.columns}
         # Each cell looks up variables, which is quicker in one flat layer than in the page's many.
         with context.push(context.flatten()):
-            for row in self.rows.resolve(context, ignore_failures=True) or ():
-                for name, value in zip(self.names, row if len(self.names) > 1 else [row], strict=True):
-                    context[name] = value
-                html = "".join([f"{start_tag}{cell(context)}</td>" for start_tag, cell in cells])
-                rows.append(f'<tr class="chosen">{html}</tr>' if self._is_chosen(context) else f"<tr>{html}</tr>")
-        has_headings = any(column.title for column in columns)
-        values = {"columns": columns, "has_headings": has_headings, "rows": mark_safe("\n".join(rows))}
+            if order.column in sortable and not isinstance(paginator, SortedPaginator):
+                rows = self._sorted(context, rows, order, sortable[order.column])
+            body = self._body(context, rows, columns)
+        headings = {id(column): Heading(column) for column in columns}
+        if (paginator.count if paginator else len(body)) > 1:
+            headings |= {id(each): _heading(each, name, order, parameter, query) for name, each in sortable.items()}
+        values = {
+            "headings": list(headings.values()) if any(column.title for column in columns) else [],
+            "rows": mark_safe("\n".join(body)),
+        }
         return render_to_string("parts/table.html", values)
+
+    def _name(self, context: Context) -> str:
+        """Tells this table's order from those of the page's other tables."""
+        return str(self.options["name"].resolve(context) if "name" in self.options else self.rows.var)
+
+    def _enter(self, context: Context, row: Sequence[object]) -> None:
+        for name, value in zip(self.names, row if len(self.names) > 1 else [row], strict=True):
+            context[name] = value
+
+    def _sorted(self, context: Context, rows: Iterable, order: Order, column: Column) -> list:
+        def value_of(row: Sequence[object]) -> object:
+            self._enter(context, row)
+            return column.sort_value and column.sort_value(context)
+
+        with context.push(column.variables):
+            if isinstance(rows, Page):
+                return order.sorted(rows.paginator.object_list, value_of)[rows.start_index() - 1 : rows.end_index()]
+            return order.sorted(rows, value_of)
+
+    def _body(self, context: Context, rows: Iterable, columns: list[Column]) -> list[str]:
+        cells = [(column.start_tag, column.render_cell if column.variables else column.cell) for column in columns]
+        body = []
+        for row in rows:
+            self._enter(context, row)
+            html = "".join([f"{start_tag}{cell(context)}</td>" for start_tag, cell in cells])
+            body.append(f'<tr class="chosen">{html}</tr>' if self._is_chosen(context) else f"<tr>{html}</tr>")
+        return body
 
     def _is_chosen(self, context: Context) -> bool:
         return "key" in self.options and self.options["key"].resolve(context) == self.options["chosen"].resolve(context)
+
+
+def _name(text: object) -> str:
+    return slugify(str(text).replace(".", " "), allow_unicode=True).replace("-", "_")
+
+
+def _by_name(columns: list[Column]) -> dict[str, Column]:
+    """The columns that can sort, by their names in the address. Those with the same heading are numbered."""
+    named, seen = {}, Counter[str]()
+    for column in columns:
+        if column.sort_value and (name := _name(column.title)):
+            seen[name] += 1
+            named[name if seen[name] == 1 else f"{name}_{seen[name]}"] = column
+    return named
+
+
+def _heading(column: Column, name: str, order: Order, parameter: str, query: QueryDict) -> Heading:
+    """A first click puts the largest number on top. The link leads back to its heading, for the keyboard's sake."""
+    is_in_force = name == order.column
+    changed = query.copy()
+    changed[parameter] = str(Order(name, not order.descends if is_in_force else "number" in column.classes))
+    if parameter == PARAMETER:
+        changed.pop("page", None)
+    direction = ("descending" if order.descends else "ascending") if is_in_force else ""
+    anchor = f"{parameter}-{name}"
+    return Heading(column, anchor, f"?{changed.urlencode()}#{anchor}", direction)
 
 
 def _options(parser: Parser, words: list[str], *allowed: str) -> dict[str, FilterExpression]:
@@ -117,19 +211,26 @@ def _body(parser: Parser, end_tag: str) -> NodeList:
 
 @register.tag
 def table(parser: Parser, token: Token) -> TableNode:
-    """`{% table row in rows %}`, or `a, b in pairs`. With `key=row.id chosen=7`, that row is highlighted."""
+    """`{% table row in rows %}`, or `a, b in pairs`. With `key=row.id chosen=7`, that row is highlighted.
+
+    Rows that were made from a `sorted_page_of` name it as `page`. Tables in a loop each need a `name`. `sort=None`
+    keeps the rows' order.
+    """
     words = token.split_contents()
     at = words.index("in")
     names = "".join(words[1:at]).split(",")
-    options = _options(parser, words[at + 2 :], "key", "chosen")
+    options = _options(parser, words[at + 2 :], "key", "chosen", "page", "name", "sort")
     return TableNode(names, parser.compile_filter(words[at + 1]), options, _body(parser, "endtable"))
 
 
 @register.tag
 def column(parser: Parser, token: Token) -> ColumnNode:
-    """`{% column "Title" %}any markup{% endcolumn %}`. Every column may have a `class`, and a `hint` on its heading."""
+    """`{% column "Title" %}any markup{% endcolumn %}`.
+
+    Every column may have a `class`, a `hint` on its heading, and a value to `sort` by, or `sort=None`.
+    """
     _, title, *words = token.split_contents()
-    options = _options(parser, words, "class", "hint")
+    options = _options(parser, words, *COLUMN_OPTIONS)
     return ColumnNode(parser.compile_filter(title), options, _body(parser, "endcolumn"))
 
 
@@ -140,7 +241,7 @@ def value_column(parser: Parser, token: Token) -> ColumnNode:
     tag, title, value, *words = token.split_contents()
     cell = NodeList()
     parser.extend_nodelist(cell, VariableNode(parser.compile_filter(value)), token)
-    return ColumnNode(parser.compile_filter(title), _options(parser, words, "class", "hint"), cell, tag == "number")
+    return ColumnNode(parser.compile_filter(title), _options(parser, words, *COLUMN_OPTIONS), cell, tag == "number")
 
 
 @register.filter

@@ -1,0 +1,19 @@
+// A table that is wider than its card scrolls sideways, by the arrow keys too, while its first column stays.
+
+const tableWidths = new ResizeObserver((entries) => {
+  for (const { target } of entries) {
+    const overflows = target.scrollWidth > target.clientWidth + 1;
+    target.classList.toggle("overflows", overflows);
+    if (overflows) target.tabIndex = 0;
+    else target.removeAttribute("tabindex");
+  }
+});
+const watchTables = () => document.querySelectorAll(".scrolls").forEach((frame) => tableWidths.observe(frame));
+document.addEventListener("htmx:afterSwap", watchTables);
+watchTables();
+
+// A row of tabs may scroll too, and then opens on the current one.
+for (const tab of document.querySelectorAll("nav > [aria-current]")) {
+  const row = tab.parentElement;
+  row.scrollLeft = tab.offsetLeft - row.offsetLeft - (row.clientWidth - tab.offsetWidth) / 2;
+}
