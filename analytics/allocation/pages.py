@@ -1,6 +1,7 @@
 from typing import Any
 
-from django.db.models import Exists, F, OuterRef, Q
+from django.db.models import Case, Exists, F, OuterRef, Q, When
+from django.db.models.functions import Lower
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
@@ -20,12 +21,25 @@ from warehouse.sites.access import Viewer
 from warehouse.spelling import in_any_case
 from warehouse.web.charts import LOOKS
 from warehouse.web.forms import searched
-from warehouse.web.paging import page_of
+from warehouse.web.paging import page_of, sorted_page_of
 
 CHARTED, PER_PAGE, LISTED = 30, 100, 12
 # Each page adds up only what it shows.
 OF_ROUTES = {"group", "name", "worker_id", "jobs", "lines", "routed_jobs", *Routed.declared}
 OF_LOADS = AllocationRow.declared.keys() - {"routed_jobs", *Routed.declared}
+JOB_COLUMNS = {
+    "job": F("job__code"),
+    "worker": Lower("shift__worker__shown_name"),
+    "ended": F("job__end"),
+    "type": F("job__type"),
+    "zone": F("zone"),
+    "lines": F("lines"),
+    "time": F("on_duty_ms"),
+    "walked": F("distance_mm"),
+    "as_picked": Case(When(routed_jobs=1, then="given_mm")),
+    "best_sequence": Case(When(routed_jobs=1, then="best_mm")),
+    "excess": Case(When(routed_jobs=1, then=F("routed_travel_mm") - F("best_mm"))),
+}
 
 
 def _grouped(
@@ -89,13 +103,13 @@ def job_list(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         shares = most_excess_first(shares)
     else:
         shares = shares.order_by("shift__start", "shift__worker__shown_code", F("job__end").asc(nulls_last=True), "id")
-    page = page_of(request, by_job(viewer.site, shares), PER_PAGE)
+    page = sorted_page_of(request, shares, PER_PAGE, **JOB_COLUMNS)
     context = state.context() | {
         "days": days,
         "day": day,
         "by_excess": by_excess,
         "page": page,
-        "rows": list(page),
+        "rows": list(by_job(viewer.site, page.object_list)),
         "open": viewer.sees(Job).filter(end=None).count(),
     }
     if code := searched(request):

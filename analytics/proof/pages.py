@@ -76,14 +76,14 @@ class ChangeForm(EditForm, forms.ModelForm):
 
 
 def changes(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    page = page_of(request, changes_seen_by(viewer), PER_PAGE)
-    results = results_of(viewer, page)
-    shown = [(change, next(iter(results[change.pk]), None)) for change in page]
+    recorded = list(changes_seen_by(viewer))
+    results = results_of(viewer, recorded)
+    shown = [(change, next(iter(results[change.pk]), None)) for change in recorded]
+    rows = [(change, result, result and effect_row(viewer, result)) for change, result in shown]
     context = {
-        "page": page,
-        "rows": [(change, result, result and effect_row(viewer, result)) for change, result in shown],
+        "page": page_of(request, rows, PER_PAGE),
         "may_record": viewer.may(STAFF),
-        "is_working": not all(change.inputs for change in page) and figures_are_coming(viewer.site),
+        "is_working": not all(change.inputs for change in recorded) and figures_are_coming(viewer.site),
     }
     return render(request, "proof/changes.html", context)
 

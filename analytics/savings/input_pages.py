@@ -19,7 +19,10 @@ from warehouse.layouts.aisles import snapped
 from warehouse.sites.access import STAFF, Viewer
 from warehouse.web.editing import edit_page
 from warehouse.web.forms import accepted, posted, searched
-from warehouse.web.paging import page_of
+from warehouse.web.paging import presorted_page_of
+from warehouse.web.sorting import Order
+
+BIN_COLUMNS = ("location", "class")
 
 
 def _check_post(request: HttpRequest, allowed: bool) -> None:
@@ -105,7 +108,9 @@ def bin_rules(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     bins, code = bins_with_rules(viewer.site).sort("key"), searched(request)[:100]
     classes = bins.group_by("class").agg(bins=pl.len(), locked=pl.col("locked").sum()).sort("class")
     listed = matching(bins, [f"*{code}*"])
-    page = page_of(request, range(len(listed)), PER_PAGE)
+    if (order := Order.asked(request.GET)).column in BIN_COLUMNS:
+        listed = listed.sort(order.column, descending=order.descends, nulls_last=True, maintain_order=True)
+    page = presorted_page_of(request, range(len(listed)), PER_PAGE, BIN_COLUMNS)
     context = {"form": form, "page": page, "code": code, "classes": classes.head(PER_PAGE).to_dicts()}
     context["rows"] = [listed.row(index, named=True) for index in page]
     return render(request, "savings/bins.html", shared_context(request, viewer)[2] | context)

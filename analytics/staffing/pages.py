@@ -28,10 +28,19 @@ from warehouse.sites.models import Site
 from warehouse.units import METRES_PER_MILE
 from warehouse.web.editing import Merge, conflict_message, edit_page, shown_input, shown_values, three_way
 from warehouse.web.forms import DateField, accepted, posted, refuse, reporting
-from warehouse.web.paging import page_of
+from warehouse.web.paging import page_of, sorted_page_of
 from warehouse.web.shown_once import redirect_showing, shown_once
 
 PER_PAGE, CHARTED = 50, 60
+JOB_COLUMNS = {
+    "job": "code",
+    "trip": "trip",
+    "type": "type",
+    "lines": "lines",
+    "walking": "distance_m",
+    "time": "seconds",
+    "worker": "seat__worker__shown_name",
+}
 OPTIONS = ("type", "most", "relief", "only_needed", "uses_trips")
 
 
@@ -182,7 +191,7 @@ def _plan_page(request: HttpRequest, viewer: Viewer, record: Plan, unsaved: Merg
     left = jobs.filter(seat=None)
     if whose is not None:
         jobs = jobs.filter(seat__worker__shown_code=whose.replace("\0", "")) if whose else left
-    page: Any = page_of(request, jobs, PER_PAGE)
+    page: Any = sorted_page_of(request, jobs, PER_PAGE, **JOB_COLUMNS)
     rows, names = job_rows(viewer, record, page), {row.worker: row.worker_name for row in loads}
     shown = {row.job: row.worker or "" for row in rows}
     for row in rows:

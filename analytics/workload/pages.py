@@ -1,12 +1,16 @@
 """The pages of single shifts: one worker's, and one day's."""
 
+from typing import cast
+
+from django.db.models import F, Q, QuerySet, Value
+from django.db.models.functions import Lower, NullIf
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 
 from analytics.reporting.report import Report
-from analytics.reporting.states import HAS_DATA
-from analytics.reporting.workload import GroupRow, Keys, by_shift
+from analytics.reporting.states import HAS_DATA, OBSERVED
+from analytics.reporting.workload import GroupRow, Keys, ShiftRow, by_shift
 from analytics.trained.models import Choice
 from analytics.workload.charts import paths
 from analytics.workload.charts import timelines as timeline_charts
@@ -18,10 +22,18 @@ from mlcore.statuses import USUAL
 from warehouse.sites.access import MANAGERS, Viewer
 from warehouse.traces.blocks import DamagedBlock
 from warehouse.web.charts import LOOKS
-from warehouse.web.paging import page_of
+from warehouse.web.forms import searched
+from warehouse.web.paging import page_of, sorted_page_of
 from warehouse.workforce.models import Shift, Worker
 
 SHIFTS_PER_PAGE = 40
+SHIFT_COLUMNS = {
+    "worker": Lower("worker__shown_name"),
+    "shift": F("name"),
+    "walked": F("result__distance_mm"),
+    "ridden": F("result__riding_mm"),
+    "coverage": sum((F(f"result__{key}_s") for key in OBSERVED), Value(0.0)) / NullIf("result__on_duty_s", 0.0),
+}
 PATH_MINUTES = (2, 10, 30, 60)
 MENUS = ("team", "role", "employer", "shift")  # a worker is chosen by a click on their name
 
@@ -86,8 +98,11 @@ def timelines(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     state = PageState(request, viewer)
     site, days, context = viewer.site, state.days(), {}
     if day := state.one_of(days, state.shifts.filter(HAS_DATA).order_by("date").values_list("date", flat=True).last()):
-        page = page_of(request, by_shift(site, state.shifts.filter(date=day)), SHIFTS_PER_PAGE)
-        rows = list(page)
+        shifts = state.shifts.filter(date=day).order_by("start", "worker__shown_code", "id")
+        for word in searched(request).split():
+            shifts = shifts.filter(Q(worker__shown_name__icontains=word) | Q(worker__shown_code__icontains=word))
+        page = sorted_page_of(request, shifts, SHIFTS_PER_PAGE, **SHIFT_COLUMNS)
+        page.object_list = rows = list(Report(ShiftRow, site, cast(QuerySet[Shift], page.object_list)))
         stored = series_of(viewer.sees(ShiftSeries).defer("steps"), site, rows)
         charts = []
         for name in dict.fromkeys(row.shift for row in rows):

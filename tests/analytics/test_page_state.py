@@ -105,12 +105,12 @@ def test_every_dashboard_shows_each_filter_or_says_that_it_cannot_and_passes_it_
             )
         for form in page.forms:
             assert form.items() >= state.items(), address
-        for link in "Overview", "Timelines", "Jobs", "Floor":
+        for link in "Overview", "People", "Work":
             assert query_of(page.address_of(link)) == state, address
 
 
 def test_a_filter_that_the_floor_cannot_apply_changes_nothing_there_and_can_be_removed(days, admin):
-    page = Page(admin, f"{SITE}/", BOTH_DAYS | {"role": "Packer"}).click("Floor").click("Zones")
+    page = Page(admin, f"{SITE}/", BOTH_DAYS | {"role": "Packer"}).click("Work").click("Floor").click("Zones")
     assert "Not applied here: role “Packer”" in page.text
     assert page.download() == page.click("Remove it").download()
     assert page.choose(team="Two").click("Overview").context["total"]["shifts"] == 1

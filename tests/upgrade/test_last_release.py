@@ -109,6 +109,6 @@ def test_members_log_in_as_before_and_their_pages_open(upgraded):
     set_up = ["people/1/", "patterns/", "floors/", "aisles/", "anchors/", "members/", "uploads/1/", "sources/", "log/"]
     set_up += ["models/"]
     assert "board@example.org" in pages("Maria", "email/", *read, *set_up)
-    assert "Set-up" not in pages("maria", *read)
+    assert ">Admin<" not in pages("maria", *read)
     assert "leader@example.com" in pages("leader", "email/")
     assert "Ann Ash" in pages("ann")

@@ -13,13 +13,14 @@ from warehouse.jobs.locations import location_history
 from warehouse.layouts.undoing import undo_change
 from warehouse.periods import from_ms
 from warehouse.sites.access import Viewer
-from warehouse.web.paging import page_of
+from warehouse.web.paging import sorted_page_of
 
 CHANGES_PER_PAGE = 30
+COLUMNS = {"made": "made_at", "of": "kind", "change": "summary"}
 
 
 def layout_changes(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    page = page_of(request, viewer.sees(LayoutChange), CHANGES_PER_PAGE)
+    page = sorted_page_of(request, viewer.sees(LayoutChange), CHANGES_PER_PAGE, **COLUMNS)
     starts = _starts(viewer, list(page))
     for change in page:
         change.start = starts.get(change.pk)

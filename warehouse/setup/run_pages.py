@@ -8,13 +8,14 @@ from warehouse.runs import queue
 from warehouse.runs.models import Run
 from warehouse.sites.access import Viewer
 from warehouse.web.forms import reporting
-from warehouse.web.paging import page_of
+from warehouse.web.paging import sorted_page_of
 
 PER_PAGE = 50
+COLUMNS = {"run": "kind", "cause": "reason", "accepted": "created_at", "state": "state", "outcome": "summary"}
 
 
 def runs(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    page = page_of(request, viewer.sees(Run).select_related("upload"), PER_PAGE)
+    page = sorted_page_of(request, viewer.sees(Run).select_related("upload"), PER_PAGE, **COLUMNS)
     return render(request, "runs/runs.html", {"page": page, "working": any(run.is_active for run in page)})
 
 

@@ -8,6 +8,8 @@ from rest_framework.pagination import PageNumberPagination
 
 from warehouse.web.sorting import Order, address_query
 
+SortKey = str | F | Expression
+
 
 class Paging(PageNumberPagination):
     page_size, max_page_size = 500, 5000
@@ -27,9 +29,7 @@ def page_of(request: HttpRequest, rows: Any, size: int) -> Page:
     return Paginator(rows, size).get_page(request.GET.get("page"))
 
 
-def sorted_page_of(
-    request: HttpRequest, records: QuerySet[Any], size: int, **columns: str | Expression | tuple[str | Expression, ...]
-) -> Page:
+def sorted_page_of(request: HttpRequest, records: QuerySet[Any], size: int, /, **columns: SortKey) -> Page:
     """A page of records that the database sorts: very many, or ones from which the view makes the table's rows.
 
     `columns` says what each sorts by. Its names are the headings, in lower case and with underscores.
@@ -43,12 +43,10 @@ def presorted_page_of(request: HttpRequest, rows: Any, size: int, columns: Colle
     return SortedPaginator(rows, size, columns).get_page(request.GET.get("page"))
 
 
-def _in_order(
-    records: QuerySet[Any], order: Order, columns: Mapping[str, str | Expression | tuple[str | Expression, ...]]
-) -> QuerySet[Any]:
-    if (keys := columns.get(order.column)) is None:
+def _in_order(records: QuerySet[Any], order: Order, columns: Mapping[str, SortKey]) -> QuerySet[Any]:
+    if (key := columns.get(order.column)) is None:
         return records
-    terms = [F(key) if isinstance(key, str) else key for key in (keys if isinstance(keys, tuple) else [keys])]
-    first = [term.desc(nulls_last=True) if order.descends else term.asc(nulls_last=True) for term in terms]
+    term = F(key) if isinstance(key, str) else key
+    first = term.desc(nulls_last=True) if order.descends else term.asc(nulls_last=True)
     # Ties keep the usual order. Primary keys would tell who was added first, and so who is behind a pseudonym.
-    return records.order_by(*first, *(records.query.order_by or records.model._meta.ordering))
+    return records.order_by(first, *(records.query.order_by or records.model._meta.ordering))

@@ -4,7 +4,8 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.db.models import OuterRef, Subquery
+from django.db.models import OuterRef, Subquery, Value
+from django.db.models.functions import Coalesce, Lower, NullIf
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
@@ -15,7 +16,7 @@ from warehouse.sites.access import Viewer
 from warehouse.staff.forms import WorkerField, offer_workers
 from warehouse.traces.models import Tag, TagHour
 from warehouse.web.forms import DateTimeInput, accepted, posted, reporting, searched
-from warehouse.web.paging import page_of
+from warehouse.web.paging import sorted_page_of
 from warehouse.workforce import changes
 from warehouse.workforce.models import IN_FORCE, Assignment
 from warehouse.workforce.stand_ins import STANDING_IN, never_assigned, other_wearer
@@ -64,7 +65,9 @@ def tags(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     hours, search = TagHour.objects.filter(tag=OuterRef("pk")).order_by("-hour"), searched(request)
     rows: Any = viewer.sees(Tag).filter(code__icontains=search)
     rows = rows.annotate(latest=Subquery(latest.values("pk")[:1]), last_ms=Subquery(hours.values("last_ms")[:1]))
-    page = page_of(request, rows, PER_PAGE)
+    worn = latest.filter(tag__kind=Tag.Kind.WORN)
+    wearer = Subquery(worn.values(name=Coalesce(NullIf("worker__name", Value("")), "worker__code"))[:1])
+    page = sorted_page_of(request, rows, PER_PAGE, tag="code", last_heard="last_ms", last_worn_by=Lower(wearer))
     held = viewer.sees(Assignment).select_related("worker").in_bulk([tag.latest for tag in page])
     context = {
         **{"form": form, "truck": truck, "page": page, "search": search},

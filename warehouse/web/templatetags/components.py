@@ -109,7 +109,8 @@ def errors(*lists: Iterable[str]) -> str:
 def search_box(context: Context, label: str, anchor: str = "") -> Values:
     """Sets `q`, for `found_by`, and keeps the rest of the address. `anchor` is the id of the table's card."""
     request = context["request"]
-    return {"label": label, "kept": request.GET, "search": searched(request), "action": anchor and f"#{anchor}"}
+    kept = context["state"].kept if "state" in context else request.GET
+    return {"label": label, "kept": kept, "search": searched(request), "action": anchor and f"#{anchor}"}
 
 
 @register.simple_tag(takes_context=True)
