@@ -76,7 +76,7 @@ def _best_links(lines: Lines, stops: Stops, codes: CodeNeighbours) -> Links:
         with suppress(NoFit):
             found.append(link_by_picks(lines, stops, codes))
     try:
-        found.append(link_by_hand_ins(lines, stops))
+        found.append(link_by_hand_ins(lines, stops, codes))
     except NoFit:
         if not found:
             raise

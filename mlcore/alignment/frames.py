@@ -19,6 +19,7 @@ AISLE_REACH_M, ONE_SIDED_SHARE = 4.0, 0.85
 MIN_SPREAD_M, FULL_WEIGHT_LINES = 0.1, 4
 PATCH_M, BLOCKS = 3.0, 5  # the latter along each axis
 NINETY_PERCENT = 1.71  # of Student's t, for that many blocks
+STANCE_SLOPE_M = 0.015  # by about this, the stance at a bin differs between the floor's middle and its outer parts
 MIN_BREADTH_M, SURE_SCALE_ERROR = 2.0, 0.02
 SAME_FRAME_M, SAME_SCALE = 2.0, 0.003  # racks that are all picked from one side hide an offset of half an aisle
 SHIFT_NEIGHBOURS, MIN_SHIFT_M, MIN_SHIFT_ERRORS = 25, 0.75, 5.0
@@ -92,7 +93,10 @@ def _fit_floor(
         abs(_refined(fit, stand_m, mapped_m, along, weights * (block != each)).factor) for each in np.unique(block)
     ]
     factor = abs(fit.factor)
-    error = NINETY_PERCENT * float(np.std(factors) * np.sqrt(len(factors) - 1)) / factor
+    # It cannot show one that grows evenly across the floor, as when people stop a little short on the side they came
+    # from. That looks just like a scale, and more bins do not lessen it.
+    scatter = np.std(factors) * np.sqrt(len(factors) - 1) / factor
+    error = NINETY_PERCENT * float(np.hypot(scatter, STANCE_SLOPE_M / max(stand_m[fits].std(), MIN_SPREAD_M)))
     unit = min(METRES_PER_UNIT, key=lambda each: abs(np.log(factor * metres_per_unit / METRES_PER_UNIT[each])))
     # Bins along a single aisle fit just as well when flipped.
     breadth_m = np.sqrt(np.linalg.eigvalsh(np.cov(stand_m[fits].real, stand_m[fits].imag))[0].clip(0))
@@ -143,10 +147,11 @@ def _refined(
 ) -> _Similarity:
     """By reweighted least squares, along and across each bin's aisle.
 
-    Across it, people stand short of the bin, by a reach that is fitted too. Otherwise the outermost racks, which are
-    picked from one side only, would stretch the scale. The map is the regressor, since the noise is in the traces.
+    People stand short of the bin, by a reach that is fitted too, and is slanted where the racks are. Otherwise the
+    outermost racks, which are picked from one side only, would stretch the scale. The map is the regressor, since the
+    noise is in the traces.
     """
-    middle_m, reach_m = mapped_m.mean(), 0.0
+    middle_m, reach_m = mapped_m.mean(), 0j
     for done in range(ROUNDS):
         from_middle_m = (mapped_m - middle_m) / fit.factor
         misfit_m = fit.misfit_m(stand_m, mapped_m) / along
@@ -154,18 +159,21 @@ def _refined(
         side = np.sign(misfit_m.imag) if done >= 5 else np.zeros(len(along))
         columns = np.c_[
             np.c_[from_middle_m, 1j * from_middle_m, np.ones(len(along)), np.full(len(along), 1j)] / along[:, None],
+            side,
             1j * side,
         ]
         fitting = np.abs(misfit_m) < FITS_M
         if not (fitting & (weights > 0)).any():
             break
         rows, targets = [], []
-        for part, rest_m in (np.real, misfit_m.real), (np.imag, misfit_m.imag - reach_m * side):
+        for part in np.real, np.imag:
+            rest_m = part(misfit_m - reach_m * side)
             spread_m = max(1.48 * np.median(np.abs(rest_m[fitting])), MIN_SPREAD_M)
             roots = np.sqrt(np.where(fitting, weights, 0) / (spread_m**2 + rest_m**2 / 4))
             rows.append(part(columns) * roots[:, None])
             targets.append(part(misfit_m) * roots)
-        stretch, turn, x_m, y_m, reach_m = np.linalg.lstsq(np.concatenate(rows), np.concatenate(targets))[0]
+        stretch, turn, x_m, y_m, *reach = np.linalg.lstsq(np.concatenate(rows), np.concatenate(targets))[0]
+        reach_m = complex(*reach)
         factor = fit.factor / (1 - complex(stretch, turn))
         fit = _Similarity(
             complex(factor), complex(middle_m - factor * ((middle_m - fit.offset_m) / fit.factor - complex(x_m, y_m)))

@@ -55,7 +55,7 @@ def link_by_picks(lines: Lines, stops: Stops, codes: CodeNeighbours) -> Links:
     return _links(lines, clock, t_s, _expected_m(lines, t_s, tag, stops, codes), stops, matcher)
 
 
-def link_by_hand_ins(lines: Lines, stops: Stops) -> Links:
+def link_by_hand_ins(lines: Lines, stops: Stops, codes: CodeNeighbours) -> Links:
     """For jobs that are confirmed as a whole at a drop-off. All drop-offs count as one bin that each job names."""
     lines = replace(lines, by_hand_ins=True)
     rough, tag = _guess(lines, timing_for(lines, stops))
@@ -72,11 +72,14 @@ def link_by_hand_ins(lines: Lines, stops: Stops) -> Links:
     if len(rough.offset_s) > 1:
         rough = _changes_by_place(lines, rough, expected_m, matcher)
     tag = _tags_of(matcher.match(lines, rough.on_tags_clock(lines.wms_s), expected_m), lines)
-    links = _links(lines, *_clock(lines, rough, tag, expected_m, stops), expected_m, stops, matcher)
+    clock, t_s = _clock(lines, rough, tag, expected_m, stops)
     # No bins bear these times out, and among all offsets a few jobs fit one by chance.
-    if not any(period.sure for period in links.clock.periods):
+    if not any(period.sure for period in clock.periods):
         raise NoFit(NO_PLACES)
-    return links
+    # Those with many jobs show where the bins are, and the bins then tell whose the other jobs were.
+    tag = _links(lines, clock, t_s, expected_m, stops, matcher).tag
+    bins_m = cross_located_m(lines, t_s, tag, stops, codes)
+    return _links(lines, clock, t_s, expected_m, stops, Matcher(stops.widened(lines.blur_s), bins_m))
 
 
 def _guess(lines: Lines, timing: Timing) -> tuple[Offsets, np.ndarray]:

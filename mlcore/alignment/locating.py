@@ -29,6 +29,7 @@ USUAL_CHANCE = 0.05  # where a tag spends more of its time than this, it is more
 SAME_BIN_M, NEAR_M, AROUND_M = 1.0, 1.5, 6.0
 AROUND_SHARE, ANYWHERE_SHARE = 0.3, 0.03
 TRUSTED, SURE = 0.7, 0.9
+UNANIMOUS = 0.8
 FOLD_S = 600.0
 
 
@@ -65,11 +66,16 @@ def locate(
     backed = (np.abs(guesses_m - at_m[:, None]) < 2 * AGREE_M).sum(1) > (~np.isnan(guesses_m)).sum(1) / 4
     # A job passes many bins, so lines in bulk may agree on a wrong place.
     singly = np.bincount(code, ~lines.in_bulk[stop >= 0], len(at_m))
+    seen_m = np.where(agreeing > 0, at_m + x_m + 1j * y_m, np.nan)
+    # Neighbours may agree and yet all lie some bays away. The bins that were seen show whether they do at this site.
+    is_unanimous = share >= UNANIMOUS
+    is_near = (np.abs(guess_m - seen_m) < NEAR_M)[is_unanimous & (agreeing > 0)]
+    guesses_hold = is_near.sum() > SURE * len(is_near)
     return Places(
-        at_m=np.where(agreeing > 0, at_m + x_m + 1j * y_m, guess_m),
+        at_m=np.where(agreeing > 0, seen_m, guess_m),
         agreeing=agreeing,
         spread_m=np.sqrt((squares - x_m**2 - y_m**2).clip(0)),
-        sure=np.where(agreeing > 0, (probability >= SURE) & (backed | (singly >= 2)), share >= 0.8),
+        sure=np.where(agreeing > 0, (probability >= SURE) & (backed | (singly >= 2)), is_unanimous & guesses_hold),
         stop=stop,
     )
 
@@ -164,11 +170,13 @@ def _timely_stops(
     reach_s, in_bulk = lines.blur_s + SLACK_S, lines.in_bulk[followed]
     last = stops.latest(tag[followed], t_s[followed] + reach_s)
     followed, in_bulk, last = (each[last >= 0] for each in (followed, in_bulk, last))
-    # Lines in bulk were picked since the user last confirmed something at another stop.
+    # Lines in bulk were picked since the tag's wearer last confirmed something at another stop. That goes by the tag,
+    # since others may confirm under the same login meanwhile.
     waited_s = t_s[followed] - lines.blur_s - stops.start_s[last]
-    keys = lines.user * TAGS_APART_S + lines.wms_s
-    before = np.searchsorted(keys, keys[followed] - waited_s.clip(0) - reach_s) - 1
-    since_s = np.where(before >= 0, keys[followed] - keys[before], np.inf) + lines.blur_s
+    keys = tag * TAGS_APART_S + t_s
+    in_order = np.sort(keys)
+    before = np.searchsorted(in_order, keys[followed] - waited_s.clip(0) - reach_s) - 1
+    since_s = np.where(before >= 0, keys[followed] - in_order[before], np.inf) + lines.blur_s
     back_s = np.where(in_bulk, since_s.clip(max=BULK_LOOK_BACK_S), reach_s)
     first = np.maximum(stops.latest(tag[followed], t_s[followed] - back_s), np.searchsorted(stops.tag, tag[followed]))
     stop, own = members(np.maximum(first - MAX_LATE_STOPS, last - MAX_STOPS_BACK).clip(0), last + 1)

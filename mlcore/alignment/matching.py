@@ -7,6 +7,7 @@ from scipy.spatial import KDTree
 
 from mlcore.alignment.codes import AGREE_M
 from mlcore.alignment.lines import Lines
+from mlcore.alignment.rounds import round_scores
 from mlcore.alignment.sequences import best_states, best_stretches
 from mlcore.alignment.stops import Stops
 from mlcore.alignment.votes import SLACK_S
@@ -50,9 +51,12 @@ class SessionMatches:
 
 
 class Matcher:
-    def __init__(self, stops: Stops) -> None:
-        """Stops are cut into pieces, so that one search in space and time finds all who stood at a bin."""
-        self._stops = stops
+    def __init__(self, stops: Stops, bins_m: np.ndarray | None = None) -> None:
+        """Stops are cut into pieces, so that one search in space and time finds all who stood at a bin.
+
+        Where jobs are matched with drop-offs, `bins_m` may give each line's bin as further evidence.
+        """
+        self._stops, self._bins_m = stops, bins_m
         dwell_s = stops.end_s - stops.start_s + 2 * SLACK_S
         pieces = np.where(dwell_s < LONGEST_STOP_S, np.ceil(dwell_s / PIECE_S), 0).astype(int)
         piece, self._stop = members(np.zeros_like(pieces), pieces)
@@ -64,10 +68,15 @@ class Matcher:
         """For each session, given the time of each line and the place of its bin."""
         is_judged = lines.is_visit & ~np.isnan(expected_m)
         line, stop = self._stops_at(np.flatnonzero(is_judged), t_s, expected_m)
+        gains = np.log(1 - AT_BIN_SHARE + AT_BIN_SHARE / self._stops.chance[stop].clip(max=1))
+        if self._bins_m is not None:
+            gains += round_scores(lines, self._bins_m, self._stops, line, stop)
         found = []
         for session in lines.sessions:
-            own = slice(*np.searchsorted(line, [session[0], session[-1] + 1]))
-            found.append(self._match_session(lines, session, session[is_judged[session]], line[own], stop[own]))
+            own, judged = slice(*np.searchsorted(line, [session[0], session[-1] + 1])), session[is_judged[session]]
+            found.append(
+                self._match_session(lines, session, judged, *self._scores(judged, line[own], stop[own], gains[own]))
+            )
         return found
 
     def _stops_at(self, judged: np.ndarray, t_s: np.ndarray, at_m: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -82,13 +91,12 @@ class Matcher:
         return line[fits][order], stop[fits][order]
 
     def _match_session(
-        self, lines: Lines, session: np.ndarray, judged: np.ndarray, line: np.ndarray, stop: np.ndarray
+        self, lines: Lines, session: np.ndarray, judged: np.ndarray, tags: np.ndarray, scores: np.ndarray
     ) -> SessionMatches:
         tag_of_line = np.full(len(session), -1)
-        if len(line) < MIN_EXPLAINED:
-            return SessionMatches(session, [], False, tag_of_line, tag_of_line)
-        tags, scores = self._scores(judged, line, stop)
         hits = scores >= 0
+        if hits.sum() < MIN_EXPLAINED:
+            return SessionMatches(session, [], False, tag_of_line, tag_of_line)
         # The last row is for no tag.
         states = best_states(np.r_[scores, np.zeros((1, len(judged)))], CHANGE_COST)
         stretches: list[tuple[int, int, int]] = []
@@ -115,14 +123,14 @@ class Matcher:
             by_job = _tags_by_job(lines.job[session], lines.job[judged], tags[rows], scores[rows])
         return SessionMatches(session, matches, bool(sharing), by_job if sharing else tag_of_line, by_job)
 
-    def _scores(self, judged: np.ndarray, line: np.ndarray, stop: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _scores(
+        self, judged: np.ndarray, line: np.ndarray, stop: np.ndarray, gains: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
         """The likeliest tags, and a row for each with the logarithm of how much likelier each line makes it."""
         tags, row = np.unique(self._stops.tag[stop], return_inverse=True)
-        gains = np.zeros(len(stop))
-        firsts = np.unique(stop, return_index=True)[1]  # a stop is a witness only once
-        gains[firsts] = np.log(1 - AT_BIN_SHARE + AT_BIN_SHARE / self._stops.chance[stop[firsts]].clip(max=1))
+        is_first = np.isin(np.arange(len(stop)), np.unique(stop, return_index=True)[1])  # a stop is a witness only once
         scores = np.full((len(tags), len(judged)), MISS_SCORE)
-        np.maximum.at(scores, (row, np.searchsorted(judged, line)), gains.clip(0))
+        np.maximum.at(scores, (row, np.searchsorted(judged, line)), np.where(is_first, gains.clip(0), 0))
         likeliest = np.argsort(-best_stretches(scores)[0], kind="stable")[:TAGS_CONSIDERED]
         return tags[likeliest], scores[likeliest]
 

@@ -5,7 +5,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from mlcore.alignment import Confirmations, TagTrace, align, find_frame_shifts, fit_frames
+from mlcore.alignment import BinPlace, Confirmations, TagTrace, align, find_frame_shifts, fit_frames
 from mlcore.evaluation.alignment import grade
 from mlcore.routing.aisles import Aisles
 from mlcore.simulation import hall
@@ -51,6 +51,7 @@ def test_clock_wearers_bins_routes_and_scale_are_found(name):
     assert abs(found.listed_route_error) < 0.05
     assert abs(found.best_route_error) < 0.05
     assert abs(found.scale_error) < 0.005
+    assert found.scale_in_range
 
 
 def in_minutes(lines, to_whole=np.floor):
@@ -89,6 +90,24 @@ def test_jobs_confirmed_at_the_drop_off_give_clock_wearers_and_bins():
     assert period.offset_s == pytest.approx(site.plan.clock_s, abs=5)
 
 
+def test_jobs_in_bulk_under_a_shared_login_misplace_no_bin():
+    plan = SitePlan(aisles=10, blocks=2, levels=1, workers=6, silent=0, sharing=3, hours=2, bulk_share=1)
+    site = simulate_site(plan, 7)
+    graded = grade(site, align(site.traces, site.confirmations, site.bins_m))
+    assert graded.bins_within_2_m >= 0.94
+    assert graded.wrongly_misplaced == 0
+
+
+def test_few_jobs_in_bulk_are_linked_by_the_bins_that_others_have_shown():
+    site = simulate_site(replace(SMALL, aisles=12, workers=4, silent=0, bulk_share=1), 7)
+    lines = pl.DataFrame({name: getattr(site.confirmations, name) for name in ("user", "t_s", "location", "job")})
+    lines = lines.filter((pl.col("user") != "U000") | (pl.col("t_s").rank("dense").over("user") <= 5))
+    found = align(site.traces, Confirmations(*(column.to_numpy() for column in lines)))
+    assert {(each.user, each.tag) for each in found.wearings if each.sure} == {
+        (each.user, each.tag) for each in site.worn
+    }
+
+
 def test_coarse_confirmations_of_another_site_give_nothing():
     traces = in_bulk(8).traces
     assert align(traces, in_bulk(7).confirmations).reason
@@ -116,6 +135,14 @@ def test_racks_on_one_side_only_do_not_shift_the_frame():
     right = [each for each in found.bins if site.bins_m[each.code][0] % SMALL.pitch_m < SMALL.pitch_m / 2]
     [frame] = fit_frames(right, found.aisles, site.bins_m)
     assert np.hypot(*(frame.to_map([10, 8]) - [10, 8])) < 0.4
+
+
+def test_scales_range_allows_for_a_stance_that_no_number_of_bins_shows():
+    mapped_m = np.add.outer(np.arange(-30, 31), 1j * np.arange(-15, 16)).ravel()
+    stands_m = (mapped_m * (1 - 0.02 / mapped_m.std())).tolist()
+    bins = [BinPlace(str(at), 0, at.real, at.imag, at.real, at.imag, 9, 9, 0.2, True) for at in stands_m]
+    [frame] = fit_frames(bins, [], {each.code: (at.real, at.imag) for each, at in zip(bins, mapped_m, strict=True)})
+    assert abs(frame.scale - 1) < frame.scale_error < 0.002
 
 
 def test_right_clock_is_left_alone():
