@@ -24,6 +24,7 @@ from mlcore.training.phones.suitability import GOAL_S
 from warehouse.phones.models import Purpose, Recording
 from warehouse.runs.models import Run
 from warehouse.sites.access import Viewer
+from warehouse.uploads import receiving, trials
 from warehouse.uploads.forms import SeveralFiles
 from warehouse.uploads.models import Upload
 from warehouse.uploads.receiving_recordings import RecordingOptions, receive_recording
@@ -76,10 +77,11 @@ def phone(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
         added = []
         for file in form.cleaned_data["file"]:
             try:
-                added.append(receive_recording(worker, file, form.cleaned_data, request.user).pk)
+                added.append(receive_recording(worker, file, form.cleaned_data, request.user, held=True))
             except ValidationError as error:
                 messages.error(request, " ".join(error.messages))
-        return redirect(reverse("phone", args=[viewer.site.code, pk], query={"added": added}))
+        trials.import_unless_surprising(added)
+        return _to_added(worker, added)
     # Asked first, or a run that ends meanwhile would stay unfinished on a page that no longer refreshes.
     working = personalising.is_busy(worker)
     recordings = personalising.with_training_seconds(worker.recordings.select_related("upload"))
@@ -94,6 +96,7 @@ def phone(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
         "goal_s": GOAL_S,
         "least_s": personalising.MIN_TAUGHT_S,
         "working": working,
+        "asking": worker.uploads.filter(run__state=Run.State.HELD, question__has_key="agreement"),
         "added": _just_added(request, worker),
         "run": worker.runs.filter(kind=Run.Kind.PERSONALISING).first(),
         "artifacts": personal_models(viewer).filter(worker=worker),
@@ -104,9 +107,32 @@ def phone(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     return render(request, "personal/phone.html", context)
 
 
+def _to_added(worker: Worker, added: list[Upload]) -> HttpResponse:
+    return redirect(reverse("phone", args=[worker.site.code, worker.pk], query={"added": [each.pk for each in added]}))
+
+
+@require_POST
+def answer_recording(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
+    """Adds or discards a recording that waits because it would change measured shifts."""
+    worker, given = get_object_or_404(_people(viewer), pk=pk), request.POST.get("upload", "")
+    waiting = list(worker.uploads.filter(pk__in=_ids([given]), run__state=Run.State.HELD))
+    with reporting(request, ""):
+        if not waiting:
+            raise ValidationError("This recording was no longer waiting.")
+        if "discard" in request.POST:
+            receiving.discard(waiting.pop())
+        else:
+            trials.import_unless_surprising(waiting, {waiting[0]: request.POST.get("agreement", "")})
+    return _to_added(worker, waiting)
+
+
+def _ids(given: list[str]) -> list[int]:
+    return [int(each) for each in given if re.fullmatch(r"[0-9]{1,18}", each)]
+
+
 def _just_added(request: HttpRequest, worker: Worker) -> list[tuple[Upload, Recording | None]]:
     """The uploads that the address names, each with the recording that came of it, if any has yet."""
-    ids = [int(each) for each in request.GET.getlist("added") if re.fullmatch(r"[0-9]{1,18}", each)]
+    ids = _ids(request.GET.getlist("added"))
     uploads = list(worker.uploads.filter(pk__in=ids, undone_at=None).select_related("run").order_by("id"))
     recordings = {
         each.upload_id: each for each in personalising.with_training_seconds(worker.recordings.filter(upload__in=ids))

@@ -12,7 +12,9 @@ from mlcore.pdr.methods import DEFAULT_METHOD as PHONE_METHOD
 from warehouse.sites.models import Site
 from warehouse.workforce.causes import Cause
 from warehouse.workforce.changes import changing
+from warehouse.workforce.consequences import Consequences
 from warehouse.workforce.models import Shift
+from warehouse.workforce.shift_log import MEASURED
 
 BATCH_SHIFTS = 500
 
@@ -36,6 +38,11 @@ def by_other_models(site: Site, shifts: QuerySet[Shift], *, tags: bool = True) -
     if tags:
         other |= Q(result__fixes__gt=0) & ~Q(tag_version=version)
     return shifts.alias(**versions).filter(other, result__isnull=False, frozen=False)
+
+
+def consequences_of_reanalysing(site: Site, shifts: QuerySet[Shift]) -> Consequences:
+    dates = by_other_models(site, shifts).filter(MEASURED).order_by().values_list("date", flat=True)
+    return Consequences(changed=list(dates))
 
 
 def reanalyse(site: Site, shifts: QuerySet[Shift], *, tags: bool = True) -> int:

@@ -26,6 +26,7 @@ from footwork.commands.terminal import (
 if TYPE_CHECKING:
     from warehouse.sites.models import Site
     from warehouse.uploads.models import Upload
+    from warehouse.workforce.consequences import Consequences
 
 
 KINDS = (
@@ -58,6 +59,7 @@ def _kind_and_files(
 @click.argument("arguments", metavar="[KIND] FILES...", nargs=-1, required=True, callback=_kind_and_files)
 @site_option
 @click.option("--preview", is_flag=True, help="Say how each would be read, as JSON, and store nothing.")
+@click.option("--dry-run", is_flag=True, help="Say what each would do to measured shifts, and store nothing.")
 @click.option("--remember", is_flag=True, help="Read later files with the same columns with these options too.")
 @click.option("--afresh", is_flag=True, help="Ignore what was remembered.")
 @click.option("--rejected", "rejects", metavar="FILE", type=click.File("wb"), help="Write the rejected rows there.")
@@ -80,6 +82,7 @@ def import_files(
     code: str,
     plan: Path | None,
     preview: bool,
+    dry_run: bool,
     rejects: IO[bytes] | None,
     **options: Any,
 ) -> None:
@@ -100,8 +103,12 @@ def import_files(
             sys.exit(_preview(site, files, options) or failed)
         for file in files:
             try:
+                upload = _receive(site, file, options, plan if kind or file.kind == "anchors" else None)
+                if dry_run:
+                    _try_out(upload)
+                    continue
                 with progress_bar(file.name) as watch:
-                    upload = _import(site, file, options, watch, plan if kind or file.kind == "anchors" else None)
+                    said = _import(upload, watch)
             except ValidationError as refusal:
                 failed = True
                 say(f"Error: {' '.join(refusal.messages)}")
@@ -120,7 +127,8 @@ def import_files(
                 if rejects and upload.rejects:
                     rejects.writelines(upload.rejects.chunks())
                 for note in upload.notes:
-                    say(f"{upload.name}: {note}")
+                    if note not in said:
+                        say(f"{upload.name}: {note}")
     sys.exit(failed)
 
 
@@ -164,9 +172,8 @@ def _preview(site: "Site", files: list[_Input], options: dict[str, Any]) -> bool
     return any(each["error"] for each in found)
 
 
-def _import(
-    site: "Site", given: _Input, options: dict[str, Any], watch: Callable[[float], None], plan: Path | None
-) -> "Upload":
+def _receive(site: "Site", given: _Input, options: dict[str, Any], plan: Path | None) -> "Upload":
+    """Its import is held."""
     from django.core.files import File
 
     from warehouse.sites.access import Viewer
@@ -178,11 +185,36 @@ def _import(
     with given.path.open("rb") as opened, plan.open("rb") if plan else nullcontext() as image:
         file = File(opened, given.name)
         if given.kind == "recordings":
-            upload = receive_recording(worker_named(Viewer(site), options["worker"]), file, options)
-        else:
-            checked, plan_file = checked_options(site, options), File(image) if image else None
-            upload = receiving.receive(site, given.kind, file, checked, plan=plan_file, notes=given.notes)
-    return receiving.import_to_completion(upload, watch)
+            return receive_recording(worker_named(Viewer(site), options["worker"]), file, options, held=True)
+        checked, plan_file = checked_options(site, options), File(image) if image else None
+        return receiving.receive(site, given.kind, file, checked, plan=plan_file, notes=given.notes, held=True)
+
+
+def _import(upload: "Upload", watch: Callable[[float], None]) -> list[str]:
+    """Says what it does to measured shifts, and goes on. Returns the upload's notes that this has covered."""
+    from warehouse.uploads import importing, receiving
+
+    said = []
+
+    def announce(imported: "Upload", found: "Consequences") -> None:
+        if imported == upload:
+            said.extend(found.in_words(done=True))
+            for sentence in found.in_words():
+                say(f"{upload.name}: {sentence}")
+
+    with importing.announcing(announce):
+        receiving.import_to_completion(upload, watch)
+    return said
+
+
+def _try_out(upload: "Upload") -> None:
+    from warehouse.uploads import receiving, trials
+
+    try:
+        sentences = trials.dry_run(upload).in_words()
+    finally:
+        receiving.discard(upload)
+    click.echo(f"{upload.name}: {' '.join(sentences) or 'This changes no measured shift.'}")
 
 
 @click.command()

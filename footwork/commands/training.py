@@ -195,13 +195,20 @@ def activate_model(name: str, code: str, worker: str | None) -> None:
 @site_option
 @click.option("--from", "first", metavar="DATE")
 @click.option("--to", "last", metavar="DATE")
-def reanalyse_shifts(code: str, first: str | None, last: str | None) -> None:
+@click.option("--dry-run", is_flag=True, help="Say how many measured shifts it would change, and change none.")
+def reanalyse_shifts(code: str, first: str | None, last: str | None, dry_run: bool) -> None:
     """Give past shifts the model in use, at the next analysis."""
     with database():
-        from analytics.workload.reanalysis import reanalyse
+        from analytics.workload.reanalysis import consequences_of_reanalysing, reanalyse
         from analytics.workload.selection import Selection
         from warehouse.sites.access import Viewer
 
         site = site_named(code)
-        count = reanalyse(site, Selection(Viewer(site), {"from": first, "to": last}).shifts())
+        shifts = Selection(Viewer(site), {"from": first, "to": last}).shifts()
+        said = " ".join(consequences_of_reanalysing(site, shifts).in_words()) or "This changes no measured shift."
+        if dry_run:
+            click.echo(said)
+            return
+        say(said)
+        count = reanalyse(site, shifts)
     say(f"Shifts to analyse again: {count:,}. `footwork analyse` does it now.")

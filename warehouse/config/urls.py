@@ -140,6 +140,7 @@ site_routes = [
             "workers/<int:pk>/phone/": phones.phone,
             "workers/<int:pk>/phone/personalise/": phones.personalise,
             "workers/<int:pk>/phone/activate/": phones.activate_personal_model,
+            "workers/<int:pk>/phone/answer/": phones.answer_recording,
             "recordings/<int:pk>/delete/": phones.delete_recording,
             "personal-models/<int:pk>/file/": phones.download_personal_model,
             "personal-models/<int:pk>/delete/": phones.delete_personal_model,

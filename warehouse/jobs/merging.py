@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import timedelta
 from typing import NamedTuple
 
-from django.db.models import F, Q
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from warehouse.jobs.clock import WmsClock
@@ -14,8 +14,10 @@ from warehouse.jobs.open_lines import OpenLines
 from warehouse.periods import HOUR_MS, Period, from_ms, to_ms
 from warehouse.sites.models import Site
 from warehouse.workforce.causes import Cause
-from warehouse.workforce.models import overlapping
+from warehouse.workforce.consequences import note_changed
+from warehouse.workforce.models import Shift, overlapping
 from warehouse.workforce.naming import BY_WMS_USER, WorkerLookup
+from warehouse.workforce.wearing import Changes, stints
 
 MAX_PAUSE_MS = 6 * HOUR_MS
 BATCH_CODES = 500
@@ -119,10 +121,11 @@ def reports_by_code(site: Site, codes: Sequence[str]) -> dict[str, list[JobRepor
     return {code: reports[code] for code in codes if code in reports}
 
 
-def settle_jobs(site: Site, codes: Sequence[str], *, retimed: bool = False) -> None:
+def settle_jobs(site: Site, codes: Sequence[str], *, retimed: bool = False) -> Changes:
     """Rebuilds these jobs from their uploads, on the tags' clock. One that is the same as before keeps its id.
 
     So does one that is only `retimed`. Types ignore letter case, and keep the spelling that the site has.
+    Returns, per worker, the times around the done jobs that came or went.
     """
     names, clock, changed, done_changed = WorkerLookup(site), WmsClock.of(site), [], False
     types = {name.casefold(): name for name in site.jobs.order_by().values_list("type", flat=True).distinct()}
@@ -151,7 +154,7 @@ def settle_jobs(site: Site, codes: Sequence[str], *, retimed: bool = False) -> N
         changed += [(job.worker_id, job.start, job.end) for job in (*old.values(), *new)]
     if done_changed:
         Site.objects.filter(pk=site.pk).update(done_jobs_revision=F("done_jobs_revision") + 1)
-    _outdate_shifts(site, changed)
+    return _outdate_shifts(site, changed)
 
 
 def _hand_on_ids(old: Iterable[Job], new: Iterable[Job]) -> None:
@@ -208,7 +211,7 @@ def match_workers_again(site: Site) -> None:
     Site.objects.filter(pk=site.pk).update(jobs_matched_at=site.names_revision)
 
 
-def _outdate_shifts(site: Site, jobs: Collection[tuple]) -> None:
+def _outdate_shifts(site: Site, jobs: Collection[tuple]) -> Changes:
     """Each job is a worker's id, a start and an end."""
     periods = defaultdict(list)
     for worker_id, start, end in jobs:
@@ -217,3 +220,20 @@ def _outdate_shifts(site: Site, jobs: Collection[tuple]) -> None:
     for worker_id, own in periods.items():
         shifts = site.shifts.filter(overlapping(Period.around(own)), worker=worker_id)
         shifts.changed(Cause.JOBS)
+    return periods
+
+
+def shifts_with_lines(site: Site, period: Period) -> QuerySet[Shift]:
+    """Those that have figures of jobs. A shift's first jobs add to it, and change nothing that was said of it."""
+    return site.shifts.filter(overlapping(period), work__lines__gt=0)
+
+
+def note_changed_jobs(site: Site, changes: Changes) -> None:
+    """Counts the shifts whose figures of jobs change, given what `settle_jobs` returned."""
+    if not changes:
+        return
+    around = Period.around(period for own in changes.values() for period in own)
+    shifts = stints(shifts_with_lines(site, around).filter(worker__in=changes))
+    ids = [each.pk for each in shifts if any(each.period & period for period in changes[each.worker_id])]
+    for first in range(0, len(ids), BATCH_CODES):
+        note_changed(Shift.objects.filter(pk__in=ids[first : first + BATCH_CODES]))

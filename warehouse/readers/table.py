@@ -68,6 +68,7 @@ class Table:
     ) -> None:
         self.options, self._fields, self._dialects = options, fields, dialects
         self.rejections, self.skipped, self.cut_short = Rejections(), list[str](), False
+        self.rows_read = 0
         self.date_order = self.unit = ""  # once a column has settled them for the others
         self._file = None if isinstance(source, Member | Sheet) else source
         self._packed = self._file.seek(0, io.SEEK_END) if self._file else 0
@@ -134,6 +135,7 @@ class Table:
             if rows[first].tail(3).str.contains(TOTAL).any():
                 total = pl.when(pl.col(first).str.contains(TOTAL)).then(pl.lit("it is a total or a footer"))
                 rows = rows.with_columns(flaw=pl.coalesce("flaw", total))
+            self.rows_read += len(rows)
             flaws = rows["flaw"].drop_nulls().unique().sort()
             yield self.rejections.remove(rows, *((pl.col("flaw") == flaw, flaw) for flaw in flaws)).drop("flaw")
             if self.options.most_rows and len(cells) and cells["row"][-1] >= self.options.most_rows:

@@ -6,13 +6,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from django.conf import settings
-from django.db import InterfaceError, InternalError, OperationalError, connection
+from django.db import InterfaceError, InternalError, OperationalError, connection, transaction
 from django.utils.module_loading import import_string
 
 from warehouse.files.space import FULL_DISK, DiskFull, is_disk_full
 from warehouse.runs.lease import Lease, LeaseLost, OnProgress, due_runs
 from warehouse.runs.models import ACTIVE, Run
-from warehouse.runs.queue import request_analysis
+from warehouse.runs.queue import request_analysis, retry
 from warehouse.sites.models import Site
 
 logger = logging.getLogger(__name__)
@@ -28,6 +28,7 @@ TRANSIENT_ERRORS = (OperationalError, InterfaceError, InternalError, OSError)
 class Outcome:
     summary: str = ""
     errors: list[str] = field(default_factory=list)
+    is_held: bool = False  # it did nothing, and waits for its user
 
 
 def execute(run_id: int, watch: OnProgress | None = None, *, attended: bool = False) -> bool:
@@ -38,11 +39,28 @@ def execute(run_id: int, watch: OnProgress | None = None, *, attended: bool = Fa
     lease = Lease.claim(run_id, watch)
     if lease is None:
         return False
+    _work_on(lease, attended)
+    return True
+
+
+def _work_on(lease: Lease, attended: bool) -> None:
     with suppress(LeaseLost):
         with lease.kept_alive():
             outcome = _attempt(lease, attended)
-        lease.finish(outcome.summary, outcome.errors)
-    return True
+        if outcome.is_held:
+            lease.hold()
+        else:
+            lease.finish(outcome.summary, outcome.errors)
+
+
+def start_here(run: Run, watch: OnProgress, *, attended: bool = True) -> None:
+    """Starts a held run. If it is its turn, this process executes it, and no server can take it first."""
+    with transaction.atomic():
+        retry(run)
+        lease = Lease.claim(run.pk, watch)
+    if lease:
+        _work_on(lease, attended)
+        run.refresh_from_db()
 
 
 def run_to_completion(run: Run, watch: OnProgress, *, attended: bool = True) -> Run:

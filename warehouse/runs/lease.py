@@ -98,6 +98,10 @@ class Lease:
         state = Run.State.FAILED if errors else Run.State.DONE
         self._update(state=state, summary=summary, errors=errors, progress=1, finished_at=Now(), lease=None)
 
+    def hold(self) -> None:
+        """The run waits for its user, who starts it again."""
+        self._update(state=Run.State.HELD, progress=0, lease=None, leased_until=None)
+
     def give_back(self) -> None:
         """Puts the run back in the queue. If that cannot be written, the lease lapses, to the same effect."""
         with suppress(DatabaseError, LeaseLost):

@@ -22,7 +22,7 @@ from warehouse.uploads.models import Upload
 from warehouse.uploads.pages import rejected_rows
 from warehouse.uploads.previews import KINDS, preview
 from warehouse.uploads.receiving_recordings import receive_recording
-from warehouse.web.dry_runs import is_dry_run
+from warehouse.web.dry_runs import dry_answer, has_own_dry_run, is_dry_run
 from warehouse.web.site_api import SiteViewSet, valid
 from warehouse.workforce.naming import worker_named
 
@@ -128,22 +128,28 @@ class Uploads(mixins.ListModelMixin, mixins.RetrieveModelMixin, SiteViewSet):
         return super().get_queryset().select_related("run")
 
     @extend_schema(request=NewUploadSerializer, responses={202: UploadSerializer})
+    @has_own_dry_run
     def create(self, request: Request, code: str) -> Response:
         """Takes one file. Poll the upload until it is imported or failed; an analysis follows by itself."""
         if len(request.FILES.getlist("file")) > 1:
             raise serializers.ValidationError({"file": "Send one file a request."})
         given = valid(NewUploadSerializer, request.data)
+        site, held = self.viewer.site, is_dry_run(request)
         file, plan, (kind, notes) = given["file"], given.get("plan"), self._kind_of(given["file"], given["kind"])
         if kind == Upload.Kind.RECORDINGS:
             worker = worker_named(self.viewer, given.get("worker"))
-            return self._accepted(
-                receive_recording(worker, file, {**given, **checked_options(self.viewer.site, given)}, request.user)
-            )
-        if not self.viewer.is_admin:
+            upload = receive_recording(worker, file, {**given, **checked_options(site, given)}, request.user, held=held)
+        elif self.viewer.is_admin:
+            options = checked_options(site, given)
+            upload = receiving.receive(site, kind, file, options, plan=plan, user=request.user, notes=notes, held=held)
+        else:
             self.permission_denied(request, "A worker can upload only recordings.")
-        options = checked_options(self.viewer.site, given)
-        upload = receiving.receive(self.viewer.site, kind, file, options, plan=plan, user=request.user, notes=notes)
-        return self._accepted(upload)
+        if not held:
+            return self.answer(upload, 202)
+        try:
+            return dry_answer(trials.dry_run(upload))
+        finally:
+            receiving.discard(upload)
 
     def _kind_of(self, file: File, given: str) -> tuple[str, list[str]]:
         """With notes on how it was told."""
@@ -154,15 +160,14 @@ class Uploads(mixins.ListModelMixin, mixins.RetrieveModelMixin, SiteViewSet):
 
     @extend_schema(request=OptionsSerializer, responses={202: UploadSerializer})
     @action(detail=True, methods=["post"], parser_classes=[JSONParser, MultiPartParser])
+    @has_own_dry_run
     def retry(self, request: Request, code: str, pk: str) -> Response:
         """Tries a failed upload again, with any options that its error asked for."""
-        upload = self.get_object()
-        receiving.retry(upload, checked_options(self.viewer.site, valid(OptionsSerializer, request.data)))
-        return self._accepted(upload)
-
-    def _accepted(self, upload: Upload) -> Response:
-        if is_dry_run(self.request):
-            trials.import_in_dry_run(upload)
+        upload, options = self.get_object(), checked_options(self.viewer.site, valid(OptionsSerializer, request.data))
+        if is_dry_run(request):
+            receiving.require_waiting(upload)
+            return dry_answer(trials.dry_run(upload, options))
+        receiving.retry(upload, options)
         return self.answer(upload, 202)
 
     @extend_schema(request=NewUploadSerializer, responses=PreviewSerializer)

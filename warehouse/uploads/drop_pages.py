@@ -45,5 +45,5 @@ def answer_upload(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse
                 continue
             if "answer" in request.POST:
                 questions.answer(upload, request.POST.get("option", ""), request.POST["answer"])
-            trials.import_unless_surprising([upload])
+            trials.import_unless_surprising([upload], {upload: request.POST.get("agreement", "")})
     return _back(request, viewer)

@@ -3,11 +3,14 @@
 from abc import ABC, abstractmethod
 from typing import IO
 
+from django.db.models import QuerySet
+
 from warehouse.readers.options import ReadOptions
 from warehouse.readers.table import Table
 from warehouse.runs.lease import Lease
 from warehouse.uploads.models import Upload
 from warehouse.uploads.remembering import with_source
+from warehouse.workforce.models import Shift
 
 
 class Importer(ABC):
@@ -28,6 +31,10 @@ class Importer(ABC):
     @abstractmethod
     def publish(self) -> None:
         """Makes it all visible and sets the upload's counts, in the caller's transaction."""
+
+    def shifts_in_reach(self) -> QuerySet[Shift]:
+        """Once prepared: every shift that `publish` could change or remove, found without a write."""
+        return self.site.shifts.all()
 
     @abstractmethod
     def undo(self) -> None:

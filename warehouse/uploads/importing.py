@@ -1,10 +1,16 @@
 """The run that stores an upload whole or not at all."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import IO
+
 from django.core.files.base import ContentFile
 from django.utils import timezone
 
 from warehouse.floors.models import Zone
 from warehouse.readers.problems import BadFile
+from warehouse.readers.table import Table
 from warehouse.runs.execution import TRANSIENT_ERRORS, Outcome
 from warehouse.runs.lease import Lease, LeaseLost
 from warehouse.runs.queue import request_analysis
@@ -24,7 +30,7 @@ from warehouse.uploads.traces import TraceImporter
 from warehouse.uploads.workers import WorkerImporter
 from warehouse.uploads.zones import ZoneImporter
 from warehouse.web.tables import csv_parts
-from warehouse.workforce.consequences import counting, watching
+from warehouse.workforce.consequences import Consequences, NotAgreed, consequences_of, require_agreement, watching
 
 IMPORTERS: dict[str, type[Importer]] = {
     Upload.Kind.TRACES: TraceImporter,
@@ -40,6 +46,20 @@ IMPORTERS: dict[str, type[Importer]] = {
     Upload.Kind.JOBS: JobImporter,
     Upload.Kind.PLAN: PlanImporter,
 }
+WITHOUT_BEARING_ON_SHIFTS = (Upload.Kind.ANCHORS, Upload.Kind.LABELLED_PATHS, Upload.Kind.PLAN)
+
+Announcer = Callable[[Upload, Consequences], None]
+_announcer: ContextVar[Announcer | None] = ContextVar("announcer", default=None)
+
+
+@contextmanager
+def announcing(announcer: Announcer) -> Iterator[None]:
+    """Each import that this process does meanwhile tells its consequences before it commits."""
+    token = _announcer.set(announcer)
+    try:
+        yield
+    finally:
+        _announcer.reset(token)
 
 
 def run_import(lease: Lease) -> Outcome:
@@ -49,13 +69,18 @@ def run_import(lease: Lease) -> Outcome:
         return Outcome(errors=[f"{upload.name}: Its kind is not clear. Say what it is, under Data, Uploads."])
     # An earlier attempt may have died after publishing, or before.
     if not upload.imported_at:
-        _discard_unpublished(upload, lease)
+        discard_unpublished(upload, lease)
         try:
             _store(upload, lease)
         except (LeaseLost, *TRANSIENT_ERRORS):
             raise
+        except NotAgreed as stop:
+            discard_unpublished(upload, lease)
+            upload.rejects.delete(save=False)
+            questions.ask_for_agreement(upload, stop.consequences)
+            return Outcome(is_held=True)
         except Exception as error:
-            _discard_unpublished(upload, lease)
+            discard_unpublished(upload, lease)
             if not isinstance(error, BadFile):
                 raise
             if not IMPORTERS[upload.kind].can_be_retried:
@@ -73,18 +98,24 @@ def _delete_copy(upload: Upload) -> None:
     Upload.objects.filter(pk=upload.pk).update(file="")
 
 
+def prepare(importer: Importer, file: IO[bytes], lease: Lease) -> Table | None:
+    """The importer's slow part, with the options that are remembered for the file's columns."""
+    upload = importer.upload
+    if recalled := remembering.remembered_options(upload.site, upload.kind, file, upload.name, upload.options):
+        upload.options |= recalled
+        upload.notes.append(f"It was read as remembered for these columns: {remembering.in_words(recalled)}.")
+    remembering.require_source(upload.site, upload.options)
+    file.seek(0)
+    return importer.prepare(file, lease)
+
+
 def _store(upload: Upload, lease: Lease) -> None:
     if not upload.file:
         raise BadFile("The copy of this upload is gone. Upload it again.")
     importer = IMPORTERS[upload.kind](upload)
     with upload.open_file() as file:
         headers = []
-        if recalled := remembering.remembered_options(upload.site, upload.kind, file, upload.name, upload.options):
-            upload.options |= recalled
-            upload.notes.append(f"It was read as remembered for these columns: {remembering.in_words(recalled)}.")
-        remembering.require_source(upload.site, upload.options)
-        file.seek(0)
-        if table := importer.prepare(file, lease):
+        if table := prepare(importer, file, lease):
             upload.note_reading(table)
         if table and upload.rejections:
             header, *rows = table.rejected_rows()
@@ -102,18 +133,23 @@ def _store(upload: Upload, lease: Lease) -> None:
     with lease.writing():
         upload.imported_at = timezone.now()
         upload.save(update_fields=["imported_at"])
-        with watching(), counting() as found:  # its own log, even if a request is waiting for it
+        with watching() as log:  # its own log, even if a request is waiting for it
             importer.publish()
+        if upload.agreement:
+            require_agreement(log, upload.agreement)
+        found = consequences_of(log, leaving_out=log.intended)
+        if announce := _announcer.get():
+            announce(upload, found)
         upload.consequences, upload.question = found.summary(), {}
         upload.notes += [each for each in found.in_words(done=True) if each not in upload.notes]
         upload.save()
         if headers:
             remembering.remember(upload, headers)
-        if upload.kind not in (Upload.Kind.ANCHORS, Upload.Kind.LABELLED_PATHS, Upload.Kind.PLAN):
+        if upload.kind not in WITHOUT_BEARING_ON_SHIFTS:
             request_analysis(upload.site, f"{upload.name} was imported")
 
 
-def _discard_unpublished(upload: Upload, lease: Lease) -> None:
+def discard_unpublished(upload: Upload, lease: Lease) -> None:
     with lease.writing():
         upload.job_parts.filter(upload__imported_at=None).delete()
         if TraceBlock.objects.filter(upload=upload, upload__imported_at=None).delete()[0]:

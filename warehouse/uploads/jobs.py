@@ -5,17 +5,29 @@ from collections.abc import Iterable
 from typing import IO
 
 import polars as pl
+from django.db.models import QuerySet
 from django.utils import timezone
 
+from warehouse.jobs.clock import WmsClock
 from warehouse.jobs.locations import location_map
-from warehouse.jobs.merging import BATCH_CODES, JobReport, merged, reports_by_code, settle_jobs
+from warehouse.jobs.merging import (
+    BATCH_CODES,
+    SHIFT_MARGIN,
+    JobReport,
+    merged,
+    note_changed_jobs,
+    reports_by_code,
+    settle_jobs,
+    shifts_with_lines,
+)
 from warehouse.jobs.models import NO_DETAILS, NUMBER_REUSED_AFTER_MS, JobPart, Line
-from warehouse.periods import from_ms, to_ms
+from warehouse.periods import Period, from_ms, to_ms
 from warehouse.readers.jobs import read_jobs, unknown_states
 from warehouse.readers.problems import some_of
 from warehouse.readers.table import Table
 from warehouse.runs.lease import Lease
 from warehouse.uploads.importers import Importer
+from warehouse.workforce.models import Shift
 from warehouse.workforce.naming import BY_WMS_USER, WorkerLookup
 
 COLUMNS = [{"id": "line"}.get(name, name) for name in Line._fields]
@@ -28,6 +40,7 @@ class JobImporter(Importer):
         rows = rows.with_columns(opened_after_ms=_opened_after_ms())
         total, rows = len(rows), rows.filter(pl.struct("job", *IDENTIFYING).is_first_distinct() | _may_recur())
         self.codes, self.upload.new = list[str](), 0
+        self._changed_ms: list[int] = []  # the first and last time of each job that changes
         replaced, detailed, received_ms = 0, 0, to_ms(self.upload.created_at)
         jobs = rows.group_by("job", maintain_order=True).agg(pl.struct(COLUMNS).alias("lines"))
         for batch in jobs.iter_slices(BATCH_CODES):
@@ -36,11 +49,14 @@ class JobImporter(Importer):
             for code, lines in parts.items():
                 if code not in earlier:
                     self.upload.new += sum(not line.cancelled for line in lines)
+                    self._changed_ms += _first_and_last_ms(lines)
                     continue
                 was, now = merged(earlier[code]), merged([*earlier[code], JobReport(lines, received_ms)])
                 before, after = _comparable(was), _comparable(now)
                 if before == after:
                     detailed += (Counter(line.details for line in now) - Counter(line.details for line in was)).total()
+                else:
+                    self._changed_ms += _first_and_last_ms([*was, *now])
                 self.upload.new += (after - before).total()
                 if any(line.cancelled for line in lines):  # a row that takes a line away is no repeat
                     others = JobReport([line for line in lines if not line.cancelled], received_ms)
@@ -93,11 +109,22 @@ class JobImporter(Importer):
             notes.append(f"Locations that are not on the map: {some_of(missing)}.")
 
     def publish(self) -> None:
-        settle_jobs(self.site, self.codes)
+        note_changed_jobs(self.site, settle_jobs(self.site, self.codes))
+
+    def shifts_in_reach(self) -> QuerySet[Shift]:
+        if not (times := [*map(WmsClock.of(self.site).corrected_ms, self._changed_ms)]):
+            return Shift.objects.none()
+        return shifts_with_lines(self.site, Period.of_fixes(min(times), max(times)).padded(SHIFT_MARGIN))
 
     def undo(self) -> None:
-        settle_jobs(self.site, list(self.upload.job_parts.order_by("id").values_list("code", flat=True)))
+        codes = list(self.upload.job_parts.order_by("id").values_list("code", flat=True))
+        note_changed_jobs(self.site, settle_jobs(self.site, codes))
         self.upload.job_parts.all().delete()
+
+
+def _first_and_last_ms(lines: Iterable[Line]) -> list[int]:
+    times = [ms for line in lines if line.ms for ms in (line.start_ms or line.ms, line.ms)]
+    return [min(times), max(times)] if times else []
 
 
 def _opened_after_ms() -> pl.Expr:

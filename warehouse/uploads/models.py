@@ -60,6 +60,9 @@ class Upload(models.Model):
     options = models.JSONField(default=dict, blank=True)
     mapping = models.JSONField(default=dict, blank=True, help_text="The header that each field was read from.")
     question = models.JSONField(default=dict, blank=True, help_text="What it must be told to be imported.")
+    agreement = models.CharField(
+        max_length=60, blank=True, help_text="The most that it may do to measured shifts. Empty if nobody is asked."
+    )
     new = models.BigIntegerField(default=0)
     repeated = models.BigIntegerField(default=0)
     rejections = models.JSONField(default=list, blank=True)

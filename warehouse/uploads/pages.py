@@ -21,6 +21,7 @@ from warehouse.uploads.examples import example_file
 from warehouse.uploads.forms import MappingForm, UploadForm
 from warehouse.uploads.models import Upload
 from warehouse.uploads.preview_charts import floor_charts
+from warehouse.uploads.previews import Preview
 from warehouse.web.forms import accepted, posted, refuse, reporting
 from warehouse.web.paging import page_of
 from warehouse.workforce.models import Shift, overlapping
@@ -80,7 +81,7 @@ def _preview(request: HttpRequest, viewer: Viewer, found: Upload) -> HttpRespons
         charts = floor_charts(found, seen)
     except BadFile as error:
         seen.error, seen.asks_for = str(error), error.option
-    consequences = trials.consequences(found, seen).in_words()
+    consequences, agreement = _foreseen(found, seen)
     alike = waiting_alike(found, seen.header_row)
     # Once the form has been sent, its options are `afresh`, and say themselves whether to remember.
     initial = {"remember": not seen.options.get("afresh"), "others": request.GET.get("with", "").split(",")}
@@ -91,21 +92,32 @@ def _preview(request: HttpRequest, viewer: Viewer, found: Upload) -> HttpRespons
             others = _choose_for_others(form, alike) if "all" in request.POST else []
             receiving.set_options(found, form.options)
         if "check" not in request.POST:
-            _import_unless_surprising(request, [*others, found], shown={found: consequences})
+            _import_unless_surprising(request, [*others, found], {found: request.POST.get("agreement", agreement)})
 
     if accepted(form, act):
         if "all" in request.POST:
             return redirect("uploads", viewer.site.code)
         return _to_preview(found, form.cleaned_data["others"] if "check" in request.POST else [])
     context = {"upload": found, "form": form, "preview": seen, "others": len(alike), "charts": charts}
-    context |= {"floors": viewer.site.floors.all(), "consequences": consequences, "kinds": questions.TABLE_KINDS}
+    context |= {"floors": viewer.site.floors.all(), "consequences": consequences, "agreement": agreement}
+    context["kinds"] = questions.TABLE_KINDS
     return render(request, "uploads/preview.html", context)
 
 
+def _foreseen(found: Upload, seen: Preview) -> tuple[list[str], str]:
+    """What the file would do to measured shifts, in sentences, and the agreement to that."""
+    if (tried := trials.consequences(found, seen)) is not None:
+        return tried.in_words(), tried.agreement
+    if "agreement" in found.question:  # its import has stopped to ask
+        return [found.question["text"]], found.question["agreement"]
+    seen.notes.append(trials.ASKS_LATER)
+    return [], trials.NOTHING
+
+
 def _import_unless_surprising(
-    request: HttpRequest, waiting: list[Upload], shown: dict[Upload, list[str]] | None = None
+    request: HttpRequest, waiting: list[Upload], agreed: dict[Upload, str] | None = None
 ) -> None:
-    for each in trials.import_unless_surprising(waiting, shown):
+    for each in trials.import_unless_surprising(waiting, agreed):
         text = f"{each.name} is not imported yet, because it would change measured shifts. See its preview first."
         messages.warning(request, text, extra_tags="warn")
 

@@ -4,17 +4,21 @@ from datetime import datetime
 from typing import IO
 
 import polars as pl
+from django.db.models import QuerySet
+from django.utils import timezone
 
 from warehouse.floors.models import LINE, Aisle
 from warehouse.jobs.bin_rules import UNRULED, rule_sheet
 from warehouse.jobs.locations import PLACE, location_history, location_map, sheet_of
 from warehouse.layouts.aisles import changing_aisles
+from warehouse.layouts.dating import shifts_resting_on
 from warehouse.layouts.locations import changing_locations
 from warehouse.readers import places
 from warehouse.readers.problems import BadFile, some_of
 from warehouse.readers.table import Table
 from warehouse.runs.lease import Lease
 from warehouse.uploads.layouts import LayoutImporter
+from warehouse.workforce.models import Shift
 
 
 class AisleImporter(LayoutImporter):
@@ -81,6 +85,10 @@ class LocationImporter(LayoutImporter):
             self.rules.upload = self.upload
             self.rules.save()
             self._note_rules()
+
+    def shifts_in_reach(self) -> QuerySet[Shift]:
+        since = self.validity.start(timezone.now(), used=True)
+        return shifts_resting_on(self.site, self.upload.kind).filter(start__gte=since)
 
     def _note_rules(self) -> None:
         if "class" in self.rows and (classes := self.rows["class"].replace("", None).drop_nulls().unique()).len():

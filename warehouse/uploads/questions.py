@@ -1,7 +1,7 @@
 """What an upload must be told before it can be imported, as one question with its possible answers."""
 
 from dataclasses import dataclass, field
-from typing import IO, TypedDict
+from typing import IO, NotRequired, TypedDict
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -15,6 +15,7 @@ from warehouse.runs.models import Run
 from warehouse.uploads import receiving, remembering
 from warehouse.uploads.models import Upload
 from warehouse.uploads.previews import KINDS
+from warehouse.workforce.consequences import Consequences
 
 Kind = Upload.Kind
 UNITS = {"m": "Metres", "dm": "Decimetres", "cm": "Centimetres", "mm": "Millimetres", "ft": "Feet", "in": "Inches"}
@@ -28,12 +29,16 @@ MAX_COLUMNS_OFFERED, MAX_WAITING_LISTED = 20, 200
 
 
 class Question(TypedDict):
-    """`answers` are values for the `option`, each with its label. `shape` is a digest of the file's header."""
+    """`answers` are values for the `option`, each with its label. `shape` is a digest of the file's header.
+
+    With an `agreement`, it asks whether the file may do to measured shifts what the text says.
+    """
 
     text: str
     option: str
     answers: list[tuple[str, str]]
     shape: str
+    agreement: NotRequired[str]
 
 
 @dataclass
@@ -60,8 +65,8 @@ def ask_about(upload: Upload, error: BadFile, file: IO[bytes]) -> None:
     _ask(upload, Question(text=str(error), option=error.option, answers=list(answers.items()), shape=shape))
 
 
-def ask_for_preview(upload: Upload, consequences: list[str]) -> None:
-    _ask(upload, Question(text=f"{' '.join(consequences)} See its preview first.", option="", answers=[], shape=""))
+def ask_for_agreement(upload: Upload, found: Consequences) -> None:
+    _ask(upload, Question(text=" ".join(found.in_words()), option="", answers=[], shape="", agreement=found.agreement))
 
 
 def _ask(upload: Upload, question: Question) -> None:

@@ -16,7 +16,7 @@ from django.utils import timezone
 from warehouse.files.models import Chunk
 from warehouse.files.space import DiskFull
 from warehouse.runs import queue
-from warehouse.runs.execution import run_to_completion
+from warehouse.runs.execution import run_to_completion, start_here
 from warehouse.runs.lease import OnProgress
 from warehouse.runs.models import Run
 from warehouse.sites.models import Site
@@ -76,11 +76,13 @@ def accept(
 
 
 def import_to_completion(upload: Upload, watch: OnProgress, *, attended: bool = True) -> Upload:
-    """Returns once the import has succeeded or failed.
+    """Returns once the import has succeeded or failed. A held one is started.
 
     Ctrl-C withdraws it, unless a server has taken it over. So does a full disk, if it is `attended`.
     """
     try:
+        if upload.run.state == Run.State.HELD:
+            start_here(upload.run, watch, attended=attended)
         run_to_completion(upload.run, watch, attended=attended)
     except (KeyboardInterrupt, DiskFull):
         waiting = Run.objects.filter(pk=upload.run_id, state=Run.State.QUEUED, upload__imported_at=None)
@@ -96,11 +98,15 @@ def preview_of(upload: Upload) -> Preview:
         return preview(upload.site, upload.kind, file, upload.name, upload.options)
 
 
-def set_options(upload: Upload, options: dict[str, Any]) -> None:
+def require_waiting(upload: Upload) -> None:
     if upload.state not in (Upload.State.FAILED, Upload.State.PREVIEWING):
         raise ValidationError(f"Only a failed or previewed upload can be tried again, and this one is {upload.state}.")
-    upload.options, upload.question = given_options(upload.options | options), {}
-    upload.save(update_fields=["options", "question"])
+
+
+def set_options(upload: Upload, options: dict[str, Any]) -> None:
+    require_waiting(upload)
+    upload.options, upload.question, upload.agreement = given_options(upload.options | options), {}, ""
+    upload.save(update_fields=["options", "question", "agreement"])
 
 
 @transaction.atomic

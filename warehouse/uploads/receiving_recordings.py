@@ -51,7 +51,9 @@ class RecordingOptions(forms.Form):
         return start
 
 
-def receive_recording(worker: Worker, file: File, given: Mapping[str, Any], user: Any = None) -> Upload:
+def receive_recording(
+    worker: Worker, file: File, given: Mapping[str, Any], user: Any = None, *, held: bool = False
+) -> Upload:
     """`given` has those of RecordingOptions, and how to read the file."""
     site, name = worker.site, receiving.name_of(file)
     if worker.is_stand_in:
@@ -71,4 +73,4 @@ def receive_recording(worker: Worker, file: File, given: Mapping[str, Any], user
     options |= {"start": start and start.isoformat(), "by_gps": log.by_gps}
     upload = Upload(site=site, kind=Upload.Kind.RECORDINGS, worker=worker, user=user)
     upload.note_reading(log.table)
-    return receiving.accept(upload, file, options, kept=ContentFile(stored.encode(recording)))
+    return receiving.accept(upload, file, options, kept=ContentFile(stored.encode(recording)), held=held)

@@ -15,6 +15,7 @@ from warehouse.readers.problems import BadFile
 from warehouse.runs.lease import Lease
 from warehouse.uploads import expired
 from warehouse.uploads.importers import Importer
+from warehouse.workforce.consequences import intend
 from warehouse.workforce.models import overlapping
 from warehouse.workforce.shifts import inputs_changed
 from warehouse.workforce.wearing import assignments_during
@@ -92,6 +93,8 @@ class RecordingImporter(Importer):
         replaced.exclude(sha256=self.upload.sha256, options=self.upload.options).update(undone_at=timezone.now())
         Recording.objects.filter(pk__in=[each.pk for each in earlier]).delete()
         record.save()
+        if [_content(each) for each in earlier] == [_content(record)]:
+            intend(record.worker.shifts.only("pk"))  # they are measured again, to the same figures
         self._changed([record, *earlier])
 
     def undo(self) -> None:
@@ -106,3 +109,7 @@ class RecordingImporter(Importer):
     def _changed(self, records: list[Recording]) -> None:
         periods = [each.period.padded(timedelta(seconds=MAX_CLOCK_ERROR_S)) for each in records if each.period]
         inputs_changed(self.site, {each.worker_id: periods for each in records})
+
+
+def _content(record: Recording) -> tuple[str, datetime | None, str]:
+    return record.sha256, record.start, record.purpose

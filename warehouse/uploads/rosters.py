@@ -8,7 +8,7 @@ from datetime import datetime
 from itertools import chain, takewhile
 from typing import IO, NamedTuple
 
-from django.db.models import Exists, OuterRef, Q, Subquery, Value
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery, Value
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
@@ -24,13 +24,14 @@ from warehouse.uploads.statements import FileValue, Topic, digest
 from warehouse.workforce import breaks
 from warehouse.workforce.causes import Cause
 from warehouse.workforce.changes import add_assignments, names_changed, remove_assignments
+from warehouse.workforce.inference import REACH
 from warehouse.workforce.leavers import follow_last_shifts
 from warehouse.workforce.models import PLACE, Assignment, Posting, RosterEntry, Shift, Statement, Worker, overlapping
 from warehouse.workforce.naming import BY_BADGE, BY_ID, without_stand_ins
 from warehouse.workforce.people import forget_unmentioned_workers
 from warehouse.workforce.roster import PUNCH_LENGTH, settle_roster, starts_within
 from warehouse.workforce.shifts import inputs_changed
-from warehouse.workforce.stand_ins import settle_stand_ins
+from warehouse.workforce.stand_ins import STANDING_IN, settle_stand_ins
 from warehouse.workforce.wearing import Changes, assignments_during
 
 Kind = RosterEntry.Kind
@@ -82,6 +83,14 @@ class AssignmentImporter(Importer):
         self.upload.statements.all().delete()
         staff.take_back_ids(self.upload)
         forget_unmentioned_workers(self.site)
+
+    def shifts_in_reach(self) -> QuerySet[Shift]:
+        """A tag that is handed on does not go back, and tags stop standing in for all of their past."""
+        first = min((span.period.start for span in self._all_spans()), default=ALWAYS.end)
+        return self.site.shifts.filter(Q(end__gt=first - REACH) | STANDING_IN)
+
+    def _all_spans(self) -> list[Span]:
+        return self.spans
 
     def _resolved(self, spans: Sequence[Span]) -> list[Span]:
         """The same rows, with the ids and names that the site has."""
@@ -142,6 +151,9 @@ class RosterImporter(AssignmentImporter):
         _follow_roster(self.site, worker_ids, {entry.worker_id for _, entry in news}, around, gained)
         settle_stand_ins(self.site)
         self._note_effects(known - _current_rows(worker_ids, around), around)
+
+    def _all_spans(self) -> list[Span]:
+        return [*self.spans, *self.roster.absences, *self.roster.last_ins, *self.roster.first_outs]
 
     def _rows(self) -> list[RosterRow]:
         """The distinct rows with their kinds. An absence is kept only if there is a row for it to withdraw."""

@@ -3,7 +3,6 @@
 The action runs, and is rolled back if it does more than its user has agreed to. The question posts the same data again.
 """
 
-import hashlib
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -12,16 +11,11 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.utils.http import url_has_allowed_host_and_scheme
 
-from warehouse.workforce.consequences import Consequences, consequences_of, watching
-from warehouse.workforce.shift_log import ShiftLog
+from warehouse.workforce.consequences import Consequences, consequences_of, require_agreement, watching
+from warehouse.workforce.consequences import NotAgreed as NotAgreed
 
 AGREED, CAME_FROM = "agreed_to", "came_from"
 Page = TypeVar("Page", bound=Callable[..., HttpResponseBase])
-
-
-class NotAgreed(Exception):
-    def __init__(self, consequences: Consequences) -> None:
-        self.consequences = consequences
 
 
 def never_asks(page: Page) -> Page:
@@ -32,14 +26,7 @@ def never_asks(page: Page) -> Page:
 
 def with_agreement(request: HttpRequest, act: Callable[[], HttpResponseBase]) -> HttpResponseBase:
     """Runs the action. If it does more than its user agreed to, raises NotAgreed inside its transaction."""
-
-    def check(log: ShiftLog) -> None:
-        found = consequences_of(log)
-        surprises = consequences_of(log, leaving_out=log.intended) if log.intended else found
-        if surprises and not _is_within(found, request.POST.get(AGREED, "")):
-            raise NotAgreed(found)
-
-    with watching(check) as log:
+    with watching(lambda log: require_agreement(log, request.POST.get(AGREED, ""))) as log:
         response = act()
     if log.outdated:
         for sentence in consequences_of(log).limits():
@@ -56,26 +43,7 @@ def question(request: HttpRequest, consequences: Consequences) -> HttpResponse:
         "sentences": consequences.in_words(),
         "has_grown": AGREED in request.POST,
         "fields": [(name, each) for name, values in request.POST.lists() if name not in own_fields for each in values],
-        "agreed_to": _agreement(consequences),
+        "agreed_to": consequences.agreement,
         "came_from": came_from if url_has_allowed_host_and_scheme(came_from, request.get_host()) else "",
     }
     return render(request, "confirm.html", context)
-
-
-def _agreement(consequences: Consequences) -> str:
-    return f"{len(consequences.removed)} {len(consequences.changed)} {_digest(consequences.warnings)}"
-
-
-def _is_within(consequences: Consequences, agreement: str) -> bool:
-    try:
-        removed, changed, warnings = agreement.split()
-        most_removed, most_in_all = int(removed), int(removed) + int(changed)
-    except ValueError:
-        return False
-    in_all = len(consequences.removed) + len(consequences.changed)
-    same_warnings = not consequences.warnings or warnings == _digest(consequences.warnings)
-    return len(consequences.removed) <= most_removed and in_all <= most_in_all and same_warnings
-
-
-def _digest(sentences: list[str]) -> str:
-    return hashlib.sha256("\n".join(sentences).encode()).hexdigest()[:16]

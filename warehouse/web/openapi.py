@@ -32,6 +32,7 @@ class DryRun(serializers.Serializer):
     first_date = serializers.DateField(allow_null=True)
     last_date = serializers.DateField(allow_null=True)
     warnings = serializers.ListField(child=serializers.CharField())
+    is_upper_bound = serializers.BooleanField(help_text="Then `changed` counts all that may be changed or removed.")
 
 
 class FootworkAutoSchema(AutoSchema):

@@ -1,5 +1,6 @@
 """Which measured shifts an action removes or changes, counted where shifts are written."""
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
@@ -35,6 +36,7 @@ class Consequences:
     changed: list[date] = field(default_factory=list)
     frozen: list[date] = field(default_factory=list)  # would change, but their positions have expired
     warnings: list[str] = field(default_factory=list)
+    is_upper_bound: bool = False  # `changed` has every shift that may be changed or removed
 
     def __bool__(self) -> bool:
         return bool(self.removed or self.changed or self.warnings)
@@ -42,6 +44,8 @@ class Consequences:
     def in_words(self, *, done: bool = False) -> list[str]:
         """Sentences that say what will happen, or what did."""
         removes, changes = ("removed", "changed") if done else ("removes", "changes")
+        if self.is_upper_bound:
+            changes = "may change or remove up to"
         parts = [
             f"{verb} {shifts_in_words(dates)}"
             for verb, dates in ((removes, self.removed), (changes, self.changed))
@@ -65,7 +69,40 @@ class Consequences:
             "first_date": min(dates).isoformat() if dates else None,
             "last_date": max(dates).isoformat() if dates else None,
             "warnings": self.warnings,
+            "is_upper_bound": self.is_upper_bound,
         }
+
+    @property
+    def agreement(self) -> str:
+        """What a form sends back to say that its user has seen these."""
+        return f"{len(self.removed)} {len(self.changed)} {self._warnings_digest}"
+
+    def is_within(self, agreement: str) -> bool:
+        try:
+            removed, changed, warnings = agreement.split()
+            most_removed, most_in_all = int(removed), int(removed) + int(changed)
+        except ValueError:
+            return False
+        in_all = len(self.removed) + len(self.changed)
+        same_warnings = not self.warnings or warnings == self._warnings_digest
+        return len(self.removed) <= most_removed and in_all <= most_in_all and same_warnings
+
+    @property
+    def _warnings_digest(self) -> str:
+        return hashlib.sha256("\n".join(self.warnings).encode()).hexdigest()[:16]
+
+
+class NotAgreed(Exception):
+    def __init__(self, consequences: Consequences) -> None:
+        self.consequences = consequences
+
+
+def require_agreement(log: ShiftLog, agreement: str) -> None:
+    """Raises NotAgreed if the logged action has done more than its user intended or agreed to."""
+    found = consequences_of(log)
+    surprises = consequences_of(log, leaving_out=log.intended) if log.intended else found
+    if surprises and not found.is_within(agreement):
+        raise NotAgreed(found)
 
 
 def shifts_in_words(dates: Collection[date]) -> str:
