@@ -89,7 +89,7 @@ def test_dropped_file_that_would_change_measured_shifts_waits_for_its_preview(ad
     depot.add("roster", ROSTER)
     depot.analyse()
     page = drop(admin, depot, file("later.csv", ROSTER.replace("08:02", "08:01")))
-    assert states(depot)[-1] == ("later.csv", "roster", "previewing") and "See its preview first" in page.text
+    assert states(depot)[-1] == ("later.csv", "roster", "previewing") and "This changes 1 measured shift" in page.text
 
 
 def test_rest_upload_without_a_kind_is_recognised_or_refused_with_the_cause(admin, depot):

@@ -23,7 +23,7 @@ READ_BY_WORKERS = re.compile(
     r"|/api/v1/sites/north/($|(workload|shifts|timelines|runs|worker-data)/)"
 )
 OWNED_BY_WORKERS = re.compile(
-    r".*/(phone/(personalise/|activate/)?$|recordings/|personal-models/|email/|export/)|/api/.*/uploads/"
+    r".*/(phone/(personalise/|activate/|answer/)?$|recordings/|personal-models/|email/|export/)|/api/.*/uploads/"
 )
 READ_BY_OBSERVERS = re.compile(
     r"/sites/north/(email/|runs/finished/|floors/\d+/plan|)$|/api/v1/sites/north/(workload/)?$"

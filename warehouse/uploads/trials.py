@@ -4,6 +4,7 @@ Only small files are tried out beforehand. Any other import is its own trial: `i
 transaction if that does more than the upload's `agreement` allows.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -57,7 +58,7 @@ def consequences(upload: Upload, seen: Preview | None = None) -> Consequences | 
 
 def import_unless_surprising(waiting: Sequence[Upload], agreed: Mapping[Upload, str] | None = None) -> list[Upload]:
     """Returns those that go on waiting, since a trial shows that they do more to measured shifts than was `agreed`."""
-    agreements = {each: (agreed or {}).get(each) or NOTHING for each in waiting}
+    agreements = {each: _well_formed((agreed or {}).get(each, "")) for each in waiting}
     # All are tried before any starts, so that no trial depends on how far another import has come.
     tried = {each: consequences(each) for each in waiting}
     surprising = {each: own for each, own in tried.items() if own and not own.is_within(agreements[each])}
@@ -65,11 +66,15 @@ def import_unless_surprising(waiting: Sequence[Upload], agreed: Mapping[Upload, 
         for each in waiting:
             if each not in surprising:
                 queue.retry(each.run)
-                each.question, each.agreement = {}, agreements[each][:60] if is_needed(each.site, each.kind) else ""
+                each.question, each.agreement = {}, agreements[each] if is_needed(each.site, each.kind) else ""
                 each.save(update_fields=["question", "agreement"])
     for each, found in surprising.items():
         questions.ask_for_agreement(each, found)
     return list(surprising)
+
+
+def _well_formed(agreement: str) -> str:
+    return agreement if re.fullmatch(r"[0-9]{1,9} [0-9]{1,9} [0-9a-f]{16}", agreement) else NOTHING
 
 
 def dry_run(upload: Upload, options: Mapping[str, Any] | None = None) -> Consequences:
