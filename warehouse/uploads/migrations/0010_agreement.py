@@ -4,15 +4,18 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('uploads', '0009_plans_and_questions'),
+        ("uploads", "0009_plans_and_questions"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='upload',
-            name='agreement',
-            field=models.CharField(blank=True, help_text='The most that it may do to measured shifts. Empty if nobody is asked.', max_length=60),
+            model_name="upload",
+            name="agreement",
+            field=models.CharField(
+                blank=True,
+                help_text="The most that it may do to measured shifts. Empty if nobody is asked.",
+                max_length=60,
+            ),
         ),
     ]
