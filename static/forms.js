@@ -35,11 +35,11 @@ addEventListener("pageshow", ({ persisted }) => {
   }
 });
 
-// Fetches as htmx does, so that an ended session leads to the login page. Rejects on any error.
-async function fetchPart(address) {
-  const response = await fetch(address, { headers: { "HX-Request": "true", "HX-Current-URL": location.href } });
+// Fetches as htmx does, so that an ended session leads to the login page. Rejects on any error, whose cause is the status.
+async function fetchPart(address, signal) {
+  const response = await fetch(address, { signal, headers: { "HX-Request": "true", "HX-Current-URL": location.href } });
   if (response.headers.has("HX-Redirect")) location.assign(response.headers.get("HX-Redirect"));
-  if (!response.ok) throw new Error(`The server answered ${response.status}.`);
+  if (!response.ok) throw new Error(`The server answered ${response.status}.`, { cause: response.status });
   return response;
 }
 

@@ -33,6 +33,8 @@ UNLOGGED = {
 FILTERS = ("from", "to", "team", "role", "employer", "shift", "group_by", "by", "day", "format", "start", "end")
 MAX_FILTER_CHARS = 100
 SAME_VIEW_S = 300
+# A wall screen asks for these all day, so the same view of them is logged once an hour.
+POLLED, SAME_POLL_S = {"board", "board-list"}, 3600
 
 
 def record(viewer: Viewer, request: Any, response: HttpResponseBase, worker_id: int | None = None) -> None:
@@ -49,7 +51,7 @@ def record(viewer: Viewer, request: Any, response: HttpResponseBase, worker_id: 
     who = f"{request.user} (token “{token}”)" if token else str(request.user)
     address = _address(viewer, request, reading)
     seen = hashlib.sha256(f"{viewer.site.created_at} {who} {address} {worker_id}".encode()).hexdigest()
-    if act != Entry.Act.VIEWED or cache.add(seen, True, SAME_VIEW_S):
+    if act != Entry.Act.VIEWED or cache.add(seen, True, SAME_POLL_S if match.url_name in POLLED else SAME_VIEW_S):
         what = match.url_name.removesuffix("-list").removesuffix("-detail").replace("_", " ").replace("-", " ")
         login = getattr(request, "about_login", None)
         write(viewer.site, act, what, address, by=request.user, who=who, about=login, worker_id=worker_id)

@@ -9,6 +9,8 @@ from analytics.alignment import api as alignment_api
 from analytics.alignment import pages as alignment
 from analytics.allocation import api as allocation_api
 from analytics.allocation import pages as allocation
+from analytics.board import api as board_api
+from analytics.board import pages as board
 from analytics.briefing import pages as briefing
 from analytics.floor import api as floor_api
 from analytics.floor import pages as floor
@@ -105,6 +107,7 @@ site_routes = [
         MANAGERS,
         {
             "overload/": people_lists.overload,
+            "now/": board.board,
             "timelines/": workload.timelines,
             "jobs/": allocation.allocation,
             "jobs/routes/": allocation.routes,
@@ -274,6 +277,7 @@ for prefix, viewset in {
     "heatmap": floor_api.Heatmap,
     "spaghetti": floor_api.Spaghetti,
     "replay": floor_api.Replay,
+    "board": board_api.Board,
     "uploads": uploads_api.Uploads,
     "sources": feeds_api.Sources,
     "fixes": feeds_api.Fixes,

@@ -91,7 +91,9 @@ def remember_topics(source: Source, topics: Sequence[str]) -> None:
 def request_refreshes(now: datetime) -> None:
     for site_id, oldest, tags in LiveBatch.objects.values_list("site").annotate(Min("received_at"), Max("tags")):
         site = Site.objects.get(pk=site_id)
-        if now - oldest > max(REFRESH, max(tags, site.tags.count()) * REFRESH_PER_TAG):
+        known = site.tags.count()
+        # New tags come sooner, since their wearers have no shifts to be shown in until then.
+        if now - oldest > (REFRESH if tags > known else max(REFRESH, known * REFRESH_PER_TAG)):
             request_refresh(site, REASON, now)
 
 

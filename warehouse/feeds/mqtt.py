@@ -25,7 +25,7 @@ from warehouse.readers.live import Message, has_time, message_shapes
 logger = logging.getLogger(__name__)
 
 PORTS = {"mqtt": 1883, "mqtts": 8883, "ws": 80, "wss": 443}
-STORE_EVERY_S, BATCH_MESSAGES, BATCH_BYTES = 2.0, 20_000, 16 << 20
+STORE_EVERY_S, BATCH_MESSAGES, BATCH_BYTES = 1.0, 20_000, 16 << 20
 MAX_BATCHES_HELD, LOG_EVERY_S = 16, 60
 SESSION_S, RECEIVE_MAXIMUM, KEEPALIVE_S = 7 * 86_400, 65_535, 30
 RETRY_S = (1, 2, 5, 10)

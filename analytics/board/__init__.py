@@ -1,0 +1,1 @@
+"""What is going on now: who is on shift, where they are, and who needs attention."""
