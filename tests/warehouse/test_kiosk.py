@@ -58,6 +58,26 @@ def test_whoever_walks_off_keeps_their_tag_however_often_the_next_scans_an_unkno
     assert held() == {("A", "T1")} and depot.site.tags.count() == 1
 
 
+@pytest.mark.parametrize("unknown", ["B9", "0099"])
+def test_code_that_looks_like_a_badge_becomes_a_tag_only_if_the_badge_is_scanned_again(kiosk, unknown):
+    assert "scan your badge again" in kiosk.scan("B1", unknown, unknown, unknown) and held() == set()
+    assert f"Ann has tag {unknown}" in kiosk.scan("B1")
+
+
+def test_code_is_doubted_if_only_badges_have_its_length(kiosk):
+    assert "Bob has tag 4711" in kiosk.scan("B2", "4711", "4711")
+    assert "scan your badge again" in kiosk.scan("B1", "X7", "X7")
+
+
+def test_unknown_code_after_a_pause_needs_the_badge_again(kiosk, monkeypatch):
+    kiosk.scan("B1")
+    with monkeypatch.context() as paused:
+        paused.setattr("warehouse.staff.pages.kiosk.PROMPT_S", -1)
+        kiosk.scan("T1")
+    assert "scan your badge again" in kiosk.scan("T1", "T1") and held() == set()
+    assert "Ann has tag T1" in kiosk.scan("B1")
+
+
 def test_badge_of_a_leaver_never_becomes_a_tag(depot, kiosk, admin):
     leaver = depot.site.workers.get(code="B")
     assert admin.post(f"{API}/workers/{leaver.pk}/archive/", {"last_day": "2026-03-02"}).status_code < 300

@@ -1,14 +1,16 @@
 """What a barcode scanner meant. It presses the keys of a US keyboard, which the computer may read as a French one."""
 
 import re
+from collections.abc import Iterable
 from datetime import datetime
+from itertools import takewhile
 from typing import NamedTuple
 
 from warehouse.sites.models import Site
 from warehouse.spelling import spelled
 from warehouse.traces.models import Tag
-from warehouse.workforce.models import Worker
-from warehouse.workforce.naming import BY_BADGE, WorkerLookup, holder_of
+from warehouse.workforce.models import Alias, Worker
+from warehouse.workforce.naming import BY_BADGE, WorkerLookup, holder_of, without_stand_ins
 
 # The keys that differ, row by row, first without Shift and then with it.
 FRENCH_KEYS = "²&é\"'(-è_çà)" "az^$" "qmù*" "w,;:!" "1234567890°" "AZ¨£" "QM%µ" "W?./§"  # fmt: skip
@@ -41,6 +43,28 @@ def read_tag(site: Site, typed: str, *, by_position: bool) -> Tag:
 def was_ever_a_badge(site: Site, typed: str) -> bool:
     names = WorkerLookup(site)
     return any(names.holders(code, BY_BADGE) for code in _possible_codes(typed, by_position=False))
+
+
+def looks_like_a_badge(site: Site, code: str) -> bool:
+    """Whether an unknown code is more like the site's badges than like its tags, by its form and how it begins."""
+    badges = [*site.aliases.filter(kind=Alias.Kind.BADGE).values_list("value", flat=True)]
+    badges = badges or [*without_stand_ins(site.workers.all()).values_list("code", flat=True)]
+    tags = list(site.tags.values_list("code", flat=True))
+    # Before any tag is known, one point of likeness tells nothing.
+    return _likeness(code, badges) > (_likeness(code, tags) if tags else 1)
+
+
+def _likeness(code: str, others: Iterable[str]) -> int:
+    """To the likest of the others: a point for the same form, and one for each first character that they share."""
+
+    def form(text: str) -> tuple[int, bool, bool]:
+        return len(text), text.isdigit(), text.isalpha()
+
+    def points(other: str) -> int:
+        pairs = zip(code.casefold(), other.casefold(), strict=False)
+        return int(form(code) == form(other)) + len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
+
+    return max(map(points, others), default=0)
 
 
 def is_no_read(typed: str) -> bool:

@@ -1,5 +1,6 @@
 """The page beside the charging rack: scan a badge, then a tag. A scanner types the code and presses Enter."""
 
+import time
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -15,10 +16,11 @@ from warehouse.sites.models import Role, Site
 from warehouse.web.confirming import never_asks
 from warehouse.workforce.changes import hand_out
 from warehouse.workforce.models import Worker
-from warehouse.workforce.scanning import Badge, is_no_read, read_badge, read_tag, was_ever_a_badge
+from warehouse.workforce.scanning import Badge, is_no_read, looks_like_a_badge, read_badge, read_tag, was_ever_a_badge
 from warehouse.workforce.stand_ins import other_wearer
 
 WAITS_S = 30  # so that the next person's tag does not go to someone who walked off
+PROMPT_S = 10  # an unknown code that comes later after a badge may well be the next person's
 STAYS_LOGGED_IN = timedelta(days=90)
 UNKNOWN_BADGE = "This badge is not known. Ask a supervisor."
 
@@ -28,6 +30,7 @@ class Screen:
     waiting: Badge | None = None  # whose turn it is
     doubted: str = ""  # an unknown code, which may be a new tag or the next person's badge
     wants_badge: bool = False  # again, to confirm that code
+    is_late: bool = False  # a pause has passed in this turn, in which they may have walked off
     done: str = ""
     problem: str = ""
 
@@ -38,15 +41,17 @@ def kiosk(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if viewer.role == Role.KIOSK:
         request.session.set_expiry(STAYS_LOGGED_IN)
     try:
-        pk, by_position, doubted, wants_badge = signer.unsign_object(request.POST.get("badge", ""), max_age=WAITS_S)
-        screen = Screen(Badge(site.workers.get(pk=pk), by_position), doubted, wants_badge)
-    except (signing.BadSignature, Worker.DoesNotExist):
+        turn = signer.unsign_object(request.POST.get("badge", ""), max_age=WAITS_S)
+        pk, by_position, doubted, wants_badge, was_late, shown_at = turn
+        is_late = was_late or (not doubted and time.time() - shown_at > PROMPT_S)
+        screen = Screen(Badge(site.workers.get(pk=pk), by_position), doubted, wants_badge, is_late)
+    except (signing.BadSignature, ValueError, Worker.DoesNotExist):
         screen = Screen()
     if typed := "".join(filter(str.isprintable, request.POST.get("code", ""))).strip()[:MAX_NAME_CHARS]:
         screen = _after_scan(site, screen, typed)
     context = vars(screen) | {"waits_s": WAITS_S}
     if waiting := screen.waiting:
-        turn = [waiting.worker.pk, waiting.by_position, screen.doubted, screen.wants_badge]
+        turn = [waiting.worker.pk, waiting.by_position, screen.doubted, screen.wants_badge, screen.is_late, time.time()]
         context |= {"worker": waiting.worker, "badge": signer.sign_object(turn)}
     return render(request, "workforce/kiosk.html", context)
 
@@ -66,14 +71,16 @@ def _after_scan(site: Site, screen: Screen, typed: str) -> Screen:
     if was_ever_a_badge(site, typed):
         return Screen(problem=UNKNOWN_BADGE)
     if is_no_read(typed):
-        return Screen(waiting, problem="The scanner could not read that. Scan it again.")
+        return Screen(waiting, is_late=screen.is_late, problem="The scanner could not read that. Scan it again.")
     if tag.code != screen.doubted:
         problem = f"{tag} is no tag that is known here. If it is a new one, scan it again."
-        return Screen(waiting, tag.code, problem=problem)
-    # They may have walked off, and must not lose their tag to the next person's unknown badge.
-    if waiting.worker.assignments.filter(start__lte=now, end__gt=now).exists():
-        problem = f"{waiting.worker.real_name} has a tag already. If {tag} is your badge, ask a supervisor."
-        return Screen(waiting, tag.code, wants_badge=True, problem=problem)
+        return Screen(waiting, tag.code, is_late=screen.is_late, problem=problem)
+    # They may have walked off, and the next person's unknown badge must not become their tag.
+    has_tag = waiting.worker.assignments.filter(start__lte=now, end__gt=now).exists()
+    if has_tag or screen.is_late or looks_like_a_badge(site, tag.code):
+        reason = f"{waiting.worker.real_name} has a tag already. " if has_tag else ""
+        problem = f"{reason}If {tag} is your badge, it is not known. Ask a supervisor."
+        return Screen(waiting, tag.code, wants_badge=True, is_late=screen.is_late, problem=problem)
     return _hand_out(waiting, tag.code)
 
 
