@@ -7,7 +7,10 @@ from warehouse.workforce.models import Shift, Team, Worker
 
 
 class FloorDay(models.Model):
-    """The survey of one date's shifts: a worker's, a team's, or with neither, everyone's."""
+    """The survey of one date's shifts: a worker's, a team's, or with neither, everyone's.
+
+    Shifts that are measured after the date's other positions have expired get further rows, with other `inputs`.
+    """
 
     WORKER = "worker"
 
@@ -16,6 +19,7 @@ class FloorDay(models.Model):
     team = models.ForeignKey(Team, models.CASCADE, null=True, blank=True, related_name="+")
     worker = models.ForeignKey(Worker, models.CASCADE, null=True, blank=True, related_name="+", db_index=False)
     inputs = models.CharField(max_length=100, help_text="It changes with the date's shifts and with the layout.")
+    shift_ids = models.JSONField(null=True, blank=True, help_text="Those that it is of. Null in older rows.")
     data = models.BinaryField(help_text="Parquet, as `survey.py` describes.")
 
     class Meta:

@@ -126,6 +126,11 @@ def total(surveys: Iterable[pl.DataFrame]) -> pl.DataFrame:
     return pl.concat([pl.DataFrame(schema=SCHEMA), *surveys]).group_by(KEYS).sum()
 
 
+def without(survey: pl.DataFrame, parts: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    rest = total([survey, *(part.with_columns(-pl.col(VALUES)) for part in parts)])
+    return rest.filter(pl.any_horizontal(pl.col(VALUES) != 0))
+
+
 def to_parquet(survey: pl.DataFrame) -> bytes:
     survey.sort(KEYS).write_parquet(file := io.BytesIO(), statistics=False)
     return file.getvalue()

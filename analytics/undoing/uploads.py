@@ -2,6 +2,7 @@ from django.core.exceptions import ValidationError
 from django.utils import timezone
 
 from analytics.alignment.upkeep import take_back_unfounded
+from analytics.floor.withdrawing import withdrawing_from_floor
 from warehouse.uploads.importing import IMPORTERS
 from warehouse.uploads.leftovers import forget_unused
 from warehouse.uploads.models import Upload
@@ -19,7 +20,8 @@ def undo(upload: Upload) -> None:
         upload.save(update_fields=["undone_at", "rejects"])
         upload.saved_mappings.all().delete()
         with counting() as found:
-            IMPORTERS[upload.kind](upload).undo()
+            with withdrawing_from_floor(upload):
+                IMPORTERS[upload.kind](upload).undo()
             take_back_unfounded(upload.site)
             forget_unused(upload.site)
         upload.undo_notes = [*found.warnings, *found.limits()]

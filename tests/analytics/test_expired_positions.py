@@ -152,3 +152,39 @@ def test_a_shorter_period_says_first_what_goes_and_the_run_says_what_went(depot,
     agreeing(admin, f"{PAGES}privacy/", form)
     assert depot.analyse().summary.endswith(f"Retention deleted {fixes // 3 * 2:,} positions, 1 timeline, 1 shift")
     assert "Retention" not in depot.analyse().summary
+
+
+def walked_on_floor(depot, admin, team=""):
+    depot.analyse()
+    rows = admin.get(f"/api/v1{PAGES}zone-times/?from={day(depot)}&to={day(depot)}&team={team}").json()["results"]
+    return round(sum(row["distance_m"] for row in rows), -1)
+
+
+def crew(depot):
+    """Ann and Bob are team A, and Cy is team B. Each wears the tag of their name."""
+    hours = f"{day(depot)} 08:00,{day(depot)} 08:10"
+    depot.roster(*(f"{name},{hours},{name},,{team}" for name, team in (("ann", "A"), ("bob", "A"), ("cy", "B"))))
+    return lambda name, minutes: depot.traces(depot.walk(name, f"{day(depot)} 08:00", minutes))
+
+
+def test_late_file_enters_the_floor_of_an_expired_date_and_leaves_it_when_undone(depot, admin):
+    send = crew(depot)
+    send("ann", 1)
+    assert walked_on_floor(depot, admin) == 60
+    wrong = send("bob", 2)
+    assert walked_on_floor(depot, admin) == walked_on_floor(depot, admin, "A") == 180
+    undo(wrong)
+    assert wrong.undo_notes == [] and walked_on_floor(depot, admin) == walked_on_floor(depot, admin, "A") == 60
+    send("bob", 3)
+    assert walked_on_floor(depot, admin) == 240 and depot.analyse().summary == "Everything was up to date"
+
+
+def test_undo_takes_an_expired_team_day_off_the_floor_and_says_who_else_goes(depot, admin):
+    send = crew(depot)
+    ann, _, cy = send("ann", 1), send("bob", 2), send("cy", 4)
+    assert walked_on_floor(depot, admin) == 420
+    undo(cy)
+    assert cy.undo_notes == [] and walked_on_floor(depot, admin) == 180 and walked_on_floor(depot, admin, "B") == 0
+    assert "also lose 1 measured shift" in " ".join(asked(admin.post(f"{PAGES}uploads/{ann.pk}/undo/")))
+    agreeing(admin, f"{PAGES}uploads/{ann.pk}/undo/")
+    assert walked_on_floor(depot, admin) == 0 and depot.distances()["bob"] == 120

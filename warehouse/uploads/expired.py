@@ -159,12 +159,6 @@ def _unfreeze(upload: Upload, shifts: list[Stint]) -> None:
     unfrozen = Shift.objects.filter(pk__in=[shift.pk for shift in shifts])
     ShiftSource.objects.filter(shift__in=unfrozen).delete()
     unfrozen.update(frozen=False)
-    neighbours = upload.site.shifts.filter(frozen=True, date__in=unfrozen.filter(MEASURED).values("date"))
-    if neighbours.exists():
-        warn(
-            "The floor's heatmap and zone hours keep what this file added on dates that have other shifts whose "
-            "positions have expired."
-        )
     changes: Changes = defaultdict(list)
     for shift in shifts:
         changes[shift.worker_id].append(shift.period)
