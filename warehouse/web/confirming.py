@@ -12,7 +12,6 @@ from django.shortcuts import render
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from warehouse.workforce.consequences import Consequences, consequences_of, require_agreement, watching
-from warehouse.workforce.consequences import NotAgreed as NotAgreed
 
 AGREED, CAME_FROM = "agreed_to", "came_from"
 Page = TypeVar("Page", bound=Callable[..., HttpResponseBase])

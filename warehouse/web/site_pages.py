@@ -14,7 +14,8 @@ from warehouse.audit.subjects import subject_of
 from warehouse.sites.access import viewer_for
 from warehouse.sites.models import Role
 from warehouse.sites.public_ids import KINDS, Kind
-from warehouse.web.confirming import NotAgreed, question, with_agreement
+from warehouse.web.confirming import question, with_agreement
+from warehouse.workforce.consequences import NotAgreed
 
 Page = Callable[..., HttpResponseBase]
 
