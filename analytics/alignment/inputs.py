@@ -54,7 +54,7 @@ def _worn_hours(site: Site) -> QuerySet[TagHour]:
 def _jobs_near(site: Site, clock: WmsClock, period: Period) -> QuerySet[Job]:
     reach = period.padded(MAX_OFFSET)
     start, end = (from_ms(clock.corrected_ms(to_ms(edge))) for edge in (reach.start, reach.end))
-    return site.jobs.filter(end__gte=start, end__lt=end)
+    return site.jobs.filter(end__gte=start, end__lt=end, date_only=False)
 
 
 def days_with_data(site: Site) -> list[Day]:

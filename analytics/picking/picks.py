@@ -15,7 +15,7 @@ HISTORY_DAYS, MAX_LINES = 84, 600_000
 LINES_FOR_DROP_OFFS = 50_000
 LINES = {
     **{"job": pl.Int64, "user": pl.String, "type": pl.String, "line": pl.Int64, "key": pl.String},
-    **{"destination": pl.String, "sku": pl.String, "ms": pl.Int64, "due_ms": pl.Int64},
+    **{"destination": pl.String, "sku": pl.String, "ms": pl.Int64, "due_ms": pl.Int64, "date_only": pl.Boolean},
 }
 JOB_COLUMNS = ("pk", "user", "type", "stored_lines")
 OTHER_WORK = r"(?i)put.?away|replen|count|receiv|receipt|inbound|purchas|einlager|nachschub|inventur|wareneingang"
@@ -50,7 +50,8 @@ def lines_of(jobs: Iterable[tuple], most_lines: int = MAX_LINES) -> pl.DataFrame
         if len(rows) >= most_lines:
             break
         for index, line in enumerate(map(Line.of_job, stored)):
-            rows.append((pk, user, kind, index, line.location, line.destination, line.sku, line.ms, line.due_ms))
+            stated = line.location, line.destination, line.sku, line.ms, line.due_ms, line.date_only
+            rows.append((pk, user, kind, index, *stated))
     return pl.DataFrame(rows, LINES, orient="row").with_columns(pl.col("user", "key", "destination").str.to_uppercase())
 
 

@@ -70,7 +70,7 @@ class ShiftJobs:
     def __init__(self, shift: Shift, series: ShiftSeries, track: Track, ways: RoutePlanner) -> None:
         self.status, self.track, self._ways, self._start_ms = series.status, track, ways, to_ms(series.start)
         self.step_mm, self.length_s = series.step_mm, len(self.status) * STEP_S
-        near = Job.objects.filter(worker=shift.worker_id, start__lt=shift.end + SHIFT_MARGIN)
+        near = Job.objects.filter(worker=shift.worker_id, start__lt=shift.end + SHIFT_MARGIN, date_only=False)
         self.jobs = list(
             near.filter(end__range=(series.start - SHIFT_MARGIN, shift.end + LONGEST_JOB)).order_by("end", "code")
         )

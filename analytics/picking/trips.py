@@ -39,6 +39,7 @@ def with_trips(lines: pl.DataFrame, away_m: Mapping[str, float], seen: pl.DataFr
 def _timed_jobs(lines: pl.DataFrame, away_m: Mapping[str, float]) -> pl.DataFrame:
     """A row for each job, with the least time that the way out to its first bin takes, and back from its last."""
     ms = pl.col("ms")
+    lines = lines.with_columns(user=pl.when("date_only").then(pl.lit("")).otherwise("user"))  # dates tell no batch
     way_ms = pl.col("key").replace_strict(away_m, default=0, return_dtype=pl.Float64) * 1000 / FASTEST_WALK_MPS
     rounding_ms = pl.when((ms % MINUTE_MS == 0).all().over("user")).then(MINUTE_MS).otherwise(0)
     jobs = lines.with_columns(way_ms=way_ms, rounding_ms=rounding_ms).group_by("job", "user", "rounding_ms")

@@ -29,7 +29,7 @@ class RecordedChange(serializers.ModelSerializer):
 
     class Meta:
         model = Change
-        exclude = ["site", "inputs"]
+        exclude = ["site", "inputs", "proposed_swaps"]
         read_only_fields = ["proposal", "forecast_low_percent", "forecast_high_percent"]
 
     @extend_schema_field(EffectRow.serializer()(allow_null=True))

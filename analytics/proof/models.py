@@ -1,3 +1,5 @@
+from collections.abc import Iterable
+
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
@@ -30,6 +32,7 @@ class Change(models.Model):
     )
     forecast_low_percent = models.FloatField(null=True, blank=True)
     forecast_high_percent = models.FloatField(null=True, blank=True)
+    proposed_swaps = models.JSONField(null=True, blank=True, help_text="The fields of `forecasts.ProposedSwaps`.")
     inputs = models.CharField(max_length=64, blank=True, help_text="A digest of what its results were made from.")
 
     class Meta:
@@ -37,6 +40,11 @@ class Change(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def set_forecast(self, shares: Iterable[float | None]) -> None:
+        """From the share that is saved, and the low and the high end of its range."""
+        percents = (each and round(100 * each, 2) for each in shares)
+        self.forecast_percent, self.forecast_low_percent, self.forecast_high_percent = percents
 
 
 class Baseline(models.Model):

@@ -1,5 +1,4 @@
 import csv
-from collections.abc import Callable
 
 from django import forms
 from django.contrib import messages
@@ -73,6 +72,8 @@ class ChangeForm(EditForm, forms.ModelForm):
         team.queryset, team.empty_label = viewer.sees(Team), "Everyone" if viewer.team_ids is None else None
         if change.proposal:
             del self.fields["forecast_percent"]
+        if change.proposed_swaps:
+            self.fields["swaps"].help_text = "Two locations a line. The forecast follows what is listed here."
 
 
 def changes(request: HttpRequest, viewer: Viewer) -> HttpResponse:
@@ -114,12 +115,10 @@ def change(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     return render(request, "proof/change.html", context)
 
 
-def change_form(
-    request: HttpRequest, viewer: Viewer, record: Change, save: Callable[[Viewer, Change], None] = save_change
-) -> HttpResponse:
+def change_form(request: HttpRequest, viewer: Viewer, record: Change) -> HttpResponse:
     """The page for a stored change, or for a new one with what is known of it."""
     form, is_new = ChangeForm(request, viewer, record), record.pk is None
-    if accepted(form, lambda: save(viewer, record)):
+    if accepted(form, lambda: save_change(viewer, record)):
         messages.success(request, "The change was recorded." if is_new else "The change was saved.")
         return redirect("change", viewer.site.code, record.pk)
     return render(request, "proof/form.html", {"form": form, "change": record})

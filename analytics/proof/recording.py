@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db.models import Q, QuerySet
 
+from analytics.proof.forecasts import ProposedSwaps
 from analytics.proof.models import Change, Result
 from analytics.proof.windows import SIDE
 from warehouse.jobs.locations import location_history
@@ -35,6 +36,7 @@ def save_change(viewer: Viewer, change: Change) -> None:
             raise ValidationError({"team": "Choose one of your teams."})
         if not stored or stored.swaps != change.swaps:
             change.swaps = _on_the_map(viewer, change.swaps)
+            _forecast_what_was_done(change)
         _refuse_repeat(change)
         change.inputs = stored.inputs if stored else ""
         change.save()
@@ -64,6 +66,15 @@ def _on_the_map(viewer: Viewer, swaps: Sequence[Sequence[str]]) -> list[list[str
     if known and (unknown := {code for pair in swaps for code in pair if code.upper() not in known}):
         raise ValidationError({"swaps": f"These locations are not on the map: {some_of(unknown)}."})
     return [[known.get(code.upper(), code) for code in pair] for pair in swaps]
+
+
+def _forecast_what_was_done(change: Change) -> None:
+    """Swaps that were taken off a proposal's list take their part of the forecast with them."""
+    if change.proposed_swaps:
+        proposed = ProposedSwaps(**change.proposed_swaps)
+        if not change.swaps and not any(proposed.with_none):
+            raise ValidationError({"swaps": "List the swaps that were done."})
+        change.set_forecast(proposed.forecast(change.swaps))
 
 
 def _refuse_repeat(change: Change) -> None:

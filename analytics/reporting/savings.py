@@ -28,7 +28,6 @@ class Proposal(Row):
     modelled = Figure(FLAG, None, "Tags did not measure the walking and the pace.")
     problem = Figure(TEXT, None, "Why there is no figure.")
     removable = Figure(FLAG, listed_in=Output.NONE)
-    swaps: list[tuple[str, str]]  # pairs of codes, set when it is to be marked as done
 
     @property
     def is_combination(self) -> bool:

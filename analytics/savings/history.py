@@ -15,6 +15,7 @@ from warehouse.sites.models import Site
 from warehouse.workforce.models import Shift
 
 DAY_S, WEEK_S, YEAR_DAYS, WORKING_DAYS = 86_400, 7 * 86_400, 365, 250
+WORKING_DAY_S = 8 * 3600
 SEEN = ("batch", "whole", "distance_mm", "ridden_mm", "on_duty_ms", "routed_travel_mm", "routed_travel_ms")
 
 
@@ -51,9 +52,15 @@ def with_goods_followed(site: Site, lines: pl.DataFrame) -> pl.DataFrame:
 
 
 def with_local_seconds(site: Site, lines: pl.DataFrame) -> pl.DataFrame:
-    """Adds `time_s`, which counts from 1970 on the site's clocks, so that its days are local dates."""
+    """Adds `time_s`, which counts from 1970 on the site's clocks, so that its days are local dates.
+
+    Jobs with only a date are spread evenly over a working day. Otherwise all of a day's would be batched together.
+    """
     utc = pl.from_epoch("ms", "ms").dt.replace_time_zone("UTC")
-    return lines.with_columns(time_s=utc.dt.convert_time_zone(site.timezone).dt.replace_time_zone(None).dt.epoch("s"))
+    local_s = utc.dt.convert_time_zone(site.timezone).dt.replace_time_zone(None).dt.epoch("s")
+    turn = ((pl.col("job").rank("dense") - 0.5) / pl.col("job").n_unique()).over("ms", "date_only")
+    from_noon_s = pl.when("date_only").then((turn - 0.5) * WORKING_DAY_S).otherwise(0)
+    return lines.with_columns(time_s=local_s + from_noon_s.cast(pl.Int64))
 
 
 def yearly_weights(time_s: np.ndarray) -> np.ndarray:

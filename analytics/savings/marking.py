@@ -1,5 +1,7 @@
 """Marking a proposal as done, which records it as a change with its forecast."""
 
+from dataclasses import asdict
+
 import numpy as np
 from django import forms
 from django.core.exceptions import ValidationError
@@ -12,11 +14,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from analytics.proof.api import RecordedChange
+from analytics.proof.forecasts import ProposedSwaps
 from analytics.proof.models import Change
 from analytics.proof.pages import change_form
 from analytics.proof.recording import save_change
-from analytics.savings.models import SLOTTING, Study
-from analytics.savings.proposals import Savings, proposal, unordered
+from analytics.savings.models import SLOTTING, Forecast, Study
+from analytics.savings.proposals import Savings
 from warehouse.sites.access import STAFF, Viewer
 from warehouse.web.forms import DateField, cleaned, refuse
 from warehouse.web.site_api import SiteRecord, SiteViewSet
@@ -24,32 +27,25 @@ from warehouse.workforce.models import Team
 
 
 def change_for(viewer: Viewer, key: str, swaps: int | None) -> Change:
-    """Unsaved, and from today. It copies the forecast, since the study is renewed."""
-    found = proposal(viewer, key, swaps)
-    if found is None:
+    """Unsaved, and from today. It copies the forecast, since the study is renewed. `swaps` keeps only the first."""
+    savings = Savings(viewer)
+    found = savings.first_swaps(swaps) if key == SLOTTING and swaps else savings.find(key)
+    if found is None or found.share is None:
         raise ValidationError({"proposal": "There is no such proposal with a forecast now. Choose it under Savings."})
-    share, low, high = (each and round(100 * each, 2) for each in (found.share, found.share_low, found.share_high))
-    return Change(
-        site=viewer.site,
-        name=found.name[:200],
-        date=viewer.site.local_date(timezone.now()),
-        swaps=[list(pair) for pair in found.swaps],
-        proposal=found.key[:200],
-        forecast_percent=share,
-        forecast_low_percent=low,
-        forecast_high_percent=high,
-    )
-
-
-def save_without_skipped(viewer: Viewer, change: Change) -> None:
-    """Swaps that were taken off the list take their part of the forecast with them."""
-    listed, done = Savings(viewer).swaps(), set(map(unordered, change.swaps))
-    is_done = [unordered((each.location, each.with_location)) in done for each in listed]
-    if change.proposal == SLOTTING and done and sum(is_done) == len(done):
-        gains = np.diff([(each.share, each.share_low, each.share_high) for each in listed], axis=0, prepend=0)
-        percents = (100 * gains[is_done].sum(axis=0)).round(2).tolist()
-        change.forecast_percent, change.forecast_low_percent, change.forecast_high_percent = percents
-    save_change(viewer, change)
+    today = viewer.site.local_date(timezone.now())
+    change = Change(site=viewer.site, name=found.name[:200], date=today, proposal=found.key[:200])
+    shares = [found.share, found.share_low or 0, found.share_high or 0]
+    if listed := savings.swaps()[: found.swap_count]:
+        proposed = ProposedSwaps(
+            pairs=[[each.location, each.with_location] for each in listed],
+            gains=np.diff([each.share for each in listed], prepend=0).round(5).tolist(),
+            with_none=viewer.sees(Forecast).get(key=key).without_swaps or [0, 0, 0],
+            with_all=shares,
+        )
+        change.proposed_swaps, change.swaps = asdict(proposed), proposed.pairs[:swaps]
+        shares = proposed.forecast(change.swaps)
+    change.set_forecast(shares)
+    return change
 
 
 def _refuse_outdated_link(viewer: Viewer, made_at_s: int | None) -> None:
@@ -76,13 +72,13 @@ def record_change(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     except ValidationError as error:
         refuse(request, " ".join(error.messages))
         return redirect("savings", viewer.site.code)
-    return change_form(request, viewer, change, save_without_skipped)
+    return change_form(request, viewer, change)
 
 
 class DoneProposal(serializers.Serializer):
     proposal = serializers.CharField(help_text="Its key.")
     date = serializers.DateField(validators=DateField.default_validators, help_text="The first on which it held.")
-    swaps = serializers.IntegerField(required=False, min_value=1, help_text="For slotting, how many were done.")
+    swaps = serializers.IntegerField(required=False, min_value=1, help_text="How many of its first swaps were done.")
     team = SiteRecord("name", queryset=Team.objects.all(), required=False)
 
 

@@ -147,6 +147,7 @@ class Forecast(models.Model):
     share = models.FloatField(null=True)
     low = models.FloatField(null=True)
     high = models.FloatField(null=True)
+    without_swaps = models.JSONField(null=True, help_text="Those three for the other options, if swaps are among them.")
     problem = models.TextField(blank=True)
 
     class Meta:

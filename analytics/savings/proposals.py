@@ -1,12 +1,12 @@
 """A site's study as one viewer may see it, priced by the assumptions and the labour cost of now."""
 
 import io
-from collections.abc import Iterable
 from datetime import date
 from functools import cached_property
 
 import polars as pl
 
+from analytics.proof.forecasts import unordered
 from analytics.reporting.savings import BatchingDayRow, Proposal, SwapRow
 from analytics.savings.measured import Measured
 from analytics.savings.models import (
@@ -177,20 +177,5 @@ class Savings:
         ]
 
 
-def unordered(pair: Iterable[str]) -> frozenset[str]:
-    """A swap, whichever way round and in whichever case it is written."""
-    return frozenset(code.upper() for code in pair)
-
-
 def _scaled(value: float | None, factor: float, digits: int) -> float | None:
     return None if value is None else round(value * factor, digits)
-
-
-def proposal(viewer: Viewer, key: str, swaps: int | None = None) -> Proposal | None:
-    """One that has a forecast, with its `swaps` as pairs of codes. Slotting alone can be cut to its first swaps."""
-    savings = Savings(viewer)
-    found = savings.first_swaps(swaps) if key == SLOTTING and swaps else savings.find(key)
-    if found is None or found.share is None:
-        return None
-    found.swaps = [(each.location, each.with_location) for each in savings.swaps()[: found.swap_count]]
-    return found

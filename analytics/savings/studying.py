@@ -40,6 +40,8 @@ from warehouse.units import distance_text
 LARGE_TRIPS = 0.95  # a quantile of their lines
 FAR_APART_M, FEW_DAYS = 10, 14
 
+Shares = tuple[float, float, float]  # of the travel, with the low and the high end of its range
+
 
 def run_study(lease: Lease) -> Outcome:
     """Where the inputs are those of the stored study, it only replays the forecasts that are waiting."""
@@ -78,7 +80,9 @@ def _store(site: Site, found: list[Forecast]) -> None:
     known = {*OPTIONS, *(each.key for each in site.scenarios.all())}
     for each in found:
         if known.issuperset(each.options):
-            figures = {name: getattr(each, name) for name in ("swaps", "share", "low", "high", "problem")}
+            figures = {
+                name: getattr(each, name) for name in ("swaps", "share", "low", "high", "without_swaps", "problem")
+            }
             site.forecasts.update_or_create(key=each.key, defaults=figures)
 
 
@@ -134,6 +138,11 @@ def _notes(site: Site, lines: pl.DataFrame, picks: pl.DataFrame, floors: list[Fl
         notes.append(f"Jobs that were batched already, which is counted as no saving: {batched:,}.")
     if (picks["user"] == "").all():
         notes.append("The jobs name no user, so each counts as a trip of its own, even if it was batched.")
+    if picks["date_only"].any():
+        notes.append(
+            "Jobs with only a date count as trips of their own, spread evenly over eight hours. So what batching "
+            "saves is rough."
+        )
     if sum(len(floor.trips) for floor in floors) > used["trip"].n_unique():
         notes.append("A job on several floors counts as a trip on each. The way between floors is left out.")
     if 2 * used["at_once"].sum() > len(used):
@@ -195,6 +204,7 @@ class _Forecaster:
         self._trials = {int(pk): Trial(**trial) for pk, trial in study.trials.items()}
         self._batching = Batching(study.cart_lines or MIN_CART_LINES, 60 * assumptions.wait_minutes)
         self._floor_id = SiteMap(study.site).floor_id
+        self._known: dict[tuple[str, ...], Shares] = {}
 
     def forecasts(self, keys: list[str], watch: Watch) -> list[Forecast]:
         found = []
@@ -202,13 +212,20 @@ class _Forecaster:
             forecast = Forecast(key=key, swaps=len(self._swaps) if SLOTTING in key.split(",") else 0)
             try:
                 own = part_of(watch, done / len(keys), (done + 1) / len(keys))
-                forecast.share, forecast.low, forecast.high = self._shares(forecast.options, own)
+                forecast.share, forecast.low, forecast.high = self._shares(forecast.options, part_of(own, 0, 0.5))
+                if forecast.swaps and (others := [each for each in forecast.options if each != SLOTTING]):
+                    forecast.without_swaps = self._shares(others, part_of(own, 0.5, 1))
             except Unusable as problem:
                 forecast.problem = str(problem)
             found.append(forecast)
         return found
 
-    def _shares(self, options: list[str], watch: Watch) -> tuple[float, float, float]:
+    def _shares(self, options: list[str], watch: Watch) -> Shares:
+        if tuple(options) not in self._known:
+            self._known[tuple(options)] = self._replayed(options, watch)
+        return self._known[tuple(options)]
+
+    def _replayed(self, options: list[str], watch: Watch) -> Shares:
         swapped = self._swaps[-1] if self._swaps and SLOTTING in options else {}
         if options == [SLOTTING]:
             if not swapped:

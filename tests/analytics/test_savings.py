@@ -225,6 +225,23 @@ def test_a_skipped_swap_is_not_in_the_forecast(studied, admin):
     assert studied.site.changes.get().forecast_percent == pytest.approx(100 * gain, abs=0.01)
 
 
+def test_a_combinations_forecast_follows_the_swaps_that_were_done(studied, admin):
+    post(admin, "savings", {"options": ["slotting", "sequence"]})
+    found, swaps = ranking(studied, admin), rows(admin, "swaps/")
+    both, sequence = (100 * found[key]["share"] for key in ("slotting,sequence", "sequence"))
+    change = post(admin, "done-proposals", {"proposal": "slotting,sequence", "date": "2026-03-20", "swaps": 1}).json()
+    first = sequence + (both - sequence) * swaps[0]["share"] / swaps[-1]["share"]
+    assert len(change["swaps"]) == 1 < len(swaps) and change["forecast_percent"] == pytest.approx(first, abs=0.02)
+
+    def edited(pairs):
+        answer = admin.patch(f"{API}/changes/{change['id']}/", {"swaps": pairs}, "application/json")
+        return answer.json()["forecast_percent"]
+
+    assert edited([]) == pytest.approx(sequence, abs=0.01)
+    assert edited([[each["with_location"], each["location"]] for each in swaps]) == pytest.approx(both, abs=0.01)
+    assert edited([["PACK", "A05"]]) == pytest.approx(sequence + (both - sequence) / len(swaps), abs=0.02)
+
+
 def test_only_picks_count_and_jobs_that_were_batched_are_one_trip():
     def job(pk, user, *stops, kind=""):
         return pk, user, kind, [[*code.partition(">")[::2], None, 1000 * second, 1] for code, second in stops]

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
@@ -8,6 +9,7 @@ from mlcore.routing.aisles import Aisles
 from mlcore.routing.tours import best_order, length_m
 from mlcore.savings.batching import QUICK, Deadlines, plan_trips
 from mlcore.savings.goods import NO_SKU, current_locations
+from mlcore.savings.habits import learn_habit
 from mlcore.savings.jobs import DAY_S, Jobs
 from mlcore.savings.layout import Layout
 from mlcore.savings.replay import Batching, after_swaps, listed_m, replay, saving
@@ -192,3 +194,22 @@ def test_the_sequence_is_as_good_as_the_best_order_of_whole_aisles():
     best_rival_m = min(replay(layout, jobs, sort_numbers=numbers).sum() for numbers in rivals)
     assert replay(layout, jobs, sort_numbers=found.sort_numbers).sum() <= 1.002 * best_rival_m
     assert 0 <= found.excess < 0.05 < found.listed_excess
+
+
+def test_swaps_are_forecast_for_the_order_in_which_trips_are_walked():
+    layout, codes = block(), np.random.default_rng(1).permutation(len(BINS_M))
+    jobs = random_jobs(300, most_lines=8)
+    by_code = replace(jobs, locations=jobs.locations[np.lexsort((codes[jobs.locations], jobs.job_of_line))])
+    plan = plan_swaps(layout, by_code, 5, habit=learn_habit(layout, by_code, codes))
+
+    def saved(**order):
+        before_m, after_m = (replay(layout, plan.held_out, swaps=each, **order) for each in (None, plan.trial_swaps))
+        return 1 - after_m.sum() / before_m.sum()
+
+    assert plan.saving[-1] == pytest.approx(saved(sort_numbers=codes), abs=0.005)
+    assert abs(saved() - saved(sort_numbers=codes)) > 0.02
+
+
+def test_trips_too_short_to_show_a_habit_count_as_walked_in_the_best_order():
+    [(weight, order)] = learn_habit(block(), random_jobs(50, most_lines=2), np.arange(len(BINS_M)))
+    assert order is None and weight == pytest.approx(1)

@@ -26,9 +26,9 @@ class WmsClock:
     def corrected(self, lines: list[Line]) -> list[Line]:
         if not self.periods:
             return lines
-        return [
-            line._replace(
-                start_ms=line.start_ms and self.corrected_ms(line.start_ms), ms=line.ms and self.corrected_ms(line.ms)
-            )
-            for line in lines
-        ]
+        return [line if line.date_only else self._corrected_line(line) for line in lines]
+
+    def _corrected_line(self, line: Line) -> Line:
+        return line._replace(
+            start_ms=line.start_ms and self.corrected_ms(line.start_ms), ms=line.ms and self.corrected_ms(line.ms)
+        )

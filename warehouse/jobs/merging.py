@@ -19,7 +19,7 @@ from warehouse.workforce.models import Shift, overlapping
 from warehouse.workforce.naming import BY_WMS_USER, WorkerLookup
 from warehouse.workforce.wearing import Changes, stints
 
-MAX_PAUSE_MS = 6 * HOUR_MS
+MAX_PAUSE_MS, HALF_DAY_MS = 6 * HOUR_MS, 12 * HOUR_MS
 BATCH_CODES = 500
 SHIFT_MARGIN = timedelta(hours=1)  # a confirmation also tells when the next job began
 PUBLISHED = Q(upload__imported_at__isnull=False, upload__undone_at=None)
@@ -40,6 +40,7 @@ def merged(reports: Iterable[JobReport]) -> list[Line]:
         new, cancelled = [line for line in lines if line.ms], [line for line in lines if line.cancelled]
         known = {line.confirmation for line in done}
         detailed = [line for line in (*done, *waiting.lines) if line.details]
+        done, new = _not_timed_by(done, new), _not_timed_by(new, done)
         done = _not_cancelled(_not_repeated(done, new), cancelled)
         waiting.close([line for line in new if line.confirmation not in known])
         waiting.cancel(cancelled)
@@ -68,6 +69,19 @@ def _with_details_of(replaced: Sequence[Line], lines: Sequence[Line]) -> list[Li
         return line
 
     return [completed(line) for line in lines]
+
+
+def _not_timed_by(lines: Sequence[Line], others: Sequence[Line]) -> list[Line]:
+    """A line that has only a date gives way to one with a time, at its location on that date, whichever came first."""
+    times = defaultdict(list)
+    for other in others:
+        if not other.date_only:
+            times[other.location.upper()].append(other.ms or 0)
+
+    def is_timed(line: Line) -> bool:
+        return any(abs(ms - (line.ms or 0)) <= HALF_DAY_MS for ms in times[line.location.upper()])
+
+    return [line for line in lines if not (line.date_only and is_timed(line))]
 
 
 def _not_cancelled(done: Sequence[Line], cancelled: Sequence[Line]) -> list[Line]:
@@ -167,14 +181,15 @@ def _hand_on_ids(old: Iterable[Job], new: Iterable[Job]) -> None:
 
 def _content(job: Job) -> tuple:
     """A done job's is without its lines' details, on which nothing that was measured rests."""
-    return job.code, job.user, job.type, *(tuple(line[:JOB_FIELDS] if job.end else line) for line in job.stored_lines)
+    lines = (tuple(line[:JOB_FIELDS] if job.end else line) for line in job.stored_lines)
+    return job.code, job.user, job.type, job.date_only, *lines
 
 
 def _jobs(site: Site, code: str, lines: Sequence[Line]) -> Iterator[Job]:
     sessions: list[list[Line]] = []
-    latest: dict[tuple[str, bool], list[Line]] = {}
+    latest: dict[tuple[str, bool, bool], list[Line]] = {}
     for line in lines:
-        key = (line.worker.casefold(), True) if line.ms else ("", False)
+        key = (line.worker.casefold(), True, line.date_only) if line.ms else ("", False, False)
         if key not in latest or (line.ms or 0) - (latest[key][-1].ms or 0) > MAX_PAUSE_MS:
             sessions.append([])
             latest[key] = sessions[-1]
@@ -188,6 +203,7 @@ def _jobs(site: Site, code: str, lines: Sequence[Line]) -> Iterator[Job]:
             type=own[0].type,
             start=from_ms(min(times)) if times else None,
             end=from_ms(max(times)) if times else None,
+            date_only=own[0].date_only,
             line_count=len(own),
             stored_lines=[line.in_job for line in own],
         )

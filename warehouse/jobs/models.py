@@ -12,7 +12,14 @@ from warehouse.workforce.models import Shift, Worker
 # Some systems use a job's number again the next day.
 NUMBER_REUSED_AFTER_MS = 15 * HOUR_MS
 # A line's last fields, which many exports lack. They are stored only where it has any.
-NO_DETAILS: dict[str, Any] = {"sku": "", "order": "", "client": "", "weight_kg": None, "due_ms": None}
+NO_DETAILS: dict[str, Any] = {
+    "sku": "",
+    "order": "",
+    "client": "",
+    "weight_kg": None,
+    "due_ms": None,
+    "date_only": False,
+}
 JOB_FIELDS = 5  # the first of a line's fields, which a job keeps
 
 
@@ -35,6 +42,7 @@ class Line(NamedTuple):
     client: str = ""
     weight_kg: float | None = None  # of the whole line
     due_ms: int | None = None
+    date_only: bool = False  # its `ms` is then the noon of its date
 
     @classmethod
     def of_job(cls, stored: Sequence) -> "Line":
@@ -57,7 +65,7 @@ class Line(NamedTuple):
     def completed_by(self, other: "Line") -> "Line":
         """Takes the details that it lacks from an earlier report of the same line."""
         lacking = (name for name, unknown in NO_DETAILS.items() if getattr(self, name) == unknown)
-        return self._replace(**{name: getattr(other, name) for name in lacking})
+        return self._replace(**{name: getattr(other, name) for name in lacking if name != "date_only"})
 
     @property
     def is_open(self) -> bool:
@@ -97,6 +105,7 @@ class Job(models.Model):
     type = models.CharField(max_length=100, blank=True)
     start = models.DateTimeField(null=True, blank=True, help_text="As stated, or else the first confirmation.")
     end = models.DateTimeField(null=True, blank=True)
+    date_only = models.BooleanField(default=False, help_text="It has no time of day, so no trace is set beside it.")
     line_count = models.PositiveIntegerField()
     stored_lines = models.JSONField(help_text="Each is a location, a destination, a start, a time and a quantity.")
 
@@ -130,7 +139,7 @@ class Job(models.Model):
 
     @property
     def has_details(self) -> bool:
-        return any(len(each) > JOB_FIELDS for each in self.stored_lines)
+        return any(line._replace(date_only=False).details for line in self.lines)
 
 
 class LocationSheet(models.Model):

@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, time
 from typing import IO
 
 import polars as pl
@@ -21,6 +21,7 @@ from warehouse.readers.times import DAY_MS, TIME_OF_DAY, TimeParser, with_dashes
 from warehouse.readers.vendors import WMS_VENDORS
 
 MAX_ROWS, MAX_LINES, MAX_QUANTITY = 2_000_000, 5000, 1e9
+MANY_JOBS = 5
 TEXTS = ("job", "location", "destination", "worker", "type", "line", "part", "state")
 UNSET = r"^([0.,:/ -]+|(1900.0?1.0?1|0?1.0?1.1900)\b.*|(?i:null|n/a|none|false))$"
 NOT_DONE = (
@@ -42,7 +43,8 @@ def read_jobs(file: IO[bytes], options: ReadOptions, *, dates_suffice: bool = Fa
 
     Its details are `sku`, `order`, `client`, `weight_kg`, `odd_weight` and `due_ms`.
     A line without `ms` is still open. A quantity that is missing or unreadable is null.
-    With `dates_suffice`, for lines that are matched to no trace, a time that is only a date is its midnight.
+    Where all of a file's times are dates, its done lines are `date_only`, and have the noon of that date. A date among
+    real times is rejected, unless `dates_suffice`.
     """
     table = Table(file, FIELDS, options, dialects=WMS_VENDORS)
     _check_job_column(table)
@@ -64,6 +66,13 @@ def read_jobs(file: IO[bytes], options: ReadOptions, *, dates_suffice: bool = Fa
     )
     if rows.is_empty():
         raise table.rejections.nothing_usable()
+    if rows["date_only"].any():
+        rows = _at_noon(rows, options.timezone)
+        if not dates_suffice:
+            table.notes.append(
+                "The times are only dates. These jobs count for savings and changes, but no tag's walking is put "
+                "down to them. For that, send them again with times of day."
+            )
     # A start on the evening before a confirmation after midnight, where one date serves both.
     start_ms = pl.col("start_ms")
     evening_before = pl.col("start").str.contains(TIME_OF_DAY) & (start_ms > pl.col("ms"))
@@ -136,9 +145,7 @@ def _with_times(rows: pl.DataFrame, table: Table, dates_suffice: bool) -> tuple[
         in_utc = table.dialect and table.dialect.utc
         return TimeParser(replace(column, unit="utc") if in_utc else column, options, table.numbers())
 
-    if dates_suffice:
-        rows = rows.with_columns(with_dashes(pl.col("time", "start")))
-    checks = []
+    rows, checks = rows.with_columns(with_dashes(pl.col("time", "start"))), []
     for name, result in ("time", "ms"), ("start", "start_ms"):
         clock = clock_for(name)
         times = clock.read(rows[name], dates)
@@ -150,14 +157,13 @@ def _with_times(rows: pl.DataFrame, table: Table, dates_suffice: bool) -> tuple[
                 f"the {name} is not one such as 2026-03-02 08:00:00",
             ),
             (
-                pl.col(name).str.contains(DATE_ALONE)
-                & ~pl.col(name).str.contains(r"^[\d.,]{15,}$")
-                & (not dates_suffice),
+                _is_date(name) & ~pl.col("date_only") & (not dates_suffice),
                 f"the {name} is a date without a time of day",
             ),
             (~pl.col(result).is_between(earliest_ms, latest_ms), f"the {name} is before 2001 or in the future"),
             (pl.col(f"{name}_again") > 0, f"the {name} occurs twice that night; export it with its UTC offset"),
         ]
+    rows = rows.with_columns(date_only=pl.col("ms").is_not_null() & _tells_only_dates(rows, options.timezone))
     # These help to tell a stale list from new work, and to plan trips, which is worth no question and no rejected row.
     created_ms = due_ms = pl.lit(None, pl.Int64)
     with suppress(OpenChoice):
@@ -170,6 +176,32 @@ def _with_times(rows: pl.DataFrame, table: Table, dates_suffice: bool) -> tuple[
         created_ms=pl.when(created_ms.is_between(earliest_ms, latest_ms)).then(created_ms),
         due_ms=pl.when(due_ms.is_between(earliest_ms, to_ms(ALWAYS.end))).then(due_ms),
     ), checks
+
+
+def _is_date(name: str) -> pl.Expr:
+    return pl.col(name).str.contains(DATE_ALONE) & ~pl.col(name).str.contains(r"^[\d.,]{15,}$")
+
+
+def _on_clocks_of(zone: str) -> pl.Expr:
+    return pl.from_epoch("ms", "ms").dt.replace_time_zone("UTC").dt.convert_time_zone(zone)
+
+
+def _is_midnight(zone: str) -> pl.Expr:
+    return _on_clocks_of(zone).dt.time() == time()
+
+
+def _tells_only_dates(rows: pl.DataFrame, zone: str) -> bool:
+    """Spreadsheets and databases write a date as its midnight, so many jobs that all end then have no time either."""
+    done = rows.filter(pl.col("ms").is_between(to_ms(ALWAYS.start), to_ms(ALWAYS.end)))
+    at_midnight = _is_midnight(zone).all() | _is_midnight("UTC").all()
+    return done.select(_is_date("time").all() | (at_midnight & (pl.col("job").n_unique() >= MANY_JOBS))).item()
+
+
+def _at_noon(rows: pl.DataFrame, zone: str) -> pl.DataFrame:
+    """So that every time of the same date is within half a day. Some systems' dates are read as UTC."""
+    day = pl.when(_is_midnight("UTC")).then(_on_clocks_of("UTC").dt.date()).otherwise(_on_clocks_of(zone).dt.date())
+    noon = day.dt.combine(time(12), "ms").dt.replace_time_zone(zone)
+    return rows.with_columns(ms=noon.dt.epoch("ms"), start_ms=pl.lit(None, pl.Int64))
 
 
 def _with_quantities(rows: pl.DataFrame, table: Table) -> pl.DataFrame:

@@ -194,3 +194,15 @@ def test_unclear_details_cost_no_row_and_ask_nothing():
 def test_what_is_due_on_a_date_has_until_its_end():
     rows, _ = read("job,location,due\nJ1,B1,1970-01-02\nJ2,B1,2026-03-02\nJ3,B1,2026-03-02 14:00")
     assert rows["due_ms"].to_list() == [None, 1772492399000, 1772456400000]
+
+
+@pytest.mark.parametrize("written", ["2026-03-13", "13.03.2026", "20260313", "2026-03-13 00:00:00", "46094"])
+def test_file_of_dates_has_their_noon_and_says_so(written):
+    rows, table = read("job,time\nOPEN,\n" + "".join(f"K{number},{written}\n" for number in range(5)))
+    assert rows.select("ms", "date_only").rows() == [(None, False)] + [(utc_ms(11, day=13), True)] * 5
+    assert "only dates" in table.notes[-1]
+
+
+def test_date_among_times_is_rejected():
+    rows, _ = read("job,time\nK1,2026-03-13\nK2,2026-03-13 00:00\nK3,2026-03-13 08:00")
+    assert rows.select("job", "date_only").rows() == [("K2", False), ("K3", False)]
