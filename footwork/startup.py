@@ -55,6 +55,9 @@ def prepare_database() -> None:
             else:
                 cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
         call_command("migrate", verbosity=0, skip_checks=True)
+        if connection.vendor == "postgresql":
+            # It plans badly around a new column until it has statistics, which it would gather only much later.
+            connection.cursor().execute("ANALYZE")
         connection.close()
 
 

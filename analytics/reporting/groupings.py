@@ -6,12 +6,12 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from analytics.reporting.columns import WORKER_PK, Cells, Column
+from analytics.reporting.columns import DAY, WORKER_PK, Cells, Column
 from warehouse.sites.models import Site
 
 WORKER_CODE, WORKER_NAME = Column("worker__shown_code"), Column("worker__shown_name")
 TEAM_NAME, ROLE_NAME = Column("team__name"), Column("role__name")
-EMPLOYER, DAY, WEEK = Column("employer"), Column("date"), Column("week")
+EMPLOYER, WEEK = Column("employer"), Column("week")
 # Whatever the grouping: what a group is known by, and what it is called.
 GROUP, GROUP_NAME = Column(), Column()
 

@@ -8,7 +8,7 @@ import numpy as np
 from django.db.models import F, Q, QuerySet, Value
 
 from analytics.reporting import groupings
-from analytics.reporting.columns import WORKER_PK, Amount, Column, PerWorker
+from analytics.reporting.columns import WORKER_PK, Amount, Column, PerWorker, double
 from analytics.reporting.figures import Figure, Formula, Output, Row
 from analytics.reporting.formulas import local_time, metres, metres_per, metres_per_hour, per_hour, public_id, ratio
 from analytics.reporting.groupings import Grouping
@@ -211,9 +211,9 @@ def allocation(
         shifts = shifts.filter(subtotals__grouping=group_by).alias(
             **_job_sums(AllocationRow, "subtotals__"),
             all_mm=F("subtotals__distance_mm"),
-            all_s=F("subtotals__on_duty_ms") / 1e3,
-            seen_s=F("subtotals__observed_ms") / 1e3,
-            travel_s=F("subtotals__travel_ms") / 1e3,
+            all_s=F("subtotals__on_duty_ms") / double(1e3),
+            seen_s=F("subtotals__observed_ms") / double(1e3),
+            travel_s=F("subtotals__travel_ms") / double(1e3),
             has_lines=Value(1),
         )
     else:

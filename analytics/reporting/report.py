@@ -8,9 +8,9 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 from django.db.models import QuerySet
 
-from analytics.reporting.columns import SITE, SUM, WORKER_PK, Amount, Cells, Column, PerWorker, add_up
+from analytics.reporting.columns import DAY, SITE, SUM, WORKER_PK, Amount, Cells, Column, PerWorker, add_up
 from analytics.reporting.figures import Figure, Output, Row
-from analytics.reporting.groupings import DAY, Grouping
+from analytics.reporting.groupings import Grouping
 from warehouse.sites.models import Site
 
 R = TypeVar("R", bound=Row)

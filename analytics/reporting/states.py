@@ -1,10 +1,12 @@
 """What a shift's result holds and how far it can be relied on, as conditions on the shift's row."""
 
 from collections.abc import Callable, Mapping
+from functools import cache
 
 from django.db.models import Case, F, Q, QuerySet, TextChoices, Value, When
 from django.utils import timezone
 
+from analytics.reporting.columns import double
 from mlcore.statuses import BY_PHONE, MOVEMENTS, UNOBSERVED, USUAL, WALKED, Status
 from warehouse.sites.models import Site
 from warehouse.workforce.models import Shift
@@ -58,7 +60,7 @@ def _covered(site: Site) -> Q:
 
 def certain(site: Site) -> Q:
     """The shifts whose distance is more than a lower bound."""
-    return _covered(site) & Q(result__uncertain_mm__lte=F("result__distance_mm") * MAX_UNCERTAIN_SHARE)
+    return _covered(site) & Q(result__uncertain_mm__lte=F("result__distance_mm") * double(MAX_UNCERTAIN_SHARE))
 
 
 def at_least(site: Site) -> Q:
@@ -68,7 +70,7 @@ def at_least(site: Site) -> Q:
 
 
 def _is_uncertain() -> Q:
-    return Q(result__uncertain_mm__gt=F("result__distance_mm") * MAX_UNCERTAIN_SHARE)
+    return Q(result__uncertain_mm__gt=F("result__distance_mm") * double(MAX_UNCERTAIN_SHARE))
 
 
 def conditions(site: Site) -> dict[State, Q]:
@@ -86,6 +88,7 @@ def conditions(site: Site) -> dict[State, Q]:
     }
 
 
+@cache  # so that amounts can be seen to share it
 def in_state(state: State) -> Callable[[Site], Q]:
     return lambda site: conditions(site)[state]
 

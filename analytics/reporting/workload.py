@@ -9,7 +9,7 @@ from typing import Any
 from django.db.models import Count, F, Q, QuerySet, Value
 
 from analytics.reporting import groupings
-from analytics.reporting.columns import SITE, WORKER_PK, Amount, Column
+from analytics.reporting.columns import DAY, SITE, WORKER_PK, Amount, Column
 from analytics.reporting.figures import Figure, Formula, Output, Row
 from analytics.reporting.formulas import local_time, metres_per, metres_per_hour, public_id
 from analytics.reporting.report import GroupedReport, Report, naming_columns
@@ -102,7 +102,7 @@ class Keys(Row):
     team = Figure(TEXT.or_null, groupings.TEAM_NAME, in_team_totals=True)
     role = Figure(TEXT.or_null, groupings.ROLE_NAME)
     employer = Figure(TEXT, groupings.EMPLOYER)
-    date = Figure(DATE, groupings.DAY, in_team_totals=True)
+    date = Figure(DATE, DAY, in_team_totals=True)
 
 
 class ShiftKeys(Keys):

@@ -1,15 +1,17 @@
 """Comparing two periods at equal work: the same hours, jobs, lines and crew."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
-from django.db.models import F, FloatField, QuerySet, Sum
+from django.db.models import F, Q, QuerySet
 from django.db.models.expressions import Combinable
 from django.db.models.functions import Coalesce
 from scipy.optimize import nnls
 
+from analytics.reporting.columns import Amount
+from analytics.reporting.formulas import change, ratio
 from analytics.reporting.states import ranked
 from mlcore.effects import expected_without_change
 from warehouse.sites.models import Site
@@ -27,6 +29,12 @@ COLUMNS: dict[str, Combinable] = {
     "jobs": Coalesce("work__jobs", 0),
     "lines": Coalesce("work__lines", 0),
 }
+_HAS_JOBS = Q(work__lines__gt=0, result__distance_mm__gt=0)
+# Of the shifts with jobs: the distance, and then each kind of WORK as far as it was observed.
+WITH_JOBS = (
+    Amount(COLUMNS["walked_mm"], _HAS_JOBS),
+    *(Amount(COLUMNS[name] * COLUMNS["coverage"], _HAS_JOBS) for name in WORK),
+)
 
 
 def work_ratio(site: Site, shifts: QuerySet[Shift], others: QuerySet[Shift]) -> float | None:
@@ -36,30 +44,21 @@ def work_ratio(site: Site, shifts: QuerySet[Shift], others: QuerySet[Shift]) -> 
     return found[True] / found[False] if found.get(True) and found.get(False) else None
 
 
-def changes_by_worker(
-    site: Site, shifts: QuerySet[Shift], others: QuerySet[Shift], worker_ids: Collection[int]
-) -> dict[int, float]:
-    """Of each of these workers who has jobs in both: 0.1 is a tenth more walking for the same work than in the others.
+def costs_of_work(site: Site, shifts: QuerySet[Shift], others: QuerySet[Shift]) -> np.ndarray:
+    """In proportion to the walking that each kind of WORK calls for. Zeros if there are no jobs.
 
-    What the work costs comes from everyone's shifts, so that a worker's figure does not depend on who else is listed.
+    Give it everyone's shifts, so that a worker's figure does not depend on who else is listed.
     """
     sample = _sample_with_expected(site, shifts, others).filter(pl.col("lines") > 0)
-    if sample.is_empty():
-        return {}
-    costs = np.array([0, 0, 1.0])
-    if len(sample) >= MIN_FITTED_SHIFTS:
-        observed_work = sample.select(pl.col(WORK) * pl.col("coverage")).to_numpy()
-        costs, _ = nnls(observed_work, sample["expected"].to_numpy())
-    now, before = (_walked_by_expected(site, own.filter(worker__in=worker_ids), costs) for own in (shifts, others))
-    return {worker: round(ratio / before[worker] - 1, 4) for worker, ratio in now.items() if before.get(worker)}
+    if len(sample) < MIN_FITTED_SHIFTS:
+        return np.array([0, 0, 1.0 if len(sample) else 0])
+    observed_work = sample.select(pl.col(WORK) * pl.col("coverage")).to_numpy()
+    return nnls(observed_work, sample["expected"].to_numpy())[0]
 
 
-def _walked_by_expected(site: Site, shifts: QuerySet[Shift], costs: np.ndarray) -> dict[int, float]:
-    """For each worker, over their complete shifts with jobs."""
-    with_jobs = shifts.filter(ranked(site), result__distance_mm__gt=0, work__lines__gt=0).order_by()
-    work = {name: Sum(COLUMNS[name] * COLUMNS["coverage"], output_field=FloatField()) for name in WORK}
-    sums = with_jobs.values_list("worker").annotate(walked_mm=Sum(COLUMNS["walked_mm"]), **work)
-    return {worker: mm / expected for worker, mm, *amounts in sums if (expected := float(costs @ amounts))}
+def change_at_equal_work(costs: np.ndarray, now: Sequence[float], before: Sequence[float]) -> float | None:
+    """From two periods' sums of WITH_JOBS. 0.1 is a tenth more walking for the same work than before."""
+    return change(*(ratio(mm, float(costs @ work)) for mm, *work in (now, before)))
 
 
 def _sample_with_expected(site: Site, shifts: QuerySet[Shift], others: QuerySet[Shift]) -> pl.DataFrame:

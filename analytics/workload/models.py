@@ -6,6 +6,7 @@ from django.db import models
 from django.utils import timezone
 from isal import isal_zlib
 
+from analytics.reporting.fields import RowidOneToOneField
 from analytics.reporting.states import MEASURED, TIMED, MeasuredBy
 from analytics.trained.models import Artifact
 from mlcore.pdr.beside_tag import Combined
@@ -19,7 +20,7 @@ FINAL_AFTER = timedelta(days=1)
 class ShiftResult(models.Model):
     """A shift's totals. Distances are whole millimetres, so that they add up exactly."""
 
-    shift = models.OneToOneField(Shift, models.CASCADE, primary_key=True, related_name="result")
+    shift = RowidOneToOneField(Shift, models.CASCADE, primary_key=True, related_name="result")
     revision = models.PositiveIntegerField(help_text="The shift's, when its inputs were read.")
     model = models.ForeignKey(Artifact, models.RESTRICT, related_name="+", db_index=False)
     phone_model = models.ForeignKey(Artifact, models.SET_NULL, null=True, blank=True, related_name="+")

@@ -1,24 +1,27 @@
 """Who walks more than the site allows, and how they compare with others in their role."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
 from typing import NamedTuple
 
-from django.db.models import QuerySet, Sum
+import numpy as np
+from django.db.models import Q, QuerySet, Sum
 
-from analytics.reporting.columns import WORKER_PK
+from analytics.reporting.columns import WORKER_PK, Column, add_up, whether
 from analytics.reporting.comparisons import OverloadRow
-from analytics.reporting.formulas import change, metres_per_hour
+from analytics.reporting.formulas import change, metres_per, metres_per_hour
 from analytics.reporting.groupings import GROUPINGS
 from analytics.reporting.report import GroupedReport
 from analytics.reporting.states import HAS_DATA, RELIABLE, ranked
-from analytics.workload.equal_work import changes_by_worker
+from analytics.reporting.workload import DISTANCE_MM, ON_DUTY_S, SHIFTS
+from analytics.workload.equal_work import WITH_JOBS, change_at_equal_work, costs_of_work
 from warehouse.sites.access import Viewer
+from warehouse.sites.models import Site
 from warehouse.workforce.models import Shift, Worker
 from warehouse.workforce.naming import without_stand_ins
 
 MIN_PEERS = 2  # besides the worker
-MAX_WORKERS_LOOKED_UP = 100  # for more, reading everyone's shifts in date order is quicker
 
 
 def _seen(viewer: Viewer, first: date, last: date) -> QuerySet[Shift]:
@@ -36,11 +39,15 @@ class RoleSums(NamedTuple):
     seconds: float
 
 
+def _main_role_last(sums: Iterable[RoleSums]) -> list[RoleSums]:
+    return sorted(sums, key=lambda each: (each.seconds, each.role_id or 0))
+
+
 def sums_by_role(shifts: QuerySet[Shift]) -> list[RoleSums]:
     """Each worker's distance and time in each role. The role in which they worked most comes last."""
     groups = shifts.order_by().values_list("worker", "role")
     rows = groups.annotate(mm=Sum("result__distance_mm"), seconds=Sum("result__on_duty_s"))
-    return sorted(map(RoleSums._make, rows), key=lambda each: (each.seconds, each.role_id or 0))
+    return _main_role_last(map(RoleSums._make, rows))
 
 
 def overloaded(viewer: Viewer, chosen: QuerySet[Shift], first: date, last: date) -> list[OverloadRow]:
@@ -70,16 +77,23 @@ def compared(viewer: Viewer, rows: list[OverloadRow], first: date, last: date) -
     """The same rows, with how each worker compares with the period before and with the others in their role."""
     if not rows:
         return []
-    by_pk = {row.cells[WORKER_PK]: row for row in rows}
-    before = _seen(viewer, first - (last - first) - timedelta(days=1), first - timedelta(days=1))
-    at_equal_work = changes_by_worker(viewer.site, _seen(viewer, first, last), before, by_pk)
-    if len(rows) <= MAX_WORKERS_LOOKED_UP:
-        before = before.filter(worker__in=by_pk)
-    earlier = GroupedReport(OverloadRow, viewer.site, before, GROUPINGS["worker"], only=["mean_distance_m"]).by_key()
-    standings = within_roles(viewer, first, last)
+    site, by_pk = viewer.site, {row.cells[WORKER_PK]: row for row in rows}
+    shifts, is_now = viewer.sees(Shift), Q(date__gte=first)
+    earliest, eve = first - (last - first) - timedelta(days=1), first - timedelta(days=1)
+    costs = costs_of_work(site, shifts.filter(date__range=(first, last)), shifts.filter(date__range=(earliest, eve)))
+    # One pass for both periods. Of the one before, only the listed workers' shifts are needed.
+    needed = ranked_shifts(viewer, earliest, last).filter(is_now | Q(worker__in=by_pk))
+    keys = WORKER_PK, GROUPINGS["role"].key, Column(whether(is_now))
+    in_roles, by_period = [], defaultdict[tuple[int, bool], np.ndarray](lambda: np.zeros(2 + len(WITH_JOBS)))
+    for pk, role_id, now, seconds, *sums in add_up(site, needed, (ON_DUTY_S, DISTANCE_MM, SHIFTS, *WITH_JOBS), *keys):
+        by_period[pk, now] += sums
+        if now:
+            in_roles.append(RoleSums(pk, role_id, sums[0], seconds))
+    standings = _standings(site, _main_role_last(in_roles))
     for pk, row in by_pk.items():
-        row.change_at_equal_work = at_equal_work.get(pk)
-        row.change = change(row.mean_distance_m or None, earlier[pk].mean_distance_m) if pk in earlier else None
+        (_, _, *work), (mm_before, shifts_before, *work_before) = (by_period[pk, now].tolist() for now in (True, False))
+        row.change = change(row.mean_distance_m or None, metres_per(mm_before, shifts_before))
+        row.change_at_equal_work = change_at_equal_work(costs, work, work_before)
         row.role, row.role_m_per_hour, row.against_role = standings.get(pk, InRole())
     return rows
 
@@ -94,7 +108,11 @@ class InRole(NamedTuple):
 
 def within_roles(viewer: Viewer, first: date, last: date) -> dict[int, InRole]:
     """For each worker with a complete shift. A role with too few others has no comparison."""
-    sums, names = sums_by_role(ranked_shifts(viewer, first, last)), dict(viewer.site.roles.values_list("pk", "name"))
+    return _standings(viewer.site, sums_by_role(ranked_shifts(viewer, first, last)))
+
+
+def _standings(site: Site, sums: Sequence[RoleSums]) -> dict[int, InRole]:
+    names = dict(site.roles.values_list("pk", "name"))
     main_roles, in_role, found = {each.worker_id: each for each in sums}, defaultdict(list), {}
     for each in sums:
         in_role[each.role_id].append(each)
@@ -114,7 +132,7 @@ def _long_weeks_m(viewer: Viewer, first: date, last: date) -> dict[int, list[flo
         _seen(viewer, monday, sunday).order_by().values_list("worker", "week").annotate(mm=Sum("result__distance_mm"))
     )
     found = defaultdict(list)
-    for worker_id, _, mm in weeks.filter(mm__gt=viewer.site.max_week_km * 1e6):
+    for worker_id, mm in weeks.filter(mm__gt=viewer.site.max_week_km * 1e6).values_list("worker", "mm"):
         found[worker_id].append(mm / 1000)
     return found
 

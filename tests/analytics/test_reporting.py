@@ -5,16 +5,18 @@ from importlib import import_module
 
 import pytest
 from django.db import connection
+from django.db.models import Q
 from django.db.models.functions import TruncMonth
 from django.template import Context, Template
 from django.utils import timezone
 
-from analytics.reporting.columns import Amount, Column
+from analytics.reporting.columns import WORKER_PK, Amount, Column, add_up
 from analytics.reporting.feed import FeedRow
 from analytics.reporting.figures import Figure
 from analytics.reporting.groupings import GROUPINGS, Grouping
 from analytics.reporting.jobs import allocation
 from analytics.reporting.report import GroupedReport, Report
+from analytics.reporting.states import HAS_DATA, ranked
 from analytics.reporting.units import COUNT
 from analytics.reporting.workload import GroupRow, ShiftRow, Sums, by_group
 from analytics.staffing.api import NewPlan
@@ -69,6 +71,22 @@ def test_one_declaration_reaches_groups_the_schema_and_page_tables_but_not_team_
 def test_any_expression_makes_a_grouping(site):
     (march,) = GroupedReport(GroupRow, site, site.shifts.all(), Grouping(Column(TruncMonth("date"))))
     assert (march.shifts, march.workers) == (3, 2)
+
+
+def test_amounts_that_share_a_condition_add_up_as_each_does_alone(site):
+    sound, unreliable, pending = ShiftResult.objects.order_by("pk").values_list("pk", flat=True)
+    ShiftResult.objects.update(has_data=True, coverage=1, on_duty_s=60)
+    ShiftResult.objects.filter(pk=sound).update(reliable=True, fixes=100)
+    ShiftResult.objects.filter(pk=unreliable).update(reliable=False, fixes=7)
+    ShiftResult.objects.filter(pk=pending).delete()
+    fixes, seconds = "result__fixes", "result__on_duty_s"
+    amounts = [Amount(each, where) for where in (None, ranked, HAS_DATA) for each in (fixes, seconds)]
+    amounts.append(Amount(fixes, Q(result__reliable=False)))
+    for key in WORKER_PK, Column("site"), Column("team"):
+        together = {group: sums for group, *sums in add_up(site, site.shifts.all(), amounts, key)}
+        alone = [dict(add_up(site, site.shifts.all(), [each], key)) for each in amounts]
+        assert together == {group: [each[group] for each in alone] for group in alone[0]}
+        assert [sum(each.values()) for each in alone] == [107, 120, 100, 60, 107, 120, 7]
 
 
 def test_changed_rule_changes_totals_at_once(depot, site, monkeypatch):
