@@ -69,7 +69,7 @@ def read_jobs(file: IO[bytes], options: ReadOptions, *, dates_suffice: bool = Fa
     if rows["date_only"].any():
         rows = _at_noon(rows, options.timezone)
         if not dates_suffice:
-            table.notes.append(
+            table.remarks.append(
                 "The times are only dates. These jobs count for savings and changes, but no tag's walking is put "
                 "down to them. For that, send them again with times of day."
             )

@@ -68,6 +68,7 @@ class Table:
     ) -> None:
         self.options, self._fields, self._dialects = options, fields, dialects
         self.rejections, self.skipped, self.cut_short = Rejections(), list[str](), False
+        self.remarks: list[str] = []  # a reader's own notes
         self.rows_read = 0
         self.date_order = self.unit = ""  # once a column has settled them for the others
         self._file = None if isinstance(source, Member | Sheet) else source
@@ -108,7 +109,7 @@ class Table:
     @property
     def notes(self) -> list[str]:
         """What to tell the user about how the file was read. Complete only after reading."""
-        notes = self.ambiguities
+        notes = self.ambiguities + self.remarks
         if self.parts_read > 1:
             notes.append(f"It has {self.parts_read:,} tables. Their rows are numbered through.")
         if self.skipped:
