@@ -20,11 +20,17 @@ def replay_of(viewer: Viewer, shifts: QuerySet[Shift], period: Period) -> dict[s
     shifts = viewer.site.in_public_order(
         shifts.filter(overlapping(period), result__fixes__gt=0).order_by("start", "id")
     )
-    every_s = EVERY_S * (int(shifts.count() * period.length.total_seconds() / EVERY_S) // MAX_PLACES + 1)
-    times_s, people = np.arange(0, period.length.total_seconds(), every_s), []
+    # They are put in order here, since the database would move their tracks about to sort them.
+    people: dict[int, list[dict[str, Any]]] = {pk: [] for pk in shifts.values_list("pk", flat=True)}
+    every_s = EVERY_S * (int(len(people) * period.length.total_seconds() / EVERY_S) // MAX_PLACES + 1)
+    times_s = np.arange(0, period.length.total_seconds(), every_s)
     codes = {pk: code for code, pk in viewer.site.floor_ids().items()}
-    stored = shifts.filter(series__isnull=False).values_list(
-        "pk", "worker__shown_code", "worker__shown_name", "series__start", "series__statuses", "track__data"
+    stored = (
+        Shift.objects.filter(pk__in=people, series__isnull=False)
+        .order_by()
+        .values_list(
+            "pk", "worker__shown_code", "worker__shown_name", "series__start", "series__statuses", "track__data"
+        )
     )
     for pk, code, name, start, statuses, packed in stored.iterator(50):
         status = ShiftSeries(statuses=statuses).status[::EVERY_STEPS]
@@ -37,6 +43,11 @@ def replay_of(viewer: Viewer, shifts: QuerySet[Shift], period: Period) -> dict[s
             columns = track.at_m.real, track.at_m.imag, status[within]
             x, y, now = (np.where(floors == floor, each, np.array(None)).tolist() for each in columns)
             about = shift | {"floor": codes.get(floor, ""), "floor_id": floor}
-            people.append(about | {"x_m": x, "y_m": y, "status": now})
+            people[pk].append(about | {"x_m": x, "y_m": y, "status": now})
     keys = {int(status): status.key for status in Status}
-    return {"start": period.start.astimezone(viewer.site.zone), "every_s": every_s, "statuses": keys, "people": people}
+    return {
+        "start": period.start.astimezone(viewer.site.zone),
+        "every_s": every_s,
+        "statuses": keys,
+        "people": [each for own in people.values() for each in own],
+    }

@@ -15,7 +15,7 @@ from warehouse.workforce.models import Shift
 EVERY_STEPS = 4
 EVERY_S = EVERY_STEPS * STEP_S
 PER_M = 10
-ALL = slice(None)
+BYTE_VALUES = 256 ** np.arange(4, dtype=np.uint32)
 NOWHERE = (*UNOBSERVED, *BY_PHONE, Status.OFF_DUTY)  # where someone spends their break is their business
 
 
@@ -43,13 +43,18 @@ class Track:
         return ShiftTrack(shift_id=shift.pk, site_id=shift.site_id, data=isal_zlib.compress(planes.tobytes(), 1))
 
     @classmethod
-    def read(cls, data: bytes | memoryview | None, steps: int, samples: np.ndarray | slice = ALL) -> "Track":
-        """Unpacks a stored track. Without `data`, the place is unknown at every sample."""
+    def read(cls, data: bytes | memoryview | None, steps: int, samples: np.ndarray | None = None) -> "Track":
+        """Unpacks a stored track, or only these rising `samples` of it. Without `data`, the place is never known."""
         if not data:
-            nowhere = np.zeros(-(-steps // EVERY_STEPS), int)[samples]
+            nowhere = np.zeros(-(-steps // EVERY_STEPS) if samples is None else len(samples), int)
             return cls(nowhere, nowhere.astype(complex))
         planes = np.frombuffer(isal_zlib.decompress(data), np.uint8).reshape(3, 4, -1)
-        floor, x, y = np.stack(list(planes.swapaxes(0, 1)), -1).view("<i4")[..., 0].cumsum(1, np.int32)[:, samples]
+        first, end = (0, None) if samples is None else (samples[0], samples[-1] + 1)
+        # What comes before is only needed as a sum, which is quicker byte by byte.
+        before = (planes[..., :first].sum(2, np.uint32) @ BYTE_VALUES).view(np.int32)
+        differences = np.stack(list(planes[..., first:end].swapaxes(0, 1)), -1).view("<i4")[..., 0]
+        columns = differences.cumsum(1, np.int32) + before[:, None]
+        floor, x, y = columns if samples is None else columns[:, samples - first]
         return cls(floor, (np.column_stack([x, y]) / PER_M).view(complex)[:, 0])
 
     def at(self, seconds: float) -> tuple[int, float, float] | None:
