@@ -1,5 +1,6 @@
 // Draws the figures that the server puts into .chart elements, and wires up clicks on them.
 
+const MOST_PHONE_TICKS = 5;
 const axis = { automargin: true, gridcolor: "#e8ecf0", zeroline: false, ticks: "", ticklabelstandoff: 6, title: { standoff: 10 } };
 const template = {
   layout: {
@@ -16,7 +17,7 @@ const template = {
   },
 };
 
-// On a phone, a floor plan needs less height, and a legend takes a line for each entry.
+// On a phone, a floor plan needs less height, an axis fewer labels, and a legend a line for each entry.
 function fitToPhone({ data, layout }, element) {
   const keys = data.filter((trace) => trace.colorbar);
   for (const { colorbar } of keys) {
@@ -25,6 +26,11 @@ function fitToPhone({ data, layout }, element) {
   if (layout.yaxis?.scaleanchor && layout.yaxis.range) {
     const [width, depth] = [layout.xaxis, layout.yaxis].map(({ range: [low, high] }) => high - low);
     layout.height = Math.min(layout.height, Math.round((element.clientWidth * depth) / width) + 90 + 70 * keys.length);
+  }
+  const { tickvals, ticktext } = layout.xaxis ?? {};
+  if (tickvals?.length > MOST_PHONE_TICKS && ticktext && layout.xaxis.range) {
+    const isKept = (_, index) => index % Math.ceil(tickvals.length / MOST_PHONE_TICKS) === 0;
+    Object.assign(layout.xaxis, { tickvals: tickvals.filter(isKept), ticktext: ticktext.filter(isKept) });
   }
   if (layout.showlegend) layout.height += 20 * data.filter((trace) => trace.showlegend !== false).length;
   element.style.height = `${layout.height}px`;
@@ -35,6 +41,9 @@ async function draw(element) {
   if (!source) return;
   const figure = JSON.parse(source.textContent);
   source.remove();
+  // Whoever draws on a plan may also type coordinates, and so needs its axes.
+  const hasScaleBar = figure.scale_bar && !element.matches(".drawable");
+  if (hasScaleBar) for (const each of [figure.layout.xaxis, figure.layout.yaxis]) Object.assign(each, { title: null, showticklabels: false });
   if (matchMedia("(max-width: 520px)").matches) fitToPhone(figure, element);
   const config = {
     responsive: true,
@@ -47,9 +56,11 @@ async function draw(element) {
   const clickanywhere = element.matches(".timeline, .drawable");
   await Plotly.newPlot(element, figure.data, { template, clickanywhere, ...figure.layout }, config);
   if (clickanywhere) element.on("plotly_click", (click) => announceClick(element, click));
-  if (element.matches(".links")) element.on("plotly_click", ({ points }) => location.assign(points[0].customdata));
-  if (element.matches(".rows")) element.on("plotly_click", ({ points: [point] }) => openMoment(figure.rows[point.y], point.x));
+  if (element.matches(".rows")) element.on("plotly_click", ({ points: [{ x, y }] }) => announce(element, { x, y }));
+  if (element.matches(".rows")) element.addEventListener("chart:click", ({ detail }) => openMoment(figure.rows[detail.y], detail.x));
   if (element.matches(".timeline")) element.addEventListener("chart:click", ({ detail }) => movePath(detail.x));
+  if (hasScaleBar) await addScaleBar(element, figure.scale_bar);
+  addKeys(element, figure);
   element.dataset.drawn = "";
 }
 
@@ -62,7 +73,11 @@ function announceClick(element, { event }) {
   const along = ({ range: [low, high] }, share) => low + (high - low) * share;
   const x = along(element.layout.xaxis, (clientX - area.left) / area.width);
   const y = along(element.layout.yaxis, (area.bottom - clientY) / area.height);
-  element.dispatchEvent(new CustomEvent("chart:click", { detail: { x, y } }));
+  announce(element, { x, y });
+}
+
+function announce(element, place) {
+  element.dispatchEvent(new CustomEvent("chart:click", { detail: place }));
 }
 
 function openMoment([address, startS], atS) {
@@ -90,6 +105,12 @@ async function drawAll() {
 
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   if (detail.shouldSwap) detail.target.querySelectorAll(".chart").forEach((chart) => Plotly.purge(chart));
+});
+// Paper is narrower than most windows, and printing sends no resize event.
+matchMedia("print").addEventListener("change", ({ matches }) => {
+  for (const chart of document.querySelectorAll(".chart[data-drawn]")) {
+    Plotly.relayout(chart, matches ? { width: chart.clientWidth } : { width: null, autosize: true });
+  }
 });
 document.addEventListener("htmx:afterSwap", drawAll);
 drawAll();

@@ -39,6 +39,14 @@ async function begin() {
   await drawOn(plan, form, "Route", showRoute);
   await Plotly.relayout(pace, { dragmode: "select", selectdirection: "h" });
   pace.on("plotly_selected", (selected) => selected?.range && choose(selected.range.x));
+  // By keyboard, one Enter begins a range and the next ends it.
+  let fromS;
+  pace.addEventListener("chart:click", ({ detail: { x } }) => {
+    const [x0, x1] = [fromS ?? x, x];
+    fromS = fromS === undefined ? x : undefined;
+    choose(x0 === x1 ? null : [x0, x1]);
+    Plotly.relayout(pace, withMarks(pace, "shapes", "range", [{ type: "rect", x0, x1, yref: "paper", y0: 0, y1: 1, line: { color: MARK_COLOUR, dash: "dot" } }]));
+  });
   form.addEventListener("click", ({ target }) => {
     if (target.id === "narrow") narrow();
     if (target.id === "unmark") marks.pop(), showMarks();

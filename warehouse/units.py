@@ -8,13 +8,15 @@ DASH = "\N{EN DASH}"
 def unit_for(metres: float, units: str) -> tuple[str, float]:
     """The unit that suits a distance of this size, and its length in metres."""
     small, large = (("ft", METRES_PER_FOOT), ("mi", METRES_PER_MILE)) if units == "miles" else (("m", 1), ("km", 1000))
-    return small if abs(metres) < 999.95 * small[1] else large
+    return small if abs(metres) < 999.5 * small[1] else large
 
 
-def distance_text(metres: float | None, units: str) -> str:
+def distance_text(metres: float | None, units: str, digits: int = 3) -> str:
+    """To about that many significant digits, but no finer than a tenth of a metre, a foot or a hundredth of a km."""
     if metres is None:
         return DASH
     name, length_m = unit_for(metres, units)
     value = metres / length_m
-    decimals = 0 if not value or name == "ft" or abs(value) >= 1000 else 1 if name == "m" or abs(value) >= 100 else 2
-    return f"{value:,.{decimals}f} {name}"
+    finest = {"ft": 0, "m": 1}.get(name, 2) if value else 0
+    decimals = min(finest, max(0, digits - len(f"{abs(value):.0f}")))
+    return f"{value:z,.{decimals}f} {name}".replace("-", "\N{MINUS SIGN}")

@@ -1,1 +1,1 @@
-"""Walking and time by job: how they fall, what could be spared, and plans to share them out."""
+"""Walking and time by job: how they fall, what could be saved, and plans to share them out."""

@@ -10,14 +10,14 @@ from analytics.reporting.jobs import AllocationRow
 from analytics.reporting.plans import LoadRow
 from analytics.workload.charts.totals import names_axis
 from warehouse.floors.models import Floor
-from warehouse.layouts.charts import floor_figure
+from warehouse.layouts.maps import floor_map
 from warehouse.sites.models import Site
 from warehouse.units import distance_text, unit_for
 from warehouse.web.charts import ACCENT, MUTED, Figure, escape_label, with_gaps
 
 PARTS = {
-    AllocationRow.best_m: ("The best route", ACCENT),
-    AllocationRow.ordering_m: ("Ordering", "#e69f00"),
+    AllocationRow.best_m: ("Shortest route", ACCENT),
+    AllocationRow.ordering_m: ("Pick sequence", "#e69f00"),
     AllocationRow.detours_m: ("Detours", "#d55e00"),
     AllocationRow.at_shelves_m: ("At shelves", "#c5dcec"),
 }
@@ -98,8 +98,8 @@ def three_routes(floor: Floor, view: JobView) -> Figure:
 
     traces = [line("Walked", view.walked_m, color="rgba(0,114,178,0.55)", width=4)]
     if view.routes:
-        traces.append(line("Shortest in the order picked", view.given_m + 0.4, color="#e69f00", width=2))
-        traces.append(line("Shortest in the best order", view.best_m - 0.4, color="#009e73", width=2, dash="dash"))
+        traces.append(line("Shortest as picked", view.given_m + 0.4, color="#e69f00", width=2))
+        traces.append(line("Shortest in the best sequence", view.best_m - 0.4, color="#009e73", width=2, dash="dash"))
     codes, x, y = zip(*view.stops, strict=True) if view.stops else ((), (), ())
     marks = {
         "marker": {"size": 18, "color": "#fff", "line": {"color": "#1d2733", "width": 1}},
@@ -111,4 +111,4 @@ def three_routes(floor: Floor, view: JobView) -> Figure:
         "hoverinfo": "text",
     }
     traces.append({"type": "scatter", "mode": "markers+text", "name": "Stops", "x": x, "y": y, **marks, **numbers})
-    return floor_figure(floor, traces, np.r_[view.walked_m, np.c_[x, y]], at=view.at)
+    return floor_map(floor, traces, np.r_[view.walked_m, np.c_[x, y]], at=view.at)

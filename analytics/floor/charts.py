@@ -11,7 +11,7 @@ from analytics.reporting.floor import Flow, ZoneTime
 from analytics.workload.charts.totals import names_axis
 from warehouse.floors.history import end_of_date
 from warehouse.floors.models import Floor
-from warehouse.layouts.charts import floor_figure
+from warehouse.layouts.maps import floor_map
 from warehouse.units import unit_for
 from warehouse.web.charts import Figure, escape_label, with_gaps
 
@@ -83,7 +83,7 @@ def spaghetti(floor: Floor, walks: Sequence[tuple[int, np.ndarray]], last: date 
 
 
 def _on_floor(floor: Floor, trace: Figure, seen_m: np.ndarray, last: date | None) -> Figure:
-    figure = floor_figure(floor, [trace], seen_m, zones=True, at=end_of_date(floor.site, last))
+    figure = floor_map(floor, [trace], seen_m, zones=True, at=end_of_date(floor.site, last))
     figure["layout"] |= {"showlegend": False, "height": 640}
     return figure
 

@@ -17,7 +17,7 @@ from analytics.workload.page_state import PageState
 from analytics.workload.selection import DATES, LOOKUPS, Selection
 from mlcore.statuses import MOVEMENTS, Status
 from warehouse.floors.models import Floor, with_twin
-from warehouse.layouts.charts import floor_figure
+from warehouse.layouts.maps import floor_map
 from warehouse.layouts.pages import chosen_floor
 from warehouse.periods import Period, from_ms, to_ms
 from warehouse.sites.access import Viewer
@@ -111,7 +111,7 @@ def _replayed(viewer: Viewer, shifts: QuerySet[Shift], floor: Floor, at_s: int) 
         each | {"worker_name": escape_label(each["worker_name"])} for each in found["people"] if each["floor_id"] in ids
     ]
     seen_m = np.concatenate([np.zeros((0, 2)), *(np.array([each["x_m"], each["y_m"]], float).T for each in people)])
-    figure = floor_figure(floor, [], seen_m, zones=True, at=start)
+    figure = floor_map(floor, [], seen_m, zones=True, at=start)
     figure["layout"]["height"] = 600
     return {
         "figure": figure,

@@ -200,7 +200,7 @@ class Checklist:
         if has_inputs:
             return Step(title, State.MISSING, "No job has a route yet.", (self._link("See why", "mend_jobs"),))
         return Step(
-            title, State.MISSING, "How much walking a better order of picks would spare. It takes the steps above."
+            title, State.MISSING, "How much walking a better pick sequence would save. It takes the steps above."
         )
 
     def _plan(self) -> Step:

@@ -51,7 +51,7 @@ class FloorMap:
     @cached_property
     def layout(self) -> Layout:
         if not self.aisle_lines:
-            raise Unusable(f"{self.floor} has no aisles. Draw or upload them under Set-up, Aisles.")
+            raise Unusable(f"{self.floor} has no aisles. Draw or upload them under Layout, Aisles.")
         if self.drop_off is None:
             raise Unusable(
                 f"{self.floor} has no drop-off, and nothing tells where its trips begin and end. "

@@ -91,15 +91,13 @@ class Routed(Row):
         "Walked in jobs that have a route: best_m + ordering_m + detours_m + at_shelves_m.",
         label="Walked",
     )
-    given_m = Figure(
-        METRES.or_null, _routed_m(GIVEN_MM), "The shortest in the order picked.", label="In the order picked"
-    )
-    best_m = Figure(METRES.or_null, _routed_m(BEST_MM), "The shortest in the best order.", label="In the best order")
-    ordering_m = Figure(METRES.or_null, _routed_m(GIVEN_MM, BEST_MM), label="Ordering")
+    given_m = Figure(METRES.or_null, _routed_m(GIVEN_MM), "The shortest in the order picked.", label="As picked")
+    best_m = Figure(METRES.or_null, _routed_m(BEST_MM), "The shortest in the best order.", label="Best sequence")
+    ordering_m = Figure(METRES.or_null, _routed_m(GIVEN_MM, BEST_MM), label="Pick sequence")
     detours_m = Figure(METRES.or_null, _routed_m(TRAVEL_MM, GIVEN_MM), label="Detours")
     at_shelves_m = Figure(METRES.or_null, _routed_m(ROUTED_MM, TRAVEL_MM))
-    ordering_h = Figure(NUMBER.or_null, _routed_h(GIVEN_MM, BEST_MM), label="Ordering, in hours")
-    detours_h = Figure(NUMBER.or_null, _routed_h(TRAVEL_MM, GIVEN_MM), label="Detours, in hours")
+    ordering_h = Figure(NUMBER.or_null, _routed_h(GIVEN_MM, BEST_MM), label="Pick sequence (h)")
+    detours_h = Figure(NUMBER.or_null, _routed_h(TRAVEL_MM, GIVEN_MM), label="Detours (h)")
     excess_m = Figure(METRES.or_null, _routed_m(TRAVEL_MM, BEST_MM), listed_in=Output.NONE)
 
 
@@ -183,7 +181,7 @@ class BinRow(Row):
     x_m = Figure(METRES)
     y_m = Figure(METRES)
     stops = Figure(COUNT)
-    distance_m = Figure(METRES, None, "Its part of the best routes that it was on.", label="In all")
+    distance_m = Figure(METRES, None, "Its part of the best routes that it was on.", label="Travel")
     m_per_stop = Figure(METRES, label="Per stop")
     share = Figure(SHARE)
 

@@ -11,7 +11,8 @@ from analytics.savings.open_trips import OpenTrip
 from mlcore.routing.aisles import Aisles
 from warehouse.floors.models import Floor, aisle_lines, with_twin
 from warehouse.jobs.locations import location_map
-from warehouse.layouts.charts import aisle_trace, bin_trace, floor_figure, one_way_trace
+from warehouse.layouts.charts import aisle_trace, bin_trace, one_way_trace
+from warehouse.layouts.maps import floor_map
 from warehouse.units import unit_for
 from warehouse.web.charts import ACCENT, Figure, escape_label
 
@@ -36,7 +37,7 @@ class FloorChart:
         if self.drop_off_m:
             own.append(_points("Drop-off", [self.drop_off_m], symbol="star", size=16, color="#1d2733"))
         seen_m = np.concatenate([np.array([each["x"], each["y"]], float).T for each in own])
-        return floor_figure(self.floor, own, seen_m)
+        return floor_map(self.floor, own, seen_m)
 
     def bins(self) -> pl.DataFrame:
         return location_map(self.floor.site).filter(pl.col("floor").is_in(self.codes))

@@ -96,7 +96,7 @@ def _read_floors(site: Site, study: Study) -> list[FloorTrips]:
     seen, picks = history.seen_by_tags(site, lines), only_picks(lines, site_map.bins["key"])
     picks = history.without_ridden(picks, seen)
     if not (floor_maps := site_map.floors(picks)):
-        raise Unusable("No recent job picks from a location on the map. Check their codes under Jobs, To mend.")
+        raise Unusable("No recent job picks from a location on the map. Check their codes under Data, Unmatched jobs.")
     picks = with_trips(picks, away_m(usable(floor_maps)), seen)
     picks = history.with_local_seconds(site, history.with_goods_followed(site, picks))
     picks = picks.with_columns(weight=history.yearly_weights(picks["time_s"].to_numpy()))

@@ -1,10 +1,12 @@
 """The workload report as CSV, as xlsx, and as a table for a terminal."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from analytics.reporting.report import Report, naming_columns
 from analytics.reporting.states import State
 from analytics.reporting.workload import GroupRow, ShiftRow
+from warehouse.units import distance_text
 from warehouse.web.tables import csv_parts, title_for
 from warehouse.web.workbooks import workbook_parts
 
@@ -24,8 +26,10 @@ def readable(report: Report) -> tuple[list[str], Iterator[list[str]], int]:
     by_shift = report.row_class is ShiftRow
     keys = SHIFT_KEYS if by_shift else [name for name in report.header if naming_columns(report.figures[name])]
 
+    distance = partial(distance_text, units=report.site.units, digits=4)
+
     def cells(row: ShiftRow | GroupRow) -> list[str]:
-        walked = ("at least " if row.at_least else "") + row.text("distance_m")
+        walked = ("at least " if row.at_least else "") + distance(row.distance_m)
         if isinstance(row, ShiftRow) and row.distance_m is None:
             walked = State(row.state).label.lower()
         elif isinstance(row, ShiftRow) and not row.reliable:
@@ -35,11 +39,11 @@ def readable(report: Report) -> tuple[list[str], Iterator[list[str]], int]:
         return [
             *(f"{row[key]:%H:%M}" if key in ("start", "end") else str(row[key] or "") for key in keys),
             walked,
-            "" if row.distance_m is None else f"{row.text('distance_low_m')} to {row.text('distance_high_m')}",
-            row.text("ridden_m"),
+            "" if row.distance_m is None else f"{distance(row.distance_low_m)} to {distance(row.distance_high_m)}",
+            distance(row.ridden_m),
             "" if row.coverage is None else f"{row.coverage:.0%}",
             "" if row.distance_m is None else row.source or "",
-            *([] if by_shift else [str(row["shifts"]), row.text("mean_distance_m")]),
+            *([str(row.shifts), distance(row.mean_distance_m)] if isinstance(row, GroupRow) else []),
         ]
 
     header = [

@@ -18,12 +18,13 @@ from analytics.workload.models import ShiftSeries
 from analytics.workload.page_state import Focus, PageState
 from analytics.workload.reasons import reasons_for
 from analytics.workload.timeline import series_of
-from mlcore.statuses import USUAL
+from mlcore import STEP_S
 from warehouse.sites.access import MANAGERS, Viewer
 from warehouse.traces.blocks import DamagedBlock
 from warehouse.web.charts import LOOKS
 from warehouse.web.forms import searched
 from warehouse.web.paging import page_of, sorted_page_of
+from warehouse.web.sorting import address_query
 from warehouse.workforce.models import Shift, Worker
 
 SHIFTS_PER_PAGE = 40
@@ -34,12 +35,18 @@ SHIFT_COLUMNS = {
     "ridden": F("result__riding_mm"),
     "coverage": sum((F(f"result__{key}_s") for key in OBSERVED), Value(0.0)) / NullIf("result__on_duty_s", 0.0),
 }
+LEAST_LISTED_SHARE = 0.005  # of a shift, for a status to be named under its timeline
 PATH_MINUTES = (2, 10, 30, 60)
 MENUS = ("team", "role", "employer", "shift")  # a worker is chosen by a click on their name
 
 
 def _link(state: PageState, row: Keys, **more: int) -> str:
     return reverse("worker", args=[state.viewer.site.code, row.worker_id], query=state.carried.dict() | more)
+
+
+def _in_detail(request: HttpRequest) -> bool:
+    """Whether to show how a shift was measured: every bout, the raw fixes, the anchors and the model."""
+    return bool(address_query(request).get("detail"))
 
 
 def worker(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
@@ -58,6 +65,7 @@ def worker(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
         "total": Report(GroupRow, site, state.shifts).total(),
         "page": page_of(request, rows, SHIFTS_PER_PAGE),
         "shown": shown,
+        "in_detail": _in_detail(request),
         "most_shift_m": site.max_shift_km * 1000,
         "corrects": viewer.may(MANAGERS) and not person.is_stand_in,
     }
@@ -69,7 +77,16 @@ def worker(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
         context["personal_model"] = personal.version
         context["own_models"] = set(person.artifacts.values_list("version", flat=True))
     if shown and (series := viewer.sees(ShiftSeries).filter(pk=site.pk_of("shift", shown.id)).first()):
-        context["timeline"] = timeline_charts.shift_timeline(site, series)
+        seconds = shown.status_seconds or {}
+        least_s = STEP_S if context["in_detail"] else LEAST_LISTED_SHARE * sum(seconds.values())
+        context["statuses"] = [
+            (*look, seconds[status.key]) for status, look in LOOKS.items() if seconds.get(status.key, 0) >= least_s > 0
+        ]
+        context["timeline"] = (
+            timeline_charts.shift_timeline(site, series)
+            if context["in_detail"]
+            else timeline_charts.shift_in_blocks(site, series, shown.end)
+        )
     return render(request, "workload/worker.html", context)
 
 
@@ -79,7 +96,7 @@ def shift_path(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     minutes = focus["minutes"] or 10
     context = {"shift": series.shift, "minutes": minutes, "lengths": sorted({*PATH_MINUTES, minutes})}
     try:
-        stretch = paths.path_excerpt(viewer, series.shift, series, focus["at"], minutes * 60)
+        stretch = paths.path_excerpt(viewer, series.shift, series, focus["at"], minutes * 60, _in_detail(request))
     except DamagedBlock as error:
         return render(request, "workload/path.html", context | {"problem": error})
     middle_s = (stretch.start_s + stretch.end_s) / 2
@@ -116,10 +133,6 @@ def timelines(request: HttpRequest, viewer: Viewer) -> HttpResponse:
             "day_after": days[place + 1] if place + 1 < len(days) else None,
             "page": page,
             "charts": charts,
-            "legend": [
-                look
-                for status, look in LOOKS.items()
-                if status in USUAL or any(status.key in (row.status_seconds or ()) for row in rows)
-            ],
+            "legend": timeline_charts.legend_of(figure for _, figure in charts),
         }
     return render(request, "workload/timelines.html", state.context(MENUS) | context)

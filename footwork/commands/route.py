@@ -79,7 +79,7 @@ def read_file(
         raise click.ClickException(f"{path}: {error}") from None
     say_rejections(str(path), table.rejections.reasons)
     if any(each["reason"] != NO_LENGTH for each in table.rejections.reasons):
-        problems.append(f"{path}: some rows were left out. Mend them, since routes may be missing or too long.")
+        problems.append(f"{path}: some rows were left out. Correct them, since routes may be missing or too long.")
     return rows
 
 

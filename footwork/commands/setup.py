@@ -31,7 +31,7 @@ def add_site(code: str, timezone: str, name: str | None, units: str) -> None:
         new = Site(code=code, name=name or code, timezone=timezone, units=units)
         new.full_clean()
         new.save()
-    say(f"Added the site {code}. It keeps everything until you choose periods under Set-up, Privacy.")
+    say(f"Added the site {code}. It keeps everything until you choose periods under Site, Privacy.")
 
 
 @site.command("list")

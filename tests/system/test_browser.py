@@ -125,7 +125,7 @@ def walk_the_jobs_and_the_floor(page):
     for link in "Jobs", "Routes", "The jobs with the most excess":
         page.get_by_role("link", name=link, exact=True).click()
     page.locator("tbody a").first.click()
-    expect(page.locator("[data-drawn]")).to_contain_text("Shortest in the best order")
+    expect(page.locator("[data-drawn]")).to_contain_text("Shortest in the best sequence")
     page.get_by_role("link", name="Plans").click()
     page.get_by_role("button", name="Propose a plan").click()
     page.get_by_label("Who does OPEN-0001").select_option(label="Nobody")

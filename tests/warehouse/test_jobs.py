@@ -69,7 +69,7 @@ def test_unreadable_time_is_rejected_and_does_not_open_the_job(depot):
 def test_unknown_workers_and_bins_are_listed_and_mended(depot, admin):
     depot.add("workers", "worker\nW1\nW2")
     depot.add("locations", "location,x,y\nb1 ,1,1")
-    assert "Unknown workers, to mend under Jobs: A." in depot.add("jobs", PLAIN + FIRST + SECOND).notes
+    assert "Unknown workers, listed under Unmatched jobs: A." in depot.add("jobs", PLAIN + FIRST + SECOND).notes
     listed = admin.get("/api/v1/sites/north/unmatched/").json()["results"]
     assert [(row["kind"], row["name"]) for row in listed] == [("worker", "A"), ("location", "B2")]
     admin.post("/sites/north/jobs/mend/", {"user": "A", "worker": "W1"})

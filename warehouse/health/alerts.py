@@ -33,7 +33,7 @@ def alerts_of(site: Site, now: datetime) -> Iterator[Alert]:
             "analysis", "The latest analysis failed, so some figures are not up to date. The Runs page says why."
         )
     for shift in site.findings.filter(kind="frame_shift", state="open"):
-        yield Alert(f"frame {shift.pk}", f"{shift.summary} Check that, and decide under Set-up, Findings.")
+        yield Alert(f"frame {shift.pk}", f"{shift.summary} Check that, and decide under Layout, Findings.")
     if is_stalled(now):
         yield Alert(
             "stalled", "Background work has waited for over ten minutes. Check that the workers and beat are running."

@@ -7,7 +7,7 @@ from warehouse.web.forms import searched
 from warehouse.web.paging import sorted_page_of
 
 PER_PAGE = 100
-COLUMNS = {"when": "at", "who": "who", "did": "act", "about": "worker__shown_name", "address": "address"}
+COLUMNS = {"when": "at", "who": "who", "action": "act", "about": "worker__shown_name", "address": "address"}
 
 
 def access_log(request: HttpRequest, viewer: Viewer) -> HttpResponse:

@@ -20,7 +20,7 @@ class Unmatched(TableViewSet):
 
     @extend_schema(responses=table_of(UnmatchedRow(many=True)))
     def list(self, request: Request, code: str) -> HttpResponseBase:
-        """What jobs name and the site does not know. Mend it through `aliases/`, `locations/` and `aisles/`."""
+        """What jobs name and the site does not know. Match it through `aliases/`, `locations/` and `aisles/`."""
         return self.table(
             "Unmatched", unknown_workers(self.viewer) + outside_shifts(self.viewer) + unknown_bins(self.viewer)
         )

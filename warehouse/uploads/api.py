@@ -63,7 +63,7 @@ class RejectionSerializer(serializers.Serializer):
 class PreviewSerializer(serializers.Serializer):
     error = serializers.CharField(allow_blank=True, help_text="Why it cannot be read with these options.")
     asks_for = serializers.CharField(
-        allow_blank=True, help_text="The option that may mend the error, such as `unit` or `columns.time`."
+        allow_blank=True, help_text="The option that may fix the error, such as `unit` or `columns.time`."
     )
     options = serializers.DictField(help_text="With those that were remembered.")
     headers = serializers.ListField(child=serializers.CharField())

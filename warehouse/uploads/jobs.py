@@ -99,7 +99,7 @@ class JobImporter(Importer):
             for user, ms in users.iter_rows()
             if not names.find(user, from_ms(ms) if ms else timezone.now(), BY_WMS_USER)
         ]:
-            notes.append(f"Unknown workers, to mend under Jobs: {some_of(unknown)}.")
+            notes.append(f"Unknown workers, listed under Unmatched jobs: {some_of(unknown)}.")
         if nameless := int((done["worker"] == "").sum()):
             notes.append(f"{nameless:,} lines name no worker. Export the user too, or say whose they are.")
         bins, mapped = pl.concat([rows["location"], rows["destination"]]).unique(), location_map(self.site)["key"]

@@ -40,7 +40,7 @@ class ZoneImporter(LayoutImporter):
                 self.upload.notes.append(f"{kind.label} zones: {some_of(names)}.")
         if any(each.kind == Zone.Kind.PRIVATE for each in new):
             self.upload.notes.append(
-                "Earlier positions in private zones are still stored. Delete them under Set-up, Privacy."
+                "Earlier positions in private zones are still stored. Delete them under Site, Privacy."
             )
 
     def _drawn(self) -> list[Drawn]:

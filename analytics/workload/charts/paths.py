@@ -13,6 +13,7 @@ from mlcore.runs import true_runs
 from mlcore.statuses import MOVEMENTS
 from warehouse.floors.models import Floor
 from warehouse.layouts.charts import floor_figure
+from warehouse.layouts.maps import floor_map
 from warehouse.periods import Period, to_ms
 from warehouse.sites.access import Viewer
 from warehouse.web.charts import LOOKS, Figure, clock, with_gaps
@@ -30,14 +31,14 @@ class PathExcerpt:
     end_s: float
     period: Period
     distance_m: float
-    hops_m: float
+    hops_m: float | None  # the sum of the raw fixes, if they are shown
     figures: list[tuple[Floor, Figure]]
 
 
 def path_excerpt(
-    viewer: Viewer, shift: Shift, series: ShiftSeries, middle_s: float | None, seconds: float
+    viewer: Viewer, shift: Shift, series: ShiftSeries, middle_s: float | None, seconds: float, in_detail: bool
 ) -> PathExcerpt:
-    """Cuts out the path around `middle_s`, or by default around the most walking."""
+    """Cuts out the path around `middle_s`, or by default around the most walking. `in_detail` adds the fixes."""
     status = series.status
     walked_m = np.r_[0, np.cumsum(np.where(np.isin(status, MOVEMENTS), series.step_m, 0))]
     steps = min(int(seconds / STEP_S), len(status))
@@ -60,9 +61,12 @@ def path_excerpt(
         )
         hops_m += float(np.hypot(*np.diff(xy_m, axis=0).T).sum())
         path_m = cleaned_path(t_s, xy_m, status[first : first + steps], 0)
-        traces = [_raw(xy_m), *_cleaned(path_m, status[first : first + steps], period, viewer)]
-        figures.append((floor, floor_figure(floor, traces, path_m, at=period.start)))
-    return PathExcerpt(start_s, end_s, period, float(walked_m[first + steps] - walked_m[first]), hops_m, figures)
+        traces = [_raw(xy_m)] if in_detail else []
+        traces += _cleaned(path_m, status[first : first + steps], period, viewer)
+        draw = floor_figure if in_detail else floor_map
+        figures.append((floor, draw(floor, traces, path_m, at=period.start)))
+    distance_m = float(walked_m[first + steps] - walked_m[first])
+    return PathExcerpt(start_s, end_s, period, distance_m, hops_m if in_detail else None, figures)
 
 
 def _raw(xy_m: np.ndarray) -> Figure:

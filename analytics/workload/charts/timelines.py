@@ -1,12 +1,12 @@
 """Charts of statuses over time."""
 
-import math
-from collections.abc import Mapping, Sequence
-from datetime import timedelta
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime, timedelta
 
 import numpy as np
 
 from analytics.reporting.workload import ShiftRow
+from analytics.workload.charts.blocks import BLOCK_LOOKS, WALKING_LOOKS, Blocks, looks_of, walking_shares
 from analytics.workload.charts.totals import names_axis
 from analytics.workload.models import ShiftSeries
 from mlcore import STEP_S, Status
@@ -16,9 +16,41 @@ from warehouse.periods import Period
 from warehouse.sites.models import Site
 from warehouse.units import distance_text
 from warehouse.web.charts import LOOKS, Figure, clock, clock_axis
-from warehouse.web.formats import duration
+from warehouse.web.formats import duration, share
 
-COLUMNS = 960
+
+def shift_in_blocks(site: Site, series: ShiftSeries, end: datetime) -> Figure:
+    """A column for each block of a shift, filled with its statuses. One that still runs is empty from now to `end`."""
+    blocks = Blocks.over(Period.between(series.start, end), site.zone)
+    seconds, names = blocks.seconds(series), blocks.names
+    columns = [
+        {
+            "type": "bar",
+            "name": label,
+            "x": blocks.middles_s,
+            "y": (seconds[:, status] / blocks.length_s).round(3).tolist(),
+            "width": 0.9 * blocks.length_s,
+            "marker": {"color": colour, "line": {"width": 0}},
+            "hovertext": [
+                f"{name}<br>{label}: {duration(s)}" for name, s in zip(names, seconds[:, status], strict=True)
+            ],
+            "hoverinfo": "text",
+        }
+        for status, (label, colour) in LOOKS.items()
+        if seconds[:, status].any()
+    ]
+    layout = {
+        "height": 200,
+        "barmode": "stack",
+        "xaxis": _axis_of(blocks),
+        "yaxis": {"range": [0, 1], "dtick": 0.5, "tickformat": ".0%", "fixedrange": True},
+    }
+    return {"data": columns, "layout": layout}
+
+
+def _axis_of(blocks: Blocks) -> Figure:
+    axis = clock_axis(blocks.period.start, blocks.period.length.total_seconds(), blocks.zone)
+    return axis | {"range": blocks.range_s, "title": None, "fixedrange": True, "showgrid": False}
 
 
 def shift_timeline(site: Site, series: ShiftSeries) -> Figure:
@@ -54,27 +86,24 @@ def shift_timeline(site: Site, series: ShiftSeries) -> Figure:
 def side_by_side(
     site: Site, shifts: Sequence[ShiftRow], stored: Mapping[int, ShiftSeries], links: Sequence[str]
 ) -> Figure:
-    """A row for each shift. A column shows the status at its middle, so that colours keep their true shares."""
-    period = Period.around(Period.between(shift.start, shift.end) for shift in shifts)
-    seconds = period.length.total_seconds()
-    column_s = math.ceil(seconds / COLUMNS / STEP_S) * STEP_S
-    middles_s = np.arange(column_s / 2, seconds + column_s / 2, column_s)
-    rows, offsets_s = [], []
+    """A row of blocks for each shift, on one clock."""
+    blocks = Blocks.over(Period.around(Period.between(shift.start, shift.end) for shift in shifts), site.zone)
+    names, rows, hints, offsets_s = blocks.names, [], [], []
     for shift in shifts:
         series = stored.get(shift.id)
-        status = series.status if series else np.zeros(0, np.uint8)
-        offsets_s.append(((series.start if series else shift.start) - period.start) / timedelta(seconds=1))
-        steps = np.floor((middles_s - offsets_s[-1]) / STEP_S).astype(int)
-        inside = (steps >= 0) & (steps < len(status))
-        row = np.full(len(steps), None, object)
-        row[inside] = status[steps[inside]]
-        rows.append(row.tolist())
-    colours = [LOOKS.get(each, LOOKS[Status.NO_SIGNAL])[1] for each in Status]
+        seconds = blocks.seconds(series) if series else np.zeros((blocks.count, len(Status)))
+        rows.append(looks := looks_of(seconds))
+        hints.append(list(map(_hint, names, looks, walking_shares(seconds))))
+        offsets_s.append(((series.start if series else shift.start) - blocks.period.start) / timedelta(seconds=1))
+    colours = [colour for _, colour in BLOCK_LOOKS]
     cells = {
         "type": "heatmap",
         "z": rows,
-        "x0": column_s / 2,
-        "dx": column_s,
+        "text": hints,
+        "x0": blocks.middles_s[0],
+        "dx": blocks.length_s,
+        "xgap": 2,
+        "ygap": 6,
         "zmin": -0.5,
         "zmax": len(colours) - 0.5,
         "colorscale": [
@@ -82,24 +111,26 @@ def side_by_side(
         ],
         "showscale": False,
         "hoverongaps": False,
-        "hoverinfo": "none",
+        "hoverinfo": "text",
     }
-    gaps = [
-        {
-            "type": "line",
-            "xref": "paper",
-            "x0": 0,
-            "x1": 1,
-            "y0": y - 0.5,
-            "y1": y - 0.5,
-            "line": {"color": "#fff", "width": 6},
-        }
-        for y in range(len(shifts) + 1)
-    ]
     layout = {
-        "height": 70 + 28 * max(len(shifts), 3),
-        "xaxis": clock_axis(period.start, seconds, site.zone) | {"fixedrange": True, "showgrid": False},
+        "height": 40 + 28 * len(shifts),
+        "margin": {"l": 84, "b": 32},
+        "minreducedheight": 20,
+        "xaxis": _axis_of(blocks),
         "yaxis": names_axis([shift.worker_name for shift in shifts]),
-        "shapes": gaps,
     }
     return {"data": [cells], "layout": layout, "rows": list(zip(links, offsets_s, strict=True))}
+
+
+def legend_of(figures: Iterable[Figure]) -> list[tuple[str, str]]:
+    """The labels and colours of the blocks in these figures from `side_by_side`."""
+    used = {look for figure in figures for row in figure["data"][0]["z"] for look in row}
+    return [look for index, look in enumerate(BLOCK_LOOKS) if index in used or look in WALKING_LOOKS]
+
+
+def _hint(name: str, look: int | None, walking_share: float) -> str:
+    if look is None:
+        return ""
+    what = f"Walking {share(walking_share)} of the time" if look < len(WALKING_LOOKS) else BLOCK_LOOKS[look][0]
+    return f"{name}<br>{what}"

@@ -32,8 +32,8 @@ from warehouse.web.sorting import PARAMETER, Order, address_query
 
 register = template.Library()
 
-# Alignment, and hiding on narrow screens, apply to a heading too. Other classes style only the cells.
-HEADING_CLASSES = ("number", "wide", "roomy")
+# Alignment, and hiding on narrow screens or on paper, apply to a heading too. Other classes style only the cells.
+HEADING_CLASSES = ("number", "wide", "roomy", "screen-only")
 COLUMN_OPTIONS = ("class", "hint", "sort")
 
 Cell = Callable[[Context], str]
