@@ -127,6 +127,12 @@ def withdraw(site: Site, findings: Sequence[Finding], state: str) -> None:
     _record(site, findings)
 
 
+def take_back(site: Site, findings: Sequence[Finding]) -> None:
+    """Withdraws and deletes those that nothing bears out any more. Call it with the site locked."""
+    withdraw(site, findings, State.OPEN)
+    site.findings.filter(pk__in=[each.pk for each in findings]).delete()
+
+
 def _record(site: Site, findings: Sequence[Finding]) -> None:
     now = timezone.now()
     for finding in findings:

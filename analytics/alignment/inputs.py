@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
 import numpy as np
 import polars as pl
@@ -68,6 +68,14 @@ def days_with_data(site: Site) -> list[Day]:
         for day, (tag_hours, fixes) in totals.items()
         if (newest_job := _jobs_near(site, clock, site.days(day, day)).aggregate(id=Max("pk"))["id"])
     ]
+
+
+def first_day_to_read(site: Site, days: list[Day]) -> str:
+    """When all is read again, the date before which some days are too old or have expired. Empty if none is."""
+    firsts = [days[-FIRST_RUN_DAYS].date] if len(days) > FIRST_RUN_DAYS else []
+    if expired_hour := TagHour.objects.filter(site=site, minutes=None).aggregate(last=Max("hour"))["last"]:
+        firsts.append(site.local_date(from_ms(expired_hour * HOUR_MS)) + timedelta(days=1))
+    return max(firsts).isoformat() if firsts else ""
 
 
 def next_days(days: list[Day], read: dict[str, list[int]]) -> list[Day]:

@@ -106,6 +106,11 @@ class Finding(models.Model):
         return self.floor
 
     @property
+    def summary_as_change(self) -> str:
+        """For the list of changes to the layout."""
+        return f"Accepted finding: {self.summary.removesuffix('.')}"
+
+    @property
     def can_be_accepted(self) -> bool:
         if self.kind == self.Kind.WEARER:
             return self.state in (self.State.OPEN, self.State.DECLINED)
@@ -115,5 +120,6 @@ class Finding(models.Model):
 UNDECIDED = (Finding.State.OPEN, Finding.State.REVIEW, Finding.State.NOTED)
 PERSONAL = (Finding.Kind.WEARER, Finding.Kind.UNLINKED)
 LEARNT_LAYOUT = (Finding.Kind.LOCATIONS, Finding.Kind.DROP_OFFS, Finding.Kind.AISLES)
+OF_FLOORS = (Finding.Kind.FRAME, Finding.Kind.SCALE, Finding.Kind.MISPLACED_BIN, *LEARNT_LAYOUT)
 NIGHTLY = ["accept_layout_nightly", "accept_wearers_nightly"]
 BY_KIND = models.Case(*(models.When(kind=kind, then=rank) for rank, kind in enumerate(Finding.Kind.values)))

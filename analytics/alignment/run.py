@@ -8,8 +8,8 @@ import numpy as np
 from analytics.alignment import decisions
 from analytics.alignment.effects.clock import apply_clock
 from analytics.alignment.effects.layout import learnt_changes
-from analytics.alignment.inputs import FIRST_RUN_DAYS, Day, Window, days_with_data, next_days
-from analytics.alignment.models import LEARNT_LAYOUT, NO_INPUTS, UNDECIDED, Finding, SiteAlignment
+from analytics.alignment.inputs import FIRST_RUN_DAYS, Day, Window, days_with_data, first_day_to_read, next_days
+from analytics.alignment.models import LEARNT_LAYOUT, NO_INPUTS, OF_FLOORS, UNDECIDED, Finding, SiteAlignment
 from analytics.alignment.people import personal_findings
 from analytics.alignment.proposals.clock import update_clock
 from analytics.alignment.proposals.frames import MapFit, frame_shift
@@ -17,6 +17,7 @@ from analytics.alignment.proposals.layout import LayoutGaps
 from analytics.alignment.proposals.places import FloorPlaces, Places
 from analytics.alignment.proposals.storing import replace_findings
 from analytics.alignment.proposals.wearers import judged_again, store_wearers, wearer_findings
+from analytics.alignment.revising import revise_accepted
 from analytics.alignment.upkeep import READ, follow_site, has_inputs, inputs_digest, request_alignment
 from mlcore.alignment import Alignment, align
 from warehouse.audit.models import Entry
@@ -32,7 +33,6 @@ from warehouse.traces.frames import Frames
 from warehouse.uploads.models import Upload
 
 Kind, State = Finding.Kind, Finding.State
-OF_FLOORS = (Kind.FRAME, Kind.SCALE, Kind.MISPLACED_BIN, *LEARNT_LAYOUT)
 NO_COMMON_DAY = "The positions that are kept and the jobs are from different days."
 OUTCOME = ["first_day", "last_day", "lines", "explained", "reason"]
 
@@ -48,13 +48,16 @@ def run_alignment(lease: Lease) -> Outcome:
     _begin(lease, alignment, days, sources)
     if chosen := next_days(days, alignment.days):
         _read_days(lease, alignment, chosen, {kind: sources[kind] for kind in READ})
-    _propose_for_floors(lease, Places.read(alignment.places), sources)
+    places, is_complete = Places.read(alignment.places), not next_days(days, alignment.days)
+    if is_complete:
+        with lease.writing():
+            revise_accepted(site, places, sources)
+    _propose_for_floors(lease, places, sources)
     outdated = list(judged_again(site))
     with lease.writing():
         for finding in outdated:
             waiting = site.findings.filter(pk=finding.pk, state__in=UNDECIDED)
             waiting.update(state=finding.state, conflict=finding.conflict)
-        is_complete = not next_days(days, alignment.days)
         SiteAlignment.objects.filter(site=site).update(digest=digest if is_complete else "")
         if is_complete:
             _accept_nightly(site)
@@ -69,11 +72,16 @@ def _uploads(site: Site) -> dict[str, list[int]]:
 
 
 def _begin(lease: Lease, alignment: SiteAlignment, days: list[Day], sources: dict[str, list[int]]) -> None:
-    """Nothing tells which upload a place was learnt from, so all is read again once one of them is undone."""
+    """Nothing tells which upload a place was learnt from, so all is read again once one of them is undone.
+
+    What was learnt from days that are not read again stays.
+    """
     uploads = [pk for kind in READ for pk in sources[kind]]
     starts_over = not alignment.uploads or not set(alignment.uploads) <= set(uploads)
     if starts_over:
-        alignment.places, alignment.days = {}, {day.key: day.stamp for day in days[:-FIRST_RUN_DAYS]}
+        places = Places.read(alignment.places)
+        places.forget_since(first_day_to_read(lease.run.site, days) if has_inputs(lease.run.site) else "")
+        alignment.places, alignment.days = places.stored(), {day.key: day.stamp for day in days[:-FIRST_RUN_DAYS]}
         alignment.first_day, alignment.last_day, alignment.lines, alignment.explained = None, None, 0, 0
     if not alignment.last_day:
         alignment.reason = NO_COMMON_DAY if has_inputs(lease.run.site) else NO_INPUTS
@@ -120,7 +128,7 @@ def _learn_places(window: Window, found: Alignment, places: Places) -> dict[int,
     for floor in window.site.floors.filter(pk__in={each.floor for each in found.bins}):
         places.unit = found.unit
         known = places.floors.setdefault(floor.pk, FloorPlaces())
-        new = FloorPlaces.of(found, floor.pk, window.dates[-1].isoformat())
+        new = FloorPlaces.of(found, floor.pk, window.dates)
         shifts[floor.pk] = frame_shift(window, floor, places, new)
         if not shifts[floor.pk]:
             known.add(new)

@@ -16,9 +16,11 @@ from warehouse.runs.queue import enqueue
 from warehouse.sites.models import Site
 from warehouse.traces.models import FrameCorrection, ScaleCorrection, TagHour
 from warehouse.uploads.models import Upload
+from warehouse.workforce.consequences import warn
 
 Kind, State = Finding.Kind, Finding.State
 READ = (Upload.Kind.TRACES, Upload.Kind.JOBS)
+LEARNT_AGAIN = "Accepted bins and aisles are learnt again from the other files. Those that only this one gave go."
 # What accepting wrote may be removed on its own page too.
 TAKEN_BACK = Q(kind=Kind.WEARER, assignment=None) | Q(kind__in=(*LEARNT_LAYOUT, Kind.MISPLACED_BIN), layout_change=None)
 
@@ -38,7 +40,7 @@ def follow_site(site: Site, alignment: SiteAlignment) -> None:
     """Call it with the site locked."""
     site.findings.filter(TAKEN_BACK, state=State.APPLIED).update(state=State.DECLINED)
     if alignment.digest != inputs_digest(site):  # a run may have stored findings of an upload that was just undone
-        take_back_unfounded(site)
+        _take_back_unfounded(site)
     if overruled := overruled_wearers(site):
         decisions.withdraw(site, overruled, State.OPEN)
         decisions.apply(site, overruled)  # as far as what was entered leaves room
@@ -46,11 +48,17 @@ def follow_site(site: Site, alignment: SiteAlignment) -> None:
         lay_out_learnt_places(site)
 
 
-def take_back_unfounded(site: Site) -> None:
-    """Part of undoing an upload, so that the action says what it does to measured shifts."""
+def take_back_findings_of(upload: Upload) -> None:
+    """Part of undoing it, so that the action says what it does to measured shifts."""
+    _take_back_unfounded(upload.site)
+    sources = upload.site.findings.filter(kind__in=LEARNT_LAYOUT, state=State.APPLIED).values_list("sources", flat=True)
+    if any(upload.pk in each.get(upload.kind, ()) for each in sources):
+        warn(LEARNT_AGAIN)
+
+
+def _take_back_unfounded(site: Site) -> None:
     if unfounded := _unfounded(site):
-        decisions.withdraw(site, unfounded, State.OPEN)
-        site.findings.filter(pk__in=[each.pk for each in unfounded]).delete()
+        decisions.take_back(site, unfounded)
 
 
 def _unfounded(site: Site) -> list[Finding]:

@@ -1,7 +1,7 @@
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
-from analytics.alignment.upkeep import take_back_unfounded
+from analytics.alignment.upkeep import take_back_findings_of
 from analytics.floor.withdrawing import withdrawing_from_floor
 from warehouse.uploads.importing import IMPORTERS
 from warehouse.uploads.leftovers import forget_unused
@@ -22,7 +22,7 @@ def undo(upload: Upload) -> None:
         with counting() as found:
             with withdrawing_from_floor(upload):
                 IMPORTERS[upload.kind](upload).undo()
-            take_back_unfounded(upload.site)
+            take_back_findings_of(upload)
             forget_unused(upload.site)
         upload.undo_notes = [*found.warnings, *found.limits()]
         upload.save(update_fields=["undo_notes"])

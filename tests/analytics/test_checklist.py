@@ -1,7 +1,7 @@
 from analytics.alignment import decisions
 from analytics.alignment.upkeep import align_now
 from analytics.onboarding.checklist import Checklist
-from tests.analytics.test_findings import add_jobs, add_traces
+from tests.aligning import add_jobs, add_traces
 from tests.depot import ignore
 from warehouse.members.roles import add_member
 

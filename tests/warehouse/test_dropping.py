@@ -126,6 +126,16 @@ def test_plan_is_scaled_by_two_points_then_turned_and_undone(admin, depot):
     assert lies(depot) == approx((5, 2, 50, 25))
 
 
+def test_plan_is_mirrored_about_the_line_through_its_points(admin, depot):
+    image = Image.new("RGB", (200, 100))
+    image.paste("white", (0, 0, 200, 50))
+    image.save(packed := io.BytesIO(), "PNG")
+    drop(admin, depot, file("plan.png", packed.getvalue()))
+    assert save_plan(admin, depot, **POINTS, a_x_m=10, a_y_m=7, mirrored="on") == approx((5, -13, 50, 25))
+    served = Image.open(io.BytesIO(admin.get(f"{SITE}/floors/{depot.site.floors.get().pk}/plan").getvalue()))
+    assert served.convert("L").getpixel((100, 10)) < 10 < 245 < served.convert("L").getpixel((100, 90))
+
+
 def test_plan_without_a_place_lies_in_the_middle_of_the_traces(admin, depot):
     walk = depot.walk("T1", "2026-03-02 08:00", minutes=4)
     depot.traces(walk)

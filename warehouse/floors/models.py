@@ -2,6 +2,7 @@ from collections.abc import Collection, Hashable, Mapping
 from datetime import datetime
 from typing import Any, Self
 
+import numpy as np
 from django.db import models
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -10,6 +11,8 @@ from warehouse.floors.history import LayoutEdit
 from warehouse.periods import ALWAYS, Period
 from warehouse.sites.models import Site
 from warehouse.validity import Validity
+
+FOLLOWS_TRACES = "It is in the traces' own coordinates. Null until a correction of their frame makes that matter."
 
 
 class Floor(models.Model):
@@ -45,6 +48,7 @@ class Anchor(models.Model):
     y_m = models.FloatField()
     z_m = models.FloatField(null=True, blank=True)
     since = models.DateTimeField(default=ALWAYS.start)
+    follows_traces = models.BooleanField(null=True, blank=True, help_text=FOLLOWS_TRACES)
 
     class Meta:
         ordering = ["floor_id", "code"]
@@ -74,6 +78,7 @@ class FloorPlan(models.Model):
     bottom_m = models.FloatField()
     width_m = models.FloatField()
     depth_m = models.FloatField()
+    follows_traces = models.BooleanField(null=True, blank=True, help_text=FOLLOWS_TRACES)
 
     class Meta:
         constraints = [
@@ -82,6 +87,18 @@ class FloorPlan(models.Model):
 
     def __str__(self) -> str:
         return f"Plan of {self.floor}"
+
+    @classmethod
+    def around(cls, corners_m: np.ndarray) -> "FloorPlan":
+        """The upright rectangle that holds these places, as an unsaved plan."""
+        x, y = corners_m.real.round(6).tolist(), corners_m.imag.round(6).tolist()
+        return cls(left_m=min(x), bottom_m=min(y), width_m=max(x) - min(x), depth_m=max(y) - min(y))
+
+    @property
+    def corners_m(self) -> np.ndarray:
+        """Lower left, lower right, upper left and upper right, as complex numbers."""
+        sides_m = np.array([0, self.width_m, 1j * self.depth_m, complex(self.width_m, self.depth_m)])
+        return complex(self.left_m, self.bottom_m) + sides_m
 
 
 class LayoutChange(models.Model):

@@ -10,6 +10,7 @@ from warehouse.floors.models import Anchor, in_current_layout, with_twin
 from warehouse.health.alerts import alerts_of
 from warehouse.health.reception import reception
 from warehouse.health.tags import ADVICE, tag_health
+from warehouse.layouts.following import anchors_on_map
 from warehouse.layouts.pages import chosen_floor
 from warehouse.traces.models import Tag
 from warehouse.web.table_api import TableViewSet, table_of
@@ -65,5 +66,7 @@ class Reception(TableViewSet):
     def list(self, request: Request, code: str) -> HttpResponseBase:
         floor, _ = chosen_floor(request, self.viewer)
         ids = with_twin(floor) if floor else []
-        cells, _ = reception(self.viewer.site, ids, list(in_current_layout(Anchor.objects.filter(floor__in=ids))))
+        cells, _ = reception(
+            self.viewer.site, ids, anchors_on_map(in_current_layout(Anchor.objects.filter(floor__in=ids)))
+        )
         return self.table("Reception", cells.to_dicts())

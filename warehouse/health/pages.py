@@ -11,6 +11,7 @@ from warehouse.health.alerts import alerts_of
 from warehouse.health.reception import REACH_M, reception
 from warehouse.health.tags import ADVICE, tag_health
 from warehouse.layouts.charts import floor_figure
+from warehouse.layouts.following import anchors_on_map
 from warehouse.layouts.pages import chosen_floor
 from warehouse.sites.access import Viewer
 from warehouse.web.paging import page_of
@@ -42,7 +43,7 @@ def coverage(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     context: dict[str, Any] = {"floor": floor, "floors": floors, "reach_m": REACH_M}
     if floor:
         ids = with_twin(floor)
-        anchors = list(in_current_layout(Anchor.objects.filter(floor__in=ids)))
+        anchors = anchors_on_map(in_current_layout(Anchor.objects.filter(floor__in=ids)))
         cells, side_m = reception(viewer.site, ids, anchors)
         # Between anchors, too few in reach is the worst of all.
         cells = cells.with_columns(

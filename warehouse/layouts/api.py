@@ -2,7 +2,7 @@ from datetime import datetime
 from typing import Any
 
 from django.db.models import QuerySet
-from django.http import FileResponse, HttpResponseBase
+from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django_filters import CharFilter, FilterSet
 from drf_spectacular.types import OpenApiTypes
@@ -18,6 +18,7 @@ from warehouse.jobs.bin_rules import bins_with_rules
 from warehouse.jobs.locations import location_map
 from warehouse.jobs.models import LocationSheet
 from warehouse.layouts import aisles, zones
+from warehouse.layouts.following import anchors_on_map, plan_on_map
 from warehouse.layouts.locations import place_location
 from warehouse.layouts.pages import floor_plan
 from warehouse.layouts.undoing import undo_change
@@ -33,6 +34,9 @@ class FloorPlanSerializer(serializers.ModelSerializer):
     class Meta:
         model = FloorPlan
         fields = ["left_m", "bottom_m", "width_m", "depth_m"]
+
+    def to_representation(self, plan: FloorPlan) -> dict[str, Any]:
+        return super().to_representation(plan_on_map(plan))
 
 
 class FloorSerializer(serializers.ModelSerializer):
@@ -50,7 +54,7 @@ class Floors(mixins.ListModelMixin, mixins.RetrieveModelMixin, SiteViewSet):
 
     @extend_schema(responses={(200, "image/*"): OpenApiTypes.BINARY})
     @action(detail=True)
-    def plan(self, request: Request, code: str, pk: str) -> FileResponse:
+    def plan(self, request: Request, code: str, pk: str) -> HttpResponseBase:
         """The floor-plan image."""
         return floor_plan(request, self.viewer, int(pk))
 
@@ -84,6 +88,9 @@ class Anchors(mixins.ListModelMixin, SiteViewSet):
 
     def get_queryset(self) -> QuerySet[Anchor]:
         return in_current_layout(super().get_queryset(), moment_of(self)).select_related("floor")
+
+    def paginate_queryset(self, queryset: Any) -> list[Any]:
+        return anchors_on_map(super().paginate_queryset(queryset) or [])
 
 
 def _require_removal(changed: list[Period]) -> None:

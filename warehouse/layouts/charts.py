@@ -10,6 +10,7 @@ import shapely
 from django.urls import reverse
 
 from warehouse.floors.models import Anchor, Floor, FloorPlan, ZoneVersion, in_current_layout, with_twin
+from warehouse.layouts.following import anchors_on_map, plan_on_map
 from warehouse.web.charts import escape_label
 
 MARGIN_M = 1.0
@@ -34,13 +35,15 @@ def floor_figure(
     `new_plan` and the address of its image.
     """
     ids = [] if floor is None else [floor.pk] if alone else with_twin(floor)
-    anchors = list(in_current_layout(Anchor.objects.filter(floor__in=ids), at))
+    anchors = anchors_on_map(in_current_layout(Anchor.objects.filter(floor__in=ids), at))
     plan = new_plan[0] if new_plan else FloorPlan.objects.filter(floor__in=ids).order_by("upload_id").last()
     outlines = [_outline(zone) for zone in ZoneVersion.objects.filter(zone__floor__in=ids).at(at)] if zones else []
     seen = [(anchor.x_m, anchor.y_m) for anchor in anchors]
     seen += [corner for each in outlines for corner in zip(each["x"], each["y"], strict=True) if corner[0] is not None]
     layout: dict[str, Any] = {"height": 560, "showlegend": bool(traces), "dragmode": "pan"}
     if plan:
+        source = new_plan[1] if new_plan else reverse("floor_plan", args=[plan.site.code, plan.floor_id])
+        plan = plan_on_map(plan)
         seen += [(plan.left_m, plan.bottom_m), (plan.left_m + plan.width_m, plan.bottom_m + plan.depth_m)]
         place = {
             "x": plan.left_m,
@@ -49,7 +52,6 @@ def floor_figure(
             "sizey": plan.depth_m,
             "yanchor": "bottom",
         }
-        source = new_plan[1] if new_plan else reverse("floor_plan", args=[plan.site.code, plan.floor_id])
         layout["images"] = [
             {"source": source, "xref": "x", "yref": "y", "sizing": "stretch", "layer": "below", **place}
         ]

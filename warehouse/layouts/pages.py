@@ -8,7 +8,7 @@ from django import forms
 from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.db.models import Min
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils import timezone
@@ -20,9 +20,11 @@ from warehouse.jobs.locations import location_map
 from warehouse.layouts import aisles, zones
 from warehouse.layouts.charts import aisle_trace, bin_trace, floor_figure, one_way_trace
 from warehouse.layouts.dating import effect_in_words
+from warehouse.layouts.following import move_of, moved_image
 from warehouse.periods import ALWAYS, Period
 from warehouse.sites.access import Viewer
 from warehouse.traces import activity
+from warehouse.traces.frames import Similarity
 from warehouse.validity import Validity
 from warehouse.web.forms import accepted, cleaned, posted, refuse
 from warehouse.web.paging import page_of
@@ -193,8 +195,11 @@ def _remove(request: HttpRequest, viewer: Viewer, what: str, remove: Callable[[V
         messages.success(request, f"{what} was removed. {effect_in_words(viewer.site, periods)}")
 
 
-def floor_plan(request: HttpRequest, viewer: Viewer, pk: int) -> FileResponse:
+def floor_plan(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponseBase:
     plan = get_object_or_404(viewer.sees(Floor), pk=pk).plan
     if plan is None:
         raise Http404
+    if move_of(plan) != Similarity():
+        with plan.upload.plan.open("rb") as image:
+            return HttpResponse(moved_image(plan, image), content_type="image/svg+xml")
     return FileResponse(plan.upload.plan.open("rb"), content_type=plan.content_type)

@@ -1,7 +1,7 @@
 """From the coordinates that fixes were recorded in to the site's map. Blocks stay as recorded, so it can be undone."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -29,6 +29,17 @@ class Similarity:
         """Places are complex numbers."""
         turned_m = (at_m.conj() if self.flipped else at_m) * self.factor * np.exp(1j * np.radians(self.rotation_deg))
         return turned_m + complex(self.offset_x_m, self.offset_y_m)
+
+    def point(self, x_m: float, y_m: float) -> tuple[float, float]:
+        """To the millimetre."""
+        at_m = complex(self(np.array(complex(x_m, y_m))))
+        return round(at_m.real, 3), round(at_m.imag, 3)
+
+    @property
+    def inverse(self) -> "Similarity":
+        back = Similarity(self.flipped, 1 / self.factor, self.rotation_deg if self.flipped else -self.rotation_deg)
+        offset_m = complex(back(np.array(-complex(self.offset_x_m, self.offset_y_m))))
+        return replace(back, offset_x_m=offset_m.real, offset_y_m=offset_m.imag)
 
 
 class Frames:

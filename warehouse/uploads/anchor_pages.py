@@ -14,8 +14,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
 
-from warehouse.floors.models import Anchor, in_current_layout, with_twin
+from warehouse.floors.models import Anchor, Floor, in_current_layout, with_twin
 from warehouse.layouts.charts import floor_figure
+from warehouse.layouts.following import anchors_follow, anchors_on_map, correction_of
 from warehouse.layouts.pages import chosen_floor, chosen_time, dated_at
 from warehouse.readers.anchors import read_anchors
 from warehouse.readers.options import ReadOptions
@@ -35,7 +36,8 @@ MAX_ANCHORS = 240  # which keeps the form within Django's limit on fields
 def edit_anchors(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     at, (floor, floors) = chosen_time(request), chosen_floor(request, viewer)
     stored = Anchor.objects.filter(floor__in=with_twin(floor) if floor else [])
-    anchors = list(in_current_layout(stored, at).select_related("floor").order_by(Length("code"), "code"))
+    entered = list(in_current_layout(stored, at).select_related("floor").order_by(Length("code"), "code"))
+    anchors = anchors_on_map(entered)
     places = {each.code: [each.x_m, each.y_m, each.z_m] for each in anchors}
     since = dated_at(at)["since"].isoformat() if dated_at(at) else ""
     if request.method == "POST":
@@ -51,7 +53,9 @@ def edit_anchors(request: HttpRequest, viewer: Viewer) -> HttpResponse:
                     f"Someone else has changed {some_of(merge.conflicts)} since you opened the page. "
                     "Save again to replace that."
                 )
-            file = ContentFile(_as_file(rows), EDITED)
+            file = ContentFile(
+                _as_file(_as_entered(rows, entered, floor) if floor and anchors_follow(stored) else rows), EDITED
+            )
             upload = receiving.receive(viewer.site, Upload.Kind.ANCHORS, file, options, user=request.user)
             return redirect("upload", viewer.site.code, upload.pk)
         except ValidationError as error:
@@ -75,6 +79,13 @@ def edit_anchors(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         **stored.filter(since__gt=timezone.now()).aggregate(upcoming=Min("since")),
     }
     return render(request, "floors/anchors.html", context)
+
+
+def _as_entered(rows: list[tuple], entered: list[Anchor], floor: Floor) -> list[tuple]:
+    """From the map back to the traces' own coordinates. An anchor that was left alone keeps its very place."""
+    move = correction_of(with_twin(floor))
+    known = {move.point(each.x_m, each.y_m): (each.x_m, each.y_m) for each in entered}
+    return [(code, *(known.get((x_m, y_m)) or move.inverse.point(x_m, y_m)), z_m) for code, x_m, y_m, z_m in rows]
 
 
 def _as_file(rows: list[tuple]) -> bytes:

@@ -8,13 +8,15 @@ from typing import IO
 
 from django.db.models import QuerySet
 
-from warehouse.floors.models import Anchor, Floor, FloorPlan, in_current_layout
+from warehouse.floors.models import Anchor, Floor, FloorPlan, in_current_layout, with_twin
 from warehouse.layouts.anchors import warnings_about
+from warehouse.layouts.following import Followers, anchors_follow, correction_of
 from warehouse.periods import ALWAYS, to_ms
 from warehouse.readers.anchors import AnchorRow, read_anchors
 from warehouse.readers.problems import BadFile, some_of
 from warehouse.readers.table import Table
 from warehouse.runs.lease import Lease
+from warehouse.traces.frames import Similarity
 from warehouse.uploads.importers import Importer
 from warehouse.uploads.models import Upload
 from warehouse.uploads.plans import Placement, placed_plan
@@ -60,6 +62,7 @@ class AnchorImporter(Importer):
             self.upload.notes.append(
                 f"These were solved with another layout. Undo them and send them again: {some_of(names)}."
             )
+        edited = {code: self._edit_follows(floor) for code, floor in floors.items() if self.upload.name == EDITED}
         Anchor.objects.bulk_create(
             Anchor(
                 site=self.site,
@@ -70,12 +73,23 @@ class AnchorImporter(Importer):
                 x_m=row.x_m,
                 y_m=row.y_m,
                 z_m=row.z_m,
+                follows_traces=edited.get(floor),
             )
             for (floor, code, since), row in rows.items()
         )
         if self.plan:
             self.plan.floor = floors[floor_of_plan(self.floor_codes, self.options.floor)]
             self.plan.save()
+        for each in floors.values():
+            if (move := correction_of(with_twin(each))) != Similarity():
+                Followers(each, move).save()
+
+    @staticmethod
+    def _edit_follows(floor: Floor) -> bool | None:
+        """An edit is in the coordinates of the layout before it. A first one is in those that the page showed."""
+        ids = with_twin(floor)
+        follows = anchors_follow(Anchor.objects.filter(floor__in=ids))
+        return follows if correction_of(ids) == Similarity() else bool(follows)
 
     def undo(self) -> None:
         self.upload.anchors.all().delete()

@@ -16,11 +16,13 @@ from PIL import Image
 
 from warehouse.floors.models import Floor, FloorPlan, aisle_lines, with_twin
 from warehouse.layouts.charts import aisle_trace, floor_figure
+from warehouse.layouts.following import move_of
 from warehouse.layouts.pages import chosen_floor
 from warehouse.readers.problems import BadFile
 from warehouse.runs.models import ACTIVE
 from warehouse.sites.access import Viewer
 from warehouse.traces import activity
+from warehouse.traces.frames import Similarity
 from warehouse.uploads import plans, receiving
 from warehouse.uploads.forms import MAX_PLACE_M, checked_options
 from warehouse.uploads.models import Upload
@@ -53,6 +55,7 @@ class PlanForm(forms.Form):
     distance_m = forms.FloatField(label="Distance from A to B (m)", min_value=0.1, max_value=100_000)
     a_x_m, a_y_m = _number("A on the floor, x (m)", required=False), _number("A on the floor, y (m)", required=False)
     rotation_deg = _number("Turn (°)", "Anticlockwise.", required=False, limit=360)
+    mirrored = forms.BooleanField(label="Mirror the plan, as for traces whose y runs downwards", required=False)
 
     def clean(self) -> None:
         if not self.errors and abs(self.points_px[1] - self.points_px[0]) < MIN_APART_PX:
@@ -67,7 +70,8 @@ class PlanForm(forms.Form):
     def placement(self, size_px: tuple[int, int], centre_m: complex | None) -> Placement:
         """Without a place for A, the plan's middle goes to `centre_m`, or else its corner to 0, 0."""
         given, (a_px, b_px) = self.cleaned_data, self.points_px
-        at_origin = Placement(size_px[0] * given["distance_m"] / abs(b_px - a_px), 0j, given["rotation_deg"] or 0)
+        width_m = size_px[0] * given["distance_m"] / abs(b_px - a_px)
+        at_origin = Placement(width_m, 0j, given["rotation_deg"] or 0, "y" if given["mirrored"] else "")
         if given["a_x_m"] is not None:
             return replace(
                 at_origin, corner_m=complex(given["a_x_m"], given["a_y_m"]) - at_origin.on_floor(a_px, size_px)
@@ -117,7 +121,10 @@ class _Editor:
         xy_m, new_plan, points_m = np.c_[self.visited_m.real, self.visited_m.imag], None, []
         if form:
             placement = self.placement(form)
-            new_plan = placement.bounds(self.size_px), plans.as_address(self.image, placement.rotation_deg)
+            new_plan = (
+                placement.bounds(self.size_px),
+                plans.as_address(self.image, placement.rotation_deg, placement.flip),
+            )
             points_m = [placement.on_floor(each, self.size_px) for each in form.points_px]
         dots = {"type": "scatter", "mode": "markers", "marker": {"size": 3, "color": ACCENT}, "hoverinfo": "skip"}
         aisles = aisle_lines(with_twin(self.floor) if self.floor else [])
@@ -171,8 +178,10 @@ def scale_plan(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 def _as_it_lies(plan: FloorPlan, size_px: tuple[int, int]) -> dict[str, float]:
     """A and B are the ends of its lower edge."""
     points = {"a_x_px": 0, "a_y_px": size_px[1], "b_x_px": size_px[0], "b_y_px": size_px[1]}
-    place = {"distance_m": plan.width_m, "a_x_m": plan.left_m, "a_y_m": plan.bottom_m}
-    return points | {name: round(value, 3) for name, value in place.items()}
+    move = move_of(plan)
+    place = dict(zip(("a_x_m", "a_y_m"), move.point(plan.left_m, plan.bottom_m), strict=True))
+    turn = {"rotation_deg": round(move.rotation_deg, 3), "mirrored": move.flipped} if move != Similarity() else {}
+    return points | place | turn | {"distance_m": round(plan.width_m * move.factor, 3)}
 
 
 def _edit(

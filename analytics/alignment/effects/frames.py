@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from analytics.alignment.effects.zones import move_zones, zones_of_the_traces
 from analytics.alignment.models import Finding
 from warehouse.floors.models import Zone
+from warehouse.layouts.following import Followers, latest_follows
 from warehouse.layouts.undoing import undo_change
 from warehouse.sites.models import Site
 from warehouse.traces.frames import Similarity
@@ -25,7 +26,7 @@ def apply_frames(site: Site, findings: Sequence[Finding]) -> None:
             replaced = list(site.findings.filter(kind=finding.kind, floor=finding.floor, state=Finding.State.APPLIED))
             withdraw_frames(site, replaced)
             site.findings.filter(pk__in=[each.pk for each in replaced]).delete()
-            _take_zones_along(finding)
+            _take_along(finding)
         finding.frame = FrameCorrection.objects.create(
             site=site,
             floor=finding.its_floor,
@@ -39,8 +40,15 @@ def apply_frames(site: Site, findings: Sequence[Finding]) -> None:
         _positions_moved(site, finding)
 
 
-def _take_zones_along(finding: Finding) -> None:
+def _take_along(finding: Finding) -> None:
+    """What people entered in the traces' own coordinates."""
     move = Similarity(**finding.change["similarity"])
+    followers = Followers(finding.its_floor, move)
+    followers.save()
+    if latest_follows(followers.plans):
+        warn("The floor plan lies under the traces, and moves with them.")
+    if latest_follows(followers.layouts):
+        warn("The anchors have the traces' coordinates, and move with them.")
     if zones := zones_of_the_traces(finding.its_floor, move):
         finding.change["zone_changes"] = move_zones(finding.its_floor, zones, move)
         warn("The zones that were drawn around the traces move with them.")

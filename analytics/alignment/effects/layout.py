@@ -32,8 +32,7 @@ def learnt_changes(site: Site) -> list[int]:
 def apply_places(site: Site, findings: Sequence[Finding]) -> None:
     for finding in findings:
         kind = LayoutChange.Kind.AISLES if finding.kind == Finding.Kind.AISLES else LayoutChange.Kind.LOCATIONS
-        summary = f"Accepted finding: {finding.summary.removesuffix('.')}"
-        finding.layout_change = record_change(site, kind, summary, FOR_THE_PAST_TOO)
+        finding.layout_change = record_change(site, kind, finding.summary_as_change, FOR_THE_PAST_TOO)
         finding.state = Finding.State.APPLIED
         finding.save()
     if moved := [each for each in findings if each.kind == Finding.Kind.MISPLACED_BIN]:

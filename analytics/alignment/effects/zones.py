@@ -1,7 +1,6 @@
 """Zones that were drawn around the traces move with them, or a private one would cover the wrong place."""
 
 from collections import defaultdict
-from collections.abc import Callable
 from datetime import datetime
 
 import numpy as np
@@ -9,22 +8,11 @@ import shapely
 
 from warehouse.floors.models import Floor, FloorPlan, LayoutChange, ZoneVersion, with_twin
 from warehouse.layouts.dating import record_change
+from warehouse.layouts.following import fits_unmoved
 from warehouse.layouts.zones import Drawn, add_versions, changing_zones
 from warehouse.traces import activity
 from warehouse.traces.frames import Similarity
 from warehouse.validity import Validity
-
-CLEARLY_MORE = 0.1  # of all places
-
-
-def fits_better_unmoved(shape: shapely.Geometry, at_m: np.ndarray, move: Callable[[np.ndarray], np.ndarray]) -> bool:
-    """Whether the shape covers clearly more of these places as they are than after the move."""
-    return covered_share(shape, at_m) - covered_share(shape, move(at_m)) > CLEARLY_MORE
-
-
-def covered_share(shape: shapely.Geometry, at_m: np.ndarray) -> float:
-    shapely.prepare(shape)
-    return float(shapely.intersects_xy(shape, at_m.real, at_m.imag).mean()) if len(at_m) else 0.0
 
 
 def zones_of_the_traces(floor: Floor, move: Similarity) -> list[ZoneVersion]:
@@ -32,10 +20,14 @@ def zones_of_the_traces(floor: Floor, move: Similarity) -> list[ZoneVersion]:
     site, ids = floor.site, with_twin(floor)
     zones = list(site.zone_versions.ever().filter(zone__floor__in=ids))
     ground = shapely.union_all([shapely.geometry.shape(each.outline) for each in zones])
-    if not zones or fits_better_unmoved(ground, activity.recent_places(site, ids, recorded=True), move):
+    if not zones or fits_unmoved(ground, activity.recent_places(site, ids, recorded=True), move):
         return zones
     files = site.layout_changes.filter(upload__isnull=False).values_list("made_at", flat=True)
-    plans = FloorPlan.objects.filter(floor__in=ids).values_list("upload__imported_at", flat=True)
+    plans = (
+        FloorPlan.objects.filter(floor__in=ids)
+        .exclude(follows_traces=True)
+        .values_list("upload__imported_at", flat=True)
+    )
     first_drawing = min(filter(None, [*files, *plans]), default=None)
     return [each for each in zones if not first_drawing or each.change.made_at < first_drawing]
 

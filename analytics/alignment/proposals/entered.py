@@ -4,7 +4,7 @@ import numpy as np
 import shapely
 
 from analytics.alignment.effects.layout import learnt_changes
-from warehouse.floors.models import ENDS, Floor, FloorPlan, with_twin
+from warehouse.floors.models import ENDS, Floor, with_twin
 
 BESIDE_AISLE_M = 3.0
 
@@ -12,13 +12,6 @@ BESIDE_AISLE_M = 3.0
 def on_floor(floor: Floor) -> str:
     """To follow a noun in a summary."""
     return f" on floor {floor.code}" if floor.code else ""
-
-
-def plan_ground(floor: Floor) -> shapely.Geometry:
-    plan = FloorPlan.objects.filter(floor__in=with_twin(floor)).order_by("upload_id").last()
-    if plan is None:
-        return shapely.Polygon()
-    return shapely.box(plan.left_m, plan.bottom_m, plan.left_m + plan.width_m, plan.bottom_m + plan.depth_m)
 
 
 def aisles_ground(floor: Floor) -> shapely.Geometry:

@@ -6,14 +6,14 @@ from dataclasses import asdict, replace
 import numpy as np
 import polars as pl
 
-from analytics.alignment.effects.zones import fits_better_unmoved
 from analytics.alignment.inputs import Window
 from analytics.alignment.models import Finding
-from analytics.alignment.proposals.entered import aisles_ground, on_floor, plan_ground
+from analytics.alignment.proposals.entered import aisles_ground, on_floor
 from analytics.alignment.proposals.places import FloorPlaces, Places
 from mlcore.alignment import Frame, find_frame_shifts, fit_frames
 from mlcore.distance.errors import Z_90
 from warehouse.floors.models import Floor
+from warehouse.layouts.following import fits_unmoved
 from warehouse.periods import ALWAYS
 from warehouse.traces.frames import Similarity
 from warehouse.traces.models import ScaleCorrection
@@ -87,18 +87,13 @@ class MapFit:
             )
         elif frame.already_right and metres_per_unit == 1 and not is_corrected:
             finding.state, finding.summary = State.NOTED, f"The traces{where} lie on the map as they are."
-        elif left_behind := self._left_behind(due):
+        elif fits_unmoved(aisles_ground(self._floor), self._recorded, due):
             finding.state = State.REVIEW
             finding.conflict = (
-                f"The traces fit {' and '.join(left_behind)} better as they are, and the location map does not. "
+                "The traces fit the aisles better as they are, and the location map does not. "
                 "Correct the map, or accept this and enter those again."
             )
         yield finding
-
-    def _left_behind(self, due: Similarity) -> list[str]:
-        """What people entered in the traces' frame, and would no longer fit them."""
-        grounds = {"the floor plan": plan_ground(self._floor), "the aisles": aisles_ground(self._floor)}
-        return [name for name, ground in grounds.items() if fits_better_unmoved(ground, self._recorded, due)]
 
     def _scale_finding(self, frame: Frame) -> Iterator[Finding]:
         factor, error = frame.factor * self._places.metres_per_unit, frame.scale_error / frame.scale

@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from analytics.alignment import decisions
-from tests.analytics.test_findings import PAGE, WORN, accept_all, add_jobs, add_traces, aligned
+from tests.aligning import PAGE, WORN, accept_all, add_jobs, add_traces, aligned
 from tests.browsing import asked
 from warehouse.workforce.changes import assign_tag
 
