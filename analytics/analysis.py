@@ -3,6 +3,7 @@
 from analytics.alignment.upkeep import keep_findings_in_step
 from analytics.allocation.attribution import attribute_jobs
 from analytics.allocation.bins import add_up_bins
+from analytics.allocation.breakdown import break_down_shifts
 from analytics.floor.summarising import summarise_floor
 from analytics.privacy.purging import purge_private_zones
 from analytics.privacy.retention import apply_retention
@@ -28,7 +29,8 @@ def run_analysis(lease: Lease) -> Outcome:
         errors = analyse_shifts(lease, lambda share: lease.report(0.75 * share))
         # The helper cannot share the floor, so it goes on with the jobs meanwhile.
         days = summarise_floor(lease, lambda share: lease.report(0.75 + 0.1 * share))
-        attributed = attribute_jobs(lease, lambda share: lease.report(0.85 + 0.15 * share))
+        attributed = attribute_jobs(lease, lambda share: lease.report(0.85 + 0.13 * share))
+    break_down_shifts(lease, lambda share: lease.report(0.98 + 0.02 * share))
     add_up_bins(lease)
     unproved = estimate_effects(lease)
     done = max(0, waiting - len(errors))

@@ -4,7 +4,7 @@ import numpy as np
 from django.db.models import QuerySet
 from django.http import HttpResponseBase
 from django_filters import BooleanFilter, CharFilter, FilterSet, IsoDateTimeFilter
-from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
+from drf_spectacular.utils import OpenApiParameter, PolymorphicProxySerializer, extend_schema, extend_schema_view
 from rest_framework import serializers as fields
 from rest_framework.decorators import action
 from rest_framework.request import Request
@@ -13,6 +13,7 @@ from rest_framework.response import Response
 from analytics.allocation.bins import costly_bins
 from analytics.allocation.job_view import view_of
 from analytics.allocation.models import JobShare
+from analytics.reporting.breakdown import BREAKDOWNS, Breakdown
 from analytics.reporting.jobs import (
     GROUPINGS,
     AllocationRow,
@@ -33,6 +34,13 @@ from warehouse.web.public_ids import ByPublicId, OwnPublicId
 from warehouse.web.table_api import Downloadable, TableViewSet, table_of
 
 SORT = OpenApiParameter("sort", enum=["excess"], description="Only jobs that have a route, the most excess first.")
+GROUPS = [*GROUPINGS, *BREAKDOWNS]
+ALLOCATION_ROWS = PolymorphicProxySerializer(
+    component_name="AllocationGroup",
+    serializers=[row_class.serializer() for row_class in (AllocationRow, *BREAKDOWNS.values())],
+    resource_type_field_name=None,
+    many=True,
+)
 
 
 class OfJobs(TableViewSet):
@@ -47,13 +55,19 @@ class Allocations(OfJobs):
     serializer_class = AllocationRow.serializer()
 
     @extend_schema(
-        parameters=[*FILTERS, OpenApiParameter("group_by", enum=list(GROUPINGS), default="worker")],
-        responses=table_of(AllocationRow.serializer()(many=True)),
+        parameters=[*FILTERS, OpenApiParameter("group_by", enum=GROUPS, default="worker")],
+        responses=table_of(ALLOCATION_ROWS),
     )
     def list(self, request: Request, code: str) -> HttpResponseBase:
-        """Jobs, lines, rates, evenness and the excess over the best routes. Rates rest on complete shifts."""
-        if (group_by := request.query_params.get("group_by") or "worker") not in GROUPINGS:
-            raise fields.ValidationError({"group_by": f"Choose from: {', '.join(GROUPINGS)}."})
+        """Jobs, lines, rates, evenness and the excess over the best routes. Rates rest on complete shifts.
+
+        By `hour` of the day and by `client`, rows have figures of their own, and add up to the whole of the shifts.
+        """
+        if (group_by := request.query_params.get("group_by") or "worker") not in GROUPS:
+            raise fields.ValidationError({"group_by": f"Choose from: {', '.join(GROUPS)}."})
+        if row_class := BREAKDOWNS.get(group_by):
+            parts = Breakdown(row_class, self.viewer.site, self.selection.shifts())
+            return self.table(f"Allocation by {group_by}", parts, row_class.serializer())
         rows = allocation(self.viewer.site, self.selection.shifts(), group_by)
         return self.table(f"Allocation by {group_by}", unnamed_last(rows))
 

@@ -82,6 +82,22 @@ class ShiftWork(JobTotalFields):
         return f"Work of shift {self.shift_id}"
 
 
+class ShiftBreakdown(models.Model):
+    """What a shift's lines weigh, and its totals by hour and by client, with the revisions that they come from."""
+
+    shift = models.OneToOneField(Shift, models.CASCADE, primary_key=True, related_name="breakdown")
+    revision = models.PositiveIntegerField()
+    jobs_revision = models.PositiveIntegerField(null=True, blank=True, help_text="Null on a site without jobs.")
+    lines = models.IntegerField()
+    weighed_lines = models.IntegerField(help_text="Those that state a weight.")
+    weight_g = models.BigIntegerField()
+    by_hour = models.TextField(help_text="CSV, as `reporting/breakdown.py` describes.")
+    by_client = models.TextField()
+
+    def __str__(self) -> str:
+        return f"Breakdown of shift {self.pk}"
+
+
 class ShiftBins(models.Model):
     shift = models.OneToOneField(Shift, models.CASCADE, primary_key=True, related_name="+")
     costs = models.JSONField(help_text="For each stop, its location and the mm that are put down to it.")

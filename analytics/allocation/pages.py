@@ -5,7 +5,7 @@ from django.db.models.functions import Lower
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from analytics.allocation import charts
+from analytics.allocation import breakdown_pages, charts
 from analytics.allocation.bins import costly_bins
 from analytics.allocation.job_view import view_of
 from analytics.allocation.models import JobShare
@@ -24,6 +24,7 @@ from warehouse.web.forms import searched
 from warehouse.web.paging import page_of, sorted_page_of
 
 CHARTED, PER_PAGE, LISTED = 30, 100, 12
+IN_TIME_ORDER = ("day", "week", "month")
 # Each page adds up only what it shows.
 OF_ROUTES = {"group", "name", "worker_id", "jobs", "lines", "routed_jobs", *Routed.declared}
 OF_LOADS = AllocationRow.declared.keys() - {"routed_jobs", *Routed.declared}
@@ -56,8 +57,11 @@ def _grouped(
 
 
 def allocation(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    if own_page := breakdown_pages.PAGES.get(request.GET.get("by", "")):
+        return own_page(request, viewer)
     rows, context = _grouped(request, viewer, "worker", OF_LOADS)
-    if context["by"] not in ("day", "week"):
+    context["groupings"] += breakdown_pages.PAGES
+    if context["by"] not in IN_TIME_ORDER:
         rows.sort(key=lambda row: -(row.m_per_hour or -1))
     rated, total, chosen = [row for row in rows if row.m_per_hour is not None], context["total"], context["chosen"]
     if rated and total.m_per_hour is not None:
@@ -82,7 +86,7 @@ def allocation(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 def routes(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     rows, context = _grouped(request, viewer, "type", OF_ROUTES)
     if rows := [row for row in rows if row.routed_jobs]:
-        if context["by"] not in ("day", "week"):
+        if context["by"] not in IN_TIME_ORDER:
             rows.sort(key=lambda row: -(row.excess_m or 0))
         context |= {
             "figure": charts.route_parts(viewer.site, rows[:CHARTED]),

@@ -24,6 +24,11 @@ def metres_per(distance_mm: int, count: int) -> float | None:
     return distance_mm / count / 1000 if count else None
 
 
+def kilograms(weight_g: float, weighed_lines: int) -> float | None:
+    """Unknown, and not zero, where no line states a weight."""
+    return round(weight_g / 1000, 3) if weighed_lines else None
+
+
 def change(now: float | None, before: float | None) -> float | None:
     """0.1 is a tenth more."""
     return round(now / before - 1, 4) if before and now is not None else None

@@ -4,7 +4,8 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import CharField, QuerySet
+from django.db.models.functions import Cast, Left
 
 from analytics.reporting.columns import DAY, WORKER_PK, Cells, Column
 from warehouse.sites.models import Site
@@ -12,6 +13,8 @@ from warehouse.sites.models import Site
 WORKER_CODE, WORKER_NAME = Column("worker__shown_code"), Column("worker__shown_name")
 TEAM_NAME, ROLE_NAME = Column("team__name"), Column("role__name")
 EMPLOYER, WEEK = Column("employer"), Column("week")
+SHIFT_NAME = Column("name")
+MONTH = Column(Left(Cast("date", CharField()), 7))  # SQLite would call Python for each date that it truncates
 # Whatever the grouping: what a group is known by, and what it is called.
 GROUP, GROUP_NAME = Column(), Column()
 
@@ -49,6 +52,8 @@ GROUPINGS = {
     "team": Grouping(Column("team"), lambda site: site.teams.all(), {"name": TEAM_NAME}),
     "role": Grouping(Column("role"), lambda site: site.roles.all(), {"name": ROLE_NAME}),
     "employer": Grouping(EMPLOYER),
+    "shift_name": Grouping(SHIFT_NAME),
     "day": Grouping(DAY),
     "week": Grouping(WEEK),
+    "month": Grouping(MONTH),
 }

@@ -35,7 +35,9 @@ from warehouse.workforce.models import Shift
 
 OF_JOBS = dict.fromkeys(("type", "zone"), Grouping(Column("subtotals__name")))
 GROUPINGS = (
-    {name: groupings.GROUPINGS[name] for name in ("worker", "team", "role", "employer")} | OF_JOBS | groupings.GROUPINGS
+    {name: groupings.GROUPINGS[name] for name in ("worker", "team", "role", "employer", "shift_name")}
+    | OF_JOBS
+    | groupings.GROUPINGS
 )
 
 
@@ -102,7 +104,7 @@ class Routed(Row):
 
 
 class Allocation(Row):
-    group = Figure(TEXT.or_null, groupings.GROUP, "A worker's id, a name or a date.")
+    group = Figure(TEXT.or_null, groupings.GROUP, "A worker's id, a name, a date or a month.")
     name = Figure(TEXT, groupings.GROUP_NAME)
     worker_id = Figure(ID, public_id("worker", WORKER_PK), listed_in=Output.NONE)
     jobs = Figure(COUNT, JOBS)

@@ -40,6 +40,9 @@ def one_of(choices: type[TextChoices]) -> Unit[str]:
 METRES = Unit[float](serializers.FloatField, distance_text, is_distance=True)
 SECONDS = Unit[float](serializers.FloatField, formats.duration)
 NUMBER = Unit[float](serializers.FloatField, lambda value: floatformat(value, "1g"))
+KILOGRAMS = Unit[float](serializers.FloatField, formats.kilograms)
+# In the site's currency. Only small amounts show their cents.
+MONEY = Unit[float](serializers.FloatField, lambda value: floatformat(value, "2g" if abs(value) < 100 else "0g"))
 COUNT = Unit[int](serializers.IntegerField, "{:,}".format)
 SHARE = Unit[float](serializers.FloatField, formats.share)
 COVERAGE = Unit[float](serializers.FloatField, formats.percent)

@@ -199,11 +199,14 @@ class ShiftRow(Workload, ShiftKeys):
 
 
 class GroupRow(Workload, Keys):
-    first_in_files = f"""worker worker_name team role employer date week {FIRST_FIGURES} mean_distance_m workers shifts
+    first_in_files = f"""worker worker_name team role employer date week month shift_name {FIRST_FIGURES}
+        mean_distance_m workers shifts
         shifts_complete shifts_partial shifts_no_data shifts_upcoming shifts_pending shifts_unreliable
         {LATER_FIGURES} source shifts_uncertain shifts_running"""
 
     week = Figure(DATE, groupings.WEEK, "Its Monday.", in_team_totals=True)
+    month = Figure(TEXT, groupings.MONTH, "Such as 2026-03.", in_team_totals=True)
+    shift_name = Figure(TEXT, groupings.SHIFT_NAME, "Such as Night.")
     mean_distance_m = Figure(
         METRES.or_null,
         Formula(metres_per, COMPLETE_MM, IN_STATE[State.COMPLETE], digits=3),

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from functools import partial
 
+from analytics.reporting.breakdown import Breakdown
+from analytics.reporting.figures import Row
 from analytics.reporting.report import Report, naming_columns
 from analytics.reporting.states import State
 from analytics.reporting.workload import GroupRow, ShiftRow
@@ -23,6 +25,8 @@ def as_xlsx(report: Report) -> Iterator[bytes]:
 
 def readable(report: Report) -> tuple[list[str], Iterator[list[str]], int]:
     """A header, rows, and how many of the columns are text."""
+    if isinstance(report, Breakdown):
+        return _readable_parts(report)
     by_shift = report.row_class is ShiftRow
     keys = SHIFT_KEYS if by_shift else [name for name in report.header if naming_columns(report.figures[name])]
 
@@ -47,7 +51,7 @@ def readable(report: Report) -> tuple[list[str], Iterator[list[str]], int]:
         ]
 
     header = [
-        *(key.removeprefix("worker_").capitalize() for key in keys),
+        *(key.removeprefix("worker_").removesuffix("_name").capitalize() for key in keys),
         "Walked",
         "Likely",
         "Ridden",
@@ -55,3 +59,14 @@ def readable(report: Report) -> tuple[list[str], Iterator[list[str]], int]:
         "Source",
     ]
     return header if by_shift else [*header, "Shifts", "Per shift"], map(cells, report), len(keys)
+
+
+def _readable_parts(report: Breakdown) -> tuple[list[str], Iterator[list[str]], int]:
+    names = [name for name in report.header if name not in ("group", "at_least", "weighed_share")]
+
+    def cell(row: Row, name: str) -> str:
+        is_lower_bound = {"distance_m": row["at_least"], "weight_kg": row["weight_kg"] and row["weighed_share"] != 1}
+        return ("at least " if is_lower_bound.get(name) else "") + row.text(name)
+
+    header = [report.figures[name].label or name.capitalize() for name in names]
+    return header, ([cell(row, name) for name in names] for row in report), 1

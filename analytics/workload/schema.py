@@ -4,6 +4,7 @@ from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, PolymorphicProxySerializer
 from rest_framework import serializers as fields
 
+from analytics.reporting.breakdown import BREAKDOWNS
 from analytics.reporting.groupings import GROUPINGS
 from analytics.reporting.states import TIMED
 from analytics.reporting.workload import GroupRow, ShiftRow
@@ -17,7 +18,7 @@ FILTERS = [
     OpenApiParameter("shift", description="A shift's name, such as Night."),
     OpenApiParameter("worker", description="A worker's id as rosters give it, which rows have as `worker`."),
 ]
-GROUPS = ("shift", *GROUPINGS)
+GROUPS = ("shift", *GROUPINGS, *BREAKDOWNS)
 GROUP_BY = OpenApiParameter("group_by", enum=list(GROUPS), default="shift")
 
 
@@ -41,7 +42,7 @@ class ShiftWithTimeline(ShiftRow.serializer()):  # type: ignore[misc]
 
 WORKLOAD_ROWS = PolymorphicProxySerializer(
     component_name="WorkloadRow",
-    serializers=[ShiftRow.serializer(), GroupRow.serializer()],
+    serializers=[row_class.serializer() for row_class in (ShiftRow, GroupRow, *BREAKDOWNS.values())],
     resource_type_field_name=None,
     many=True,
 )

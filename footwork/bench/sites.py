@@ -9,7 +9,7 @@ from django.db import connection, transaction
 from django.db.models import F, Max, Sum, Value
 from django.db.models.functions import Length
 
-from analytics.allocation.models import BinDay, JobShare, JobSubtotal, ShiftBins, ShiftWork
+from analytics.allocation.models import BinDay, JobShare, JobSubtotal, ShiftBins, ShiftBreakdown, ShiftWork
 from analytics.floor.models import FloorDay
 from analytics.workload.models import ShiftResult, ShiftSeries, ShiftTrack
 from footwork.bench.data import DAYS, LAST_DAY, SimulatedDay
@@ -40,7 +40,7 @@ def add_night(workers: int, kept_in: str) -> int:
 
 
 def forget_results() -> None:
-    of_shifts = ShiftResult, ShiftSeries, ShiftTrack, ShiftWork, ShiftBins, JobSubtotal, JobShare
+    of_shifts = ShiftResult, ShiftSeries, ShiftTrack, ShiftWork, ShiftBins, JobSubtotal, JobShare, ShiftBreakdown
     for table in *of_shifts, FloorDay, BinDay:
         table._default_manager.all().delete()
     Shift.objects.update(measured_revision=None)
@@ -56,7 +56,8 @@ def add_year() -> None:
 @transaction.atomic
 def _copy_to_earlier_days() -> None:
     ids_a_day = Shift.objects.aggregate(last=Max("id"))["last"]
-    tables: list[Any] = [Shift, ShiftResult, ShiftWork, JobSubtotal, RosterEntry, Assignment, BinDay, TagHour]
+    tables: list[Any] = [Shift, ShiftResult, ShiftWork, ShiftBreakdown, JobSubtotal]
+    tables += [RosterEntry, Assignment, BinDay, TagHour]
     for rows in *(table.objects.all() for table in tables), FloorDay.objects.filter(worker=None):
         sample, own = rows.first(), rows.filter(pk__lte=rows.aggregate(last=Max("pk"))["last"]).order_by()
         fields = [each for each in rows.model._meta.concrete_fields if each.name != "id" or rows.model is Shift]

@@ -283,7 +283,9 @@ def analyse(code: str | None) -> None:
 @click.option("--worker", help="A worker's id.")
 @click.option(
     "--group-by",
-    type=click.Choice(["shift", "worker", "team", "role", "employer", "day", "week"]),
+    type=click.Choice(
+        ["shift", "worker", "team", "role", "employer", "shift_name", "day", "week", "month", "hour", "client"]
+    ),
     help="[default: shift, or team where only team totals are shown]",
 )
 @click.option("--format", "form", type=click.Choice(["table", "json", "csv", "xlsx"]), default="table")

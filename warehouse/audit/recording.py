@@ -30,7 +30,10 @@ UNLOGGED = {
     "kiosk",
     "hand-outs-list",
 }
-FILTERS = ("from", "to", "team", "role", "employer", "shift", "group_by", "by", "day", "format", "start", "end")
+FILTERS = (
+    *("from", "to", "team", "role", "employer", "shift"),
+    *("group_by", "by", "day", "format", "start", "end", "names"),
+)
 MAX_FILTER_CHARS = 100
 SAME_VIEW_S = 300
 # A wall screen asks for these all day, so the same view of them is logged once an hour.

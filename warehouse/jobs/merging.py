@@ -155,6 +155,8 @@ def settle_jobs(site: Site, codes: Sequence[str], *, retimed: bool = False) -> C
             if (same := old.pop(_content(job), None)) is None:
                 new.append(job)
             elif same.stored_lines != job.stored_lines:
+                if _clients_and_weights(same) != _clients_and_weights(job):
+                    changed.append((same.worker_id, same.start, same.end))
                 same.stored_lines = job.stored_lines
                 detailed.append(same)
         Job.objects.bulk_update(detailed, ["stored_lines"])
@@ -179,8 +181,13 @@ def _hand_on_ids(old: Iterable[Job], new: Iterable[Job]) -> None:
         job.pk = own.pop(0) if (own := ids[job.code, job.user]) else None
 
 
+def _clients_and_weights(job: Job) -> list[tuple[str, float | None]]:
+    """The details that a shift's figures rest on."""
+    return [(line.client, line.weight_kg) for line in job.lines]
+
+
 def _content(job: Job) -> tuple:
-    """A done job's is without its lines' details, on which nothing that was measured rests."""
+    """A done job's is without its lines' details, which an upload may add later."""
     lines = (tuple(line[:JOB_FIELDS] if job.end else line) for line in job.stored_lines)
     return job.code, job.user, job.type, job.date_only, *lines
 

@@ -1,8 +1,10 @@
 """Template filters."""
 
+from datetime import date
 from typing import Any
 
 from django import template
+from django.utils.formats import date_format
 
 from warehouse.sites.models import Site
 from warehouse.units import DASH, distance_text, unit_for
@@ -86,3 +88,20 @@ def span_of_days(days: float | None) -> str:
     name, length = next(each for each in SPANS if days >= 2 * each[1] or each[0] == "day")
     count = max(1, round(days / length))
     return f"{count:,} {name}{'' if count == 1 else 's'}"
+
+
+@register.filter
+def kilograms(weight_kg: float | None) -> str:
+    return DASH if weight_kg is None else f"{weight_kg:,.{1 if 0 < weight_kg < 9.95 else 0}f}\N{NO-BREAK SPACE}kg"
+
+
+@register.filter
+def month_in_words(month: str) -> str:
+    """Of a month such as 2026-03."""
+    return date_format(date.fromisoformat(f"{month}-01"), "F Y")
+
+
+@register.filter
+def grouping_label(name: str) -> str:
+    """Only the API has to tell a shift's name from a single shift."""
+    return name.removesuffix("_name")

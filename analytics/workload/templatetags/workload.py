@@ -41,6 +41,14 @@ def walked(row: ShiftRow | GroupRow, units: str) -> str:
 
 
 @register.filter
+@sorts_by(attrgetter("weight_kg"))
+def handled(row: Row) -> str:
+    """A row's kilograms, which are a lower bound if some of its lines state no weight."""
+    is_lower_bound = row["weight_kg"] is not None and row["weighed_share"] != 1
+    return format_html("{}{}", mark_safe("<small>at least</small> ") if is_lower_bound else "", row.text("weight_kg"))
+
+
+@register.filter
 @sorts_by(attrgetter("distance_high_m"))
 def likely_range(row: ShiftRow | GroupRow, units: str) -> str:
     if row.distance_m is None:
