@@ -14,11 +14,13 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
 from django.template.loader import render_to_string
+from django.utils import timezone
 
 from warehouse.accounts.models import User
 from warehouse.periods import to_ms, total_s
 from warehouse.sites.access import Viewer
 from warehouse.web.forms import DateField, reporting
+from warehouse.web.usual_periods import usual_periods
 from warehouse.workforce import reviewing
 from warehouse.workforce.consequences import intend
 from warehouse.workforce.models import Dismissal, Worker
@@ -83,7 +85,9 @@ def review(request: HttpRequest, viewer: Viewer) -> HttpResponse:
             messages.success(request, _act(request, viewer, ticked))
             return redirect(request.get_full_path())
     days_start = viewer.site.days(*days).start
+    today = viewer.site.local_date(timezone.now())
     context = {
+        "periods": usual_periods(today, today),
         "workers": viewer.site.in_public_order(
             without_stand_ins(viewer.sees(Worker)).filter(works_until__gt=days_start)
         ),

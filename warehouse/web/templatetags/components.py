@@ -18,6 +18,7 @@ from django.utils.http import urlencode
 
 from warehouse.web.forms import searched
 from warehouse.web.navigation import Link, rows_of_tabs
+from warehouse.web.usual_periods import NamedPeriod
 
 register = template.Library()
 
@@ -77,6 +78,12 @@ def filter_bar(content: str, kept: QueryDict | None = None, *own: str | list[str
 @register.inclusion_tag("parts/date_filter.html")
 def date_filter(label: str, name: str, value: date | str | None, required: bool = True) -> Values:
     return {"label": label, "name": name, "value": str(value or ""), "required": required}
+
+
+@register.inclusion_tag("parts/period_links.html")
+def period_links(periods: Iterable[NamedPeriod], kept: QueryDict, first: date, last: date) -> Values:
+    """A link to each period, which keeps the `kept` values. That from `first` to `last` is marked."""
+    return {"periods": periods, "kept": kept, "first": first, "last": last}
 
 
 @register.simple_block_tag(takes_context=True)
