@@ -1,37 +1,40 @@
 // Draws the figures that the server puts into .chart elements, and wires up clicks on them.
 
+const CLEAR = "rgba(0,0,0,0)";
 const MOST_PHONE_TICKS = 5;
 const axis = { automargin: true, gridcolor: "#e8ecf0", zeroline: false, ticks: "", ticklabelstandoff: 6, title: { standoff: 10 } };
 const template = {
   layout: {
     font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: "#45505c" },
-    plot_bgcolor: "rgba(0,0,0,0)",
+    plot_bgcolor: CLEAR,
     margin: { l: 8, r: 16, t: 8, b: 8 },
     xaxis: axis,
     yaxis: axis,
     showlegend: false,
-    legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom" },
-    modebar: { orientation: "v" },
+    legend: { bgcolor: CLEAR, orientation: "h", x: 0, y: 1, yanchor: "bottom" },
+    modebar: { orientation: "v", bgcolor: CLEAR, color: "#8792a0", activecolor: "#28587b" },
     hovermode: "closest",
     hoverlabel: { bgcolor: "#fff", bordercolor: "#c9d1d9", font: { color: "#1d2733" }, align: "left" },
   },
 };
 
 // On a phone, a floor plan needs less height, an axis fewer labels, and a legend a line for each entry.
-function fitToPhone({ data, layout }, element) {
-  const keys = data.filter((trace) => trace.colorbar);
-  for (const { colorbar } of keys) {
+function fitToPhone({ data, layout, zoomable }, element) {
+  const keys = data.map((trace) => trace.colorbar ?? trace.marker?.colorbar).filter(Boolean);
+  for (const colorbar of keys) {
     Object.assign(colorbar, { orientation: "h", len: 1, y: 0, yref: "container", title: { ...colorbar.title, side: "bottom" } });
   }
   if (layout.yaxis?.scaleanchor && layout.yaxis.range) {
     const [width, depth] = [layout.xaxis, layout.yaxis].map(({ range: [low, high] }) => high - low);
-    layout.height = Math.min(layout.height, Math.round((element.clientWidth * depth) / width) + 90 + 70 * keys.length);
+    layout.height = Math.min(layout.height, Math.round((element.clientWidth * depth) / width) + (layout.xaxis.title ? 70 : 25) + 70 * keys.length);
+    for (const { textfont } of data) if (textfont?.size) textfont.size = Math.min(textfont.size, 8);
   }
   const { tickvals, ticktext } = layout.xaxis ?? {};
-  if (tickvals?.length > MOST_PHONE_TICKS && ticktext && layout.xaxis.range) {
+  if (tickvals?.length > MOST_PHONE_TICKS && ticktext && layout.xaxis.side !== "top") {
     const isKept = (_, index) => index % Math.ceil(tickvals.length / MOST_PHONE_TICKS) === 0;
     Object.assign(layout.xaxis, { tickvals: tickvals.filter(isKept), ticktext: ticktext.filter(isKept) });
   }
+  if (zoomable) layout.margin = { ...layout.margin, l: 0, r: 28 };
   if (layout.showlegend) layout.height += 20 * data.filter((trace) => trace.showlegend !== false).length;
   element.style.height = `${layout.height}px`;
 }
@@ -44,14 +47,15 @@ async function draw(element) {
   // Whoever draws on a plan may also type coordinates, and so needs its axes.
   const hasScaleBar = figure.scale_bar && !element.matches(".drawable");
   if (hasScaleBar) for (const each of [figure.layout.xaxis, figure.layout.yaxis]) Object.assign(each, { title: null, showticklabels: false });
-  if (matchMedia("(max-width: 520px)").matches) fitToPhone(figure, element);
+  const isPhone = matchMedia("(max-width: 520px)").matches;
+  if (isPhone) fitToPhone(figure, element);
   const config = {
     responsive: true,
     displaylogo: false,
     doubleClick: element.matches(".drawable") ? false : "reset",
     showSendToCloud: false,
     displayModeBar: Boolean(figure.zoomable),
-    modeBarButtons: [["zoom2d", "pan2d", "zoomIn2d", "zoomOut2d", "resetScale2d", "toImage"]],
+    modeBarButtons: [isPhone ? ["zoomIn2d", "zoomOut2d", "resetScale2d"] : ["zoom2d", "pan2d", "zoomIn2d", "zoomOut2d", "resetScale2d", "toImage"]],
   };
   const clickanywhere = element.matches(".timeline, .drawable");
   await Plotly.newPlot(element, figure.data, { template, clickanywhere, ...figure.layout }, config);

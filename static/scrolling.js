@@ -1,13 +1,17 @@
 // A table that is wider than its card scrolls sideways, by the arrow keys too, while its first column stays.
+// Its right edge fades as long as there is more.
 
+const markEnd = (frame) => frame.classList.toggle("goes-on", frame.scrollWidth - frame.scrollLeft > frame.clientWidth + 2);
 const tableWidths = new ResizeObserver((entries) => {
   for (const { target } of entries) {
-    const overflows = target.scrollWidth > target.clientWidth + 1;
+    const overflows = target.scrollWidth > target.clientWidth + 2;
     target.classList.toggle("overflows", overflows);
     if (overflows) target.tabIndex = 0;
     else target.removeAttribute("tabindex");
+    markEnd(target);
   }
 });
+document.addEventListener("scroll", ({ target }) => target.matches?.(".scrolls") && markEnd(target), true);
 const watchTables = () => document.querySelectorAll(".scrolls").forEach((frame) => tableWidths.observe(frame));
 document.addEventListener("htmx:afterSwap", watchTables);
 watchTables();

@@ -18,7 +18,7 @@ from warehouse.web.charts import ACCENT, MUTED, Figure, escape_label, with_gaps
 PARTS = {
     AllocationRow.best_m: ("Shortest route", ACCENT),
     AllocationRow.ordering_m: ("Pick sequence", "#e69f00"),
-    AllocationRow.detours_m: ("Detours", "#d55e00"),
+    AllocationRow.detours_m: ("Detours", "#b0508c"),
     AllocationRow.at_shelves_m: ("At shelves", "#c5dcec"),
 }
 

@@ -9,7 +9,6 @@ from analytics.allocation import breakdown_pages, charts
 from analytics.allocation.bins import costly_bins
 from analytics.allocation.job_view import view_of
 from analytics.allocation.models import JobShare
-from analytics.floor.queries import FloorReport, filters_for
 from analytics.reporting import jobs as figures
 from analytics.reporting.jobs import GROUPINGS, OF_JOBS, AllocationRow, Routed, by_job, most_excess_first
 from analytics.workload.page_state import PageState, carried_by
@@ -22,6 +21,7 @@ from warehouse.spelling import in_any_case
 from warehouse.web.charts import LOOKS
 from warehouse.web.forms import searched
 from warehouse.web.paging import page_of, sorted_page_of
+from warehouse.web.searching import found_by
 
 CHARTED, PER_PAGE, LISTED = 30, 100, 12
 IN_TIME_ORDER = ("day", "week", "month")
@@ -64,13 +64,12 @@ def allocation(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if context["by"] not in IN_TIME_ORDER:
         rows.sort(key=lambda row: -(row.m_per_hour or -1))
     rated, total, chosen = [row for row in rows if row.m_per_hour is not None], context["total"], context["chosen"]
-    if rated and total.m_per_hour is not None:
+    if context["by"] == "worker":  # the People page ranks them
+        rows = found_by(request, rows, "name", "group")
+    elif rated and total.m_per_hour is not None:
         context["figure"] = charts.load_balance(viewer.site, rated[:CHARTED], total.m_per_hour)
-    context["not_by_zone"] = {name: value for name, value in chosen.items() if name not in filters_for(chosen)}
-    if not context["not_by_zone"]:
-        zones = FloorReport(viewer, chosen).zones()
-        context |= {"zones": zones, "has_zones": any(zone.zone_id for zone in zones)}
-    context |= {"page": page_of(request, rows, PER_PAGE), "uncharted": len(rated[CHARTED:])}
+        context["uncharted"] = len(rated[CHARTED:])
+    context["page"] = page_of(request, rows, PER_PAGE)
     if chosen.get("to"):
         days = viewer.site.days(chosen["from"], chosen["to"])
         done = (

@@ -94,12 +94,12 @@ class Routed(Row):
         label="Walked",
     )
     given_m = Figure(METRES.or_null, _routed_m(GIVEN_MM), "The shortest in the order picked.", label="As picked")
-    best_m = Figure(METRES.or_null, _routed_m(BEST_MM), "The shortest in the best order.", label="Best sequence")
-    ordering_m = Figure(METRES.or_null, _routed_m(GIVEN_MM, BEST_MM), label="Pick sequence")
-    detours_m = Figure(METRES.or_null, _routed_m(TRAVEL_MM, GIVEN_MM), label="Detours")
+    best_m = Figure(METRES.or_null, _routed_m(BEST_MM), "The shortest in the best order.", label="Shortest route")
+    ordering_m = Figure(METRES.or_null, _routed_m(GIVEN_MM, BEST_MM), label="Lost to sequence")
+    detours_m = Figure(METRES.or_null, _routed_m(TRAVEL_MM, GIVEN_MM), label="Lost to detours")
     at_shelves_m = Figure(METRES.or_null, _routed_m(ROUTED_MM, TRAVEL_MM))
-    ordering_h = Figure(NUMBER.or_null, _routed_h(GIVEN_MM, BEST_MM), label="Pick sequence (h)")
-    detours_h = Figure(NUMBER.or_null, _routed_h(TRAVEL_MM, GIVEN_MM), label="Detours (h)")
+    ordering_h = Figure(NUMBER.or_null, _routed_h(GIVEN_MM, BEST_MM), label="in hours")
+    detours_h = Figure(NUMBER.or_null, _routed_h(TRAVEL_MM, GIVEN_MM), label="in hours")
     excess_m = Figure(METRES.or_null, _routed_m(TRAVEL_MM, BEST_MM), listed_in=Output.NONE)
 
 

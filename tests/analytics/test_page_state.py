@@ -13,6 +13,7 @@ from analytics.workload.page_state import CARRIED
 from tests.walks import along
 from warehouse.sites.models import Site
 from warehouse.units import distance_text
+from warehouse.workforce.changes import save_site
 
 SITE = "/sites/north"
 DASHBOARDS = ["", "timelines/", "jobs/", "jobs/routes/", "jobs/all/", "floor/", "floor/zones/", "floor/replay/"]
@@ -114,7 +115,6 @@ def test_a_filter_that_the_floor_cannot_apply_changes_nothing_there_and_can_be_r
     assert "Not applied here: role “Packer”" in page.text
     assert page.download() == page.click("Remove it").download()
     assert page.choose(team="Two").click("Overview").context["total"]["shifts"] == 1
-    assert "cannot be filtered by role “Packer”" in page.click("Jobs").text
 
 
 def test_a_filter_that_makes_no_sense_is_named_once_and_dropped(days, admin):
@@ -169,6 +169,51 @@ def test_the_jobs_with_the_most_excess_are_of_all_the_chosen_days(days, admin):
     assert [row["job"] for row in page.choose(role="Picker").context["rows"]] == jobs
     assert [row["job"] for row in page.choose(1, day="2026-03-03").download()] == ["Tue-1"]
     assert query_of(page.click("Mon-1").address_of("Routes")) == BOTH_DAYS
+
+
+@pytest.mark.parametrize("address", ["jobs/all/?day=2026-03-02", "timelines/?day=2026-03-02", "tags/", "runs/", "log/"])
+def test_the_database_sorts_by_each_heading_that_the_page_offers(days, admin, address):
+    admin.get(f"{SITE}/timelines/"), admin.get(f"{SITE}/jobs/")  # for the log
+    page = Page(admin, f"{SITE}/{address}")
+    orders = {query_of(link)["order"].lstrip("-"): link for _, link in page.links if "order=" in link}
+    assert len(orders) >= 3 and orders.keys() <= set(page.context["page"].paginator.columns)
+    for link in orders.values():
+        assert "aria-sort" in Page(admin, link.partition("#")[0]).text
+
+
+def test_a_days_shifts_sort_across_pages_and_can_be_searched(days, admin, monkeypatch):
+    monkeypatch.setattr("analytics.workload.pages.SHIFTS_PER_PAGE", 1)
+
+    def shown(**query):
+        page = Page(admin, f"{SITE}/timelines/", {"day": "2026-03-02", **query})
+        return [row.worker_name for row in page.context["page"]]
+
+    assert shown(order="worker") + shown(order="-worker") + shown(order="-worker", page=2) == ["Ann", "Bob", "Ann"]
+    assert shown(q="bo") == ["Bob"] and shown(q="nobody") == []
+
+
+@pytest.mark.parametrize("address", ["timelines/", "jobs/"])
+def test_no_search_or_order_tells_who_is_behind_a_pseudonym(days, depot, admin, address):
+    depot.site.shows = "pseudonyms"
+    save_site(depot.site)
+    pseudonyms = sorted(depot.site.workers.values_list("shown_name", flat=True), key=str.lower)
+
+    def shown(**query):
+        text = Page(admin, f"{SITE}/{address}", BOTH_DAYS | {"day": "2026-03-02", **query}).text.partition("<tbody>")[2]
+        return sorted((name for name in pseudonyms if name in text), key=text.index)
+
+    assert shown(q="Ann Bob") == shown(q="Bob") == [] and shown(q=pseudonyms[0]) == pseudonyms[:1]
+    assert shown(order="worker") == shown(order="-worker")[::-1]
+
+
+def test_a_shift_tells_how_it_was_measured_only_when_asked(days, admin):
+    page = Page(admin, f"{SITE}/workers/{days[0]['worker_id']}/", {"show": days[0]["id"]})
+    detailed = page.click("How it was measured")
+    assert days[0]["model"] not in page.text and days[0]["model"] in detailed.text
+    path = f"{SITE}/shifts/{days[0]['id']}/path/"
+    plain, raw = (admin.get(path, headers={"HX-Current-URL": f"/?{query}"}).text for query in ("", "detail=1"))
+    assert "scale_bar" in plain and not re.search("(?i)raw fixes|anchors", plain)
+    assert "Raw fixes" in raw and "Anchors" in raw
 
 
 def test_a_job_is_found_in_any_letter_case(days, admin):
@@ -227,7 +272,7 @@ def test_in_miles_a_heatmap_is_of_feet_per_square_foot(days, admin):
     assert "within 8 ft" in Page(admin, f"{SITE}/floor/?view=crowding").text
 
 
-def test_why_falls_back_from_the_role_to_the_site_and_then_to_their_own_past(days, depot, admin):
+def test_why_falls_back_from_the_role_to_their_own_past_and_never_to_other_roles(days, depot, admin):
     def why(day):
         return Page(admin, f"{SITE}/workers/{days[0]['worker_id']}/", {"from": day, "to": day}).context["why"]
 
@@ -236,9 +281,8 @@ def test_why_falls_back_from_the_role_to_the_site_and_then_to_their_own_past(day
     assert (past.against, past.rows[0].others) == ("past", distance_text(days[0]["distance_m"], "km"))
     depot.roster("C,2026-03-02 08:00,2026-03-02 08:02,T3,Cy,Two")
     depot.traces(depot.walk("T3", "2026-03-02 08:00"))
-    others_m = [row["distance_m"] for row in depot.report() if row["worker"] != "A"]
-    site = why("2026-03-02")
-    assert (site.against, site.rows[0].others) == ("site", distance_text(sum(others_m) / 2, "km"))
+    depot.analyse()
+    assert why("2026-03-02").against is None
 
 
 @pytest.mark.parametrize("shows", [Site.Shows.PSEUDONYMS, Site.Shows.TEAMS])

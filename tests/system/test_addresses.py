@@ -1,9 +1,9 @@
 """What only a browser can show: Back, reload, and requests that fail."""
 
-import shutil
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
+
+from tests.system.pages import page_of
 
 pytestmark = pytest.mark.browser
 expect.set_options(timeout=60_000)
@@ -15,15 +15,8 @@ def page(live_server, transactional_db, depot, admin):
     depot.roster("A,2026-03-02 08:00,2026-03-02 08:40,T1,Ann,One", "B,2026-03-02 08:00,2026-03-02 08:05,T2,Bob,Two")
     depot.traces(depot.walk("T1", "2026-03-02 08:00", minutes=40), depot.walk("T2", "2026-03-02 08:00", minutes=5))
     depot.analyse()
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page, faults = browser.new_page(base_url=live_server.url), []
-        page.on("pageerror", lambda error: faults.append(error))
-        cookies = [{"name": name, "value": each.value, "url": live_server.url} for name, each in admin.cookies.items()]
-        page.context.add_cookies(cookies)
+    with page_of(admin, live_server) as page:
         yield page
-        browser.close()
-    assert faults == []
 
 
 def choose_team(page, name):
@@ -37,12 +30,12 @@ def expect_path(page, times):
 
 
 def test_back_and_forward_show_the_menu_that_the_figures_are_of(page):
-    page.goto("/sites/north/")
+    page.goto("/sites/north/workers/")
     everyone = page.locator("#walked").inner_text()
     choose_team(page, "Two")
     expect(page.locator("#walked")).not_to_have_text(everyone)
     page.go_back()
-    expect(page.locator(".chart[data-drawn]").first).to_be_visible()
+    expect(page.get_by_role("link", name="Ann")).to_be_visible()
     expect(page.locator("#walked")).to_have_text(everyone)
     expect(page.locator("select[name=team]")).to_have_value("")
     page.go_forward()
@@ -64,21 +57,21 @@ def test_a_stretch_outlasts_a_failed_request_a_reload_and_the_filters(page):
     page.get_by_role("link", name="Ann").click()
     page.wait_for_url("**/workers/**")
     page.goto(f"{page.url}&at=300")
-    expect_path(page, "08:00:00 to 08:10:00")
+    expect_path(page, "08:00 to 08:10")
     page.get_by_role("button", name="Later").click()
-    expect_path(page, "08:10:00 to 08:20:00")
+    expect_path(page, "08:10 to 08:20")
 
     page.route("**/path/*", lambda request: request.abort(), times=1)
     page.get_by_label("Length of the stretch").select_option("2")
     expect(page.get_by_role("alert")).to_contain_text("could not be loaded")
     expect(page.get_by_label("Length of the stretch")).to_have_value("10")
     page.get_by_role("button", name="Try again").click()
-    expect_path(page, "08:14:00 to 08:16:00")
+    expect_path(page, "08:14 to 08:16")
 
     with page.expect_navigation():
         page.get_by_role("button", name="Show", exact=True).click()
     page.reload()
-    expect_path(page, "08:14:00 to 08:16:00")
+    expect_path(page, "08:14 to 08:16")
 
 
 def test_the_replay_says_when_a_request_fails_recovers_and_keeps_its_time(page):

@@ -41,6 +41,11 @@ def test_table_without_titles_has_no_heading_and_leaves_the_page_its_variables()
     assert "<thead>" not in html and html.endswith("mine")
 
 
+def test_column_with_nothing_in_it_is_left_out():
+    html = rendered('{% table row in rows %}{% text "Id" row.id %}{% text "Team" row.team %}{% endtable %}', rows=ROWS)
+    assert "Team" not in html and html.count("<td>") == 2
+
+
 def test_misspelt_option_is_an_error():
     with pytest.raises(TemplateSyntaxError, match="class, hint"):
         rendered('{% table row in rows %}{% text "Id" row.id clas="wide" %}{% endtable %}')

@@ -22,10 +22,14 @@ def public_id(record: Any, site: Site) -> int:
 
 @register.filter
 def duration(seconds: float) -> str:
+    """In at most two units, and with seconds only under ten minutes."""
     minutes, rest_s = divmod(round(seconds), 60)
-    if minutes >= 60:
-        return f"{minutes // 60:,} h {minutes % 60:02} min"
-    return f"{minutes} min {rest_s:02} s" if minutes else f"{round(seconds, 1):g} s"
+    if minutes < 10:
+        return f"{minutes} min {rest_s:02} s" if minutes else f"{round(seconds, 1 if seconds < 2 else 0):g} s"
+    hours, minutes = divmod(round(seconds / 60), 60)
+    if hours >= 100:
+        return f"{seconds / 3600:,.0f} h"
+    return f"{hours} h {minutes:02} min" if hours else f"{minutes} min"
 
 
 @register.filter

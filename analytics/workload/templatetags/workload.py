@@ -53,7 +53,8 @@ def handled(row: Row) -> str:
 def likely_range(row: ShiftRow | GroupRow, units: str) -> str:
     if row.distance_m is None:
         return ""
-    return f"{distance_text(row.distance_low_m, units)} to {distance_text(row.distance_high_m, units)}"
+    low, high = (distance_text(metres, units) for metres in (row.distance_low_m, row.distance_high_m))
+    return f"{low.removesuffix(high[high.rindex(' ') :])} to {high}"
 
 
 @register.filter

@@ -9,6 +9,7 @@
 `if`, `for` and `include` may choose the columns. They run once, before the rows, so they cannot look at a row.
 
 A click on a heading sorts all the pages by the first value that the column's cells print, or by the column's `sort`.
+A table of one page leaves out the columns that have nothing in them.
 """
 
 from collections import Counter
@@ -129,13 +130,15 @@ class TableNode(Node):
         with context.push(context.flatten()):
             if order.column in sortable and not isinstance(paginator, SortedPaginator):
                 rows = self._sorted(context, rows, order, sortable[order.column])
-            body = self._body(context, rows, columns)
-        headings = {id(column): Heading(column) for column in columns}
-        if (paginator.count if paginator else len(body)) > 1:
-            headings |= {id(each): _heading(each, name, order, parameter, query) for name, each in sortable.items()}
+            cells, chosen = self._cells(context, rows, columns)
+        if cells and not (paginator and paginator.num_pages > 1):
+            columns, cells = _without_blank_columns(columns, cells)
+        has_several_rows = (paginator.count if paginator else len(cells)) > 1
+        names = {id(column): name for name, column in sortable.items() if has_several_rows}
+        headings = [_heading(each, names.get(id(each)), order, parameter, query) for each in columns]
         values = {
-            "headings": list(headings.values()) if any(column.title for column in columns) else [],
-            "rows": mark_safe("\n".join(body)),
+            "headings": headings if any(column.title for column in columns) else [],
+            "rows": _rows_html(columns, cells, chosen),
         }
         return render_to_string("parts/table.html", values)
 
@@ -157,17 +160,31 @@ class TableNode(Node):
                 return order.sorted(rows.paginator.object_list, value_of)[rows.start_index() - 1 : rows.end_index()]
             return order.sorted(rows, value_of)
 
-    def _body(self, context: Context, rows: Iterable, columns: list[Column]) -> list[str]:
-        cells = [(column.start_tag, column.render_cell if column.variables else column.cell) for column in columns]
-        body = []
+    def _cells(self, context: Context, rows: Iterable, columns: list[Column]) -> tuple[list[list[str]], list[bool]]:
+        """Each row's cells as HTML, and whether it is the chosen row."""
+        renderers = [column.render_cell if column.variables else column.cell for column in columns]
+        cells, chosen = [], []
         for row in rows:
             self._enter(context, row)
-            html = "".join([f"{start_tag}{cell(context)}</td>" for start_tag, cell in cells])
-            body.append(f'<tr class="chosen">{html}</tr>' if self._is_chosen(context) else f"<tr>{html}</tr>")
-        return body
+            cells.append([render(context) for render in renderers])
+            chosen.append(self._is_chosen(context))
+        return cells, chosen
 
     def _is_chosen(self, context: Context) -> bool:
         return "key" in self.options and self.options["key"].resolve(context) == self.options["chosen"].resolve(context)
+
+
+def _without_blank_columns(columns: list[Column], cells: list[list[str]]) -> tuple[list[Column], list[list[str]]]:
+    kept = [index for index in range(len(columns)) if any(row[index].strip() for row in cells)]
+    return [columns[index] for index in kept], [[row[index] for index in kept] for row in cells]
+
+
+def _rows_html(columns: list[Column], cells: list[list[str]], chosen: list[bool]) -> str:
+    start_tags, rows = [column.start_tag for column in columns], []
+    for row, is_chosen in zip(cells, chosen, strict=True):
+        html = "".join([f"{start_tag}{cell}</td>" for start_tag, cell in zip(start_tags, row, strict=True)])
+        rows.append(f'<tr class="chosen">{html}</tr>' if is_chosen else f"<tr>{html}</tr>")
+    return mark_safe("\n".join(rows))
 
 
 def _name(text: object) -> str:
@@ -184,8 +201,10 @@ def _by_name(columns: list[Column]) -> dict[str, Column]:
     return named
 
 
-def _heading(column: Column, name: str, order: Order, parameter: str, query: QueryDict) -> Heading:
+def _heading(column: Column, name: str | None, order: Order, parameter: str, query: QueryDict) -> Heading:
     """A first click puts the largest number on top. The link leads back to its heading, for the keyboard's sake."""
+    if name is None:
+        return Heading(column)
     is_in_force = name == order.column
     changed = query.copy()
     changed[parameter] = str(Order(name, not order.descends if is_in_force else "number" in column.classes))

@@ -1,0 +1,20 @@
+import pytest
+
+from warehouse.units import distance_text
+from warehouse.web.formats import duration
+
+
+@pytest.mark.parametrize(
+    ("metres", "text"),
+    [(0, "0 m"), (-0.04, "0.0 m"), (44.84, "44.8 m"), (186.5, "186 m"), (999.7, "1.00 km"), (62_400, "62.4 km")],
+)
+def test_distance_has_three_digits(metres, text):
+    assert distance_text(metres, "metres") == text
+
+
+@pytest.mark.parametrize(
+    ("seconds", "text"),
+    [(0.5, "0.5 s"), (6.6, "7 s"), (317, "5 min 17 s"), (3562, "59 min"), (3590, "1 h 00 min"), (1_384_980, "385 h")],
+)
+def test_duration_is_the_coarser_the_longer_it_is(seconds, text):
+    assert duration(seconds) == text
