@@ -59,18 +59,36 @@ def effect_at_equal_work(
     they were before. `volume` is the amount whose sum says how busy a day was, such as lines. `day` must sort by date.
     """
     shifts = _Shifts(outcome, work, volume, worker, day, after)
-    day, after, work = shifts.day, shifts.after, shifts.work
-    days_before, days_after = len(np.unique(day[~after])), len(np.unique(day[after]))
-    if min(days_before, days_after) < MIN_DAYS:
+    if min(shifts.days) < MIN_DAYS:
         return None
-
     fit = shifts.fit()
-    day_variance = _jackknife_variance(fit, day) * _correlation_factor(fit, day)
-    mix_variance = MIX_ERROR**2 * (_mix_adjustments(work, fit.coefficients[-work.shape[1] :], after) ** 2).max()
-    quantile = special.stdtrit(_degrees_of_freedom(days_before, days_after), (1 + CONFIDENCE) / 2)
-    margin = quantile * np.sqrt(day_variance + mix_variance + fit.prior_variance())
+    margin = shifts.margin(fit)
     change, low, high = np.expm1(fit.coefficients[0] + np.array([0, -margin, margin])).tolist()
-    return Effect(change, low, high, float(shifts.outcome[after].sum()), days_before, days_after)
+    return Effect(change, low, high, float(shifts.outcome[shifts.after].sum()), *shifts.days)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`change` is as an effect's. `costs` are in proportion to what one unit of each amount of work takes."""
+
+    change: float
+    is_clear: bool
+    costs: np.ndarray
+
+
+def compare_at_equal_work(
+    outcome: ArrayLike, work: ArrayLike, volume: ArrayLike, worker: ArrayLike, day: ArrayLike, after: ArrayLike
+) -> Comparison | None:
+    """As above, from one day on each side. With fewer than MIN_DAYS there is no interval, so nothing is clear."""
+    shifts = _Shifts(outcome, work, volume, worker, day, after)
+    if not min(shifts.days):
+        return None
+    fit = shifts.fit()
+    effect, costs = fit.coefficients[0], np.zeros(len(shifts.work_means))
+    used = shifts.work_means > 0
+    costs[used] = fit.coefficients[-used.sum() :] / shifts.work_means[used]
+    is_clear = min(shifts.days) >= MIN_DAYS and abs(effect) > shifts.margin(fit)
+    return Comparison(float(np.expm1(effect)), bool(is_clear), costs)
 
 
 def expected_without_change(
@@ -106,8 +124,9 @@ class _Shifts:
         self.counts = counts = (outcome > 0) & (volume > 0) & work.any(axis=1)
         self.outcome, self.volume, self.after = outcome[counts], volume[counts], np.asarray(after, bool)[counts]
         self.day, self.worker = (np.unique(np.asarray(each)[counts], return_inverse=True)[1] for each in (day, worker))
-        work = work[counts][:, work[counts].any(axis=0)]
-        self.work = work * len(work) / work.sum(axis=0)
+        self.work_means = work[counts].sum(axis=0) / max(counts.sum(), 1)
+        self.work = work[counts][:, self.work_means > 0] / self.work_means[self.work_means > 0]
+        self.days = len(np.unique(self.day[~self.after])), len(np.unique(self.day[self.after]))  # before and after
 
     def factors(self) -> sparse.csr_array:
         """The columns in the model's exponent: being after the change, how busy the day was, and each worker."""
@@ -119,6 +138,13 @@ class _Shifts:
         factors = self.factors()
         prior_sd = np.array([EFFECT_SD, ELASTICITY_SD, *[WORKER_SD] * (factors.shape[1] - 2)])
         return _fit(self.outcome / self.outcome.mean(), self.work, factors, prior_sd)
+
+    def margin(self, fit: "_Fit") -> float:
+        """Half the width of the interval around the fit's first coefficient."""
+        day_variance = _jackknife_variance(fit, self.day) * _correlation_factor(fit, self.day)
+        adjustments = _mix_adjustments(self.work, fit.coefficients[-self.work.shape[1] :], self.after)
+        quantile = special.stdtrit(_degrees_of_freedom(*self.days), (1 + CONFIDENCE) / 2)
+        return float(quantile * np.sqrt(day_variance + MIX_ERROR**2 * (adjustments**2).max() + fit.prior_variance()))
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from analytics.proof.windows import Window
 from analytics.reporting.states import STALE, ranked
 from analytics.workload.team_totals import TeamSelection
 from warehouse.sites.access import Viewer
-from warehouse.sites.models import Role
+from warehouse.sites.models import Role, Site
 from warehouse.workforce.models import Shift
 
 REGION_LINES = [f"lines_{region}" for region in range(OFF_THE_MAP + 1)]
@@ -50,13 +50,12 @@ def measured(change: Change, window: Window) -> pl.DataFrame:
     amounts = pl.DataFrame(
         list(change.amounts.values_list("shift", *AMOUNTS)), {"shift": pl.Int64} | AMOUNTS, orient="row"
     )
-    uncovered = list(shifts.filter(_beyond_exports(change)).values_list("pk", flat=True))
+    uncovered = list(shifts.filter(beyond_exports(change.site)).values_list("pk", flat=True))
     return _with_lines(table.join(amounts, "shift", "left")).with_columns(jobs_known=~pl.col("shift").is_in(uncovered))
 
 
-def _beyond_exports(change: Change) -> Q:
-    """Where earlier jobs have expired, the first one left says nothing."""
-    site = change.site
+def beyond_exports(site: Site) -> Q:
+    """The shifts that may lack some of their jobs. Where earlier jobs have expired, the first one left says nothing."""
     first, last = (site.jobs.aggregate(at=extreme("end"))["at"] for extreme in (Min, Max))
     if last is None:
         return Q(pk=None)

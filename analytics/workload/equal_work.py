@@ -1,7 +1,7 @@
 """Comparing two periods at equal work: the same hours, jobs, lines and crew."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import polars as pl
@@ -21,8 +21,6 @@ from warehouse.workforce.models import Shift
 MIN_FITTED_SHIFTS, MAX_FITTED_SHIFTS = 16, 3000
 WORK = ["on_duty_s", "jobs", "lines"]
 COLUMNS: dict[str, Combinable] = {
-    "worker": F("worker"),
-    "date": F("date"),
     "walked_mm": F("result__distance_mm"),
     "on_duty_s": F("result__on_duty_s"),
     "coverage": F("result__coverage"),
@@ -61,20 +59,30 @@ def change_at_equal_work(costs: np.ndarray, now: Sequence[float], before: Sequen
     return change(*(ratio(mm, float(costs @ work)) for mm, *work in (now, before)))
 
 
-def _sample_with_expected(site: Site, shifts: QuerySet[Shift], others: QuerySet[Shift]) -> pl.DataFrame:
-    """Some workers' complete shifts, each with a figure in proportion to the walking that its work calls for."""
+def sampled(site: Site, shifts: QuerySet[Shift], others: QuerySet[Shift]) -> tuple[QuerySet[Shift], QuerySet[Shift]]:
+    """The complete shifts of both. If they are too many to fit, those of the same sample of the workers."""
+    usable = ranked(site) & Q(result__distance_mm__gt=0)
     if (count := shifts.count() + others.count()) > MAX_FITTED_SHIFTS:
         every = math.ceil(count / MAX_FITTED_SHIFTS)
-        sample = list(site.workers.order_by("code").values_list("pk", flat=True))[::every]
-        shifts, others = shifts.filter(worker__in=sample), others.filter(worker__in=sample)
+        usable &= Q(worker__in=list(site.workers.order_by("code").values_list("pk", flat=True))[::every])
+    return shifts.filter(usable).order_by(), others.filter(usable).order_by()
+
+
+def as_table(shifts: QuerySet[Shift], others: QuerySet[Shift], columns: Mapping[str, Combinable]) -> pl.DataFrame:
+    """A row for each shift, with its `worker`, its `date` and those columns. `chosen` is false for the others."""
     values = [
         (is_chosen, *row)
         for is_chosen, own in ((True, shifts), (False, others))
-        for row in own.filter(ranked(site), result__distance_mm__gt=0).order_by().values_list(*COLUMNS.values())
+        for row in own.values_list("worker", "date", *columns.values())
     ]
-    schema = {"chosen": pl.Boolean, "worker": pl.Int64, "date": pl.Date} | dict.fromkeys([*COLUMNS][2:], pl.Float64)
+    schema = {"chosen": pl.Boolean, "worker": pl.Int64, "date": pl.Date} | dict.fromkeys(columns, pl.Float64)
+    return pl.DataFrame(values, schema, orient="row")
+
+
+def _sample_with_expected(site: Site, shifts: QuerySet[Shift], others: QuerySet[Shift]) -> pl.DataFrame:
+    """Some workers' complete shifts, each with a figure in proportion to the walking that its work calls for."""
     # A date without any line is one that no export has covered yet.
-    rows = pl.DataFrame(values, schema, orient="row").filter(pl.col("lines").sum().over("date") > 0)
+    rows = as_table(*sampled(site, shifts, others), COLUMNS).filter(pl.col("lines").sum().over("date") > 0)
     if len(rows) < MIN_FITTED_SHIFTS or rows["chosen"].n_unique() < 2:
         return rows.with_columns(expected=pl.col("lines") * pl.col("coverage"))
     work = rows.select(*WORK, without_jobs_s=pl.col("on_duty_s") * (pl.col("lines") == 0))
