@@ -57,7 +57,7 @@ class PageState:
 
     `filters` are those that the page can apply. Any other is named on the page and kept. One that makes no sense is
     named and dropped. A page about one `worker` applies that worker, whichever the address has.
-    Without dates, the page opens on the week up to `last_day`, or else on the latest week with data.
+    Without dates, the page opens on `opens_on`, or on the week up to `last_day`, or else on the latest week with data.
     """
 
     def __init__(
@@ -68,6 +68,7 @@ class PageState:
         *,
         worker: Worker | None = None,
         last_day: date | None = None,
+        opens_on: tuple[date, date] | None = None,
     ) -> None:
         self.viewer, self.focus = viewer, Focus.of(request)
         self._given = {name: value.replace("\0", "").strip() for name, value in request.GET.dict().items()}
@@ -79,6 +80,7 @@ class PageState:
         self._selection = self._valid_selection({"worker": worker.shown_code} if worker else {})
         shifts = self._selection.within_reach()
         self._within_reach = shifts.filter(worker=worker) if worker else shifts
+        self._selection.open_on(opens_on)
         self._selection.open_on_latest(self._within_reach, last_day or self.focus["day"])
         self.chosen = self._selection.chosen()
         self.shifts = self._selection.shifts()

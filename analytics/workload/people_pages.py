@@ -1,6 +1,7 @@
 """The lists of people: everyone, and the overloaded."""
 
 from datetime import timedelta
+from typing import NamedTuple
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -13,13 +14,27 @@ from analytics.workload.page_state import PageState
 from analytics.workload.pages import MENUS
 from warehouse.sites.access import Viewer
 from warehouse.web.paging import page_of
+from warehouse.web.searching import found_by
 from warehouse.workforce.models import Worker
-from warehouse.workforce.naming import without_stand_ins
+from warehouse.workforce.naming import only_tags_have_shifts
 
 PER_PAGE, SPARKLINE_DAYS = 50, 28
 # The page adds up only what it shows. Its total comes from the days, which the database need not sort.
 OF_DAYS = GroupRow.declared.keys() - {"workers", "shifts_pending", "on_duty_s"}
 OF_WORKERS = (OF_DAYS | {"shifts_pending"}) - {"shifts_no_data", "uncertain_m", "by_phone_m"}
+
+
+class Person(NamedTuple):
+    row: GroupRow
+    in_role: InRole
+
+    @property
+    def names(self) -> str:
+        return f"{self.row.worker_name} {self.row.worker}"
+
+    @property
+    def role(self) -> str | None:
+        return self.in_role.role
 
 
 def workers(request: HttpRequest, viewer: Viewer) -> HttpResponse:
@@ -32,16 +47,16 @@ def workers(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     rows, total = by_group(site, state.shifts, "worker", only=OF_WORKERS).by_key(), days.total()
     in_roles = within_roles(viewer, *state.dates) if rows else {}
     present_roles = dict(viewer.sees(Worker).values_list("pk", "role__name"))
-    people = [(row, in_roles.get(pk) or InRole(present_roles.get(pk))) for pk, row in rows.items()]
-    people.sort(key=lambda each: (each[1].role is None, each[1].role, -(each[0].mean_distance_m or -1)))
+    people = [Person(row, in_roles.get(pk) or InRole(present_roles.get(pk))) for pk, row in rows.items()]
+    people.sort(key=lambda each: (each.role is None, each.role, -(each.row.mean_distance_m or -1)))
     context = {
         "total": total,
-        "page": page_of(request, people, PER_PAGE),
+        "page": page_of(request, found_by(request, people, "names", "role"), PER_PAGE),
         "with_data": sum(row.distance_m is not None for row in rows.values()),
-        "has_roles": any(in_role.role for _, in_role in people),
+        "has_roles": any(each.role for each in people),
         "days": list(days),
         "trend": total.mean_distance_m is not None and days.count() > 1 and totals.trend(site, list(days)),
-        "only_tags": not without_stand_ins(viewer.sees(Worker)).filter(shifts__isnull=False).exists(),
+        "only_tags": only_tags_have_shifts(viewer),
     }
     return render(request, "workload/workers.html", state.context(MENUS) | context)
 

@@ -103,6 +103,11 @@ class Selection(forms.Form):
     def shifts(self) -> QuerySet[Shift]:
         return self.within_reach().filter(**{LOOKUPS[name]: value for name, value in self.chosen().items()})
 
+    def open_on(self, dates: tuple[date, date] | None) -> None:
+        """Takes these dates, if neither is given."""
+        if dates and self.chosen().keys().isdisjoint(DATES):
+            self.cleaned_data.update(zip(DATES, dates, strict=True))
+
     def open_on_latest(self, shifts: QuerySet[Shift], day: date | None = None) -> None:
         """Fills in missing dates with the latest week in which these shifts have data.
 

@@ -5,7 +5,8 @@ A cell counts only once its shifts are over, and only if enough people have a co
 """
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from datetime import date
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
@@ -42,25 +43,35 @@ class TeamSelection(Selection):
             .values_list("team", "date")
             .annotate(people=Count("worker", distinct=True, filter=ranked(site)), last=Max("end"))
         )
-        withheld, shown = defaultdict(list), ranked(site)
-        for team_id, day, *_ in cells.filter(Q(people__lt=site.min_team_size) | Q(last__gt=now)):
-            withheld[team_id].append(day)
-        for team_id, days in withheld.items():
-            shown &= ~Q(team=team_id, date__in=days)
-        return shifts.filter(shown)
+        withheld = cells.filter(Q(people__lt=site.min_team_size) | Q(last__gt=now))
+        return shifts.filter(ranked(site)).exclude(of_cells((team_id, day) for team_id, day, *_ in withheld))
 
 
 def selection_for(viewer: Viewer, given: Mapping[str, Any]) -> Selection:
     return (TeamSelection if viewer.totals_only else Selection)(viewer, given)
 
 
+def refuse_other_filters(viewer: Viewer, given: Mapping[str, Any]) -> None:
+    if viewer.totals_only and any(given.get(name) for name in LOOKUPS.keys() - set(FILTERS)):
+        raise PermissionDenied(ONLY_TOTALS)
+
+
+def of_cells(cells: Iterable[tuple[int | None, date]]) -> Q:
+    """The shifts of these cells, each of which is a team's key and a date."""
+    by_team, found = defaultdict(list), Q(pk__in=[])
+    for team_id, day in cells:
+        by_team[team_id].append(day)
+    for team_id, days in by_team.items():
+        found |= Q(team=team_id, date__in=days)
+    return found
+
+
 def report_for(viewer: Viewer, given: Mapping[str, Any], group_by: str | None) -> Report:
     """The workload report, as far as this viewer may see it."""
     group_by = group_by or default_grouping(viewer)
-    if viewer.totals_only and (
-        group_by not in GROUPS or any(given.get(name) for name in LOOKUPS.keys() - set(FILTERS))
-    ):
+    if viewer.totals_only and group_by not in GROUPS:
         raise PermissionDenied(ONLY_TOTALS)
+    refuse_other_filters(viewer, given)
     shifts = selection_for(viewer, given).shifts()
     if group_by == "shift":
         return by_shift(viewer.site, shifts)

@@ -23,6 +23,11 @@ def without_stand_ins(workers: QuerySet[Worker]) -> QuerySet[Worker]:
     return workers.exclude(origin=Worker.Origin.STAND_IN)
 
 
+def only_tags_have_shifts(viewer: Viewer) -> bool:
+    """Whether no tag has a wearer yet, so that pages speak of tags in place of workers."""
+    return not without_stand_ins(viewer.sees(Worker)).filter(shifts__isnull=False).exists()
+
+
 def employers(site: Site) -> Spellings:
     return Spellings(site.workers.order_by().values_list("employer", flat=True).distinct())
 
