@@ -17,10 +17,10 @@ from django.utils import timezone
 from analytics.reporting.states import stale
 from analytics.workload import team_totals
 from analytics.workload.selection import DATES, LOOKUPS, Selection, latest_date
-from analytics.workload.usual_periods import NamedPeriod, usual_periods
 from warehouse.runs.queue import figures_are_coming
 from warehouse.sites.access import Viewer
 from warehouse.web.forms import DateField
+from warehouse.web.usual_periods import NamedPeriod, usual_periods
 from warehouse.workforce.models import Worker
 
 CARRIED = (*LOOKUPS, "day", "floor", "other_from", "other_to")
