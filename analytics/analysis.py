@@ -12,6 +12,7 @@ from analytics.reporting.states import stale
 from analytics.savings.renewing import renew_after_swaps, renew_at_night
 from analytics.workload.analysis import analyse_shifts, prepare_shifts
 from warehouse.feeds.live import merge_live
+from warehouse.pushes.merging import merge_pushes
 from warehouse.runs.execution import Outcome
 from warehouse.runs.helping import with_helper
 from warehouse.runs.lease import Lease
@@ -21,6 +22,7 @@ MAX_ERRORS_LISTED = 20
 
 def run_analysis(lease: Lease) -> Outcome:
     merge_live(lease)
+    merge_pushes(lease)
     keep_findings_in_step(lease)
     purge_private_zones(lease)
     prepare_shifts(lease)

@@ -102,6 +102,7 @@ def furnish_two(north):
 
 def address_of(route, ids):
     address = re.sub(r"<(slug:)?code>", "north", "/" + route).replace("<var>", "nothing/")
+    address = address.replace("<slug:secret>", "unknown")
     return re.sub(r"([\w-]+)/<(int:)?pk>", lambda match: f"{match[1]}/{ids[match[1]]}", address)
 
 

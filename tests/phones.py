@@ -51,6 +51,21 @@ class Walk:
     def with_speeds(self):
         return self.plain(speed=np.repeat(self.speed_mps, 25))
 
+    def pushes(self, start_s=START_S, *, batch=50, gravity=True, session="one"):
+        """What Sensor Logger on iOS posts while it records, with its location."""
+        sensors = {"accelerometer": self.felt.without_gravity}
+        sensors |= {"gravity": self.felt.with_gravity - self.felt.without_gravity} if gravity else {}
+        t_ns = (int(start_s * 1e9) + (self.felt.t_s * 1e9).astype(np.int64)).tolist()
+        for first in range(0, len(t_ns), batch):
+            part = slice(first, first + batch)
+            payload = [
+                {"name": name, "time": time, "values": dict(zip("xyz", row, strict=True))}
+                for name, values in sensors.items()
+                for time, row in zip(t_ns[part], (-values[part]).tolist(), strict=True)
+            ]
+            place = {"name": "location", "time": t_ns[first], "values": {"latitude": LATITUDE, "longitude": LONGITUDE}}
+            yield {"messageId": first, "sessionId": session, "deviceId": "phone", "payload": [*payload, place]}
+
     def sensor_logger(self, *, ios=False, gravity=True, gps=True, extra=()):
         def table(t_s, rows):
             times = pl.DataFrame({"time": (t_s * 1e9).astype(np.int64) + int(START_S * 1e9), "seconds_elapsed": t_s})

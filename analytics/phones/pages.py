@@ -22,6 +22,7 @@ from analytics.undoing.uploads import undo_with_repeats
 from analytics.workload.reanalysis import by_other_models, reanalyse
 from mlcore.training.phones.suitability import GOAL_S
 from warehouse.phones.models import Purpose, Recording
+from warehouse.pushes.pages import connection_of
 from warehouse.runs.models import Run
 from warehouse.sites.access import Viewer
 from warehouse.uploads import receiving, trials
@@ -102,6 +103,7 @@ def phone(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
         "artifacts": personal_models(viewer).filter(worker=worker),
         "current": Choice.current(viewer.site, worker),
         "previous": choosing.previous(viewer.site, worker),
+        "connection": connection_of(request, worker),
         "others": by_other_models(viewer.site, worker.shifts.all(), tags=False).count(),
     }
     return render(request, "personal/phone.html", context)

@@ -16,7 +16,7 @@ from analytics.workload.earlier_models import earlier_phone_model, earlier_tag_m
 from analytics.workload.measuring import measure
 from analytics.workload.models import FINAL_AFTER, ShiftResult, ShiftSeries, ShiftTrack
 from analytics.workload.phones import recordings_of, with_phones
-from analytics.workload.running import elapsed, is_over, known_until, outdate_running_shifts
+from analytics.workload.running import elapsed, is_over, known_until, outdate_running_shifts, pushes_waiting_since
 from analytics.workload.scaling import Scaling
 from analytics.workload.tracks import Track
 from analytics.workload.trucks import Trucks, places_of, track_of
@@ -81,11 +81,11 @@ def analyse_shifts(lease: Lease, watch: OnProgress) -> list[str]:
     # The order in which figures appear can be watched, so it must not be the roster's.
     due = stale(lease.run.site.shifts.order_by("-start", "worker__shown_code"))
     for shifts in batches(lease, due, BATCH_SHIFTS, watch):
-        measured, until = [], known_until(lease.run.site)
+        measured, until, pushed = [], known_until(lease.run.site), pushes_waiting_since(shifts)
         # One query reads the revision and the site's settings, and the fixes are read after it.
         for shift in shifts.select_related("site", "worker", "role", *RECORDED):
             try:
-                measured.append(analyst.measure(shift, until))
+                measured.append(analyst.measure(shift, min(until, pushed.get(shift.worker_id, until))))
             except (DamagedBlock, ModelError) as error:
                 errors.append(f"{shift}: {error}")
             except TRANSIENT_ERRORS:

@@ -9,6 +9,7 @@ from analytics.reporting.states import HAS_DATA, NOT_OVER, STALE
 from warehouse.feeds.live import request_refresh
 from warehouse.feeds.models import LiveBatch
 from warehouse.periods import Period
+from warehouse.pushes.models import PushedBatch
 from warehouse.sites.models import Site
 from warehouse.workforce.causes import Cause
 from warehouse.workforce.inference import OPEN_FOR, STEP
@@ -25,6 +26,12 @@ def known_until(site: Site) -> datetime:
     """
     now = timezone.now()
     return min(now, LiveBatch.objects.filter(site=site).aggregate(oldest=Min("received_at"))["oldest"] or now)
+
+
+def pushes_waiting_since(shifts: QuerySet[Shift]) -> dict[int, datetime]:
+    """The same for each of their workers whose phone has sent samples that wait to be merged."""
+    waiting = PushedBatch.objects.filter(worker__in=shifts.values("worker")).values_list("worker")
+    return dict(waiting.annotate(Min("received_at")))
 
 
 def elapsed(shift: Shift, until: datetime) -> Period:

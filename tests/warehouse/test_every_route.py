@@ -23,7 +23,7 @@ READ_BY_WORKERS = re.compile(
     r"|/api/v1/sites/north/($|(workload|shifts|timelines|runs|worker-data)/)"
 )
 OWNED_BY_WORKERS = re.compile(
-    r".*/(phone/(personalise/|activate/|answer/)?$|recordings/|personal-models/|email/|export/)|/api/.*/uploads/"
+    r".*/(phone/(personalise/|activate/|answer/|connect/|disconnect/)?$|recordings/|personal-models/|email/|export/)|/api/.*/uploads/"
 )
 READ_BY_OBSERVERS = re.compile(
     r"/sites/north/(email/|runs/finished/|floors/\d+/plan|)$|/api/v1/sites/north/(workload/)?$"
@@ -31,7 +31,7 @@ READ_BY_OBSERVERS = re.compile(
     r"|/sites/north/savings/((progress|slotting|batching|sequence|scenarios|scenarios/\d+|assumptions)/)?$"
     r"|/api/v1/sites/north/(savings|swaps|pick-sequence|scenarios|drop-offs)/"
 )
-PUBLIC = ("/login/", "/welcome/")
+PUBLIC = ("/login/", "/welcome/", "/push/")
 WRITTEN_BY_MANAGERS = re.compile(
     r".*/(corrections|uncounted|plans|changes|done-proposals|email|savings|swaps|pick-sequence|batching-days|trips|scenarios)/"
     r"|.*/(drop-offs|bin-rules)/"
@@ -73,7 +73,7 @@ def statuses(browser, login, address):
 
 def check_nobody(address, found, answers):
     if address.startswith(PUBLIC):
-        assert found["get"] == (404 if "/sso/" in address else 200)  # single sign-on is not set up
+        assert found["get"] == (404 if re.search("/(sso|push)/", address) else 200)  # neither is set up
     else:
         assert set(found.values()) <= {"login", 401}
 

@@ -42,12 +42,14 @@ def tick() -> None:
     from analytics.mailing.reports import send_due_reports
     from analytics.workload.running import request_catching_up
     from warehouse.feeds.live import request_refreshes
+    from warehouse.pushes.merging import request_merges
     from warehouse.runs.queue import announce_due_runs, enqueue_nightly
     from warehouse.uploads.receiving import delete_expired_files
     from warehouse.web.idempotency import delete_old_submissions
 
     enqueue_nightly(timezone.now())
     request_refreshes(timezone.now())
+    request_merges(timezone.now())
     request_catching_up(timezone.now())
     announce_due_runs()
     for chore in delete_expired_files, delete_old_submissions, send_due_reports, send_alerts:

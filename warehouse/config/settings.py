@@ -79,6 +79,7 @@ INSTALLED_APPS = [
     "warehouse.jobs",
     "warehouse.labels",
     "warehouse.phones",
+    "warehouse.pushes",
     "warehouse.runs",
     "warehouse.sites",
     "warehouse.traces",

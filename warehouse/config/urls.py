@@ -48,6 +48,8 @@ from warehouse.layouts import change_pages
 from warehouse.layouts import pages as layouts
 from warehouse.members import account_pages, log_api, log_pages
 from warehouse.members import pages as member_pages
+from warehouse.pushes import endpoint as push_endpoint
+from warehouse.pushes import pages as pushes
 from warehouse.setup import run_api, run_pages, site_api, site_pages, unmatched_api, unmatched_pages
 from warehouse.sites.access import ADMINS, KIOSKS, MANAGERS, MEMBERS, OFFICE, OWNERS, READERS, STAFF
 from warehouse.staff.api import hours as hours_api
@@ -144,6 +146,8 @@ site_routes = [
             "workers/<int:pk>/phone/personalise/": phones.personalise,
             "workers/<int:pk>/phone/activate/": phones.activate_personal_model,
             "workers/<int:pk>/phone/answer/": phones.answer_recording,
+            "workers/<int:pk>/phone/connect/": pushes.connect_phone,
+            "workers/<int:pk>/phone/disconnect/": pushes.disconnect_phone,
             "recordings/<int:pk>/delete/": phones.delete_recording,
             "personal-models/<int:pk>/file/": phones.download_personal_model,
             "personal-models/<int:pk>/delete/": phones.delete_personal_model,
@@ -324,6 +328,7 @@ urlpatterns = [
     path("login/sso/", sso.begin, name="sso"),
     path("login/sso/return/", sso.sso_return, name="sso_return"),
     path("welcome/<uidb64>/<token>/", choose_password, name="choose_password"),
+    path("push/<slug:secret>/", push_endpoint.push, name="push"),
     path("logout/", auth.LogoutView.as_view(), name="logout"),
     path("account/", account_pages.account, name="account"),
     path("account/tokens/<int:pk>/revoke/", account_pages.revoke_token, name="revoke_token"),

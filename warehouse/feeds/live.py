@@ -24,6 +24,7 @@ from warehouse.sites.models import Site
 from warehouse.traces import store
 from warehouse.traces.clocks import note_live_clocks
 from warehouse.traces.private import without_private_places
+from warehouse.uploads.live import start_live_upload
 from warehouse.uploads.models import Upload
 from warehouse.uploads.trace_reading import frame_warning
 from warehouse.uploads.traces import publish_hours
@@ -162,10 +163,5 @@ def _merge(lease: Lease, name: str, batches: QuerySet[LiveBatch]) -> pl.DataFram
 
 def _upload_of_day(site: Site, name: str) -> Upload:
     """Gets or creates the upload of one source's day, which can be undone like a file."""
-    if found := site.uploads.in_force().filter(live=True, name=name).first():
-        return found
-    now = timezone.now()
-    run = site.runs.create(
-        kind=Run.Kind.IMPORT, reason=name, state=Run.State.DONE, progress=1, started_at=now, finished_at=now
-    )
-    return site.uploads.create(run=run, kind=Upload.Kind.TRACES, live=True, name=name, size=0, imported_at=now)
+    found = site.uploads.in_force().filter(live=True, name=name).first()
+    return found or start_live_upload(site, Upload.Kind.TRACES, name)

@@ -1,9 +1,9 @@
 import hashlib
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.db import models
 
-from mlcore import pdr
+from mlcore import STEP_S, pdr
 from warehouse.periods import Period
 from warehouse.phones import stored
 from warehouse.sites.models import Site
@@ -61,6 +61,14 @@ class Recording(models.Model):
     @property
     def period(self) -> Period | None:
         return Period(self.start, self.start + timedelta(seconds=self.seconds)) if self.start else None
+
+    def hold(self, recording: pdr.Recording, data: bytes, start: datetime | None) -> None:
+        """Sets the fields that follow from a recording and its stored form."""
+        self.start, self.seconds, self.length_m = start, recording.steps * STEP_S, recording.length_m
+        self.end = self.period.end if self.period else None
+        self.rate_hz, self.has_gravity = recording.rate_hz, recording.has_gravity
+        self.fingerprint = hashlib.sha256(recording.acceleration_mps2.tobytes()).hexdigest()
+        self.data, self.sha256 = data, hashlib.sha256(data).hexdigest()
 
     def read(self) -> pdr.Recording:
         if self.version != stored.VERSION:

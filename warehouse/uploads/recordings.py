@@ -1,18 +1,18 @@
 """Importing a phone recording, from the stored form that it was given on arrival."""
 
-import hashlib
 from datetime import datetime, timedelta
 from typing import IO
 
 from django.utils import timezone
 
-from mlcore import STEP_S, Status, pdr
+from mlcore import Status, pdr
 from mlcore.pdr.beside_tag import MAX_CLOCK_ERROR_S
 from mlcore.training.phones.suitability import UnfitRecording, labelled_walking_s, require_walking
 from warehouse.phones import stored
 from warehouse.phones.models import Purpose, Recording
 from warehouse.readers.problems import BadFile
 from warehouse.runs.lease import Lease
+from warehouse.sites.models import Site
 from warehouse.uploads import expired
 from warehouse.uploads.importers import Importer
 from warehouse.workforce.consequences import intend
@@ -35,18 +35,10 @@ class RecordingImporter(Importer):
             site=self.site,
             worker=self.upload.worker,
             upload=self.upload,
-            start=datetime.fromisoformat(options["start"]) if "start" in options else None,
-            seconds=recording.steps * STEP_S,
             walking_s=found.status_seconds.get(Status.ON_FOOT.key, 0),
             labelled_s=0,
-            length_m=recording.length_m,
-            rate_hz=recording.rate_hz,
-            has_gravity=recording.has_gravity,
-            fingerprint=hashlib.sha256(recording.acceleration_mps2.tobytes()).hexdigest(),
-            sha256=hashlib.sha256(data).hexdigest(),
-            data=data,
         )
-        record.end = record.period.end if record.period else None
+        record.hold(recording, data, datetime.fromisoformat(options["start"]) if "start" in options else None)
         if (
             Recording.objects.filter(site=self.site, fingerprint=record.fingerprint)
             .exclude(worker=record.worker)
@@ -95,7 +87,7 @@ class RecordingImporter(Importer):
         record.save()
         if [_content(each) for each in earlier] == [_content(record)]:
             intend(record.worker.shifts.only("pk"))  # they are measured again, to the same figures
-        self._changed([record, *earlier])
+        recordings_changed(self.site, [record, *earlier])
 
     def undo(self) -> None:
         records = Recording.objects.filter(upload=self.upload).defer("data")
@@ -104,11 +96,13 @@ class RecordingImporter(Importer):
         gone = list(records)
         records.delete()
         expired.take_back(self.upload)
-        self._changed(gone)
+        recordings_changed(self.site, gone)
 
-    def _changed(self, records: list[Recording]) -> None:
-        periods = [each.period.padded(timedelta(seconds=MAX_CLOCK_ERROR_S)) for each in records if each.period]
-        inputs_changed(self.site, {each.worker_id: periods for each in records})
+
+def recordings_changed(site: Site, records: list[Recording]) -> None:
+    """Says that these recordings, which are one worker's, came, grew or went."""
+    periods = [each.period.padded(timedelta(seconds=MAX_CLOCK_ERROR_S)) for each in records if each.period]
+    inputs_changed(site, {each.worker_id: periods for each in records})
 
 
 def _content(record: Recording) -> tuple[str, datetime | None, str]:

@@ -1,0 +1,1 @@
+"""What workers' phones send while they record a shift."""
