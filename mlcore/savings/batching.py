@@ -1,6 +1,7 @@
 """Order batching: which jobs to pick together, for the shortest trips within a cart's capacity and due times."""
 
 import math
+from bisect import bisect_left
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -98,7 +99,7 @@ def plan_trips(
     effort: Effort = THOROUGH,
     watch: Watch = unwatched,
 ) -> Batches:
-    """No job is split. As few jobs as possible are late, and then the walk is as short as possible."""
+    """No job is split. The search keeps down the number of late jobs first, and then the walk."""
     if capacity < 1:
         raise ValueError("A cart holds at least one line.")
     capacity = min(capacity, MAX_CAPACITY)
@@ -117,9 +118,11 @@ def plan_trips(
     together = jobs.merged(trip_of)
     tours = shortest_tours(layout.distances_mm, together.starts, layout.places(together.locations), effort.kicks)
     durations_s = deadlines.duration_s(tours.lengths_mm, together.lines)
-    ends_s = trip_search.ends_s(trip_of, durations_s, min(deadlines.pickers or len(jobs), len(jobs)))
-    trips = []
-    for trip, (first, end) in enumerate(zip(together.starts, together.starts[1:], strict=False)):
+    pickers = min(deadlines.pickers or len(jobs), len(jobs))
+    order = _start_order(trip_of, durations_s, deadlines.due_s, pickers)
+    ends_s, trips = trip_search.ends_s(order, durations_s, pickers), []
+    for trip in order.tolist():
+        first, end = together.starts[trip : trip + 2]
         locations = together.locations[first:end]
         locations = locations[tours.order(trip, layout.place_of[locations])]
         start_s, length_m = float(ends_s[trip] - durations_s[trip]), int(tours.lengths_mm[trip]) / 1000
@@ -128,6 +131,24 @@ def plan_trips(
     return Batches(
         trips, too_large, np.sort(by_due[ends_s[trip_of] > deadlines.due_s]), int(alone.lengths_mm.sum()) / 1000
     )
+
+
+def _start_order(trip_of: np.ndarray, durations_s: np.ndarray, due_s: np.ndarray, pickers: int) -> np.ndarray:
+    """A trip that is late anyway starts as near to its turn as it can without making another job late."""
+
+    def late(order: np.ndarray) -> np.ndarray:
+        return trip_search.ends_s(order, durations_s, pickers)[trip_of] > due_s
+
+    def moved(trip: int, place: int) -> np.ndarray:
+        return np.insert(order[order != trip], place, trip)
+
+    order = trip_search.start_order(trip_of, durations_s, due_s, pickers)
+    for trip in np.unique(trip_of[late(order)]).tolist():  # trips are numbered as they are due
+        in_time, now = ~late(order), int(np.argmax(order == trip))
+        turn = int(np.argmax(order >= trip))
+        steps = bisect_left(range(turn, now), True, key=lambda place: not late(moved(trip, place))[in_time].any())
+        order = moved(trip, turn + steps)
+    return order
 
 
 def _trip_of_each(
@@ -148,7 +169,7 @@ def _trip_of_each(
 
 def _problem(layout: Layout, jobs: Jobs, capacity: int, deadlines: Deadlines, effort: Effort) -> Problem:
     alone = shortest_tours(layout.distances_mm, jobs.starts, layout.places(jobs.locations), effort.kicks)
-    # A job that is late even alone and at once still goes first, but its lateness keeps no others out of its trip.
+    # A job that is late even alone and at once keeps no others out of its trip.
     due_s = np.where(deadlines.duration_s(alone.lengths_mm, jobs.lines) > deadlines.due_s, np.inf, deadlines.due_s)
     # Jobs are related by the share of their joint route that both would walk.
     joint_mm = np.tril(

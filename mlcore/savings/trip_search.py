@@ -23,7 +23,7 @@ HOPE_ONCE_IMPROVED = 0.01
 RELATED_CHANCE, NEW_TRIP_CHANCE, MERGE_CHANCE = 0.6, 0.02, 0.03
 OVERFILL = 0.1
 STEPS_PER_PRICE_CHANGE, PRICE_CHANGE = 500, 1.03
-LATE_JOB_MM, LATE_SECOND_MM = 10_000_000, 1000
+LATE_JOB_MM, LATE_SECOND_MM, MOST_LATE_S = 10_000_000, 1000, 300
 WORK_PER_STEP, WORK_PER_LOOKUP = 40, 60
 
 
@@ -213,26 +213,52 @@ def lateness_mm(problem: Problem, trip_of: np.ndarray, lengths_mm: np.ndarray, l
     durations_s = np.empty(len(lines))
     for trip in range(len(lines)):
         durations_s[trip] = lengths_mm[trip] * problem.s_per_mm + lines[trip] * problem.s_per_line
-    end_s, penalty_mm = ends_s(trip_of, durations_s, problem.pickers), 0
+    order = start_order(trip_of, durations_s, problem.due_s, problem.pickers)
+    end_s, penalty_mm = ends_s(order, durations_s, problem.pickers), 0
     for job in range(len(trip_of)):
         if end_s[trip_of[job]] > problem.due_s[job]:
-            penalty_mm += LATE_JOB_MM + int(LATE_SECOND_MM * (end_s[trip_of[job]] - problem.due_s[job]))
+            penalty_mm += LATE_JOB_MM + int(LATE_SECOND_MM * min(end_s[trip_of[job]] - problem.due_s[job], MOST_LATE_S))
     return penalty_mm
 
 
 @inner
-def ends_s(trip_of: np.ndarray, durations_s: np.ndarray, pickers: int) -> np.ndarray:
-    """When each trip ends, if the picker who is free first always takes the trip of the first job that is left."""
-    end_s, free_s, started = np.zeros(len(durations_s)), np.zeros(pickers), 0
+def start_order(trip_of: np.ndarray, durations_s: np.ndarray, due_s: np.ndarray, pickers: int) -> np.ndarray:
+    """A trip starts when its first job that it can still bring in time is next due. The others follow, as they are due.
+
+    Sending out trips that are late anyway in their turn would make those behind them late too.
+    """
+    order, has_started = np.empty(len(trip_of), np.int64), np.zeros(len(durations_s), np.bool_)
+    free_s, picker, started = np.zeros(pickers), 0, 0
+    for job, trip in enumerate(trip_of):
+        if not has_started[trip] and free_s[picker] + durations_s[trip] <= due_s[job] < np.inf:
+            free_s[picker] += durations_s[trip]
+            order[started], has_started[trip], started = trip, True, started + 1
+            picker = _first_free(free_s, started)
     for trip in trip_of:
-        if not end_s[trip]:
-            picker = started if started < pickers else 0
-            for other in range(pickers if started >= pickers else 0):
-                if free_s[other] < free_s[picker]:
-                    picker = other
-            free_s[picker] = end_s[trip] = free_s[picker] + durations_s[trip]
-            started += 1
+        if not has_started[trip]:
+            order[started], has_started[trip], started = trip, True, started + 1
+    return order[:started]
+
+
+@compiled
+def ends_s(order: np.ndarray, durations_s: np.ndarray, pickers: int) -> np.ndarray:
+    """When each trip ends, if the picker who is free first always takes the next one."""
+    end_s, free_s = np.zeros(len(durations_s)), np.zeros(pickers)
+    for started, trip in enumerate(order):
+        picker = _first_free(free_s, started)
+        free_s[picker] = end_s[trip] = free_s[picker] + durations_s[trip]
     return end_s
+
+
+@inner
+def _first_free(free_s: np.ndarray, started: int) -> int:
+    if started < len(free_s):
+        return started
+    picker = 0
+    for other in range(len(free_s)):
+        if free_s[other] < free_s[picker]:
+            picker = other
+    return picker
 
 
 @inner

@@ -128,6 +128,30 @@ def test_due_times_keep_jobs_apart_and_put_trips_in_order():
     assert planned([300, 300, -5]) == ([[0, 1, 2]], [2], [200])
 
 
+@pytest.mark.parametrize(
+    ("due_s", "order"), [([-5, 25, 70], [1, 2, 0]), ([-5, 25, 900], [1, 0, 2]), ([-5, 800, 900], [0, 1, 2])]
+)
+def test_overdue_job_waits_only_for_those_that_it_would_make_late(due_s, order):
+    found = plan_trips(LINE, jobs_of([9], [0], [1]), 1, Deadlines(np.array(due_s), 1, speed_mps=1, line_s=0))
+    assert grouped(found) == [[job] for job in order] and found.late.tolist() == [0]
+
+
+@pytest.mark.parametrize(("pickers", "most_late"), [(1, 0), (3, 1), (None, 0)])
+def test_tight_due_times_are_kept_and_no_picker_is_in_two_trips(pickers, most_late):
+    """One picker, or one for each trip, can do no better than to go by due times. For others the search may miss."""
+    layout, jobs = block(), random_jobs(40)
+    alone_s, free_s, due_s = replay(layout, jobs) + 5 * jobs.lines, np.zeros(pickers or 40), np.zeros(40)
+    for job in np.random.default_rng(0).permutation(40):
+        picker = free_s.argmin()
+        due_s[job] = free_s[picker] = free_s[picker] + alone_s[job] + 10
+    found = plan_trips(layout, jobs, 12, Deadlines(due_s, pickers, speed_mps=1, line_s=5), QUICK)
+    late = sorted(job for trip in found.trips for job in trip.jobs if trip.end_s > due_s[job])
+    assert found.late.tolist() == late and len(late) <= most_late
+    assert found.length_m < found.alone_m
+    for trip in found.trips:
+        assert sum(each.start_s <= trip.start_s + 1e-6 < each.end_s for each in found.trips) <= (pickers or 40)
+
+
 @pytest.mark.parametrize("one_way", [False, True])
 def test_trips_have_every_line_once_and_the_length_of_their_order(one_way):
     layout, jobs = block(one_way=one_way), random_jobs(60)
