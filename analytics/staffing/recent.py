@@ -13,7 +13,7 @@ from warehouse.workforce.models import Shift, Worker
 RECENT_DAYS, STILL_FELT_DAYS = 7, 3
 # Of the usual day with jobs. One such day is chance, so it takes two.
 HEAVY_SHARE, MIN_HEAVY_DAYS = 1.25, 2
-LIGHTER_SHARE = 2 / 3  # of what the rotated worker walks a day
+LIGHTER_SHARE = 1 / HEAVY_SHARE  # of what the rotated worker walks a day
 
 
 @dataclass(frozen=True)
@@ -57,11 +57,18 @@ class RecentWalking:
         return len(heavy) if len(heavy) >= MIN_HEAVY_DAYS or max(days.values()) > most_m else 0
 
     def rotations(self, seated: Collection[Worker], others: Sequence[Worker]) -> dict[Worker, Rotation]:
-        """The heaviest worker changes places with the lightest of the others. A driver's job takes a licence."""
+        """The heaviest worker changes places with the lightest of the others, or failing that, of those in the plan.
+
+        A driver's job takes a licence.
+        """
         drivers = set(self._site.roles.filter(drives=True).values_list("pk", flat=True))
-        known = (each for each in others if each.pk in self._well_seen and each.role_id not in drivers)
-        partners, found = sorted((each for each in known if not self.heavy_days(each)), key=self.daily_m), {}
+        known = (each for each in (*others, *seated) if each.pk in self._well_seen and each.role_id not in drivers)
+        partners, found = [each for each in known if not self.heavy_days(each)], {}
+        partners.sort(key=lambda each: (each in seated, self.daily_m(each)))
         for worker in sorted(filter(self.heavy_days, seated), key=self.daily_m, reverse=True):
-            is_lighter = partners and self.daily_m(partners[0]) < LIGHTER_SHARE * self.daily_m(worker)
-            found[worker] = Rotation(self.heavy_days(worker), partners.pop(0) if is_lighter else None)
+            most_m = LIGHTER_SHARE * self.daily_m(worker)
+            partner = next((each for each in partners if self.daily_m(each) < most_m), None)
+            if partner:
+                partners.remove(partner)
+            found[worker] = Rotation(self.heavy_days(worker), partner)
         return found

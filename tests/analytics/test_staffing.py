@@ -73,6 +73,8 @@ def test_heavy_days_bring_a_rotation_with_someone_lighter(depot, admin, open_job
     plan = propose(admin, {"A": 8, "B": 8}, max_m=None)
     assert [(row["worker"], row["heavy_days"], row["partner"]) for row in plan["rotations"]] == [("A", 3, "C")]
     assert "Job rotation" in admin.get(f"{PLANS}{plan['id']}/").text
+    assert [row["partner"] for row in propose(admin, dict.fromkeys("ABC", 8), max_m=None)["rotations"]] == ["D"]
+    assert [row["partner"] for row in propose(admin, max_m=None)["rotations"]] == ["C"]
     assert [row["worker"] for row in propose(admin, {"A": 8, "B": 8}, max_m=None, only_needed=True)["loads"]] == ["B"]
 
 
