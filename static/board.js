@@ -24,7 +24,8 @@ async function addDots() {
     return { x: [], y: [], mode: "markers+text", textposition: "top center", hoverinfo: "text", cliponaxis: false, marker };
   });
   await Plotly.addTraces(plan, traces);
-  fitHeight();
+  if (matchMedia("(pointer: coarse)").matches) await Plotly.relayout(plan, { dragmode: false }); // a finger scrolls the page
+  await fitHeight();
 }
 
 // The plan takes what is left of the window, so that a wall screen shows it whole.
@@ -68,7 +69,7 @@ async function showDots(dots) {
   const outside = xaxis.range ? dots.filter(isOutside).length : 0;
   Object.assign(document.getElementById("outside"), { hidden: !outside, textContent: `${outside} outside the plan` });
   if (!xaxis.range && dots.length) await fitView(dots);
-  const size = Math.max(6, Math.min(15, Math.sqrt((plan.clientWidth * plan.clientHeight) / (dots.length || 1)) / 3.5));
+  const size = Math.max(6, Math.min(15, plan.clientHeight / Math.sqrt(dots.length || 1) / 4));
   const [named, isSearching] = [namedAmong(dots), dots.some((dot) => dot.found)];
   const groups = Object.keys(marks).map((mark) => dots.filter((dot) => dot.mark === mark));
   const each = (value) => groups.map((group) => group.map(value));
@@ -110,8 +111,9 @@ async function refresh() {
   const address = new URL(location);
   address.searchParams.set("only", "places");
   const isDue = Math.abs(Date.now() - figuresAt) > FIGURES_EVERY_MS;
+  const before = String([places.feed, places.counts]);
   if (!isDue) places = await (await fetchSoon(address)).json();
-  if (isDue || places.feed !== board.dataset.feed) await refreshFigures();
+  if (isDue || String([places.feed, places.counts]) !== before) await refreshFigures();
   answeredAt = Date.now();
   board.dataset.feed = places.feed;
   document.getElementById("as-of").textContent = places.clock;

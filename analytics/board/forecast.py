@@ -8,7 +8,7 @@ from django.db.models import Sum
 from analytics.reporting.board import BREAKS, SHIFT_PK, WEEK, Limit, PersonNow
 from analytics.reporting.columns import WORKER_PK
 from analytics.reporting.states import RELIABLE
-from warehouse.periods import Period, total_s
+from warehouse.periods import EPOCH, Period, total_s
 from warehouse.sites.access import Viewer
 from warehouse.sites.models import Site
 from warehouse.workforce import breaks
@@ -16,6 +16,7 @@ from warehouse.workforce.models import Shift
 
 # A rate counts once either was observed: this long, or this share of the shift.
 MIN_OBSERVED_S, MIN_OBSERVED_SHARE = 900, 0.25
+PRECISION = timedelta(minutes=5)
 
 
 def forecast(viewer: Viewer, people: Sequence[PersonNow]) -> None:
@@ -44,7 +45,9 @@ def _forecast(site: Site, person: PersonNow, other_shifts_m: float) -> None:
     ahead = Period.between(person.measured_until, person.end).without(breaks.restored(person.cells[BREAKS]))
     person.expected_m = round(walked_m + speed_mps * total_s(ahead))
     if 0 <= left_m < speed_mps * total_s(ahead):
-        person.limit, person.limit_at = limit, _after(ahead, left_m / speed_mps).astimezone(site.zone)
+        reached = _after(ahead, left_m / speed_mps)
+        rounded = min(reached + (EPOCH - reached) % PRECISION, ahead[-1].end)
+        person.limit, person.limit_at = limit, rounded.astimezone(site.zone)
 
 
 def _speed_mps(person: PersonNow) -> float | None:

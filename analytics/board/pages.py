@@ -9,12 +9,13 @@ from analytics.board.present import FILTERS, board_of
 from analytics.workload.selection import Selection
 from warehouse.layouts.pages import chosen_floor
 from warehouse.sites.access import Viewer
+from warehouse.units import unit_for
 from warehouse.web.forms import searched
 from warehouse.web.paging import page_of
 from warehouse.web.searching import found_by
 
 MENUS = ("team", "role")
-LISTED, PEOPLE_PER_PAGE = 6, 25
+LISTED, PEOPLE_PER_PAGE = 5, 25
 
 
 def board(request: HttpRequest, viewer: Viewer) -> HttpResponse:
@@ -28,6 +29,8 @@ def board(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     places = {
         "clock": f"{now.totals.as_of:%H:%M:%S}",
         "feed": now.totals.feed,
+        # When one of these changes, the script fetches the figures at once.
+        "counts": [now.totals.on_shift, now.totals.silent, now.totals.over_limit],
         "dots": plan.dots(now.people, [floor.code] if floor and len(floors) > 1 else None, found),
     }
     if request.GET.get("only") == "places":
@@ -46,9 +49,14 @@ def board(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         "places": places,
         "listed": LISTED,
         "page": page_of(request, people, PEOPLE_PER_PAGE),
-        "limits_m": {"shift": viewer.site.max_shift_km * 1000, "week": viewer.site.max_week_km * 1000},
+        "limits": [_limit_text(km, viewer.site.units) for km in (viewer.site.max_shift_km, viewer.site.max_week_km)],
     }
     if not now.people:
         coming = selection.shifts().filter(end__gt=now.totals.as_of, start__gt=now.totals.as_of)
         context["next_start"] = coming.aggregate(first=Min("start"))["first"]
     return render(request, "board/board.html", context)
+
+
+def _limit_text(km: float, units: str) -> str:
+    name, length_m = unit_for(km * 1000, units)
+    return f"{round(km * 1000 / length_m, 1):g}\N{NO-BREAK SPACE}{name}"

@@ -27,9 +27,8 @@ class Board:
 
     @property
     def over_limit(self) -> list[PersonNow]:
-        """Those who are over come first, the furthest first, and then the others as they will get there."""
-        flagged = sorted((each for each in self.people if each.limit), key=lambda each: -(each.distance_m or 0))
-        return sorted(flagged, key=lambda each: each.limit_at.timestamp() if each.limit_at else 0)
+        flagged = (each for each in self.people if each.limit)
+        return sorted(flagged, key=lambda each: (each.limit_order, -(each.distance_m or 0)))
 
     @property
     def silent(self) -> list[PersonNow]:

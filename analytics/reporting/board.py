@@ -40,7 +40,7 @@ class PersonNow(Row, more={name: ShiftRow.declared[name] for name in OF_THE_SHIF
     expected_m = Figure(METRES.or_null, None, "By the end of the shift, at the rate so far.")
     week_m = Figure(METRES, None, "In the calendar week, with this shift so far.")
     limit = Figure(one_of(Limit).or_null, None, "The one that they are over, or will pass first at this rate.")
-    limit_at = Figure(TIME.or_null, None, "When they will pass it. Null if they have.")
+    limit_at = Figure(TIME.or_null, None, "About when they will pass it. Null if they have.")
     presence = Figure(one_of(Presence))
     tag = Figure(TEXT.or_null, None, "Null for whoever may not see who has which tag.")
     heard_at = Figure(TIME.or_null, None, "The time of their tag's last fix in this shift. Null while off duty.")
@@ -50,6 +50,11 @@ class PersonNow(Row, more={name: ShiftRow.declared[name] for name in OF_THE_SHIF
     y_m = Figure(METRES.or_null)
     # So that the report reads them.
     inputs = Figure(TEXT, Formula(lambda *values: "", SHIFT_PK, BREAKS, WEEK), listed_in=Output.NONE)
+
+    @property
+    def limit_order(self) -> float | None:
+        """Those who are over a limit come first, and then the others as they will get there."""
+        return (self.limit_at.timestamp() if self.limit_at else 0) if self.limit else None
 
     @property
     def presence_text(self) -> str:

@@ -143,9 +143,8 @@ def test_forecast_goes_by_the_rate_so_far_and_skips_the_break(floor):
     floor.depot.traces(floor.depot.walk("T1", f"{DAY} 08:00", minutes=16, hz=2))
     floor.depot.analyse()
     assert floor.ann(fields="distance_m expected_m limit") == (approx(960, rel=0.02), approx(3000, rel=0.02), None)
-    floor.change(max_shift_km=2.4)
-    limit, at = floor.ann(fields="limit limit_at")
-    assert limit == "shift" and f"{DAY}T08:49" <= at < f"{DAY}T08:51"
+    floor.change(max_shift_km=2.3)
+    assert floor.ann(fields="limit limit_at") == ("shift", f"{DAY}T08:50:00+01:00")
     floor.change(max_week_km=1.2)
     assert floor.ann(fields="limit") == ("week",)
     floor.change(max_shift_km=0.9)
