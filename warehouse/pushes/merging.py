@@ -119,6 +119,8 @@ def _store(record: Recording) -> None:
         return
     else:
         # Uploads with one checksum are undone together, as copies of a file.
-        own = {"worker": record.worker, "new": 1, "sha256": secrets.token_hex(32)}
-        record.upload = start_live_upload(record.site, Upload.Kind.RECORDINGS, "Sent live from the phone", **own)
+        own = {"new": 1, "sha256": secrets.token_hex(32)}
+        record.upload = start_live_upload(
+            record.site, Upload.Kind.RECORDINGS, "Sent live from the phone", record.worker, **own
+        )
     record.save()

@@ -5,10 +5,15 @@ from django.utils import timezone
 from warehouse.runs.models import Run
 from warehouse.sites.models import Site
 from warehouse.uploads.models import Upload
+from warehouse.workforce.models import Worker
 
 
-def start_live_upload(site: Site, kind: Upload.Kind, name: str, **fields: object) -> Upload:
+def start_live_upload(
+    site: Site, kind: Upload.Kind, name: str, worker: Worker | None = None, **fields: object
+) -> Upload:
     now = timezone.now()
     done = {"state": Run.State.DONE, "progress": 1, "started_at": now, "finished_at": now}
-    run = site.runs.create(kind=Run.Kind.IMPORT, reason=name, worker=fields.get("worker"), **done)
-    return site.uploads.create(run=run, kind=kind, live=True, name=name, size=0, imported_at=now, **fields)
+    run = site.runs.create(kind=Run.Kind.IMPORT, reason=name, worker=worker, **done)
+    return site.uploads.create(
+        run=run, kind=kind, live=True, name=name, size=0, imported_at=now, worker=worker, **fields
+    )
