@@ -4,6 +4,7 @@ import pytest
 from django.core.exceptions import ValidationError
 from django.test import Client
 
+from tests.browsing import agreeing, fields_of
 from warehouse.accounts.models import User
 from warehouse.members.roles import add_member
 from warehouse.workforce.models import Assignment, Correction, ShiftPattern
@@ -27,6 +28,40 @@ def test_correction_on_the_page_outlasts_a_roster_until_it_is_withdrawn(depot, a
     assert (row["id"], row["team"], round(row["distance_m"], -1), row["coverage"]) == (shift.pk, "Packing", 480, 1)
     admin.post(f"/sites/north/corrections/{Correction.objects.get().pk}/withdraw/")
     assert depot.distances() == {"A": 300} and depot.report()[0]["team"] == "Picking"
+
+
+def test_two_people_correct_one_shift_and_neither_undoes_the_other(depot, admin, shift):
+    page = f"/sites/north/shifts/{shift.pk}/correct/"
+    opened = fields_of(admin.get(page), "start")
+    admin.post(page, opened | {"end": "2026-03-02T08:10"})
+    admin.post(page, opened | {"breaks": "08:02-08:04"})
+    assert depot.distances() == {"A": 480}
+    refused = admin.post(page, opened | {"end": "2026-03-02T08:08"})
+    assert "Someone else has changed this to “2 Mar 2026, 08:10”" in refused.text and depot.distances() == {"A": 480}
+    admin.post(page, fields_of(refused, "start"))
+    assert depot.distances() == {"A": 360}
+
+
+def test_correction_from_an_older_page_keeps_a_move_to_another_team(depot, admin, shift):
+    page = f"/sites/north/shifts/{shift.pk}/correct/"
+    opened = fields_of(admin.get(page), "start")
+    depot.site.teams.create(name="Packing")
+    admin.patch(f"{API}/workers/{shift.worker_id}/", {"team": "Packing", "since": "2026-03-01"}, "application/json")
+    admin.post(page, opened | {"end": "2026-03-02T08:10"})
+    assert (depot.distances(), depot.report()[0]["team"]) == ({"A": 600}, "Packing")
+
+
+def test_assignment_corrected_from_an_older_page_keeps_its_newer_end(depot, admin):
+    depot.roster("A,2026-03-02 08:00,2026-03-02 08:10", "B,2026-03-02 08:00,2026-03-02 08:10")
+    depot.traces(depot.walk("T1", "2026-03-02 08:00", minutes=10))
+    given = {"worker": "A", "tag": "T1", "start": "2026-03-02T08:00", "end": "2026-03-02T08:10"}
+    page = f"/sites/north/assignments/{admin.post(f'{API}/assignments/', given).json()['id']}/"
+    opened = fields_of(admin.get(page), "start")
+    admin.post(f"{API}/assignments/", given | {"worker": "B", "start": "2026-03-02T08:05"})
+    agreeing(admin, page, opened | {"start": "2026-03-02T08:01"})
+    assert depot.distances() == {"A": 240, "B": 300}
+    replaced = admin.post(page, opened | {"start": "2026-03-02T08:02"})
+    assert replaced.status_code == 404 and "Nothing was saved" in replaced.text
 
 
 def test_shift_can_be_cancelled_or_added_but_not_laid_over_another(depot, admin, shift):

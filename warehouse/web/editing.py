@@ -5,6 +5,7 @@ import operator
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import wraps
 from typing import Any
 
@@ -12,6 +13,7 @@ from django import forms
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.utils.datastructures import MultiValueDict
+from django.utils.formats import date_format
 from django.utils.html import format_html
 
 from warehouse.sites.access import Viewer
@@ -170,6 +172,8 @@ def _comparison(field: forms.Field) -> Callable[[Any, Any], bool]:
 def _in_words(field: forms.Field, text: str | list[str]) -> str:
     if isinstance(field.widget, forms.CheckboxInput):
         return "ticked" if text else "not ticked"
+    if isinstance(field, forms.DateTimeField) and text:
+        return date_format(datetime.fromisoformat(str(text)), "j M Y, H:i")
     labels = {str(value): str(label) for value, label in getattr(field, "choices", ()) if value != ""}
     values = text if isinstance(text, list) else [text]
     return ", ".join(labels.get(value, value) for value in values) or "nothing"

@@ -41,7 +41,7 @@ class PatternForm(EditForm, ValidityForm, forms.ModelForm):
         return "".join(self.cleaned_data["weekdays"])
 
 
-class HoursForm(TeamRoleForm):
+class HoursForm(EditForm, TeamRoleForm):
     start = forms.DateTimeField(widget=DateTimeInput)
     end = forms.DateTimeField(widget=DateTimeInput)
     breaks = forms.CharField(required=False, max_length=200, help_text=breaks.HELP)
@@ -74,6 +74,7 @@ def delete_pattern(request: HttpRequest, viewer: Viewer, pk: int) -> HttpRespons
     return redirect("patterns", viewer.site.code)
 
 
+@edit_page
 def correct_shift(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     shift = get_object_or_404(viewer.sees(Shift), pk=pk)
     intend([shift])

@@ -15,6 +15,7 @@ from warehouse.periods import from_ms
 from warehouse.sites.access import Viewer
 from warehouse.staff.forms import WorkerField, offer_workers
 from warehouse.traces.models import Tag, TagHour
+from warehouse.web.editing import EditForm, edit_page
 from warehouse.web.forms import DateTimeInput, accepted, posted, reporting, searched
 from warehouse.web.paging import sorted_page_of
 from warehouse.workforce import changes
@@ -36,6 +37,10 @@ class AssignmentForm(forms.Form):
         label="Until", required=False, widget=DateTimeInput, help_text="Empty: until it is docked or handed on."
     )
     own = forms.BooleanField(label="Their own tag", required=False, help_text="It stays theirs on the charger.")
+
+
+class AssignmentEditForm(EditForm, AssignmentForm):
+    pass
 
 
 class TruckForm(forms.Form):
@@ -78,11 +83,12 @@ def tags(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     return render(request, "workforce/tags.html", context)
 
 
+@edit_page
 def assignment(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     found = get_object_or_404(viewer.sees(Assignment), pk=pk)
     own = found.ends == Assignment.Ends.NEVER and not found.until
     shown = {"worker": found.worker_id, "tag": found.tag.code, "start": found.since, "end": found.until, "own": own}
-    form = AssignmentForm(posted(request), initial=shown)
+    form = AssignmentEditForm(posted(request), initial=shown)
     offer_workers(form, viewer)
     taken = _whose_it_was(form)
     if accepted(form, lambda: changes.reassign_tag(found, **form.cleaned_data)):
