@@ -44,10 +44,11 @@ class OfTheFloor(TableViewSet):
     def report(self) -> FloorReport | FloorComparison:
         chosen = Selection(self.viewer, self.request.query_params).chosen()
         if others := sorted(chosen.keys() - set(FILTERS)):
-            raise fields.ValidationError({others[0]: "The floor is summarised by date, team and worker only."})
-        report = FloorReport(self.viewer, chosen)
-        if self.other_dates:
-            return FloorComparison(report, FloorReport(self.viewer, chosen | self.other_dates))
+            raise fields.ValidationError({others[0]: "The floor is summarised by date, team, shift and worker only."})
+        own = FloorReport(self.viewer, chosen)
+        report = FloorComparison(own, FloorReport(self.viewer, chosen | self.other_dates)) if self.other_dates else own
+        if report.days_left_out:
+            self.headers["Days-Left-Out"] = str(len(report.days_left_out))
         return report
 
     def floor_ids(self) -> list[int] | None:

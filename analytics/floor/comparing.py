@@ -1,6 +1,7 @@
 """The floor in one period against another, at equal work. What only one of them has is listed too."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from datetime import date
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -41,6 +42,10 @@ class FloorComparison:
     def is_possible(self) -> bool:
         """Whether anyone's place is known in both periods. Otherwise nothing has a change."""
         return bool(self.report.placed_s and self.other.placed_s)
+
+    @property
+    def days_left_out(self) -> list[date]:
+        return sorted({*self.report.days_left_out, *self.other.days_left_out})
 
     @cached_property
     def work_ratio(self) -> float | None:

@@ -65,7 +65,9 @@ def heatmap(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         report = FloorReport(viewer, state.chosen)
         if other:
             context["comparison"] = FloorComparison(report, FloorReport(viewer, other))
-        cells = context.get("comparison", report).cells().filter(pl.col("floor_id").is_in(with_twin(floor)))
+        shown = context.get("comparison", report)
+        context["days_left_out"] = shown.days_left_out
+        cells = shown.cells().filter(pl.col("floor_id").is_in(with_twin(floor)))
         figures.append((None, charts.heatmap(floor, view, cells, state.chosen.get("to"), compared=bool(other))))
     if floor and len(floors) > 1 and "download" in context:
         context["download"]["floor"] = floor.code
@@ -82,6 +84,7 @@ def zone_times(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     shown = context.get("comparison", report)
     zones, flows = shown.zones(), shown.flows()
     context |= {"zones": zones, "has_zones": any(row.zone_id for row in zones), "flows": flows[:FLOWS_LISTED]}
+    context["days_left_out"] = shown.days_left_out
     context["matrix"] = flows and charts.flow_matrix(zones, flows)
     return render(request, "floor/zones.html", state.context() | context)
 

@@ -1,6 +1,7 @@
 """The floor over a period, for pages, the API and exports."""
 
 from collections.abc import Collection, Mapping
+from datetime import date
 from functools import cached_property
 from itertools import islice
 from typing import Any, TypeVar
@@ -12,6 +13,7 @@ from django.db.models import QuerySet
 from analytics.floor import survey
 from analytics.floor.models import FloorDay
 from analytics.reporting.floor import Flow, ZoneTime
+from analytics.reporting.states import HAS_DATA
 from analytics.workload.selection import Selection
 from analytics.workload.tracks import EVERY_STEPS, with_tracks
 from mlcore.runs import true_runs
@@ -21,7 +23,7 @@ from warehouse.floors.zones import ZoneMap
 from warehouse.sites.access import Viewer
 from warehouse.workforce.models import Shift
 
-FILTERS = ("from", "to", "team", "worker")
+FILTERS = ("from", "to", "team", "shift", "worker")
 LAYERS = {"traffic": "traffic_m", "dwell": "dwell_s", "crowding": "crowded_s"}
 UNZONED = {survey.NO_ZONE: "Outside all zones", survey.NO_PLACE: "Place not known"}
 SHIFTS_DRAWN, WALKS_DRAWN = 20, 400
@@ -42,13 +44,29 @@ class FloorReport:
         self._chosen = {name: chosen.get(name) for name in filters_for(chosen)}
         everyone = {"worker": None, "team": None} if viewer.team_ids is None else {"worker": None}
         whose: dict[str, Any] = {"worker": None, "team__name": chosen["team"]} if chosen.get("team") else everyone
-        self._days = viewer.sees(FloorDay).filter(
+        self._stored = viewer.sees(FloorDay).filter(
             **({"worker__shown_code": chosen["worker"]} if chosen.get("worker") else whose),
             **{lookup: chosen[name] for name, lookup in lookups.items() if chosen.get(name)},
         )
 
     def shifts(self) -> QuerySet[Shift]:
-        return Selection(self._viewer, self._chosen).shifts()
+        return Selection(self._viewer, self._chosen).shifts().exclude(date__in=self.days_left_out)
+
+    @cached_property
+    def days_left_out(self) -> list[date]:
+        """The dates on which the chosen shift was worked, but is stored only together with the others."""
+        if not self._chosen["shift"]:
+            return []
+        if not (mixed := set(self._stored.filter(kind=FloorDay.Kind.MIXED).values_list("date", flat=True))):
+            return []
+        shifts = Selection(self._viewer, self._chosen).shifts().filter(HAS_DATA, date__in=mixed)
+        return list(shifts.order_by("date").values_list("date", flat=True).distinct())
+
+    @property
+    def _days(self) -> QuerySet[FloorDay]:
+        if name := self._chosen["shift"]:
+            return self._stored.filter(shift=name).exclude(date__in=self.days_left_out)
+        return self._stored.exclude(kind=FloorDay.Kind.PART)
 
     def _of_kind(self, *kinds: int) -> pl.DataFrame:
         total, days = survey.total([]), self._days.values_list("data", flat=True).iterator(BATCH_DAYS)

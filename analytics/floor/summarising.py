@@ -15,6 +15,7 @@ from warehouse.runs.lease import Lease, OnProgress
 from warehouse.sites.models import Site
 from warehouse.workforce.models import Shift
 
+VERSION = 2  # of what is stored for a date. Older dates are surveyed again while their positions last
 Whose = tuple[int | None, int | None]  # a team's id and a worker's
 
 
@@ -24,7 +25,7 @@ def summarise_floor(lease: Lease, watch: OnProgress) -> int:
     zones = _surveyed_zones(site)
     dates = site.shifts.filter(result__isnull=False).order_by("-date").values_list("date")
     due = {
-        day: f"{zones.digest(site.days(day, day))} {count} {ids} {changed.timestamp()}"
+        day: f"{zones.digest(site.days(day, day))} {count} {ids} {changed.timestamp()} v{VERSION}"
         for day, count, ids, changed in dates.annotate(Count("id"), Sum("id"), Max("changed_at"))
     }
     rows = FloorDay.objects.filter(site=site)
@@ -49,11 +50,9 @@ def summarise_floor(lease: Lease, watch: OnProgress) -> int:
         with lease.writing():
             teams, workers = ({None, *each.values_list("pk", flat=True)} for each in (site.teams, site.workers))
             replaced.delete()
-            FloorDay.objects.bulk_create(
-                FloorDay(site=site, date=day, team_id=team, worker_id=worker, inputs=due[day], shift_ids=ids, data=data)
-                for (team, worker), (ids, data) in found.items()
-                if team in teams and worker in workers
-            )
+            for row in found:
+                row.site, row.date, row.inputs = site, day, due[day]
+            FloorDay.objects.bulk_create(row for row in found if row.team_id in teams and row.worker_id in workers)
         watch((done + 1) / len(days))
     return len(days)
 
@@ -85,10 +84,9 @@ def has_outdated_zones(site: Site, first: date, last: date) -> bool:
     )
 
 
-def _surveys(measured: QuerySet[Shift], zones: ZoneHistory) -> dict[Whose, tuple[list[int], bytes]]:
-    """Each with the ids of its shifts."""
+def _surveys(measured: QuerySet[Shift], zones: ZoneHistory) -> list[FloorDay]:
     shifts = list(with_tracks(measured))
-    parts: dict[Whose, dict[int, pl.DataFrame]] = defaultdict(dict, {(None, None): {}})
+    groups: dict[Whose, dict[Shift, pl.DataFrame]] = defaultdict(dict, {(None, None): {}})
     crowds = (
         survey.crowded_ms([track for *_, track in shifts], [series.start.timestamp() for _, series, _ in shifts])
         if shifts
@@ -97,5 +95,22 @@ def _surveys(measured: QuerySet[Shift], zones: ZoneHistory) -> dict[Whose, tuple
     for (shift, series, track), crowded_ms in zip(shifts, crowds, strict=True):
         own = survey.survey_of(track, series.status, series.step_mm, zones.at(shift.start), crowded_ms)
         for whose in {(None, None), (shift.team_id, None), (None, shift.worker_id)}:
-            parts[whose][shift.pk] = own
-    return {whose: (sorted(own), survey.to_parquet(survey.total(own.values()))) for whose, own in parts.items()}
+            groups[whose][shift] = own
+    return [row for whose, own in groups.items() for row in _whole_and_parts(whose, own)]
+
+
+def _whole_and_parts(whose: Whose, surveys: dict[Shift, pl.DataFrame]) -> list[FloorDay]:
+    by_name = defaultdict(list)
+    for shift in surveys:
+        by_name[shift.name].append(shift)
+    totals = {name: survey.total(surveys[shift] for shift in shifts) for name, shifts in by_name.items()}
+    rows = [(FloorDay.Kind.UNIFORM if len(totals) == 1 else FloorDay.Kind.PART, *each) for each in totals.items()]
+    if len(totals) != 1:
+        rows.append((FloorDay.Kind.SPLIT, "", survey.total(totals.values())))
+    common = {
+        "team_id": whose[0],
+        "worker_id": whose[1],
+        "shift_ids": sorted(shift.pk for shift in surveys),
+        "fewest_people": min((len({shift.worker_id for shift in shifts}) for shifts in by_name.values()), default=0),
+    }
+    return [FloorDay(**common, kind=kind, shift=name, data=survey.to_parquet(total)) for kind, name, total in rows]

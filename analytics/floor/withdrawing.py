@@ -51,10 +51,11 @@ def withdrawing_from_floor(upload: Upload) -> Iterator[None]:
 
 def _withdraw(rows: list[FloorDay], withdrawn: set[int]) -> set[int]:
     """Of rows that were made together. Returns the ids of all shifts that are no longer in them."""
-    everyone = next((row for row in rows if not (row.team_id or row.worker_id)), None)
+    wholes = [row for row in rows if row.kind != FloorDay.Kind.PART]
+    everyone = next((row for row in wholes if not (row.team_id or row.worker_id)), None)
     if not everyone or not _ids(everyone) & withdrawn:
         return set()
-    teams = [row for row in rows if row.team_id]
+    teams = [row for row in wholes if row.team_id]
     parts = [(_ids(row), _read(row)) for row in teams]
     without_team = _ids(everyone).difference(*(ids for ids, _ in parts))
     parts.append((without_team, survey.without(_read(everyone), [part for _, part in parts])))
@@ -62,7 +63,8 @@ def _withdraw(rows: list[FloorDay], withdrawn: set[int]) -> set[int]:
     kept_ids = {pk for ids, _ in kept for pk in ids}
     FloorDay.objects.filter(pk__in=[row.pk for row in rows if row != everyone and _ids(row) & withdrawn]).delete()
     data = survey.to_parquet(survey.total(part for _, part in kept))
-    FloorDay.objects.filter(pk=everyone.pk).update(shift_ids=sorted(kept_ids), data=data)
+    kind = FloorDay.Kind.MIXED if everyone.kind == FloorDay.Kind.SPLIT else everyone.kind  # its parts have just gone
+    FloorDay.objects.filter(pk=everyone.pk).update(shift_ids=sorted(kept_ids), data=data, kind=kind)
     return _ids(everyone) - kept_ids
 
 

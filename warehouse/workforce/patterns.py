@@ -48,7 +48,9 @@ def save_pattern(pattern: ShiftPattern, validity: Validity = UNDATED) -> datetim
         if not stored:
             return _add_pattern(pattern, validity)
         if stored.name != pattern.name:
-            site.shifts.filter(frozen=True, name=stored.name).update(name=pattern.name)
+            frozen = site.shifts.filter(frozen=True, name=stored.name)
+            site.floor_days.filter(date__in=frozen.values("date"), shift=stored.name).update(shift=pattern.name)
+            frozen.update(name=pattern.name)
         return _change_pattern(pattern, stored, validity)
 
 
