@@ -10,6 +10,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from analytics.allocation import feeds
 from analytics.allocation.bins import costly_bins
 from analytics.allocation.job_view import view_of
 from analytics.allocation.models import JobShare
@@ -24,6 +25,7 @@ from analytics.reporting.jobs import (
     most_excess_first,
     unnamed_last,
 )
+from analytics.workload.feed_api import FeedViewSet
 from analytics.workload.schema import FILTERS
 from analytics.workload.selection import Selection
 from warehouse.jobs.models import Job
@@ -98,6 +100,18 @@ class CostlyBins(OfJobs):
         if others := sorted((chosen := self.selection.chosen()).keys() - {"from", "to"}):
             raise fields.ValidationError({others[0]: "Bins are summarised for the whole site, by date only."})
         return self.table("Costly bins", costly_bins(self.viewer, chosen))
+
+
+class JobFeed(FeedViewSet):
+    """Every job as one row of a streamed CSV, with stable ids and columns that add up. Dates are those of its end."""
+
+    feed_class = feeds.JobFeed
+
+
+class LineFeed(FeedViewSet):
+    """The same for every line of a job, with an equal part of the job's walking and time."""
+
+    feed_class = feeds.LineFeed
 
 
 class JobLine(fields.Serializer):

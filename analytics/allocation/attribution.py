@@ -22,6 +22,7 @@ from mlcore.statuses import TRAVELLING, UNOBSERVED, WALKED, Status
 from warehouse.floors.zones import ZoneMap
 from warehouse.jobs.locations import SPAN, location_history
 from warehouse.jobs.merging import match_workers_again
+from warehouse.jobs.models import Job
 from warehouse.jobs.ways import NoRoute, RoutePlanner
 from warehouse.periods import ALWAYS, from_ms
 from warehouse.runs.helping import batches
@@ -56,19 +57,25 @@ def attribute_jobs(lease: Lease, watch: OnProgress) -> int:
             if not Site.objects.filter(pk=site.pk, layout_revision=site.layout_revision).exists():
                 break  # whoever changed the layout has asked for another analysis
             kept = found.keys() & set(shifts.values_list("pk", "jobs_revision"))
-            for table in TABLES:
-                table.objects.filter(shift__in=[pk for pk, _ in kept]).delete()
-                table.objects.bulk_create(row for key in sorted(kept) for row in found[key] if type(row) is table)
+            _replace_rows([pk for pk, _ in kept], [row for key in sorted(kept) for row in found[key]])
         done += len(kept)
     return done
+
+
+def _replace_rows(shift_ids: list[int], rows: list[Any]) -> None:
+    """The BI feeds send again the jobs that had a share of these shifts, and those that now have one."""
+    had_shares = JobShare.objects.filter(shift__in=shift_ids).values_list("job", flat=True)
+    Job.objects.filter(pk__in={*had_shares, *(row.job_id for row in rows if type(row) is JobShare)} - {None}).update()
+    for table in TABLES:
+        table.objects.filter(shift__in=shift_ids).delete()
+        table.objects.bulk_create(row for row in rows if type(row) is table)
 
 
 def _forget_shifts_not_begun(site: Site) -> None:
     """A shift that was moved into the future has no series to split, and must not keep the jobs of its former hours."""
     moved = site.shifts.filter(end__gt=timezone.now(), series=None, work__isnull=False)
     if ids := list(moved.values_list("pk", flat=True)):
-        for table in TABLES:
-            table.objects.filter(shift__in=ids).delete()
+        _replace_rows(ids, [])
 
 
 def _follow_renamed_zones(site: Site) -> None:
@@ -78,7 +85,9 @@ def _follow_renamed_zones(site: Site) -> None:
         former = set(zone.former_names) - {each.name for each in zones}
         subtotals = JobSubtotal.objects.filter(site=site, shift__frozen=True, grouping=JobSubtotal.Grouping.ZONE)
         if subtotals.filter(name__in=former).update(name=zone.name):
-            JobShare.objects.filter(site=site, shift__frozen=True, zone__in=former).update(zone=zone.name)
+            shares = JobShare.objects.filter(site=site, shift__frozen=True, zone__in=former)
+            Job.objects.filter(pk__in=shares.values("job")).update()
+            shares.update(zone=zone.name)
 
 
 def _splitters(site: Site) -> Callable[[datetime], "_Splitter"]:

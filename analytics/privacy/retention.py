@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import date
+from datetime import date, datetime
+from functools import partial
 from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -15,7 +16,7 @@ from analytics.allocation.models import BinDay, JobShare, ShiftBins
 from analytics.floor.models import FloorDay
 from analytics.reporting.states import stale
 from analytics.workload.models import ShiftSeries, ShiftTrack
-from warehouse.jobs.models import Job, JobPart
+from warehouse.jobs.models import Job, JobPart, JobQuerySet
 from warehouse.periods import HOUR_MS, to_ms
 from warehouse.phones.models import Purpose, Recording
 from warehouse.runs.lease import Lease
@@ -76,9 +77,17 @@ def _expire_fixes(lease: Lease, site: Site, kept_from: date) -> Counter[str]:
     _delete(lease, blocks, lambda some: fixes.append(expired.delete_blocks(some)))
     _delete(lease, ShiftTrack.objects.filter(shift__in=old.filter(frozen=True)))
     _delete(lease, FloorDay.objects.filter(site=site, date__lt=kept_from).exclude(worker=None))
+    _join_small_shifts(lease, site, kept_from)
     _delete(lease, personal_findings(site).filter(state__in=UNDECIDED, start__lt=start))
     recordings = Recording.objects.filter(measured_uploads, site=site, purpose=Purpose.SHIFT, end__lt=start)
     return Counter({"position": sum(fixes), "phone recording": _delete(lease, recordings)})
+
+
+def _join_small_shifts(lease: Lease, site: Site, kept_from: date) -> None:
+    """The heatmap of a shift that few people worked is as good as theirs, and so is the whole less the other parts."""
+    small = site.floor_days.filter(worker=None, date__lt=kept_from, fewest_people__range=(1, site.min_team_size - 1))
+    _delete(lease, small.filter(kind=FloorDay.Kind.SPLIT), lambda some: some.update(kind=FloorDay.Kind.MIXED))
+    _delete(lease, small.filter(kind=FloorDay.Kind.PART))
 
 
 def _require_measured(lease: Lease, shifts: QuerySet[Shift]) -> None:
@@ -90,13 +99,19 @@ def _require_measured(lease: Lease, shifts: QuerySet[Shift]) -> None:
 def _expire_timelines(lease: Lease, site: Site, kept_from: date) -> Counter[str]:
     old, start = {"shift__site": site, "shift__date__lt": kept_from}, site.days(kept_from, kept_from).start
     counts = Counter({"timeline": _delete(lease, ShiftSeries.objects.filter(**old))})
-    for table in JobShare, ShiftBins:
-        _delete(lease, table.objects.filter(**old))
+    _delete(lease, JobShare.objects.filter(**old), partial(_delete_shares, start))
+    _delete(lease, ShiftBins.objects.filter(**old))
     _delete(lease, personal_findings(site).filter(start__lt=start))
-    counts["job"] = _delete(lease, site.jobs.filter(end__lt=start))
+    counts["job"] = _delete(lease, site.jobs.filter(end__lt=start), JobQuerySet.discard)
     jobs = Job.objects.filter(site=site, code=OuterRef("code"))
     _delete(lease, JobPart.objects.filter(~Exists(jobs), site=site, upload__imported_at__isnull=False))
     return counts
+
+
+def _delete_shares(kept_from: datetime, shares: QuerySet[JobShare]) -> None:
+    """A job that a night shift did after midnight stays for another day, and the BI feeds send it again."""
+    Job.objects.filter(pk__in=shares.values("job"), end__gte=kept_from).update()
+    shares.delete()
 
 
 def _expire_totals(lease: Lease, site: Site, kept_from: date) -> Counter[str]:

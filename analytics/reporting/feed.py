@@ -1,22 +1,26 @@
-"""Every shift as one flat row that can be added up, for BI tools that keep a copy."""
+"""What the BI feeds share: flat rows with stable ids, of which a client can fetch just those that have changed."""
 
-from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, timedelta
+from functools import cached_property
+from typing import NamedTuple, TypeVar
 
 from django.db.models import Max, QuerySet, Value
 
-from analytics.reporting import workload
-from analytics.reporting.columns import SITE, WORKER_PK, Amount, Column
-from analytics.reporting.figures import Figure, Formula
-from analytics.reporting.formulas import metres, public_id
+from analytics.reporting.columns import SITE, Column
+from analytics.reporting.figures import Figure, Formula, Row
 from analytics.reporting.report import Report
-from analytics.reporting.states import MEASURED, TIMED, MeasuredBy, State
-from analytics.reporting.units import COUNT, ID, METRES, NUMBER, SECONDS, TEXT, one_of
-from analytics.reporting.workload import measured
+from analytics.reporting.units import COUNT, TEXT
+from warehouse.sites.access import Viewer
 from warehouse.sites.models import Site
-from warehouse.workforce.models import DeletedShift, Shift
+from warehouse.workforce.models import Shift
+
+Records = TypeVar("Records", bound=QuerySet)
 
 TICK = timedelta(microseconds=1)  # SQLite compares times as text, in which 0.5 is less than 0.500
+CHANGED_AT = Column("changed_at")
 
 
 def _stamp(site: Site, changed_at: datetime) -> str:
@@ -24,69 +28,71 @@ def _stamp(site: Site, changed_at: datetime) -> str:
     return f"{site.public_time(changed_at).astimezone(UTC):%Y-%m-%dT%H:%M:%S.%f}Z"
 
 
-def _finality(is_final: bool | None, revision: int, revision_read: int | None) -> str:
-    return "final" if is_final and revision == revision_read else "provisional"
-
-
-def _on_duty_times(factor: Column) -> Formula:
-    return Formula(lambda seconds, times: (seconds or 0) * (times or 0), workload.ON_DUTY_S, factor, digits=1)
-
-
-def _error(amount: Amount) -> Formula:
-    return Formula(lambda has_data, error: error if has_data else 0, workload.WITH_DATA, amount, digits=3)
-
-
-IS_RANKED = workload.IN_STATE[State.COMPLETE]
-STATUS_METRES = {f"{key}_m": Figure(METRES, metres(Amount(f"result__{key}_mm"))) for key in MEASURED}
-
-
-class FeedRow(workload.Sums, workload.ShiftKeys, more=STATUS_METRES):
-    first_in_files = f"""id deleted updated_at state worker_id worker worker_name team role employer date start end
-        shift basis data source model phone_model reliable shifts ranked_shifts distance_m ranked_distance_m on_duty_s
-        ranked_on_duty_s observed_s {" ".join([*STATUS_METRES, *(f"{key}_s" for key in TIMED)])}
-        shared_error_m variance_m2 unobserved_m"""
+class Changed(Row):
+    """With `id` before them and `state` after them, these are a feed's first columns."""
 
     deleted = Figure(COUNT, Column(Value(0)))
-    updated_at = Figure(TEXT, Formula(_stamp, SITE, Column("changed_at")))
-    state = Figure(TEXT, Formula(_finality, Column("result__final"), *workload.REVISIONS))
-    worker_id = Figure(ID, public_id("worker", WORKER_PK))
-    data = Figure(one_of(State), workload.STATE)
-    source = Figure(one_of(MeasuredBy).or_null, measured(str, workload.SOURCE))
-    model = Figure(TEXT.or_null, measured(str, workload.MODEL))
-    reliable = Figure(COUNT.or_null, measured(int, workload.IS_RELIABLE))
-    shifts = Figure(COUNT, workload.SHIFTS)
-    ranked_shifts = Figure(COUNT, Formula(lambda count: count or 0, IS_RANKED))
-    distance_m = Figure(METRES.or_null, metres(workload.DISTANCE_MM))
-    ranked_distance_m = Figure(METRES, metres(workload.COMPLETE_MM))
-    ranked_on_duty_s = Figure(SECONDS, _on_duty_times(IS_RANKED))
-    observed_s = Figure(SECONDS, _on_duty_times(workload.SHIFT_COVERAGE))
-    shared_error_m = Figure(METRES, _error(workload.SHARED_ERROR_M))
-    variance_m2 = Figure(NUMBER, _error(workload.VARIANCE_M2))
-    unobserved_m = Figure(METRES, _error(workload.UNOBSERVED_M))
+    updated_at = Figure(TEXT, Formula(_stamp, SITE, CHANGED_AT))
 
 
-def feed_header(site: Site) -> list[str]:
-    return Report(FeedRow, site, Shift.objects.none()).header
+class Gone(NamedTuple):
+    id: int | str
+    changed_at: datetime
 
 
-def feed_rows(site: Site, shifts: QuerySet[Shift], since: datetime | None) -> Iterator[list[object]]:
-    """With `since`, only what changed then or later, deletions included.
+@dataclass(frozen=True)
+class Window:
+    """The changes that one answer has: those up to the `latest` when it began, and for an update, `after` a time."""
 
-    Nothing that changes while this is read is in it, so the latest `updated_at` is safe to ask from next time.
-    """
-    deleted, header = DeletedShift.objects.filter(site=site).order_by("public_id"), feed_header(site)
-    stamps = [rows.aggregate(last=Max("changed_at"))["last"] for rows in (site.shifts.all(), deleted)]
-    if not any(stamps):
-        return
-    within = {"changed_at__lt": max(filter(None, stamps)) + TICK}
-    if since:
-        within["changed_at__gt"] = site.public_time(since) - TICK
-    # The sums that the feed shares with reports are null there without data, and 0 here.
-    shared = [at for at, name in enumerate(header) if FeedRow.declared[name] is workload.Sums.declared.get(name)]
-    for cells in Report(FeedRow, site, site.in_public_order(shifts.filter(**within).order_by("id"))).file_rows():
-        for at in shared:
-            cells[at] = cells[at] or 0
-        yield cells
-    if since:
-        for shift_id, changed_at in deleted.filter(**within).values_list("public_id", "changed_at").iterator():
-            yield [shift_id, 1, _stamp(site, changed_at), "final", *[None] * (len(header) - 4)]
+    after: datetime | None
+    latest: datetime
+
+    @property
+    def before(self) -> datetime:
+        return self.latest + TICK
+
+    def of(self, records: Records) -> Records:
+        records = records.filter(changed_at__lt=self.before)
+        return records.filter(changed_at__gt=self.after) if self.after else records
+
+
+class Feed(ABC):
+    row_class: type[Row]
+    title: str
+    state_when_gone = ""
+
+    def __init__(self, viewer: Viewer) -> None:
+        self.viewer = viewer
+
+    @cached_property
+    def header(self) -> list[str]:
+        return Report(self.row_class, self.viewer.site, Shift.objects.none()).header
+
+    def rows(self, dates: Mapping[str, date], since: datetime | None) -> Iterator[list[object]]:
+        """With `since`, only what changed then or later, deletions included. `dates` may have `from` and `to`.
+
+        Nothing that changes while this is read is in it, so the latest `updated_at` is safe to ask from next time.
+        """
+        site, stamps = self.viewer.site, [rows.aggregate(last=Max("changed_at"))["last"] for rows in self._stamped()]
+        if not any(stamps):
+            return
+        window = Window(since and site.public_time(since) - TICK, max(filter(None, stamps)))
+        yield from self._file_rows(self._changed(window, dates))
+        for gone in self._gone(window) if since else ():
+            yield [gone.id, 1, _stamp(site, gone.changed_at), self.state_when_gone, *[None] * (len(self.header) - 4)]
+
+    def _file_rows(self, rows: Iterator[Row]) -> Iterator[list[object]]:
+        readers = [self.row_class.declared[name].read for name in self.header]
+        return ([read(row.cells) for read in readers] for row in rows)
+
+    @abstractmethod
+    def _stamped(self) -> list[QuerySet]:
+        """All the site's records whose `changed_at` can tell of a change to the feed."""
+
+    @abstractmethod
+    def _changed(self, window: Window, dates: Mapping[str, date]) -> Iterator[Row]:
+        """The rows that the viewer sees, and that changed within the window."""
+
+    @abstractmethod
+    def _gone(self, window: Window) -> Iterator[Gone]:
+        """What was deleted, in the order of the ids. For a manager of some teams, also what may have left those."""

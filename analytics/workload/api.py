@@ -1,29 +1,27 @@
 from typing import Any
 
 from django.http import Http404, HttpResponseBase
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
-from rest_framework.authentication import SessionAuthentication
 from rest_framework.decorators import action
 from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from analytics.reporting import shift_feed
 from analytics.reporting.comparisons import OverloadRow
-from analytics.reporting.feed import feed_header, feed_rows
 from analytics.reporting.report import Report
 from analytics.reporting.workload import ShiftRow, by_shift
 from analytics.workload import schema
+from analytics.workload.feed_api import FeedViewSet
 from analytics.workload.overload import compared, overloaded
 from analytics.workload.selection import Selection
 from analytics.workload.team_totals import default_grouping, report_for
 from analytics.workload.timeline import with_timelines
 from warehouse.sites.access import MANAGERS, MEMBERS, READERS
-from warehouse.web.authentication import BearerToken, TokenAsPassword
 from warehouse.web.paging import Paging
 from warehouse.web.public_ids import ByPublicId
-from warehouse.web.site_api import SiteViewSet, valid
-from warehouse.web.table_api import Csv, TableViewSet, table_of
+from warehouse.web.site_api import SiteViewSet
+from warehouse.web.table_api import TableViewSet, table_of
 from warehouse.workforce.models import Shift
 
 
@@ -66,28 +64,10 @@ class Overload(TableViewSet):
         return self.table("Overload", compared(self.viewer, rows, *days))
 
 
-class ShiftFeed(TableViewSet):
-    model, readers, renderer_classes, pagination_class = Shift, MANAGERS, [Csv], None
-    # The first names the scheme that a refusal asks for, and BI tools wait to be asked for Basic.
-    authentication_classes = [TokenAsPassword, BearerToken, SessionAuthentication]
+class ShiftFeed(FeedViewSet):
+    """Every shift as one row of a streamed CSV, with stable ids and columns that add up."""
 
-    def perform_content_negotiation(self, request: Request, force: bool = False) -> tuple[Any, str]:
-        return Csv(), Csv.media_type
-
-    @extend_schema(
-        parameters=[*schema.FILTERS[:2], schema.Since], responses={(200, Csv.media_type): OpenApiTypes.BINARY}
-    )
-    def list(self, request: Request, code: str) -> HttpResponseBase:
-        """Every shift as one row of a streamed CSV, with stable ids and columns that add up."""
-        # An unescaped + in an address arrives as a space.
-        given = {
-            name: value.replace(" ", "+") if "T" in value else value
-            for name, value in request.query_params.dict().items()
-            if value
-        }
-        since = valid(schema.Since, given).get("updated_since")
-        shifts = Selection(self.viewer, {name: given.get(name) for name in ("from", "to")}).shifts()
-        return self.file("Shifts", "shifts", feed_header(self.viewer.site), feed_rows(self.viewer.site, shifts, since))
+    feed_class = shift_feed.ShiftFeed
 
 
 class Shifts(ByPublicId, ReportViewSet):

@@ -22,6 +22,7 @@ from django.db.models.functions import Length
 from warehouse.accounts.models import User
 from warehouse.files.space import is_disk_full
 from warehouse.files.temporary import TemporaryFolder
+from warehouse.jobs.models import DeletedJob, Job
 from warehouse.sites.models import Site
 from warehouse.workforce.models import DeletedShift, Shift
 
@@ -123,7 +124,8 @@ def _copy(source: str, target: str, watch: Callable[[float], None]) -> None:
         watch((done + 1) / len(all_models))
     for statement in to.ops.sequence_reset_sql(no_style(), all_models):
         to.cursor().execute(statement)
-    _never_reuse_shift_ids(target)
+    _never_reuse_ids(target, Shift, DeletedShift.objects.values_list("shift_id", flat=True))
+    _never_reuse_ids(target, Job, DeletedJob.objects.values_list("job_id", flat=True))
 
 
 def _batch_size(rows: models.QuerySet[Any, Any], fields: Sequence[models.Field]) -> int:
@@ -141,14 +143,11 @@ def _as_stored(field: models.Field, column: Sequence[object], to: BaseDatabaseWr
     return [field.get_db_prep_save(value, to) for value in column]
 
 
-def _never_reuse_shift_ids(alias: str) -> None:
-    """BI tools keep shifts by their ids, also those that are gone."""
-    ids = (
-        rows.using(alias).aggregate(last=models.Max(name))["last"]
-        for rows, name in ((DeletedShift.objects, "shift_id"), (Shift.objects, "id"))
-    )
-    if last := max(filter(None, ids), default=0):
-        cursor, table = connections[alias].cursor(), Shift._meta.db_table
+def _never_reuse_ids(alias: str, model: type[models.Model], deleted_ids: models.QuerySet[Any, int]) -> None:
+    """BI tools keep shifts and jobs by their ids, also those that are gone."""
+    ids = deleted_ids, model._default_manager.values_list("pk", flat=True)
+    if last := max(max(each.using(alias).order_by().iterator(), default=0) for each in ids):
+        cursor, table = connections[alias].cursor(), model._meta.db_table
         if connections[alias].vendor == "sqlite":
             cursor.execute("DELETE FROM sqlite_sequence WHERE name = %s", [table])
             cursor.execute("INSERT INTO sqlite_sequence (name, seq) VALUES (%s, %s)", [table, last])

@@ -11,11 +11,11 @@ from django.template import Context, Template
 from django.utils import timezone
 
 from analytics.reporting.columns import WORKER_PK, Amount, Column, add_up
-from analytics.reporting.feed import FeedRow
 from analytics.reporting.figures import Figure
 from analytics.reporting.groupings import GROUPINGS, Grouping
 from analytics.reporting.jobs import allocation
 from analytics.reporting.report import GroupedReport, Report
+from analytics.reporting.shift_feed import FeedRow
 from analytics.reporting.states import HAS_DATA, ranked
 from analytics.reporting.units import COUNT
 from analytics.reporting.workload import GroupRow, ShiftRow, Sums, by_group

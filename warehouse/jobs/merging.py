@@ -165,7 +165,7 @@ def settle_jobs(site: Site, codes: Sequence[str], *, retimed: bool = False) -> C
             job.worker_id = names.find(job.user, job.end or timezone.now(), BY_WMS_USER)
         if retimed:
             _hand_on_ids(old.values(), new)
-        Job.objects.filter(pk__in=[job.pk for job in old.values()]).delete()
+        Job.objects.filter(pk__in=[job.pk for job in old.values()]).discard()
         Job.objects.bulk_create(new)
         changed += [(job.worker_id, job.start, job.end) for job in (*old.values(), *new)]
     if done_changed:

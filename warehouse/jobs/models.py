@@ -3,6 +3,7 @@ from typing import Any, NamedTuple
 
 from django.db import models
 from django.db.models import Exists, F, OuterRef, Q
+from django.db.models.functions import Now
 
 from warehouse.floors.models import LayoutChange
 from warehouse.periods import HOUR_MS
@@ -92,6 +93,20 @@ class JobPart(models.Model):
         return self.code
 
 
+class JobQuerySet(models.QuerySet["Job"]):
+    """Write with the site locked, so that `changed_at` rises in commit order."""
+
+    def update(self, **values: Any) -> int:
+        """The BI feeds send the rows again, even if no value is given."""
+        return super().update(**{"changed_at": Now()} | values)
+
+    def discard(self) -> None:
+        """Deletes the jobs, and tells the BI feeds."""
+        gone = self.order_by().values("site_id", "line_count", job_id=F("pk"))
+        DeletedJob.objects.bulk_create(DeletedJob(**row) for row in gone)
+        self.delete()
+
+
 class Job(models.Model):
     """The lines of a job that one person did at one go, or those that are still open, which have no `end`."""
 
@@ -108,13 +123,18 @@ class Job(models.Model):
     date_only = models.BooleanField(default=False, help_text="It has no time of day, so no trace is set beside it.")
     line_count = models.PositiveIntegerField()
     stored_lines = models.JSONField(help_text="Each is a location, a destination, a start, a time and a quantity.")
+    changed_at = models.DateTimeField(db_default=Now(), help_text="When it or its shares of shifts last changed.")
+
+    objects = JobQuerySet.as_manager()
 
     class Meta:
+        base_manager_name = "objects"  # so that deleting a worker changes their jobs through it too
         ordering = ["id"]
         indexes = [
             models.Index(fields=["site", "code"], name="job_by_code"),
             models.Index(fields=["site", "end"], name="job_by_end"),
             models.Index(fields=["worker", "end"], name="job_by_worker"),
+            models.Index(fields=["site", "changed_at"], name="job_by_change"),
         ]
         constraints = [
             models.CheckConstraint(
@@ -140,6 +160,21 @@ class Job(models.Model):
     @property
     def has_details(self) -> bool:
         return any(line._replace(date_only=False).details for line in self.lines)
+
+
+class DeletedJob(models.Model):
+    """So that whoever copied the job or its lines learns that they are gone."""
+
+    site = models.ForeignKey(Site, models.CASCADE, related_name="+", db_index=False)
+    job_id = models.BigIntegerField()
+    line_count = models.PositiveIntegerField()
+    changed_at = models.DateTimeField(db_default=Now())
+
+    class Meta:
+        indexes = [models.Index(fields=["site", "changed_at"], name="job_deletion_by_change")]
+
+    def __str__(self) -> str:
+        return f"Deleted job {self.job_id}"
 
 
 class LocationSheet(models.Model):

@@ -8,6 +8,7 @@ from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
+from django.db.models.functions import Now
 
 from warehouse.periods import Period
 from warehouse.sites import public_ids
@@ -190,6 +191,20 @@ class Site(models.Model):
     def lock(self) -> None:
         """Makes changes to this site's inputs take turns until the transaction ends, as SQLite does anyway."""
         self.refresh_from_db(from_queryset=Site.objects.select_for_update(no_key=True))
+
+
+class FormerIds(models.Model):
+    """The public ids that a site had until a switch to or from pseudonyms. The BI feeds delete jobs under them."""
+
+    site = models.ForeignKey(Site, models.CASCADE, related_name="+")
+    id_key = models.CharField(max_length=32, blank=True, help_text="Empty where they were the primary keys.")
+    changed_at = models.DateTimeField(db_default=Now())
+
+    def __str__(self) -> str:
+        return f"Ids until {self.changed_at}"
+
+    def public_id(self, kind: public_ids.Kind, pk: int) -> int:
+        return public_ids.encode(self.id_key, kind, pk) if self.id_key else pk
 
 
 class Role(models.TextChoices):

@@ -210,7 +210,10 @@ class ShiftQuerySet(models.QuerySet["Shift"]):
             DeletedShift(site_id=site_id, shift_id=pk, public_id=sites[site_id].public_id("shift", pk))
             for site_id, pk in gone
         )
-        Shift.objects.filter(pk__in=[pk for _, pk in gone]).delete()
+        shifts = Shift.objects.filter(pk__in=[pk for _, pk in gone])
+        for site in sites.values():  # their jobs lose their walking, so the BI feeds send those again
+            site.jobs.filter(pk__in=shifts.values("shares__job")).update()
+        shifts.delete()
 
     def delete(self) -> tuple[int, dict[str, int]]:
         with writing_to(self):
