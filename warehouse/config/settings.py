@@ -90,6 +90,7 @@ INSTALLED_APPS = [
     "analytics.allocation",
     "analytics.savings",
     "analytics.floor",
+    "analytics.load",
     "analytics.mailing",
     "analytics.personal",
     "analytics.proof",

@@ -14,6 +14,8 @@ from analytics.board import pages as board
 from analytics.briefing import pages as briefing
 from analytics.floor import api as floor_api
 from analytics.floor import pages as floor
+from analytics.load import api as load_api
+from analytics.load import pages as load
 from analytics.mailing import pages as mailing
 from analytics.onboarding import pages as onboarding
 from analytics.phones import api as phones_api
@@ -78,6 +80,7 @@ site_routes = [
         OFFICE,
         {
             "workers/": people_lists.workers,
+            "load/": load.load,
             "savings/": savings.savings,
             "savings/progress/": savings.savings_progress,
             "savings/slotting/": savings.slotting,
@@ -241,7 +244,11 @@ for prefix, viewset in {
     "shifts": workload_api.Shifts,
     "timelines": workload_api.Timelines,
     "overload": workload_api.Overload,
+    "load": load_api.Loads,
+    "council-report": load_api.CouncilReport,
     "shift-feed": workload_api.ShiftFeed,
+    "job-feed": allocation_api.JobFeed,
+    "line-feed": allocation_api.LineFeed,
     "workers": people_api.Workers,
     "teams": people_api.Teams,
     "roles": people_api.Roles,
