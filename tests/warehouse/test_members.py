@@ -205,3 +205,9 @@ def test_command_takes_no_login_over_without_a_confirmation(depot, user_add):
     assert user_add("jo", "--email", "maria@example.com").exit_code and roles() == {}
     assert "keeps its password" in user_add("Maria", "--existing").stderr
     assert roles() == {"maria": "admin"} and User.objects.count() == 1
+
+
+@pytest.mark.parametrize(("words", "found"), [("ANN@example", ["ann"]), ("observer", ["bob"]), ("none", [])])
+def test_members_can_be_searched(depot, admin, words, found):
+    Person(depot.site, "ann", email="ann@example.com"), Person(depot.site, "bob", "observer")
+    assert [each.user.username for each in admin.get(MEMBERS, {"q": words}).context["members"]] == found

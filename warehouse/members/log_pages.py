@@ -14,4 +14,4 @@ def access_log(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     search = searched(request)
     entries = viewer.site.log.matching(search).select_related("worker")
     page = sorted_page_of(request, entries, PER_PAGE, **COLUMNS)
-    return render(request, "audit/log.html", {"page": page, "search": search, "query": urlencode({"q": search})})
+    return render(request, "audit/log.html", {"page": page, "query": urlencode({"q": search})})

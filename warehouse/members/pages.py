@@ -15,6 +15,7 @@ from warehouse.sites.access import Viewer
 from warehouse.sites.models import Membership, Role
 from warehouse.web.editing import locked
 from warehouse.web.forms import accepted, posted, reporting
+from warehouse.web.searching import found_by
 from warehouse.web.shown_once import redirect_showing, shown_once
 
 
@@ -30,10 +31,11 @@ def members(request: Any, viewer: Viewer) -> HttpResponse:
             if added:
                 return _welcome(request, viewer, *added, form.cleaned_data["role"])
     rows = viewer.sees(Membership).select_related("user", "worker", "site").prefetch_related("teams")
+    found = found_by(request, rows, "user.username", "user.email", "worker.real_name", "role")
     context = {
         "form": form,
         "told": shown_once(request),
-        "members": sorted(rows, key=lambda row: row.user.username.casefold()),
+        "members": sorted(found, key=lambda row: row.user.username.casefold()),
         "tokens": _tokens(viewer).select_related("user"),
     }
     return render(request, "sites/members.html", context)

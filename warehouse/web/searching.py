@@ -14,12 +14,19 @@ R = TypeVar("R")
 def found_by(request: HttpRequest, rows: Iterable[R], *attributes: str) -> list[R]:
     """The rows that have each of the searched words in one of these attributes, whatever the case and accents.
 
-    Name only attributes that the page shows, or a search would tell who is behind a pseudonym.
+    An attribute may be a dotted path. Name only attributes that the page shows, or a search would tell who
+    is behind a pseudonym.
     """
     words = folded(searched(request)).split()
 
     def matches(row: R) -> bool:
-        text = folded(" ".join(str(getattr(row, name, None) or "") for name in attributes))
+        text = folded(" ".join(_text_at(row, path) for path in attributes))
         return all(word in text for word in words)
 
     return list(filter(matches, rows) if words else rows)
+
+
+def _text_at(row: object, path: str) -> str:
+    for name in path.split("."):
+        row = getattr(row, name, None)
+    return str(row or "")
