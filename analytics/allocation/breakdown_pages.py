@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from analytics.allocation.groupings import offered_groupings
 from analytics.reporting.breakdown import BREAKDOWNS, Breakdown, ClientRow, HourRow
-from analytics.reporting.jobs import GROUPINGS
 from analytics.workload.charts.totals import names_axis
 from analytics.workload.page_state import PageState
 from warehouse.sites.access import Viewer
@@ -45,7 +45,7 @@ PAGES = {"hour": by_hour, "client": by_client}
 
 
 def _context(state: PageState, report: Breakdown) -> dict[str, object]:
-    groupings = [*GROUPINGS, *BREAKDOWNS]
+    groupings = [*offered_groupings(state, "", has_jobs=True), *BREAKDOWNS]
     return state.context() | {"groupings": groupings, "total": report.total(), "lacking": report.lacking}
 
 

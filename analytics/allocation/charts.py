@@ -50,7 +50,7 @@ def _bars(
 def load_balance(site: Site, rows: Sequence[AllocationRow], mean_m: float) -> Figure:
     metres = [row.m_per_hour or 0 for row in rows]
     figure = _bars(
-        site, [row.name or "None" for row in rows], [("Walked an hour", ACCENT, metres)], "Walked per hour worked"
+        site, [row.name or "Not given" for row in rows], [("Walked an hour", ACCENT, metres)], "Walked per hour worked"
     )
     x = mean_m / unit_for(max(metres), site.units)[1]
     figure["layout"] |= {
@@ -76,7 +76,7 @@ def route_parts(site: Site, rows: Sequence[AllocationRow]) -> Figure:
         (name, colour, [(figure.of(row) or 0) / row.routed_jobs for row in rows])
         for figure, (name, colour) in PARTS.items()
     ]
-    return _bars(site, [row.name or "None" for row in rows], series, "Walked per job", barmode="relative")
+    return _bars(site, [row.name or "Not given" for row in rows], series, "Walked per job", barmode="relative")
 
 
 def planned_loads(site: Site, loads: Sequence[LoadRow], before: str) -> Figure:

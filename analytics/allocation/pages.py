@@ -1,12 +1,13 @@
-from typing import Any
+from typing import Any, cast
 
-from django.db.models import Case, Exists, F, OuterRef, Q, When
+from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, When
 from django.db.models.functions import Lower
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from analytics.allocation import breakdown_pages, charts
 from analytics.allocation.bins import costly_bins
+from analytics.allocation.groupings import offered_groupings
 from analytics.allocation.job_view import view_of
 from analytics.allocation.models import JobShare
 from analytics.reporting import jobs as figures
@@ -20,7 +21,7 @@ from warehouse.sites.access import Viewer
 from warehouse.spelling import in_any_case
 from warehouse.web.charts import LOOKS
 from warehouse.web.forms import searched
-from warehouse.web.paging import page_of, sorted_page_of
+from warehouse.web.paging import SortKey, page_of, sorted_page_of
 from warehouse.web.searching import found_by
 
 CHARTED, PER_PAGE, LISTED = 30, 100, 12
@@ -28,7 +29,7 @@ IN_TIME_ORDER = ("day", "week", "month")
 # Each page adds up only what it shows.
 OF_ROUTES = {"group", "name", "worker_id", "jobs", "lines", "routed_jobs", *Routed.declared}
 OF_LOADS = AllocationRow.declared.keys() - {"routed_jobs", *Routed.declared}
-JOB_COLUMNS = {
+JOB_COLUMNS: dict[str, SortKey] = {
     "job": F("job__code"),
     "worker": Lower("shift__worker__shown_name"),
     "ended": F("job__end"),
@@ -38,7 +39,7 @@ JOB_COLUMNS = {
     "time": F("on_duty_ms"),
     "walked": F("distance_mm"),
     "as_picked": Case(When(routed_jobs=1, then="given_mm")),
-    "best_sequence": Case(When(routed_jobs=1, then="best_mm")),
+    "shortest_route": Case(When(routed_jobs=1, then="best_mm")),
     "excess": Case(When(routed_jobs=1, then=F("routed_travel_mm") - F("best_mm"))),
 }
 
@@ -52,7 +53,7 @@ def _grouped(
     if by in OF_JOBS and "distance_m" in shown:  # types and zones leave out what lies between jobs
         whole = figures.allocation(viewer.site, state.shifts, "worker", shown)
     total = whole.total()
-    groupings = [name for name in GROUPINGS if total.lines or name not in OF_JOBS or name == by]
+    groupings = offered_groupings(state, by, has_jobs=bool(total.lines))
     return figures.unnamed_last(report), state.context() | {"by": by, "groupings": groupings, "total": total}
 
 
@@ -70,6 +71,7 @@ def allocation(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         context["figure"] = charts.load_balance(viewer.site, rated[:CHARTED], total.m_per_hour)
         context["uncharted"] = len(rated[CHARTED:])
     context["page"] = page_of(request, rows, PER_PAGE)
+    context["is_one_role"] = "role" in chosen or "role" not in context["groupings"]
     if chosen.get("to"):
         days = viewer.site.days(chosen["from"], chosen["to"])
         done = (
@@ -107,12 +109,15 @@ def job_list(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     else:
         shares = shares.order_by("shift__start", "shift__worker__shown_code", F("job__end").asc(nulls_last=True), "id")
     page = sorted_page_of(request, shares, PER_PAGE, **JOB_COLUMNS)
+    rows = list(by_job(viewer.site, cast(QuerySet[JobShare], page.object_list)))
     context = state.context() | {
         "days": days,
         "day": day,
         "by_excess": by_excess,
         "page": page,
-        "rows": list(by_job(viewer.site, page.object_list)),
+        "rows": rows,
+        "has_types": any(row.type for row in rows),
+        "has_zones": any(row.zone for row in rows),
         "open": viewer.sees(Job).filter(end=None).count(),
     }
     if code := searched(request):

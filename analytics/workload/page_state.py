@@ -159,9 +159,12 @@ class PageState:
 
     @property
     def usual_periods(self) -> list[NamedPeriod]:
-        """What can be chosen in one click."""
+        """What can be chosen in one click, but for what ended before the first shift."""
         today = self.viewer.site.local_date(timezone.now())
-        return usual_periods(today, latest_date(self._within_reach) or today)
+        earliest = self._within_reach.order_by("date").values_list("date", flat=True).first() or today
+        return [
+            each for each in usual_periods(today, latest_date(self._within_reach) or today) if each.last >= earliest
+        ]
 
     def days(self, *having: Q) -> list[date]:
         """In order, the dates of the selected shifts, or of those that meet a condition."""

@@ -23,12 +23,12 @@ from warehouse.sites.access import MANAGERS, Viewer
 from warehouse.traces.blocks import DamagedBlock
 from warehouse.web.charts import LOOKS
 from warehouse.web.forms import searched
-from warehouse.web.paging import page_of, sorted_page_of
+from warehouse.web.paging import SortKey, page_of, sorted_page_of
 from warehouse.web.sorting import address_query
 from warehouse.workforce.models import Shift, Worker
 
 SHIFTS_PER_PAGE = 40
-SHIFT_COLUMNS = {
+SHIFT_COLUMNS: dict[str, SortKey] = {
     "worker": Lower("worker__shown_name"),
     "shift": F("name"),
     "walked": F("result__distance_mm"),

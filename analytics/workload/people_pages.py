@@ -73,15 +73,17 @@ def _teams(request: HttpRequest, state: PageState) -> HttpResponse:
 
 def overload(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     state, site = PageState(request, viewer), viewer.site
-    most_m, listed = site.max_shift_km * 1000, []
+    most_m, listed, count = site.max_shift_km * 1000, [], 0
     if "to" in state.chosen:  # otherwise there are no shifts yet
         first, last = state.dates
         rows = compared(viewer, overloaded(viewer, state.shifts, first, last), first, last)
+        count, rows = len(rows), found_by(request, rows, "worker_name", "worker", "role")
         pks = [row.cells[WORKER_PK] for row in rows]
         days = by_day(viewer, pks, last - timedelta(days=SPARKLINE_DAYS - 1), last)
         listed = [(row, totals.sparkline(days[pk], most_m)) for row, pk in zip(rows, pks, strict=True)]
     context = {
         "page": page_of(request, listed, PER_PAGE),
+        "count": count,
         "most_shift_m": most_m,
         "most_week_m": site.max_week_km * 1000,
     }

@@ -91,7 +91,7 @@ def test_only_a_read_only_token_is_a_basic_password_and_it_cannot_write(admin):
     assert {each.post("/api/v1/sites/north/runs/").status_code for each in (reader, bearer)} == {403}
 
 
-def test_overloaded_are_those_above_a_limit_beside_their_role(depot, admin, monkeypatch):
+def test_overloaded_are_those_above_a_limit_beside_their_role(depot, admin):
     minutes = {"A": (10, 2), "B": (6, 7), "C": (3, 3), "D": (3, 3), "E": (2, 2)}
     depot.add("workers", "worker,role\nA,Picker\nB,Picker\nC,Picker\nD,Picker\nE,Packer")
     depot.site.max_shift_km, depot.site.max_week_km = 0.5, 0.75
@@ -110,13 +110,11 @@ def test_overloaded_are_those_above_a_limit_beside_their_role(depot, admin, monk
         ("A", 1, 0, "Picker"),
         ("B", 0, 1, "Picker"),
     ]
+    found = admin.get("/sites/north/overload/?q=b")
+    assert [row.worker for row, _ in found.context["page"]] == ["B"] and "2 workers are overloaded" in found.text
     assert abs(rows[0]["against_role"]) < 0.02  # as fast as the others, but for longer
-    page = admin.get("/sites/north/").text
-    assert "2 workers are overloaded" in page and "#why" in page
+    assert "#why" in found.text
     assert "Beside the others in the role Picker" in admin.get(f"/sites/north/workers/{rows[0]['worker_id']}/").text
-    monkeypatch.setattr("analytics.workload.pages.SHIFTS_WAITED_FOR", 1)
-    assert 'hx-get="/sites/north/overload/' in admin.get("/sites/north/").text
-    assert "2 workers are overloaded" in admin.get("/sites/north/overload/").text
 
 
 def test_nobody_is_overloaded_on_a_site_without_shifts(admin):

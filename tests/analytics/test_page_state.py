@@ -216,6 +216,23 @@ def test_a_shift_tells_how_it_was_measured_only_when_asked(days, admin):
     assert "Raw fixes" in raw and "Anchors" in raw
 
 
+def test_no_period_is_offered_that_ended_before_the_first_shift(days, admin):
+    offered = Page(admin, f"{SITE}/workers/").context["state"].usual_periods
+    assert [each.name for each in offered] == ["Tue 3 Mar", "4 weeks", "13 weeks"]
+
+
+def test_the_heaviest_load_is_only_told_within_a_role(days, admin):
+    page = Page(admin, f"{SITE}/jobs/")
+    assert "Heaviest" not in page.text and "employer" not in page.context["groupings"]
+    assert "Heaviest" in page.click("how evenly in each role").text
+
+
+def test_a_map_without_a_plan_shows_the_aisles_of_that_day(days, depot, admin):
+    depot.add("aisles", "x1,y1,x2,y2\n0,7,500,7")
+    layout = Page(admin, f"{SITE}/floor/replay/").context["figure"]["layout"]
+    assert layout["shapes"][0]["path"] == "M0.00,1.00L70.00,1.00" and layout["xaxis"]["range"] == [-1, 71]
+
+
 def test_a_job_is_found_in_any_letter_case(days, admin):
     assert [job.code for job in Page(admin, f"{SITE}/jobs/all/?q=mON-1").context["found"]] == ["Mon-1"]
 

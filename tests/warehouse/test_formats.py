@@ -1,7 +1,7 @@
 import pytest
 
 from warehouse.units import distance_text
-from warehouse.web.formats import duration
+from warehouse.web.formats import duration, whole_distance
 
 
 @pytest.mark.parametrize(
@@ -18,3 +18,8 @@ def test_distance_has_three_digits(metres, text):
 )
 def test_duration_is_the_coarser_the_longer_it_is(seconds, text):
     assert duration(seconds) == text
+
+
+@pytest.mark.parametrize(("metres", "text"), [(-0.4, "0 m"), (46.8, "47 m"), (1234, "1.23 km")])
+def test_a_jobs_distance_is_in_whole_metres(metres, text):
+    assert whole_distance(metres, "metres") == text

@@ -12,7 +12,6 @@ from django.template.base import FilterExpression, Node, NodeList, VariableDoesN
 from django.template.context import Context
 from django.template.defaultfilters import pluralize, yesno
 from django.template.defaulttags import IfNode
-from django.template.smartif import Literal
 from django.utils.html import strip_tags
 
 from warehouse.web.sorting import QUANTITIES
@@ -54,7 +53,7 @@ def _printed(nodes: NodeList, context: Context) -> Iterator[Node]:
             yield node
 
 
-def _holds(condition: Literal | None, context: Context) -> bool:
+def _holds(condition: Any, context: Context) -> bool:
     try:
         return condition is None or bool(condition.eval(context))
     except VariableDoesNotExist:

@@ -21,6 +21,13 @@ def public_id(record: Any, site: Site) -> int:
 
 
 @register.filter
+def whole_distance(metres: float | None, units: str) -> str:
+    """Without tenths of a metre, which no single walk is known to."""
+    is_short = metres is not None and unit_for(metres, units) == unit_for(0, units)
+    return distance_text(metres, units, digits=0 if is_short else 3)
+
+
+@register.filter
 def duration(seconds: float) -> str:
     """In at most two units, and with seconds only under ten minutes."""
     minutes, rest_s = divmod(round(seconds), 60)

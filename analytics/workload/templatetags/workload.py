@@ -1,4 +1,4 @@
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import date
 from functools import partial
 from operator import attrgetter
@@ -17,10 +17,20 @@ from analytics.reporting.workload import GroupRow, ShiftRow
 from analytics.workload.charts.totals import status_shares
 from warehouse.units import distance_text
 from warehouse.web.cell_values import sorts_by
+from warehouse.web.charts import LOOKS
 from warehouse.web.templatetags.tables import add_column
+
+LEAST_SEEN_PERCENT = 0.5
 
 register = template.Library()
 register.filter("observed_shares", status_shares)
+
+
+@register.filter
+def observed_statuses(rows: Iterable[ShiftRow | GroupRow]) -> list[tuple[str, str]]:
+    """The label and colour of each status that these rows' bars show."""
+    shown = {share.label for row in rows for share in status_shares(row) if share.percent >= LEAST_SEEN_PERCENT}
+    return [(label, colour) for label, colour in LOOKS.values() if label in shown]
 
 
 @register.filter
