@@ -1,31 +1,31 @@
-"""The daily or weekly summary. It is made as its recipient, with the rights that they have when it is sent."""
+"""The daily or weekly briefing. It is made as its recipient, with the rights that they have when it is sent."""
 
 import logging
 from datetime import date, datetime, time, timedelta
 
 from django.conf import settings
-from django.core.mail import EmailMessage
+from django.core.mail import EmailMultiAlternatives
 from django.http import Http404
 from django.template.loader import render_to_string
 from django.urls import reverse
 
+from analytics.briefing.briefing import Briefing
+from analytics.briefing.charts import email_bars
 from analytics.mailing.models import Subscription
-from analytics.reporting.workload import by_group
 from analytics.workload import exports
-from analytics.workload.overload import overloaded
-from analytics.workload.team_totals import report_for, selection_for
+from analytics.workload.team_totals import report_for
 from warehouse.accounts.mail import MailError, MailRefused, MailServerError, send
 from warehouse.audit.models import Entry
 from warehouse.audit.recording import write
 from warehouse.runs.models import Run
 from warehouse.runs.queue import figures_are_coming
-from warehouse.sites.access import MANAGERS, MEMBERS, Viewer, viewer_for
+from warehouse.sites.access import MEMBERS, Viewer, viewer_for
 from warehouse.web.tables import XLSX
 
 logger = logging.getLogger(__name__)
 
 AT_THE_LATEST, AFTER_LAST_SHIFT = time(12), timedelta(hours=1)
-OVERLOADED = 15
+OVERLOADED = 10
 RETRY_AFTER = timedelta(hours=1)  # for a failure that will not pass by itself
 NOT_MADE = "It could not be made. The server's log says why."
 
@@ -90,21 +90,25 @@ def _is_ready(each: Subscription, last: date, now: datetime) -> bool:
 
 def send_report(viewer: Viewer, to: Subscription, first: date, last: date, *, if_empty: bool) -> None:
     site, dates = viewer.site, {"from": first, "to": last}
-    teams = by_group(site, selection_for(viewer, dates).shifts(), "team", team_totals=viewer.totals_only)
-    if not (total := teams.total()).shifts and not if_empty:
+    briefing = Briefing(viewer, (first, last))
+    if not (briefing.total["shifts"] or briefing.has_figures or if_empty):
         return
     if not (address := to.recipient(viewer)):
         raise MailRefused("The login has no email address.")
-    over = overloaded(viewer, teams.records, first, last) if viewer.may(MANAGERS) else []
-    link = (
-        settings.FOOTWORK_URL
-        and f"{settings.FOOTWORK_URL}{reverse('overview', args=[site.code])}?from={first}&to={last}"
-    )
-    context = {"site": site, "total": total, "teams": [] if viewer.worker_id else list(teams), "link": link}
-    context |= {"overloaded": over[:OVERLOADED], "more": len(over[OVERLOADED:]), "totals_only": viewer.totals_only}
+    overloaded = briefing.overloaded or []
+    context = {
+        "site": site,
+        "briefing": briefing,
+        "bars": email_bars(briefing.parts),
+        "overloaded": overloaded[:OVERLOADED],
+        "more": len(overloaded[OVERLOADED:]),
+        "server": settings.FOOTWORK_URL,
+        "overview": reverse("overview", args=[site.code], query=dates),
+    }
     when = f"{first} to {last}" if first != last else str(last)
     subject = " ".join(f"{site.name}{' (simulated)' if site.simulated else ''}: workload, {when}".split())
-    message = EmailMessage(subject, render_to_string("mailing/report.txt", context), to=[address])
+    message = EmailMultiAlternatives(subject, render_to_string("mailing/report.txt", context), to=[address])
+    message.attach_alternative(render_to_string("mailing/report.html", context), "text/html")
     workbook = b"".join(exports.as_xlsx(report_for(viewer, dates, None)))
     message.attach(f"{site.code}-workload-{last}.xlsx", workbook, XLSX)
     send(message)

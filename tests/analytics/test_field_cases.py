@@ -158,7 +158,7 @@ def test_tag_that_repeats_one_coordinate_is_flagged(depot, admin):
     (row,) = depot.report()
     assert (row["status_seconds"]["suspect"], row["at_least"]) == (7200.5, True)
     assert row["status_seconds"]["stationary"] == 0
-    assert "Faulty tag" in admin.get("/sites/north/").text
+    assert "Faulty tag" in admin.get("/sites/north/workers/").text
 
 
 def test_rows_from_a_wrong_clock_are_rejected_and_counted(depot):

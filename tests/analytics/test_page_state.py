@@ -114,7 +114,7 @@ def test_a_filter_that_the_floor_cannot_apply_changes_nothing_there_and_can_be_r
     page = Page(admin, f"{SITE}/", BOTH_DAYS | {"role": "Packer"}).click("Work").click("Floor").click("Zones")
     assert "Not applied here: role “Packer”" in page.text
     assert page.download() == page.click("Remove it").download()
-    assert page.choose(team="Two").click("Overview").context["total"]["shifts"] == 1
+    assert page.choose(team="Two").click("Overview").context["briefing"].total["shifts"] == 1
 
 
 def test_a_filter_that_makes_no_sense_is_named_once_and_dropped(days, admin):
@@ -124,7 +124,7 @@ def test_a_filter_that_makes_no_sense_is_named_once_and_dropped(days, admin):
 
 
 def test_a_worker_opened_from_a_filtered_overview_says_what_is_left_out(days, admin):
-    page = Page(admin, f"{SITE}/", BOTH_DAYS | {"team": "One"}).click("Ann")
+    page = Page(admin, f"{SITE}/", BOTH_DAYS | {"team": "One"}).click("People").click("Ann")
     assert "Only their shifts with team “One” count here. That leaves out 1 shift " in page.text
     assert [row["date"] for row in page.download()] == ["2026-03-02"]
     assert page.click("Show all their shifts").context["total"]["shifts"] == 2

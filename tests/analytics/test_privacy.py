@@ -114,7 +114,8 @@ def test_no_two_team_reports_differ_by_less_than_a_whole_teams_day(depot, teams,
             rows = client.get(f"{API}/workload/?group_by={group}&{query}").json()["results"]
             totals.add(round(sum(row["distance_m"] for row in rows), -1))
     assert totals == {0, 180}
-    assert client.get(f"{SITE}/?from=2026-03-01&to=2026-03-04").context["total"]["shifts"] == 3
+    assert client.get(f"{SITE}/workers/?from=2026-03-01&to=2026-03-04").context["total"]["shifts"] == 3
+    assert client.get(f"{API}/briefing/?from=2026-03-01&to=2026-03-04").json()["total"]["shifts"] == 3
     for query in "group_by=worker", "group_by=role", "worker=A", "shift=Early", "employer=Agency":
         assert client.get(f"{API}/workload/?{query}").status_code == 403
 

@@ -68,7 +68,7 @@ def test_csv_has_the_figures_of_the_api_without_paging(week, admin, group_by):
         ("to=9999-12-31", "to"),
         ("team=Nobody&format=csv", "team"),
         ("worker=%00", "worker"),
-        ("group_by=month&format=xlsx", "group_by"),
+        ("group_by=moon&format=xlsx", "group_by"),
     ],
 )
 def test_bad_filter_is_named(depot, admin, query, attr):
@@ -88,7 +88,7 @@ def test_bouts_add_up_to_their_shift(week, admin):
 
 
 def test_pages_open_on_the_latest_dates_with_data(week, admin):
-    page = admin.get("/sites/north/")
+    page = admin.get("/sites/north/workers/")
     assert [str(page.context["chosen"][end]) for end in ("from", "to")] == ["2026-03-10", "2026-03-10"]
     assert distance_text(week[1]["distance_m"] + week[2]["distance_m"], "metres") in page.text
     assert admin.get("/sites/north/timelines/?from=2026-03-01&to=2026-03-31").context["day"].day == 10

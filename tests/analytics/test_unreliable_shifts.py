@@ -37,10 +37,10 @@ def test_reports_average_without_it(depot, site):
     assert (team["shifts"], team["shifts_complete"], team["shifts_unreliable"]) == (2, 1, 1)
 
 
-def test_overview_ranks_without_it_and_says_why(site, admin):
+def test_pages_leave_it_out_and_say_why(site, admin):
     page = admin.get("/sites/north/")
-    assert (page.context["ranked"], list(page.context["overloaded"])) == (1, [])
-    assert "not to averages, rankings or overload" in page.text
+    assert page.context["briefing"].overloaded == [] and "poor data of 1 in 2 shifts" in page.text
+    assert "not to averages, rankings or overload" in admin.get("/sites/north/workers/").text
 
 
 def test_job_rates_and_the_feed_leave_it_out(site, admin):

@@ -46,13 +46,13 @@ def test_each_tag_stands_in_until_it_has_a_wearer(two_tags):
     assert depot.figures() == before
 
 
-def test_overview_speaks_of_tags_until_one_has_a_wearer(two_tags, admin):
+def test_list_of_people_speaks_of_tags_until_one_has_a_wearer(two_tags, admin):
     two_tags.add("workers", STAFF)
     two_tags.analyse()
-    assert "<h2>Tags</h2>" in admin.get("/sites/north/").text
+    assert "<h2>Tags</h2>" in admin.get("/sites/north/workers/").text
     changes.assign_tag(two_tags.site.workers.get(code="1001"), "T1")
     two_tags.analyse()
-    assert "<h2>Workers</h2>" in admin.get("/sites/north/").text
+    assert "<h2>Workers</h2>" in admin.get("/sites/north/workers/").text
 
 
 def test_staff_list_with_tags_assigns_those_that_have_one_wearer(two_tags):

@@ -11,6 +11,7 @@ from analytics.allocation import api as allocation_api
 from analytics.allocation import pages as allocation
 from analytics.board import api as board_api
 from analytics.board import pages as board
+from analytics.briefing import api as briefing_api
 from analytics.briefing import pages as briefing
 from analytics.floor import api as floor_api
 from analytics.floor import pages as floor
@@ -240,6 +241,7 @@ site_routes = [
 
 site_router = SimpleRouter()
 for prefix, viewset in {
+    "briefing": briefing_api.Briefings,
     "workload": workload_api.Workload,
     "shifts": workload_api.Shifts,
     "timelines": workload_api.Timelines,
@@ -339,7 +341,7 @@ urlpatterns = [
     path("logout/", auth.LogoutView.as_view(), name="logout"),
     path("account/", account_pages.account, name="account"),
     path("account/tokens/<int:pk>/revoke/", account_pages.revoke_token, name="revoke_token"),
-    path("sites/", site_pages.site_list, name="site_list"),
+    path("sites/", briefing.site_list, name="site_list"),
     path("sites/<slug:code>/", include(site_routes)),
     path("api/v1/", include((api, "api"))),
     re_path(r"^api/(.*/)?$", NoSuchAddress.as_view()),

@@ -1,10 +1,9 @@
 from django import forms
 from django.contrib import messages
-from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from warehouse.sites.access import Viewer, ended_memberships, not_for_kiosks, sites_of, viewer_for
+from warehouse.sites.access import Viewer, not_for_kiosks, sites_of, viewer_for
 from warehouse.sites.models import RETENTION, SETTINGS, Site, time_zones
 from warehouse.web.editing import EditForm, edit_page
 from warehouse.web.forms import TimeInput, accepted, posted
@@ -36,18 +35,6 @@ def home(request: HttpRequest) -> HttpResponse:
     is_empty = not (sites[0].tags.exists() or sites[0].shifts.exists())
     needs_setting_up = is_empty and viewer_for(request.user, sites[0].code).is_admin
     return redirect("checklist" if needs_setting_up else "overview", sites[0].code)
-
-
-@not_for_kiosks
-def site_list(request: HttpRequest) -> HttpResponse:
-    form = NewSiteForm(posted(request))
-    if form.is_bound and not request.user.is_superuser:
-        raise PermissionDenied
-    if form.is_valid():
-        form.instance.retention_chosen = True
-        return redirect("checklist", form.save().code)
-    context = {"sites": sites_of(request.user), "left": ended_memberships(request.user), "form": form}
-    return render(request, "sites/list.html", context)
 
 
 @edit_page
