@@ -4,7 +4,7 @@ import pytest
 from django.core.exceptions import ValidationError
 from django.test import Client
 
-from tests.browsing import agreeing, fields_of
+from tests.browsing import agreeing, asked, fields_of
 from warehouse.accounts.models import User
 from warehouse.members.roles import add_member
 from warehouse.workforce.models import Assignment, Correction, ShiftPattern
@@ -96,6 +96,17 @@ def test_correction_goes_by_the_team_of_its_shift(depot, shift, leaders, change)
         assert [withdraw in each.get(page).text for each in leaders] == [True, False]
     assert now.delete(f"{API}/corrections/{pk}/").status_code == now.post(withdraw).status_code == 404
     assert then.post(withdraw).status_code == 302 and depot.distances() == {"A": 300}
+
+
+def test_leader_is_asked_before_a_shift_leaves_their_teams(depot, shift, leaders):
+    leader, page = leaders[0], f"/sites/north/shifts/{shift.pk}/correct/"
+    opened = fields_of(leader.get(page), "start")
+    (question,) = asked(leader.post(page, opened | {"team_name": "Pikcing"}))[-1:]
+    assert "“Pikcing”, which you do not manage" in question
+    assert not depot.site.teams.filter(name="Pikcing").exists() and not Correction.objects.exists()
+    assert leader.post(page, opened | {"end": "2026-03-02T08:10"}).status_code == 302
+    assert agreeing(leader, page, opened | {"team_name": "Packing"}, follow=True).status_code == 200
+    assert [row["team"] for row in depot.report()] == ["Packing"]
 
 
 def test_leader_adds_shifts_only_to_their_own_team(depot, shift, leaders):

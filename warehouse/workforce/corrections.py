@@ -9,6 +9,7 @@ from warehouse.periods import ALWAYS, Period
 from warehouse.sites.access import Viewer
 from warehouse.workforce import breaks
 from warehouse.workforce.changes import add_assignments, changing, refuse_stand_in, remove_assignments
+from warehouse.workforce.consequences import warn
 from warehouse.workforce.models import Assignment, Correction, Shift, Worker, overlapping
 from warehouse.workforce.naming import employers
 from warehouse.workforce.shifts import inputs_changed
@@ -52,6 +53,18 @@ def _set_place(correction: Correction, shift: Shift | None, place: dict[str, Any
         value = place.get(name, present)
         if value != present or getattr(correction, name):
             setattr(correction, name, value)
+
+
+def amend(
+    viewer: Viewer, shift: Shift, period: Period, pauses: list[Period], user: Any = None, **place: Any
+) -> Correction:
+    """A manager of some teams is warned before they give a shift to another, since they cannot take that back."""
+    with changing(shift.site, "A shift was corrected"):
+        correction = correct(shift.worker, shift, period, pauses, user, **place)
+        if not viewer.sees(Correction).filter(pk=correction.pk).exists():
+            team = f"“{correction.team}”" if correction.team else "another team"
+            warn(f"This gives the shift to {team}, which you do not manage. You can then neither see it nor undo this.")
+    return correction
 
 
 def add(

@@ -105,7 +105,7 @@ class CorrectionSerializer(TeamRoleSerializer):
             pauses = breaks.within(values["breaks"], period, viewer.site.zone, strict=True)
         place = {name: values[name] for name in ("team", "role", "employer") if name in values}
         if shift:
-            return corrections.correct(shift.worker, shift, period, pauses, user, **place)
+            return corrections.amend(viewer, shift, period, pauses, user, **place)
         return corrections.add(viewer, values["worker"], period, pauses, user, **place)
 
 

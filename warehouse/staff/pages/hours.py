@@ -104,7 +104,7 @@ def _hours_page(request: HttpRequest, viewer: Viewer, worker: Worker, shift: Shi
         period = Period.between(form.cleaned_data["start"], form.cleaned_data["end"])
         pauses = breaks.within(form.cleaned_data["breaks"], period, site.zone, strict=True) if period else []
         if shift:
-            corrections.correct(worker, shift, period, pauses, request.user, **form.place(site))
+            corrections.amend(viewer, shift, period, pauses, request.user, **form.place(site))
         else:
             corrections.add(viewer, worker, period, pauses, request.user, **form.place(site))
 
@@ -125,5 +125,7 @@ def withdraw_correction(request: HttpRequest, viewer: Viewer, pk: int) -> HttpRe
 
 
 def _to_shifts(viewer: Viewer, worker_id: int, period: Period) -> HttpResponse:
+    if not viewer.sees(Worker).filter(pk=worker_id).exists():  # that was their only shift in the viewer's teams
+        return redirect("overview", viewer.site.code)
     address = reverse("worker", args=[viewer.site.code, viewer.site.public_id("worker", worker_id)])
     return redirect(f"{address}?to={viewer.site.local_date(period.start)}")
