@@ -69,7 +69,7 @@ def _stop_with_parent(folder: Path) -> NoReturn:
     os._exit(1)
 
 
-def _interrupt_once(*details: object) -> NoReturn:
+def interrupt_once(*details: object) -> NoReturn:
     """A service manager may send the signal as well as the parent, and the second must not cut the tidying short."""
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     raise KeyboardInterrupt
@@ -103,7 +103,7 @@ def _work(kinds: list[str]) -> NoReturn:
 
 if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    signal.signal(signal.SIGTERM, _interrupt_once)
+    signal.signal(signal.SIGTERM, interrupt_once)
     try:
         threading.Thread(target=_stop_with_parent, args=[Path(sys.argv[1])], daemon=True).start()
         if sys.platform != "win32":

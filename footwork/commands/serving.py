@@ -33,8 +33,11 @@ def serve(port: int, host: str) -> None:
 
 @click.command()
 @port_option
-def demo(port: int) -> None:
-    """Simulate a week in a warehouse, and serve it. Other data is never touched."""
+@click.option(
+    "--days", type=click.IntRange(0, 42), help="Of history, when the demo is first made. [default: six whole weeks]"
+)
+def demo(port: int, days: int | None) -> None:
+    """Simulate six weeks in a warehouse and the shift that runs now, and serve them. Other data is never touched."""
     os.environ["FOOTWORK_HOME"] = str(home() / "demo")
     for name in ("DATABASE_URL", "REDIS_URL", "SECRET_KEY", "ALLOWED_HOSTS", "FOOTWORK_URL", "EMAIL_URL"):
         os.environ.pop(name, None)
@@ -45,14 +48,17 @@ def demo(port: int) -> None:
             for leftover in (*home().glob("footwork.sqlite3*"), home() / "password"):
                 leftover.unlink(missing_ok=True)
         with database():
-            from footwork.demo import build_demo
+            from footwork.demo.building import build_demo
+            from footwork.demo.running import running_demo
             from warehouse.members.roles import add_installation_admin
 
             if not built.exists():
-                build_demo()
+                build_demo(days)
             password = get_or_create_secret("password", lambda: add_installation_admin("demo"))
             built.touch()
-    _serve(listener, ["Username: demo", f"Password: {password}", f"The data is simulated, and lies in {home()}"])
+    login = ["Username: demo", f"Password: {password}", f"The data is simulated, and lies in {home()}"]
+    with running_demo() as notes:
+        _serve(listener, [*login, *notes])
 
 
 def _listen(host: str, port: int) -> socket.socket:

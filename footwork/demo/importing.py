@@ -6,25 +6,34 @@ import click
 import polars as pl
 from django.core.files import File
 
-from mlcore.savings.progress import Watch, unwatched
+from mlcore.savings.progress import unwatched
 from warehouse.runs.models import Run
 from warehouse.sites.models import Site
+from warehouse.uploads.models import Upload
 from warehouse.uploads.receiving import import_to_completion, receive
 
 
+def send_rows(
+    site: Site, kind: str, rows: pl.DataFrame, name: str = "", plan: File | None = None, **options: object
+) -> Upload:
+    """Uploads the rows as CSV, or as Parquet if the name says so. The file is named after its kind by default."""
+    name, data = f"simulated-{name or kind}", io.BytesIO()
+    if name.endswith(".parquet"):
+        rows.write_parquet(data, compression="uncompressed", statistics=False)
+    else:
+        rows.write_csv(data, float_precision=2)
+        name += ".csv"
+    return receive(site, kind, File(data, name), options, plan=plan)
+
+
 def import_rows(
-    site: Site,
-    kind: str,
-    rows: pl.DataFrame,
-    name: str = "",
-    watch: Watch = unwatched,
-    plan: File | None = None,
-    **options: float,
+    site: Site, kind: str, rows: pl.DataFrame, name: str = "", plan: File | None = None, **options: object
 ) -> None:
-    """Imports the rows as a CSV file, which is named after its kind unless it has a `name`."""
-    rows.write_csv(data := io.BytesIO(), float_precision=2)
-    upload = receive(site, kind, File(data, f"simulated-{name or kind}.csv"), options, plan=plan)
-    check(import_to_completion(upload, watch).run)
+    complete(send_rows(site, kind, rows, name, plan, **options))
+
+
+def complete(upload: Upload) -> None:
+    check(import_to_completion(upload, unwatched).run)
 
 
 def check(run: Run) -> None:

@@ -59,9 +59,9 @@ class Records:
 class TagPool:
     """Each worker takes the tag that has been on the rack for longest. A tag on the rack goes on reporting."""
 
-    def __init__(self, tags: int, since_s: float, radio: Radio | None = None) -> None:
+    def __init__(self, tags: int, since_s: float, radio: Radio | None = None, first_number: int = 101) -> None:
         self._radio, self._rng = radio or Radio(), np.random.default_rng(tags)
-        self._free_s = {f"T{101 + number}": since_s - CHARGING_S for number in range(tags)}
+        self._free_s = {f"T{first_number + number}": since_s - CHARGING_S for number in range(tags)}
 
     def work(self, turns: Sequence[PlannedShift], *, rest_until_s: float | None = None) -> Records:
         """Simulates these shifts. Each call's shifts must be later than the last call's."""
