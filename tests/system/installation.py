@@ -56,9 +56,9 @@ class Installation(ExitStack):
         self.callback(process.terminate)
         return process, log
 
-    def serve(self, command="serve"):
+    def serve(self, command="serve", *options):
         """The server's process, address and printed password."""
-        process, log = self.start("footwork", command, "--port", "0")
+        process, log = self.start("footwork", command, *options, "--port", "0")
         eventually(lambda: "Ctrl-C" in log.read_text() or process.poll() is not None)
         address, password = (re.search(pattern, log.read_text()) for pattern in (r"(http://\S+)/", r"Password: (\S+)"))
         assert address, log.read_text()

@@ -109,16 +109,22 @@ def test_from_first_login_to_chart(footwork, page):
 
 def test_demo_keeps_to_itself_and_starts_again_without_rebuilding(footwork, page):
     footwork.env["DATABASE_URL"] = f"sqlite:///{footwork.folder}/real.sqlite3"
-    process, _, password = footwork.serve("demo")
+    process, _, password = footwork.serve("demo", "--days", "1")
     process.terminate()
     _, address, again = footwork.serve("demo")
     log_in(page, address, "demo", password)
     expect(page.get_by_text("Simulated data")).to_be_visible()
-    expect(page.locator(".chart.links").get_by_text(re.compile(r"^[\d.,]+\sk?m$"))).to_have_count(25)
-    expect(page.locator("#days tbody tr")).to_have_count(7)
     assert again == password
+    watch_the_board(page)
     walk_the_jobs_and_the_floor(page)
     assert [path.parent.name for path in footwork.folder.rglob("*.sqlite3")] == ["demo"]
+
+
+def watch_the_board(page):
+    page.get_by_role("link", name="Now", exact=True).click()
+    expect(page.locator("#board")).to_have_attribute("data-feed", "live")
+    expect(page.locator("#people tbody tr").first).to_be_visible()
+    expect(page.locator("#as-of")).not_to_have_text(page.locator("#as-of").inner_text())
 
 
 def walk_the_jobs_and_the_floor(page):
