@@ -55,7 +55,8 @@ def test_shift_moves_on_the_board_and_again_when_started_a_day_later(set_time, c
     set_time("2026-03-05 09:40")
     story = Story.stored()
     picker(LiveShift(story, catch_up(story)), "2026-03-05 09:40:01")
-    assert story.missing_days(now := timezone.now()) == [date(2026, 3, 4)]
+    now = timezone.now()
+    assert story.missing_days(now) == [date(2026, 3, 4)]
     import_days(story, story.missing_days(now), to_ms(now))
     analyse_now(story.site, "", unwatched)
     rows = client.get("/api/v1/sites/demo/workload/").json()["results"]

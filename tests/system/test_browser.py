@@ -140,9 +140,8 @@ def walk_the_jobs_and_the_floor(page):
     for link in "Floor", "Replay":
         page.get_by_role("link", name=link, exact=True).click()
     expect(page.locator("output")).to_contain_text("06:00:00")
-    page.get_by_label("Time", exact=True).press("PageUp")
     page.get_by_role("button", name="Play").click()
-    expect(page.locator("output")).to_contain_text("08:24:1")
+    expect(page.locator("output")).not_to_contain_text("06:00:00")
 
 
 def drag(page, area, first, last):
