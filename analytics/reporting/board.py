@@ -30,11 +30,12 @@ class Feed(TextChoices):
     NONE = "none"  # no live fix has ever come
 
 
-OF_THE_SHIFT = """worker worker_name worker_id team role id shift start end basis distance_m at_least reliable coverage
-    on_duty_s"""
-
-
-class PersonNow(Row, more={name: ShiftRow.declared[name] for name in OF_THE_SHIFT.split()}):
+class PersonNow(Row):
+    worker, worker_name, worker_id = ShiftRow.worker, ShiftRow.worker_name, ShiftRow.worker_id
+    team, role = ShiftRow.team, ShiftRow.role
+    id, shift, start, end, basis = ShiftRow.id, ShiftRow.shift, ShiftRow.start, ShiftRow.end, ShiftRow.basis
+    distance_m, at_least, reliable = ShiftRow.distance_m, ShiftRow.at_least, ShiftRow.reliable
+    coverage, on_duty_s = ShiftRow.coverage, ShiftRow.on_duty_s
     measured_until = Figure(TIME.or_null, local_time("result__measured_until"), "How far `distance_m` reaches.")
     lines = Figure(COUNT.or_null, "work__lines", "Job lines confirmed up to then.")
     expected_m = Figure(METRES.or_null, None, "By the end of the shift, at the rate so far.")

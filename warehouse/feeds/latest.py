@@ -91,7 +91,7 @@ class _Memory:
 
     def stored(self, tags: Mapping[int, str], period: Period) -> list[pl.DataFrame]:
         found = store.in_period(TraceBlock.objects.filter(tag__in=tags), period).order_by("last_ms")
-        latest = {tag_id: rest for tag_id, *rest in found.values_list("tag", "pk", "sha256", "last_ms")}
+        latest = {row[0]: row[1:] for row in found.values_list("tag", "pk", "sha256", "last_ms")}
         return [
             self._of_blocks(tags[tag_id], pk, sha256, min(last_ms, to_ms(period.end)))
             for tag_id, (pk, sha256, last_ms) in latest.items()
