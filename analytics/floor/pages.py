@@ -5,6 +5,7 @@ import numpy as np
 import polars as pl
 from django.core.exceptions import ValidationError
 from django.db.models import Max, Min, Q, QuerySet
+from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
@@ -104,8 +105,9 @@ def replay(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 
 def _replayed(viewer: Viewer, shifts: QuerySet[Shift], floor: Floor, at_s: int) -> dict[str, Any]:
-    """The slider spans the day's shifts. One part of it is loaded at a time."""
-    whole = Period.between(*shifts.aggregate(Min("start"), Max("end")).values())
+    """The slider spans the day's shifts, as far as they have run. One part of it is loaded at a time."""
+    span = shifts.aggregate(first=Min("start"), last=Max(Coalesce("result__measured_until", "end")))
+    whole = Period.between(span["first"], span["last"])
     first_s, last_s, part_s = to_ms(whole.start) // 1000, to_ms(whole.end) // 1000, int(REPLAYED.total_seconds())
     at_s = min(max(at_s, first_s), last_s - 1)
     start = from_ms((at_s - (at_s - first_s) % part_s) * 1000)

@@ -105,7 +105,7 @@ def shift_path(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
         "middle_s": middle_s,
         "was_chosen": focus["at"] is not None,
         "earlier_s": middle_s - minutes * 60 if stretch.start_s > 0 else None,
-        "later_s": middle_s + minutes * 60 if stretch.period.end < series.shift.end else None,
+        "later_s": middle_s + minutes * 60 if stretch.end_s < len(series.status) * STEP_S else None,
     }
     return render(request, "workload/path.html", context)
 

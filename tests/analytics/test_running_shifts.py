@@ -48,6 +48,12 @@ def test_future_is_neither_lost_signal_nor_possible_walking(depot, clock, runnin
     assert admin.get(f"{API}/shifts/{row['id']}/timeline/").json()["timeline"][-1]["end_s"] == 120
 
 
+def test_replay_and_path_end_at_the_present(depot, clock, running, admin):
+    assert admin.get("/sites/north/floor/replay/").context["clock"]["last"] == clock.at("08:01:59").timestamp()
+    shift = depot.report()[0]["id"]
+    assert admin.get(f"/sites/north/shifts/{shift}/path/").context["later_s"] is None
+
+
 def test_running_shift_adds_to_totals_but_to_no_average(depot, running):
     (day,) = depot.report("day")
     assert day["distance_m"] == approx(120, rel=0.03) and day["coverage"] > 0.99
