@@ -35,6 +35,7 @@ def pick_for_two_weeks(
     pickers=3,
     tags=True,
     skus=True,
+    users=True,
     with_map=True,
     seed=0,
     drop_off="DROP",
@@ -72,5 +73,6 @@ def pick_for_two_weeks(
             "\n".join(["location,x,y", f"{drop_off},0,0", *(f"{code},{x},1" for code, x in BINS_M.items())]),
         )
     table = pl.DataFrame(lines, ["worker", "time", "job", "location", "sku"], orient="row")
-    depot.add("jobs", as_csv(table.with_columns(destination=pl.lit(destination)).drop([] if skus else ["sku"])))
+    left_out = [name for name, is_kept in {"sku": skus, "worker": users}.items() if not is_kept]
+    depot.add("jobs", as_csv(table.with_columns(destination=pl.lit(destination)).drop(left_out)))
     return true_m[0] / true_m[1]

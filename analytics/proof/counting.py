@@ -155,7 +155,9 @@ class WorkCounter:
         for own in by_user.values():
             row = self._amounts(day, own)
             gaps_s = np.diff(sorted(line.ms or 0 for job in own for line in job.lines)) / 1000
-            row.worker_id, row.confirming_s = own[0].worker_id, gaps_s[gaps_s <= LONGEST_LINE_S].sum()
+            row.worker_id = own[0].worker_id
+            if row.worker_id or own[0].user:  # otherwise the gaps lie between different people's lines
+                row.confirming_s = gaps_s[gaps_s <= LONGEST_LINE_S].sum()
             row.modelled_m = sum(walked_m.get(job.pk, 0) for job in own)
             rows.append(row)
         return rows

@@ -6,6 +6,7 @@ from datetime import date
 
 from analytics.proof.models import Caveat, Change, Result
 from analytics.reporting.effects import DayRow, EffectRow
+from mlcore.routing.predicting import GUESSED_MPS
 from warehouse.sites.access import Viewer
 
 
@@ -33,6 +34,8 @@ def effect_row(viewer: Viewer, result: Result) -> EffectRow:
     per_year = result.days_per_year / max(result.days_after, 1)
     saved_m = _saved(result.walked_m, result.walking_change, result.walking_low, result.walking_high)
     saved_s = _saved(result.time_s, result.time_change, result.time_low, result.time_high)
+    if saved_m and row.modelled and result.time_change is None:
+        saved_s = [each / GUESSED_MPS for each in saved_m]
     if saved_m and is_priced:
         row.saved_m = round(saved_m[0])
         row.m_per_year, row.m_per_year_low, row.m_per_year_high = (round(each * per_year) for each in saved_m)
