@@ -143,7 +143,7 @@ class _Shifts:
         """Half the width of the interval around the fit's first coefficient."""
         day_variance = _jackknife_variance(fit, self.day) * _correlation_factor(fit, self.day)
         adjustments = _mix_adjustments(self.work, fit.coefficients[-self.work.shape[1] :], self.after)
-        quantile = special.stdtrit(_degrees_of_freedom(*self.days), (1 + CONFIDENCE) / 2)
+        quantile = special.stdtrit(degrees_of_freedom(*self.days), (1 + CONFIDENCE) / 2)
         return float(quantile * np.sqrt(day_variance + MIX_ERROR**2 * (adjustments**2).max() + fit.prior_variance()))
 
 
@@ -220,7 +220,7 @@ def _mix_adjustments(work: np.ndarray, costs: np.ndarray, after: np.ndarray) -> 
     return np.array(shifts) * costs
 
 
-def _degrees_of_freedom(days_before: int, days_after: int) -> float:
+def degrees_of_freedom(days_before: int, days_after: int) -> float:
     """Welch's, for days that vary alike on both sides."""
     shares = 1 / np.array([days_before, days_after])
     return float(shares.sum() ** 2 / (shares**2 / (1 / shares - 1)).sum())

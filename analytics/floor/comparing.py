@@ -8,11 +8,12 @@ from typing import Any, TypeVar
 import polars as pl
 from django.core.exceptions import ValidationError
 
+from analytics.floor.intervals import Intervals
 from analytics.floor.queries import LAYERS, UNZONED, FloorReport
 from analytics.floor.survey import NO_PLACE
+from analytics.floor.work import ComparedWork
 from analytics.reporting.figures import Row
 from analytics.reporting.floor import ComparedFlow, ComparedZoneTime
-from analytics.workload.equal_work import work_ratio
 from analytics.workload.selection import DATES, Selection
 from warehouse.sites.access import Viewer
 
@@ -48,9 +49,17 @@ class FloorComparison:
         return sorted({*self.report.days_left_out, *self.other.days_left_out})
 
     @cached_property
+    def work(self) -> ComparedWork:
+        return ComparedWork(self.report.site, self.report.shifts(), self.other.shifts())
+
+    @cached_property
+    def _intervals(self) -> Intervals:
+        return Intervals(self.report, self.other, self.work)
+
+    @property
     def work_ratio(self) -> float | None:
         """This period's work an hour over the other's. Without jobs in both it is None, and hours alone are equal."""
-        return work_ratio(self.report.site, self.report.shifts(), self.other.shifts())
+        return self.work.ratio
 
     @property
     def _other_s(self) -> float:
@@ -63,12 +72,14 @@ class FloorComparison:
         for row in rows:
             if not row.zone_id and row.zone == UNZONED[NO_PLACE]:
                 row.placed_s = 0  # that time is not among the hours that are made equal, so it has no change
+        self._intervals.add_to_zones(rows)
         return sorted(rows, key=lambda row: not row.zone_id)
 
     def flows(self) -> list[ComparedFlow]:
         """Those that are commonest in either period first."""
         periods = self.report.flows(), self.other.flows()
         rows = self._joined(ComparedFlow, *periods, lambda row: (row.source_id, row.target_id))
+        self._intervals.add_to_flows(rows)
         scale = self.report.placed_s / self._other_s if self.is_possible else 1
         return sorted(rows, key=lambda row: -max(row.moves, (row.other_moves or 0) * scale))
 

@@ -79,6 +79,16 @@ class FloorReport:
         return self._of_kind(survey.ZONE, survey.FLOW)
 
     @cached_property
+    def zoned_by_date(self) -> pl.DataFrame:
+        """The stored rows of zones and flows, each with its `date`."""
+        found, days = [pl.DataFrame(schema={**survey.SCHEMA, "date": pl.Date})], self._days.values_list("date", "data")
+        rows, is_zoned = days.iterator(BATCH_DAYS), pl.col("kind") != survey.CELL
+        while batch := list(islice(rows, BATCH_DAYS)):
+            scans = (pl.scan_parquet(bytes(data)).filter(is_zoned).with_columns(date=day) for day, data in batch)
+            found.append(pl.concat(scans).collect())
+        return pl.concat(found)
+
+    @cached_property
     def _private(self) -> list[ZoneVersion]:
         return list(self.site.zone_versions.at().filter(kind=Zone.Kind.PRIVATE))
 

@@ -67,9 +67,9 @@ def _rows(kind: int, **columns: np.ndarray) -> pl.DataFrame:
     return pl.DataFrame({name: stored.get(name, zeros).astype("i4" if name in KEYS else "i8") for name in SCHEMA})
 
 
-def rows_of(survey: pl.DataFrame, kind: int) -> pl.DataFrame:
-    """The rows of one kind, with the column names of STORED_AS."""
-    return survey.filter(kind=kind).select(**STORED_AS[kind])
+def rows_of(survey: pl.DataFrame, kind: int, *kept: str) -> pl.DataFrame:
+    """The rows of one kind, with the column names of STORED_AS, and any other columns that are `kept`."""
+    return survey.filter(kind=kind).select(*kept, **STORED_AS[kind])
 
 
 def _visits(zone: np.ndarray, track: Track, zones: ZoneMap) -> np.ndarray:

@@ -41,6 +41,13 @@ class Change(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def holds_goods_equal(self) -> bool:
+        """Whether its `amounts` are of measured shifts, and follow the goods back to their bins on a map."""
+        caveats = self.results.filter(min_team_size=0).values_list("caveats", flat=True)
+        unequal = {Caveat.MODELLED, Caveat.NO_JOBS, Caveat.NO_MAP, Caveat.GOODS_NOT_FOLLOWED}
+        return any(unequal.isdisjoint(each) for each in caveats)
+
     def set_forecast(self, shares: Iterable[float | None]) -> None:
         """From the share that is saved, and the low and the high end of its range."""
         percents = (each and round(100 * each, 2) for each in shares)

@@ -19,6 +19,14 @@ def _difference() -> Figure[float | None]:
     )
 
 
+def _interval() -> tuple[Figure[float | None], Figure[float | None]]:
+    about = "end of its 90 % interval. Null unless both periods have three days with any."
+    return (
+        Figure(CHANGE.or_null, None, f"The lower {about}", is_optional=True),
+        Figure(CHANGE.or_null, None, f"The upper {about}", is_optional=True),
+    )
+
+
 class Compared(Row):
     """Has the time in which someone's place is known, for both periods. The other's is scaled to equal work."""
 
@@ -50,6 +58,9 @@ class ComparedZoneTime(Compared, ZoneTime):
     change_seconds = _change(ZoneTime.seconds, other_seconds)
     change_visits = _change(ZoneTime.visits, other_visits)
     change_distance_m = _change(ZoneTime.distance_m, other_distance_m)
+    change_seconds_low, change_seconds_high = _interval()
+    change_visits_low, change_visits_high = _interval()
+    change_distance_m_low, change_distance_m_high = _interval()
 
 
 class Flow(Row):
@@ -63,6 +74,7 @@ class Flow(Row):
 class ComparedFlow(Compared, Flow):
     other_moves = _other()
     change_moves = _change(Flow.moves, other_moves)
+    change_moves_low, change_moves_high = _interval()
 
 
 class Cell(Row):

@@ -8,6 +8,7 @@ import polars as pl
 from django.db.models import F, Q, QuerySet
 from django.db.models.expressions import Combinable
 from django.db.models.functions import Coalesce
+from numpy.typing import ArrayLike
 from scipy.optimize import nnls
 
 from analytics.reporting.columns import Amount
@@ -35,19 +36,12 @@ WITH_JOBS = (
 )
 
 
-def work_ratio(site: Site, shifts: QuerySet[Shift], others: QuerySet[Shift]) -> float | None:
-    """How much walking an hour's work called for in these shifts, against the others. None unless both have jobs."""
-    per_hour = pl.col("expected").sum() / (pl.col("on_duty_s") * pl.col("coverage")).sum()
-    found = dict(_sample_with_expected(site, shifts, others).group_by("chosen").agg(per_hour).iter_rows())
-    return found[True] / found[False] if found.get(True) and found.get(False) else None
-
-
 def costs_of_work(site: Site, shifts: QuerySet[Shift], others: QuerySet[Shift]) -> np.ndarray:
     """In proportion to the walking that each kind of WORK calls for. Zeros if there are no jobs.
 
     Give it everyone's shifts, so that a worker's figure does not depend on who else is listed.
     """
-    sample = _sample_with_expected(site, shifts, others).filter(pl.col("lines") > 0)
+    sample = with_expected(work_table(site, shifts, others), WORK).filter(pl.col("lines") > 0)
     if len(sample) < MIN_FITTED_SHIFTS:
         return np.array([0, 0, 1.0 if len(sample) else 0])
     observed_work = sample.select(pl.col(WORK) * pl.col("coverage")).to_numpy()
@@ -79,16 +73,21 @@ def as_table(shifts: QuerySet[Shift], others: QuerySet[Shift], columns: Mapping[
     return pl.DataFrame(values, schema, orient="row")
 
 
-def _sample_with_expected(site: Site, shifts: QuerySet[Shift], others: QuerySet[Shift]) -> pl.DataFrame:
-    """Some workers' complete shifts, each with a figure in proportion to the walking that its work calls for."""
-    # A date without any line is one that no export has covered yet.
-    rows = as_table(*sampled(site, shifts, others), COLUMNS).filter(pl.col("lines").sum().over("date") > 0)
+def work_table(site: Site, shifts: QuerySet[Shift], others: QuerySet[Shift]) -> pl.DataFrame:
+    """The sampled shifts with their COLUMNS. A date without any line is left out: no export covers it yet."""
+    rows = as_table(*sampled(site, shifts, others), COLUMNS | {"shift": F("pk")})
+    return rows.filter(pl.col("lines").sum().over("date") > 0)
+
+
+def model_inputs(rows: pl.DataFrame, work: Sequence[str]) -> tuple[ArrayLike, ...]:
+    """The arguments of `mlcore.effects`, from a `work_table` and the names of its amounts of work."""
+    amounts = rows.select(*work, without_jobs_s=pl.col("on_duty_s") * (pl.col("lines") == 0))
+    observed = amounts.to_numpy() * rows["coverage"].to_numpy()[:, None]
+    return rows["walked_mm"], observed, rows["lines"].clip(1), rows["worker"], rows["date"], rows["chosen"]
+
+
+def with_expected(rows: pl.DataFrame, work: Sequence[str]) -> pl.DataFrame:
+    """Gives each shift a figure in proportion to the walking that its work calls for."""
     if len(rows) < MIN_FITTED_SHIFTS or rows["chosen"].n_unique() < 2:
         return rows.with_columns(expected=pl.col("lines") * pl.col("coverage"))
-    work = rows.select(*WORK, without_jobs_s=pl.col("on_duty_s") * (pl.col("lines") == 0))
-    observed_work = work.to_numpy() * rows["coverage"].to_numpy()[:, None]
-    return rows.with_columns(
-        expected=expected_without_change(
-            rows["walked_mm"], observed_work, rows["lines"].clip(1), rows["worker"], rows["date"], rows["chosen"]
-        )
-    ).drop_nans("expected")
+    return rows.with_columns(expected=expected_without_change(*model_inputs(rows, work))).drop_nans("expected")

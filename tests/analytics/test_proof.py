@@ -55,6 +55,11 @@ def floor_change(admin):
     return zone["change_distance_m"], zone["distance_m"] / zone["other_distance_m"] - 1
 
 
+def floor_interval(admin):
+    (zone,) = admin.get(f"/api/v1/sites/north/zone-times/?{WEEKS}").json()["results"]
+    return zone["change_distance_m_low"], zone["change_distance_m_high"]
+
+
 def test_slotting_is_found_and_priced_although_volume_rose(depot, admin):
     true_ratio = pick_for_two_weeks(depot, Way(swaps=SWAPS, orders=6))
     set_site(depot, labour_cost_per_hour=30)
@@ -68,7 +73,10 @@ def test_slotting_is_found_and_priced_although_volume_rose(depot, admin):
     assert effect["m_per_year"] == pytest.approx(effect["saved_m"] * 365 / DAYS, rel=0.01)
     assert "less walking for the same work" in admin.get(f"{PAGES}{pk}/").text
     assert "Less walking" in admin.get(PAGES).text
-    assert floor_change(admin)[0] < -0.15
+    assert floor_change(admin)[0] == pytest.approx(effect["walking_change"], abs=0.02)
+    low, high = floor_interval(admin)
+    assert low < true_ratio - 1 < high < 0
+    assert "Walking changed by" in admin.get(f"/sites/north/floor/zones/?{WEEKS}").text
 
     observer = member(depot, "olga", "observer")
     assert observer.get(f"{API}{pk}/").json()["effect"]["verdict"] == "too_few_days"
@@ -107,6 +115,27 @@ def test_less_volume_is_no_win_anywhere(depot, admin):
     effect = effect_of(depot, admin, pk)
     assert "Less work would look like a saving" in effect["not_held_equal"] and effect["m_per_year"] is None
     assert "per hour on duty" in admin.get(f"{PAGES}{pk}/").text
+
+
+def test_floor_holds_goods_equal_around_a_recorded_change(depot, admin):
+    pick_for_two_weeks(depot, Way(demand=DEMAND[::-1]), pickers=2)
+    depot.analyse()
+    page = f"/sites/north/floor/?{WEEKS}"
+    assert floor_change(admin)[0] < -0.1 and "other goods is not allowed for" in admin.get(page).text
+    pk, _ = proved(depot, admin)
+    low, high = floor_interval(admin)
+    assert low < 0 < high and abs(floor_change(admin)[0]) < 0.05
+    assert "No change in walking shows" in admin.get(page).text
+    admin.delete(f"{API}{pk}/")
+    assert floor_change(admin)[0] < -0.1
+
+
+def test_jobs_without_users_tell_no_time_and_are_priced_at_an_assumed_pace(depot, admin):
+    pick_for_two_weeks(depot, Way(swaps=SWAPS), tags=False, users=False)
+    pk, effect = proved(depot, admin)
+    assert effect["verdict"] == "less" and effect["time_change"] is None
+    assert effect["hours_per_year"] == pytest.approx(effect["m_per_year"] / 1.1 / 3600, abs=0.1)
+    assert "at an assumed pace" in admin.get(f"{PAGES}{pk}/").text
 
 
 def test_batching_is_found_from_tags(depot, admin):
