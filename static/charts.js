@@ -22,11 +22,11 @@ const template = {
 function fitToPhone({ data, layout, zoomable }, element) {
   const keys = data.map((trace) => trace.colorbar ?? trace.marker?.colorbar).filter(Boolean);
   for (const colorbar of keys) {
-    Object.assign(colorbar, { orientation: "h", len: 1, y: 0, yref: "container", title: { ...colorbar.title, side: "bottom" } });
+    Object.assign(colorbar, { orientation: "h", len: 1, y: 0, yref: "container", ypad: 20, thickness: 10, title: { ...colorbar.title, side: "bottom" } });
   }
   if (layout.yaxis?.scaleanchor && layout.yaxis.range) {
     const [width, depth] = [layout.xaxis, layout.yaxis].map(({ range: [low, high] }) => high - low);
-    layout.height = Math.min(layout.height, Math.round((element.clientWidth * depth) / width) + (layout.xaxis.title ? 70 : 25) + 70 * keys.length);
+    layout.height = Math.min(layout.height, Math.round((element.clientWidth * depth) / width) + (layout.xaxis.title ? 70 : 25) + 90 * keys.length);
     for (const { textfont } of data) if (textfont?.size) textfont.size = Math.min(textfont.size, 8);
   }
   const { tickvals, ticktext } = layout.xaxis ?? {};

@@ -1,5 +1,5 @@
 // A table that is wider than its card scrolls sideways, by the arrow keys too, while its first column stays.
-// Its right edge fades as long as there is more.
+// Its right edge fades as long as there is more, as does that of a row of tabs.
 
 const markEnd = (frame) => frame.classList.toggle("goes-on", frame.scrollWidth - frame.scrollLeft > frame.clientWidth + 2);
 const tableWidths = new ResizeObserver((entries) => {
@@ -11,7 +11,7 @@ const tableWidths = new ResizeObserver((entries) => {
     markEnd(target);
   }
 });
-document.addEventListener("scroll", ({ target }) => target.matches?.(".scrolls") && markEnd(target), true);
+document.addEventListener("scroll", ({ target }) => target.matches?.(".scrolls, nav") && markEnd(target), true);
 const watchTables = () => document.querySelectorAll(".scrolls").forEach((frame) => tableWidths.observe(frame));
 document.addEventListener("htmx:afterSwap", watchTables);
 watchTables();
@@ -20,4 +20,10 @@ watchTables();
 for (const tab of document.querySelectorAll("nav > [aria-current]")) {
   const row = tab.parentElement;
   row.scrollLeft = tab.offsetLeft - row.offsetLeft - (row.clientWidth - tab.offsetWidth) / 2;
+}
+
+for (const tabs of document.querySelectorAll(".sections, .tabs, .views")) {
+  const current = tabs.querySelector("[aria-current]")?.getBoundingClientRect();
+  if (current?.right > tabs.getBoundingClientRect().right) tabs.scrollLeft = current.left - tabs.clientWidth / 2;
+  new ResizeObserver(() => markEnd(tabs)).observe(tabs);
 }

@@ -1,7 +1,7 @@
 import pytest
 
 from warehouse.units import distance_text
-from warehouse.web.formats import duration, whole_distance
+from warehouse.web.formats import change, duration, whole_distance
 
 
 @pytest.mark.parametrize(
@@ -23,3 +23,8 @@ def test_duration_is_the_coarser_the_longer_it_is(seconds, text):
 @pytest.mark.parametrize(("metres", "text"), [(-0.4, "0 m"), (46.8, "47 m"), (1234, "1.23 km")])
 def test_a_jobs_distance_is_in_whole_metres(metres, text):
     assert whole_distance(metres, "metres") == text
+
+
+@pytest.mark.parametrize(("share", "text"), [(0.004, "0"), (-0.004, "0"), (0.14, "+14"), (-0.02, "\N{MINUS SIGN}2")])
+def test_no_change_has_no_sign(share, text):
+    assert change(share) == f"{text}\N{NO-BREAK SPACE}%"

@@ -109,6 +109,7 @@ def _outline(zone: ZoneVersion) -> dict[str, Any]:
     label = {
         "text": [escape_label(zone.name) if index == corner else "" for index in range(len(x))],
         "textposition": "bottom right",
+        "marker": {"size": 5, "opacity": 0},  # keeps the name clear of the outline
     }
-    trace = {"type": "scatter", "mode": "lines+text", "x": x, "y": y, "showlegend": False, "hoverinfo": "skip"}
+    trace = {"type": "scatter", "mode": "lines+markers+text", "x": x, "y": y, "showlegend": False, "hoverinfo": "skip"}
     return trace | look | label | {"textfont": {"size": 11, "color": f"rgb({colour})"}}

@@ -59,7 +59,8 @@ def fine_percent(share: float | None) -> str:
 def change(share: float | None, decimals: int = 0) -> str:
     if share is None:
         return DASH
-    return f"{share * 100:+z.{decimals}f}\N{NO-BREAK SPACE}%".replace("-", "\N{MINUS SIGN}")
+    sign = "+" if round(share * 100, decimals) else ""
+    return f"{share * 100:{sign}z.{decimals}f}\N{NO-BREAK SPACE}%".replace("-", "\N{MINUS SIGN}")
 
 
 @register.filter
@@ -71,6 +72,12 @@ def offset(seconds: float) -> str:
 def rough(amount: float | None) -> str:
     """To three significant digits, for an estimate."""
     return DASH if amount is None else f"{float(f'{amount:.3g}'):z,.{0 if abs(amount) >= 9.95 else 1}f}"
+
+
+@register.filter
+def full_time(people: float | None) -> str:
+    """Full-time equivalents, with hundredths only below one."""
+    return f"{people:z.2f}" if people is not None and abs(people) < 0.995 else rough(people)
 
 
 @register.filter

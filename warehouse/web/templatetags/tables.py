@@ -9,7 +9,7 @@
 `if`, `for` and `include` may choose the columns. They run once, before the rows, so they cannot look at a row.
 
 A click on a heading sorts all the pages by the first value that the column's cells print, or by the column's `sort`.
-A table of one page leaves out the columns that have nothing in them.
+A table of one page leaves out the columns that have nothing in them, or only dashes.
 """
 
 from collections import Counter
@@ -27,6 +27,7 @@ from django.utils.html import format_html
 from django.utils.safestring import mark_safe
 from django.utils.text import slugify
 
+from warehouse.units import DASH
 from warehouse.web.cell_values import value_of_cell
 from warehouse.web.paging import SortedPaginator
 from warehouse.web.sorting import PARAMETER, Order, address_query
@@ -175,7 +176,7 @@ class TableNode(Node):
 
 
 def _without_blank_columns(columns: list[Column], cells: list[list[str]]) -> tuple[list[Column], list[list[str]]]:
-    kept = [index for index in range(len(columns)) if any(row[index].strip() for row in cells)]
+    kept = [index for index in range(len(columns)) if any(row[index].strip() not in ("", DASH) for row in cells)]
     return [columns[index] for index in kept], [[row[index] for index in kept] for row in cells]
 
 
