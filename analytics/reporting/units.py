@@ -39,7 +39,7 @@ def one_of(choices: type[TextChoices]) -> Unit[str]:
 
 METRES = Unit[float](serializers.FloatField, distance_text, is_distance=True)
 SECONDS = Unit[float](serializers.FloatField, formats.duration)
-NUMBER = Unit[float](serializers.FloatField, lambda value: floatformat(value, "1g"))
+NUMBER = Unit[float](serializers.FloatField, lambda value: floatformat(value, "1g" if abs(value) < 99.95 else "0g"))
 KILOGRAMS = Unit[float](serializers.FloatField, formats.kilograms)
 # In the site's currency. Only small amounts show their cents.
 MONEY = Unit[float](serializers.FloatField, lambda value: floatformat(value, "2g" if abs(value) < 100 else "0g"))
