@@ -39,7 +39,7 @@ SORT = OpenApiParameter("sort", enum=["excess"], description="Only jobs that hav
 GROUPS = [*GROUPINGS, *BREAKDOWNS]
 ALLOCATION_ROWS = PolymorphicProxySerializer(
     component_name="AllocationGroup",
-    serializers=[row_class.serializer() for row_class in (AllocationRow, *BREAKDOWNS.values())],
+    serializers=[AllocationRow.serializer(), *(each.serializer() for each in BREAKDOWNS.values())],
     resource_type_field_name=None,
     many=True,
 )

@@ -64,7 +64,7 @@ def _day(day: date) -> str:
 
 
 def _limit(site: Site, km: float) -> str:
-    return formats.rough_distance(km * 1000, site.units)
+    return distance_text(km * 1000, site.units)
 
 
 def _tiles(anonymous: AnonymousLoad) -> list[list[str]]:
@@ -163,7 +163,7 @@ def _workers(load: WeeklyLoad) -> list[Content]:
 
 def _method(load: WeeklyLoad, with_names: bool) -> list[tuple[str, str]]:
     site = load.site
-    week, shift = (distance_text(km * 1000, site.units) for km in (site.max_week_km, site.max_shift_km))
+    week, shift = _limit(site, site.max_week_km), _limit(site, site.max_shift_km)
     left_out = (
         "Only a team's complete shifts count, on days when enough of its people have one, so a week may hold more."
         if load.viewer.totals_only

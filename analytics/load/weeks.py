@@ -138,7 +138,7 @@ def _read(site: Site, shifts: QuerySet[Shift], is_chosen: Q) -> pl.DataFrame:
 
 def _weeks(site: Site, shifts: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
     """What a gappy shift is known to hold counts. An unreliable one does not, since noise can add any distance."""
-    standing, mm, today = pl.col("standing"), pl.col("mm"), site.local_date(timezone.now())
+    standing, mm = pl.col("standing"), pl.col("mm")
     shifts = shifts.with_columns(
         week=pl.col("day").dt.truncate("1w"),
         shifts=1,
@@ -155,9 +155,22 @@ def _weeks(site: Site, shifts: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
         .with_columns(
             pl.col("heavy_days", "days_in_runs", "run_days").fill_null(0),
             is_over=mm > site.max_week_km * 1e6,
-            is_whole=(pl.col("complete") == pl.col("shifts")) & (pl.col("week") <= today - timedelta(weeks=1)),
+            is_whole=(pl.col("complete") == pl.col("shifts")) & pl.col("week").is_between(*_full_weeks(site)),
         )
     )
+
+
+def _full_weeks(site: Site) -> tuple[date, date]:
+    """The Mondays between which weeks are over, and are not cut short by the beginning or the end of the site's data.
+
+    The last week is cut short if it ends on an earlier weekday than the one before it.
+    """
+    week, today = timedelta(weeks=1), site.local_date(timezone.now())
+    dates = site.shifts.filter(HAS_DATA).order_by("date").values_list("date", flat=True)
+    first, last = dates.first() or today, dates.last() or today
+    monday = whole_weeks(last, last)[0]
+    is_cut_short = dates.filter(date__gt=last - week, date__lt=monday).exists()
+    return first, min(today - week, monday - week if is_cut_short else monday)
 
 
 def _heavy_days(shifts: pl.DataFrame, limit_mm: float) -> pl.DataFrame:

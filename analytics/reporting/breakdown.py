@@ -189,7 +189,7 @@ class Breakdown(Report[P], Generic[P]):
     @cached_property
     def _groups(self) -> list[P]:
         parts = pl.concat([_parts([], None), *(_parts(texts, key) for key, texts in self._texts.items())])
-        standing, amounts = pl.col("standing"), {}
+        standing, amounts = pl.col("standing"), dict[Column, pl.Expr]()
         for columns, lowest in (ALL, 0), (RANKED, IS_RANKED), (WORKED, IS_WORKED):
             amounts |= {column: pl.col(name).filter(standing >= lowest) for name, column in columns.items()}
         amounts[GAPPY_MS] = pl.col("on_duty_ms").filter(standing == IS_GAPPY)

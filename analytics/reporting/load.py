@@ -15,7 +15,7 @@ class Load(Row):
     mean_week_m = Figure(
         METRES.or_null,
         None,
-        "Per worker and week, over the weeks that are over and have only complete shifts.",
+        "Per worker and week, over the weeks that have all their days and only complete shifts.",
         label="Per week",
         in_team_totals=True,
     )

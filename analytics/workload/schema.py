@@ -42,7 +42,7 @@ class ShiftWithTimeline(ShiftRow.serializer()):  # type: ignore[misc]
 
 WORKLOAD_ROWS = PolymorphicProxySerializer(
     component_name="WorkloadRow",
-    serializers=[row_class.serializer() for row_class in (ShiftRow, GroupRow, *BREAKDOWNS.values())],
+    serializers=[ShiftRow.serializer(), GroupRow.serializer(), *(each.serializer() for each in BREAKDOWNS.values())],
     resource_type_field_name=None,
     many=True,
 )

@@ -76,7 +76,7 @@ class Selection(forms.Form):
     def shift_names(self) -> Iterator[str]:
         """Steps through the index from one name to the next, since DISTINCT would read every shift."""
         names = self.viewer.sees(Shift).order_by("name").values_list("name", flat=True)
-        name = names.first()
+        name = names.filter(name__gt="").first()
         while name is not None:
             yield name
             name = names.filter(name__gt=name).first()

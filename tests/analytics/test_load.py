@@ -35,6 +35,13 @@ def test_weeks_are_set_against_the_limit_as_on_the_overload_page(depot, admin):
     ]
 
 
+def test_weeks_in_which_the_data_begin_or_end_do_not_lower_the_average(depot, admin):
+    work(depot.site, "ann", [0, 0, 10, 10, 10, 0, 0] + [10] * 5 + [0, 0] + [10] * 4)
+    assert figures(admin, "distance_m mean_week_m") == [(30_000, None), (50_000, 50_000), (40_000, None)]
+    work(depot.site, "ann", [0, 0, 0, 0, 12], week=2)
+    assert figures(admin, "mean_week_m", group_by="worker") == [(51_000,)]
+
+
 def test_run_goes_on_into_the_next_week_and_a_day_off_ends_it(depot, admin):
     work(depot.site, "ann", [16, 16, 0, 16, 15, 16, 16, 16, 16])
     names = "heavy_days heavy_days_in_runs longest_run_days longest_run_from"
