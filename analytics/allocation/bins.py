@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Mapping
-from typing import Any
+from datetime import date
 
 import polars as pl
 from django.db.models import Count, Max
@@ -32,7 +32,7 @@ def add_up_bins(lease: Lease) -> None:
                 BinDay.objects.create(site=site, date=day, inputs=due[day], data=file.getvalue())
 
 
-def costly_bins(viewer: Viewer, chosen: Mapping[str, Any], most: int | None = None) -> list[BinRow]:
+def costly_bins(viewer: Viewer, chosen: Mapping[str, date], most: int | None = None) -> list[BinRow]:
     """The site's bins that cost most walking between the chosen dates, each at its place on the last date."""
     lookups = {"from": "date__gte", "to": "date__lte"}
     days = viewer.sees(BinDay).filter(**{lookup: chosen[name] for name, lookup in lookups.items() if chosen.get(name)})

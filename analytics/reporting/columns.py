@@ -15,6 +15,7 @@ from django.db.models import (
     ExpressionWrapper,
     F,
     FloatField,
+    Model,
     Q,
     QuerySet,
     Sum,
@@ -25,7 +26,6 @@ from django.db.models.expressions import Combinable
 from django.db.models.functions import Cast
 
 from warehouse.sites.models import Site
-from warehouse.workforce.models import Shift
 
 SUM = partial(Sum, default=0)
 Condition = Q | Callable[[Site], Q]
@@ -49,9 +49,10 @@ class Column:
 
     source: str | Combinable | Callable[[Site], Combinable] | None = None
 
-    def expression(self, site: Site) -> Any:
+    def expression(self, site: Site) -> Combinable:
         if isinstance(self.source, str):
             return F(self.source)
+        assert self.source is not None
         return self.source(site) if callable(self.source) else self.source
 
 
@@ -62,7 +63,7 @@ class Amount(Column):
     where: Condition | None = None
     aggregate: Callable[..., Aggregate] = SUM
 
-    def expression(self, site: Site) -> Any:
+    def expression(self, site: Site) -> Combinable:
         value = super().expression(site)
         return Case(When(_resolved(self.where, site), value)) if self.where else value
 
@@ -91,7 +92,7 @@ SITE, WORKER_PK, DAY = Column(), Column("worker"), Column("date")
 
 
 def add_up(
-    site: Site, shifts: QuerySet[Shift], amounts: Collection[Amount], *keys: Column
+    site: Site, shifts: QuerySet[Model], amounts: Collection[Amount], *keys: Column
 ) -> Iterable[tuple[Any, ...]]:
     """A row for each combination of the keys' values: those values, and then the amounts' sums."""
     uses = Counter(each.where for each in amounts if each.where)
@@ -106,7 +107,7 @@ def add_up(
 
 
 def _add_up_by_conditions(
-    site: Site, shifts: QuerySet[Shift], amounts: Collection[Amount], keys: Sequence[Column], shared: list[Condition]
+    site: Site, shifts: QuerySet[Model], amounts: Collection[Amount], keys: Sequence[Column], shared: list[Condition]
 ) -> Iterable[tuple[Any, ...]]:
     """Groups by the conditions that several amounts share, so that the database tests each only once for a shift."""
     tests = [Column(whether(_resolved(where, site))) for where in shared]

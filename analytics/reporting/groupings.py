@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from datetime import date
 
-from django.db.models import CharField, QuerySet
+from django.db.models import CharField, Model, QuerySet
 from django.db.models.functions import Cast, Left
 
 from analytics.reporting.columns import DAY, WORKER_PK, Cells, Column
@@ -17,6 +17,7 @@ SHIFT_NAME = Column("name")
 MONTH = Column(Left(Cast("date", CharField()), 7))  # SQLite would call Python for each date that it truncates
 # Whatever the grouping: what a group is known by, and what it is called.
 GROUP, GROUP_NAME = Column(), Column()
+Key = int | str | date | None
 
 
 @dataclass(frozen=True)
@@ -24,14 +25,14 @@ class Grouping:
     """If the key is that of a record, `names` says which of that record's fields give which columns."""
 
     key: Column
-    records: Callable[[Site], QuerySet[Any]] | None = None
+    records: Callable[[Site], QuerySet[Model]] | None = None
     names: dict[str, Column] = field(default_factory=dict)
 
     @property
     def columns(self) -> tuple[Column, ...]:
         return self.key, *self.names.values()
 
-    def named(self, site: Site, keys: Collection[Any]) -> Iterator[tuple[Any, Cells]]:
+    def named(self, site: Site, keys: Collection[Key]) -> Iterator[tuple[Key, Cells]]:
         """These keys with their names, in the order of those. The group without a team or a role comes last."""
         if self.records:
             named = self.records(site).order_by(*self.names).values_list("pk", *self.names)

@@ -3,36 +3,31 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypedDict, TypeVar, Unpack
 
 import numpy as np
-from django.db.models import QuerySet
+from django.db.models import Model, QuerySet
 
 from analytics.reporting.columns import DAY, SITE, SUM, WORKER_PK, Amount, Cells, Column, PerWorker, add_up
 from analytics.reporting.figures import Figure, Output, Row
-from analytics.reporting.groupings import Grouping
+from analytics.reporting.groupings import Grouping, Key
 from warehouse.sites.models import Site
+from warehouse.workforce.models import Shift
 
 R = TypeVar("R", bound=Row)
 
 
+class Scope(TypedDict, total=False):
+    only: Collection[str]  # the figures that are needed, since fewer are faster
+    team_totals: bool  # the figures that are not declared for them are never read
+
+
 class Report(Generic[R]):
-    """A row for each record, in the records' order.
+    """A row for each record, in the records' order."""
 
-    `only` names the figures that are needed, since fewer are faster. Under `team_totals`, those that are not declared
-    for them are never read.
-    """
-
-    def __init__(
-        self,
-        row_class: type[R],
-        site: Site,
-        records: QuerySet[Any],
-        *,
-        only: Collection[str] = (),
-        team_totals: bool = False,
-    ) -> None:
+    def __init__(self, row_class: type[R], site: Site, records: QuerySet[Model], **scope: Unpack[Scope]) -> None:
         self.row_class, self.site, self.records = row_class, site, records
+        only, team_totals = scope.get("only"), scope.get("team_totals")
         self.figures = {
             name: figure.withheld() if team_totals and not figure.in_team_totals else figure
             for name, figure in row_class.declared.items()
@@ -53,7 +48,7 @@ class Report(Generic[R]):
     def __iter__(self) -> Iterator[R]:
         return self._rows(self.records)
 
-    def _rows(self, records: QuerySet[Any]) -> Iterator[R]:
+    def _rows(self, records: QuerySet[Model]) -> Iterator[R]:
         read = [column for column in self.columns if column.source is not None]
         columns = *read, SITE
         for values in records.values_list(*(column.expression(self.site) for column in read)).iterator():
@@ -86,9 +81,13 @@ class Report(Generic[R]):
 class GroupedReport(Report[R]):
     """A row for each group of shifts. Of the figures that name a group, it has those of its own grouping."""
 
-    def __init__(self, row_class: type[R], site: Site, shifts: QuerySet[Any], by: Grouping, **options: Any) -> None:
+    records: QuerySet[Shift]
+
+    def __init__(
+        self, row_class: type[R], site: Site, shifts: QuerySet[Shift], by: Grouping, **scope: Unpack[Scope]
+    ) -> None:
         self.grouping = by
-        super().__init__(row_class, site, shifts, **options)
+        super().__init__(row_class, site, shifts, **scope)
 
     def _has(self, figure: Figure) -> bool:
         return super()._has(figure) and all(each in self.grouping.columns for each in naming_columns(figure))
@@ -102,8 +101,8 @@ class GroupedReport(Report[R]):
     def __iter__(self) -> Iterator[R]:
         return iter(self._groups)
 
-    def by_key(self) -> dict[Any, R]:
-        """The rows by their groups' keys, such as workers' primary keys."""
+    def by_key(self) -> dict[int, R]:
+        """The rows by the primary keys of the records that they are grouped by, such as workers."""
         return {row.cells[self.grouping.key]: row for row in self}
 
     def total(self) -> R:
@@ -119,9 +118,9 @@ class GroupedReport(Report[R]):
         return [each for each in self.columns if isinstance(each, PerWorker)]
 
     @cached_property
-    def _sums(self) -> dict[Any, Cells]:
+    def _sums(self) -> dict[Key, Cells]:
         """The pass by worker gives the groups' sums too, unless it has a row for nearly every shift."""
-        key, groups = self.grouping.key, defaultdict[Any, Cells](dict)
+        key, groups = self.grouping.key, defaultdict[Key, Cells](dict)
         keys = (key,) if key is WORKER_PK else (key, WORKER_PK)
         shared = [each for each in self.amounts if each.aggregate is SUM and self._per_worker and key is not DAY]
         for column in self._per_worker:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from math import sqrt
 from operator import ne
-from typing import Any
+from typing import Unpack
 
 from django.db.models import Count, F, Q, QuerySet, Value
 
@@ -12,7 +12,7 @@ from analytics.reporting import groupings
 from analytics.reporting.columns import DAY, SITE, WORKER_PK, Amount, Column
 from analytics.reporting.figures import Figure, Formula, Output, Row
 from analytics.reporting.formulas import local_time, metres_per, metres_per_hour, public_id
-from analytics.reporting.report import GroupedReport, Report, naming_columns
+from analytics.reporting.report import GroupedReport, Report, Scope, naming_columns
 from analytics.reporting.states import HAS_DATA, OBSERVED, TIMED, MeasuredBy, State, at_least, in_state, state_of
 from analytics.reporting.units import (
     COUNT,
@@ -251,5 +251,5 @@ def by_shift(site: Site, shifts: QuerySet[Shift]) -> Report[ShiftRow]:
     return Report(ShiftRow, site, shifts.order_by("start", "worker__shown_code", "id"))
 
 
-def by_group(site: Site, shifts: QuerySet[Shift], group_by: str, **options: Any) -> GroupedReport[GroupRow]:
-    return GroupedReport(GroupRow, site, shifts, groupings.GROUPINGS[group_by], **options)
+def by_group(site: Site, shifts: QuerySet[Shift], group_by: str, **scope: Unpack[Scope]) -> GroupedReport[GroupRow]:
+    return GroupedReport(GroupRow, site, shifts, groupings.GROUPINGS[group_by], **scope)

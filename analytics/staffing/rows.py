@@ -1,9 +1,8 @@
 """A plan as tables."""
 
 from dataclasses import asdict
-from typing import Any
 
-from django.db.models import Count, QuerySet, Sum
+from django.db.models import Aggregate, Count, QuerySet, Sum
 
 from analytics.allocation.models import Plan, PlannedJob
 from analytics.reporting.figures import Figure
@@ -23,8 +22,8 @@ def _compared_seats(plan: Plan) -> dict[int, int]:
 
 def loads_of(plan: Plan) -> list[LoadRow]:
     """Each worker's predicted load, and with `before_`, what it is compared with."""
-    sums = {"jobs": Count("id"), "distance_m": Sum("distance_m"), "seconds": Sum("seconds")}
-    aggregates: Any = {f"sum_{name}": value for name, value in sums.items()}
+    sums: dict[str, Aggregate] = {"jobs": Count("id"), "distance_m": Sum("distance_m"), "seconds": Sum("seconds")}
+    aggregates = {f"sum_{name}": value for name, value in sums.items()}
     found = {
         prefix: {row[field]: row for row in plan.jobs.order_by().values(field).annotate(**aggregates)}
         for prefix, field in (("", "seat"), ("before_", "before"))

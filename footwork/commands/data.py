@@ -24,9 +24,13 @@ from footwork.commands.terminal import (
 )
 
 if TYPE_CHECKING:
+    from django.db.models import QuerySet
+
+    from warehouse.readers.options import Options
     from warehouse.sites.models import Site
     from warehouse.uploads.models import Upload
     from warehouse.workforce.consequences import Consequences
+    from warehouse.workforce.models import Shift
 
 
 KINDS = (
@@ -155,7 +159,7 @@ def _recognised(site: "Site", paths: list[Path], stack: ExitStack) -> tuple[list
     return files, bool(found.problems)
 
 
-def _preview(site: "Site", files: list[_Input], options: dict[str, Any]) -> bool:
+def _preview(site: "Site", files: list[_Input], options: "Options") -> bool:
     from warehouse.uploads.forms import checked_options
     from warehouse.uploads.previews import KINDS, preview
     from warehouse.uploads.receiving import given_options
@@ -172,7 +176,7 @@ def _preview(site: "Site", files: list[_Input], options: dict[str, Any]) -> bool
     return any(each["error"] for each in found)
 
 
-def _receive(site: "Site", given: _Input, options: dict[str, Any], plan: Path | None) -> "Upload":
+def _receive(site: "Site", given: _Input, options: "Options", plan: Path | None) -> "Upload":
     """Its import is held."""
     from django.core.files import File
 
@@ -185,7 +189,7 @@ def _receive(site: "Site", given: _Input, options: dict[str, Any], plan: Path | 
     with given.path.open("rb") as opened, plan.open("rb") if plan else nullcontext() as image:
         file = File(opened, given.name)
         if given.kind == "recordings":
-            return receive_recording(worker_named(Viewer(site), options["worker"]), file, options, held=True)
+            return receive_recording(worker_named(Viewer(site), str(options["worker"])), file, options, held=True)
         checked, plan_file = checked_options(site, options), File(image) if image else None
         return receiving.receive(site, given.kind, file, checked, plan=plan_file, notes=given.notes, held=True)
 
@@ -311,5 +315,5 @@ def report(
             print_table(*exports.readable(found))
         else:
             sys.stdout.buffer.writelines((exports.as_csv if form == "csv" else exports.as_xlsx)(found))
-        if waiting := stale(found.records).count():
+        if waiting := stale(cast("QuerySet[Shift]", found.records)).count():
             say(f"Shifts that are not up to date: {waiting:,}. Run `footwork analyse`.")

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
@@ -55,7 +55,7 @@ def route(aisles: Path, stops: Path, unit: str | None, decimal: str | None, as_j
     finish(results if as_json else None, problems)
 
 
-def finish(json_rows: list[dict[str, Any]] | None, problems: list[str]) -> None:
+def finish(json_rows: Sequence[Mapping[str, object]] | None, problems: list[str]) -> None:
     """Prints the results and then the problems, and exits with an error status if there are any."""
     if json_rows is not None:
         click.echo(json.dumps(json_rows, indent=2))

@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.core.files import File
@@ -15,6 +14,7 @@ from analytics.undoing.uploads import undo
 from warehouse.feeds.arrivals import note_arrival
 from warehouse.feeds.models import WatchedFile
 from warehouse.readers.kinds import WORDS_IN_NAMES, kinds_named
+from warehouse.readers.options import Options
 from warehouse.readers.problems import BadFile
 from warehouse.sites.models import Site
 from warehouse.uploads import receiving, recognising, repeats
@@ -28,7 +28,7 @@ UNFINISHED = re.compile(
 class FolderWatcher:
     """Imports each file of a folder once it has not changed for `settle_s`."""
 
-    def __init__(self, site: Site, folder: Path, settle_s: float, options: dict[str, Any]) -> None:
+    def __init__(self, site: Site, folder: Path, settle_s: float, options: Options) -> None:
         self._site, self._folder, self._settle_s, self._options = site, folder, settle_s, options
         self._seen: dict[str, tuple[str, float]] = {}
         self.unsettled = 0
@@ -72,7 +72,7 @@ class FolderWatcher:
                     record.save()  # it was only touched
                     return None
                 kind, notes = _kind_of(self._site, name.rpartition("/")[0], File(file, path.name))
-                options = self._options | {"corrects": before and before.pk} if kind == "traces" else {}
+                options = self._options | {"corrects": before.pk if before else None} if kind == "traces" else {}
                 record.upload = receiving.receive(self._site, kind, File(file, path.name), options, notes=notes)
             # Its writer had only paused, so the last row of the earlier import may have been cut short.
             if before and before.state == Upload.State.IMPORTED and _starts_with_upload(path, before):

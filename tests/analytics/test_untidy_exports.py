@@ -8,9 +8,10 @@ import polars as pl
 import pytest
 
 from analytics.reporting.jobs import allocation
-from mlcore.simulation import exports, hall
+from mlcore.simulation import hall
 from mlcore.simulation.crew import PlannedShift, TagPool
 from mlcore.simulation.radio import Radio
+from tests import untidy
 from tests.depot import Depot, as_csv
 
 START_S = datetime.fromisoformat("2026-03-02T23:00+01:00").timestamp()
@@ -35,12 +36,10 @@ def forms(example):
     def choice(values):
         return list(values)[rng.permutation(EXAMPLES)[example] % len(values)]
 
-    jobs = exports.JobExportStyle(
-        *map(choice, (exports.STARTS, exports.DROP_OFFS, exports.CONFIRMATIONS, (False, True)))
-    )
+    jobs = untidy.JobExportStyle(*map(choice, (untidy.STARTS, untidy.DROP_OFFS, untidy.CONFIRMATIONS, (False, True))))
     return (
-        choice(exports.ROSTERS),
-        exports.TraceExportStyle(*map(choice, (exports.UNITS_PER_M, exports.AXES, (0, 1)))),
+        choice(untidy.ROSTERS),
+        untidy.TraceExportStyle(*map(choice, (untidy.UNITS_PER_M, untidy.AXES, (0, 1)))),
         jobs,
     )
 
@@ -48,7 +47,7 @@ def forms(example):
 def figures(code, roster, traces, jobs, seed=0):
     depot, rng, records = Depot(code, "Europe/Berlin"), np.random.default_rng(seed), night()
     depot.site.patterns.create(name="Night", starts_at=time(23), ends_at=time(1), breaks="00:20-00:35")
-    fixes = as_csv(exports.trace_export(pl.concat(records.fixes), traces, rng))
+    fixes = as_csv(untidy.trace_export(pl.concat(records.fixes), traces, rng))
     answers = {}
     while (upload := depot.upload("traces", fixes, **answers)).state != "imported":
         (question,) = upload.run.errors
@@ -58,12 +57,12 @@ def figures(code, roster, traces, jobs, seed=0):
         else:
             assert "unit" in question and traces.unit != "m" and "unit" not in answers
             answers["unit"] = traces.unit
-    depot.add("roster", as_csv(exports.roster_export(TURNS, roster, depot.site.zone)))
+    depot.add("roster", as_csv(untidy.roster_export(TURNS, roster, depot.site.zone)))
     depot.add("assignments", as_csv(pl.DataFrame(records.hand_outs)))
     depot.add("aisles", as_csv(pl.DataFrame(hall.CENTRE_LINES_M, ["x1", "y1", "x2", "y2"], orient="row")))
     places = [{"location": name, "x": at.real, "y": at.imag} for name, at in (hall.BINS_M | hall.BENCHES_M).items()]
     depot.add("locations", as_csv(pl.DataFrame(places)))
-    depot.add("jobs", as_csv(exports.job_export(pl.DataFrame(records.job_lines), jobs, rng)))
+    depot.add("jobs", as_csv(untidy.job_export(pl.DataFrame(records.job_lines), jobs, rng)))
     shifts = sorted(depot.report(), key=lambda row: row["worker"])
     return shifts, allocation(depot.site, depot.site.shifts.all(), "day").total()
 
@@ -71,7 +70,7 @@ def figures(code, roster, traces, jobs, seed=0):
 @pytest.mark.parametrize("example", range(EXAMPLES))
 def test_every_form_gives_the_same_shifts_distances_and_routes(db, example):
     if not TIDY:
-        TIDY["shifts"], TIDY["routes"] = figures("tidy", "whole", exports.TraceExportStyle(), exports.JobExportStyle())
+        TIDY["shifts"], TIDY["routes"] = figures("tidy", "whole", untidy.TraceExportStyle(), untidy.JobExportStyle())
     shifts, routes = figures("untidy", *forms(example), seed=example)
     for shift, tidy, worked in zip(shifts, TIDY["shifts"], night().worked, strict=True):
         assert all(shift[key] == tidy[key] for key in ("worker", "date", "start", "end", "on_duty_s", "state"))

@@ -4,7 +4,7 @@ from collections import defaultdict
 from datetime import datetime, timedelta
 from functools import reduce
 from operator import or_
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 import polars as pl
@@ -35,7 +35,19 @@ ADVICE = {
 }
 
 
-def tag_health(viewer: Viewer) -> list[dict[str, Any]]:
+class TagHealth(TypedDict, total=False):
+    tag: str
+    kind: str
+    last_seen: datetime | None
+    rate_hz: float
+    noise_m: float | None
+    coverage: float | None
+    clock_offset_s: float | None
+    flags: str
+    advice: str
+
+
+def tag_health(viewer: Viewer) -> list[TagHealth]:
     """A row of figures, flags and advice for each tag, those with flags first."""
     latest = TagHour.objects.filter(tag=OuterRef("pk")).order_by("-hour").values("last_ms")[:1]
     tags: list[Any] = list(viewer.sees(Tag).annotate(last_ms=Subquery(latest)))
@@ -54,19 +66,19 @@ def tag_health(viewer: Viewer) -> list[dict[str, Any]]:
         last = from_ms(tag.last_ms) if tag.last_ms else None
         figures, flags = measured.get(tag.pk, ({}, []))
         silent = (tag.pk in due and due[tag.pk] - (last or window.start) > SILENT) or (last and end - last > LOST)
-        about = {"tag": tag.code, "kind": tag.kind, "last_seen": last and last.astimezone(viewer.site.zone)}
+        about = TagHealth(tag=tag.code, kind=tag.kind, last_seen=last and last.astimezone(viewer.site.zone))
         flags = [*flags, "silent"] if silent else flags
         rows.append(about | figures | _flagged(flags, clocks.pop(tag.code, None)))
-    rows += [{"tag": code, "kind": Tag.Kind.WORN} | _flagged([], clock) for code, clock in clocks.items()]
+    rows += [TagHealth(tag=code, kind=Tag.Kind.WORN) | _flagged([], clock) for code, clock in clocks.items()]
     return sorted(rows, key=lambda row: not row["flags"])
 
 
-def _flagged(flags: list[str], clock: WrongClock | None) -> dict[str, Any]:
+def _flagged(flags: list[str], clock: WrongClock | None) -> TagHealth:
     flags = [*flags, "clock"] if clock else flags
     return {
         "flags": " ".join(flags),
         "advice": " ".join(ADVICE[flag] for flag in flags),
-        "clock_offset_s": clock and clock.offset_s,
+        "clock_offset_s": clock.offset_s if clock else None,
     }
 
 
@@ -113,7 +125,7 @@ def _latest_minutes(tags: list[Any], end: datetime) -> pl.DataFrame:
 
 def _measured(
     each: pl.DataFrame, held: dict[int, list[Period]], window: Period
-) -> dict[int, tuple[dict[str, Any], list[str]]]:
+) -> dict[int, tuple[TagHealth, list[str]]]:
     """Per tag that was heard, its figures and its flags. `held` says who had which tag within the window."""
     tag, minute, moving, parked, fixes = map(pl.col, ("tag", "minute", "moving", "parked", "fixes"))
     spans = pl.DataFrame(
@@ -147,7 +159,7 @@ def _measured(
     )
     found = {}
     for pk, rate, jitter_mm, in_use, missed, moved, unassigned in sums.iter_rows():
-        figures = {
+        figures: TagHealth = {
             "rate_hz": round(rate / 60, 2),
             "noise_m": None if jitter_mm is None else round(jitter_mm / 1000 / HOP_PER_NOISE, 3),
             "coverage": round(in_use / (in_use + missed), 4) if in_use else None,

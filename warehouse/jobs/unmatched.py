@@ -1,7 +1,8 @@
 """The workers and bins that jobs name and the site does not know."""
 
 from collections import Counter
-from typing import Any
+from datetime import datetime
+from typing import NotRequired, TypedDict
 
 from django.db.models import Count, Exists, Max, OuterRef, Sum
 
@@ -15,13 +16,22 @@ from warehouse.workforce.models import Shift
 LATEST_JOBS = 10_000
 
 
-def unknown_workers(viewer: Viewer) -> list[dict[str, Any]]:
+class Unmatched(TypedDict):
+    kind: str
+    name: str
+    jobs: int
+    lines: int
+    latest: NotRequired[datetime]
+    worker_id: NotRequired[int]
+
+
+def unknown_workers(viewer: Viewer) -> list[Unmatched]:
     jobs = viewer.sees(Job).filter(worker=None).exclude(user="", end=None).order_by()
     rows = jobs.values_list("user").annotate(Count("id"), total=Sum("line_count")).order_by("-total")
     return [{"kind": "worker", "name": user, "jobs": count, "lines": lines} for user, count, lines in rows]
 
 
-def outside_shifts(viewer: Viewer) -> list[dict[str, Any]]:
+def outside_shifts(viewer: Viewer) -> list[Unmatched]:
     """By worker, those of the latest jobs that no shift of theirs touches."""
     done = viewer.sees(Job).exclude(end=None)
     since = next(iter(done.order_by("-end").values_list("end", flat=True)[LATEST_JOBS : LATEST_JOBS + 1]), ALWAYS.start)
@@ -34,7 +44,7 @@ def outside_shifts(viewer: Viewer) -> list[dict[str, Any]]:
     ]
 
 
-def unknown_bins(viewer: Viewer) -> list[dict[str, Any]]:
+def unknown_bins(viewer: Viewer) -> list[Unmatched]:
     """Of the latest jobs. Those that no aisle comes near are listed too."""
     jobs, lines, ways = Counter[str](), Counter[str](), RoutePlanner(viewer.site)
     for stored in viewer.sees(Job).order_by("-id").values_list("stored_lines", flat=True)[:LATEST_JOBS]:
@@ -47,7 +57,8 @@ def unknown_bins(viewer: Viewer) -> list[dict[str, Any]]:
         except NoRoute:
             return None if code in ways.places else "location"
 
-    rows = (
-        {"kind": kind(code), "name": code, "jobs": jobs[code], "lines": count} for code, count in lines.most_common()
-    )
-    return [row for row in rows if row["kind"]]
+    return [
+        {"kind": problem, "name": code, "jobs": jobs[code], "lines": count}
+        for code, count in lines.most_common()
+        if (problem := kind(code))
+    ]

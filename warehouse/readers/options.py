@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
-from typing import Any
 
 METRES_PER_UNIT = {"m": 1.0, "dm": 0.1, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "in": 0.0254}
 DATE_ORDERS = {"dmy": "Day first (31/12/2026)", "mdy": "Month first (12/31/2026)"}
 DECIMALS = {"point": "A point (1,234.5)", "comma": "A comma (1.234,5)"}
 MAX_HEADER_ROW = 51
 FLIPS = {"x": "Left to right", "y": "Top to bottom"}
+OptionValue = str | float | bool | dict[str, str] | None  # only `columns` is a dictionary
+Options = dict[str, OptionValue]  # by the names of the upload form's fields
 
 
 def origin_of(text: str) -> tuple[float, float]:
@@ -42,8 +43,6 @@ class ReadOptions:
     most_rows: int = 0  # to look at, for a preview
 
     @classmethod
-    def given(cls, values: Mapping[str, Any], **defaults: Any) -> "ReadOptions":
-        return cls(
-            **defaults
-            | {each.name: values[each.name] for each in fields(cls) if values.get(each.name) not in (None, "")}
-        )
+    def given(cls, values: Mapping[str, object], timezone: str = "UTC") -> "ReadOptions":
+        stated = {each.name: values[each.name] for each in fields(cls) if values.get(each.name) not in (None, "")}
+        return cls(**{"timezone": timezone} | stated)  # type: ignore[arg-type]

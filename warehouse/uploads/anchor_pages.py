@@ -19,7 +19,7 @@ from warehouse.layouts.charts import floor_figure
 from warehouse.layouts.following import anchors_follow, anchors_on_map, correction_of
 from warehouse.layouts.pages import chosen_floor, chosen_time, dated_at
 from warehouse.readers.anchors import read_anchors
-from warehouse.readers.options import ReadOptions
+from warehouse.readers.options import Options, ReadOptions
 from warehouse.readers.problems import BadFile, some_of
 from warehouse.sites.access import Viewer
 from warehouse.uploads import receiving
@@ -29,7 +29,7 @@ from warehouse.uploads.models import Upload
 from warehouse.web.editing import shown_input, shown_values, three_way
 
 COLUMNS = ("anchor", "x", "y", "z")
-AS_TYPED: dict[str, Any] = {"unit": "m", "columns": {"z": "z"}}
+AS_TYPED: Options = {"unit": "m", "columns": {"z": "z"}}
 MAX_ANCHORS = 240  # which keeps the form within Django's limit on fields
 
 
@@ -96,7 +96,7 @@ def _as_file(rows: list[tuple]) -> bytes:
 def _places(rows: list[tuple]) -> dict[str, list[float | None]]:
     """Refuses a row with a slip in it, which an import would leave out and so remove that anchor."""
     try:
-        anchors, table = read_anchors(io.BytesIO(_as_file(rows)), ReadOptions(**AS_TYPED))
+        anchors, table = read_anchors(io.BytesIO(_as_file(rows)), ReadOptions.given(AS_TYPED))
     except BadFile as error:
         raise ValidationError(str(error)) from None
     if reasons := table.rejections.reasons:

@@ -8,7 +8,7 @@ from django.core.exceptions import ValidationError
 from django.utils.formats import date_format
 from django.utils.timezone import localtime
 
-from warehouse.readers.options import DATE_ORDERS, DECIMALS, FLIPS, MAX_HEADER_ROW, METRES_PER_UNIT, origin_of
+from warehouse.readers.options import DATE_ORDERS, DECIMALS, FLIPS, MAX_HEADER_ROW, METRES_PER_UNIT, Options, origin_of
 from warehouse.sites.models import Site, time_zones
 from warehouse.uploads.models import Upload
 from warehouse.uploads.previews import KINDS, Preview
@@ -68,7 +68,7 @@ class SourceOptions(forms.Form):
         return columns or None
 
     @property
-    def options(self) -> dict[str, Any]:
+    def options(self) -> Options:
         return {
             name: self.cleaned_data[name]
             for name in self.fields
@@ -100,7 +100,7 @@ class OptionsForm(SourceOptions, ValidityForm):
         return name
 
 
-def checked_options(site: Site, given: Mapping[str, Any]) -> dict[str, Any]:
+def checked_options(site: Site, given: Mapping[str, object]) -> Options:
     cleaned(form := OptionsForm(given, site=site))
     return form.options
 
@@ -146,13 +146,13 @@ class MappingForm(OptionsForm):
             self.menus.append(self[f"column_{name}"])
 
     @property
-    def options(self) -> dict[str, Any]:
+    def options(self) -> Options:
         chosen = {menu.name.removeprefix("column_"): self.cleaned_data[menu.name] for menu in self.menus}
         columns = {name: "" if header == UNUSED else header for name, header in chosen.items() if header}
         return super().options | {"columns": columns or None, "remember": self.cleaned_data["remember"], "afresh": True}
 
     @property
-    def options_for_others(self) -> dict[str, Any]:
+    def options_for_others(self) -> Options:
         """Without what is true of this file alone, such as its tag."""
         return {name: value for name, value in self.options.items() if name in REMEMBERED} | {"afresh": True}
 
@@ -177,7 +177,7 @@ class UploadForm(OptionsForm):
     plan = forms.FileField(label="Floor plan", required=False, help_text="Optional. PNG, JPEG or WebP.")
 
     @property
-    def options(self) -> dict[str, Any]:
+    def options(self) -> Options:
         """Without those that were filled in for traces, and hidden when another kind was chosen."""
         hidden = () if self.cleaned_data["kind"] == Upload.Kind.TRACES else ONLY_FOR_TRACES
         return {name: value for name, value in super().options.items() if name not in hidden}

@@ -31,7 +31,7 @@ def floor_charts(upload: Upload, seen: Preview) -> list[FloorChart]:
     twins = are_twins(floors, seen.floors, get_fixes=upload.kind == Upload.Kind.TRACES, get_anchors=is_layout)
     plans = {}
     if upload.plan and seen.floors:
-        plans[floor_of_plan(seen.floors, seen.options.get("floor", ""))] = (
+        plans[floor_of_plan(seen.floors, str(seen.options.get("floor", "")))] = (
             plan_with(upload),
             as_address(reduced(upload.plan)[0]),
         )

@@ -1,6 +1,6 @@
 """What a file would be read as. Nothing is stored."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from operator import attrgetter
@@ -16,7 +16,7 @@ from warehouse.periods import ALWAYS, to_ms
 from warehouse.readers import anchors, fixes, job_fields, jobs, labelled_paths, places, spans, workers, zones
 from warehouse.readers.columns import Field, match_columns, unique_labels
 from warehouse.readers.headers import quoted_row
-from warehouse.readers.options import ReadOptions
+from warehouse.readers.options import Options, ReadOptions
 from warehouse.readers.problems import BadFile, Rejection
 from warehouse.readers.table import Table
 from warehouse.readers.units import stated_unit
@@ -37,7 +37,7 @@ TIMES = ("time", "start", "end", "since")
 class Preview:
     """Of the file's first rows, unless `whole`. `names` are its tags, or else its workers."""
 
-    options: dict[str, Any]
+    options: Options
     fields: list[str]
     headers: list[str] = field(default_factory=list)
     header_row: int = 0
@@ -73,7 +73,7 @@ class _File:
 Read = tuple[pl.DataFrame, Table | None]
 
 
-def preview(site: Site, kind: str, file: IO[bytes], name: str, given: Mapping[str, Any]) -> Preview:
+def preview(site: Site, kind: str, file: IO[bytes], name: str, given: Options) -> Preview:
     recalled, (fields, read) = remembering.remembered_options(site, kind, file, name, given), KINDS[kind]
     found = Preview({**recalled, **given}, [each.name for each in fields])
     if recalled:

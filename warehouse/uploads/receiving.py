@@ -2,7 +2,7 @@
 
 import hashlib
 import uuid
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from pathlib import PurePath
 from typing import Any
@@ -15,6 +15,7 @@ from django.utils import timezone
 
 from warehouse.files.models import Chunk
 from warehouse.files.space import DiskFull
+from warehouse.readers.options import Options, OptionValue
 from warehouse.runs import queue
 from warehouse.runs.execution import run_to_completion, start_here
 from warehouse.runs.lease import OnProgress
@@ -33,7 +34,7 @@ def receive(
     site: Site,
     kind: str,
     file: File,
-    options: dict[str, Any],
+    options: Mapping[str, OptionValue],
     *,
     plan: File | None = None,
     user: Any = None,
@@ -46,7 +47,7 @@ def receive(
         raise ValidationError({"plan": f"The floor plan is over {MAX_PLAN_BYTES >> 20} MB. Scale it down."})
     check_size(file)
     upload = Upload(site=site, kind=kind, user=user, plan=store_file(plan) if plan else "", notes=list(notes))
-    return accept(upload, file, options, held=held)
+    return accept(upload, file, dict(options), held=held)
 
 
 def check_size(file: File) -> None:
@@ -60,9 +61,7 @@ def name_of(file: File) -> str:
     return "".join(filter(str.isprintable, PurePath(file.name or "upload").name))[-255:]
 
 
-def accept(
-    upload: Upload, file: File, options: dict[str, Any], *, kept: File | None = None, held: bool = False
-) -> Upload:
+def accept(upload: Upload, file: File, options: Options, *, kept: File | None = None, held: bool = False) -> Upload:
     """Unless it is `held` for a preview, the import will now be done. `kept` is stored in place of the file."""
     checksum = hashlib.sha256()
     for chunk in file.chunks():
@@ -103,14 +102,14 @@ def require_waiting(upload: Upload) -> None:
         raise ValidationError(f"Only a failed or previewed upload can be tried again, and this one is {upload.state}.")
 
 
-def set_options(upload: Upload, options: dict[str, Any]) -> None:
+def set_options(upload: Upload, options: Options) -> None:
     require_waiting(upload)
     upload.options, upload.question, upload.agreement = given_options(upload.options | options), {}, ""
     upload.save(update_fields=["options", "question", "agreement"])
 
 
 @transaction.atomic
-def retry(upload: Upload, options: dict[str, Any]) -> None:
+def retry(upload: Upload, options: Options) -> None:
     set_options(upload, options)
     queue.retry(upload.run)
 
@@ -154,5 +153,5 @@ def _name_prefix(received: datetime) -> str:
     return f"uploads/{received:%Y%m%d}"
 
 
-def given_options(options: dict[str, Any]) -> dict[str, Any]:
+def given_options(options: Options) -> Options:
     return {name: value for name, value in options.items() if value not in ("", None) and value is not False}

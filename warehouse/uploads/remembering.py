@@ -1,14 +1,15 @@
 """How to read a file: as it is told, else as its source says, else as was remembered for its columns."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from typing import IO, Any
+from typing import IO
 
 from django.db.models import Max, QuerySet
 
 from warehouse.readers.columns import Field
 from warehouse.readers.headers import possible_headers
+from warehouse.readers.options import Options, ReadOptions
 from warehouse.readers.problems import BadFile
 from warehouse.readers.sheets.base import HeaderCandidate
 from warehouse.readers.table import Table
@@ -32,7 +33,7 @@ def shape_of(headers: Sequence[str]) -> str:
     return hashlib.sha256("\n".join(sorted(filter(None, headers))).encode()).hexdigest()
 
 
-def remembered_options(site: Site, kind: str, file: IO[bytes], name: str, given: Mapping[str, Any]) -> dict[str, Any]:
+def remembered_options(site: Site, kind: str, file: IO[bytes], name: str, given: Options) -> Options:
     """The remembered options that are not given. The header is known again in whichever row it now stands."""
     known = current(site.saved_mappings.filter(kind=kind))
     if given.get("afresh") or not known.exists():
@@ -58,14 +59,14 @@ def header_to_remember(file: IO[bytes], name: str, table: Table | None) -> list[
     return next(read, heads[0]).filled_cells if heads else []
 
 
-def with_source(site: Site, options: Mapping[str, Any]) -> dict[str, Any]:
-    source = site.sources.filter(name=options.get("source", "")).first()
+def with_source(site: Site, options: Options) -> Options:
+    source = site.sources.filter(name=str(options.get("source", ""))).first()
     return {**(source.options if source else {}), **options}
 
 
-def require_source(site: Site, options: Mapping[str, Any]) -> None:
+def require_source(site: Site, options: Options) -> None:
     """A file must not be read without the settings that it was meant to have."""
-    if (name := options.get("source")) and not site.sources.filter(name=name).exists():
+    if (name := options.get("source")) and not site.sources.filter(name=str(name)).exists():
         raise BadFile(f"There is no source named “{name}” any more. Choose one, or none.", option="source")
 
 
@@ -81,10 +82,9 @@ def forget(mapping: SavedMapping) -> None:
     mapping.site.saved_mappings.filter(kind=mapping.kind, shape=mapping.shape).delete()
 
 
-def in_words(options: Mapping[str, Any]) -> str:
-    columns = [
-        f"{name} from “{header}”" if header else f"no {name}" for name, header in options.get("columns", {}).items()
-    ]
+def in_words(options: Options) -> str:
+    headers = ReadOptions.given(options).columns
+    columns = [f"{name} from “{header}”" if header else f"no {name}" for name, header in headers.items()]
     return ", ".join(
         [*(f"{name.replace('_', ' ')} {value}" for name, value in options.items() if name != "columns"), *columns]
     )

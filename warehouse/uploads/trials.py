@@ -6,12 +6,12 @@ transaction if that does more than the upload's `agreement` allows.
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
 
+from warehouse.readers.options import Options
 from warehouse.readers.problems import BadFile
 from warehouse.runs import queue
 from warehouse.runs.lease import Lease
@@ -77,7 +77,7 @@ def _well_formed(agreement: str) -> str:
     return agreement if re.fullmatch(r"[0-9]{1,9} [0-9]{1,9} [0-9a-f]{16}", agreement) else NOTHING
 
 
-def dry_run(upload: Upload, options: Mapping[str, Any] | None = None) -> Consequences:
+def dry_run(upload: Upload, options: Options | None = None) -> Consequences:
     """Of an upload that is waiting, with these further options. Call it outside any transaction.
 
     A file that would hold the site's lock for long gets an upper bound.
@@ -86,7 +86,7 @@ def dry_run(upload: Upload, options: Mapping[str, Any] | None = None) -> Consequ
         return Consequences()
     if not upload.file:
         raise ValidationError({"file": "The copy of this upload is gone. Upload it again."})
-    copy = _copy(upload, given_options(upload.options | dict(options or {})))
+    copy = _copy(upload, given_options(upload.options | (options or {})))
     try:
         importer, rows = _prepared(copy)
         if upload.kind in QUICK_TO_PUBLISH or rows <= MAX_ROWS:
@@ -99,7 +99,7 @@ def dry_run(upload: Upload, options: Mapping[str, Any] | None = None) -> Consequ
         discard_unpublished(copy, Lease(copy.run, None))
 
 
-def _copy(upload: Upload, options: Mapping[str, Any]) -> Upload:
+def _copy(upload: Upload, options: Options) -> Upload:
     copy = Upload.objects.get(pk=upload.pk)  # an importer writes its counts and notes to the upload
     copy.options, copy.run.started_at = dict(options), timezone.now()
     return copy
