@@ -37,6 +37,9 @@
     for (const file of (await Promise.all(dropped)).flat()) chosen.items.add(file);
     input.files = chosen.files;
     send();
+    if (chosen.files.length) return;
+    input.setCustomValidity("This folder has no files.");
+    input.reportValidity();
   });
   document.addEventListener("click", ({ target }) => target.matches("a[href='#drop']") && input.click());
   input.addEventListener("change", send);

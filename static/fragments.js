@@ -13,3 +13,13 @@ function showFailure({ detail: { elt, target, requestConfig } }) {
 }
 
 for (const name of ["htmx:sendError", "htmx:responseError"]) document.addEventListener(name, showFailure);
+
+// A poll's answer may reload the page, which would cancel a click whose page has not arrived yet. A download also
+// announces leaving, and then stays, so polls count again after a while.
+const LEAVING_MS = 15_000;
+let leavingUntil = 0;
+addEventListener("beforeunload", () => void (leavingUntil = Date.now() + LEAVING_MS));
+addEventListener("pageshow", () => (leavingUntil = 0));
+document.addEventListener("htmx:beforeOnLoad", (event) => {
+  if (event.detail.xhr.getResponseHeader("HX-Refresh") && Date.now() < leavingUntil) event.preventDefault();
+});
