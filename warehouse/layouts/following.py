@@ -50,7 +50,8 @@ class Followers:
 
     def __init__(self, floor: Floor, move: Similarity) -> None:
         self._ids, self._site = with_twin(floor), floor.site
-        self._anchors, self._plans = (each.objects.filter(floor__in=self._ids) for each in (Anchor, FloorPlan))
+        self._anchors = Anchor.objects.filter(floor__in=self._ids)
+        self._plans = FloorPlan.objects.filter(floor__in=self._ids)
         self.layouts: dict[int, bool] = {}
         self.plans: dict[int, bool] = {}
         recorded_m = activity.recent_places(floor.site, self._ids, recorded=True)
