@@ -6,6 +6,7 @@ from django.db.models import QuerySet
 from analytics.alignment.decisions import sure_findings
 from analytics.alignment.models import Finding
 from warehouse.sites.access import Viewer
+from warehouse.sites.models import Site
 
 register = template.Library()
 
@@ -21,3 +22,10 @@ def contradictions(viewer: Viewer) -> QuerySet[Finding]:
 def has_sure_findings(viewer: Viewer) -> bool:
     """Whether any wait for this viewer to accept them."""
     return viewer.is_admin and sure_findings(viewer.site).exists()
+
+
+@register.filter
+def is_off_the_map(site: Site) -> bool:
+    """Whether the traces and the location map surely have different frames, and nobody has decided about it."""
+    undecided = Finding.State.OPEN, Finding.State.REVIEW
+    return site.findings.filter(kind=Finding.Kind.FRAME, sure=True, state__in=undecided).exists()

@@ -78,3 +78,17 @@ def test_shifted_frame_raises_an_alert_and_can_be_moved_back(depot, two_files):
     add_traces(depot, day=2)
     depot.analyse()
     assert alerts() == [] and fix_error_m(depot, 2) < 0.01
+
+
+def test_routes_say_so_while_the_traces_are_not_on_the_map(depot, admin):
+    def is_told():
+        depot.analyse()
+        return b"do not lie on the location map" in admin.get("/sites/north/jobs/routes/").content
+
+    add_traces(depot, factor=TURN)
+    add_jobs(depot)
+    add_map(depot)
+    aligned(depot)
+    assert is_told()
+    accept_all(depot)
+    assert not is_told()
