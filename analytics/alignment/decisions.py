@@ -5,25 +5,29 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from django.core.exceptions import ValidationError
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, Max, Min, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from analytics.alignment.effects.clock import apply_clock, withdraw_clock
 from analytics.alignment.effects.frames import apply_frames, apply_scales, withdraw_frames, withdraw_scales
 from analytics.alignment.effects.layout import apply_places, lay_out_learnt_places, withdraw_places
-from analytics.alignment.effects.wearers import apply_wearers, withdraw_wearers
-from analytics.alignment.models import LEARNT_LAYOUT, PERSONAL, Finding, SiteAlignment
+from analytics.alignment.effects.wearers import UNCLAIMED, UNNAMED, apply_wearers, withdraw_wearers
+from analytics.alignment.models import IN_EFFECT, LEARNT_LAYOUT, PERSONAL, Finding, SiteAlignment
+from warehouse.periods import Period
+from warehouse.runs.lease import Lease
 from warehouse.sites.models import Site
 from warehouse.workforce.changes import changing
-from warehouse.workforce.consequences import warn
-from warehouse.workforce.models import Shift
+from warehouse.workforce.consequences import note_may_change, warn
+from warehouse.workforce.models import Shift, overlapping
+from warehouse.workforce.stand_ins import STANDING_IN, counts_only_wearers
 
 Kind, State = Finding.Kind, Finding.State
 DECISION = ["state", "conflict", "change", "decided_at", "assignment", "layout_change", "frame"]
+LINKS_PER_WRITE = 100
 NEEDS_TRUE_MAP = "The scale is applied only once you confirm that the location map is in true units."
 EXPIRED_STAYS = "A link whose positions have expired stays, like the figures of its shift."
 # Undoing such a link would leave the figures with the worker, and give the tag a second, empty shift.
-EXPIRED_LINK = Q(kind=Kind.WEARER, state=State.APPLIED) & Exists(
+EXPIRED_LINK = Q(kind=Kind.WEARER, state__in=IN_EFFECT) & Exists(
     Shift.objects.filter(
         frozen=True, worker=OuterRef("assignment__worker"), start__lt=OuterRef("end"), end__gt=OuterRef("start")
     )
@@ -52,7 +56,8 @@ def sure_findings(site: Site) -> QuerySet[Finding]:
 
 def undoable_findings(site: Site) -> QuerySet[Finding]:
     """Those that undoing all takes back. The clock's correction stays, since nobody had to accept it."""
-    return site.findings.filter(state=State.APPLIED).exclude(kind=Kind.CLOCK).exclude(EXPIRED_LINK)
+    accepted = site.findings.filter(state__in=(State.APPLIED, State.ACCEPTING))
+    return accepted.exclude(kind=Kind.CLOCK).exclude(EXPIRED_LINK)
 
 
 def sure_counts(site: Site) -> dict[str, int]:
@@ -63,13 +68,17 @@ def sure_counts(site: Site) -> dict[str, int]:
 def accept_sure(
     site: Site, *, link_people: bool, map_is_true: bool = False, kinds: Collection[str] = tuple(Kind)
 ) -> list[Finding]:
-    """Returns those that were applied."""
+    """Returns those that were applied, and the links that the next analysis makes."""
     left_out = [kind for kind, allowed in ((Kind.WEARER, link_people), (Kind.SCALE, map_is_true)) if not allowed]
     due = sure_findings(site).filter(kind__in=kinds).exclude(kind__in=left_out)
     if not due.exists():
         return []
     with changing(site, "Findings were accepted"):
-        return apply(site, list(due))
+        later = _postpone_links(site, due, State.ACCEPTING)
+        if later.exists() and counts_only_wearers(site) and site.shifts.filter(STANDING_IN).exists():
+            warn(UNCLAIMED)
+        applied = apply(site, list(due))
+    return [*applied, *later]
 
 
 def accept(finding: Finding, *, map_is_true: bool = False) -> None:
@@ -78,7 +87,7 @@ def accept(finding: Finding, *, map_is_true: bool = False) -> None:
         raise ValidationError(NEEDS_TRUE_MAP)
     with changing(finding.site, "A finding was accepted"):
         _read_again(finding)
-        if finding.state == State.APPLIED:
+        if finding.state in (State.APPLIED, State.ACCEPTING):
             return
         if not (finding.can_be_accepted and apply(finding.site, [finding])):
             raise ValidationError(finding.conflict or "There is nothing to apply in this finding.")
@@ -101,11 +110,39 @@ def decline(finding: Finding) -> None:
 def undo_all(site: Site) -> list[Finding]:
     """All that an admin accepted is open again."""
     with changing(site, "Findings were undone"):
-        findings = list(undoable_findings(site))
         if site.findings.filter(EXPIRED_LINK).exists():
             warn(EXPIRED_STAYS)
+        later = _postpone_links(site, undoable_findings(site), State.UNDOING)
+        if later.exists():
+            warn(UNNAMED)
+        findings = list(undoable_findings(site))
         withdraw(site, findings, State.OPEN)
-    return findings
+    return [*findings, *later]
+
+
+def _postpone_links(site: Site, findings: QuerySet[Finding], state: str) -> QuerySet[Finding]:
+    """Gives this state to the links among them if they are too many for one write, and returns those."""
+    links, now = findings.filter(kind=Kind.WEARER), timezone.now()
+    if links.count() <= LINKS_PER_WRITE:
+        return links.none()
+    period = Period.between(*links.aggregate(Min("start"), Max("end")).values())
+    note_may_change(site.shifts.filter(overlapping(period)))
+    links.update(state=state, decided_at=now)
+    return site.findings.filter(kind=Kind.WEARER, decided_at=now).select_related("tag")
+
+
+def finish_links(lease: Lease) -> None:
+    """Makes and takes back the postponed links, in short writes between which others have their turn."""
+    site = lease.run.site
+    links = site.findings.filter(kind=Kind.WEARER).order_by("start", "id")
+    while (undoing := links.filter(state=State.UNDOING)).exists():
+        with lease.writing():
+            some = links.filter(pk__in=list(undoing.values_list("pk", flat=True)[:LINKS_PER_WRITE]))
+            some.filter(EXPIRED_LINK).update(state=State.APPLIED)
+            withdraw(site, list(some.filter(state=State.UNDOING)), State.OPEN)
+    while (accepting := links.filter(state=State.ACCEPTING)).exists():
+        with lease.writing():
+            apply(site, list(accepting[:LINKS_PER_WRITE]))
 
 
 def apply(site: Site, findings: Sequence[Finding]) -> list[Finding]:
@@ -120,7 +157,7 @@ def apply(site: Site, findings: Sequence[Finding]) -> list[Finding]:
 def withdraw(site: Site, findings: Sequence[Finding], state: str) -> None:
     """Takes back what those that are applied wrote, and gives all this state. Call it with the site locked."""
     for kind, effect in reversed(EFFECTS.items()):
-        if own := [each for each in findings if each.kind == kind and each.state == State.APPLIED]:
+        if own := [each for each in findings if each.kind == kind and each.state in IN_EFFECT]:
             effect.withdraw(site, own)
     for finding in findings:
         finding.state = state

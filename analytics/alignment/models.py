@@ -65,6 +65,8 @@ class Finding(models.Model):
         APPLIED = "applied"
         DECLINED = "declined"  # undone or dismissed, so only a choice of this very finding applies it
         NOTED = "noted"  # there is nothing to apply
+        ACCEPTING = "accepting"  # one of many links, which the next analysis makes
+        UNDOING = "undoing"  # one of many links, which the next analysis takes back
 
     site = models.ForeignKey(Site, models.CASCADE, related_name="findings", db_index=False)
     kind = models.CharField(max_length=20, choices=Kind)
@@ -118,6 +120,8 @@ class Finding(models.Model):
 
 
 UNDECIDED = (Finding.State.OPEN, Finding.State.REVIEW, Finding.State.NOTED)
+IN_EFFECT = (Finding.State.APPLIED, Finding.State.UNDOING)
+UNDER_WAY = (Finding.State.ACCEPTING, Finding.State.UNDOING)
 PERSONAL = (Finding.Kind.WEARER, Finding.Kind.UNLINKED)
 LEARNT_LAYOUT = (Finding.Kind.LOCATIONS, Finding.Kind.DROP_OFFS, Finding.Kind.AISLES)
 OF_FLOORS = (Finding.Kind.FRAME, Finding.Kind.SCALE, Finding.Kind.MISPLACED_BIN, *LEARNT_LAYOUT)

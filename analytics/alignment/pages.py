@@ -11,7 +11,7 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from analytics.alignment import decisions
 from analytics.alignment.charts import learnt_figure
-from analytics.alignment.models import BY_KIND, NIGHTLY, PERSONAL, Finding, SiteAlignment
+from analytics.alignment.models import BY_KIND, IN_EFFECT, NIGHTLY, PERSONAL, UNDER_WAY, Finding, SiteAlignment
 from analytics.alignment.upkeep import is_aligning
 from warehouse.runs.models import Run
 from warehouse.sites.access import Viewer
@@ -41,6 +41,7 @@ def findings(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     context = {
         "alignment": alignment,
         "working": is_aligning(site),
+        "links_under_way": people.filter(state__in=UNDER_WAY).count(),
         "has_failed": latest_run and latest_run.state == Run.State.FAILED,
         "of_site": rows.exclude(kind__in=PERSONAL).order_by(BY_KIND, "floor", "id"),
         "page": page_of(request, people, PER_PAGE),
@@ -91,7 +92,7 @@ def accept_finding(request: HttpRequest, viewer: Viewer, pk: int) -> HttpRespons
 @require_POST
 def undo_finding(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     finding = get_object_or_404(viewer.sees(Finding), pk=pk)
-    verb = "Undone" if finding.state == State.APPLIED else "Dismissed"
+    verb = "Undone" if finding.state in IN_EFFECT else "Dismissed"
     with reporting(request, ""):
         decisions.decline(finding)
         _report(request, f"{verb}: {decisions.in_words([finding])}")

@@ -7,7 +7,7 @@ from django.db.models import Exists, OuterRef, Q
 from analytics.alignment import decisions
 from analytics.alignment.effects.layout import lay_out_learnt_places
 from analytics.alignment.effects.wearers import overruled_wearers
-from analytics.alignment.models import LEARNT_LAYOUT, Finding, SiteAlignment
+from analytics.alignment.models import LEARNT_LAYOUT, UNDER_WAY, Finding, SiteAlignment
 from warehouse.jobs.retiming import retime_jobs
 from warehouse.runs.execution import finish_imports, run_to_completion
 from warehouse.runs.lease import Lease, OnProgress
@@ -27,6 +27,7 @@ TAKEN_BACK = Q(kind=Kind.WEARER, assignment=None) | Q(kind__in=(*LEARNT_LAYOUT, 
 
 def keep_findings_in_step(lease: Lease) -> None:
     site = lease.run.site
+    decisions.finish_links(lease)
     with lease.writing():
         if alignment := SiteAlignment.objects.defer("places").filter(site=site).first():
             follow_site(site, alignment)
@@ -100,8 +101,10 @@ def is_aligning(site: Site) -> bool:
     active = site.runs.filter(state__in=ACTIVE)
     if active.filter(kind__in=(Run.Kind.IMPORT, Run.Kind.ALIGNMENT)).exists():
         return True
+    if not active.filter(kind=Run.Kind.ANALYSIS).exists():
+        return False
     digest = SiteAlignment.objects.filter(site=site).values_list("digest", flat=True).first()
-    return active.filter(kind=Run.Kind.ANALYSIS).exists() and has_inputs(site) and digest != inputs_digest(site)
+    return site.findings.filter(state__in=UNDER_WAY).exists() or (has_inputs(site) and digest != inputs_digest(site))
 
 
 def align_now(site: Site, reason: str, watch: OnProgress) -> Run | None:

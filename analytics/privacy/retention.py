@@ -10,7 +10,7 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from analytics.alignment.models import UNDECIDED
+from analytics.alignment.models import UNDECIDED, Finding
 from analytics.alignment.people import personal_findings
 from analytics.allocation.models import BinDay, JobShare, ShiftBins
 from analytics.floor.models import FloorDay
@@ -78,7 +78,7 @@ def _expire_fixes(lease: Lease, site: Site, kept_from: date) -> Counter[str]:
     _delete(lease, ShiftTrack.objects.filter(shift__in=old.filter(frozen=True)))
     _delete(lease, FloorDay.objects.filter(site=site, date__lt=kept_from).exclude(worker=None))
     _join_small_shifts(lease, site, kept_from)
-    _delete(lease, personal_findings(site).filter(state__in=UNDECIDED, start__lt=start))
+    _delete(lease, personal_findings(site).filter(state__in=(*UNDECIDED, Finding.State.ACCEPTING), start__lt=start))
     recordings = Recording.objects.filter(measured_uploads, site=site, purpose=Purpose.SHIFT, end__lt=start)
     return Counter({"position": sum(fixes), "phone recording": _delete(lease, recordings)})
 

@@ -33,6 +33,7 @@ def align(code: str, accept: bool, map_is_true: bool, undo: bool, pk: int | None
             _decide(site, pk, accept=accept, map_is_true=map_is_true)
             _bring_up_to_date(site)
             _analyse_if_waiting(site)
+            _bring_up_to_date(site)  # the analysis may have made links
         _write(site, as_json)
 
 

@@ -144,7 +144,7 @@ def withdraw_wearers(site: Site, findings: Sequence[Finding]) -> None:
 
 def overruled_wearers(site: Site) -> list[Finding]:
     """Accepted ones that a later entry bears on: it has the tag or the worker then, or gives the user to another."""
-    applied = site.findings.filter(kind=Finding.Kind.WEARER, assignment__isnull=False)
+    applied = site.findings.filter(kind=Finding.Kind.WEARER, state=Finding.State.APPLIED).exclude(assignment=None)
     start, end = OuterRef("assignment__start"), OuterRef("assignment__planned_end")
     # A hand-out ends the one before it, so an entry that began earlier now ends just where the finding begins.
     entered = Assignment.objects.filter(finding=None, start__lt=end, end__gte=start, planned_end__gt=start)
