@@ -20,8 +20,8 @@ from analytics.workload.selection import LOOKUPS, Selection
 from warehouse.sites.access import Viewer
 from warehouse.workforce.models import Shift, Team
 
-FILTERS, GROUPS = ("from", "to", "team"), ("team", "day", "week")
-ONLY_TOTALS = "Only team totals are shown here: by team, day or week, and filtered by dates and team."
+FILTERS, GROUPS = ("from", "to", "team"), ("team", "day", "week", "month")
+ONLY_TOTALS = "Only team totals are shown here: by team, day, week or month, and filtered by dates and team."
 
 
 class TeamSelection(Selection):

@@ -115,6 +115,8 @@ def test_team_totals_have_nothing_of_one_person(depot, client):
     names = "team mean_week_m furthest_week_m workers_over heavy_days weight_kg"
     assert figures(client, names, group_by="team") == [("Red", 80_000, None, None, None, None)]
     assert {client.get(API, each).status_code for each in ({"group_by": "worker"}, {"worker": "Red0"})} == {403}
+    (month,) = client.get("/api/v1/sites/north/workload/?group_by=month").json()["results"]
+    assert month["distance_m"] == 400_000
     page = client.get(PAGE, {"worker": "Red1"})
     assert page.context["total"].workers == 5 and "Name Red" not in page.text
 
