@@ -36,7 +36,7 @@ def alerts_of(site: Site, now: datetime) -> Iterator[Alert]:
         yield Alert(f"frame {shift.pk}", f"{shift.summary} Check that, and decide under Layout, Findings.")
     if is_stalled(now):
         yield Alert(
-            "stalled", "Background work has waited for over ten minutes. Check that the workers and beat are running."
+            "stalled", "Background work has waited for over ten minutes. Check that Celery's workers and beat run."
         )
     for source in site.sources.filter(heard_at__lt=now - QUIET):
         if _at_work(site, Period(now - QUIET, now)):
