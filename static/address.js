@@ -9,14 +9,6 @@ addEventListener("pageshow", ({ persisted }) => persisted && filterForms().forEa
 const cameFrom = document.querySelector("input[name=came_from]")?.value;
 if (cameFrom) history.replaceState(null, "", cameFrom);
 
-// A reload that polling asks for would cancel the link that was just clicked. After a download, a later poll reloads.
-const LEAVING_MS = 10_000;
-let leftAt = -Infinity;
-addEventListener("beforeunload", () => (leftAt = performance.now()));
-document.addEventListener("htmx:beforeOnLoad", (event) => {
-  if (event.detail.xhr.getResponseHeader("HX-Refresh") && performance.now() - leftAt < LEAVING_MS) event.preventDefault();
-});
-
 // Records what a script has changed, in the address and in the page's own links and forms.
 // One of those that must not keep a value names it in data-drops.
 function updateAddress(values) {
