@@ -33,10 +33,14 @@ def recent_period(site: Site) -> Period | None:
     return site.days(last_day - timedelta(days=HISTORY_DAYS - 1), last_day)
 
 
-def done_lines(site: Site, most_lines: int = MAX_LINES) -> pl.DataFrame:
-    """Of the recent period, or of as many of its latest jobs as have that many lines."""
+def recent_jobs(site: Site) -> QuerySet[Job]:
     period = recent_period(site)
-    return latest_lines(site.jobs.filter(end__gte=period.start) if period else site.jobs.none(), most_lines)
+    return site.jobs.filter(end__gte=period.start) if period else site.jobs.none()
+
+
+def done_lines(site: Site, most_lines: int) -> pl.DataFrame:
+    """Of the recent period, or of as many of its latest jobs as have that many lines."""
+    return latest_lines(recent_jobs(site), most_lines)
 
 
 def latest_lines(jobs: QuerySet[Job], most_lines: int) -> pl.DataFrame:

@@ -7,6 +7,7 @@ import polars as pl
 from django.db.models import Exists, OuterRef
 
 from analytics.allocation.models import JobShare
+from analytics.picking.picks import recent_jobs
 from analytics.reporting.states import ranked
 from analytics.savings.renewing import done_swaps
 from mlcore.savings.goods import NO_SKU, current_locations
@@ -75,3 +76,13 @@ def yearly_weights(time_s: np.ndarray) -> np.ndarray:
     week = ago_s // WEEK_S
     counts = week < days // 7
     return np.where(counts, YEAR_DAYS / 7 / len(np.unique(week[counts])), 0)
+
+
+def yearly_lines(site: Site) -> float:
+    """By all recent jobs, for a site that has more than are read."""
+    rows = (
+        (to_ms(end), lines) for end, lines in recent_jobs(site).order_by().values_list("end", "line_count").iterator()
+    )
+    jobs = pl.DataFrame(rows, {"ms": pl.Int64, "lines": pl.Int64}, orient="row").with_row_index("job")
+    time_s = with_local_seconds(site, jobs.with_columns(date_only=False))["time_s"].to_numpy()
+    return float(yearly_weights(time_s) @ jobs["lines"].to_numpy())

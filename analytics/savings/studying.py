@@ -11,7 +11,7 @@ import polars as pl
 from django.utils import timezone
 
 from analytics.picking.floor_maps import SiteMap, Unusable, away_m, usable
-from analytics.picking.picks import done_lines, only_picks
+from analytics.picking.picks import MAX_LINES, done_lines, only_picks
 from analytics.picking.trips import with_trips
 from analytics.savings import history
 from analytics.savings.measured import measure
@@ -88,7 +88,7 @@ def _store(site: Site, found: list[Forecast]) -> None:
 
 def _read_floors(site: Site, study: Study) -> list[FloorTrips]:
     """Those that can be replayed. Tells the study what they rest on, and notes what is left out."""
-    site_map, lines, study.notes = SiteMap(site), done_lines(site), []
+    site_map, lines, study.notes = SiteMap(site), done_lines(site, MAX_LINES), []
     if lines.is_empty():
         raise Unusable("There are no done jobs yet. Upload some weeks of picks from the WMS, with locations and times.")
     if site_map.bins.is_empty():
@@ -99,7 +99,10 @@ def _read_floors(site: Site, study: Study) -> list[FloorTrips]:
         raise Unusable("No recent job picks from a location on the map. Check their codes under Data, Unmatched jobs.")
     picks = with_trips(picks, away_m(usable(floor_maps)), seen)
     picks = history.with_local_seconds(site, history.with_goods_followed(site, picks))
-    picks = picks.with_columns(weight=history.yearly_weights(picks["time_s"].to_numpy()))
+    if len(lines) >= MAX_LINES:
+        picks = picks.with_columns(weight=history.yearly_lines(site) / len(lines))
+    else:
+        picks = picks.with_columns(weight=history.yearly_weights(picks["time_s"].to_numpy()))
     floors = []
     for floor_map in floor_maps:
         try:
@@ -128,7 +131,11 @@ def _date(local_s: float) -> date:
 
 def _notes(site: Site, lines: pl.DataFrame, picks: pl.DataFrame, floors: list[FloorTrips]) -> list[str]:
     used, notes = pl.concat(floor.lines.select("trip", "job", "time_s", "at_once") for floor in floors), []
-    if (days := (used["time_s"] // history.DAY_S).n_unique()) < FEW_DAYS:
+    if len(lines) >= MAX_LINES:
+        notes.append(
+            f"Only the latest {len(lines):,} lines were studied. The year has as much work as all recent jobs."
+        )
+    elif (days := (used["time_s"] // history.DAY_S).n_unique()) < FEW_DAYS:
         notes.append(f"The jobs are of only {days} day{'' if days == 1 else 's'}, so the yearly figures are rough.")
     if others := lines["job"].n_unique() - picks["job"].n_unique():
         notes.append(f"Jobs that are left out, as put-aways, moves or done on a truck: {others:,}.")

@@ -84,6 +84,15 @@ def studied(hall, admin):
     return hall
 
 
+def test_year_of_a_busy_site_counts_the_jobs_that_were_not_read(studied, admin, monkeypatch):
+    whole_m = status(admin)["m_per_year"]
+    monkeypatch.setattr("analytics.savings.studying.MAX_LINES", 125)
+    Study.objects.all().delete()
+    post(admin, "savings")
+    finish(studied)
+    assert status(admin)["study"]["trips"] == 42 and status(admin)["m_per_year"] == pytest.approx(whole_m, rel=0.07)
+
+
 def test_options_are_ranked_priced_and_replayed_together(studied, admin):
     admin.patch(f"{API}/", {"labour_cost_per_hour": 30, "currency": "GBP"}, "application/json")
     found, today = ranking(studied, admin), status(admin)
