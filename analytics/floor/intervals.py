@@ -38,7 +38,7 @@ class Intervals:
         now, then = ((days.amounts(kind, by, keys, column), days.work) for days in self._periods)
         margins = np.maximum(log_ratio_margins(*now, *then), self._least_margin)
         for row, margin in zip(rows, margins.tolist(), strict=True):
-            change = row[f"change_{figure}"]
+            change = getattr(row, f"change_{figure}")
             is_known = change is not None and not math.isnan(margin)
             for end, sign in ("low", -1), ("high", 1):
                 value = round((1 + change) * math.exp(sign * margin) - 1, 4) if is_known else None

@@ -12,7 +12,9 @@ from mlcore.effects import Effect, effect_at_equal_work
 from warehouse.sites.models import Site
 from warehouse.workforce.models import Shift
 
-AMOUNTS = pl.Schema({"shift": pl.Float64, "orders": pl.Int64, "by_region": pl.List(pl.Int64), "route_m": pl.Float64})
+AMOUNTS = pl.Schema(
+    {"shift": pl.Float64(), "orders": pl.Int64(), "by_region": pl.List(pl.Int64), "route_m": pl.Float64()}
+)
 PER_HOUR = pl.col("expected").sum() / (pl.col("on_duty_s") * pl.col("coverage")).sum()
 
 

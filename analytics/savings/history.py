@@ -80,9 +80,8 @@ def yearly_weights(time_s: np.ndarray) -> np.ndarray:
 
 def yearly_lines(site: Site) -> float:
     """By all recent jobs, for a site that has more than are read."""
-    rows = (
-        (to_ms(end), lines) for end, lines in recent_jobs(site).order_by().values_list("end", "line_count").iterator()
-    )
+    ends = recent_jobs(site).order_by().values_list("end", "line_count")
+    rows = ((to_ms(end), lines) for end, lines in ends.iterator() if end)
     jobs = pl.DataFrame(rows, {"ms": pl.Int64, "lines": pl.Int64}, orient="row").with_row_index("job")
     time_s = with_local_seconds(site, jobs.with_columns(date_only=False))["time_s"].to_numpy()
     return float(yearly_weights(time_s) @ jobs["lines"].to_numpy())
