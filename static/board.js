@@ -30,9 +30,9 @@ async function addDots() {
 
 // The plan takes what is left of the window, so that a wall screen shows it whole.
 function fitHeight() {
-  const [width, depth] = [plan.layout.xaxis, plan.layout.yaxis].map(({ range: [low, high] }) => high - low);
+  const [width, depth] = [background.layout.xaxis, background.layout.yaxis].map(({ range: [low, high] = [0, 1] }) => high - low);
   const left = innerHeight - (plan.getBoundingClientRect().top + (document.fullscreenElement ? 0 : scrollY)) - 80;
-  const needed = background.layout.xaxis.range ? (plan.clientWidth * depth) / width + 16 : plan.clientWidth;
+  const needed = (plan.clientWidth * depth) / width + 34;
   const height = Math.round(Math.max(Math.min(needed, Math.max(left, 420)), 200));
   plan.style.height = `${height}px`;
   return Plotly.relayout(plan, { height, width: plan.clientWidth, ...viewOf(background.layout) });

@@ -2,11 +2,10 @@
 
 from collections.abc import Collection, Iterable
 
-import numpy as np
-
 from analytics.reporting.board import PersonNow, Presence
-from warehouse.floors.models import Floor, aisle_lines, with_twin
-from warehouse.layouts.charts import aisle_trace, floor_figure
+from warehouse.floors.models import Floor
+from warehouse.layouts.charts import floor_figure
+from warehouse.layouts.maps import floor_map
 from warehouse.web.charts import ACCENT, MUTED, Figure, escape_label
 
 FADED_AFTER_S = 30
@@ -20,15 +19,9 @@ MARKS = {
 
 def background(floor: Floor | None) -> Figure:
     """The plan and the zones, or the aisles where there is no plan. It does not depend on who is there."""
-    ids = with_twin(floor) if floor else []
-    lines = aisle_lines(ids)
-    ends_m = np.reshape([line[:4] for line in lines], (-1, 2))
-    figure = floor_figure(floor, [], ends_m, zones=True)
-    layout = figure["layout"]
-    zones = [trace for trace in figure["data"] if trace.get("name") != "Anchors"]
-    figure["data"] = zones if "images" in layout else [*zones, aisle_trace(lines)]
+    figure = floor_map(floor, zones=True) if floor else floor_figure(None)
     for axis in "xaxis", "yaxis":
-        layout[axis]["visible"] = False
+        figure["layout"][axis]["visible"] = False
     return figure
 
 
