@@ -11,6 +11,7 @@ from analytics.proof.estimating import estimate_effects
 from analytics.reporting.states import stale
 from analytics.savings.renewing import renew_after_swaps, renew_at_night
 from analytics.workload.analysis import analyse_shifts, prepare_shifts
+from analytics.workload.usual_paces import update_usual_paces
 from warehouse.feeds.live import merge_live
 from warehouse.pushes.merging import merge_pushes
 from warehouse.runs.execution import Outcome
@@ -29,6 +30,8 @@ def run_analysis(lease: Lease) -> Outcome:
     waiting = stale(lease.run.site.shifts.all()).count()
     with with_helper(lease, waiting):
         errors = analyse_shifts(lease, lambda share: lease.report(0.75 * share))
+        if update_usual_paces(lease):
+            errors = analyse_shifts(lease, lambda _: lease.report(0.75))
         # The helper cannot share the floor, so it goes on with the jobs meanwhile.
         days = summarise_floor(lease, lambda share: lease.report(0.75 + 0.1 * share))
         attributed = attribute_jobs(lease, lambda share: lease.report(0.85 + 0.13 * share))

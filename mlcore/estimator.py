@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -31,11 +31,11 @@ class Estimate(Series):
     rate_hz: float
     reliable: bool  # whether it is of one tag, with noise and a rate that the model was checked on
 
-    @cached_property
-    def errors(self) -> Errors:
+    @property
+    def observed_errors(self) -> Errors:
         on_foot = (self.status >= MOVEMENTS[0]) & (self.status <= MOVEMENTS[-1])
         distance_m = float(self.step_mm[on_foot].sum()) / 1000
-        return self.calibration.errors(self.status, distance_m, self.variance_m2[on_foot], reliable=self.reliable)
+        return self.calibration.errors(distance_m, self.variance_m2[on_foot], reliable=self.reliable)
 
 
 def estimate(
@@ -63,8 +63,9 @@ def estimate(
     length = max(0, math.ceil(round((end_s - start_s) / STEP_S, 4)))
 
     status, step_mm, variance_m2 = (np.zeros(length, kind) for kind in (np.uint8, np.uint16, np.float32))
+    calibration = loaded.calibration.over(_extent_m(fixes.at_m))
     estimate_with = partial(
-        Estimate, status, step_mm, variance_m2, loaded.calibration, loaded.version, len(fixes.t_s), fixes.rejected
+        Estimate, status, step_mm, variance_m2, calibration, loaded.version, len(fixes.t_s), fixes.rejected
     )
     if not (length and len(fixes.t_s)):
         return estimate_with(0.0, 0.0, not len(fixes.t_s))
@@ -78,3 +79,8 @@ def estimate(
     variance_m2[track.steps] = np.where(heard, steps.variance_m2, 0)
     reliable = is_validated(track.noise_m, track.rate_hz, steps.variance_m2[heard & ~riding])
     return estimate_with(track.noise_m, track.rate_hz, reliable and track.doubled_share <= MAX_DOUBLED_SHARE)
+
+
+def _extent_m(at_m: np.ndarray) -> float:
+    """The diagonal of a rectangle that these places would fill evenly. It is the same however they are turned."""
+    return float(np.sqrt(12 * at_m[:: 1 + len(at_m) // 2000].var())) if len(at_m) else 0.0

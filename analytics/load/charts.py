@@ -42,7 +42,7 @@ def _weekly(site: Site, weeks: Sequence[WeekLoad]) -> Figure:
     highest_m = max(limit_m, *(bar.metres for bar in bars), *(row.furthest_week_m or 0 for row in weeks))
     unit, unit_m = unit_for(highest_m, site.units)
     texts = [
-        f"{'At least ' if bar.is_lower_bound else ''}{distance_text(bar.metres, site.units)}"
+        f"{'Measured ' if bar.is_lower_bound else ''}{distance_text(bar.metres, site.units)}"
         + (f" a person<br>People: {row.workers:,}" if is_group else f"<br>Shifts: {row.shifts}")
         for row, bar in zip(weeks, bars, strict=True)
     ]

@@ -37,7 +37,7 @@ class FeedRow(workload.Sums, workload.ShiftKeys, Changed, more=STATUS_METRES):
     first_in_files = f"""id deleted updated_at state worker_id worker worker_name team role employer date start end
         shift basis data source model phone_model reliable shifts ranked_shifts distance_m ranked_distance_m on_duty_s
         ranked_on_duty_s observed_s {" ".join([*STATUS_METRES, *(f"{key}_s" for key in TIMED)])}
-        shared_error_m variance_m2 unobserved_m"""
+        shared_error_m variance_m2 unobserved_m unobserved_low_m"""
 
     state = Figure(TEXT, Formula(_finality, Column("result__final"), *workload.REVISIONS))
     worker_id = Figure(ID, public_id("worker", WORKER_PK))
@@ -54,6 +54,7 @@ class FeedRow(workload.Sums, workload.ShiftKeys, Changed, more=STATUS_METRES):
     shared_error_m = Figure(METRES, _error(workload.SHARED_ERROR_M))
     variance_m2 = Figure(NUMBER, _error(workload.VARIANCE_M2))
     unobserved_m = Figure(METRES, _error(workload.UNOBSERVED_M))
+    unobserved_low_m = Figure(METRES, _error(workload.UNOBSERVED_LOW_M))
 
 
 class ShiftFeed(Feed):

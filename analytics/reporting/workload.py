@@ -45,6 +45,7 @@ COMPLETE_S = Amount("result__on_duty_s", in_state(State.COMPLETE))
 STATUS_S = {key: Amount(f"result__{key}_s") for key in TIMED}
 UNOBSERVED_S = Amount(sum((F(f"result__{status.key}_s") for status in UNOBSERVED), Value(0.0)), HAS_DATA)
 SHARED_ERROR_M, UNOBSERVED_M = Amount("result__shared_error_m"), Amount("result__unobserved_m", HAS_DATA)
+UNOBSERVED_LOW_M = Amount("result__unobserved_low_m")
 VARIANCE_M2 = Amount(F("result__independent_error_m") * F("result__independent_error_m"))
 # Of single shifts.
 STATE, SOURCE, MODEL = Column(state_of), Column("result__source"), Column("result__model__version")
@@ -62,10 +63,10 @@ def measured_m(distance_mm: Amount) -> Formula:
 
 
 def _likely(end: int) -> Formula:
-    def edge_m(distance_mm: int, shared_m: float, variance_m2: float, unobserved_m: float) -> float:
-        return Errors(shared_m, sqrt(variance_m2), unobserved_m).range_around(distance_mm / 1000)[end]
+    def edge_m(distance_mm: int, shared_m: float, variance_m2: float, *unobserved_m: float) -> float:
+        return Errors(shared_m, sqrt(variance_m2), *unobserved_m).range_around(distance_mm / 1000)[end]
 
-    return measured(edge_m, DISTANCE_MM, SHARED_ERROR_M, VARIANCE_M2, UNOBSERVED_M, digits=3)
+    return measured(edge_m, DISTANCE_MM, SHARED_ERROR_M, VARIANCE_M2, UNOBSERVED_M, UNOBSERVED_LOW_M, digits=3)
 
 
 def _status_seconds(*seconds: float | None) -> dict[str, float] | None:
@@ -142,8 +143,8 @@ class Workload(Sums):
         in_team_totals=True,
         only_if=lambda site: site.units == Site.Units.MILES,
     )
-    distance_low_m = Figure(METRES.or_null, _likely(0), in_team_totals=True)
-    distance_high_m = Figure(METRES.or_null, _likely(1), "Allows for walking while unobserved.", in_team_totals=True)
+    distance_low_m = Figure(METRES.or_null, _likely(0), "Of all that was walked, observed or not.", in_team_totals=True)
+    distance_high_m = Figure(METRES.or_null, _likely(1), "Likewise.", in_team_totals=True)
     at_least = Figure(
         FLAG,
         Formula(bool, Amount(ONE, at_least)),

@@ -124,6 +124,8 @@ class _Analyst:
             phone_model = phone_model or Choice.current(shift.site, shift.worker).model()
         found = with_phones(shift, by_tag, recordings, self._file_of(phone_model) if phone_model else None)
         series = found.series.blanked(_steps_in(off_duty, shift, by_tag), Status.OFF_DUTY)
+        if before and series.needs_usual_pace:
+            series = replace(series, usual_pace=before.usual_pace)
         result = ShiftResult.of(shift, series, model, phone_model)
         result.measured_until = None if is_over(shift, until) else period.end
         if not period:

@@ -33,7 +33,7 @@ def readable(report: Report) -> tuple[list[str], Iterator[list[str]], int]:
     distance = partial(distance_text, units=report.site.units, digits=4)
 
     def cells(row: ShiftRow | GroupRow) -> list[str]:
-        walked = ("at least " if row.at_least else "") + distance(row.distance_m)
+        walked = ("measured " if row.at_least else "") + distance(row.distance_m)
         if isinstance(row, ShiftRow) and row.distance_m is None:
             walked = State(row.state).label.lower()
         elif isinstance(row, ShiftRow) and not row.reliable:
@@ -65,8 +65,11 @@ def _readable_parts(report: Breakdown) -> tuple[list[str], Iterator[list[str]], 
     names = [name for name in report.header if name not in ("group", "at_least", "weighed_share")]
 
     def cell(row: Row, name: str) -> str:
-        is_lower_bound = {"distance_m": row["at_least"], "weight_kg": row["weight_kg"] and row["weighed_share"] != 1}
-        return ("at least " if is_lower_bound.get(name) else "") + row.text(name)
+        if name == "distance_m" and row["at_least"]:
+            return f"measured {row.text(name)}"
+        if name == "weight_kg" and row[name] and row["weighed_share"] != 1:
+            return f"at least {row.text(name)}"
+        return row.text(name)
 
     header = [report.figures[name].label or name.capitalize() for name in names]
     return header, ([cell(row, name) for name in names] for row in report), 1

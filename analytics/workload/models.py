@@ -1,3 +1,4 @@
+from dataclasses import astuple
 from datetime import timedelta
 from functools import cached_property
 
@@ -9,6 +10,7 @@ from isal import isal_zlib
 from analytics.reporting.fields import RowidOneToOneField
 from analytics.reporting.states import MEASURED, TIMED, MeasuredBy
 from analytics.trained.models import Artifact
+from mlcore.distance.unheard import ANYONES_PACE, Pace
 from mlcore.pdr.beside_tag import Combined
 from mlcore.statuses import STEP_S, Status
 from warehouse.sites.models import Site
@@ -37,6 +39,9 @@ class ShiftResult(models.Model):
     shared_error_m = models.FloatField()
     independent_error_m = models.FloatField()
     unobserved_m = models.FloatField()
+    unobserved_low_m = models.FloatField(default=0)
+    usual_mps = models.FloatField(null=True, blank=True, help_text="Null unless it was mostly unobserved.")
+    usual_sd_mps = models.FloatField(null=True, blank=True)
     unintentional_mm = models.BigIntegerField()
     short_range_mm = models.BigIntegerField()
     long_range_mm = models.BigIntegerField()
@@ -89,7 +94,7 @@ class ShiftResult(models.Model):
     def of(cls, shift: Shift, found: Combined, model: Artifact, phone_model: Artifact | None) -> "ShiftResult":
         source, errors = MeasuredBy.of(found.status_seconds), found.errors
         used = phone_model if source != MeasuredBy.TAG else None
-        return cls(
+        result = cls(
             shift_id=shift.pk,
             revision=shift.revision,
             model=model,
@@ -110,9 +115,19 @@ class ShiftResult(models.Model):
             shared_error_m=errors.shared_m,
             independent_error_m=errors.independent_m,
             unobserved_m=errors.unobserved_m,
+            unobserved_low_m=errors.unobserved_low_m,
             **{f"{key}_mm": round(found.status_metres[key] * 1000) for key in MEASURED},
             **{f"{key}_s": found.status_seconds.get(key, 0) for key in TIMED},
         )
+        if result.has_data and found.needs_usual_pace:
+            result.usual_mps, result.usual_sd_mps = astuple(found.usual_pace)
+        return result
+
+    @property
+    def usual_pace(self) -> Pace:
+        if self.usual_mps is None or self.usual_sd_mps is None:
+            return ANYONES_PACE
+        return Pace(self.usual_mps, self.usual_sd_mps)
 
 
 class ShiftSeries(models.Model):

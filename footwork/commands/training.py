@@ -82,7 +82,7 @@ def _print_scores(scores: Iterable[dict[str, Any]]) -> None:
 @click.option("--quick", is_flag=True, help="Only show that it works, on a few walks.")
 @click.option(
     "--only",
-    type=click.Choice(["tags", "phones", "savings", "effects", "alignment"]),
+    type=click.Choice(["tags", "gaps", "phones", "savings", "effects", "alignment"]),
     help="[default: all that the folder has data for]",
 )
 def evaluate(folder: Path, out: Path, quick: bool, only: str | None) -> None:
@@ -91,6 +91,7 @@ def evaluate(folder: Path, out: Path, quick: bool, only: str | None) -> None:
 
     needed = {
         "tags": ["protocol/walks.parquet", "traces/index.csv"],
+        "gaps": ["picking/hall/traces.csv.gz", "picking/hall/truth.csv"],
         "phones": [f"phone/{name}.parquet" for name in SETS],
         "savings": [f"picking/hall/{name}" for name in ("orders.parquet", "locations.csv", "aisles.csv")],
         "alignment": [

@@ -1,7 +1,7 @@
 """What every estimate is: a status and a step length for each half second, with their totals."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -9,17 +9,31 @@ import numpy as np
 
 from mlcore.distance.errors import Errors
 from mlcore.distance.timeline import Bout, bouts, metres_by_status, seconds_by_status
+from mlcore.distance.unheard import ANYONES_PACE, Pace, with_unheard_walk
 from mlcore.statuses import UNOBSERVED, WALKED, Status
+
+MOSTLY_UNHEARD = 0.5
 
 
 @dataclass(frozen=True, eq=False)
 class Series(ABC):
     status: np.ndarray
     step_mm: np.ndarray
+    usual_pace: Pace = field(default=ANYONES_PACE, kw_only=True)
 
     @property
     @abstractmethod
-    def errors(self) -> Errors: ...
+    def observed_errors(self) -> Errors:
+        """Those of the observed time alone."""
+
+    @cached_property
+    def errors(self) -> Errors:
+        return with_unheard_walk(self.observed_errors, self.status, self.step_mm, self.usual_pace)
+
+    @property
+    def needs_usual_pace(self) -> bool:
+        """Whether so little was observed that other shifts have something to add to the range."""
+        return self.coverage < MOSTLY_UNHEARD
 
     def blanked(self, steps: np.ndarray, status: Status) -> Self:
         """Returns a copy in which the masked steps have this status and no distance."""

@@ -18,6 +18,7 @@ from mlcore.evaluation.distances import (
     write_distances,
 )
 from mlcore.evaluation.effects import write_effects
+from mlcore.evaluation.gaps import write_gaps
 from mlcore.evaluation.page import Page, percent
 from mlcore.evaluation.phones.report import write_phones
 from mlcore.evaluation.savings import write_savings
@@ -47,6 +48,8 @@ def evaluation(folder: Path, parts: Sequence[str], watch: Callable[[float], None
 
         if part == "tags":
             _Tags(folder, quick=quick).write(page, watch_part)
+        elif part == "gaps":
+            write_gaps(page, folder, watch_part, quick=quick)
         elif part == "savings":
             write_savings(page, folder, watch_part, quick=quick)
         elif part == "effects":

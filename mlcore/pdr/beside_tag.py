@@ -29,11 +29,11 @@ class Combined(Series):
     reliable: bool
 
     @property
-    def errors(self) -> Errors:
-        tag = replace(self.tag, status=self.status, step_mm=self.step_mm).errors
+    def observed_errors(self) -> Errors:
+        tag = replace(self.tag, status=self.status, step_mm=self.step_mm).observed_errors
         phone = phone_errors(self.status, self.step_mm * self.phone_error)
         both = np.hypot([tag.shared_m, tag.independent_m], [phone.shared_m, phone.independent_m])
-        return Errors(float(both[0]), float(both[1]), tag.unobserved_m + self.status_metres[Status.UNCERTAIN.key])
+        return Errors(float(both[0]), float(both[1]), phone.unobserved_m + self.status_metres[Status.UNCERTAIN.key])
 
 
 def combined(tag: Estimate, phones: Iterable[tuple[PhoneEstimate, int]]) -> Combined:

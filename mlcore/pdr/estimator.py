@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from mlcore.distance.errors import Errors, unobserved_walk_m
+from mlcore.distance.errors import Errors
 from mlcore.distance.series import Series
 from mlcore.model_file import ModelSource, build_method, model_bytes, read_model, shipped_model
 from mlcore.pdr.methods import DEFAULT_METHOD, PhoneMethod, method_class
@@ -17,6 +17,7 @@ MIN_RELIABLE_HZ = 15
 # Nobody keeps a phone this still for this long, so it lies somewhere.
 UNTOUCHED_MPS2, UNTOUCHED_S = 0.08, 900
 BOUT_ERROR_M = 0.7
+SHUFFLING_MPS = 0.06  # in steps too small or too few for a phone to notice, as at a shelf
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,16 +29,15 @@ class PhoneEstimate(Series):
     model: str
 
     @property
-    def errors(self) -> Errors:
+    def observed_errors(self) -> Errors:
         return phone_errors(self.status, self.step_mm * self.error)
 
 
 def phone_errors(status: np.ndarray, error_mm: np.ndarray) -> Errors:
     on_foot = status == Status.ON_FOOT
     bouts = np.count_nonzero(np.diff(on_foot, prepend=False, append=False)) / 2
-    return Errors(
-        float(error_mm[on_foot].sum()) / 1000, float(BOUT_ERROR_M * np.sqrt(bouts)), unobserved_walk_m(status)
-    )
+    shuffled_m = np.count_nonzero(status == Status.IN_PLACE) * STEP_S * SHUFFLING_MPS
+    return Errors(float(error_mm[on_foot].sum()) / 1000, float(BOUT_ERROR_M * np.sqrt(bouts)), float(shuffled_m))
 
 
 def estimate(recording: Recording, *, model: ModelSource | None = None) -> PhoneEstimate:

@@ -81,7 +81,7 @@ def with_error_range(train: Scored, held_out: Scored, model: bytes, *, fine_tune
     scaled_model = read_model(model).calibrated(Calibration(scale, scale_error=0)).to_bytes()
     walks = [(path, estimate(path.t_s, path.xy_m, model=scaled_model)) for path, _ in walks]
     true_m, found_m = _lengths_m(walks)
-    predicted_sd_m = np.array([np.hypot(found.errors.shared_m, found.errors.independent_m) for _, found in walks])
+    predicted_sd_m = np.array([found.errors.sd_m for _, found in walks])
     degrees_of_freedom = len(walks) - 1 + PRIOR_WALKS
     spread = np.sqrt(((((true_m - found_m) / predicted_sd_m) ** 2).sum() + PRIOR_WALKS) / degrees_of_freedom)
     spread *= stdtrit(degrees_of_freedom, 0.95) / Z_90

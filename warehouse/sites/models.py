@@ -68,7 +68,7 @@ class Site(models.Model):
         "minimum coverage (%)",
         default=80,
         validators=[MaxValueValidator(100)],
-        help_text="A shift observed for less reads “at least”, and stays out of rankings and averages.",
+        help_text="A shift observed for less is marked, and stays out of rankings and averages.",
     )
     riding_speed_mps = models.FloatField(
         "riding speed (m/s)",

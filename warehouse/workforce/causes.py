@@ -12,6 +12,7 @@ class Cause(Enum):
     MODEL = auto()  # the one that it is to be measured with
     DAMAGE = auto()  # to its stored timeline or track
     TIME = auto()  # more of it has passed
+    USUAL_PACE = auto()  # of its worker or role, on which its range rests
     JOBS = auto()
     LAYOUT = auto()
     NAMES = auto()  # the name or id under which it, its worker, its team or its role is shown

@@ -36,7 +36,7 @@ def trend(site: Site, days: Sequence[GroupRow]) -> Figure:
     unit, unit_m = unit_for(max(value or 0 for value in metres), site.units)
     text = [
         f"{distance_text(row.mean_distance_m, site.units)} per shift<br>"
-        f"{'at least ' if row.at_least else ''}{distance_text(row.distance_m, site.units)} in all"
+        f"{'measured ' if row.at_least else ''}{distance_text(row.distance_m, site.units)} in all"
         for row in days
     ]
     values = [None if value is None else value / unit_m for value in metres]

@@ -46,7 +46,7 @@ def state_label(state: str) -> str:
 @register.filter
 @sorts_by(attrgetter("distance_m"))
 def walked(row: ShiftRow | GroupRow, units: str) -> str:
-    prefix = mark_safe("<small>at least</small> ") if row.at_least else ""
+    prefix = mark_safe("<small>measured</small> ") if row.at_least else ""
     return format_html('{}<span class="nowrap">{}</span>', prefix, distance_text(row.distance_m, units))
 
 
