@@ -97,8 +97,8 @@ def add_up(
     """A row for each combination of the keys' values: those values, and then the amounts' sums."""
     uses = Counter(each.where for each in amounts if each.where)
     shared = [where for where, count in uses.items() if count > 1]
-    # SQLite reads shifts in the order of their dates, and would have to sort them for any further key.
-    if shared and keys and DAY not in keys and all(each.aggregate is SUM for each in amounts):
+    # SQLite reads shifts in the order of their dates, so that key alone needs no sorting.
+    if shared and keys not in ((), (DAY,)) and all(each.aggregate is SUM for each in amounts):
         return _add_up_by_conditions(site, shifts, amounts, keys, shared)
     sums = {f"sum_{index}": each.over_group(site) for index, each in enumerate(amounts)}
     if not keys:

@@ -14,7 +14,7 @@ from analytics.reporting.workload import DISTANCE_MM, ON_DUTY_S, ONE, SHIFTS
 from warehouse.sites.models import Site
 
 
-def _over_limit(site: Site) -> Q:
+def over_limit(site: Site) -> Q:
     return Q(result__distance_mm__gt=site.max_shift_km * 1e6)
 
 
@@ -29,10 +29,10 @@ class OverloadRow(Row):
     worker_id = Figure(ID, public_id("worker", WORKER_PK))
     role = Figure(TEXT.or_null)
     shifts = Figure(COUNT, SHIFTS)
-    shifts_over = Figure(COUNT, Amount(ONE, _over_limit))
+    shifts_over = Figure(COUNT, Amount(ONE, over_limit))
     furthest_shift_m = Figure(
         METRES.or_null,
-        Formula(lambda mm: mm and mm / 1000, Amount("result__distance_mm", _over_limit, Max)),
+        Formula(lambda mm: mm and mm / 1000, Amount("result__distance_mm", over_limit, Max)),
         "Of those over the limit.",
     )
     weeks_over = Figure(COUNT)

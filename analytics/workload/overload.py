@@ -6,10 +6,11 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 import numpy as np
-from django.db.models import Q, QuerySet, Sum
+from django.db.models import Case, Max, OuterRef, Q, QuerySet, Subquery, Sum, When
+from django.db.models.lookups import IsNull
 
 from analytics.reporting.columns import WORKER_PK, Column, add_up, whether
-from analytics.reporting.comparisons import OverloadRow
+from analytics.reporting.comparisons import OverloadRow, over_limit
 from analytics.reporting.formulas import change, metres_per, metres_per_hour
 from analytics.reporting.groupings import GROUPINGS
 from analytics.reporting.report import GroupedReport
@@ -56,13 +57,9 @@ def overloaded(viewer: Viewer, chosen: QuerySet[Shift], first: date, last: date)
     A week counts whole if a chosen shift lies in it. What a gappy shift is known to hold counts too.
     An unreliable shift does not count, since noise can add any distance.
     """
-    site = viewer.site
-    long_weeks_m, people = (
-        _long_weeks_m(viewer, first, last),
-        set(without_stand_ins(viewer.sees(Worker)).values_list("pk", flat=True)),
-    )
-    everyone = GroupedReport(OverloadRow, site, chosen.filter(HAS_DATA, RELIABLE), GROUPINGS["worker"]).by_key()
-    rows = {pk: row for pk, row in everyone.items() if pk in people and (row.shifts_over or long_weeks_m[pk])}
+    site, long_weeks_m = viewer.site, _long_weeks_m(viewer, first, last)
+    theirs = chosen.filter(HAS_DATA, RELIABLE, worker__in=_above_limits(viewer, chosen, long_weeks_m))
+    rows = GroupedReport(OverloadRow, site, theirs, GROUPINGS["worker"]).by_key()
     for pk, row in rows.items():
         row.weeks_over, row.furthest_week_m = len(long_weeks_m[pk]), max(long_weeks_m[pk], default=None)
 
@@ -71,6 +68,22 @@ def overloaded(viewer: Viewer, chosen: QuerySet[Shift], first: date, last: date)
         return round(max(of_limits) / 1000 - 1, 4)
 
     return sorted(rows.values(), key=excess, reverse=True)
+
+
+def overloaded_ids(viewer: Viewer, chosen: QuerySet[Shift], first: date, last: date) -> list[int]:
+    """The primary keys of those whom `overloaded` lists, which are quicker to find than their figures."""
+    return _above_limits(viewer, chosen, _long_weeks_m(viewer, first, last))
+
+
+def _above_limits(viewer: Viewer, chosen: QuerySet[Shift], long_weeks_m: dict[int, list[float]]) -> list[int]:
+    """Looks for one chosen shift of each candidate: any if they have a long week, and else one above the limit."""
+    own = chosen.filter(HAS_DATA, RELIABLE, worker=OuterRef("pk")).order_by().values("pk")
+    shift = Case(
+        When(pk__in=[pk for pk, weeks in long_weeks_m.items() if weeks], then=Subquery(own[:1])),
+        default=Subquery(own.filter(over_limit(viewer.site))[:1]),
+    )
+    candidates = without_stand_ins(viewer.sees(Worker)).filter(pk__in=list(long_weeks_m))
+    return list(candidates.filter(IsNull(shift, False)).values_list("pk", flat=True))
 
 
 def compared(viewer: Viewer, rows: list[OverloadRow], first: date, last: date) -> list[OverloadRow]:
@@ -127,13 +140,14 @@ def _standings(site: Site, sums: Sequence[RoleSums]) -> dict[int, InRole]:
 
 
 def _long_weeks_m(viewer: Viewer, first: date, last: date) -> dict[int, list[float]]:
+    """The weeks above the limit, for each worker who has one, or has a shift above the limit in any of these weeks."""
     monday, sunday = first - timedelta(days=first.weekday()), last + timedelta(days=6 - last.weekday())
-    weeks = (
-        _seen(viewer, monday, sunday).order_by().values_list("worker", "week").annotate(mm=Sum("result__distance_mm"))
-    )
-    found = defaultdict(list)
-    for worker_id, mm in weeks.filter(mm__gt=viewer.site.max_week_km * 1e6).values_list("worker", "mm"):
-        found[worker_id].append(mm / 1000)
+    weeks = _seen(viewer, monday, sunday).order_by().values_list("worker", "week")
+    weeks = weeks.annotate(mm=Sum("result__distance_mm"), furthest_mm=Max("result__distance_mm"))
+    week_mm, shift_mm = viewer.site.max_week_km * 1e6, viewer.site.max_shift_km * 1e6
+    found = defaultdict[int, list[float]](list)
+    for worker_id, mm in weeks.filter(Q(mm__gt=week_mm) | Q(furthest_mm__gt=shift_mm)).values_list("worker", "mm"):
+        found[worker_id] += [mm / 1000] if mm > week_mm else []
     return found
 
 
