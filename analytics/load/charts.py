@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 
 from analytics.reporting.load import MIN_RUN_DAYS, WeekLoad
 from warehouse.sites.models import Site
@@ -9,8 +10,8 @@ from warehouse.units import distance_text, unit_for
 from warehouse.web.charts import ACCENT, MUTED, Figure
 
 WEEK_MS = 7 * 86_400_000
-MAX_WEEKS_LABELLED = 10
-OVER, LIGHTER = "#d55e00", "#e69f00"
+MAX_WEEKS_LABELLED, FEWEST_WEEKS_WIDE = 10, 8
+OVER, LIGHTER = "#d55e00", "#c5dcec"
 
 
 @dataclass(frozen=True)
@@ -111,10 +112,12 @@ def _bars(weeks: Sequence[WeekLoad], values: Sequence[float | None], texts: Sequ
 
 def _layout(weeks: Sequence[WeekLoad], title: str, height: int) -> Figure:
     """Ticks lie on Mondays, as the bars do."""
-    count = (weeks[-1].week - weeks[0].week).days // 7 + 1
-    ticks = {"tick0": weeks[-1].week, "dtick": -(-count // MAX_WEEKS_LABELLED) * WEEK_MS, "tickformat": "%-d %b"}
+    last, margin = weeks[-1].week, timedelta(days=4)
+    count = max(FEWEST_WEEKS_WIDE, (last - weeks[0].week).days // 7 + 1)
+    span = [last - timedelta(weeks=count - 1) - margin, last + margin]
+    ticks = {"tick0": last, "dtick": -(-count // MAX_WEEKS_LABELLED) * WEEK_MS, "tickformat": "%-d %b"}
     return {
         "height": height,
-        "xaxis": ticks | {"type": "date", "showgrid": False, "fixedrange": True},
+        "xaxis": ticks | {"type": "date", "range": span, "showgrid": False, "fixedrange": True},
         "yaxis": {"title": {"text": title}, "rangemode": "tozero", "fixedrange": True},
     }

@@ -13,6 +13,7 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import Count, Max, Q, QuerySet
 from django.utils import timezone
 
+from analytics.reporting.breakdown import BREAKDOWNS, Breakdown
 from analytics.reporting.report import Report
 from analytics.reporting.states import ranked
 from analytics.reporting.workload import by_group, by_shift
@@ -75,6 +76,10 @@ def report_for(viewer: Viewer, given: Mapping[str, Any], group_by: str | None) -
     shifts = selection_for(viewer, given).shifts()
     if group_by == "shift":
         return by_shift(viewer.site, shifts)
+    if row_class := BREAKDOWNS.get(group_by):
+        if viewer.worker_id:
+            raise PermissionDenied("These rows have the site's labour cost and clients, so they are for managers.")
+        return Breakdown(row_class, viewer.site, shifts)
     return by_group(viewer.site, shifts, group_by, team_totals=viewer.totals_only)
 
 

@@ -44,6 +44,17 @@ def test_rows_add_up_to_the_shifts(depot, admin, group_by):
     assert admin.get("/sites/north/jobs/", {"by": group_by}).context["total"].cost == 4
 
 
+@pytest.mark.parametrize("group_by", ["hour", "client"])
+def test_workload_report_has_the_same_rows_but_not_for_a_worker(depot, admin, group_by):
+    pick_for_clients(depot)
+    rows, address = list(by(admin, group_by).values()), f"{API}/workload/?group_by={group_by}"
+    assert admin.get(address).json()["results"] == rows
+    assert admin.get(f"{address}&format=csv").getvalue().count(b"\n") == len(rows) + 1
+    add_member(depot.site, "mo", "worker", worker=depot.site.workers.get(code="A"))
+    admin.force_login(depot.site.memberships.get(user__username="mo").user)
+    assert admin.get(address).status_code == 403
+
+
 def test_hour_has_its_own_walking_lines_and_weights(depot, admin):
     pick_for_clients(depot)
     hours = by(admin, "hour")
