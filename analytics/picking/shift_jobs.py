@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from analytics.workload.models import ShiftSeries
+from analytics.workload.scaling import metres_per_map_metre
 from analytics.workload.tracks import EVERY_S, Track
 from mlcore.routing.drop_offs import ARRIVED_M
 from mlcore.routing.halts import Walk
@@ -69,6 +70,7 @@ class ShiftJobs:
 
     def __init__(self, shift: Shift, series: ShiftSeries, track: Track, ways: RoutePlanner) -> None:
         self.status, self.track, self._ways, self._start_ms = series.status, track, ways, to_ms(series.start)
+        self._scales = {ways.floor(floor): scale for floor, scale in metres_per_map_metre(shift).items()}
         self.step_mm, self.length_s = series.step_mm, len(self.status) * STEP_S
         near = Job.objects.filter(worker=shift.worker_id, start__lt=shift.end + SHIFT_MARGIN, date_only=False)
         self.jobs = list(
@@ -159,7 +161,8 @@ class ShiftJobs:
             while bins[-1] == ends[0][0]:
                 bins.pop()
         stops: list[str | Place] = [start, *bins, *(place for _, place in ends)]
-        distances_m = self._ways.distances_m(stops)
+        # In the metres that the walk was measured in, or their difference would count as a detour.
+        distances_m = self._ways.distances_m(stops) * self._scales.get(start[0], 1)
         self._check_bins_were_reached(trip)
         unlisted_m = 0.0 if trip.start_is_known else max(0, self._lead_m(trip) - distances_m[0, 1])
         order = np.arange(len(stops))

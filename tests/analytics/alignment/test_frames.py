@@ -7,6 +7,7 @@ import pytest
 from django.core.exceptions import ValidationError
 
 from analytics.alignment import decisions
+from analytics.allocation.models import ShiftWork
 from analytics.undoing.uploads import undo
 from tests.aligning import (
     DATE,
@@ -20,6 +21,11 @@ from tests.aligning import (
     routed_share,
 )
 from warehouse.health.alerts import alerts_of
+
+
+def walked_share_of_routes(depot):
+    work = ShiftWork.objects.filter(site=depot.site)
+    return sum(each.routed_travel_mm for each in work) / sum(each.given_mm for each in work)
 
 
 def test_frame_moves_stored_and_later_fixes_and_scale_needs_confirming(depot):
@@ -37,8 +43,10 @@ def test_frame_moves_stored_and_later_fixes_and_scale_needs_confirming(depot):
     with pytest.raises(ValidationError, match="true units"):
         decisions.accept(found["scale"][0])
 
+    walked_per_route = walked_share_of_routes(depot)
     accept_all(depot, map_is_true=True)
     after = depot.report()
+    assert walked_share_of_routes(depot) == pytest.approx(walked_per_route, rel=0.015)
     assert sorted(row["distance_m"] for row in after) == pytest.approx(true_m, rel=0.01)
     widths = [[1 - row["distance_low_m"] / row["distance_m"] for row in rows] for rows in (before, after)]
     assert max(widths[1]) < 0.7 * min(widths[0])
