@@ -25,6 +25,12 @@ def has_sure_findings(viewer: Viewer) -> bool:
 
 
 @register.filter
+def has_sure_links(viewer: Viewer) -> bool:
+    """Whether links of tags to people wait for this viewer to accept them."""
+    return viewer.is_admin and sure_findings(viewer.site).filter(kind=Finding.Kind.WEARER).exists()
+
+
+@register.filter
 def is_off_the_map(site: Site) -> bool:
     """Whether the traces and the location map surely have different frames, and nobody has decided about it."""
     undecided = Finding.State.OPEN, Finding.State.REVIEW

@@ -114,3 +114,9 @@ def test_undoing_a_link_asks_first(depot, two_files, admin):
     removal, what_is_kept = asked(admin.post(f"{PAGE}{wearer.pk}/undo/"))
     assert "measured shift" in removal and "go by their tags again" in what_is_kept
     assert states(aligned(depot)["wearer"]) == {"applied"}
+
+
+def test_routes_point_to_the_links_that_they_wait_for(depot, two_files, admin):
+    assert b"accept the links" in admin.get("/sites/north/jobs/routes/").content
+    accept_all(depot)
+    assert b"accept the links" not in admin.get("/sites/north/jobs/routes/").content
