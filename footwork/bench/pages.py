@@ -18,7 +18,7 @@ from warehouse.workforce.models import Worker
 
 PAGES = (
     *("", "overload/", "workers/{worker}/", "timelines/", "jobs/", "jobs/?by=type", "jobs/routes/", "jobs/all/"),
-    *("plans/", "load/"),
+    *("plans/", "load/", "workers/"),
     *("floor/", "floor/zones/", "floor/replay/", "review/", "people/", "tags/", "uploads/", "health/", "coverage/"),
 )
 CALLS = (

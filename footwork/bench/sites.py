@@ -49,8 +49,15 @@ def forget_results() -> None:
 def add_year() -> None:
     """The night's sums again for each earlier day, as a site has them whose positions and timelines have expired."""
     _copy_to_earlier_days()
+    _add_earliest_job()
     if connection.vendor == "postgresql":
         connection.cursor().execute("VACUUM ANALYZE")  # as autovacuum would
+
+
+def _add_earliest_job() -> None:
+    """Pages compare shifts at equal work only as far back as the site has jobs."""
+    first = Shift.objects.earliest("start")
+    first.site.jobs.create(code="earliest", start=first.start, end=first.start, line_count=0, stored_lines=[])
 
 
 @transaction.atomic

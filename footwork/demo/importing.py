@@ -7,6 +7,7 @@ import polars as pl
 from django.core.files import File
 
 from mlcore.savings.progress import unwatched
+from warehouse.readers.options import OptionValue
 from warehouse.runs.models import Run
 from warehouse.sites.models import Site
 from warehouse.uploads.models import Upload
@@ -14,7 +15,7 @@ from warehouse.uploads.receiving import import_to_completion, receive
 
 
 def send_rows(
-    site: Site, kind: str, rows: pl.DataFrame, name: str = "", plan: File | None = None, **options: object
+    site: Site, kind: str, rows: pl.DataFrame, name: str = "", plan: File | None = None, **options: OptionValue
 ) -> Upload:
     """Uploads the rows as CSV, or as Parquet if the name says so. The file is named after its kind by default."""
     name, data = f"simulated-{name or kind}", io.BytesIO()
@@ -27,7 +28,7 @@ def send_rows(
 
 
 def import_rows(
-    site: Site, kind: str, rows: pl.DataFrame, name: str = "", plan: File | None = None, **options: object
+    site: Site, kind: str, rows: pl.DataFrame, name: str = "", plan: File | None = None, **options: OptionValue
 ) -> None:
     complete(send_rows(site, kind, rows, name, plan, **options))
 
