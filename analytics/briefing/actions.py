@@ -64,13 +64,13 @@ def _overload(found: Happenings) -> Iterator[Candidate]:
     if not (count := len(found.overloaded or ())):
         return
     site, places = found.site, []
-    for rows, place in (found.by_shift, "on the {} shift"), (found.by_team, "in {}"):
+    for rows, place in (found.by_shift, "on {}"), (found.by_team, "in {}"):
         most = max(rows, key=lambda row: row.number("overloaded") or 0, default=None)
         if most and most.name and len(rows) > 1:
             share = "all" if most["overloaded"] == count else most["overloaded"]
             places.append(f"{share if count > 1 else ''} {place.format(most.name)}".strip())
     per_shift, per_week = (distance_text(km * 1000, site.units) for km in (site.max_shift_km, site.max_week_km))
-    detail = f"Over {per_shift} in a shift or {per_week} in a week{': ' if places else ''}{', '.join(places)}."
+    detail = f"Over {per_shift} a shift or {per_week} a week{': ' if places else ''}{', '.join(places)}."
     title = f"Relieve {count:,} overloaded worker{pluralize(count)}"
     yield Urgency.OVERLOAD, _action(found, "overload", title, detail, _dashboard(found, "overload"))
 

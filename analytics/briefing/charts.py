@@ -17,7 +17,11 @@ def _edges(parts: Sequence[Part]) -> list[float]:
 
 
 def colour_of(part: Part) -> str:
-    return {"change_m": ACCENT, "gaps_m": UNKNOWN}.get(part.name) or (MORE if part.amount > 0 else LESS)
+    if part.may_be_chance or part.name == "gaps_m":
+        return UNKNOWN
+    if part.name == "change_m":
+        return ACCENT
+    return MORE if part.amount > 0 else LESS
 
 
 def waterfall(parts: Sequence[Part]) -> Figure:

@@ -1,9 +1,11 @@
 """What happened in a period, as one viewer may see it: the figures that the words and the actions rest on."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from operator import attrgetter
+
+from django.db.models import Count, Min
 
 from analytics.briefing.periods import Dates, Periods
 from analytics.briefing.split import split_of
@@ -98,10 +100,8 @@ class Happenings:
         """For each overloaded worker, the shift's name and the team in which they worked most often."""
         if not (self.shifts and self.overloaded):
             return []
-        worked: dict[int, Counter[tuple[str, int | None]]] = defaultdict(Counter)
         shifts = self.shifts.shifts_on(self.shifts.periods.now)
-        theirs = shifts.filter(worker__in=[row.cells[WORKER_PK] for row in self.overloaded]).order_by("start")
-        for worker_id, name, team_id in theirs.values_list("worker", "name", "team"):
-            worked[worker_id][name, team_id] += 1
-        commonest = (own.most_common(1)[0][0] for own in worked.values())
-        return [{"shift": name, "team_id": team_id} for name, team_id in commonest]
+        theirs = shifts.filter(worker__in=[row.cells[WORKER_PK] for row in self.overloaded])
+        worked = theirs.values_list("worker", "name", "team").annotate(times=Count("pk"), since=Min("start"))
+        commonest_last = worked.order_by("times", "-since")
+        return list({pk: {"shift": name, "team_id": team_id} for pk, name, team_id, *_ in commonest_last}.values())

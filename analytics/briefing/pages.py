@@ -9,13 +9,15 @@ from analytics.briefing import charts
 from analytics.briefing.briefing import Briefing
 from analytics.briefing.periods import last_week, opening_week, week_of
 from analytics.briefing.totals import RIDDEN_MM, total_of
-from analytics.reporting.workload import DISTANCE_MM
+from analytics.reporting.workload import DISTANCE_MM, by_group
+from analytics.workload.charts import totals
 from analytics.workload.page_state import Focus, PageState
 from analytics.workload.pages import MENUS
 from warehouse.audit.recording import record
 from warehouse.setup.site_pages import NewSiteForm
 from warehouse.sites.access import Viewer, ended_memberships, not_for_kiosks, sites_of, viewer_for
 from warehouse.traces.models import Tag
+from warehouse.web.charts import Figure
 from warehouse.web.forms import posted
 from warehouse.workforce.stand_ins import never_assigned
 
@@ -31,6 +33,7 @@ def overview(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     crews = briefing.shifts.now if briefing.shifts and not (state.narrowing or viewer.totals_only) else []
     is_unranked = briefing.total["mean_distance_m"] is None and not briefing.is_from_jobs
     context = {
+        "trend": briefing.has_walking and not briefing.parts and _trend(state),
         "briefing": briefing,
         "is_last_week": briefing.periods and briefing.periods.now == last_week(viewer.site),
         "figure": briefing.parts and charts.waterfall(briefing.parts),
@@ -39,6 +42,13 @@ def overview(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     }
     menus = () if briefing.is_from_jobs else MENUS
     return render(request, "briefing/overview.html", state.context(menus) | context)
+
+
+def _trend(state: PageState) -> Figure | None:
+    """For a period that has no change to explain, such as a site's first week."""
+    site = state.viewer.site
+    days = by_group(site, state.shifts, "day", team_totals=state.viewer.totals_only)
+    return totals.trend(site, list(days)) if sum(day.mean_distance_m is not None for day in days) > 1 else None
 
 
 @not_for_kiosks

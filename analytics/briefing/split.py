@@ -10,7 +10,7 @@ from datetime import date
 
 import numpy as np
 import polars as pl
-from django.db.models import Avg, F, QuerySet
+from django.db.models import Avg, F
 from django.db.models.expressions import Combinable
 
 from analytics.allocation.models import JobShare, JobSubtotal
@@ -20,7 +20,6 @@ from analytics.reporting.formulas import ratio
 from analytics.reporting.workload import DISTANCE_MM, ON_DUTY_S
 from analytics.workload.equal_work import MIN_FITTED_SHIFTS, as_table, sampled
 from mlcore.effects import compare_at_equal_work
-from warehouse.workforce.models import Shift
 
 MIN_GAPS_SHARE = 0.01  # of the walking before. Coverage always wavers a little
 MAX_KINDS, SHIFTS_PER_KIND = 6, 15  # of job types, and of zones: more would fit noise
@@ -84,11 +83,12 @@ def _shares_of_job_walking(totals: ShiftTotals) -> tuple[float, float, bool] | N
     """The shares of the later walking in jobs that the mix and efficiency added, and whether the second is clear."""
     if not all(total_of(side, RATED_MM) for side in totals.compared):
         return None
-    shifts = sampled(totals.site, *totals.compared_with_jobs())
+    count = sum(total_of(side, RATED_SHIFTS) for side in totals.compared)
+    shifts = sampled(totals.site, *totals.compared_with_jobs(), count=int(count))
     rows = as_table(*shifts, COLUMNS).filter(pl.col("walked_mm") > 0).sort("date", "worker", "shift")
     if len(rows) < MIN_FITTED_SHIFTS:
         return None
-    work = np.column_stack([rows["on_duty_s"], rows["lines"], *_order_mix(totals, shifts, rows)])
+    work = np.column_stack([rows["on_duty_s"], rows["lines"], *_order_mix(totals, rows)])
     work, is_later = work * rows["coverage"].to_numpy()[:, None], rows["chosen"].to_numpy()
     volume = _volume(totals, rows)
     if not (found := compare_at_equal_work(rows["walked_mm"], work, volume, rows["worker"], rows["date"], is_later)):
@@ -116,7 +116,7 @@ def _volume(totals: ShiftTotals, rows: pl.DataFrame) -> pl.Series:
     return rows.select(pl.col("lines") / pl.col("lines").sum().over("date") * of_day).to_series()
 
 
-def _order_mix(totals: ShiftTotals, shifts: Sequence[QuerySet[Shift]], rows: pl.DataFrame) -> list[np.ndarray]:
+def _order_mix(totals: ShiftTotals, rows: pl.DataFrame) -> list[np.ndarray]:
     """Each shift's jobs, its lines by type of job, and where its goods lay: by their zones, and by their routes.
 
     The places are left out around a recorded change, since goods that were moved are an effect, not another mix.
@@ -126,7 +126,7 @@ def _order_mix(totals: ShiftTotals, shifts: Sequence[QuerySet[Shift]], rows: pl.
         groupings.append(JobSubtotal.Grouping.ZONE)
         if _routes_compare(rows):
             mix.append(_best_routes_mm(rows))
-    return mix + _lines_by_kind(shifts, rows, groupings)
+    return mix + _lines_by_kind(rows, groupings)
 
 
 def _routes_compare(rows: pl.DataFrame) -> bool:
@@ -147,15 +147,13 @@ def _best_routes_mm(rows: pl.DataFrame) -> np.ndarray:
     return rows.select(pl.col("best_mm") + mean_mm * (pl.col("jobs") - pl.col("routed_jobs"))).to_series().to_numpy()
 
 
-def _lines_by_kind(shifts: Sequence[QuerySet[Shift]], rows: pl.DataFrame, groupings: Sequence[str]) -> list[np.ndarray]:
+def _lines_by_kind(rows: pl.DataFrame, groupings: Sequence[str]) -> list[np.ndarray]:
     """Each shift's lines in the commonest types of job, or zones."""
     place = {int(pk): index for index, pk in enumerate(rows["shift"])}
     columns: dict[tuple[str, str], np.ndarray] = defaultdict(lambda: np.zeros(len(rows)))
-    for own in shifts:
-        subtotals = JobSubtotal.objects.filter(shift__in=own.values("pk"), grouping__in=groupings)
-        for pk, by, name, lines in subtotals.values_list("shift", "grouping", "name", "lines"):
-            if pk in place:
-                columns[by, name][place[pk]] = lines
+    subtotals = JobSubtotal.objects.filter(shift__in=place, grouping__in=groupings)
+    for pk, by, name, lines in subtotals.values_list("shift", "grouping", "name", "lines"):
+        columns[by, name][place[pk]] = lines
     found, is_later = [], rows["chosen"].to_numpy()
     # A name that only one period has may be another's new one, and its cost cannot be told from efficiency.
     in_both = [key for key in sorted(columns) if columns[key][is_later].any() and columns[key][~is_later].any()]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cached_property
+from operator import itemgetter
 
 from django.db.models import Case, Count, F, Q, QuerySet, Sum, When
 from django.utils import timezone
@@ -40,6 +41,7 @@ OF_JOBS += [figures.RATED_MM, figures.RATED_S]
 _DECLARED = [each for figure in PeriodRow.declared.values() for each in figure.columns if isinstance(each, Amount)]
 _OTHERS = ON_DUTY_S, OBSERVED_SHIFTS, OBSERVED_MM, OBSERVED_S, UNFINISHED, MEASURED_WHOLE, RIDDEN_MM
 AMOUNTS = list(dict.fromkeys([*_DECLARED, *OF_JOBS, *_OTHERS]))
+_amounts_of = itemgetter(*AMOUNTS)
 
 
 @dataclass(frozen=True)
@@ -204,7 +206,8 @@ class JobTotals:
 
 
 def _sums(crews: Collection[Crew]) -> Cells:
-    return {amount: total_of(crews, amount) for amount in AMOUNTS}
+    columns = zip([0] * len(AMOUNTS), *(_amounts_of(crew.sums) for crew in crews), strict=True)
+    return dict(zip(AMOUNTS, map(sum, columns), strict=True))
 
 
 def _side_by_side(site: Site, whole: Cells, now: Cells, before: Cells | None) -> BriefingRow:

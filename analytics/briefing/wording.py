@@ -7,7 +7,6 @@ from datetime import date
 
 from django.template.defaultfilters import pluralize
 from django.utils.formats import date_format
-from django.utils.html import format_html
 from django.utils.text import get_text_list
 
 from analytics.briefing.happenings import Happenings
@@ -45,8 +44,8 @@ class Tile:
         return "walked" if self.name == "distance_m" else self.name
 
     @property
-    def marked_value(self) -> str:
-        return format_html("<small>at least</small> {}", self.value) if self.at_least else self.value
+    def title(self) -> str:
+        return f"{self.label}, at least" if self.at_least else self.label
 
 
 @dataclass(frozen=True)
@@ -57,6 +56,7 @@ class Part:
     label: str
     amount: float
     size: str
+    may_be_chance: bool = False
 
     @property
     def text(self) -> str:
@@ -80,14 +80,12 @@ def tiles(found: Happenings) -> list[Tile]:
         else:
             labels |= {"mean_distance_m": "Per shift", "m_per_hour": "Per hour on duty"}
         if total["overloaded"] is not None:
-            labels["overloaded"] = "Overloaded workers"
+            labels["overloaded"] = "Overloaded"
         labels |= {"cost": "Cost of walking"} if total["cost"] is not None else {"walking_s": "Time spent walking"}
 
     def text(name: str) -> str:
         if name.endswith("cost"):
             return formats.money(total.number(name), site.currency)
-        if name.endswith("walking_s") and (seconds := total.number(name) or 0) >= 36_000:
-            return f"{seconds / 3600:,.0f} h"
         return total.text(name)
 
     found_tiles = []
@@ -114,10 +112,11 @@ def parts(split: SplitRow, units: str) -> list[Part]:
     names = [(each.name, each.label) for each in figures]
     if split.per_hour_m is not None:
         names[0] = "volume_m", "Hours on duty"
-    return [
-        Part(name, label, step / 10**decimals, f"{abs(step) / 10**decimals:,.{decimals}f}\N{NO-BREAK SPACE}{unit}")
-        for (name, label), step in zip([*names, ("change_m", "In all")], [*steps, sum(steps)], strict=True)
-    ]
+    found = []
+    for (name, label), step in zip([*names, ("change_m", "In all")], [*steps, sum(steps)], strict=True):
+        amount, may_be_chance = step / 10**decimals, name == "efficiency_m" and not split.efficiency_is_clear
+        found.append(Part(name, label, amount, f"{abs(amount):,.{decimals}f}\N{NO-BREAK SPACE}{unit}", may_be_chance))
+    return found
 
 
 def _rounded_to_add_up(values: Sequence[float]) -> list[int]:
@@ -155,7 +154,7 @@ def explanation(found: Happenings) -> str:
     clauses = []
     for part in sorted((each for each in own if each.amount), key=lambda each: -abs(each.amount)):
         phrases = OF_HOURS if part.name == "volume_m" and split.per_hour_m is not None else PARTS[part.name]
-        if part.name == "efficiency_m" and not split.efficiency_is_clear:
+        if part.may_be_chance:
             phrases = UNCLEAR
         clauses.append(phrases[part.amount < 0].format(part.size))
     size = f"{total.size} {'more' if total.amount > 0 else 'less'} than" if total.amount else "the same as"
@@ -170,6 +169,8 @@ def caveats(found: Happenings) -> Iterator[str]:
             f"Only team totals count: complete shifts, on days when {found.site.min_team_size} or more of a team "
             "have one."
         )
+        if found.total["m_per_line"] is not None:
+            yield "Walking per line includes that between jobs."
     if found.is_partial and (found.is_from_jobs or viewer.totals_only):
         yield "Only the days that both periods have are compared."
     if not (totals and found.has_walking):

@@ -53,10 +53,15 @@ def change_at_equal_work(costs: np.ndarray, now: Sequence[float], before: Sequen
     return change(*(ratio(mm, float(costs @ work)) for mm, *work in (now, before)))
 
 
-def sampled(site: Site, shifts: QuerySet[Shift], others: QuerySet[Shift]) -> tuple[QuerySet[Shift], QuerySet[Shift]]:
-    """The complete shifts of both. If they are too many to fit, those of the same sample of the workers."""
+def sampled(
+    site: Site, shifts: QuerySet[Shift], others: QuerySet[Shift], count: int | None = None
+) -> tuple[QuerySet[Shift], QuerySet[Shift]]:
+    """The complete shifts of both. If they are too many to fit, those of the same sample of the workers.
+
+    A caller that knows their `count` saves two queries.
+    """
     usable = ranked(site) & Q(result__distance_mm__gt=0)
-    if (count := shifts.count() + others.count()) > MAX_FITTED_SHIFTS:
+    if (count := count or shifts.count() + others.count()) > MAX_FITTED_SHIFTS:
         every = math.ceil(count / MAX_FITTED_SHIFTS)
         usable &= Q(worker__in=list(site.workers.order_by("code").values_list("pk", flat=True))[::every])
     return shifts.filter(usable).order_by(), others.filter(usable).order_by()

@@ -172,6 +172,11 @@ def test_a_partial_week_is_compared_with_the_same_days_only(site, admin, monkeyp
     assert answer["total"]["before_overloaded"] is None
 
 
+def test_a_first_week_shows_its_days_in_place_of_a_change(site, admin):
+    page = admin.get(PAGE, {"from": FIRST_MONDAY, "to": day(-1)})
+    assert "Nothing to compare with the week before" in page.text and len(page.context["trend"]["data"][0]["x"]) == 5
+
+
 def test_a_holiday_is_less_volume(site, admin):
     site.shifts.filter(date=day(2)).delete()
     answer = admin.get(API).json()

@@ -69,7 +69,6 @@ def test_from_first_login_to_chart(footwork, page):
     distance_m = json.loads(footwork("estimate", "T7.csv", "--json"))[0]["distance_m"]
     assert distance_m == approx(true_m, rel=0.02)
     expect(page.locator("#walked")).to_have_text(f"{distance_m:.1f} m")
-    expect(page.locator(".chart.links[data-drawn]")).to_contain_text(f"{distance_m:.1f} m")
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
     (folder / "anchors.csv").write_text("anchor,x,y\nA1,25,10\nA2,75,10\nA3,50,30")
@@ -91,7 +90,8 @@ def test_from_first_login_to_chart(footwork, page):
     upload(page, "Roster", folder / "roster.csv")
     page.get_by_role("button", name="Import without").click()
     page.get_by_role("link", name="See the results").click(timeout=60_000)
-    expect(page.locator(".chart.links[data-drawn]")).to_contain_text("<b>Ann</b> &amp;")
+    page.get_by_role("link", name="People", exact=True).click()
+    expect(page.locator("#workers")).to_contain_text("<b>Ann</b> &amp;")
 
     page.get_by_role("link", name="Timelines").click()
     page.mouse.click(*middle(page.locator(".chart.rows[data-drawn] image")))
