@@ -61,7 +61,7 @@ def _dashboard(found: Happenings, route: str, **more: str) -> str:
 
 
 def _overload(found: Happenings) -> Iterator[Candidate]:
-    if not (count := len(found.overloaded or ())):
+    if not (count := len(found.overloaded_ids or ())):
         return
     site, places = found.site, []
     for rows, place in (found.by_shift, "on {}"), (found.by_team, "in {}"):

@@ -39,7 +39,9 @@ class Briefing(Happenings):
 
     @cached_property
     def parts(self) -> list[wording.Part]:
-        return wording.parts(self.split, self.site.units) if self.split else []
+        """Empty if there is no change to draw."""
+        parts = wording.parts(self.split, self.site.units) if self.split else []
+        return parts if any(part.amount for part in parts) else []
 
     @cached_property
     def actions(self) -> list[ActionRow]:

@@ -11,11 +11,10 @@ from analytics.briefing.periods import Dates, Periods
 from analytics.briefing.split import split_of
 from analytics.briefing.totals import JobTotals, ShiftTotals, empty_row, total_of
 from analytics.reporting.briefing import BriefingRow, SplitRow
-from analytics.reporting.columns import WORKER_PK
 from analytics.reporting.comparisons import OverloadRow
 from analytics.reporting.formulas import change
 from analytics.reporting.workload import WITH_DATA
-from analytics.workload.overload import overloaded
+from analytics.workload.overload import overloaded, overloaded_ids
 from warehouse.sites.access import MANAGERS, Viewer
 from warehouse.workforce.naming import only_tags_have_shifts
 
@@ -54,12 +53,12 @@ class Happenings:
     def total(self) -> BriefingRow:
         totals = self._jobs or self.shifts
         row = totals.row() if totals else empty_row(self.site)
-        if self.shifts and self.overloaded is not None:
-            row.update(overloaded=len(self.overloaded))
+        if self.shifts and self.overloaded_ids is not None:
+            row.update(overloaded=len(self.overloaded_ids))
             # A week's limit cannot be held against some of its days.
             if self.shifts.compared[1] and not self.is_partial:
                 before = len(self._overloaded_on(self.shifts, self.shifts.periods.before))
-                row.update(before_overloaded=before, change_overloaded=change(len(self.overloaded), before))
+                row.update(before_overloaded=before, change_overloaded=change(len(self.overloaded_ids), before))
         return row
 
     @cached_property
@@ -67,14 +66,22 @@ class Happenings:
         return split_of(self.shifts) if self.shifts else None
 
     @cached_property
-    def overloaded(self) -> list[OverloadRow] | None:
+    def overloaded_ids(self) -> list[int] | None:
         """None where single people are not shown or not known."""
         if not (self.shifts and self.has_walking and self.viewer.may(MANAGERS)) or only_tags_have_shifts(self.viewer):
             return None
         return self._overloaded_on(self.shifts, self.shifts.periods.now)
 
-    def _overloaded_on(self, totals: ShiftTotals, dates: Dates) -> list[OverloadRow]:
-        return overloaded(self.viewer, totals.shifts_on(dates), *dates)
+    def _overloaded_on(self, totals: ShiftTotals, dates: Dates) -> list[int]:
+        return overloaded_ids(self.viewer, totals.shifts_on(dates), *dates)
+
+    @cached_property
+    def overloaded(self) -> list[OverloadRow]:
+        """The same workers with their figures, which take longer to find."""
+        if not (self.shifts and self.overloaded_ids):
+            return []
+        dates = self.shifts.periods.now
+        return overloaded(self.viewer, self.shifts.shifts_on(dates), *dates)
 
     @cached_property
     def by_shift(self) -> list[BriefingRow]:
@@ -91,17 +98,19 @@ class Happenings:
             return []
         over, rows = Counter(each[attribute] for each in self._places_of_overloaded), []
         for key, row in self.shifts.rows_by(attrgetter(attribute)).items():
-            row.update(grouping=grouping, name=name_of(key), overloaded=None if self.overloaded is None else over[key])
+            row.update(
+                grouping=grouping, name=name_of(key), overloaded=None if self.overloaded_ids is None else over[key]
+            )
             rows.append(row)
         return sorted(rows, key=lambda row: (-(row.number("mean_distance_m") or 0), row.name or ""))
 
     @cached_property
     def _places_of_overloaded(self) -> list[dict[str, object]]:
         """For each overloaded worker, the shift's name and the team in which they worked most often."""
-        if not (self.shifts and self.overloaded):
+        if not (self.shifts and self.overloaded_ids):
             return []
         shifts = self.shifts.shifts_on(self.shifts.periods.now)
-        theirs = shifts.filter(worker__in=[row.cells[WORKER_PK] for row in self.overloaded])
+        theirs = shifts.filter(worker__in=self.overloaded_ids)
         worked = theirs.values_list("worker", "name", "team").annotate(times=Count("pk"), since=Min("start"))
         commonest_last = worked.order_by("times", "-since")
         return list({pk: {"shift": name, "team_id": team_id} for pk, name, team_id, *_ in commonest_last}.values())

@@ -37,15 +37,10 @@ class Tile:
     value: str
     change: str
     note: str
-    at_least: bool = False
 
     @property
     def id(self) -> str:
         return "walked" if self.name == "distance_m" else self.name
-
-    @property
-    def title(self) -> str:
-        return f"{self.label}, at least" if self.at_least else self.label
 
 
 @dataclass(frozen=True)
@@ -74,7 +69,7 @@ def tiles(found: Happenings) -> list[Tile]:
     if found.is_from_jobs:
         labels = {"lines": "Lines", "jobs": "Jobs", "lines_per_job": "Lines per job"}
     else:
-        labels = {"distance_m": "Walked"}
+        labels = {"distance_m": "Measured walking" if total["at_least"] else "Walked"}
         if total["m_per_line"] is not None:
             labels |= {"m_per_line": "Walked per line", "lines_per_hour": "Lines per hour"}
         else:
@@ -96,8 +91,7 @@ def tiles(found: Happenings) -> list[Tile]:
             note = "on the days compared" if found.is_partial else f"from {text(f'before_{name}')}"
         elif total[f"before_{name}"] is not None and found.periods and not found.is_partial:
             note = f"{text(f'before_{name}')} {the_one_before(found.periods)}"
-        at_least = bool(total["at_least"]) and name in ("distance_m", "cost", "walking_s")
-        found_tiles.append(Tile(name, label, text(name), change, note, at_least))
+        found_tiles.append(Tile(name, label, text(name), change, note))
     return found_tiles
 
 

@@ -95,7 +95,7 @@ def send_report(viewer: Viewer, to: Subscription, first: date, last: date, *, if
         return
     if not (address := to.recipient(viewer)):
         raise MailRefused("The login has no email address.")
-    overloaded = briefing.overloaded or []
+    overloaded = briefing.overloaded
     context = {
         "site": site,
         "briefing": briefing,

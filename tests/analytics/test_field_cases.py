@@ -188,11 +188,11 @@ def test_name_stays_text_everywhere(depot, admin, name):
     depot.traces(depot.walk("T1", "2026-03-02 08:00"))
     (row,) = depot.report()
     escaped = name.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-    for page in "", "timelines/":
+    for page in "", "workers/", "timelines/":
         text = admin.get(f"/sites/north/{page}").text
         assert f">{escaped}</a>" in text
-        figure = json.loads(re.search(r'<script type="application/json">(.*?)</script>', text)[1])
-        assert figure["layout"]["yaxis"]["ticktext"] == [escaped]
+    figure = json.loads(re.search(r'<script type="application/json">(.*?)</script>', text)[1])
+    assert figure["layout"]["yaxis"]["ticktext"] == [escaped]
     assert f"<h1>{escaped}</h1>" in admin.get(f"/sites/north/workers/{row['worker_id']}/").text
     assert admin.get(WORKLOAD, {"team": name}).json()["results"][0]["worker_name"] == name
     cell = openpyxl.load_workbook(io.BytesIO(admin.get(WORKLOAD, {"format": "xlsx"}).getvalue())).active["B2"]

@@ -135,7 +135,7 @@ def test_report_that_cannot_be_made_holds_up_nobody(depot, subscribe, inbox, mon
     subscribe("observer", "observer")
     subscribe("mo", "manager")
     subscribe("other", "observer")
-    monkeypatch.setattr("analytics.briefing.happenings.overloaded", lambda *arguments: 1 / 0)
+    monkeypatch.setattr("analytics.briefing.happenings.overloaded_ids", lambda *arguments: 1 / 0)
     send_due_reports(TUESDAY)
     assert [each["To"] for each in inbox] == ["observer@example.com", "other@example.com"]
     assert ["to mo was not sent" in text for text in alerts(depot.site)] == [True]
