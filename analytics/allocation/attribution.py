@@ -65,7 +65,8 @@ def attribute_jobs(lease: Lease, watch: OnProgress) -> int:
 def _replace_rows(shift_ids: list[int], rows: list[Any]) -> None:
     """The BI feeds send again the jobs that had a share of these shifts, and those that now have one."""
     had_shares = JobShare.objects.filter(shift__in=shift_ids).values_list("job", flat=True)
-    Job.objects.filter(pk__in={*had_shares, *(row.job_id for row in rows if type(row) is JobShare)} - {None}).update()
+    job_ids = {*had_shares, *(row.job_id for row in rows if type(row) is JobShare)}
+    Job.objects.filter(pk__in=[pk for pk in job_ids if pk]).update()
     for table in TABLES:
         table.objects.filter(shift__in=shift_ids).delete()
         table.objects.bulk_create(row for row in rows if type(row) is table)

@@ -81,10 +81,13 @@ def _heavy_days(weeks: Sequence[WeekLoad]) -> Figure:
         _bars(weeks, values, texts) | {"name": name, "marker": {"color": colour}}
         for name, (colour, values) in series.items()
     ]
-    layout = _layout(weeks, "Heavy days", 220) | {"barmode": "stack", "showlegend": True}
+    layout = _layout(weeks, "Heavy days", 220)
     if max(row.heavy_days for row in weeks) <= 7:
         layout["yaxis"]["dtick"] = 1
-    return {"data": data, "layout": layout | {"legend": {"traceorder": "normal"}}}
+    return {
+        "data": data,
+        "layout": layout | {"barmode": "stack", "showlegend": True, "legend": {"traceorder": "normal"}},
+    }
 
 
 def _handled(weeks: Sequence[WeekLoad]) -> Figure:
@@ -113,9 +116,10 @@ def _bars(weeks: Sequence[WeekLoad], values: Sequence[float | None], texts: Sequ
 def _layout(weeks: Sequence[WeekLoad], title: str, height: int) -> Figure:
     """Ticks lie on Mondays, as the bars do."""
     last, margin = weeks[-1].week, timedelta(days=4)
-    count = max(FEWEST_WEEKS_WIDE, (last - weeks[0].week).days // 7 + 1)
-    span = [last - timedelta(weeks=count - 1) - margin, last + margin]
-    ticks = {"tick0": last, "dtick": -(-count // MAX_WEEKS_LABELLED) * WEEK_MS, "tickformat": "%-d %b"}
+    count = (last - weeks[0].week).days // 7 + 1
+    span = [last - timedelta(weeks=max(count, FEWEST_WEEKS_WIDE) - 1) - margin, last + margin]
+    labelled = [last - timedelta(weeks=ago) for ago in range(0, count, -(-count // MAX_WEEKS_LABELLED))]
+    ticks = {"tickvals": labelled, "tickformat": "%-d %b"}
     return {
         "height": height,
         "xaxis": ticks | {"type": "date", "range": span, "showgrid": False, "fixedrange": True},
