@@ -1,15 +1,13 @@
 """A worker records a teaching walk in the browser."""
 
-import shutil
-
 import numpy as np
 import pytest
-from django.conf import settings
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from pytest import approx
 
 from tests.depot import ignore
 from tests.phones import LATITUDE, LONGITUDE, steady
+from tests.system.pages import page_of
 from tests.system.recording import record, slide_to_stop
 from warehouse.accounts.models import User
 from warehouse.members.roles import add_member
@@ -32,16 +30,9 @@ def page(live_server, transactional_db, depot, client, monkeypatch):
     monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")  # Playwright runs an event loop in this thread
     add_member(depot.site, "ann", "worker", worker := depot.site.workers.create(code="A"))
     client.force_login(User.objects.get(username="ann"))
-    session = {"name": settings.SESSION_COOKIE_NAME, "value": client.session.session_key, "url": live_server.url}
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page, faults = browser.new_page(viewport={"width": 390, "height": 800}), []
-        page.on("pageerror", faults.append)
-        page.context.add_cookies([session])
-        page.goto(f"{live_server.url}/sites/north/workers/{worker.pk}/phone/")
+    with page_of(client, live_server, viewport={"width": 390, "height": 800}) as page:
+        page.goto(f"/sites/north/workers/{worker.pk}/phone/")
         yield page
-        browser.close()
-        assert faults == []
 
 
 def imported(page):
