@@ -21,7 +21,10 @@ Dates = tuple[date, date]
 
 @dataclass(frozen=True)
 class Periods:
-    """The chosen days, and as many just before them. Each day has its counterpart in the other period."""
+    """The chosen days, and as many just before them. Each day has its counterpart in the other period.
+
+    Less than a week is set against the same weekdays a week before, since a Monday is not like a Sunday.
+    """
 
     first: date
     last: date
@@ -32,15 +35,15 @@ class Periods:
 
     @property
     def before(self) -> Dates:
-        return self.counterpart(self.first), self.first - DAY
+        return self.counterpart(self.first), self.counterpart(self.last)
 
     @property
     def is_week(self) -> bool:
         return self.now == week_of(self.first)
 
     def counterpart(self, day: date) -> date:
-        length = self.last - self.first + DAY
-        return day - length if day >= self.first else day + length
+        apart = max(self.last - self.first + DAY, WEEK)
+        return day - apart if day >= self.first else day + apart
 
 
 def week_of(day: date) -> Dates:

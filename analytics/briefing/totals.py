@@ -73,6 +73,8 @@ class ShiftTotals:
         self._selection = selection_for(viewer, {**filters, "from": self._dates[0], "to": self._dates[1]})
         is_known = Case(When(beyond_exports(self.site), then=False), default=True)
         self._shifts = self._selection.shifts().alias(jobs_known=is_known)
+        if (periods.first - periods.before[1]).days > 1:
+            self._shifts = self._shifts.exclude(date__gt=periods.before[1], date__lt=periods.first)
         self._crews = self._team_days() if viewer.totals_only else self._by_shift_name()
         if viewer.worker_id:  # a worker's login reads no jobs
             for crew in self._crews:

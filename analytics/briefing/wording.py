@@ -61,7 +61,7 @@ class Part:
 
 def the_one_before(periods: Periods) -> str:
     days = (periods.last - periods.first).days + 1
-    return "the week before" if periods.is_week else "the day before" if days == 1 else f"the {days:,} days before"
+    return "the week before" if periods.is_week else "a week before" if days <= 7 else f"the {days:,} days before"
 
 
 def tiles(found: Happenings) -> list[Tile]:

@@ -148,10 +148,11 @@ def walked_m(client, first, last, **filters):
     return approx(sum(row["distance_m"] for row in rows.json()["results"]))
 
 
-def test_other_dates_and_filters_compare_with_as_many_days_before(site, admin):
+def test_other_dates_and_filters_compare_with_the_same_weekdays_or_as_many_days_before(site, admin):
     total = admin.get(API, {"from": day(2), "to": day(3), "team": "Red"}).json()["total"]
     assert total["distance_m"] == walked_m(admin, day(2), day(3), team="Red")
-    assert total["before_distance_m"] == walked_m(admin, day(0), day(1), team="Red")
+    assert total["before_distance_m"] == walked_m(admin, day(-5), day(-4), team="Red")
+    assert admin.get(API, {"from": day(0), "to": day(9)}).json()["before_first_day"] == str(day(-10))
     assert admin.get(PAGE, {"from": "1970-01-01", "to": day(3)}).context["briefing"].split is None
 
 
