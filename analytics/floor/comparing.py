@@ -22,7 +22,7 @@ R = TypeVar("R", bound=Row)
 Joined = TypeVar("Joined", bound=Row)
 
 
-def other_dates(viewer: Viewer, given: Mapping[str, Any]) -> dict[str, Any]:
+def other_dates(viewer: Viewer, given: Mapping[str, object]) -> dict[str, Any]:
     """The `from` and `to` that `other_from` and `other_to` give, or nothing if neither is given."""
     dates = {name: given.get(f"other_{name}") for name in DATES}
     if not any(dates.values()):

@@ -35,7 +35,7 @@ def latest_date(shifts: QuerySet[Shift]) -> date | None:
 class Selection(forms.Form):
     """Dates are the local ones on which shifts start, and both ends are included."""
 
-    def __init__(self, viewer: Viewer, data: Mapping[str, Any]) -> None:
+    def __init__(self, viewer: Viewer, data: Mapping[str, object]) -> None:
         super().__init__({name: data.get(name) for name in LOOKUPS})
         self.viewer = viewer
         for name in DATES:

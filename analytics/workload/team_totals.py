@@ -48,11 +48,11 @@ class TeamSelection(Selection):
         return shifts.filter(ranked(site)).exclude(of_cells((team_id, day) for team_id, day, *_ in withheld))
 
 
-def selection_for(viewer: Viewer, given: Mapping[str, Any]) -> Selection:
+def selection_for(viewer: Viewer, given: Mapping[str, object]) -> Selection:
     return (TeamSelection if viewer.totals_only else Selection)(viewer, given)
 
 
-def refuse_other_filters(viewer: Viewer, given: Mapping[str, Any]) -> None:
+def refuse_other_filters(viewer: Viewer, given: Mapping[str, object]) -> None:
     if viewer.totals_only and any(given.get(name) for name in LOOKUPS.keys() - set(FILTERS)):
         raise PermissionDenied(ONLY_TOTALS)
 
@@ -67,7 +67,7 @@ def of_cells(cells: Iterable[tuple[int | None, date]]) -> Q:
     return found
 
 
-def report_for(viewer: Viewer, given: Mapping[str, Any], group_by: str | None) -> Report:
+def report_for(viewer: Viewer, given: Mapping[str, object], group_by: str | None) -> Report:
     """The workload report, as far as this viewer may see it."""
     group_by = group_by or default_grouping(viewer)
     if viewer.totals_only and group_by not in GROUPS:
