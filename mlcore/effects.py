@@ -197,8 +197,9 @@ def _fit(outcome: np.ndarray, work: np.ndarray, factors: sparse.csr_array, prior
 def _jackknife_variance(fit: _Fit, day: np.ndarray) -> float:
     gram, moments, effects = fit.gram, fit.design.T @ fit.target, []
     for left_out in range(day.max() + 1):
-        rows, target = fit.design[day == left_out], fit.target[day == left_out]
-        effects.append(np.linalg.solve(gram - (rows.T @ rows).toarray(), moments - rows.T @ target)[0])
+        own = np.flatnonzero(day == left_out)
+        rows, target = fit.design[own].toarray(), fit.target[own]
+        effects.append(np.linalg.solve(gram - rows.T @ rows, moments - rows.T @ target)[0])
     return float(np.var(effects) * (len(effects) - 1))
 
 

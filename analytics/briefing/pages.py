@@ -46,8 +46,8 @@ def overview(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 def _trend(state: PageState) -> Figure | None:
     """For a period that has no change to explain, such as a site's first week."""
-    site = state.viewer.site
-    days = by_group(site, state.shifts, "day", team_totals=state.viewer.totals_only)
+    site, charted = state.viewer.site, ("date", "mean_distance_m", "distance_m", "at_least")
+    days = by_group(site, state.shifts, "day", only=charted, team_totals=state.viewer.totals_only)
     return totals.trend(site, list(days)) if sum(day.mean_distance_m is not None for day in days) > 1 else None
 
 
