@@ -5,6 +5,7 @@ import signal
 import sys
 from contextlib import suppress
 
+import click
 from filelock import FileLock
 
 from footwork.commands.terminal import database, say
@@ -20,5 +21,9 @@ with suppress(KeyboardInterrupt), FileLock(home() / "history.lock"), database():
     from footwork.demo.story import Story
 
     if story := Story.stored():
-        fill_in(story)
-        say("The demo's history is complete.")
+        try:
+            fill_in(story)
+        except click.ClickException as error:
+            say(error.message)
+        else:
+            say("The demo's history is complete.")

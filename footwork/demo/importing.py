@@ -8,10 +8,11 @@ from django.core.files import File
 
 from mlcore.savings.progress import unwatched
 from warehouse.readers.options import OptionValue
+from warehouse.runs.execution import run_to_completion
 from warehouse.runs.models import Run
 from warehouse.sites.models import Site
 from warehouse.uploads.models import Upload
-from warehouse.uploads.receiving import import_to_completion, receive
+from warehouse.uploads.receiving import receive
 
 
 def send_rows(
@@ -34,7 +35,8 @@ def import_rows(
 
 
 def complete(upload: Upload) -> None:
-    check(import_to_completion(upload, unwatched).run)
+    """If this is interrupted, the import stays in the queue for the next start."""
+    check(run_to_completion(upload.run, unwatched))
 
 
 def check(run: Run) -> None:
