@@ -38,7 +38,7 @@ class Briefing(Happenings):
         return wording.tiles(self) if self.has_figures else []
 
     @cached_property
-    def parts(self) -> list[wording.Part]:
+    def parts(self) -> list[wording.SplitPart]:
         """Empty if there is no change to draw."""
         parts = wording.parts(self.split, self.site.units) if self.split else []
         return parts if any(part.amount for part in parts) else []

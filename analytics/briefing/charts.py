@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import accumulate
 
-from analytics.briefing.wording import Part
+from analytics.briefing.wording import SplitPart
 from analytics.workload.charts.totals import names_axis
 from warehouse.web.charts import ACCENT, MUTED, Figure
 
@@ -11,12 +11,12 @@ MORE, LESS, UNKNOWN = "#d55e00", "#009e73", "#98a0a8"
 HEIGHT = 150
 
 
-def _edges(parts: Sequence[Part]) -> list[float]:
+def _edges(parts: Sequence[SplitPart]) -> list[float]:
     """Where each part begins, and where the last one ends."""
     return [0.0, *accumulate(part.amount for part in parts[:-1])]
 
 
-def colour_of(part: Part) -> str:
+def colour_of(part: SplitPart) -> str:
     if part.may_be_chance or part.name == "gaps_m":
         return UNKNOWN
     if part.name == "change_m":
@@ -24,7 +24,7 @@ def colour_of(part: Part) -> str:
     return MORE if part.amount > 0 else LESS
 
 
-def waterfall(parts: Sequence[Part]) -> Figure:
+def waterfall(parts: Sequence[SplitPart]) -> Figure:
     """Each part begins where the one above it ends. The last bar is their sum."""
     amounts, edges = [part.amount for part in parts], _edges(parts)
     room = 0.22 * (max(edges) - min(edges)) or 1  # for the labels
@@ -54,7 +54,7 @@ def waterfall(parts: Sequence[Part]) -> Figure:
     return {"data": [bars], "layout": layout}
 
 
-def email_bars(parts: Sequence[Part]) -> list[tuple[Part, str, int, int]]:
+def email_bars(parts: Sequence[SplitPart]) -> list[tuple[SplitPart, str, int, int]]:
     """The same chart for a mail reader, which runs no script: each part's colour, and its offset and width in %."""
     edges = _edges(parts)
     low, scale = min(edges), 100 / (max(edges) - min(edges) or 1)

@@ -44,7 +44,7 @@ class Tile:
 
 
 @dataclass(frozen=True)
-class Part:
+class SplitPart:
     """A part of a split, or its sum. `amount` is in the unit that `size` names, rounded so that the parts add up."""
 
     name: str
@@ -95,7 +95,7 @@ def tiles(found: Happenings) -> list[Tile]:
     return found_tiles
 
 
-def parts(split: SplitRow, units: str) -> list[Part]:
+def parts(split: SplitRow, units: str) -> list[SplitPart]:
     """The parts, and last their sum. The largest has two digits or more, and all are rounded to its last."""
     figures = [each for name in PARTS if (each := SplitRow.declared[name]).of(split) is not None]
     metres = [each.of(split) for each in figures]
@@ -109,7 +109,9 @@ def parts(split: SplitRow, units: str) -> list[Part]:
     found = []
     for (name, label), step in zip([*names, ("change_m", "In all")], [*steps, sum(steps)], strict=True):
         amount, may_be_chance = step / 10**decimals, name == "efficiency_m" and not split.efficiency_is_clear
-        found.append(Part(name, label, amount, f"{abs(amount):,.{decimals}f}\N{NO-BREAK SPACE}{unit}", may_be_chance))
+        found.append(
+            SplitPart(name, label, amount, f"{abs(amount):,.{decimals}f}\N{NO-BREAK SPACE}{unit}", may_be_chance)
+        )
     return found
 
 

@@ -69,7 +69,7 @@ def _full_cost(site: Site, kind: Kind | None, on_duty_ms: int, in_jobs_ms: int, 
 FULL_COST_COLUMNS = SITE, KIND, ALL["on_duty_ms"], IN_JOBS_MS, WHOLE_MS
 
 
-class Part(Row):
+class BreakdownRow(Row):
     group = Figure(
         TEXT.or_null, groupings.GROUP, "An hour from 00 to 23, or a client. Null for the rows that make up the rest."
     )
@@ -99,7 +99,7 @@ class Part(Row):
     )
 
 
-class HourRow(Part):
+class HourRow(BreakdownRow):
     m_per_hour = Figure(
         METRES.or_null,
         Formula(lambda mm, ms: metres_per_hour(mm, ms / 1000), RANKED["distance_mm"], RANKED["on_duty_ms"], digits=1),
@@ -113,7 +113,7 @@ class HourRow(Part):
     )
 
 
-class ClientRow(Part):
+class ClientRow(BreakdownRow):
     m_per_line = Figure(
         METRES.or_null, Formula(metres_per, WORKED["distance_mm"], WORKED["lines"], digits=2), label="Per line"
     )
@@ -135,8 +135,8 @@ class ClientRow(Part):
     )
 
 
-P = TypeVar("P", bound=Part)
-BREAKDOWNS: dict[str, type[Part]] = {"hour": HourRow, "client": ClientRow}
+P = TypeVar("P", bound=BreakdownRow)
+BREAKDOWNS: dict[str, type[BreakdownRow]] = {"hour": HourRow, "client": ClientRow}
 
 
 class Breakdown(Report[P], Generic[P]):

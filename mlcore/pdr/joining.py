@@ -9,7 +9,7 @@ from mlcore.pdr.recording import PER_STEP, Recording, recording_of
 from mlcore.statuses import STEP_S
 
 
-class Part(NamedTuple):
+class RecordingPart(NamedTuple):
     first: int  # half seconds since the clock's zero
     recording: Recording
 
@@ -18,16 +18,16 @@ class Part(NamedTuple):
         return self.first + self.recording.steps
 
 
-def part_of(t_s: np.ndarray, acceleration_mps2: np.ndarray) -> Part:
+def part_of(t_s: np.ndarray, acceleration_mps2: np.ndarray) -> RecordingPart:
     """Resamples sorted samples from the nearest half second. Raises ValueError if they are too few or too slow."""
     first = round(t_s[0] / STEP_S) if len(t_s) else 0
     later = t_s > first * STEP_S
     # The first sample that is kept also stands for the start of its half second.
     values = np.r_[acceleration_mps2[later][:1], acceleration_mps2[later]]
-    return Part(first, recording_of(np.r_[first * STEP_S, t_s[later]][: len(values)], values))
+    return RecordingPart(first, recording_of(np.r_[first * STEP_S, t_s[later]][: len(values)], values))
 
 
-def joined(parts: Sequence[Part]) -> Part:
+def joined(parts: Sequence[RecordingPart]) -> RecordingPart:
     """One recording of all their time. Where two parts heard the same half second, the earlier in the list counts."""
     first, end = min(each.first for each in parts), max(each.end for each in parts)
     steps_mps2, heard = np.zeros((end - first, PER_STEP, 3), np.float32), np.zeros(end - first, bool)
@@ -40,4 +40,6 @@ def joined(parts: Sequence[Part]) -> Part:
     # A gap holds the last value, since a fall to zero would look like a jolt.
     before = np.maximum.accumulate(np.where(heard, np.arange(len(heard)), 0))
     steps_mps2[~heard] = steps_mps2[before[~heard], -1:]
-    return Part(first, Recording(steps_mps2.reshape(-1, 3), heard, float(rates_hz.sum() / max(1, heard.sum()))))
+    return RecordingPart(
+        first, Recording(steps_mps2.reshape(-1, 3), heard, float(rates_hz.sum() / max(1, heard.sum())))
+    )

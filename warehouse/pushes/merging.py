@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from mlcore import STEP_S, Status, pdr
 from mlcore.pdr.beside_tag import shifted
-from mlcore.pdr.joining import Part, joined, part_of
+from mlcore.pdr.joining import RecordingPart, joined, part_of
 from warehouse.feeds.live import request_refresh
 from warehouse.periods import Period, from_ms, to_ms
 from warehouse.phones import stored
@@ -78,7 +78,7 @@ def _read(batches: QuerySet[PushedBatch]) -> tuple[list[int], list[np.ndarray]]:
 
 def _grown(worker: Worker, shift: Period, sessions: list[np.ndarray]) -> list[Recording]:
     """The shift's recordings that gain something, unsaved. Samples with and without gravity are kept apart."""
-    parts: dict[bool, list[Part]] = defaultdict(list)
+    parts: dict[bool, list[RecordingPart]] = defaultdict(list)
     for samples in sessions:
         with suppress(ValueError):  # too few to show a step, which the phone's owner was told
             part = part_of(*accelerations_of(within(samples, [shift])))
@@ -88,10 +88,10 @@ def _grown(worker: Worker, shift: Period, sessions: list[np.ndarray]) -> list[Re
     return [each for each in records if each]
 
 
-def _with_parts(worker: Worker, record: Recording | None, parts: list[Part]) -> Recording | None:
+def _with_parts(worker: Worker, record: Recording | None, parts: list[RecordingPart]) -> Recording | None:
     earlier = []
     with suppress(DamagedBlock):  # the analysis reports it, and new samples start another recording
-        earlier = [Part(to_ms(record.start) // STEP_MS, record.read())] if record and record.start else []
+        earlier = [RecordingPart(to_ms(record.start) // STEP_MS, record.read())] if record and record.start else []
     first, whole = joined([*earlier, *parts])
     is_new = whole.heard.copy()
     for part in earlier:

@@ -23,7 +23,7 @@ NEVER_PACKED = ("plan", "zones")
 
 
 @dataclass
-class Part:
+class BundlePart:
     """Members of one kind with the same columns, or one member whose kind is not clear."""
 
     recognition: Recognition
@@ -45,7 +45,7 @@ class Part:
 class Bundle:
     """`left_out` says of each member that is in no part why that is. With `is_whole`, the file is its one part."""
 
-    parts: list[Part]
+    parts: list[BundlePart]
     left_out: list[str]
     is_whole: bool
 
@@ -55,7 +55,7 @@ def bundle_of(file: IO[bytes], name: str) -> Bundle:
     members = members_of(file, name)
     if len(members) == 1:
         fit = fit_of(members[0])
-        part = Part(recognise(fit, f"{name} {members[0].name}"), [(members[0], fit)])
+        part = BundlePart(recognise(fit, f"{name} {members[0].name}"), [(members[0], fit)])
         is_plain = members[0].name == name and members[0].size == file.seek(0, io.SEEK_END)
         return Bundle([part], [], is_plain or bool(members[0].cells) or part.recognition.kind not in NEVER_PACKED)
     parts, left_out = _sorted_into_parts(members, name)
@@ -65,13 +65,13 @@ def bundle_of(file: IO[bytes], name: str) -> Bundle:
         raise left_out[0] if left_out else NotATable("The archive has no file.")
     if not parts:
         unclear = next(problem for problem in left_out if not isinstance(problem, NotATable))
-        return Bundle([Part(Recognition("", str(unclear)))], [], True)
+        return Bundle([BundlePart(Recognition("", str(unclear)))], [], True)
     is_whole = len(parts) == 1 and parts[0].recognition.kind not in ("", *NEVER_PACKED)
     return Bundle(parts, [] if is_whole else [str(problem) for problem in left_out], is_whole)
 
 
-def _sorted_into_parts(members: list[Member], archive_name: str) -> tuple[list[Part], list[BadFile]]:
-    parts: dict[object, Part] = {}
+def _sorted_into_parts(members: list[Member], archive_name: str) -> tuple[list[BundlePart], list[BadFile]]:
+    parts: dict[object, BundlePart] = {}
     fits: dict[object, Fit] = {}
     left_out: list[BadFile] = []
     for member in members:
@@ -94,7 +94,7 @@ def _sorted_into_parts(members: list[Member], archive_name: str) -> tuple[list[P
         # JSON has no fixed header, and a key may be missing from any one file.
         columns = frozenset(fit.header.filled_cells) if fit.header and fit.header.row else None
         key = member if is_alone else (found.kind, columns)
-        parts.setdefault(key, Part(found)).members.append((member, fit))
+        parts.setdefault(key, BundlePart(found)).members.append((member, fit))
     return list(parts.values()), left_out
 
 
