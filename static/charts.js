@@ -30,7 +30,7 @@ function fitToPhone({ data, layout, zoomable }, element) {
     for (const { textfont } of data) if (textfont?.size) textfont.size = Math.min(textfont.size, 8);
   }
   const { tickvals, ticktext } = layout.xaxis ?? {};
-  if (tickvals?.length > MOST_PHONE_TICKS && ticktext && layout.xaxis.side !== "top") {
+  if (tickvals?.length > MOST_PHONE_TICKS && ticktext && (layout.xaxis.side !== "top" || element.matches(".rows"))) {
     const isKept = (_, index) => index % Math.ceil(tickvals.length / MOST_PHONE_TICKS) === 0;
     Object.assign(layout.xaxis, { tickvals: tickvals.filter(isKept), ticktext: ticktext.filter(isKept) });
   }

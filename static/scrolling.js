@@ -6,6 +6,7 @@ const tableWidths = new ResizeObserver((entries) => {
   for (const { target } of entries) {
     const overflows = target.scrollWidth > target.clientWidth + 2;
     target.classList.toggle("overflows", overflows);
+    target.classList.toggle("fits", !overflows);
     if (overflows) target.tabIndex = 0;
     else target.removeAttribute("tabindex");
     markEnd(target);

@@ -17,6 +17,7 @@ def distance_text(metres: float | None, units: str, digits: int = 3) -> str:
         return DASH
     name, length_m = unit_for(metres, units)
     value = metres / length_m
+    rounded = float(f"{value:.{max(digits, 3)}g}")
     finest = {"ft": 0, "m": 1}.get(name, 2) if value else 0
-    decimals = min(finest, max(0, digits - len(f"{abs(value):.0f}")))
-    return f"{value:z,.{decimals}f} {name}".replace("-", "\N{MINUS SIGN}")
+    decimals = min(finest, max(0, digits - len(str(int(abs(rounded))))))
+    return f"{rounded if abs(value) >= 1000 else value:z,.{decimals}f} {name}".replace("-", "\N{MINUS SIGN}")

@@ -115,9 +115,9 @@ def side_by_side(
     }
     layout = {
         "height": 40 + 28 * len(shifts),
-        "margin": {"l": 84, "b": 32},
+        "margin": {"l": 84, "t": 28, "b": 12},
         "minreducedheight": 20,
-        "xaxis": _axis_of(blocks),
+        "xaxis": _axis_of(blocks) | {"side": "top"},  # the last row may be a screen away
         "yaxis": names_axis([shift.worker_name for shift in shifts]),
     }
     return {"data": [cells], "layout": layout, "rows": list(zip(links, offsets_s, strict=True))}
