@@ -73,10 +73,10 @@ def hours_in(row: GroupRow, status: str) -> float:
 
 
 @register.simple_tag(takes_context=True)
-def figures(context: Context, rows: Sequence[Row], names: str, blank_without: str = "") -> str:
+def figures(context: Context, rows: Sequence[Row], names: str, blank_without: str = "", lesser: str = "") -> str:
     """Gives `{% table row in rows %}` a column for each of these figures, with its declared heading and unit.
 
-    The cells stay empty in a row that has none of the figure `blank_without`.
+    The cells stay empty in a row that has none of the figure `blank_without`. A phone leaves out the `lesser`.
     """
 
     def cell(name: str, context: Context) -> str:
@@ -89,7 +89,8 @@ def figures(context: Context, rows: Sequence[Row], names: str, blank_without: st
 
     for name in names.split() if rows else ():
         title = rows[0].figures[name].label or name.capitalize()
-        add_column(context, title, partial(cell, name), ["number"], sort_value=partial(value, name))
+        classes = ["number", "roomy"] if name in lesser.split() else ["number"]
+        add_column(context, title, partial(cell, name), classes, sort_value=partial(value, name))
     return ""
 
 
