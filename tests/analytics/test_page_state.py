@@ -224,7 +224,8 @@ def test_no_period_is_offered_that_ended_before_the_first_shift(days, admin):
 def test_the_heaviest_load_is_only_told_within_a_role(days, admin):
     page = Page(admin, f"{SITE}/jobs/")
     assert "Heaviest" not in page.text and "employer" not in page.context["groupings"]
-    assert "Heaviest" in page.click("how evenly in each role").text
+    assert page.click("how evenly in each role").context["by"] == "role"
+    assert "Heaviest load" in page.choose(role="Picker").text
 
 
 def test_a_map_without_a_plan_shows_the_aisles_of_that_day(days, depot, admin):
