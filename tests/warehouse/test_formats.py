@@ -6,7 +6,16 @@ from warehouse.web.formats import change, duration, whole_distance
 
 @pytest.mark.parametrize(
     ("metres", "text"),
-    [(0, "0 m"), (-0.04, "0.0 m"), (44.84, "44.8 m"), (186.5, "186 m"), (999.7, "1.00 km"), (9904, "9.90 km"), (9998, "10.0 km"), (38_734_000, "38,700 km")],
+    [
+        (0, "0 m"),
+        (-0.04, "0.0 m"),
+        (44.84, "44.8 m"),
+        (186.5, "186 m"),
+        (999.7, "1.00 km"),
+        (9904, "9.90 km"),
+        (9998, "10.0 km"),
+        (38_734_000, "38,700 km"),
+    ],
 )
 def test_distance_has_three_digits(metres, text):
     assert distance_text(metres, "metres") == text
