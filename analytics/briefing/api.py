@@ -1,3 +1,5 @@
+from collections.abc import Sequence
+
 from django.http import HttpResponseBase
 from drf_spectacular.helpers import forced_singular_serializer
 from drf_spectacular.utils import extend_schema
@@ -7,6 +9,7 @@ from rest_framework.response import Response
 from analytics.briefing.briefing import Briefing
 from analytics.briefing.periods import opening_week
 from analytics.reporting.briefing import ActionRow, BriefingRow, SplitRow, SummaryRow
+from analytics.reporting.figures import Row
 from analytics.workload import schema
 from analytics.workload.team_totals import refuse_other_filters, selection_for
 from warehouse.sites.access import OFFICE
@@ -35,6 +38,6 @@ class Briefings(TableViewSet):
         found = Briefing.of(self.viewer, selection.chosen())
         if self.wants_file:
             return self.table("Briefing", [found.total, *found.by_shift, *found.by_team], BriefingRow.serializer())
-        lists = {"actions": found.actions, "shifts": found.by_shift, "teams": found.by_team}
+        lists: dict[str, Sequence[Row]] = {"actions": found.actions, "shifts": found.by_shift, "teams": found.by_team}
         answer = {**found.summary, "total": dict(found.total), "split": found.split and dict(found.split)}
         return Response(answer | {name: [*map(dict, rows)] for name, rows in lists.items()})

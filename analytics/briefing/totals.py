@@ -121,7 +121,7 @@ class ShiftTotals:
 
     def _withheld(self) -> set[TeamDay]:
         worked = self._selection.within_reach().filter(date__range=self._dates).order_by().values_list("team", "date")
-        return set(worked.distinct()) - {each.team_day for each in self._crews}
+        return set[TeamDay](worked.distinct()) - {each.team_day for each in self._crews}
 
     @cached_property
     def compared(self) -> tuple[list[Crew], list[Crew]]:

@@ -68,7 +68,7 @@ def test_from_first_login_to_chart(footwork, page):
     page.get_by_role("link", name="See the results").click(timeout=60_000)
     distance_m = json.loads(footwork("estimate", "T7.csv", "--json"))[0]["distance_m"]
     assert distance_m == approx(true_m, rel=0.02)
-    expect(page.locator("#walked")).to_have_text(f"{distance_m:.1f} m")
+    expect(page.locator("#walked")).to_have_text(f"{distance_m:.0f} m")
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
     (folder / "anchors.csv").write_text("anchor,x,y\nA1,25,10\nA2,75,10\nA3,50,30")
@@ -191,4 +191,4 @@ def test_from_labelling_a_walk_to_activating_a_model(footwork, page):
     page.get_by_role("button", name="Analyse again").click()
     page.get_by_role("button", name="Yes, go on").click()
     page.get_by_role("link", name="Overview").click()
-    expect(page.locator("#walked")).to_have_text(re.compile(r"^27\d\.\d m\s*$"))
+    expect(page.locator("#walked")).to_have_text(re.compile(r"^27\d m\s*$"))
