@@ -90,7 +90,7 @@ def _last_lines(lines: pl.DataFrame) -> pl.Series:
     key, sku = pl.col("key"), pl.col("sku")
     stops = lines.with_columns(last=((key == key.last()) & (key.n_unique() > 1)).over("job"))
     stops = stops.unique(["job", "key"], keep="last")
-    jobs = stops["last"].sum()
+    jobs = int(stops["last"].sum())
     places = stops.group_by("key").agg(
         ends=pl.col("last").sum(), share=pl.col("last").mean(), has_goods=((sku != "") & (sku == sku.first())).all()
     )

@@ -42,8 +42,10 @@ def _timed_jobs(lines: pl.DataFrame, away_m: Mapping[str, float]) -> pl.DataFram
     lines = lines.with_columns(user=pl.when("date_only").then(pl.lit("")).otherwise("user"))  # dates tell no batch
     way_ms = pl.col("key").replace_strict(away_m, default=0, return_dtype=pl.Float64) * 1000 / FASTEST_WALK_MPS
     rounding_ms = pl.when((ms % MINUTE_MS == 0).all().over("user")).then(MINUTE_MS).otherwise(0)
-    jobs = lines.with_columns(way_ms=way_ms, rounding_ms=rounding_ms).group_by("job", "user", "rounding_ms")
-    jobs = jobs.agg(first=ms.min(), last=ms.max(), lines=pl.len(), out_ms=pl.first("way_ms"), back_ms=pl.last("way_ms"))
+    by_job = lines.with_columns(way_ms=way_ms, rounding_ms=rounding_ms).group_by("job", "user", "rounding_ms")
+    jobs = by_job.agg(
+        first=ms.min(), last=ms.max(), lines=pl.len(), out_ms=pl.first("way_ms"), back_ms=pl.last("way_ms")
+    )
     at_bins = pl.col("last") - pl.col("first") + pl.col("rounding_ms") >= QUICKEST_PICK_MS * (pl.col("lines") - 1)
     return jobs.with_columns(back_ms=pl.when(at_bins).then("back_ms").otherwise(0))
 

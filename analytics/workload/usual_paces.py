@@ -31,8 +31,9 @@ def update_usual_paces(lease: Lease) -> bool:
     rows = list(gappy.values_list("pk", "worker", "role", "date", "result__usual_mps", "result__usual_sd_mps"))
     days = [row[3] for row in rows]
     by_role = _complete_shifts(site, min(days) - RECENT, max(days)) if rows else {}
-    for pk, worker_id, role_id, day, *stored in rows:
-        if (pace := _usual(by_role.get(role_id, np.empty(0, RECORD)), worker_id, day)) != Pace(*stored):
+    for pk, worker_id, role_id, day, mean_mps, sd_mps in rows:
+        pace = _usual(by_role.get(role_id, np.empty(0, RECORD)), worker_id, day)
+        if (pace.mean_mps, pace.sd_mps) != (mean_mps, sd_mps):
             changed[pace].append(pk)
     for pace, ids in changed.items():
         with lease.writing():
