@@ -128,11 +128,11 @@ def watch_the_board(page):
 
 
 def walk_the_jobs_and_the_floor(page):
-    for link in "Jobs", "Routes", "The jobs with the most excess":
+    for link in "Work", "Routes", "The jobs with the most excess":
         page.get_by_role("link", name=link, exact=True).click()
     page.locator("tbody a").first.click()
     expect(page.locator("[data-drawn]")).to_contain_text("Shortest in the best sequence")
-    page.get_by_role("link", name="Plans").click()
+    page.get_by_role("link", name="Plans", exact=True).click()
     page.get_by_role("button", name="Propose a plan").click()
     page.get_by_label("Who does OPEN-0001").select_option(label="Nobody")
     page.get_by_role("button", name="Save changes").click()
