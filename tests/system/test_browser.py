@@ -33,7 +33,7 @@ def log_in(page, address, username, password):
 
 
 def upload(page, kind, path):
-    page.get_by_role("link", name="Data", exact=True).click()
+    page.get_by_role("link", name="Admin", exact=True).click()
     page.get_by_text("Say the kind and the options yourself").click()
     page.get_by_label(kind, exact=True).check()
     page.get_by_label("Files", exact=True).set_input_files(path)
@@ -95,13 +95,14 @@ def test_from_first_login_to_chart(footwork, page):
 
     page.get_by_role("link", name="Timelines").click()
     page.mouse.click(*middle(page.locator(".chart.rows[data-drawn] image")))
+    page.get_by_role("link", name="How it was measured").click()
     expect(page.locator("#path [data-drawn]")).to_contain_text(re.compile("Raw fixes.*Anchors"))
     expect(page.locator("#path image")).to_have_count(1)
     page.get_by_label("Length of the stretch").select_option("2")
-    expect(page.locator("#path h2")).to_contain_text("from 09:01:")
+    expect(page.locator("#path h2")).to_contain_text("from 09:01 ")
     x, y = middle(page.locator(".chart.timeline").get_by_text("Walking", exact=True))
     page.mouse.click(x + 90, y)
-    expect(page.locator("#path h2")).to_contain_text("from 09:00:00 to 09:02:00")
+    expect(page.locator("#path h2")).to_contain_text("from 09:00 to 09:02")
 
     page.goto(f"{address}/api/v1/docs/")
     expect(page.get_by_text("/aisles/").first).to_be_visible()
@@ -160,7 +161,7 @@ def test_from_labelling_a_walk_to_activating_a_model(footwork, page):
     footwork("import", "traces", "T7.csv", "--site", "north")
     _, address, password = footwork.serve()
     log_in(page, address, "admin", password)
-    for link in "Accuracy", "Labelled paths", "Label a walk":
+    for link in "Admin", "Accuracy", "Labelled paths", "Label a walk":
         page.get_by_role("link", name=link, exact=True).click()
     page.get_by_role("button", name="Show the trace").click()
     expect(page.locator("#drawn")).to_have_text("Nothing drawn")
