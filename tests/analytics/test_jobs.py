@@ -97,7 +97,7 @@ def test_groupings_agree_and_follow_an_undo(hall_with_crew, admin):
     undo(upload)
     hall_with_crew.analyse()
     assert rows(admin, "costly-bins/") == [] and rows(admin, "allocation/?group_by=day")[0]["lines"] == 0
-    assert admin.get("/sites/north/jobs/").context["has_zones"]
+    assert admin.get("/sites/north/floor/zones/").context["has_zones"]
 
 
 def test_errand_that_the_export_does_not_list_is_no_detour(hall_with_crew, admin):
