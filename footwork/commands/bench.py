@@ -40,6 +40,8 @@ def _rows(folder: Path, sizes: list[int], postgres: str | None) -> Iterator[tupl
     (imported := day_data.fixes(range(min(IMPORTED_WORKERS, sizes[-1])))).write_csv(file, float_precision=3)
     with Installation(folder, postgres) as empty:
         yield from rows.importing(empty, file, len(imported))
+    with Installation(folder, postgres) as empty:
+        yield from empty.inside("limits.time_all", sizes[-1])
     for workers in sizes:
         with Installation(folder, postgres) as site:
             yield rows.analysing(site, workers, site.inside("sites.add_night", workers, folder), rate)

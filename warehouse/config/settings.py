@@ -34,6 +34,7 @@ database: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": home
 if env.str("DATABASE_URL", ""):
     database = env.db()
 if database["ENGINE"].endswith("sqlite3"):
+    database["ENGINE"] = "warehouse.config.sqlite3"
     # Without IMMEDIATE, a transaction that reads and then writes fails at once beside another writer.
     database["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",

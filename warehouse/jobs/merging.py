@@ -159,7 +159,7 @@ def settle_jobs(site: Site, codes: Sequence[str], *, retimed: bool = False) -> C
                     changed.append((same.worker_id, same.start, same.end))
                 same.stored_lines = job.stored_lines
                 detailed.append(same)
-        Job.objects.bulk_update(detailed, ["stored_lines"])
+        Job.objects.bulk_update(detailed, ["stored_lines"], batch_size=200)
         done_changed |= any(job.end for job in (*old.values(), *new, *detailed))
         for job in new:
             job.worker_id = names.find(job.user, job.end or timezone.now(), BY_WMS_USER)
