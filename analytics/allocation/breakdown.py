@@ -14,16 +14,19 @@ from django.db.models.functions import Coalesce
 
 from analytics.allocation.models import JobShare, ShiftBreakdown
 from analytics.reporting.breakdown import AMOUNTS, Kind, Parts, as_text
+from analytics.workload.empty_shifts import MIN_ALIKE
 from analytics.workload.models import ShiftSeries
 from mlcore.statuses import STEP_S, TRAVELLING, UNOBSERVED, WALKED, Status
+from warehouse.bulk import copy_for_each
 from warehouse.jobs.models import Line
 from warehouse.periods import from_ms, to_ms
 from warehouse.runs.helping import batches
 from warehouse.runs.lease import Lease, OnProgress
 from warehouse.sites.models import Site
+from warehouse.workforce.inference import REACH
 from warehouse.workforce.models import Shift
 
-BATCH_SHIFTS = 50
+BATCH_SHIFTS, BATCH_EMPTY_SHIFTS = 50, 5000
 STEP_MS = int(STEP_S * 1000)
 QUARTER_MS = 900_000  # every time zone's hours begin with a quarter of UTC's
 OF_TIME = ("distance_mm", "on_duty_ms", "observed_ms", "travel_ms")
@@ -39,6 +42,9 @@ class _Share(NamedTuple):
 def break_down_shifts(lease: Lease, watch: OnProgress) -> None:
     """Newest first."""
     site = lease.run.site
+    empty = _due(site).filter(result__has_data=False, work=None).order_by("-start", "id")
+    for shifts in batches(lease, empty, BATCH_EMPTY_SHIFTS, lambda _: watch(0)):
+        _break_down_alike(lease, shifts, site.zone)
     for shifts in batches(lease, _due(site).order_by("-start", "id"), BATCH_SHIFTS, watch):
         revisions = {pk: own for pk, *own in shifts.values_list("pk", "result__revision", "work__jobs_revision")}
         shares, found = _shares(revisions), []
@@ -49,6 +55,24 @@ def break_down_shifts(lease: Lease, watch: OnProgress) -> None:
             kept = set(site.shifts.filter(pk__in=revisions).values_list("pk", flat=True))
             ShiftBreakdown.objects.filter(pk__in=kept).delete()
             ShiftBreakdown.objects.bulk_create(each for each in found if each.pk in kept)
+
+
+def _break_down_alike(lease: Lease, shifts: QuerySet[Shift], zone: ZoneInfo) -> None:
+    """Shifts without jobs have the same breakdown if they have the same series at the same local times."""
+    groups = defaultdict(list)
+    for pk, revision, start, statuses, steps in shifts.order_by().values_list(
+        "pk", "result__revision", "series__start", "series__statuses", "series__steps"
+    ):
+        local = start.astimezone(zone)
+        clocks_change = local.utcoffset() != (start + REACH).astimezone(zone).utcoffset()
+        groups[revision, start if clocks_change else local.time(), bytes(statuses), bytes(steps)].append((pk, start))
+    for (revision, _, statuses, steps), own in groups.items():
+        if len(own) >= MIN_ALIKE:
+            found = _breakdown(ShiftSeries(start=own[0][1], statuses=statuses, steps=steps), [], zone)
+            found.revision, alike = revision, Shift.objects.filter(pk__in=[pk for pk, _ in own])
+            with lease.writing():
+                ShiftBreakdown.objects.filter(shift__in=alike).delete()
+                copy_for_each(found, alike, shift="pk")
 
 
 def _due(site: Site) -> QuerySet[Shift]:

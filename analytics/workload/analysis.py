@@ -6,13 +6,14 @@ from datetime import datetime
 from functools import cache, lru_cache
 
 import numpy as np
-from django.db.models import OuterRef, Subquery
+from django.db.models import F, OuterRef, QuerySet, Subquery
 from django.utils import timezone
 
 from analytics.personal.models import TagLesson
 from analytics.reporting.states import stale
 from analytics.trained.models import Artifact, Choice
 from analytics.workload.earlier_models import earlier_phone_model, earlier_tag_model, remember_models
+from analytics.workload.empty_shifts import alike_and_empty, possibly_empty
 from analytics.workload.measuring import measure
 from analytics.workload.models import FINAL_AFTER, ShiftResult, ShiftSeries, ShiftTrack
 from analytics.workload.phones import recordings_of, with_phones
@@ -24,6 +25,7 @@ from mlcore import STEP_S, Estimate, ModelError, Status
 from mlcore.distance.trucks import StepPositions, with_trucks
 from mlcore.runs import covered
 from mlcore.statuses import UNOBSERVED
+from warehouse.bulk import copy_for_each
 from warehouse.periods import Period
 from warehouse.phones.models import Recording
 from warehouse.runs.execution import TRANSIENT_ERRORS
@@ -44,7 +46,8 @@ from warehouse.workforce.worn_fixes import parked_while_worn, worn_fixes
 logger = logging.getLogger(__name__)
 
 MAX_MOVING_SHARE = 0.1
-BATCH_SHIFTS = 10
+BATCH_SHIFTS, BATCH_EMPTY_SHIFTS = 10, 5000
+TABLES = (ShiftResult, ShiftSeries, ShiftTrack, TagLesson)
 RECORDED = ("result__model", "result__phone_model", "pin__model", "pin__phone_model")
 
 
@@ -80,22 +83,27 @@ def analyse_shifts(lease: Lease, watch: OnProgress) -> list[str]:
     analyst, errors = _Analyst(lease.run.site), []
     # The order in which figures appear can be watched, so it must not be the roster's.
     due = stale(lease.run.site.shifts.order_by("-start", "worker__shown_code"))
+    for shifts in batches(lease, possibly_empty(due), BATCH_EMPTY_SHIFTS, lambda _: watch(0)):
+        _analyse_empty(lease, analyst, shifts)
     for shifts in batches(lease, due, BATCH_SHIFTS, watch):
-        measured, until, pushed = [], known_until(lease.run.site), pushes_waiting_since(shifts)
-        # One query reads the revision and the site's settings, and the fixes are read after it.
-        for shift in shifts.select_related("site", "worker", "role", *RECORDED):
-            try:
-                measured.append(analyst.measure(shift, min(until, pushed.get(shift.worker_id, until))))
-            except (DamagedBlock, ModelError) as error:
-                errors.append(f"{shift}: {error}")
-            except TRANSIENT_ERRORS:
-                raise
-            except Exception as error:
-                logger.exception("Shift %s failed", shift.pk)
-                errors.append(f"{shift}: unexpected {type(error).__name__}. The server's log has the details.")
+        measured, failed = analyst.measure_each(shifts, known_until(lease.run.site))
+        errors += failed
         with lease.writing():
             _store(measured, set(shifts.values_list("pk", flat=True)))
     return errors
+
+
+def _analyse_empty(lease: Lease, analyst: "_Analyst", shifts: QuerySet[Shift]) -> None:
+    """Measures one of each group of empty shifts, and copies its rows to all. A group that fails stays stale."""
+    until = known_until(lease.run.site)
+    for outline, ids in alike_and_empty(lease.run.site, shifts, until):
+        unchanged = stale(Shift.objects.filter(revision=outline.revision))
+        for sample in analyst.measure_each(unchanged.filter(pk=ids[0]), until)[0]:
+            sample.result.final = outline.is_final
+            with lease.writing():
+                kept = list(unchanged.filter(pk__in=ids).order_by().values_list("pk", flat=True))
+                if sample.shift.pk in kept:  # or else it may have got data
+                    _store_copies(sample, Shift.objects.filter(pk__in=kept))
 
 
 class _Analyst:
@@ -104,6 +112,22 @@ class _Analyst:
     def __init__(self, site: Site) -> None:
         self._current, self._file_of = cache(Choice.current(site).model), lru_cache(8)(Artifact.read)
         self._trucks = Trucks(site)
+
+    def measure_each(self, shifts: QuerySet[Shift], until: datetime) -> tuple[list[Measured], list[str]]:
+        """Returns what was measured, and an error for each of the other shifts."""
+        measured, errors, pushed = [], [], pushes_waiting_since(shifts)
+        # One query reads the revision and the site's settings, and the fixes are read after it.
+        for shift in shifts.select_related("site", "worker", "role", *RECORDED):
+            try:
+                measured.append(self.measure(shift, min(until, pushed.get(shift.worker_id, until))))
+            except (DamagedBlock, ModelError) as error:
+                errors.append(f"{shift}: {error}")
+            except TRANSIENT_ERRORS:
+                raise
+            except Exception as error:
+                logger.exception("Shift %s failed", shift.pk)
+                errors.append(f"{shift}: unexpected {type(error).__name__}. The server's log has the details.")
+        return measured, errors
 
     def measure(self, shift: Shift, until: datetime) -> Measured:
         """Measures the part of the shift that lies before `until`."""
@@ -168,7 +192,7 @@ def _store(measured: list[Measured], still_stale: set[int]) -> None:
             each.result.phone_model = None
         remember_models(each.shift, each.result)
     lessons = [lesson for each in kept for lesson in each.lessons]
-    for table in ShiftResult, ShiftSeries, ShiftTrack, TagLesson:
+    for table in TABLES:
         table._default_manager.filter(shift__in=ids).delete()
     ShiftResult.objects.bulk_create(each.result for each in kept)
     ShiftSeries.objects.bulk_create(each.series for each in kept if each.series)
@@ -176,3 +200,15 @@ def _store(measured: list[Measured], still_stale: set[int]) -> None:
     TagLesson.objects.bulk_create(each for each in lessons if Recording.objects.filter(pk=each.recording_id).exists())
     revision = ShiftResult.objects.filter(shift=OuterRef("pk")).values("revision")
     Shift.objects.filter(pk__in=ids).update(measured_revision=Subquery(revision))
+
+
+def _store_copies(sample: Measured, shifts: QuerySet[Shift]) -> None:
+    for table in TABLES:
+        table._default_manager.filter(shift__in=shifts).delete()
+    if sample.series and sample.track:
+        copy_for_each(sample.result, shifts, shift="pk")
+        copy_for_each(sample.series, shifts, shift="pk", start="start")
+        copy_for_each(sample.track, shifts, shift="pk")
+    else:
+        copy_for_each(sample.result, shifts, shift="pk", measured_until="start")
+    shifts.update(measured_revision=F("revision"))
