@@ -76,15 +76,19 @@ def interrupt_once(*details: object) -> NoReturn:
 
 
 def _work(kinds: list[str]) -> NoReturn:
+    from django.conf import settings
     from django.db import DatabaseError, close_old_connections
+    from django.utils.module_loading import import_string
 
     import mlcore
     from warehouse.config.celery import TICK_S, execute_run, tick
-    from warehouse.runs.lease import due_runs
+    from warehouse.runs.lease import next_run
     from warehouse.runs.models import Run
 
     next_tick = 0 if Run.Kind.ANALYSIS in kinds else math.inf
-    if Run.Kind.TRAINING not in kinds:
+    if Run.Kind.IMPORT in kinds:
+        import_string(settings.RUN_KINDS[Run.Kind.IMPORT])  # loads the readers before anyone waits for them
+    elif Run.Kind.TRAINING not in kinds:
         mlcore.estimate([], [])  # loads torch before anyone waits for it
     while True:
         try:
@@ -92,7 +96,7 @@ def _work(kinds: list[str]) -> NoReturn:
             if time.monotonic() >= next_tick:
                 next_tick = time.monotonic() + TICK_S
                 tick.apply()
-            if run := due_runs().filter(kind__in=kinds).first():
+            if run := next_run(kinds):
                 execute_run.apply([run.pk])
                 continue
         except DatabaseError as error:

@@ -77,7 +77,8 @@ def _serve(listener: socket.socket, details: list[str]) -> None:
     from warehouse.runs.models import QUEUES, Run
 
     server = web_server(listener)
-    queues = [{*kinds, Run.Kind.HELPING} for kinds in QUEUES.values()]
+    # Imports have a process of their own, so that none waits for an analysis.
+    queues = [{Run.Kind.IMPORT}, *({*kinds, Run.Kind.HELPING} - {Run.Kind.IMPORT} for kinds in QUEUES.values())]
     if settings.REDIS_URL:
         details.append("REDIS_URL is set, so background work is left to Celery workers and beat.")
         queues = []

@@ -108,5 +108,5 @@ def test_workers_end_with_the_server_while_the_database_is_locked(footwork, stop
         workers = children_of(process)
         process.send_signal(stop_with)
         process.wait()
-        assert len(workers) == 2
+        assert len(workers) == 3
         eventually(lambda: all(map(has_ended, workers)))

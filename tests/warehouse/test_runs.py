@@ -7,7 +7,7 @@ from django.utils import timezone
 from tests.depot import Depot, as_csv
 from warehouse.runs import queue
 from warehouse.runs.execution import MAX_ATTEMPTS, execute
-from warehouse.runs.lease import Lease, LeaseLost
+from warehouse.runs.lease import Lease, LeaseLost, next_run
 from warehouse.runs.models import Run
 from warehouse.sites.models import Site
 from warehouse.uploads.receiving import receive
@@ -28,6 +28,20 @@ def test_run_has_one_holder_until_its_lease_lapses(depot):
         depot.site.teams.create(name="Written too late")
     assert not depot.site.teams.exists()
     assert not execute(run.pk)
+
+
+def test_import_starts_beside_an_analysis_and_the_next_analysis_waits_for_it(depot):
+    first = Lease.claim(queue.request_analysis(depot.site, "Test").pk)
+    upload = receive(
+        depot.site, "traces", ContentFile(as_csv(depot.walk("A", "2026-03-02 08:00")).encode(), "a.csv"), {}
+    )
+    second = queue.request_analysis(depot.site, "Test")
+    assert next_run([Run.Kind.IMPORT]) == upload.run
+
+    first.finish("", [])
+    assert next_run([Run.Kind.ANALYSIS]) is None
+    execute(upload.run_id)
+    assert next_run([Run.Kind.ANALYSIS]) == second
 
 
 def test_import_whose_process_died_is_done_once(depot):

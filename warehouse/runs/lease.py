@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 from typing import Any
@@ -15,7 +15,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.db.models.functions import Now
 
 from warehouse.files.space import is_disk_full
-from warehouse.runs.models import Run
+from warehouse.runs.models import ACTIVE, Run
 
 logger = logging.getLogger(__name__)
 
@@ -40,6 +40,12 @@ def due_runs() -> QuerySet[Run]:
     )
     waiting = Q(~Exists(busy), ~Q(kind=Run.Kind.IMPORT) | ~Exists(earlier), state=Run.State.QUEUED)
     return Run.objects.filter(waiting | Q(state=Run.State.RUNNING, leased_until__lt=Now())).order_by("id")
+
+
+def next_run(kinds: Collection[str]) -> Run | None:
+    """The oldest due run of these kinds. An analysis waits for the imports before it, so that it covers them all."""
+    before = Run.objects.filter(site=OuterRef("site"), kind=Run.Kind.IMPORT, state__in=ACTIVE, pk__lt=OuterRef("pk"))
+    return due_runs().filter(~Q(kind=Run.Kind.ANALYSIS) | ~Exists(before), kind__in=kinds).first()
 
 
 class Lease:
