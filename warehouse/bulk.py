@@ -1,9 +1,22 @@
 """Writing many rows at once, where Django's own ways build an expression for each value."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from django.db import DEFAULT_DB_ALIAS, connections
+from django.db import DEFAULT_DB_ALIAS, connections, transaction
 from django.db.models import Model, QuerySet, Value
+
+
+def update_rows(rows: Sequence[Model], names: Sequence[str]) -> None:
+    """Writes these fields of each row, as `bulk_update` does, but with one plain statement a row."""
+    if not rows:
+        return
+    connection, meta = connections[DEFAULT_DB_ALIAS], rows[0]._meta
+    fields: list[Any] = [*map(meta.get_field, names), meta.pk]
+    *changes, key = (f"{connection.ops.quote_name(field.column)} = %s" for field in fields)
+    values = [[field.get_db_prep_save(getattr(row, field.attname), connection) for field in fields] for row in rows]
+    with transaction.atomic(savepoint=False), connection.cursor() as cursor:
+        cursor.executemany(f"UPDATE {meta.db_table} SET {', '.join(changes)} WHERE {key}", values)
 
 
 def copy_for_each(row: Model, owners: QuerySet[Any], **own: str) -> None:

@@ -23,7 +23,7 @@ from warehouse.uploads.importers import Importer
 from warehouse.uploads.statements import FileValue, Topic, digest
 from warehouse.workforce import breaks
 from warehouse.workforce.causes import Cause
-from warehouse.workforce.changes import add_assignments, names_changed, remove_assignments
+from warehouse.workforce.changes import add_assignments, add_unsettled, names_changed, remove_assignments
 from warehouse.workforce.inference import REACH
 from warehouse.workforce.leavers import follow_last_shifts
 from warehouse.workforce.models import PLACE, Assignment, Posting, RosterEntry, Shift, Statement, Worker, overlapping
@@ -147,8 +147,8 @@ class RosterImporter(AssignmentImporter):
         successors = own.filter(repeats=OuterRef("roster_entry")).values("pk")[:1]
         inherited = Assignment.objects.filter(roster_entry__in=own.values("repeats"))
         inherited.update(roster_entry=Subquery(successors), upload=self.upload)
-        gained = add_assignments([self._assignment(span, entry) for span, entry in news if span.tag])
-        _follow_roster(self.site, worker_ids, {entry.worker_id for _, entry in news}, around, gained)
+        add_unsettled([self._assignment(span, entry) for span, entry in news if span.tag])
+        _follow_roster(self.site, worker_ids, {entry.worker_id for _, entry in news}, around)
         settle_stand_ins(self.site)
         self._note_effects(known - _current_rows(worker_ids, around), around)
 

@@ -178,11 +178,16 @@ def reassign_tag(
 
 
 def add_assignments(assignments: Sequence[Assignment]) -> Changes:
+    add_unsettled(assignments)
+    return settle_around(assignments)
+
+
+def add_unsettled(assignments: Sequence[Assignment]) -> None:
+    """They have no length until the caller settles them."""
     make_way_for_wearers(assignments)
     for assignment in assignments:
         assignment.end = assignment.start
     Assignment.objects.bulk_create(assignments)
-    return settle_around(assignments)
 
 
 def remove_assignments(assignments: QuerySet[Assignment]) -> tuple[Changes, Changes]:

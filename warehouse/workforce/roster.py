@@ -6,14 +6,14 @@ from collections.abc import Collection
 from datetime import timedelta
 from itertools import pairwise
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, Min, OuterRef, QuerySet, Subquery
 
+from warehouse.bulk import update_rows
 from warehouse.periods import Period
 from warehouse.sites.models import Site
-from warehouse.workforce.changes import settle_around
 from warehouse.workforce.joining import MAX_BREAK, MAX_CHAIN, MAX_SEAM
 from warehouse.workforce.models import Assignment, RosterEntry, overlapping
-from warehouse.workforce.wearing import Changes
+from warehouse.workforce.wearing import Changes, settle_assignments
 
 Kind = RosterEntry.Kind
 AT_WORK = (Kind.HOURS, Kind.PUNCHED)
@@ -29,7 +29,9 @@ def settle_roster(worker_ids: Collection[int], changed: Period) -> tuple[Changes
     _pair_punches(theirs, around)
     entries = theirs.filter(overlapping(around))
     _supersede(entries.filter(kind__in=AT_WORK))
-    return _keep_tags_over_breaks(theirs, around), settle_around(Assignment.objects.filter(roster_entry__in=entries))
+    lost, held = _keep_tags_over_breaks(theirs, around), Assignment.objects.filter(roster_entry__in=entries)
+    starts = dict(held.order_by().values_list("tag").annotate(Min("start")))
+    return lost, settle_assignments(starts, min(starts.values())) if starts else {}
 
 
 def starts_within(site: Site, periods: Collection[tuple[str, Period]]) -> set[tuple[str, Period]]:
@@ -65,7 +67,7 @@ def _pair_punches(entries: QuerySet[RosterEntry], period: Period) -> None:
                 due = Kind.PUNCH_IN, punch.start + PUNCH_LENGTH
             if (punch.kind, punch.end) != due:
                 changed.append(RosterEntry(pk=punch.pk, kind=due[0], end=due[1], superseded=True))
-    RosterEntry.objects.bulk_update(changed, ["kind", "end", "superseded"], batch_size=200)
+    update_rows(changed, ["kind", "end", "superseded"])
 
 
 def _supersede(entries: QuerySet[RosterEntry]) -> None:
@@ -75,7 +77,10 @@ def _supersede(entries: QuerySet[RosterEntry]) -> None:
     withdrawn = Exists(later.filter(kind=Kind.ABSENCE, start__lte=OuterRef("start")))
     # A day off does not take the rest of the night before it.
     continues = Exists(own.filter(kind__in=AT_WORK, end__range=(OuterRef("start") - MAX_SEAM, OuterRef("start"))))
-    entries.update(superseded=replaced | (withdrawn & ~continues))
+    entries.filter(superseded=True).update(superseded=False)
+    # Nothing supersedes the newest upload's rows, and looking for it would read all of a worker's later ones.
+    newest = RosterEntry.objects.order_by("-upload_id").values("upload")[:1]
+    entries.filter(upload__lt=Subquery(newest)).filter(replaced | (withdrawn & ~continues)).update(superseded=True)
 
 
 def _keep_tags_over_breaks(entries: QuerySet[RosterEntry], period: Period) -> Changes:
@@ -98,5 +103,5 @@ def _keep_tags_over_breaks(entries: QuerySet[RosterEntry], period: Period) -> Ch
             changed.append(Assignment(pk=pk, planned_end=due, end=min(end, due)))
             if end > due:
                 lost[worker_id].append(Period(due, end))
-    Assignment.objects.bulk_update(changed, ["planned_end", "end"], batch_size=200)
+    update_rows(changed, ["planned_end", "end"])
     return lost

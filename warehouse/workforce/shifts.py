@@ -165,9 +165,9 @@ def _apply(pairs: list[tuple[Shift | None, Shift | None]]) -> None:
                 shared = old.period & new.period
                 shrunk.append(Shift(pk=old.pk, start=shared.start, end=shared.end))
     # Shrunk first to what old and new share, so that no two overlap on the way.
-    Shift.objects.bulk_update(shrunk, ["start", "end"], batch_size=200)
-    Shift.objects.bulk_update(remeasured, DETAILS, batch_size=50)
-    Shift.objects.bulk_update(relabelled, [name for name in DETAILS if name not in INPUTS], batch_size=50)
+    Shift.objects.rewrite(shrunk, ["start", "end"])
+    Shift.objects.rewrite(remeasured, DETAILS)
+    Shift.objects.rewrite(relabelled, [name for name in DETAILS if name not in INPUTS])
     Shift.objects.bulk_create(sorted((new for old, new in pairs if new and not old), key=lambda shift: shift.start))
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from django.db.models import F, Q, QuerySet, Value
 
+from warehouse.bulk import update_rows
 from warehouse.periods import ALWAYS, EPOCH, Period
 from warehouse.traces import activity
 from warehouse.traces.models import TagHour
@@ -72,7 +73,7 @@ def settle_assignments(tag_ids: Collection[int], since: datetime) -> Changes:
     Assignment.objects.filter(pk__in=[row.pk for row in changed]).update(end=F("start"))
     as_planned = [row.pk for row in changed if row.end == row.planned_end]
     Assignment.objects.filter(pk__in=as_planned).update(end=F("planned_end"))
-    Assignment.objects.bulk_update([row for row in changed if row.end != row.planned_end], ["end"], batch_size=200)
+    update_rows([row for row in changed if row.end != row.planned_end], ["end"])
     return changes
 
 

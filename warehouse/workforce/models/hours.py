@@ -1,7 +1,7 @@
 """When people work."""
 
 import calendar
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -13,6 +13,7 @@ from django.db.models.functions import Coalesce, Now
 from django.db.models.lookups import In
 from django.utils import timezone
 
+from warehouse.bulk import update_rows
 from warehouse.constraints import NoOverlap
 from warehouse.periods import ALWAYS, Period
 from warehouse.sites.models import Site
@@ -20,6 +21,8 @@ from warehouse.workforce import breaks
 from warehouse.workforce.causes import ONLY_SHOWN_DIFFERENTLY, SPLIT_INTO_JOBS_AGAIN, Cause
 from warehouse.workforce.models.people import Team, TeamRoleFields, Worker
 from warehouse.workforce.shift_log import REPORTED, writing_to
+
+HOURS = {"start", "end", "breaks"}
 
 
 class ShiftPattern(models.Model):
@@ -186,12 +189,19 @@ class ShiftQuerySet(models.QuerySet["Shift"]):
     def update(self, **values: Any) -> int:
         """Also records what follows: the BI feed sends the rows again, and shifts with other hours are stale."""
         values.setdefault("changed_at", Now())
-        if values.keys() & {"start", "end", "breaks"}:
+        if values.keys() & HOURS:
             values["revision"] = F("revision") + 1
         if not any(name in REPORTED or f"{name}_id" in REPORTED for name in values):
             return super().update(**values)
         with writing_to(self):
             return super().update(**values)
+
+    def rewrite(self, shifts: Sequence["Shift"], names: Sequence[str]) -> None:
+        """Writes these fields of each shift, and records what follows as `update` does."""
+        rows = self.filter(pk__in=[shift.pk for shift in shifts])
+        with writing_to(rows):
+            update_rows(shifts, names)
+            rows.update(**{"revision": F("revision") + 1} if HOURS.intersection(names) else {})
 
     def changed(self, cause: Cause) -> None:
         """The one way to say that something which these shifts depend on has changed."""
