@@ -1,9 +1,9 @@
 """Work that could get in others' way: long rosters, shifts without data, and live batches of one fix."""
 
-import json
 import time
 from collections.abc import Callable, Iterator
 from datetime import timedelta
+from statistics import median
 from typing import Any
 
 import polars as pl
@@ -13,14 +13,17 @@ from django.utils import timezone
 
 from footwork.demo.importing import check, import_rows
 from mlcore.savings.progress import unwatched
+from warehouse.accounts.models import Token
+from warehouse.members.roles import add_member
 from warehouse.runs.execution import analyse_now
 from warehouse.sites.models import Site
 
 QUARTER_DAYS, SHIFT_S, DAY_S, MOVE_S = 90, 8 * 3600, 86_400, 900
+LIVE_BATCHES = 150  # fewer than a token may send in a second
 
 
 def time_all(workers: int) -> list[tuple[str, str, str]]:
-    return [*_quarter("past", workers, -QUARTER_DAYS - 2), *_quarter("coming", workers, 2)]
+    return [*_quarter("past", workers, -QUARTER_DAYS - 2), *_quarter("coming", workers, 2), _live_batches()]
 
 
 def roster(workers: int, days: int, start_s: float) -> pl.DataFrame:
@@ -43,6 +46,21 @@ def _quarter(when: str, workers: int, days_ahead: int) -> Iterator[tuple[str, st
     yield f"the {when} quarter's roster, {workers} workers", _cost(lambda: import_rows(site, "roster", first)), ""
     yield f"analysing its {len(first):,} shifts", _cost(lambda: check(analyse_now(site, "Timing", unwatched))), ""
     yield "the same roster, moved by 15 minutes", _cost(lambda: import_rows(site, "roster", moved)), ""
+
+
+def _live_batches() -> tuple[str, str, str]:
+    """Through Django, without a network."""
+    site = Site.objects.create(code="live", name="live", timezone="UTC", simulated=True)
+    add_member(site, "feed", "admin")
+    token = Token.issue(site.memberships.get().user, "Timing", Token.Scope.INGEST, site)
+    client, costs_s = Client(headers={"Host": "localhost", "Authorization": f"Bearer {token}"}), []
+    for number in range(LIVE_BATCHES):
+        fix = {"tag": f"T{number}", "time": timezone.now().isoformat(), "x": 1 + number / 10, "y": 4.0}
+        start_s = time.process_time()
+        if (status := client.post("/api/v1/sites/live/fixes/", [fix], "application/json").status_code) != 202:
+            raise OSError(f"A live batch was answered with {status}.")
+        costs_s.append(time.process_time() - start_s)
+    return "a live batch of one fix", f"{1000 * median(costs_s):.1f} CPU ms", ""
 
 
 def _cost(work: Callable[[], object]) -> str:
