@@ -39,7 +39,7 @@ RUNS_KEPT = timedelta(hours=2)
 
 def source_named(site: Site, name: str | None) -> Source:
     if not name or name == DEFAULT_SOURCE:
-        return Source.objects.get_or_create(site=site, name=DEFAULT_SOURCE)[0]
+        return site.sources.get_or_create(name=DEFAULT_SOURCE)[0]
     if source := site.sources.filter(name=name.replace("\0", "")).first():
         return source
     raise ValidationError({"source": f"There is no source named “{name}”. Add it under Data, Sources."})

@@ -18,6 +18,7 @@ from warehouse.readers.fixes import AMBIGUOUS_TAGS, FIELDS, TAG, TIME, FixParser
 from warehouse.readers.frames import in_floor_mm
 from warehouse.readers.live_forms import ShapeMatcher, table_of, written_alike
 from warehouse.readers.options import ReadOptions
+from warehouse.readers.plain_fixes import plain_fixes
 from warehouse.readers.problems import (
     EXAMPLE_ROWS,
     BadFile,
@@ -71,9 +72,12 @@ class Message:
 
 def read_body(body: bytes, options: ReadOptions, received_ms: int) -> Batch:
     """Reads a request's body. Raises BadFile only if it gives no fix at all."""
+    records = _records_of_body(body)
+    if records and (fixes := plain_fixes(records, options, received_ms)):
+        return Batch(pl.DataFrame(fixes, SCHEMA, orient="row"), [], {}, "", needs_option=False)
     reader = _BatchReader(LIVE_FIELDS, options, received_ms)
     arrival = {"message": 0, "received": received_ms, "repeated": False}
-    if (records := _records_of_body(body)) is None:
+    if records is None:
         table = Table(io.BytesIO(body), LIVE_FIELDS, options, dialects=VENDORS)
         reader.add_rows(table, table.whole(MAX_ROWS).with_columns(**arrival))
     elif not records:

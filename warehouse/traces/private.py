@@ -19,7 +19,9 @@ MIN_STAY_MS, MAX_OUTSIDE_MS, MAX_SLEEP_MS = 3000, 5000, 3_600_000
 
 def without_private_places(site: Site, fixes: pl.DataFrame) -> pl.DataFrame:
     """A zone hides the fixes of its time. One that is private now hides earlier ones too, unless it has a date."""
-    zones = list(site.zone_versions.ever().filter(kind=Zone.Kind.PRIVATE))
+    private = site.zone_versions.filter(kind=Zone.Kind.PRIVATE)
+    # Most sites have none, and asking that takes a fraction of the time, for every live batch.
+    zones = list(private.ever()) if private.exists() else []
     for zone in zones:
         if zone.change.since is None and zone.period.end > timezone.now():
             zone.since = ALWAYS.start
