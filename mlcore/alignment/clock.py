@@ -6,11 +6,11 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.special import softmax
 
+from mlcore.alignment.clock_changes import SUMMER_TIME_S, Offsets
 from mlcore.alignment.codes import AGREE_M
 from mlcore.alignment.findings import Clock, ClockPeriod
 from mlcore.alignment.lines import Lines
 from mlcore.alignment.stops import Stops
-from mlcore.alignment.timing import Offsets
 from mlcore.alignment.votes import SLACK_S
 
 STOPS_AROUND = np.arange(-6, 7)
@@ -51,16 +51,21 @@ def find_visits(lines: Lines, t_s: np.ndarray, tag: np.ndarray, expected_m: np.n
 def exact_clock(lines: Lines, rough: Offsets, visits: Visits, followed: np.ndarray) -> tuple[Clock, np.ndarray]:
     """The clock, and each line's likeliest time on the tags' clock. `followed` marks the lines with a tag.
 
-    Periods in which too few lines bear the rough offset out are left out.
+    Periods that differ by whole hours are one setting of the clock, which is judged by all of their lines. Those of a
+    setting that too few lines bear out are left out.
     """
-    wms_s, period_of_line = lines.wms_s[visits.line], rough.period_of(lines.wms_s)
+    hours, setting_s = np.divmod(rough.offset_s, SUMMER_TIME_S)
+    setting, period_of_line = np.unique(setting_s.round(), return_inverse=True)[1], rough.period_of(lines.wms_s)
+    witnesses = np.bincount(setting[period_of_line[visits.line]], minlength=len(setting))
+    borne_out = np.flatnonzero(witnesses[setting] >= MIN_LINES)
+    firsts = borne_out[np.diff(rough.offset_s[borne_out], prepend=np.inf) != 0]
     periods: list[ClockPeriod] = []
     t_s, weights, slack_s = lines.wms_s.copy(), lines.stands_for[visits.line], SLACK_S + lines.blur_s
-    borne_out = np.flatnonzero(np.bincount(period_of_line[visits.line]) >= MIN_LINES)
-    firsts = borne_out[np.diff(rough.offset_s[borne_out], prepend=np.inf) != 0]
     for first, end in zip(firsts, np.r_[firsts[1:], len(rough.offset_s)], strict=False):
         in_period = (period_of_line >= (first if periods else 0)) & (period_of_line < end)
-        own = in_period[visits.line]
+        in_setting = setting[period_of_line] == setting[first]
+        own = in_setting[visits.line]
+        wms_s = (lines.wms_s + SUMMER_TIME_S * (hours[first] - hours[period_of_line]))[visits.line]
         least_s, most_s = (wms_s - visits.left_s)[own], (wms_s - visits.arrived_s)[own]
         if lines.blur_s:
             middle_s, offset_s, low_s, high_s = _offset_of_minutes_s(least_s, most_s, lines.blur_s)
@@ -71,12 +76,12 @@ def exact_clock(lines: Lines, rough: Offsets, visits: Visits, followed: np.ndarr
         fits, fits_as_stated = (
             (least_s - slack_s <= each) & (each <= most_s + slack_s) for each in (middle_s, middle_s - offset_s)
         )
-        explained, as_stated = (int(weights[own][each].sum()) for each in (fits, fits_as_stated))
-        sure = fits.sum() >= max(SURE_LINES, SURE_SHARE * (in_period & followed & lines.is_visit).sum())
+        counted = np.where(in_period[visits.line], weights, 0)[own]
+        explained, as_stated = (int(counted[each].sum()) for each in (fits, fits_as_stated))
+        enough = fits.sum() >= max(SURE_LINES, SURE_SHARE * (in_setting & followed & lines.is_visit).sum())
+        sure = bool(enough and not rough.doubtful[first])
         since_s = float(rough.since_s[first] if periods else lines.wms_s.min())
-        periods.append(
-            ClockPeriod(since_s, offset_s, low_s, high_s, int(in_period.sum()), explained, as_stated, bool(sure))
-        )
+        periods.append(ClockPeriod(since_s, offset_s, low_s, high_s, int(in_period.sum()), explained, as_stated, sure))
     return Clock(periods), t_s
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mlcore.alignment.clock import exact_clock, find_visits
+from mlcore.alignment.clock_changes import Offsets, add_summer_time, choose_offsets
 from mlcore.alignment.codes import CodeNeighbours
 from mlcore.alignment.drop_offs import common_places
 from mlcore.alignment.findings import Clock, Unlinked, Wearing
@@ -12,12 +13,11 @@ from mlcore.alignment.lines import Lines
 from mlcore.alignment.locating import cross_located_m
 from mlcore.alignment.matching import Matcher, SessionMatches
 from mlcore.alignment.stops import SAME_PLACE_M, Stops
-from mlcore.alignment.timing import MIN_BURSTS, Offsets, Timing, choose_offsets, timing_for
+from mlcore.alignment.timing import MIN_BURSTS, Timing, timing_for
 from mlcore.alignment.votes import SLACK_S, Votes
 from mlcore.alignment.wearers import find_wearings
 from mlcore.runs import members
 
-EXPLAINED_SCORE = 2.0
 MAX_ROUNDS, SETTLED_SHARE = 4, 0.01
 MIN_DROP_OFF_SHARE = 0.06
 NO_CLOCK = (
@@ -47,9 +47,10 @@ def link_by_picks(lines: Lines, stops: Stops, codes: CodeNeighbours) -> Links:
     """Times give the clock and a first guess at the wearers. These give the bins' places, which decide the wearers."""
     rough, tag = _guess(lines, timing_for(lines, stops))
     matcher = Matcher(stops.widened(lines.blur_s))
-    tag, expected_m = _settle_tags(lines, rough.on_tags_clock(lines.wms_s), tag, stops, codes, matcher)
-    if len(rough.offset_s) > 1:
-        rough = _changes_by_place(lines, rough, expected_m, matcher)
+    t_s = rough.on_tags_clock(lines.wms_s)
+    tag, expected_m = _settle_tags(lines, t_s, tag, stops, codes, matcher)
+    rough = _changes_by_place(lines, rough, expected_m, matcher)
+    if (rough.on_tags_clock(lines.wms_s) != t_s).any():
         tag, expected_m = _settle_tags(lines, rough.on_tags_clock(lines.wms_s), tag, stops, codes, matcher)
     clock, t_s = _clock(lines, rough, tag, expected_m, stops)
     return _links(lines, clock, t_s, _expected_m(lines, t_s, tag, stops, codes), stops, matcher)
@@ -69,17 +70,20 @@ def link_by_hand_ins(lines: Lines, stops: Stops, codes: CodeNeighbours) -> Links
     at_drop_off = np.any([np.abs(stops.at_m - each_m) < SAME_PLACE_M for each_m in drop_offs_m], axis=0)
     stops = replace(stops, at_m=np.where(at_drop_off, drop_offs_m[0], stops.at_m))
     expected_m, matcher = np.full(len(t_s), drop_offs_m[0]), Matcher(stops.widened(lines.blur_s))
-    if len(rough.offset_s) > 1:
-        rough = _changes_by_place(lines, rough, expected_m, matcher)
+    links = _link_jobs(lines, rough, expected_m, stops, matcher)
+    # Those with many jobs show where the bins are, and the bins then tell whose the other jobs were, and when.
+    bins_m = cross_located_m(lines, links.t_s, links.tag, stops, codes)
+    return _link_jobs(lines, rough, expected_m, stops, Matcher(stops.widened(lines.blur_s), bins_m))
+
+
+def _link_jobs(lines: Lines, rough: Offsets, expected_m: np.ndarray, stops: Stops, matcher: Matcher) -> Links:
+    rough = _changes_by_place(lines, rough, expected_m, matcher)
     tag = _tags_of(matcher.match(lines, rough.on_tags_clock(lines.wms_s), expected_m), lines)
     clock, t_s = _clock(lines, rough, tag, expected_m, stops)
-    # No bins bear these times out, and among all offsets a few jobs fit one by chance.
+    # Among all offsets, a few jobs fit one by chance.
     if not any(period.sure for period in clock.periods):
         raise NoFit(NO_PLACES)
-    # Those with many jobs show where the bins are, and the bins then tell whose the other jobs were.
-    tag = _links(lines, clock, t_s, expected_m, stops, matcher).tag
-    bins_m = cross_located_m(lines, t_s, tag, stops, codes)
-    return _links(lines, clock, t_s, expected_m, stops, Matcher(stops.widened(lines.blur_s), bins_m))
+    return _links(lines, clock, t_s, expected_m, stops, matcher)
 
 
 def _guess(lines: Lines, timing: Timing) -> tuple[Offsets, np.ndarray]:
@@ -115,14 +119,12 @@ def _settle_tags(
 
 
 def _changes_by_place(lines: Lines, rough: Offsets, expected_m: np.ndarray, matcher: Matcher) -> Offsets:
-    """Places tell far more surely than times when each of the offsets holds."""
-    offsets_s = np.unique(rough.offset_s)
-    scores = np.zeros((len(offsets_s), len(lines.wms_s)))
-    for row, offset_s in zip(scores, offsets_s, strict=True):
-        for session in matcher.match(lines, lines.wms_s - offset_s, expected_m):
-            for match in session.matches:
-                row[match.explains] = EXPLAINED_SCORE
-    return choose_offsets(offsets_s, lines.wms_s, scores)
+    """Places tell far more surely than times when each offset holds, and show summer time where times missed it."""
+    offsets_s = rough.with_summer_time()
+    scores = matcher.offset_scores(lines, offsets_s, expected_m)
+    if not scores.any():
+        return rough
+    return add_summer_time(choose_offsets(offsets_s, lines.wms_s, scores), offsets_s, lines.wms_s, scores)
 
 
 def _clock(

@@ -1,5 +1,6 @@
 """Whose tag is whose, by place: a user's tag stands at the bin when they confirm, and other tags rarely do."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -66,18 +67,40 @@ class Matcher:
 
     def match(self, lines: Lines, t_s: np.ndarray, expected_m: np.ndarray) -> list[SessionMatches]:
         """For each session, given the time of each line and the place of its bin."""
+        return [self._match_session(lines, *each) for each in self._session_scores(lines, t_s, expected_m)]
+
+    def offset_scores(self, lines: Lines, offsets_s: np.ndarray, expected_m: np.ndarray) -> np.ndarray:
+        """A row for each offset of the clock, with the logarithm of how much likelier it makes each line.
+
+        A session is judged by the tags that it matches at any of them, so lines count that are too few to name a tag.
+        """
+        found = np.zeros((len(offsets_s), len(lines.wms_s)))
+        by_offset = (self._session_scores(lines, lines.wms_s - offset_s, expected_m) for offset_s in offsets_s)
+        for trials in zip(*by_offset, strict=True):
+            worn = {
+                tag
+                for *_, tags, scores in trials
+                for tag, own in zip(tags, scores, strict=True)
+                if self._is_enough(own)
+            }
+            if worn:
+                for row, (_, judged, tags, scores) in zip(found, trials, strict=True):
+                    best = scores[np.isin(tags, list(worn))].max(0, initial=MISS_SCORE)
+                    row[judged] = np.maximum(best - np.log(len(worn)), MISS_SCORE)
+        return found
+
+    def _session_scores(
+        self, lines: Lines, t_s: np.ndarray, expected_m: np.ndarray
+    ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]]:
+        """Each session's lines, those of them that are judged, the likeliest tags, and their scores."""
         is_judged = lines.is_visit & ~np.isnan(expected_m)
         line, stop = self._stops_at(np.flatnonzero(is_judged), t_s, expected_m)
         gains = np.log(1 - AT_BIN_SHARE + AT_BIN_SHARE / self._stops.chance[stop].clip(max=1))
         if self._bins_m is not None:
             gains += round_scores(lines, self._bins_m, self._stops, line, stop)
-        found = []
         for session in lines.sessions:
             own, judged = slice(*np.searchsorted(line, [session[0], session[-1] + 1])), session[is_judged[session]]
-            found.append(
-                self._match_session(lines, session, judged, *self._scores(judged, line[own], stop[own], gains[own]))
-            )
-        return found
+            yield session, judged, *self._scores(judged, line[own], stop[own], gains[own])
 
     def _stops_at(self, judged: np.ndarray, t_s: np.ndarray, at_m: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each pair of a line and a stop at its time and place, by line."""

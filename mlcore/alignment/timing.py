@@ -1,15 +1,14 @@
 """What times alone tell: people confirm while they stand, so a user's confirmations fall in the stops of their tag."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy import fft
 from scipy.ndimage import uniform_filter1d
 
+from mlcore.alignment.clock_changes import SUMMER_TIME_S, Offsets, choose_offsets
 from mlcore.alignment.lines import Lines
-from mlcore.alignment.sequences import best_states, best_stretches
+from mlcore.alignment.sequences import best_stretches
 from mlcore.alignment.stops import TAGS_APART_S, Stops
-from mlcore.runs import equal_runs, members
+from mlcore.runs import members
 
 MAX_OFFSET_S = 14 * 3600 + 600
 WINDOW_S, LAG_STEP_S = 8 * 3600, 2
@@ -17,27 +16,11 @@ USERS_IN_WINDOW, MIN_BURSTS = 10, 8
 BATCH_TAGS = 32
 MIN_PROMINENCE = 5.0  # standard deviations above the other lags
 SAME_OFFSET_S, MAX_OFFSETS = 30.0, 15
-SUMMER_TIME_S = 3600.0
-CLOCK_CHANGE_COST = 25.0
 ON_TIME_SHARE = 0.75
 SHORTEST_PICK_S, EDGE_S, RATE_WINDOW_S = 10.0, 1.0, 900
 NEIGHBOURING_STOPS = 31
 LONGEST_HAND_IN_S, BUSIEST_SHARE, USUAL_RATE_S, HAND_IN_REACH_S = 120.0, 0.05, 3600.0, 3.0
 MIN_MATCH_SCORE = 3.0  # above the logarithm of the number of tags
-
-
-@dataclass(frozen=True)
-class Offsets:
-    """How far the WMS's clock is ahead, from each of the times on that clock."""
-
-    since_s: np.ndarray
-    offset_s: np.ndarray
-
-    def period_of(self, wms_s: np.ndarray) -> np.ndarray:
-        return np.searchsorted(self.since_s[1:], wms_s, "right")
-
-    def on_tags_clock(self, wms_s: np.ndarray) -> np.ndarray:
-        return wms_s - self.offset_s[self.period_of(wms_s)]
 
 
 class Timing:
@@ -184,25 +167,3 @@ def timing_for(lines: Lines, stops: Stops) -> Timing:
     busy = (standing / np.quantile(standing, 1 - BUSIEST_SHARE)).clip(max=1) ** 2
     weights = (stops.dwell_s / SHORTEST_PICK_S).clip(max=1) * (busy if lines.by_hand_ins else 1 - busy / 2)
     return _WindowTiming(stops, weights, max(lines.blur_s, HAND_IN_REACH_S))
-
-
-def choose_offsets(offsets_s: np.ndarray, wms_s: np.ndarray, scores: np.ndarray) -> Offsets:
-    """Which holds when, given a row for each offset with how much each of those times favours it."""
-    order = np.argsort(wms_s, kind="stable")
-    scores, wms_s = scores[:, order], wms_s[order]
-    chosen = best_states(scores, CLOCK_CHANGE_COST)
-    firsts, ends = equal_runs(chosen)
-    since_s = [wms_s[0]]
-    for first, end in zip(firsts[:-1], ends[1:], strict=True):
-        both = slice(max(first, np.searchsorted(wms_s, since_s[-1]) - 1), end)
-        since_s.append(_change_s(wms_s[both], scores[chosen[first], both] - scores[chosen[end - 1], both]))
-    # When the clock goes back, an hour's times come twice, and the two offsets take turns in it.
-    lasting = np.diff([-np.inf, *since_s[1:], np.inf]) > SUMMER_TIME_S
-    return Offsets(np.array(since_s)[lasting], offsets_s[chosen[firsts]][lasting])
-
-
-def _change_s(wms_s: np.ndarray, for_earlier: np.ndarray) -> float:
-    """The longest pause in which the clock may have changed, given how much each line favours the earlier offset."""
-    evidence = np.cumsum(for_earlier)[:-1]
-    before = np.where(evidence >= evidence.max() - CLOCK_CHANGE_COST / 2, np.diff(wms_s), -1).argmax()
-    return float(wms_s[before : before + 2].mean())

@@ -267,6 +267,47 @@ def test_clock_that_goes_back_in_mid_shift_is_followed():
     assert [(each.user, each.tag) for each in found.wearings] == [(each.user, each.tag) for each in site.worn[:3]]
 
 
+def with_summer_time(site, since_s):
+    """The clock that is found if it goes forward at that stated time, and each line's error."""
+    stated_s = site.confirmations.t_s + 3600 * (site.confirmations.t_s > since_s)
+    clock = align(site.traces, replace(site.confirmations, t_s=stated_s)).clock
+    return clock, np.abs(clock.on_tags_clock(stated_s) - site.confirmations.t_s + site.plan.clock_s)
+
+
+@cache
+def three_pickers(bulk_share=1, days=1):
+    return simulate_site(replace(SMALL, workers=3, silent=0, hours=2, bulk_share=bulk_share, days=days, clock_s=47), 7)
+
+
+@pytest.mark.parametrize(
+    ("bulk_share", "days", "since_s"),
+    [(1, 1, 1500), (1, 1, 3600), (1, 1, 6600), (1, 2, 86_400 + 1500), (0, 1, 600), (0, 2, 86_400 + 600)],
+)
+def test_summer_time_near_either_end_of_a_shift_is_found(bulk_share, days, since_s):
+    clock, errors_s = with_summer_time(three_pickers(bulk_share, days), FIRST_DAY_S + since_s)
+    assert clock.sure
+    assert errors_s.max() <= 5
+
+
+def test_summer_time_after_one_job_that_fits_no_stop_is_not_sure():
+    site = three_pickers()
+    t_s = site.confirmations.t_s
+    early = replace(site.confirmations, t_s=t_s - 400 * (t_s == t_s.min()))
+    clock, errors_s = with_summer_time(replace(site, confirmations=early), t_s.min() - 1)
+    assert [period.sure for period in clock.periods] == [False, True]
+    assert errors_s.max() <= 5
+
+
+@pytest.mark.parametrize("bulk_share", [0, 1])
+def test_hour_without_jobs_before_the_traces_begin_is_no_summer_time(bulk_share):
+    site = three_pickers(bulk_share)
+    lines = pl.DataFrame({name: getattr(site.confirmations, name) for name in ("user", "t_s", "location", "job")})
+    morning = lines.filter(pl.col("t_s") > FIRST_DAY_S + 3600).with_columns(pl.col("job") + " earlier")
+    morning = morning.with_columns(pl.col("t_s") - pl.col("t_s").max() + lines["t_s"].min() - 3700)
+    clock = align(site.traces, Confirmations(*(column.to_numpy() for column in pl.concat([morning, lines])))).clock
+    assert [(period.offset_s, period.sure) for period in clock.periods] == [(pytest.approx(47, abs=5), True)]
+
+
 def test_login_shared_with_someone_without_a_tag_gets_none():
     site = aligned("plain")[0]
     lines = replace(site.confirmations, user=[user.replace("U000", "U001") for user in site.confirmations.user])
