@@ -65,14 +65,18 @@ def exact_clock(lines: Lines, rough: Offsets, visits: Visits, followed: np.ndarr
         in_period = (period_of_line >= (first if periods else 0)) & (period_of_line < end)
         in_setting = setting[period_of_line] == setting[first]
         own = in_setting[visits.line]
-        wms_s = (lines.wms_s + SUMMER_TIME_S * (hours[first] - hours[period_of_line]))[visits.line]
+        # The setting's smallest offset is the one that is estimated, since a clock that is right is recognised best.
+        smallest = np.where(setting == setting[first], np.abs(rough.offset_s), np.inf).argmin()
+        extra_s = SUMMER_TIME_S * (hours - hours[smallest])
+        wms_s = (lines.wms_s - extra_s[period_of_line])[visits.line]
         least_s, most_s = (wms_s - visits.left_s)[own], (wms_s - visits.arrived_s)[own]
         if lines.blur_s:
             middle_s, offset_s, low_s, high_s = _offset_of_minutes_s(least_s, most_s, lines.blur_s)
         else:
             offset_s, low_s, high_s = _offset_s(least_s, most_s, (wms_s - visits.settled_s)[own])
             middle_s = offset_s
-        t_s[in_period] -= middle_s
+        t_s[in_period] -= middle_s + extra_s[first]
+        offset_s, low_s, high_s = (each + float(extra_s[first]) for each in (offset_s, low_s, high_s))
         fits, fits_as_stated = (
             (least_s - slack_s <= each) & (each <= most_s + slack_s) for each in (middle_s, middle_s - offset_s)
         )

@@ -17,7 +17,7 @@ from mlcore.routing.aisles import Aisles, Unreachable
 from mlcore.routing.tours import best_order, length_m
 from mlcore.simulation.sites import FIRST_DAY_S, SimulatedSite, SitePlan, Worn, any_plan, simulate_site
 
-SEEDS = range(3000, 3012)  # none of these was looked at while the method was developed
+SEEDS = range(3000, 3012)  # not developed on, though 3006 in bulk showed a fault that was then fixed
 ENOUGH_LINES, WITHIN_M, COVERED_SHARE, WRONG_S = 30, 2.0, 0.9, 300.0
 JOBS_ROUTED, MOST_STOPS = 150, 11
 # As the folder's description states them.

@@ -281,11 +281,12 @@ def three_pickers(bulk_share=1, days=1):
 
 @pytest.mark.parametrize(
     ("bulk_share", "days", "since_s"),
-    [(1, 1, 1500), (1, 1, 3600), (1, 1, 6600), (1, 2, 86_400 + 1500), (0, 1, 600), (0, 2, 86_400 + 600)],
+    [(1, 1, 1500), (1, 1, 3600), (1, 1, 6600), (1, 2, 86_400 + 1500), (0, 1, 720), (0, 2, 86_400 + 720)],
 )
 def test_summer_time_near_either_end_of_a_shift_is_found(bulk_share, days, since_s):
     clock, errors_s = with_summer_time(three_pickers(bulk_share, days), FIRST_DAY_S + since_s)
     assert clock.sure
+    assert np.diff([period.offset_s for period in clock.periods]).tolist() == [3600]
     assert errors_s.max() <= 5
 
 

@@ -140,10 +140,11 @@ def _add_evidence(finding: Finding, clock: Clock, changes: list[Reading]) -> Non
 
 
 def _in_words(site: Site, changes: list[Reading]) -> str:
-    first, *later = changes[-MOST_LISTED:]
-    parts = [f"The WMS's clock is {_offset_in_words(first['offset_s'])}"]
-    for each in later:
-        since = from_ms(each["since_ms"] - round(1000 * each["offset_s"])).astimezone(site.zone)
+    listed = changes[-MOST_LISTED:]
+    parts = [f"The WMS's clock is {_offset_in_words(listed[0]['offset_s'])}"]
+    for before, each in pairwise(listed):
+        # A change is stated midway through the times that were skipped.
+        since = from_ms(each["since_ms"] - round(500 * (before["offset_s"] + each["offset_s"]))).astimezone(site.zone)
         parts.append(f"from {since.day} {since:%b %Y, %H:%M} {_offset_in_words(each['offset_s'])}")
     return "; ".join(parts) + "."
 

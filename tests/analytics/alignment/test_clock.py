@@ -21,6 +21,7 @@ from tests.aligning import (
     states,
 )
 from warehouse.jobs.clock import WmsClock
+from warehouse.periods import from_ms
 
 
 def test_clock_holds_for_later_jobs_follows_summer_time_and_stays_undone(depot, two_files):
@@ -60,6 +61,7 @@ def offsets_s(finding):
 def test_doubtful_change_is_offered_but_not_sure_and_stays_once_accepted(depot):
     finding = read_day(depot, 0, (0, 47, False), (2000, 3647, True))
     assert (finding.sure, finding.state, offsets_s(finding)) == (False, "open", [47, 3647])
+    assert f"{from_ms(1000 * (FIRST_DAY_S + 153)).astimezone(depot.site.zone):%H:%M}" in finding.summary
     assert "may have changed on 2 Mar 2026" in finding.grounds
     decisions.accept(finding)
     assert offsets_s(read_day(depot, 1, (0, 3647, True))) == [47, 3647]
