@@ -108,6 +108,15 @@ def importing(empty: Installation, file: Path, fixes: int) -> Iterator[Row]:
     yield "stored size", *(f"{each:.1f} bytes a fix" for each in sizes)  # type: ignore[misc]
 
 
+def import_memory(empty: Installation, fixes: pl.DataFrame, folder: Path) -> Iterator[Row]:
+    fixes.write_csv(folder / "large.csv", float_precision=3)
+    fixes.with_columns(pl.col("x", "y").round(3)).write_parquet(folder / "large.parquet")
+    for form in "csv", "parquet":
+        empty.cost("site", "add", form, "--timezone", "UTC")
+        cost = empty.cost("import", "traces", folder / f"large.{form}", "--site", form)
+        yield f"import of {len(fixes) / 1e6:.1f} million rows as {form}", f"{cost.peak_mb:.0f} MB", ""
+
+
 def celery_workers(site: Installation, workers: int) -> Iterator[Row]:
     """With a Redis of its own, where there is PostgreSQL."""
     if "DATABASE_URL" not in site.env or not shutil.which("redis-server"):

@@ -8,7 +8,7 @@ import click
 from footwork.commands.terminal import say
 from warehouse.files.temporary import TemporaryFolder
 
-IMPORTED_WORKERS = 50
+IMPORTED_WORKERS, WORKERS_OF_LARGE_FILE = 50, 250
 
 
 @click.command()
@@ -42,6 +42,7 @@ def _rows(folder: Path, sizes: list[int], postgres: str | None) -> Iterator[tupl
         yield from rows.importing(empty, file, len(imported))
     with Installation(folder, postgres) as empty:
         yield from empty.inside("limits.time_all", sizes[-1])
+        yield from rows.import_memory(empty, day_data.fixes(range(min(WORKERS_OF_LARGE_FILE, sizes[-1]))), folder)
     for workers in sizes:
         with Installation(folder, postgres) as site:
             yield rows.analysing(site, workers, site.inside("sites.add_night", workers, folder), rate)

@@ -74,8 +74,8 @@ class Table:
         self._file = None if isinstance(source, Member | Sheet) else source
         self._packed = self._file.seek(0, io.SEEK_END) if self._file else 0
         self._parts = [source] if isinstance(source, Member | Sheet) else members_of(source, name)
-        self.size = sum(part.size for part in self._parts if isinstance(part, Member))
         self._first = first = next(self._sheets())
+        self.size = round(first.sheet.expansion * sum(part.size for part in self._parts if isinstance(part, Member)))
         self.part_name, self.parts_read = first.name, 1
         self.columns, self.dialect, self.separator = dict(first.columns), first.dialect, first.head.separator
 

@@ -23,6 +23,7 @@ class HeaderCandidate:
 
 class Sheet(ABC):
     has_fixed_header = True
+    expansion = 1.0  # about how many times larger than its file it would be as text
 
     @abstractmethod
     def heads(self) -> list[HeaderCandidate]: ...

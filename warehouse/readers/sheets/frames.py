@@ -14,6 +14,7 @@ from warehouse.readers.sheets.base import BATCH_ROWS, MAX_COLUMNS, HeaderCandida
 
 NO_FLAW = pl.lit(None, pl.String).alias("flaw")
 DAY_ZERO, MIDNIGHT = r"^1899-12-3[01] ", " 00:00:00"
+TEXT_BYTES_PER_ROW = 48
 
 
 class Worksheet(Sheet):
@@ -44,6 +45,7 @@ class Parquet(Sheet):
                 self._rows = self._rows.unnest(nested, separator=".")
             self._schema = self._rows.collect_schema()
             self._count = self._rows.select(pl.len()).collect().item()
+        self.expansion = max(1, self._count * TEXT_BYTES_PER_ROW / part.size)
 
     def heads(self) -> list[HeaderCandidate]:
         return [HeaderCandidate(1, self._schema.names()[:MAX_COLUMNS])]
