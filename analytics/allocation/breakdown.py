@@ -13,6 +13,7 @@ from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Coalesce
 
 from analytics.allocation.models import JobShare, ShiftBreakdown
+from analytics.allocation.weights import Handovers
 from analytics.reporting.breakdown import AMOUNTS, Kind, Parts, as_text
 from analytics.workload.empty_shifts import MIN_ALIKE
 from analytics.workload.models import ShiftSeries
@@ -42,12 +43,13 @@ class _Share(NamedTuple):
 def break_down_shifts(lease: Lease, watch: OnProgress) -> None:
     """Newest first."""
     site = lease.run.site
+    handovers = Handovers(site)
     empty = _due(site).filter(result__has_data=False, work=None).order_by("-start", "id")
     for shifts in batches(lease, empty, BATCH_EMPTY_SHIFTS, lambda _: watch(0)):
         _break_down_alike(lease, shifts, site.zone)
     for shifts in batches(lease, _due(site).order_by("-start", "id"), BATCH_SHIFTS, watch):
         revisions = {pk: own for pk, *own in shifts.values_list("pk", "result__revision", "work__jobs_revision")}
-        shares, found = _shares(revisions), []
+        shares, found = _shares(revisions, handovers), []
         for series in ShiftSeries.objects.filter(pk__in=revisions):
             found.append(_breakdown(series, shares[series.pk], site.zone))
             found[-1].revision, found[-1].jobs_revision = revisions[series.pk]
@@ -83,11 +85,11 @@ def _due(site: Site) -> QuerySet[Shift]:
     return shifts.exclude(breakdown__isnull=False, breakdown__revision=F("result__revision"), read=F("present"))
 
 
-def _shares(shift_ids: Iterable[int]) -> dict[int, list[_Share]]:
+def _shares(shift_ids: Iterable[int], handovers: Handovers) -> dict[int, list[_Share]]:
     found = defaultdict(list)
     rows = JobShare.objects.filter(shift__in=shift_ids, job__isnull=False)
     for shift_id, stored, *amounts in rows.values_list("shift", "job__stored_lines", *OF_TIME):
-        found[shift_id].append(_Share([*map(Line.of_job, stored)], amounts))
+        found[shift_id].append(_Share(handovers.weighed([*map(Line.of_job, stored)]), amounts))
     return found
 
 

@@ -19,6 +19,7 @@ LINES = {
 }
 JOB_COLUMNS = ("pk", "user", "type", "stored_lines")
 OTHER_WORK = r"(?i)put.?away|replen|count|receiv|receipt|inbound|purchas|einlager|nachschub|inventur|wareneingang"
+IN_PICK_JOB = (pl.col("key") != "") & ~pl.col("type").str.contains(OTHER_WORK)
 # A drop-off is where at least this share of jobs end.
 MIN_END_SHARE = 0.005
 # Some systems list the drop-off as a job's last line. Such places are nearly always last, and together end most jobs.
@@ -69,12 +70,17 @@ def only_picks(lines: pl.DataFrame, mapped: pl.Series) -> pl.DataFrame:
 
     `mapped` has the codes that are on the map. A destination that is not, such as a tote, says nothing.
     """
-    lines = lines.filter(pl.col("key") != "", ~pl.col("type").str.contains(OTHER_WORK))
-    drop_offs = pl.concat([_frequent_destinations(lines), _last_lines(lines)]).implode()
+    lines, drop_offs = lines.filter(IN_PICK_JOB), drop_off_codes(lines).implode()
     destination, key = pl.col("destination"), pl.col("key")
     is_move = (destination.is_in(mapped.implode()) & ~destination.is_in(drop_offs)).any().over("job")
     end = pl.coalesce(pl.when(destination.is_in(drop_offs)).then(destination), pl.when(key.is_in(drop_offs)).then(key))
     return lines.with_columns(drop_off=end.drop_nulls().last().over("job")).filter(~is_move, ~key.is_in(drop_offs))
+
+
+def drop_off_codes(lines: pl.DataFrame) -> pl.Series:
+    """Where these lines' pick jobs end, by their destinations or their last lines."""
+    lines = lines.filter(IN_PICK_JOB)
+    return pl.concat([_frequent_destinations(lines), _last_lines(lines)])
 
 
 def _frequent_destinations(lines: pl.DataFrame) -> pl.Series:

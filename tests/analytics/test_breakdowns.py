@@ -135,3 +135,20 @@ def test_manager_of_one_team_sees_only_its_clients(depot, client):
     add_member(depot.site, "mo", "manager", teams=[depot.site.teams.get(name="Team B")])
     client.force_login(depot.site.memberships.get().user)
     assert list(by(client, "client")) == ["No client given", "Between jobs"]
+
+
+@pytest.mark.parametrize("drop_off", ["PACK-1", "Z9"], ids=["by its name", "as jobs end there"])
+@pytest.mark.parametrize(("weight", "share"), [("2", 1), ("", 0.9333)], ids=["all weighed", "a pick is not"])
+def test_line_at_a_drop_off_is_no_unweighed_pick(depot, admin, drop_off, weight, share):
+    pick_for_clients(
+        depot,
+        "job,worker,location,time,weight\n"
+        + "".join(
+            f"J{job},A,{code},2026-03-02 07:59:{10 * job + step:02},{kg}\n"
+            for job in range(5)
+            for step, (code, kg) in enumerate([(f"A{job}", 1), (f"B{job}", 2 if job else weight), (drop_off, "")])
+        ),
+    )
+    (week,), hour = admin.get(f"{API}/load/?from=2026-03-02&to=2026-03-02").json()["results"], by(admin, "hour")["07"]
+    assert week["weighed_share"] == hour["weighed_share"] == share
+    assert week["weight_kg"] == hour["weight_kg"] == (15 if weight else 13)
