@@ -9,7 +9,7 @@ from analytics.privacy.purging import purge_private_zones
 from analytics.privacy.retention import apply_retention
 from analytics.proof.estimating import estimate_effects
 from analytics.reporting.states import stale
-from analytics.savings.renewing import renew_after_swaps, renew_at_night
+from analytics.savings.renewing import renew_after_changes, renew_at_night
 from analytics.workload.analysis import analyse_shifts, prepare_shifts
 from analytics.workload.usual_paces import update_usual_paces
 from warehouse.feeds.live import merge_live
@@ -40,7 +40,7 @@ def run_analysis(lease: Lease) -> Outcome:
     unproved = estimate_effects(lease)
     done = max(0, waiting - len(errors))
     deleted = apply_retention(lease)
-    renew_after_swaps(lease.run.site)
+    renew_after_changes(lease.run.site)
     if lease.run.night:
         renew_at_night(lease.run.site)
     summary = "Jobs and the floor were brought up to date" if attributed or days else "Everything was up to date"

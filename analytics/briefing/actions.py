@@ -100,7 +100,8 @@ def _data_problems(found: Happenings) -> Iterator[Candidate]:
 def _savings(found: Happenings) -> Iterator[Candidate]:
     """They are the whole site's, from its latest jobs, whatever the briefing's dates and filters."""
     savings = Savings(found.viewer)
-    sure = [each for each in savings.ranked if each.is_sure and not each.is_combination]
+    proposals = [] if savings.unseen_practices else savings.ranked
+    sure = [each for each in proposals if each.is_sure and not each.is_combination]
     for place, proposal in enumerate(sure):
         title, route = OPTIONS.get(proposal.key, (f"Change the layout: {proposal.name}", "layout_scenarios"))
         action = _action(found, "saving", title, _worth(found, proposal), _page(found, route))

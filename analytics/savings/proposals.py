@@ -5,6 +5,7 @@ from datetime import date
 from functools import cached_property
 
 import polars as pl
+from django.utils import dateformat
 
 from analytics.proof.forecasts import unordered
 from analytics.reporting.savings import BatchingDayRow, Proposal, SwapRow
@@ -20,7 +21,8 @@ from analytics.savings.models import (
     Scenario,
     Study,
 )
-from analytics.savings.renewing import DONE_SWAPS, changed, done_swaps, latest_run, study_inputs
+from analytics.savings.practice import NewPractice, recorded_practices
+from analytics.savings.renewing import DONE_SWAPS, changed_since, done_swaps, latest_run, outdating
 from warehouse.runs.models import Run
 from warehouse.sites.access import Viewer
 
@@ -39,9 +41,38 @@ class Savings:
         return latest_run(self.site, Run.Kind.SAVINGS)
 
     @cached_property
+    def changed(self) -> list[str]:
+        """Since the study."""
+        return changed_since(self.site, self.study) if self.study else []
+
+    @property
     def out_of_date(self) -> list[str]:
-        """What has changed since the study."""
-        return changed(self.study.inputs, study_inputs(self.site)) if self.study else []
+        return outdating(self.study, self.changed) if self.study else []
+
+    @cached_property
+    def _practices(self) -> list[NewPractice]:
+        return recorded_practices(self.site)
+
+    @cached_property
+    def unseen_practices(self) -> list[NewPractice]:
+        """The recorded changes that are too new for the replayed trips to show."""
+        tested_from = self.study and self.study.tested_from
+        return [each for each in self._practices if tested_from and each.first_day >= tested_from]
+
+    def _unless_done(self, forecast: Forecast) -> Forecast:
+        """What has been carried out is not promised again. Trips can show what is left of it, but for a scenario."""
+        for practice in reversed(self._practices):
+            if not (done := set(practice.options).intersection(forecast.options)):
+                continue
+            if not done.issubset(OPTIONS):
+                advice = "Bring the real layout into line, if it is not yet."
+            elif practice in self.unseen_practices:
+                advice = "What is left to save shows once there are enough trips after that day."
+            else:
+                continue
+            problem = f"Marked as done on {dateformat.format(practice.first_day, 'j M')}. {advice}"
+            return Forecast(key=forecast.key, asked=forecast.asked, swaps=forecast.swaps, problem=problem)
+        return forecast
 
     @cached_property
     def scenarios(self) -> dict[str, Scenario]:
@@ -84,7 +115,8 @@ class Savings:
     def ranked(self) -> list[Proposal]:
         """Single options and combinations, the largest saving first."""
         forecasts = self.viewer.sees(Forecast) if self.study and not self.study.problem else []
-        return sorted(map(self._priced, forecasts), key=lambda each: (each.share is None, -(each.share or 0)))
+        proposals = (self._priced(self._unless_done(each)) for each in forecasts)
+        return sorted(proposals, key=lambda each: (each.share is None, -(each.share or 0)))
 
     def find(self, key: str) -> Proposal | None:
         return next((each for each in self.ranked if each.key == key), None)

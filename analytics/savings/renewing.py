@@ -1,23 +1,26 @@
 """Telling when savings and trips are out of date, and asking for new ones."""
 
 from collections.abc import Collection
-from datetime import date
+from datetime import date, datetime, timedelta
 from zlib import crc32
 
 from django.core.exceptions import ValidationError
-from django.db.models import Count, Max, Min
+from django.db.models import Count, Max, Min, Sum
 from django.utils import timezone
 
 from analytics.allocation.models import ShiftWork
 from analytics.picking.floor_maps import marked_drop_offs
-from analytics.picking.picks import recent_period
+from analytics.picking.picks import HISTORY_DAYS, recent_period
 from analytics.savings.models import OPTIONS, Assumptions, Forecast, Study, TripPlan
+from analytics.savings.practice import recorded_practices
 from warehouse.runs.models import ACTIVE, Run
 from warehouse.runs.queue import enqueue
 from warehouse.sites.models import Site
 
 MAX_COMBINATIONS = 20
-DONE_SWAPS = "swaps that are done"
+DONE_SWAPS, PRACTICES, LATEST_WORK = "swaps that are done", "recorded changes", "the latest work"
+# Work keeps coming in, also for the hours before a study. That outdates it only once a night has failed to renew it.
+SETTLED_AFTER, FRESH_FOR = timedelta(hours=12), timedelta(hours=36)
 
 Inputs = dict[str, int]  # a checksum of each, by what a page calls it
 
@@ -27,22 +30,46 @@ def done_swaps(site: Site) -> list[tuple[date, list[list[str]]]]:
     return list(site.changes.exclude(swaps=[]).order_by("date", "id").values_list("date", "swaps"))
 
 
-def study_inputs(site: Site) -> Inputs:
+def study_inputs(site: Site, made_at: datetime) -> Inputs:
     period, assumptions = recent_period(site), Assumptions.of(site)
     oldest = period and site.jobs.filter(end__gte=period.start).aggregate(Min("end"))  # retention may have come by
+    settled_at = made_at - SETTLED_AFTER
+    latest = site.jobs.filter(end__lt=settled_at).aggregate(latest=Max("end"))["latest"] or settled_at
+    settled = latest - timedelta(days=HISTORY_DAYS), settled_at
+    work = ShiftWork.objects.filter(site=site)
     return _checksums(
         {
-            "jobs": (site.done_jobs_revision, oldest),
+            "jobs": site.jobs.filter(end__range=settled).aggregate(Max("id"), Count("id")),
             "layout": _layout(site),
             "bins' classes and locks": list(site.bin_rule_sheets.order_by("id").values_list("pk")),
-            DONE_SWAPS: done_swaps(site),
+            **_recorded(site),
             "assumptions": [getattr(assumptions, name) for name in Assumptions.REPLAYED],
             "measured shifts": (
-                ShiftWork.objects.filter(site=site).aggregate(Max("id"), Count("id")),
+                work.filter(shift__end__range=settled, routed_jobs__gt=0).aggregate(Sum("routed_travel_mm")),
                 site.min_coverage_percent,
             ),
+            LATEST_WORK: (site.done_jobs_revision, oldest, work.aggregate(Max("id"), Count("id"))),
         }
     )
+
+
+def _recorded(site: Site) -> dict[str, object]:
+    return {DONE_SWAPS: done_swaps(site), PRACTICES: recorded_practices(site)}
+
+
+def changed_since(site: Site, study: Study) -> list[str]:
+    """All that a new study would read differently."""
+    return changed(study.inputs, study_inputs(site, study.made_at))
+
+
+def outdating(study: Study, changes: list[str]) -> list[str]:
+    """Those of the changes since a study that its readers should be warned of."""
+    others = [name for name in changes if name != LATEST_WORK]
+    return others or (changes if study.problem or timezone.now() - study.made_at > FRESH_FOR else [])
+
+
+def _stored_study(site: Site) -> Study | None:
+    return Study.objects.filter(site=site).only("inputs", "made_at").first()
 
 
 def trip_inputs(site: Site) -> Inputs:
@@ -82,16 +109,14 @@ def request_study(site: Site, reason: str) -> Run:
 
 def renew_if_studied(site: Site, reason: str) -> None:
     """After somebody has changed an input on purpose, and so waits for the result."""
-    inputs = Study.objects.filter(site=site).values_list("inputs", flat=True).first()
-    if inputs and changed(inputs, study_inputs(site)):
+    if (study := _stored_study(site)) and changed_since(site, study):
         request_study(site, reason)
 
 
-def renew_after_swaps(site: Site) -> None:
+def renew_after_changes(site: Site) -> None:
     """It cannot wait for the night: whoever did a listed swap a second time would undo it."""
-    inputs = Study.objects.filter(site=site).values_list("inputs", flat=True).first()
-    if inputs and changed(inputs, _checksums({DONE_SWAPS: done_swaps(site)})):
-        request_study(site, "Swaps were recorded, edited or deleted")
+    if (study := _stored_study(site)) and changed(study.inputs, _checksums(_recorded(site))):
+        request_study(site, "A change was recorded, edited or deleted")
 
 
 def request_trips(site: Site, cart_lines: int, pickers: int | None, reason: str) -> Run:

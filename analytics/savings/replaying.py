@@ -10,6 +10,7 @@ import polars as pl
 from analytics.picking.floor_maps import FloorMap, Unusable, layout_of
 from analytics.picking.trips import in_walking_order
 from analytics.savings.models import Scenario
+from analytics.savings.practice import MIN_TRIPS, NewPractice
 from analytics.savings.sketching import with_new_aisle, with_one_way
 from mlcore.savings.habits import learn_habit
 from mlcore.savings.jobs import DAY_S, HORIZON_S, Jobs
@@ -17,7 +18,7 @@ from mlcore.savings.layout import Layout
 from mlcore.savings.progress import Watch
 from mlcore.savings.replay import Batching, Habit, Saving, listed_m, replay, saving
 
-MIN_TRIPS, MOST_LINES_REPLAYED = 30, 100_000
+MOST_LINES_REPLAYED = 100_000
 
 
 @dataclass(frozen=True)
@@ -40,9 +41,11 @@ class FloorTrips:
     """`picked` has the trips as they were walked, and `trips` has the same with their goods where they lie now.
 
     The `lines` have a `trip`, `key`, `now`, `ms`, `time_s` and a yearly `weight`. Those out of reach are left out.
+    Trips from before the present `practice` tell what is in demand and how much work a year has, but are not replayed.
     """
 
-    def __init__(self, floor_map: FloorMap, lines: pl.DataFrame) -> None:
+    def __init__(self, floor_map: FloorMap, lines: pl.DataFrame, practice: NewPractice | None) -> None:
+        self.since_s = practice.in_force_s if practice else -np.inf
         self.map, self.layout, bins = floor_map, floor_map.layout, floor_map.reachable
         lines = lines.join(bins, "key", maintain_order="left")
         lines = lines.join(bins.select(now="key", index_now="index"), "now", "left", maintain_order="left")
@@ -55,7 +58,13 @@ class FloorTrips:
         self.lines = in_walking_order(lines, lambda each: listed_m(self.layout, _as_jobs(each, "index")).sum())
         self.picked, self.trips = (_as_jobs(self.lines, column) for column in ("index", "index_now"))
         self.picked_m = listed_m(self.layout, self.picked)
-        held_out = len(self.trips.split()[1])
+        self.present = self.trips.take(self.trips.time_s >= self.since_s)
+        if practice and len(self.present) < MIN_TRIPS:
+            raise Unusable(
+                f"{floor_map.floor} has {len(self.present)} trips since the work last changed, and a forecast needs "
+                f"{MIN_TRIPS}."
+            )
+        held_out = len(self.trips.split(self.since_s)[1])
         self._tested = slice(max(len(self.trips) - held_out, self._first_replayed), None)
         self.tested = self.trips.take(self._tested)
 
@@ -63,7 +72,8 @@ class FloorTrips:
     def _first_replayed(self) -> int:
         """A busy floor is replayed on its latest trips. A sample would leave fewer to batch with."""
         starts = self.trips.starts
-        return min(int(np.searchsorted(starts, starts[-1] - MOST_LINES_REPLAYED)), len(self.trips) - 1)
+        first = min(int(np.searchsorted(starts, starts[-1] - MOST_LINES_REPLAYED)), len(self.trips) - 1)
+        return max(first, len(self.trips) - len(self.present))
 
     @cached_property
     def best_m(self) -> np.ndarray:
@@ -98,7 +108,9 @@ class FloorTrips:
         """How many times the tested trips' metres are walked in a year."""
         weights = self.lines.group_by("trip").agg(pl.col("weight").first())
         weight = pl.Series(self.trips.ids).replace_strict(weights["trip"], weights["weight"]).to_numpy()
-        return float(weight @ self.picked_m / max(self.picked_m[self._tested].sum(), 1e-9))
+        # Earlier trips' metres are of another way of working, so only their lines can be compared.
+        work = self.picked_m if len(self.present) == len(self.trips) else self.trips.lines
+        return float(weight @ work / max(work[self._tested].sum(), 1e-9))
 
     @property
     def yearly_m(self) -> float:
@@ -121,7 +133,7 @@ class FloorTrips:
         return self.present_m if changes.sort_numbers else self._by_habit_m, after_m
 
     def batched_days(self, batching: Batching, watch: Watch) -> pl.DataFrame:
-        """Each `day` of the last four weeks, with its `trips`, their `before_m`, and `after_m` if they were batched."""
+        """Each replayed `day` of the last four weeks, with its `trips`, their `before_m`, and `after_m` if batched."""
         day = self.trips.time_s // DAY_S
         recent = day >= max(day[-1] - HORIZON_S // DAY_S + 1, day[self._first_replayed])
         trips = self.trips.take(recent)

@@ -8,7 +8,7 @@ from datetime import date, timedelta
 
 import numpy as np
 import polars as pl
-from django.utils import timezone
+from django.utils import dateformat, timezone
 
 from analytics.picking.floor_maps import SiteMap, Unusable, away_m, usable
 from analytics.picking.picks import MAX_LINES, done_lines, only_picks
@@ -26,7 +26,8 @@ from analytics.savings.models import (
     Scenario,
     Study,
 )
-from analytics.savings.renewing import study_inputs
+from analytics.savings.practice import EPOCH, NewPractice, present_practice
+from analytics.savings.renewing import changed_since, study_inputs
 from analytics.savings.replaying import Changes, FloorTrips, Trial, site_saving
 from analytics.savings.swaps import listed_swaps, plan_floor
 from mlcore.savings.progress import Watch, part_of
@@ -46,13 +47,16 @@ Shares = tuple[float, float, float]  # of the travel, with the low and the high 
 def run_study(lease: Lease) -> Outcome:
     """Where the inputs are those of the stored study, it only replays the forecasts that are waiting."""
     site = Site.objects.get(pk=lease.run.site_id)
-    inputs, assumptions = study_inputs(site), Assumptions.of(site)
-    stored = Study.objects.filter(site=site, inputs=inputs).first()
+    now = timezone.now()
+    inputs, assumptions = study_inputs(site, now), Assumptions.of(site)
+    stored = Study.objects.filter(site=site).first()
+    if stored and changed_since(site, stored):
+        stored = None
     asked = [each for each in site.forecasts.all() if (each.is_pending if stored else each.asked)]
     scenarios = list(site.scenarios.all())  # after the forecasts, so that none names a newer one
     if stored and not stored.problem and not asked:
         return Outcome("The savings were up to date")
-    study = stored or Study(site=site, inputs=inputs, made_at=timezone.now())
+    study = stored or Study(site=site, inputs=inputs, made_at=now)
     try:
         floors = _read_floors(site, study)
     except Unusable as problem:
@@ -103,10 +107,10 @@ def _read_floors(site: Site, study: Study) -> list[FloorTrips]:
         picks = picks.with_columns(weight=history.yearly_lines(site) / len(lines))
     else:
         picks = picks.with_columns(weight=history.yearly_weights(picks["time_s"].to_numpy()))
-    floors = []
+    floors, practice = [], present_practice(site, picks.join(site_map.bins.select("key", "floor_id"), "key"))
     for floor_map in floor_maps:
         try:
-            floors.append(FloorTrips(floor_map, picks))
+            floors.append(FloorTrips(floor_map, picks, practice))
         except Unusable as problem:
             study.notes.append(str(problem))
     study.drop_offs = [{"floor_id": each.floor.pk, **asdict(each.drop_off)} for each in floor_maps if each.drop_off]
@@ -119,14 +123,24 @@ def _read_floors(site: Site, study: Study) -> list[FloorTrips]:
     study.tested_trips = sum(len(floor.tested) for floor in floors)
     study.yearly_m = sum(floor.yearly_m for floor in floors)
     routes = pl.concat(pl.DataFrame({"trip": floor.picked.ids, "route_m": floor.picked_m}) for floor in floors)
-    measured = measure(routes, picks, seen)
+    present = pl.Series(np.concatenate([floor.present.ids for floor in floors])).implode()
+    measured = measure(routes.filter(pl.col("trip").is_in(present)), picks, seen) or measure(routes, picks, seen)
     study.measured = measured and measured._asdict()
+    if practice:
+        study.notes.insert(0, _practice_note(practice))
     study.notes += _notes(site, lines, picks, floors)
     return floors
 
 
 def _date(local_s: float) -> date:
-    return date(1970, 1, 1) + timedelta(seconds=float(local_s))
+    return EPOCH + timedelta(seconds=float(local_s))
+
+
+def _practice_note(practice: NewPractice) -> str:
+    """A change's name may be a team's own business, so it has only the date."""
+    day = dateformat.format(practice.first_day, "j M")
+    event = f"A change is recorded for {day}" if practice.is_recorded else f"Jobs are batched differently since {day}"
+    return f"{event}, so only the trips after that day were replayed. A year is walked as they were, line for line."
 
 
 def _notes(site: Site, lines: pl.DataFrame, picks: pl.DataFrame, floors: list[FloorTrips]) -> list[str]:
@@ -166,13 +180,13 @@ def _notes(site: Site, lines: pl.DataFrame, picks: pl.DataFrame, floors: list[Fl
 
 def _solve(study: Study, floors: list[FloorTrips], assumptions: Assumptions, watch: Watch) -> None:
     """Finds the swaps, the sequence and the past days' batches."""
-    usual_lines = np.quantile(np.concatenate([floor.trips.lines for floor in floors]), LARGE_TRIPS)
+    usual_lines = np.quantile(np.concatenate([floor.present.lines for floor in floors]), LARGE_TRIPS)
     study.cart_lines = assumptions.cart_lines or max(MIN_CART_LINES, math.ceil(usual_lines))
     batching, plans, sequences, days = Batching(study.cart_lines, 60 * assumptions.wait_minutes), [], [], []
     for done, floor in enumerate(floors):
         own = part_of(watch, done / len(floors), (done + 1) / len(floors))
         plans.append(plan_floor(floor, assumptions.swaps, part_of(own, 0, 0.45)))
-        sequences.append(learn_sequence(floor.layout, floor.trips, part_of(own, 0.45, 0.85)))
+        sequences.append(learn_sequence(floor.layout, floor.trips, part_of(own, 0.45, 0.85), floor.since_s))
         days.append(floor.batched_days(batching, part_of(own, 0.85, 1)))
     study.swaps = listed_swaps(floors, plans, assumptions.swaps)
     counts = Counter(swap["floor_id"] for swap in study.swaps)

@@ -27,6 +27,7 @@ def plan_floor(floor: FloorTrips, most: int, watch: Watch) -> Slotting:
         classes=classes.to_numpy(),
         locked=locked.to_numpy(),
         habit=floor.habit,
+        held_from_s=floor.since_s,
         watch=watch,
     )
 

@@ -64,8 +64,12 @@ class Jobs:
         shuffled = np.random.default_rng(0).permutation(len(self))
         return self.take(np.sort(shuffled[: np.searchsorted(np.cumsum(self.lines[shuffled]), most_lines) + 1]))
 
-    def split(self) -> tuple["Jobs", "Jobs"]:
-        """The earlier jobs, and those to hold out: the latest four weeks, but from a tenth to a third of all."""
+    def split(self, held_from_s: float = -np.inf) -> tuple["Jobs", "Jobs"]:
+        """The earlier jobs, and those to hold out: the latest four weeks, but from a tenth to a third of all.
+
+        None from before `held_from_s` is held out, however few that leaves.
+        """
         recent = np.count_nonzero(self.time_s > self.time_s.max(initial=-np.inf) - HORIZON_S)
         cut = len(self) - round(np.clip(recent, LEAST_HELD_OUT * len(self), MOST_HELD_OUT * len(self)))
+        cut = max(cut, int(np.searchsorted(self.time_s, held_from_s)))
         return self.take(slice(cut)), self.take(slice(cut, None))

@@ -37,11 +37,11 @@ class PickSequence:
     held_out: Jobs
 
 
-def learn_sequence(layout: Layout, jobs: Jobs, watch: Watch = unwatched) -> PickSequence:
+def learn_sequence(layout: Layout, jobs: Jobs, watch: Watch = unwatched, held_from_s: float = -np.inf) -> PickSequence:
     numbers = sort_numbers(layout, jobs, part_of(watch, 0, 0.5))
     if len(jobs) < MIN_JOBS:
         return PickSequence(numbers, None, None, numbers, jobs.take(slice(0)))
-    earlier, held_out = jobs.split()
+    earlier, held_out = jobs.split(held_from_s)
     trial, tested = sort_numbers(layout, earlier, part_of(watch, 0.5, 0.95)), held_out.sample(MOST_LINES_REPLAYED)
     routes_m = replay(layout, tested, sort_numbers=trial), listed_m(layout, tested)
     best_m = np.minimum.reduce([replay(layout, tested), *routes_m]).sum()

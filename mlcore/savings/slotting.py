@@ -48,11 +48,12 @@ def plan_swaps(
     classes: np.ndarray | None = None,
     locked: np.ndarray | None = None,
     habit: Habit = BEST_ORDER,
+    held_from_s: float = -np.inf,
     watch: Watch = unwatched,
 ) -> Slotting:
     """At most that many swaps, each within a class and of no locked bin. Fewer if no more would shorten the routes.
 
-    The forecast is for trips that are walked as the `habit` is.
+    The forecast is for trips that are walked as the `habit` is, and rests on none from before `held_from_s`.
     """
     if not 0 <= swaps <= MAX_SWAPS:
         raise ValueError(f"Ask for at most {MAX_SWAPS:,} swaps.")
@@ -61,7 +62,7 @@ def plan_swaps(
         return Slotting(none, np.zeros(0), np.zeros(0), np.zeros(0), none, jobs.take(slice(0)))
     kinds = np.zeros(len(layout.place_of), int) if classes is None else np.unique(classes, return_inverse=True)[1]
     kinds = kinds if locked is None else np.where(locked, LOCKED, kinds)
-    earlier, held_out = jobs.split()
+    earlier, held_out = jobs.split(held_from_s)
     trial = choose_swaps(layout, earlier, swaps, kinds, part_of(watch, 0, 0.35))
     chosen = choose_swaps(layout, jobs, swaps, kinds, part_of(watch, 0.35, 0.85))
     tested = held_out.sample(MOST_LINES_REPLAYED)

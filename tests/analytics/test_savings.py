@@ -205,6 +205,81 @@ def test_savings_go_out_of_date_and_are_renewed_at_night(hall, admin):
     assert status(admin)["out_of_date"] == [] and Study.objects.get().made_at > made_at
 
 
+def test_work_that_keeps_coming_in_outdates_savings_only_after_a_missed_night(hall, admin, monkeypatch):
+    def work(job, ago):
+        at = datetime.now(UTC) - ago
+        hall.add("jobs", f"{HEADER}{job},U1,A05,,{at:%F %T}+00:00")
+        hall.traces(hall.walk("T1", f"{at.astimezone(hall.site.zone):%F %H:%M}"))
+        hall.analyse()
+
+    post(admin, "savings")
+    finish(hall)
+    work("LIVE", timedelta(minutes=20))
+    page = admin.get(f"{PAGES}/").text
+    assert status(admin)["out_of_date"] == [] and "Out of date" not in page and "Renew now" in page
+    with monkeypatch.context() as later:
+        later.setattr("analytics.savings.renewing.FRESH_FOR", timedelta(0))
+        assert status(admin)["out_of_date"] == ["the latest work"]
+    work("LATE", timedelta(days=2))
+    assert "jobs" in status(admin)["out_of_date"]
+
+
+def on_carts(days, jobs_a_trip, first_day):
+    """Twelve jobs a day of three lines each, of which that many are picked together."""
+    rng, rows = random.Random(first_day), []
+    for number in range(12 * days):
+        trip_at = timedelta(days=first_day + number // 12, minutes=15 * (number % 12 // jobs_a_trip))
+        for step, code in enumerate(sorted(rng.sample(sorted(BINS), 3))):
+            at = datetime(2026, 3, 2, 8, tzinfo=UTC) + trip_at + timedelta(minutes=step)
+            rows.append(f"C{first_day}-{number},U1,{code},S-{code},{at}\n")
+    return "".join(rows)
+
+
+@pytest.mark.parametrize("is_recorded", [True, False])
+def test_what_carts_have_saved_is_not_promised_again(depot, admin, is_recorded):
+    depot.add("aisles", AISLES)
+    depot.add("locations", LOCATIONS + "PACK,0,0")
+    depot.add("jobs", HEADER + on_carts(21, 1, 0))
+    Assumptions.objects.create(site=depot.site, cart_lines=6)
+    post(admin, "savings")
+    before, before_m = ranking(depot, admin)["batching"]["share"], status(admin)["m_per_year"]
+    depot.add("jobs", HEADER + on_carts(7, 2, 21))
+    if is_recorded:
+        post(admin, "changes", {"name": "Carts", "date": "2026-03-23"})
+    post(admin, "savings")
+    assert before > 0.3 and ranking(depot, admin)["batching"]["share"] < before / 2
+    study = status(admin)["study"]
+    assert study["tested_from"] == rows(admin, "batching-days/")[0]["date"] == "2026-03-24"
+    assert ("is recorded for 23 Mar" if is_recorded else "differently since 23 Mar") in study["notes"][0]
+    walked_m = sum(day["distance_m"] for day in rows(admin, "batching-days/"))
+    assert status(admin)["m_per_year"] == pytest.approx(walked_m / 6 * 365, rel=0.02) and walked_m / 6 * 365 < before_m
+
+
+def test_recording_any_change_renews_the_savings_on_the_trips_after_it(studied, admin):
+    post(admin, "changes", {"name": "To come", "date": str(datetime.now(UTC).date() + timedelta(days=3))})
+    assert status(admin)["out_of_date"] == []
+    post(admin, "changes", {"name": "New pick lists", "date": "2026-03-12"})
+    studied.analyse()
+    finish(studied)
+    assert (status(admin)["study"]["tested_from"], status(admin)["study"]["tested_trips"]) == ("2026-03-13", 30)
+    assert "of the work before it" not in admin.get(f"{PAGES}/").text
+
+
+def test_what_is_marked_as_done_has_no_forecast_until_trips_show_what_is_left(studied, admin):
+    cross = post(admin, "scenarios", {"name": "Back", "corners": [[0, 60], [20, 60]]}).json()["key"]
+    finish(studied)
+    for key in "batching", cross:
+        assert post(admin, "done-proposals", {"proposal": key, "date": "2026-03-15"}).status_code == 201
+    studied.analyse()
+    found = ranking(studied, admin)
+    assert all((row["share"] is None) == ("batching" in key or key == cross) for key, row in found.items())
+    assert "done on 15 Mar" in found["batching"]["problem"] and "of the work before it" in admin.get(f"{PAGES}/").text
+    studied.add("jobs", HEADER + on_carts(6, 2, 14))
+    renew_at_night(studied.site)
+    found = ranking(studied, admin)
+    assert found["batching"]["share"] is not None and "real layout" in found[cross]["problem"]
+
+
 def mark_link(client):
     return html.unescape(re.search(r'href="([^"]+)">Mark as done', client.get(f"{PAGES}/slotting/").text)[1])
 
