@@ -1,4 +1,4 @@
-"""The run that makes a worker's own model, and activates it if it is better than the base model."""
+"""The run that makes a worker's own model, and activates it if it beats the base model beyond chance."""
 
 from dataclasses import replace
 
@@ -80,9 +80,10 @@ def run_personalising(lease: Lease) -> Outcome:
         )
         if not artifact.is_worse:
             choosing.activate(worker.site, artifact.version, worker=worker)
+    verdict = "That is no better beyond chance, so it is not in use" if artifact.is_worse else "It is now in use"
     return Outcome(
         f"{artifact} is {about['held_out_error']:.1%} off on held-out walks, and the base model "
-        f"{about['base_error']:.1%}, so it is {'not in use' if artifact.is_worse else 'now in use'}"
+        f"{about['base_error']:.1%}. {verdict}"
     )
 
 

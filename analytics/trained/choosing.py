@@ -26,7 +26,9 @@ def activate(site: Site, name: str, user: User | None = None, worker: Worker | N
         owner = "worker" if worker else "site"
         raise ValidationError(f"This {owner} has no model “{name}”. Give a version, or one of: {', '.join(shipped)}.")
     if worker and artifact and artifact.is_worse:
-        raise ValidationError("This model did no better than the base model. Record more walks, and make a new one.")
+        raise ValidationError(
+            "This model did no better than the base model, beyond chance. Record more walks, and make a new one."
+        )
     method, current = artifact.method if artifact else name, Choice.current(site, worker)
     if (current.method, current.artifact) == (method, artifact):
         return current

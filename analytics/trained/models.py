@@ -9,6 +9,7 @@ from mlcore import ModelError
 from mlcore.methods import DEFAULT_METHOD, method_title
 from mlcore.model_file import model_bytes, read_model, shipped_model
 from mlcore.pdr.methods import DEFAULT_METHOD as PHONE_METHOD
+from mlcore.training.phones.suitability import beats_base
 from warehouse.sites.models import Site
 from warehouse.workforce.models import Worker
 
@@ -82,9 +83,9 @@ class Artifact(models.Model):
 
     @property
     def is_worse(self) -> bool:
-        """Than the model that was current when it was trained. A personal one: no better than the base model."""
+        """Than the model that was current when it was trained. A personal one: not clearly better than the base."""
         if self.worker_id:
-            return self.provenance["held_out_error"] >= self.provenance["base_error"]
+            return not beats_base(self.provenance)
         return bool(self.scores) and self.scores[0]["mean_error"] > self.scores[1]["mean_error"]
 
 

@@ -16,7 +16,7 @@ from mlcore.pdr.beside_tag import clock_offset
 from mlcore.pdr.stride import Carry
 from mlcore.training.phones import transfer
 from mlcore.training.phones.personal import personalise
-from mlcore.training.phones.suitability import UnfitRecording, labelled_walking_s
+from mlcore.training.phones.suitability import UnfitRecording, beats_base, labelled_walking_s
 from tests.phones import SMALL, USUAL, moving, steady, stop_and_go
 from tests.walks import jittered
 
@@ -84,6 +84,20 @@ def test_order_repeats_and_one_wrong_length_do_not_sway_a_model():
     swayed = personalise([*walks, replace(taught(steady(walker=SMALL, seed=7)), length_m=170)])
     before, after = (pdr.estimate(walks[0], model=each.to_bytes()).distance_m for each in (model, swayed))
     assert after == pytest.approx(before, rel=0.02)
+
+
+@pytest.mark.parametrize(
+    ("scales", "expected"), [((1.1, 1.11, 1.09), True), ((1.015,) * 3, False), ((1.08, 1.2, 1.14), False)]
+)
+def test_model_beats_the_base_only_by_a_gain_that_is_large_and_consistent(scales, expected):
+    walks = [steady(seed=seed).recording for seed in range(3)]
+    about = personalise(
+        [
+            replace(each, length_m=pdr.estimate(each).distance_m * scale)
+            for each, scale in zip(walks, scales, strict=True)
+        ]
+    ).provenance
+    assert about["held_out_error"] < about["base_error"] and beats_base(about) == expected
 
 
 def test_rides_and_lost_fixes_teach_nothing():

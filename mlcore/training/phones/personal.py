@@ -5,24 +5,27 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy import stats
 
 from mlcore.model_file import Model, model_bytes, read_model, shipped_model
 from mlcore.pdr.gait import COVARIANCE_KEY, THRESHOLDS, Gait, Strides
 from mlcore.pdr.methods import DEFAULT_METHOD
 from mlcore.pdr.recording import Recording
-from mlcore.training.phones.fitting import Stretch, fit_person, measured_m, stretches_of
+from mlcore.training.phones.fitting import RECORDING_ERROR, Stretch, fit_person, measured_m, stretches_of
 from mlcore.training.phones.suitability import UnfitRecording, usable_speeds, walking_s
 
 FOLDS = 4
 SCORED_M = 60  # held-out stretches are joined into walks of about this length
 MIN_ERROR = 0.03  # walks on other days, at other paces, differ by at least this
 UNTESTED_ERROR = 0.07
+CONFIDENCE = 0.95
 
 
 def personalise(recordings: Sequence[Recording], watch: Callable[[float], None] = lambda share: None) -> Model:
     """Always starts from the shipped model, so the same recordings give the same result, in any order.
 
     The provenance has `minutes`, and `held_out_error` beside `base_error`; both are None for a single walk.
+    Chance alone could put them `chance_margin` apart.
     """
     base = read_model(model_bytes(shipped_model(DEFAULT_METHOD)))
     method = Gait(base.weights)
@@ -44,7 +47,7 @@ def fit_and_score(
         seconds += walking_s(strides.on_foot(THRESHOLDS[0]) > 0, speed_mps)
     if not stretches:
         raise UnfitRecording("No recording has walking with a known speed or length.")
-    errors = np.array([*_held_out_errors(stretches, base)]).reshape(-1, 2)
+    groups, errors = np.split(np.array([*_held_out_errors(stretches, base)]).reshape(-1, 3), [1], axis=1)
     person = fit_person(stretches)
     typical = 1.25 * np.abs(errors[:, 0]).mean() if len(errors) else UNTESTED_ERROR  # a standard deviation
     person[COVARIANCE_KEY][0, 0] += max(MIN_ERROR, typical) ** 2
@@ -53,8 +56,21 @@ def fit_and_score(
         "recordings": len(labelled),
         "minutes": round(seconds / 60, 1),
         "held_out_walks": len(errors),
+        "chance_margin": _chance_margin(errors, groups[:, 0], len(labelled)) if len(errors) else None,
     }
     return person, provenance | {"held_out_error": held_out_error, "base_error": base_error}
+
+
+def _chance_margin(errors: np.ndarray, groups: np.ndarray, recordings: int) -> float:
+    """A one-sided paired t-test's margin. A recording's walks err together, so its standard error is clustered.
+
+    Few recordings can also agree by luck in how the phone sat, which no spread among them shows.
+    """
+    gains = np.abs(errors[:, 1]) - np.abs(errors[:, 0])
+    sums = np.bincount(np.unique(groups, return_inverse=True)[1], gains - gains.mean())
+    standard_error = np.sqrt((sums**2).sum() * len(sums) / (len(sums) - 1)) / len(gains)
+    by_spread = stats.t.ppf(CONFIDENCE, len(sums) - 1) * standard_error
+    return float(max(by_spread, stats.norm.ppf(CONFIDENCE) * RECORDING_ERROR / np.sqrt(recordings)))
 
 
 def _distinct(recordings: Sequence[Recording]) -> list[Recording]:
@@ -65,13 +81,17 @@ def _distinct(recordings: Sequence[Recording]) -> list[Recording]:
     return [each for _, each in sorted(by_samples.items())]
 
 
-def _held_out_errors(stretches: list[Stretch], base: Gait) -> Iterator[tuple[float, float]]:
-    """Yields each walk's cross-validated error by the personal and the base model. Folds keep recordings whole."""
+def _held_out_errors(stretches: list[Stretch], base: Gait) -> Iterator[tuple[int, float, float]]:
+    """Yields each walk's group, and its cross-validated error by the personal and the base model.
+
+    The groups are the recordings, or the parts of a single one. Folds keep them whole.
+    """
     recordings = list(dict.fromkeys(each.strides for each in stretches))
     if len(recordings) > 1:
-        folds = np.array([recordings.index(each.strides) % FOLDS for each in stretches])
+        groups = np.array([recordings.index(each.strides) for each in stretches])
     else:
-        folds = np.arange(len(stretches)) * min(FOLDS, len(stretches)) // len(stretches)
+        groups = np.arange(len(stretches)) * min(FOLDS, len(stretches)) // len(stretches)
+    folds = groups % FOLDS
     for fold in np.unique(folds) if folds.any() else ():
         rest, held = (
             [each for each, at in zip(stretches, folds, strict=True) if (at == fold) == out] for out in (0, 1)
@@ -83,4 +103,4 @@ def _held_out_errors(stretches: list[Stretch], base: Gait) -> Iterator[tuple[flo
             np.add.reduceat(each, firsts)
             for each in (measured_m(held, fit_person(rest)), measured_m(held, base.person), true_m)
         )
-        yield from zip(own_m / walk_m - 1, base_m / walk_m - 1, strict=True)
+        yield from zip(groups[folds == fold][firsts], own_m / walk_m - 1, base_m / walk_m - 1, strict=True)

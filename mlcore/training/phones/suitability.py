@@ -1,4 +1,7 @@
-"""Checks whether a recording can be used to personalise a model, and says why not."""
+"""Checks whether a recording can be used to personalise a model, and whether that model is fit for use."""
+
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +16,11 @@ PLAUSIBLE_SCALE = (0.55, 1.7)
 
 class UnfitRecording(ValueError):
     """The text says what to record or to check."""
+
+
+def beats_base(provenance: Mapping[str, Any]) -> bool:
+    """Whether a personal model did better on its held-out walks, beyond chance. Older ones state no margin."""
+    return provenance["base_error"] - provenance["held_out_error"] > provenance.get("chance_margin", 0)
 
 
 def usable_speeds(recording: Recording, step_probability: np.ndarray) -> np.ndarray | None:
