@@ -71,8 +71,9 @@ def _tiles(anonymous: AnonymousLoad) -> list[list[str]]:
     site, walked, weighed = anonymous.site, anonymous.walked.total(), anonymous.weighed.total()
     if not walked.weeks:
         return []
+    weeks = len(anonymous.walked.by_week())
     tiles = [
-        ["People", walked.text("workers"), f"over {(weeks := len(anonymous.walked.by_week()))} week{pluralize(weeks)}"],
+        ["People", walked.text("workers"), f"in the averages, over {weeks} week{pluralize(weeks)}"],
         ["Walked per week", _rough(walked.mean_week_m, site), f"the limit is {_limit(site, site.max_week_km)}"],
         ["Walked per shift", _rough(walked.mean_distance_m, site), f"the limit is {_limit(site, site.max_shift_km)}"],
     ]
@@ -165,7 +166,8 @@ def _method(load: WeeklyLoad, with_names: bool) -> list[tuple[str, str]]:
     site = load.site
     week, shift = _limit(site, site.max_week_km), _limit(site, site.max_shift_km)
     left_out = (
-        "Only a team's complete shifts count, on days when enough of its people have one, so a week may hold more."
+        "A team's complete shifts are measured on days when enough of its people have one. In the average week, "
+        "its other shifts count as the average of those."
         if load.viewer.totals_only
         else "A week with gaps still counts as over the limit if the part that was seen is."
     )

@@ -1,12 +1,13 @@
 """Each worker's weeks, and what they add up to by week, by team and by worker."""
 
+from calendar import FRIDAY
 from collections.abc import Mapping
 from copy import copy
 from datetime import date, timedelta
 from typing import Any, Self, TypeVar
 
 import polars as pl
-from django.db.models import Case, CharField, OuterRef, Q, QuerySet, Subquery, Value, When
+from django.db.models import Case, CharField, Count, OuterRef, Q, QuerySet, Subquery, Value, When
 from django.db.models.functions import Cast, Coalesce
 from django.utils import timezone
 
@@ -63,6 +64,9 @@ class WeeklyLoad:
         self.first, self.last = whole_weeks(chosen["from"], chosen["to"])
         keys = ["worker", "week", *(["team"] if viewer.totals_only else [])]
         self.weeks = _weeks(self.site, self._shifts(chosen), keys)
+        if viewer.totals_only:
+            worked = selection_for(viewer, {}).within_reach().filter(HAS_DATA, date__range=(self.first, self.last))
+            self.weeks = _scaled_to_all_shifts(self.weeks, worked)
 
     def _shifts(self, chosen: Mapping[str, Any]) -> pl.DataFrame:
         dates, is_chosen = {"from": self.first, "to": self.last}, Q()
@@ -154,22 +158,38 @@ def _weeks(site: Site, shifts: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
         .join(_heavy_days(shifts, site.max_shift_km * 1e6), ["worker", "week"], "left")
         .with_columns(
             pl.col("heavy_days", "days_in_runs", "run_days").fill_null(0),
+            week_mm=mm,
             is_over=mm > site.max_week_km * 1e6,
             is_whole=(pl.col("complete") == pl.col("shifts")) & pl.col("week").is_between(*_full_weeks(site)),
         )
     )
 
 
+def _scaled_to_all_shifts(weeks: pl.DataFrame, worked: QuerySet[Shift]) -> pl.DataFrame:
+    """Makes a team's average week its average shift, times the shifts that its people worked each.
+
+    Team totals withhold some days, and the weeks would seem light without them. Only their shifts' number is used.
+    """
+    keys = ["team", "week"]
+    counts = worked.order_by().values_list(*keys).annotate(shifts=Count("pk"), people=Count("worker", distinct=True))
+    rows = [(team, week, shifts / people) for team, week, shifts, people in counts]
+    each = pl.DataFrame(rows, {"team": pl.Int64, "week": pl.Date, "shifts_each": pl.Float64}, orient="row")
+    scale = pl.col("shifts_each") / pl.col("shifts").mean().over(keys)
+    return weeks.join(each, keys, "left", nulls_equal=True).with_columns(week_mm=pl.col("mm") * scale)
+
+
 def _full_weeks(site: Site) -> tuple[date, date]:
     """The Mondays between which weeks are over, and are not cut short by the beginning or the end of the site's data.
 
-    The last week is cut short if it ends on an earlier weekday than the one before it.
+    The last week is cut short if it ends on an earlier weekday than the one before it or, if it is the only one,
+    before Friday.
     """
     week, today = timedelta(weeks=1), site.local_date(timezone.now())
     dates = site.shifts.filter(HAS_DATA).order_by("date").values_list("date", flat=True)
     first, last = dates.first() or today, dates.last() or today
     monday = whole_weeks(last, last)[0]
     is_cut_short = dates.filter(date__gt=last - week, date__lt=monday).exists()
+    is_cut_short |= first >= monday and last.weekday() < FRIDAY
     return first, min(today - week, monday - week if is_cut_short else monday)
 
 
@@ -209,7 +229,7 @@ FIGURES = {
     "weeks": pl.len(),
     "distance_m": pl.when(_sum("measured") > 0).then(_sum("mm") / 1000).round(3),
     "at_least": _sum("complete") < _sum("shifts"),
-    "mean_week_m": _per(pl.col("mm").filter("is_whole").sum() / 1000, _sum("is_whole"), 3),
+    "mean_week_m": _per(pl.col("week_mm").filter("is_whole").sum() / 1000, _sum("is_whole"), 3),
     "mean_distance_m": _per(_sum("complete_mm") / 1000, _sum("complete"), 3),
     "furthest_week_m": (pl.col("mm").filter(pl.col("measured") > 0).max() / 1000).round(3),
     "weeks_over": _sum("is_over"),

@@ -15,7 +15,8 @@ class Load(Row):
     mean_week_m = Figure(
         METRES.or_null,
         None,
-        "Per worker and week, over the weeks that have all their days and only complete shifts.",
+        "Per worker and week, over the weeks that have all their days and only complete shifts. "
+        "In team totals, the shifts that are withheld count as the team's average one.",
         label="Per week",
         in_team_totals=True,
     )

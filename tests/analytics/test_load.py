@@ -42,6 +42,13 @@ def test_weeks_in_which_the_data_begin_or_end_do_not_lower_the_average(depot, ad
     assert figures(admin, "mean_week_m", group_by="worker") == [(51_000,)]
 
 
+def test_sites_first_two_days_are_no_week(depot, admin):
+    work(depot.site, "ann", [10, 10])
+    assert figures(admin, "distance_m mean_week_m") == [(20_000, None)]
+    work(depot.site, "ann", [0, 0, 10, 10, 10])
+    assert figures(admin, "distance_m mean_week_m") == [(50_000, 50_000)]
+
+
 def test_run_goes_on_into_the_next_week_and_a_day_off_ends_it(depot, admin):
     work(depot.site, "ann", [16, 16, 0, 16, 15, 16, 16, 16, 16])
     names = "heavy_days heavy_days_in_runs longest_run_days longest_run_from"
@@ -119,6 +126,14 @@ def test_team_totals_have_nothing_of_one_person(depot, client):
     assert month["distance_m"] == 400_000
     page = client.get(PAGE, {"worker": "Red1"})
     assert page.context["total"].workers == 5 and "Name Red" not in page.text
+
+
+@pytest.mark.parametrize("withheld_km", [10, 30])
+def test_withheld_days_neither_lighten_a_teams_week_nor_show_in_it(depot, client, withheld_km):
+    crew(depot.site, "Red", 4, [10, 10, 10, withheld_km, withheld_km])
+    work(depot.site, "part-timer", [10, 10, 10])
+    log_in(client, depot.site, "observer")
+    assert figures(client, "distance_m mean_week_m") == [(150_000, 46_000)]
 
 
 @pytest.mark.parametrize("query", ["group_by=day", "from=soon", "from=2026-03-09&to=2026-03-02", "team=Nobody"])
