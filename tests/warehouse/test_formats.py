@@ -1,7 +1,7 @@
 import pytest
 
 from warehouse.units import distance_text
-from warehouse.web.formats import change, duration, whole_distance
+from warehouse.web.formats import change, duration, rough, whole_distance
 
 
 @pytest.mark.parametrize(
@@ -37,3 +37,8 @@ def test_a_jobs_distance_is_in_whole_metres(metres, text):
 @pytest.mark.parametrize(("share", "text"), [(0.004, "0"), (-0.004, "0"), (0.14, "+14"), (-0.02, "\N{MINUS SIGN}2")])
 def test_no_change_has_no_sign(share, text):
     assert change(share) == f"{text}\N{NO-BREAK SPACE}%"
+
+
+@pytest.mark.parametrize(("amount", "text"), [(9.94, "9.9"), (46.53, "47"), (47.46, "47"), (68_649, "68,600")])
+def test_estimate_is_rounded_once(amount, text):
+    assert rough(amount) == text

@@ -71,7 +71,10 @@ def offset(seconds: float) -> str:
 @register.filter
 def rough(amount: float | None) -> str:
     """To three significant digits, for an estimate."""
-    return DASH if amount is None else f"{float(f'{amount:.3g}'):z,.{0 if abs(amount) >= 9.95 else 1}f}"
+    if amount is None:
+        return DASH
+    shown = amount if abs(amount) < 1000 else float(f"{amount:.3g}")  # rounded twice, 46.53 would be 46
+    return f"{shown:z,.{0 if abs(amount) >= 9.95 else 1}f}"
 
 
 @register.filter
