@@ -65,8 +65,10 @@ def _overload(found: Happenings) -> Iterator[Candidate]:
         return
     site, places = found.site, []
     for rows, place in (found.by_shift, "on {}"), (found.by_team, "in {}"):
-        most = max(rows, key=lambda row: row.number("overloaded") or 0, default=None)
-        if most and most.name and len(rows) > 1:
+        if len(rows) < 2:
+            continue
+        most, next_most, *_ = sorted(rows, key=lambda row: -(row.number("overloaded") or 0))
+        if most.name and most["overloaded"] != next_most["overloaded"]:
             share = "all" if most["overloaded"] == count else most["overloaded"]
             places.append(f"{share if count > 1 else ''} {place.format(most.name)}".strip())
     per_shift, per_week = (distance_text(km * 1000, site.units) for km in (site.max_shift_km, site.max_week_km))

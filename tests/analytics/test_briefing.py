@@ -213,6 +213,16 @@ def test_each_login_gets_actions_that_it_may_open(site, admin):
     assert answer["total"]["cost"] == approx(answer["total"]["walking_s"] / 3600 * 30, abs=0.01)
 
 
+def test_overload_is_put_on_a_shift_or_team_only_if_it_has_the_most(site, admin):
+    def detail():
+        return admin.get(API).json()["actions"][0]["detail"]
+
+    Site.objects.update(max_shift_km=1)
+    assert detail().endswith("a week.")
+    ShiftResult.objects.filter(shift__worker__code="P1").update(distance_mm=0, long_range_mm=0)
+    assert detail().endswith("a week: 6 on Early, 6 in Red.")
+
+
 def test_team_totals_tell_nothing_of_the_one_without_jobs_or_the_few_with_them(site):
     Site.objects.update(min_team_size=3)
     observer, one_day = member(site, "olga", "observer"), {"from": MONDAY, "to": MONDAY, "team": "Red"}
