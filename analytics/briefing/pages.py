@@ -48,7 +48,8 @@ def _trend(state: PageState) -> Figure | None:
     """For a period that has no change to explain, such as a site's first week."""
     site, charted = state.viewer.site, ("date", "mean_distance_m", "distance_m", "at_least")
     days = by_group(site, state.shifts, "day", only=charted, team_totals=state.viewer.totals_only)
-    return totals.trend(site, list(days)) if sum(day.mean_distance_m is not None for day in days) > 1 else None
+    has_trend = sum(day.mean_distance_m is not None for day in days) > 1
+    return totals.trend(site, list(days), charts.HEIGHT) if has_trend else None
 
 
 @not_for_kiosks

@@ -7,6 +7,8 @@ from playwright.sync_api import expect
 
 from tests.furnished import addresses, furnish
 from tests.system.pages import page_of
+from tests.weeks import store_two_weeks
+from warehouse.sites.models import Site
 
 pytestmark = pytest.mark.browser
 expect.set_options(timeout=60_000)
@@ -49,6 +51,15 @@ def test_every_page_fits_a_phone_and_passes_axe_in_both_schemes(live_server, tra
                 faults.append(f"{address} has no figure on the first screen")
     assert not faults, "\n".join(faults)
     assert len(pages) > 60
+
+
+def test_overview_fits_a_laptop(live_server, transactional_db, depot, admin):
+    store_two_weeks(depot.site)
+    Site.objects.update(max_shift_km=5, retention_chosen=True)
+    with page_of(admin, live_server, viewport={"width": 1366, "height": 768}) as page:
+        for query in "", "?from=2026-03-02&to=2026-03-08":  # with a change to explain, and with only a trend
+            open_page(page, f"/sites/north/{query}")
+            expect(page.locator("#teams")).to_be_in_viewport(ratio=1)
 
 
 @pytest.fixture

@@ -31,7 +31,7 @@ def names_axis(names: Sequence[str]) -> Figure:
     return ticks | {"showgrid": False, "fixedrange": True}
 
 
-def trend(site: Site, days: Sequence[GroupRow]) -> Figure:
+def trend(site: Site, days: Sequence[GroupRow], height: int = 220) -> Figure:
     metres = [row.mean_distance_m for row in days]
     unit, unit_m = unit_for(max(value or 0 for value in metres), site.units)
     text = [
@@ -62,8 +62,8 @@ def trend(site: Site, days: Sequence[GroupRow]) -> Figure:
         xaxis |= {"dtick": DAY_MS, "tickformat": "%a<br>%-d %b"}
     if first == last:
         xaxis |= {"range": [f"{first - timedelta(days=1)} 12:00", f"{first} 12:00"]}
-    yaxis = {"title": {"text": f"Walked per shift ({unit})"}, "rangemode": "tozero", "fixedrange": True}
-    return {"data": [line], "layout": {"height": 220, "xaxis": xaxis, "yaxis": yaxis}}
+    yaxis = {"title": {"text": f"Per shift ({unit})"}, "rangemode": "tozero", "fixedrange": True}
+    return {"data": [line], "layout": {"height": height, "xaxis": xaxis, "yaxis": yaxis}}
 
 
 def sparkline(shifts: Sequence[tuple[date, float]], limit_m: float) -> dict[str, object]:
