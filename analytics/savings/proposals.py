@@ -22,7 +22,7 @@ from analytics.savings.models import (
     Study,
 )
 from analytics.savings.practice import NewPractice, recorded_practices
-from analytics.savings.renewing import DONE_SWAPS, changed_since, done_swaps, latest_run, outdating
+from analytics.savings.renewing import DONE_SWAPS, PRACTICES, changed_since, done_swaps, latest_run, outdating
 from warehouse.runs.models import Run
 from warehouse.sites.access import Viewer
 
@@ -49,6 +49,11 @@ class Savings:
     def out_of_date(self) -> list[str]:
         return outdating(self.study, self.changed) if self.study else []
 
+    @property
+    def follows_analysis(self) -> bool:
+        """Whether it is renewed after the next analysis, and so before the night."""
+        return DONE_SWAPS in self.changed or PRACTICES in self.changed
+
     @cached_property
     def _practices(self) -> list[NewPractice]:
         return recorded_practices(self.site)
@@ -70,7 +75,8 @@ class Savings:
                 advice = "What is left to save shows once there are enough trips after that day."
             else:
                 continue
-            problem = f"Marked as done on {dateformat.format(practice.first_day, 'j M')}. {advice}"
+            names = self._name([key for key in forecast.options if key in done])
+            problem = f"{names} was marked as done on {dateformat.format(practice.first_day, 'j M')}. {advice}"
             return Forecast(key=forecast.key, asked=forecast.asked, swaps=forecast.swaps, problem=problem)
         return forecast
 
@@ -140,7 +146,7 @@ class Savings:
         return Proposal.given(
             self.site,
             key=forecast.key,
-            name=" + ".join(OPTIONS.get(key) or str(self.scenarios.get(key, "")) for key in forecast.options),
+            name=self._name(forecast.options),
             fte=_scaled(hours, 1 / self.assumptions.hours_per_fte, 3),
             currency=self.site.currency,
             swap_count=forecast.swaps,
@@ -152,6 +158,9 @@ class Savings:
             removable=forecast.asked,
             **figures,
         )
+
+    def _name(self, options: list[str]) -> str:
+        return " + ".join(OPTIONS.get(key) or str(self.scenarios.get(key, "")) for key in options)
 
     def _effort(self, forecast: Forecast) -> tuple[float | None, float]:
         """Hours of work, and other costs."""

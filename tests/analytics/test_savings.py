@@ -259,6 +259,7 @@ def test_recording_any_change_renews_the_savings_on_the_trips_after_it(studied, 
     post(admin, "changes", {"name": "To come", "date": str(datetime.now(UTC).date() + timedelta(days=3))})
     assert status(admin)["out_of_date"] == []
     post(admin, "changes", {"name": "New pick lists", "date": "2026-03-12"})
+    assert "recorded changes. This is renewed shortly" in admin.get(f"{PAGES}/").text
     studied.analyse()
     finish(studied)
     assert (status(admin)["study"]["tested_from"], status(admin)["study"]["tested_trips"]) == ("2026-03-13", 30)
@@ -278,6 +279,12 @@ def test_what_is_marked_as_done_has_no_forecast_until_trips_show_what_is_left(st
     renew_at_night(studied.site)
     found = ranking(studied, admin)
     assert found["batching"]["share"] is not None and "real layout" in found[cross]["problem"]
+
+
+def test_overview_names_no_saving_from_before_the_latest_change(studied, admin):
+    for day, is_named in ("2026-03-03", True), ("2026-03-15", False):
+        post(admin, "changes", {"name": "Carts", "date": day})
+        assert ("Forecast to save" in admin.get("/sites/north/?from=2026-03-09&to=2026-03-15").text) == is_named
 
 
 def mark_link(client):
@@ -357,7 +364,7 @@ def test_trips_keep_to_the_cart_due_times_and_teams(hall, admin, client):
         f"job,worker,location,due\nRUSH,,A05,{soon:%FT%TZ}\nFAR1,,C60,\nFAR2,,C55,\nTHEIRS,W2,C50,\nLOST,,Z9,\n"
         + "".join(f"BIG,,{code},\n" for code in list(BINS)[:4]),
     )
-    assert post(admin, "trips", {"cart_lines": 3, "pickers": 1}).status_code == 202
+    assert admin.post(f"{PAGES}/trips/", {"cart_lines": 3, "pickers": 1}).status_code == 302
     finish(hall)
     lines = {each["job"]: each for each in rows(admin, "trips/")}
     assert lines["FAR1"]["trip"] == lines["FAR2"]["trip"] > lines["RUSH"]["trip"] != lines["THEIRS"]["trip"]
@@ -373,6 +380,19 @@ def test_trips_keep_to_the_cart_due_times_and_teams(hall, admin, client):
         **dict.fromkeys(["FAR2", "LOST", "BIG"], False),
     }
     assert post(client, "bin-rules", {"locations": ["A05"], "locked": True}).status_code == 403
+
+
+def test_manager_is_told_that_another_teams_plan_has_the_open_jobs(hall, admin, client):
+    hall.roster("W1,2026-03-16 06:00,2026-03-16 14:00,T1,Ann,Red", "W2,2026-03-16 06:00,2026-03-16 14:00,T2,Bob,Blue")
+    hall.add("jobs", "job,location\nOPEN,A05")
+    plan = hall.site.plans.create(date="2026-03-16", approved_at=datetime.now(UTC))
+    seat = plan.seats.create(worker=hall.site.workers.get(code="W2"), hours=8)
+    plan.jobs.create(code="OPEN", lines=1, distance_m=10, seconds=10, seat=seat)
+    add_member(hall.site, "red", "manager", teams=[hall.site.teams.get(name="Red")])
+    address = "/sites/north/plans/?date=2026-03-16"
+    assert "that plan below" in admin.get(address).text
+    client.force_login(hall.site.memberships.get(user__username="red").user)
+    assert "it is another team's" in client.get(address).text
 
 
 def test_measured_pace_sets_the_hours_for_those_who_may_see_it(studied, admin, client):
