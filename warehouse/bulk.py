@@ -1,10 +1,28 @@
-"""Writing many rows at once, where Django's own ways build an expression for each value."""
+"""Writing many rows at once, where Django's own ways are too slow."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connections, transaction
 from django.db.models import Model, QuerySet, Value
+
+LARGE_CACHE_KIB = 256 << 10
+
+
+@contextmanager
+def large_cache() -> Iterator[None]:
+    """Goes around a transaction of many rows. With its usual 2 MB, SQLite reads and writes each page many times."""
+    connection = connections[DEFAULT_DB_ALIAS]
+    if connection.vendor != "sqlite":
+        yield
+        return
+    (usual,) = connection.cursor().execute("PRAGMA cache_size").fetchone()
+    connection.cursor().execute(f"PRAGMA cache_size = -{LARGE_CACHE_KIB}")
+    try:
+        yield
+    finally:
+        connection.cursor().execute(f"PRAGMA cache_size = {usual}")
 
 
 def update_rows(rows: Sequence[Model], names: Sequence[str]) -> None:

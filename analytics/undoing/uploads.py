@@ -3,6 +3,7 @@ from django.utils import timezone
 
 from analytics.alignment.upkeep import take_back_findings_of
 from analytics.floor.withdrawing import withdrawing_from_floor
+from warehouse.bulk import large_cache
 from warehouse.uploads.importing import IMPORTERS
 from warehouse.uploads.leftovers import forget_unused
 from warehouse.uploads.models import Upload
@@ -11,7 +12,7 @@ from warehouse.workforce.consequences import counting
 
 
 def undo(upload: Upload) -> None:
-    with changing(upload.site, f"{upload.name} was undone"):
+    with large_cache(), changing(upload.site, f"{upload.name} was undone"):
         upload.refresh_from_db()
         if upload.state != Upload.State.IMPORTED:
             raise ValidationError(f"Only an imported file can be undone, and this one is {upload.state}.")

@@ -8,6 +8,7 @@ from typing import IO
 from django.core.files.base import ContentFile
 from django.utils import timezone
 
+from warehouse.bulk import large_cache
 from warehouse.floors.models import Zone
 from warehouse.readers.problems import BadFile
 from warehouse.readers.table import Table
@@ -130,7 +131,7 @@ def _store(upload: Upload, lease: Lease) -> None:
             upload.rejects = receiving.store_file(ContentFile(b"".join(csv_parts(header, rows, numbers_as_text=True))))
         if upload.options.get("remember"):
             headers = remembering.header_to_remember(file, upload.name, table)
-    with lease.writing():
+    with large_cache(), lease.writing():
         upload.imported_at = timezone.now()
         upload.save(update_fields=["imported_at"])
         with watching() as log:  # its own log, even if a request is waiting for it
