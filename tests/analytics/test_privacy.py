@@ -134,7 +134,7 @@ def test_retention_deletes_in_steps_and_reports_outlive_positions(depot, admin):
     depot.traces(*(depot.walk("T1", f"{day}0", minutes=1) for day in days))
     before = depot.figures()
     assert TraceBlock.objects.count() == len(before) == 4
-    assert "privacy/" in admin.get(f"{SITE}/people/").text
+    assert "privacy/" in admin.get(f"{SITE}/alerts/").text
     periods = {"keep_fixes_days": 5, "keep_timelines_days": 15, "keep_totals_days": 30}
     assert agreeing(admin, f"{SITE}/privacy/", {"shows": "names", "min_team_size": 5, **periods}).status_code == 302
     depot.site.refresh_from_db()

@@ -87,6 +87,7 @@ def without_chance(text):
     text = re.sub(
         r'(csrfmiddlewaretoken|_shown|shown)" value="[^"]*', "", re.sub(r"\b\d{15}\b|(?<=[a-z_])\d{15}", "ID", text)
     )
+    text = re.sub(r'(id="as-of"|from <time)>[\d:]+|"(clock|as_of)": ?"[^"]*', "", text)
     text = re.sub(rf"{timezone.now().year}-\d\d-\d\dT\d\d:00:00", "HOUR", text)
     return re.sub(r'made \d+ \w+, \d\d:\d\d|"created_at":"[^"]*","approved_at', "", text)
 

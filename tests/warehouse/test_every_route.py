@@ -12,10 +12,10 @@ from tests.furnished import ANN, address_of, furnish_two, routes
 from warehouse.accounts.models import User
 
 READ_BY_MANAGERS = re.compile(
-    r"/sites/north/((timelines|overload|workers/\d+|shifts/\d+/path|runs/finished|review|review/notice|shifts/\d+/correct|workers/\d+/add-shift)/|floors/\d+/plan|)$"
+    r"/sites/north/((timelines|overload|now|workers|workers/\d+|shifts/\d+/path|runs/finished|review|review/notice|shifts/\d+/correct|workers/\d+/add-shift)/|floors/\d+/plan|)$"
     r"|/api/v1/sites/north/($|(workload|shifts|timelines|workers|teams|assignments|shift-patterns|floors|anchors)/)"
     r"|/api/v1/sites/north/(roles|aliases|zones|overload|shift-feed|aisles|locations|jobs|job-shares|allocation)/"
-    r"|/api/v1/sites/north/(briefing|costly-bins|zone-times|flows|heatmap|spaghetti|replay)/"
+    r"|/api/v1/sites/north/(briefing|board|costly-bins|zone-times|flows|heatmap|spaghetti|replay)/"
     r"|.*/(load|council-report|job-feed|line-feed)/"
     r"|/sites/north/(floor/|jobs/(?!mend))"
 )
@@ -27,7 +27,7 @@ OWNED_BY_WORKERS = re.compile(
     r".*/(phone/(personalise/|activate/|answer/|connect/|disconnect/)?$|recordings/|personal-models/|email/|export/)|/api/.*/uploads/"
 )
 READ_BY_OBSERVERS = re.compile(
-    r"/sites/north/(email/|runs/finished/|floors/\d+/plan|)$|/api/v1/sites/north/((workload|briefing)/)?$"
+    r"/sites/north/(email/|workers/|runs/finished/|floors/\d+/plan|)$|/api/v1/sites/north/((workload|briefing)/)?$"
     r"|.*/(load|council-report)/"
     r"|.*/changes/(\d+/(effects/|days/)?)?$"
     r"|/sites/north/savings/((progress|slotting|batching|sequence|scenarios|scenarios/\d+|assumptions)/)?$"

@@ -45,10 +45,10 @@ def test_pages_allow_no_foreign_or_inline_script(admin):
 
 
 def test_log_of_a_failed_request_has_its_route_and_none_of_its_data(admin, monkeypatch, caplog):
-    def fail(*arguments):
+    def fail(*arguments, **options):
         raise ValueError("Ann")
 
-    monkeypatch.setattr("analytics.workload.pages.PageState", fail)
+    monkeypatch.setattr("analytics.briefing.pages.PageState", fail)
     admin.raise_request_exception = False
     with caplog.at_level(logging.ERROR):
         admin.get("/sites/north/?worker=Ann")
