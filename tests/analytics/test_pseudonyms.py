@@ -13,6 +13,7 @@ from django.core.management.color import no_style
 from django.db import connection, transaction
 from django.test import Client
 from django.utils import timezone
+from pypdf import PdfReader
 
 from analytics.allocation.models import Plan
 from analytics.staffing.planning import propose
@@ -92,6 +93,12 @@ def without_chance(text):
     return re.sub(r'made \d+ \w+, \d\d:\d\d|"created_at":"[^"]*","approved_at', "", text)
 
 
+def text_of(body):
+    if body.startswith(b"%PDF"):
+        return "\n".join(page.extract_text() for page in PdfReader(io.BytesIO(body)).pages)
+    return body.decode(errors="replace")
+
+
 def seen_by_a_manager(places):
     # PostgreSQL's sequences outlast a rollback, so plans and floors would get other ids the second time.
     for statement in connection.ops.sequence_reset_sql(no_style(), apps.get_models()):
@@ -101,7 +108,7 @@ def seen_by_a_manager(places):
         for address in addresses(ids):
             if "/north/" in address and client.get(address).status_code != 403:
                 for query in QUERIES:
-                    body = client.get(f"{address}?{query}").getvalue().decode(errors="replace")
+                    body = text_of(client.get(f"{address}?{query}").getvalue())
                     seen[without_chance(f"{address}?{query}")] = without_chance(body)
         transaction.set_rollback(True)
     cache.clear()
