@@ -75,7 +75,8 @@ def estimate(files: tuple[Path, ...], method: str | None, model: Path | None, as
             figures = ("distance_m", "distance_low_m", "distance_high_m", "coverage")
             results.append(
                 {"file": str(path), **{name: round(getattr(found, name), 3) for name in figures}}
-                | {"reliable": found.reliable, "rate_hz": round(recording.rate_hz, 2), "gravity": recording.has_gravity}
+                | {"reliable": found.reliable, "doubt": found.doubt}
+                | {"rate_hz": round(recording.rate_hz, 2), "gravity": recording.has_gravity}
                 | {
                     "model": found.model,
                     "status_seconds": {key: found.status_seconds.get(key, 0.0) for key in PHONE_STATUSES},
@@ -104,7 +105,7 @@ def _print(results: list[dict]) -> None:
     print_table(["File", "Minutes", "On foot", "Walked (m)", "Range (m)", "Coverage"], rows, 1)
     for row in results:
         if not row["reliable"]:
-            say(f"{row['file']}: {row['rate_hz']:.0f} samples a second are too few for a reliable figure.")
+            say(f"{row['file']}: unreliable. {row['doubt']}")
 
 
 @pdr.command()
@@ -124,7 +125,7 @@ def train(files: tuple[Path, ...], out: Path, lengths_m: tuple[float, ...], meth
     )
     from mlcore.training.phones.personal import personalise
     from mlcore.training.phones.shipped import personalise_baseline
-    from mlcore.training.phones.suitability import GOAL_S
+    from mlcore.training.phones.suitability import GOAL_S, beats_base
 
     with progress_bar("Personalising") as watch:
         model = (
@@ -135,8 +136,8 @@ def train(files: tuple[Path, ...], out: Path, lengths_m: tuple[float, ...], meth
     if provenance.get("held_out_walks"):
         row = [provenance["held_out_walks"], f"{provenance['held_out_error']:.1%}", f"{provenance['base_error']:.1%}"]
         print_table(["Held-out walks", "Personal model's error", "Base model's error"], [row], 0)
-        if provenance["held_out_error"] >= provenance["base_error"]:
-            say("The personal model did no better than the base model. Keep that, or record more walks.")
+        if not beats_base(provenance):
+            say("The personal model did no better than the base model, beyond chance. Keep that, or record more walks.")
     if provenance.get("minutes", GOAL_S) < 0.9 * GOAL_S / 60:
         say(f"It learnt from {provenance['minutes']:g} minutes of walking. {GOAL_S // 60} give a surer model.")
     say(f"Wrote {model.version} to {out}.")
@@ -170,16 +171,19 @@ def _training_recordings(files: Sequence[Path], lengths_m: Sequence[float], *, o
 @click.option("--method", "methods", type=METHOD, multiple=True, help="[default: all]")
 @click.option("--out", default=shipped_model().parent, type=click.Path(exists=True, file_okay=False, path_type=Path),
               help="[default: where the shipped models lie]")  # fmt: skip
-def pretrain(folder: Path, methods: tuple[str, ...], out: Path) -> None:
+@click.option("--screen-only", is_flag=True, help="Train only the gait model's screen for rides and hand work.")
+def pretrain(folder: Path, methods: tuple[str, ...], out: Path, screen_only: bool) -> None:
     """Train the shipped phone models again, from a folder of the public recordings."""
     from mlcore.training.phones import public, shipped
 
+    if screen_only and set(methods) - {"gait"}:
+        raise click.UsageError("Only the method “gait” has a screen.")
     for name in public.TRAINING_SETS:
         if not (folder / "phone" / f"{name}.parquet").is_file():
             raise click.ClickException(f"{folder} has no phone/{name}.parquet. docs/phones.md describes the folder.")
     samples = public.samples(folder, public.TRAINING_SETS)
-    for method in [f"pdr-{each}" for each in methods] or PHONE_METHODS:
+    for method in [f"pdr-{each}" for each in methods] or ([DEFAULT_METHOD] if screen_only else PHONE_METHODS):
         with progress_bar(method) as watch:
-            model = shipped.pretrain(method, samples, watch=watch)
+            model = shipped.with_new_screen(samples) if screen_only else shipped.pretrain(method, samples, watch=watch)
         write_atomically(out / shipped_model(method).name, model.to_bytes())
         say(f"Wrote {model.version} to {out}.")

@@ -26,12 +26,13 @@ class Combined(Series):
 
     tag: Estimate
     phone_error: np.ndarray  # for each step, as a share of it
+    unexplained: np.ndarray  # as in `PhoneEstimate`
     reliable: bool
 
     @property
     def observed_errors(self) -> Errors:
         tag = replace(self.tag, status=self.status, step_mm=self.step_mm).observed_errors
-        phone = phone_errors(self.status, self.step_mm * self.phone_error)
+        phone = phone_errors(self.status, self.step_mm * self.phone_error, self.unexplained)
         both = np.hypot([tag.shared_m, tag.independent_m], [phone.shared_m, phone.independent_m])
         return Errors(float(both[0]), float(both[1]), phone.unobserved_m + self.status_metres[Status.UNCERTAIN.key])
 
@@ -39,6 +40,7 @@ class Combined(Series):
 def combined(tag: Estimate, phones: Iterable[tuple[PhoneEstimate, int]]) -> Combined:
     """Fills the tag's gaps from phones, each given with the tag's step at which it starts. Earlier phones win."""
     status, step_mm, error, reliable = tag.status.copy(), tag.step_mm.copy(), np.zeros(len(tag.status)), tag.reliable
+    unexplained = np.zeros(len(status), bool)
     for phone, first in phones:
         own = shifted(phone.status, first, len(status), Status.NO_SIGNAL)
         taken = np.isin(status, UNOBSERVED) & (own != Status.NO_SIGNAL)
@@ -47,8 +49,9 @@ def combined(tag: Estimate, phones: Iterable[tuple[PhoneEstimate, int]]) -> Comb
             shifted(phone.step_mm, first, len(status))[taken],
             phone.error,
         )
+        unexplained[taken] = shifted(phone.unexplained, first, len(status))[taken]
         reliable &= phone.reliable or not taken.any()
-    return Combined(status, step_mm, tag, error, reliable)
+    return Combined(status, step_mm, tag, error, unexplained, reliable)
 
 
 def clock_offset(tag: Series, phone: Series, first: int) -> int | None:

@@ -1,20 +1,25 @@
 """The default method: a network finds the steps, physics gives their length, and a few weights fit it to one person."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from mlcore.methods import Weights
-from mlcore.pdr import stride
+from mlcore.pdr import stride, vigorous
 from mlcore.pdr.methods import Paces
-from mlcore.pdr.network import REACH_STEPS, GaitNetwork
+from mlcore.pdr.network import REACH_STEPS, GaitNetwork, RhythmNetwork, ScreenNetwork
 from mlcore.pdr.recording import Recording
 from mlcore.pdr.rhythm import HORIZONTAL, VERTICAL, Rhythm, blurred, rhythm_of
+from mlcore.pdr.screen import screen_features, verdicts
 from mlcore.pdr.sway import sway_of
 from mlcore.runs import true_runs
 
 WEIGHTS_KEY, COVARIANCE_KEY, THRESHOLD_KEY = "person.weights", "person.covariance", "person.threshold"
+# A model without these weights is older than the screen and the rules for vigorous motion, and measures without both.
+SCREEN_PREFIX = "screen."
 CHUNK_STEPS = 4096
 MIN_BOUT_STEPS, EDGE_STEPS = 4, 5
 CONFIDENT_ODDS, CONFIDENT_SHARES = 19, (0.3, 0.55)
@@ -46,6 +51,8 @@ class Strides:
     step_probability: np.ndarray
     prior_speed_mps: np.ndarray
     features: np.ndarray
+    steady: np.ndarray  # whether there is a lasting rhythm, of steps or not
+    doubtful: np.ndarray | None
 
     def speed_mps(self, person: Weights) -> np.ndarray:
         factor = correction_factor(self.features, person[WEIGHTS_KEY])
@@ -86,20 +93,21 @@ class Gait:
         self.person = {name: weights[name] for name in default_person()}
         if any(values.shape != self.person[name].shape for name, values in default_person().items()):
             raise ValueError("The personal weights have another shape.")
-        self._network = GaitNetwork()
         own = {name: torch.tensor(values) for name, values in weights.items() if name not in self.person}
-        self._network.load_state_dict(own)
-        self._network.eval().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        screen = {name.removeprefix(SCREEN_PREFIX): own.pop(name) for name in weights if name.startswith(SCREEN_PREFIX)}
+        self._network = _loaded(GaitNetwork(), own)
+        self._screen = _loaded(ScreenNetwork(), screen) if screen else None
 
     def paces(self, recording: Recording) -> Paces:
         strides = self.strides(recording)
         speed_mps = strides.speed_mps(self.person)
         typical = speed_mps @ strides.features / max(speed_mps.sum(), 1e-9)
-        return Paces(speed_mps, float(np.sqrt(max(typical @ self.person[COVARIANCE_KEY] @ typical, 0))))
+        error = float(np.sqrt(max(typical @ self.person[COVARIANCE_KEY] @ typical, 0)))
+        return Paces(speed_mps, error, strides.steady & (speed_mps == 0), strides.doubtful)
 
     def strides(self, recording: Recording) -> Strides:
         rhythm = rhythm_of(sway := sway_of(recording))
-        logit, log_cadence, correction, carry = self._predict(rhythm.features())
+        logit, log_cadence, correction, carry = self._predict(inputs := rhythm.features())
         cadence_hz = np.exp(log_cadence.clip(-0.5, 1.4))
         periodicity = _walk_periodicity(rhythm, cadence_hz, sway.has_gravity)
         odds = (
@@ -107,6 +115,19 @@ class Gait:
             * (PERIODIC_ODDS if sway.has_gravity else PERIODIC_ODDS_WITHOUT_GRAVITY) ** periodicity
         )
         step_probability = np.where(recording.heard, blurred(odds / (1 + odds), 3), 0)
+        period_s, correlation = vigorous.repetition(rhythm)
+        brisk, loose = np.zeros((2, recording.steps), bool)
+        doubtful = None
+        if screen := self._screen:
+            screen_logit = _in_chunks(screen, screen_features(sway, inputs))
+            doubtful, false_steps = verdicts(screen_logit, sway, rhythm)
+            brisk = vigorous.swings_briskly(sway, period_s, correlation, step_probability) & recording.heard
+            if sway.has_gravity:
+                loose = vigorous.bounces_loosely(rhythm, cadence_hz) & ~brisk
+            step_probability = np.select([brisk, false_steps], [1, 0], step_probability)
+            doubtful &= ~brisk
+            cadence_hz = np.where(brisk, 2 / period_s, cadence_hz)
+            carry[brisk], carry[loose] = np.eye(len(stride.Carry))[[stride.Carry.SWINGING, stride.Carry.BODY]]
 
         def smoothed(values: np.ndarray) -> np.ndarray:
             weight = step_probability[:, None] + 1e-6
@@ -120,6 +141,12 @@ class Gait:
         own = (deviations * carry[..., None]).sum(1)
         own[:, 1:] -= own[:, :1] * stride.PACE_EXPONENTS[1:]
         shape = smoothed(_spectral_shape(rhythm, cadence_hz))
+        # How hard an arm swings or a bag bounces says nothing of the steps' length.
+        by_cadence = brisk | loose
+        own[by_cadence, 1:] = shape[by_cadence] = correction[by_cadence] = 0
+        log_step_m = np.where(
+            by_cadence, stride.log_step_by_cadence_m(cadence_hz), stride.log_step_m(deviations, carry)
+        )
         features = np.c_[
             np.ones(len(step_probability)),
             carry,
@@ -130,19 +157,31 @@ class Gait:
             1 - step_probability,
             correction,
         ]
-        return Strides(step_probability, cadence_hz * np.exp(stride.log_step_m(deviations, carry)), features)
+        steady = vigorous.is_steady(rhythm, correlation)
+        return Strides(step_probability, cadence_hz * np.exp(log_step_m), features, steady, doubtful)
 
-    @torch.inference_mode()
     def _predict(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        parts = []
-        for first in range(0, len(features), CHUNK_STEPS):
-            before = min(first, REACH_STEPS)
-            *outputs, carry = self._network(
-                torch.from_numpy(features[None, first - before : first + CHUNK_STEPS + REACH_STEPS])
-            )
-            parts.append(torch.cat([torch.stack(outputs, 2), carry.softmax(2)], 2)[0, before : before + CHUNK_STEPS])
-        out = torch.cat(parts).double().numpy()
+        def columns(chunk: Tensor) -> Tensor:
+            *outputs, carry = self._network(chunk)
+            return torch.cat([torch.stack(outputs, 2), carry.softmax(2)], 2)
+
+        out = _in_chunks(columns, features)
         return out[:, 0], out[:, 1], out[:, 2], out[:, 3:]
+
+
+def _loaded(network: RhythmNetwork, weights: dict[str, Tensor]) -> RhythmNetwork:
+    network.load_state_dict(weights)
+    return network.eval().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+
+@torch.inference_mode()
+def _in_chunks(network: Callable[[Tensor], Tensor], features: np.ndarray) -> np.ndarray:
+    parts = []
+    for first in range(0, len(features), CHUNK_STEPS):
+        before = min(first, REACH_STEPS)
+        out = network(torch.from_numpy(features[None, first - before : first + CHUNK_STEPS + REACH_STEPS]))
+        parts.append(out[0, before : before + CHUNK_STEPS])
+    return torch.cat(parts).double().numpy()
 
 
 def _walk_periodicity(rhythm: Rhythm, cadence_hz: np.ndarray, has_gravity: bool) -> np.ndarray:
@@ -152,7 +191,7 @@ def _walk_periodicity(rhythm: Rhythm, cadence_hz: np.ndarray, has_gravity: bool)
     """
     swing = 0 if has_gravity else rhythm.power(cadence_hz / 2)[:, HORIZONTAL]
     beats = np.maximum(stride.bounce(rhythm, cadence_hz, has_gravity), swing)
-    share = beats / rhythm.variance[:, [VERTICAL, HORIZONTAL]].sum(1)
+    share = beats / rhythm.total_variance
     # A gesture has such a beat for a moment, and a walk keeps it.
     unsteady = blurred(np.abs(np.diff(np.log(cadence_hz), prepend=np.log(cadence_hz[0]))), SMOOTHING_STEPS)
     steady = np.interp(unsteady, STEADY_CHANGES, [1, 0.3])

@@ -16,6 +16,8 @@ DEFAULT_METHOD = "pdr-gait"
 class Paces:
     speed_mps: np.ndarray  # for each half second; zero in place
     error: float  # the standard deviation of a long walk's distance, as a share of it
+    unexplained: np.ndarray | bool = False  # where a steady rhythm was not counted as steps
+    doubtful: np.ndarray | None = None  # where a ride or hand work is about as likely as steps, if the method can tell
 
 
 class PhoneMethod(Protocol):

@@ -15,6 +15,7 @@ VERTICAL, HORIZONTAL, MAGNITUDE = range(3)
 LAGS = 40  # two and a half seconds, which holds the slowest stride
 BAND_LAGS = 26
 FEATURES = 3 * LAGS + 14
+SIGNED_FEATURES = [FEATURES - 8, FEATURES - 7, FEATURES - 4]  # those that change sign with the vertical
 NOISE_MPS2 = 0.05
 
 
@@ -43,6 +44,10 @@ class Rhythm:
     @property
     def variance(self) -> np.ndarray:
         return blurred(self.autocovariance[..., 0], 3) + NOISE_MPS2**2
+
+    @property
+    def total_variance(self) -> np.ndarray:
+        return self.variance[:, [VERTICAL, HORIZONTAL]].sum(1)
 
 
 def rhythm_of(sway: Sway) -> Rhythm:

@@ -33,6 +33,8 @@ EXPONENTS = np.array([[-0.1, 0.31, 0], [-0.1, 0.31, 0], [0.03, 0.23, 0.06], [0.4
 TYPICAL = np.array([[1.85, 1.8, 2.2], [1.85, 1.75, 2.7], [1.85, 2.1, 6.0], [1.85, 1.7, 3.0], [2.72, 9.0, 13.0]])
 # Without gravity, the bounce takes in the horizontal too.
 TYPICAL_WITHOUT_GRAVITY = TYPICAL * np.array([[1, 1.04, 1], [1, 1.14, 1], [1, 1.7, 1], [1, 1.18, 1], [1, 1.1, 1]])
+# Where only the cadence tells the pace. Within one person it would be 0.9, but quick steppers are short steppers.
+CADENCE_ALONE_EXPONENT = 0.6
 
 
 def bounce(rhythm: Rhythm, cadence_hz: np.ndarray, has_gravity: bool) -> np.ndarray:
@@ -42,9 +44,13 @@ def bounce(rhythm: Rhythm, cadence_hz: np.ndarray, has_gravity: bool) -> np.ndar
 
 def log_deviations(rhythm: Rhythm, cadence_hz: np.ndarray, has_gravity: bool) -> np.ndarray:
     """(steps, carries, 3): the logarithms of cadence, bounce and vigour over each carry's usual ones."""
-    vigour = rhythm.variance[:, [VERTICAL, HORIZONTAL]].sum(1)
+    vigour = rhythm.total_variance
     logs = np.log(np.c_[cadence_hz, np.sqrt(bounce(rhythm, cadence_hz, has_gravity)), np.sqrt(vigour)])
     return logs[:, None] - np.log(TYPICAL if has_gravity else TYPICAL_WITHOUT_GRAVITY)
+
+
+def log_step_by_cadence_m(cadence_hz: np.ndarray) -> np.ndarray:
+    return np.log(STEP_M[Carry.BODY]) + CADENCE_ALONE_EXPONENT * np.log(cadence_hz / TYPICAL[Carry.BODY, 0])
 
 
 def log_step_m(deviations: np.ndarray, carry: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""What a phone's accelerometer measures on someone who walks, runs, rides or works with their hands.
+"""What a phone's accelerometer measures on someone who walks, runs or works with their hands.
 
 The body bounces, surges and sways with each step. A limb that carries the phone is a pendulum on top of that, and
 turns the phone with it. Axes are forward, left and up.
@@ -11,6 +11,7 @@ from numpy.random import Generator
 from scipy.ndimage import gaussian_filter1d
 from scipy.signal import lfilter
 from scipy.spatial.transform import Rotation
+from scipy.special import i0
 
 from mlcore.pdr.recording import GRAVITY_MPS2
 from mlcore.pdr.stride import Carry
@@ -32,6 +33,9 @@ class Walker:
     bounce_mps2: float = 1.75
     bounce_by_speed: float = 1.75
     habits: int = 0  # the seed of all that shapes their stride
+    brisk_swing_rad: float = 0  # a marching arm swings by 0.5 to 0.9, and whips at the elbow
+    bag_gain: float = 0  # a loose bag bounces two to four times as hard as the body
+    pushes_cart: bool = False
 
     @classmethod
     def any(cls, rng: Generator, carry: Carry) -> "Walker":
@@ -68,41 +72,60 @@ def simulate_sensor(rng: Generator, walker: Walker, speed_mps: np.ndarray, busy:
     speed, busy = (np.interp(at, np.arange(len(speed_mps)), each + speed_mps * 0) for each in (speed_mps, busy))
     habit_rng, unsteady = np.random.default_rng(walker.habits), 1 + 6 * (0.9 - speed).clip(0)
     cadence_hz = walker.cadence_at(speed) * np.exp(
-        habit_rng.uniform(0.005, 0.03) * unsteady * _noise(rng, at, 0.6)[:, 0]
+        habit_rng.uniform(0.005, 0.03) * unsteady * noise_xyz(rng, at, 0.6)[:, 0]
     )
     phase = 2 * np.pi * np.cumsum(cadence_hz) / HZ + 13 * rng.random()
     pace = speed / USUAL_MPS
     bounce = walker.bounce_mps2 * pace**walker.bounce_by_speed
     if walker.carry == Carry.RUNNING:
         bounce = walker.bounce_mps2 * 5.2 * (speed / RUNNING_MPS) ** 0.4 * (speed / 2).clip(0, 1)
-    bounce = bounce * np.exp(habit_rng.uniform(0.04, 0.16) * np.sqrt(unsteady) * _noise(rng, at, 0.4)[:, 0])
+    bounce = bounce * np.exp(habit_rng.uniform(0.04, 0.16) * np.sqrt(unsteady) * noise_xyz(rng, at, 0.4)[:, 0])
     limb = habit_rng.choice([Carry.BODY, Carry.LEG, Carry.SWINGING]) if walker.carry == Carry.RUNNING else walker.carry
 
+    if walker.pushes_cart:  # leaning on the handle softens the steps
+        bounce = bounce * habit_rng.uniform(0.65, 0.95)
+
     acceleration = _body(habit_rng, limb, phase, bounce, pace.clip(0, 1.5))
+    if walker.bag_gain:
+        acceleration = _in_loose_bag(acceleration, walker.bag_gain)
+    if walker.pushes_cart:  # the wheels' rumble comes up the arms
+        acceleration += noise_xyz(rng, at, 0.03) * habit_rng.uniform(0.2, 0.8) * pace[:, None]
     if walker.carry == Carry.RUNNING and limb == Carry.SWINGING:  # a bent arm pumps
         acceleration += np.outer(
             bounce * np.cos(phase / 2 + habit_rng.uniform(0, 7)), habit_rng.normal(0, [0.9, 0.4, 0.4])
         )
     swing, radius_m = _swing(habit_rng, limb, phase, pace.clip(0, 1.6))
-    rate = np.gradient(swing) * HZ
-    acceleration += (
-        np.c_[np.gradient(rate) * HZ * np.cos(swing), 0 * swing, np.gradient(rate) * HZ * np.sin(swing)] * radius_m
-    )
-    acceleration += np.c_[-np.sin(swing), 0 * swing, np.cos(swing)] * (rate**2 * radius_m)[:, None]
+    if walker.brisk_swing_rad:
+        whip = _wave(habit_rng, phase, {1: 0.14, 1.5: 0.02, 2: 0.02})
+        swing = walker.brisk_swing_rad * pace.clip(0, 1) * (np.cos(phase / 2 + habit_rng.normal(0, 0.4)) + whip)
+    for part in pendulum(swing, radius_m):
+        acceleration += part
     # Bends in the route, the carrying hand's own life, and work.
     acceleration[:, :2] += (
-        _noise(rng, at, rng.uniform(0.3, 1))[:, :2] * log_uniform(rng, 0.05, 0.6) * pace.clip(0, 0.3)[:, None] / 0.3
+        noise_xyz(rng, at, rng.uniform(0.3, 1))[:, :2] * log_uniform(rng, 0.05, 0.6) * pace.clip(0, 0.3)[:, None] / 0.3
     )
-    acceleration += _noise(rng, at, 0.06) * habit_rng.uniform(0.02, 0.2) * (bounce + pace**0.3)[:, None]
+    acceleration += noise_xyz(rng, at, 0.06) * habit_rng.uniform(0.02, 0.2) * (bounce + pace**0.3)[:, None]
     work, tilt = _work(rng, at, busy)
     tilt[:, 1] -= swing
-    tilt += _noise(rng, at, 0.8) * log_uniform(rng, 0.005, 0.07) * pace.clip(0, 0.5)[:, None] * 2
+    tilt += noise_xyz(rng, at, 0.8) * log_uniform(rng, 0.005, 0.07) * pace.clip(0, 0.5)[:, None] * 2
+    return sensed(rng, acceleration + work, tilt, cadence_hz)
+
+
+def pendulum(swing: np.ndarray, radius_m: float, rest_rad: float = 0) -> tuple[np.ndarray, np.ndarray]:
+    """The tangential and the centripetal acceleration on a limb that swings about `rest_rad` forward of down."""
+    rate, angle = np.gradient(swing) * HZ, swing + rest_rad
+    tangential = np.c_[np.gradient(rate) * HZ * np.cos(angle), 0 * swing, np.gradient(rate) * HZ * np.sin(angle)]
+    return tangential * radius_m, np.c_[-np.sin(angle), 0 * swing, np.cos(angle)] * (rate**2 * radius_m)[:, None]
+
+
+def sensed(rng: Generator, acceleration: np.ndarray, tilt: np.ndarray, cadence_hz: np.ndarray) -> SensorLog:
+    """The log of a phone that lies any way round, and is turned further by the rotation vectors `tilt`."""
     to_phone = Rotation.random(rng=rng) * Rotation.from_rotvec(-tilt)
-    linear = to_phone.apply(acceleration + work) + rng.normal(0, log_uniform(rng, 0.005, 0.06), acceleration.shape)
+    linear = to_phone.apply(acceleration) + rng.normal(0, log_uniform(rng, 0.005, 0.06), acceleration.shape)
     return SensorLog(linear + to_phone.apply([0, 0, GRAVITY_MPS2]), linear, cadence_hz)
 
 
-def _noise(rng: Generator, like: np.ndarray, seconds: float) -> np.ndarray:
+def noise_xyz(rng: Generator, like: np.ndarray, seconds: float) -> np.ndarray:
     first, second = (smooth_noise(rng, len(like), seconds * HZ) for _ in range(2))
     return np.c_[first.real, first.imag, second.real]
 
@@ -137,6 +160,13 @@ def _body(habit_rng: Generator, limb: Carry, phase: np.ndarray, bounce: np.ndarr
     return acceleration
 
 
+def _in_loose_bag(acceleration: np.ndarray, gain: float) -> np.ndarray:
+    """A strap can only pull, so the bag floats and is then caught with a jerk. On average it still weighs the same."""
+    up = gain * gaussian_filter1d(acceleration[:, 2], 0.02 * HZ) / GRAVITY_MPS2
+    weight = np.exp(up) / i0(np.sqrt(2 * gaussian_filter1d(up**2, HZ)))
+    return np.c_[acceleration[:, :2] * (1 + weight[:, None]) * 0.7, GRAVITY_MPS2 * (weight - 1)]
+
+
 def _swing(habit_rng: Generator, limb: Carry, phase: np.ndarray, pace: np.ndarray) -> tuple[np.ndarray, float]:
     """The limb's angle forward of straight down, and how far down it the phone is."""
     stride = np.cos(phase / 2 + habit_rng.normal(0, 0.4))
@@ -154,17 +184,17 @@ def _work(rng: Generator, like: np.ndarray, busy: np.ndarray) -> tuple[np.ndarra
     """Reaching, lifting and a truck's shaking have no beat. Taping, wiping and knocking do, but bounce nobody."""
     if not busy.any():
         return np.zeros((len(like), 3)), np.zeros((len(like), 3))
-    bursts = (busy * np.exp(rng.uniform(0.3, 1.0) * _noise(rng, like, 0.8)[:, 0]))[:, None]
+    bursts = (busy * np.exp(rng.uniform(0.3, 1.0) * noise_xyz(rng, like, 0.8)[:, 0]))[:, None]
     quick_s = log_uniform(rng, 0.02, 0.3)
-    moves = _noise(rng, like, quick_s)
+    moves = noise_xyz(rng, like, quick_s)
     moves = (moves - gaussian_filter1d(moves, 3 * quick_s * HZ, axis=0)) * rng.lognormal(0, 0.4, 3)
     if rng.random() < 0.25:
-        phase = 2 * np.pi * np.cumsum(log_uniform(rng, 1.1, 4.5) * np.exp(0.06 * _noise(rng, like, 1)[:, 0])) / HZ
+        phase = 2 * np.pi * np.cumsum(log_uniform(rng, 1.1, 4.5) * np.exp(0.06 * noise_xyz(rng, like, 1)[:, 0])) / HZ
         knocks = np.exp(rng.uniform(0, 12) * (np.cos(phase) - 1)) * rng.uniform(0, 5)
         along, across = np.r_[1, 0, rng.normal(0, 0.45)], rng.normal(0, 0.25, 3)
         strokes = np.outer(np.cos(phase) + knocks - knocks.mean(), along) + np.outer(
             _wave(rng, phase, {1: 0.5, 2: 0.4}), across
         )
         moves = 0.15 * moves + 2 * strokes
-    tilt = _noise(rng, like, log_uniform(rng, 0.3, 2)) * log_uniform(rng, 0.03, 0.4) * np.tanh(busy)[:, None]
+    tilt = noise_xyz(rng, like, log_uniform(rng, 0.3, 2)) * log_uniform(rng, 0.03, 0.4) * np.tanh(busy)[:, None]
     return moves * bursts, tilt

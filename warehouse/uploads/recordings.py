@@ -31,6 +31,7 @@ class RecordingImporter(Importer):
         options, recording = self.upload.options, stored.decode(data := file.read())
         found = pdr.estimate(recording)
         assert self.upload.worker
+        self.doubt = found.doubt
         self.record = record = Recording(
             site=self.site,
             worker=self.upload.worker,
@@ -81,6 +82,8 @@ class RecordingImporter(Importer):
         self.upload.new, self.upload.repeated = 1 - len(earlier), len(earlier)
         if not record.has_gravity:
             self.upload.notes.append("Gravity was removed from this log, which makes it a little less accurate.")
+        if self.doubt:
+            self.upload.notes.append(f"The base model finds it unreliable. {self.doubt}")
         replaced = record.worker.uploads.filter(sha256__in=[each.upload.sha256 for each in earlier]).in_force()
         replaced.exclude(sha256=self.upload.sha256, options=self.upload.options).update(undone_at=timezone.now())
         Recording.objects.filter(pk__in=[each.pk for each in earlier]).delete()

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from mlcore.evaluation.page import Page
-from mlcore.evaluation.phones import default, paper
+from mlcore.evaluation.phones import default, lookalikes, paper
 from mlcore.evaluation.phones.contenders import FOLDS, Contenders
 from mlcore.evaluation.phones.trials import people
 from mlcore.model_file import model_bytes, read_model, shipped_model
@@ -32,6 +32,7 @@ def write_phones(page: Page, folder: Path, watch: Callable[[float], None], *, qu
         default.write_in_place,
         default.write_invariances,
         default.write_simulated,
+        lookalikes.write_lookalikes,
         paper.write_minutes,
         paper.write_classes,
         paper.write_sweep,

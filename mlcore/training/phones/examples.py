@@ -1,6 +1,6 @@
 """Training examples for the gait network: real bouts spliced anew and augmented, and simulated ones."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,6 +34,7 @@ MIN_RUNNING_MPS2 = 3.5
 ACTIVITY_WEIGHTS = {"sitting": 0.3, "standing": 0.5, "jogging": 0.4, "treadmill-running": 0.5, "clapping": 3}
 SCENE_STEPS = 240
 SIMULATED_SHARE = 0.35
+SIMULATED_CARRY_SHARES = (0.28, 0.24, 0.19, 0.19, 0.1)
 AS_RECORDED_SHARE = 0.25
 UNCORRECTED_SHARE = 0.3
 REMOUNTED_SHARE = 0.5
@@ -49,6 +50,25 @@ class _LabelledSway:
 
 
 def examples(rng: Generator, samples: Sequence[Sample], steps: int) -> np.ndarray:
+    rows = np.empty((steps // SCENE_STEPS, SCENE_STEPS, CARRY + 1), np.float16)
+    for row, (sway, truth) in zip(rows, scenes(rng, samples), strict=False):
+        rhythm = rhythm_of(sway)
+        if not sway.has_gravity and rng.random() < 0.85:
+            # Without gravity nothing tells a beat from side to side from a bounce, and a walk is the likelier.
+            truth[(truth[:, 0] == 0) & has_beat(rhythm.autocovariance[:, HORIZONTAL])] = np.nan
+        row[:] = np.c_[rhythm.features(), truth]
+    return rows
+
+
+def has_beat(autocovariance: np.ndarray) -> np.ndarray:
+    autocovariance = blurred(autocovariance, 9)
+    return autocovariance[:, STEP_LAGS].max(1) > 0.35 * autocovariance[:, 0] + 0.02
+
+
+def scenes(
+    rng: Generator, samples: Sequence[Sample], any_walker: Callable[[Generator, Carry], phone.Walker] = phone.Walker.any
+) -> Iterator[tuple[Sway, np.ndarray]]:
+    """Without end, each with its truth: the columns from ON_FOOT on."""
     groups: dict[tuple[bool, str, str, str], list[_LabelledSway]] = {}
     for sample in samples:
         groups.setdefault((sample.on_foot, sample.source, sample.placement, sample.activity), []).append(
@@ -57,22 +77,13 @@ def examples(rng: Generator, samples: Sequence[Sample], steps: int) -> np.ndarra
     walking, resting = (
         _weighted_draws(rng, [each for key, each in groups.items() if key[0] == kind]) for kind in (True, False)
     )
-    rows = np.empty((steps // SCENE_STEPS, SCENE_STEPS, CARRY + 1), np.float16)
-    for row in rows:
+    while True:
         has_gravity = rng.random() > WITHOUT_GRAVITY_SHARE
         if rng.random() < SIMULATED_SHARE:
-            sway, truth = _simulated(rng, has_gravity)
+            carry = Carry(rng.choice(len(Carry), p=SIMULATED_CARRY_SHARES))
+            yield _simulated(rng, any_walker(rng, carry), has_gravity)
         else:
-            sway, truth = _respliced(rng, walking, resting, has_gravity)
-        rhythm = rhythm_of(sway)
-        if not has_gravity and rng.random() < 0.85:
-            # Without gravity nothing tells a beat from side to side from a bounce, and a walk is the likelier.
-            autocovariance = blurred(rhythm.autocovariance[:, HORIZONTAL], 9)
-            truth[(truth[:, 0] == 0) & (autocovariance[:, STEP_LAGS].max(1) > 0.35 * autocovariance[:, 0] + 0.02)] = (
-                np.nan
-            )
-        row[:] = np.c_[rhythm.features(), truth]
-    return rows
+            yield _respliced(rng, walking, resting, has_gravity)
 
 
 def _weighted_draws(rng: Generator, groups: list[list[_LabelledSway]]) -> Iterator[_LabelledSway]:
@@ -213,8 +224,7 @@ def _bout(rng: Generator, source: _LabelledSway, steps: int, rate: float, gain: 
     return _upright(CubicSpline(near, source.sway[near])(at)) * gain * fade.clip(0, 1)[:, None], truth
 
 
-def _simulated(rng: Generator, has_gravity: bool) -> tuple[Sway, np.ndarray]:
-    walker = phone.Walker.any(rng, Carry(rng.choice(len(Carry), p=[0.28, 0.24, 0.19, 0.19, 0.1])))
+def _simulated(rng: Generator, walker: phone.Walker, has_gravity: bool) -> tuple[Sway, np.ndarray]:
     usual_mps = rng.uniform(0.22, 0.8) if rng.random() < 0.45 else rng.uniform(0.7, 2.0)
     usual_mps = rng.uniform(1.6, 3.8) if walker.carry == Carry.RUNNING else usual_mps
     lengths = np.maximum(4, rng.choice([10, 20, 60, 240]) * rng.lognormal(0, 0.5, 60)).astype(int)

@@ -1,6 +1,7 @@
 """Trains each phone method's shipped model on the public recordings, and personalises the baselines."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import torch
 
@@ -13,6 +14,9 @@ from mlcore.pdr.recording import Recording
 from mlcore.training.phones import transfer
 from mlcore.training.phones.gait import UPDATES, fit_gait
 from mlcore.training.phones.public import Sample
+from mlcore.training.phones.screen import fit_screen
+
+GAIT_UPDATES_PER_SCREEN_UPDATE = 2
 
 
 def pretrain(
@@ -26,8 +30,19 @@ def pretrain(
         epochs = max(1, transfer.EPOCHS * updates // UPDATES)
         weights = weights_of(transfer.from_scratch(AlexNet, transfer.labelled_windows(recordings), epochs=epochs))
     else:
-        weights = fit_gait(samples, updates, watch) | default_person()
+        weights = (
+            fit_gait(samples, updates, watch)
+            | fit_screen(samples, updates // GAIT_UPDATES_PER_SCREEN_UPDATE)
+            | default_person()
+        )
     return Model(method, weights, {"data": ", ".join(dict.fromkeys(each.source for each in samples))})
+
+
+def with_new_screen(samples: Sequence[Sample]) -> Model:
+    """The shipped gait model with its screen trained again. The two networks learn apart, so the other can stay."""
+    torch.set_num_threads(1)
+    model = read_model(model_bytes(shipped_model("pdr-gait")))
+    return replace(model, weights=model.weights | fit_screen(samples, UPDATES // GAIT_UPDATES_PER_SCREEN_UPDATE))
 
 
 def personalise_baseline(method: str, recordings: Sequence[Recording]) -> Model:
