@@ -39,7 +39,7 @@ def archive_of(worker: Worker) -> IO[bytes]:
         for series in timed.iterator(20)
         for bout in timeline_of(site, series)
     )
-    shares = by_job(site, JobShare.objects.filter(shift__worker=worker))
+    shares = by_job(site, JobShare.objects.filter(shift__worker=worker).order_by("shift__start", "id"))
     members: dict[str, Iterable[bytes]] = {
         "worker.json": [json.dumps(_about(worker), indent=2, cls=DjangoJSONEncoder, ensure_ascii=False).encode()],
         "shifts.csv": exports.as_csv(report),
