@@ -6,7 +6,6 @@ is in the address, such as the order of a table, is kept by that page's own form
 
 from collections.abc import Collection, Sequence
 from datetime import date
-from functools import cached_property
 from typing import Any
 
 from django import forms
@@ -89,6 +88,8 @@ class PageState:
         self._given |= {name: self.chosen.get(name, "") for name in self.filters}
         self._shown: dict[str, Any] = {}
         self.missing_day: date | None = None
+        # Read before any figure, or an analysis that ends meanwhile would leave old ones on a page that never reloads.
+        self.working, self.stale = figures_are_coming(viewer.site), stale(self.shifts).count()
 
     def _valid_selection(self, fixed: dict[str, str]) -> Selection:
         given = {name: self._given.get(name) for name in self.filters} | fixed
@@ -169,14 +170,6 @@ class PageState:
     def days(self, *having: Q) -> list[date]:
         """In order, the dates of the selected shifts, or of those that meet a condition."""
         return list(self.shifts.filter(*having).order_by("date").values_list("date", flat=True).distinct())
-
-    @cached_property
-    def stale(self) -> int:
-        return stale(self.shifts).count()
-
-    @cached_property
-    def working(self) -> bool:
-        return figures_are_coming(self.viewer.site)
 
     def context(self, menus: Collection[str] = tuple(LOOKUPS)) -> dict[str, Any]:
         """For `workload/report.html`. What costs a query is only found if the template asks for it."""

@@ -196,7 +196,8 @@ def test_polling_writes_nothing_but_its_first_line_in_the_log(floor):
     with CaptureQueriesContext(connection) as queries:
         (dot,) = floor.admin.get(PAGE, {"only": "places"}).json()["dots"]
         floor.admin.get(PAGE)
-    assert (dot["name"], dot["x"]) == ("Ann", 10) and all(each["sql"].startswith("SELECT") for each in queries)
+    assert (dot["name"], dot["x"]) == ("Ann", 10)
+    assert {each["sql"].split()[0] for each in queries} <= {"SELECT", "DECLARE"}  # the latter is PostgreSQL's cursor
     assert floor.depot.site.log.filter(what="board").count() == 1
 
 

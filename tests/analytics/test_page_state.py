@@ -8,6 +8,7 @@ from html.parser import HTMLParser
 from urllib.parse import parse_qsl, urlencode, urljoin, urlsplit
 
 import pytest
+from django.shortcuts import render
 
 from analytics.workload.page_state import CARRIED
 from tests.walks import along
@@ -313,3 +314,14 @@ def test_no_odd_value_in_an_address_breaks_a_dashboard(days, depot, admin, shows
     for value in "\0'<x>", "-5", "9" * 30, "1970-01-01":
         for address in [""] if shows == Site.Shows.TEAMS else [*DASHBOARDS, worker]:
             assert "<x>" not in Page(admin, f"{SITE}/{address}", dict.fromkeys(names, value)).response.text
+
+
+def test_page_reloads_if_the_analysis_ends_while_its_figures_are_read(depot, admin, monkeypatch):
+    depot.traces(depot.walk("T1", "2026-03-02 08:00"))
+
+    def render_after_analysis(*arguments):
+        depot.analyse()
+        return render(*arguments)
+
+    monkeypatch.setattr("analytics.briefing.pages.render", render_after_analysis)
+    assert "This page reloads when it is done" in admin.get("/sites/north/").text

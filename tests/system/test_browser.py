@@ -190,6 +190,7 @@ def test_from_labelling_a_walk_to_activating_a_model(footwork, page):
     page.on("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Activate").click()
     page.get_by_role("button", name="Analyse again").click()
-    page.get_by_role("button", name="Yes, go on").click()
+    with page.expect_navigation():
+        page.get_by_role("button", name="Yes, go on").click()
     page.get_by_role("link", name="Overview").click()
     expect(page.locator("#walked")).to_have_text(re.compile(r"^27\d m\s*$"))
