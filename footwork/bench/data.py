@@ -42,9 +42,10 @@ class SimulatedDay:
         )
         return pl.concat(parts).sort("time")
 
-    def roster(self, workers: int) -> pl.DataFrame:
+    @staticmethod
+    def roster(workers: int, start_s: float = START_S) -> pl.DataFrame:
         return pl.DataFrame(
-            {"worker": f"W{number:04}", "tag": f"T{number:04}", "start": START_S, "end": START_S + SHIFT_S}
+            {"worker": f"W{number:04}", "tag": f"T{number:04}", "start": start_s, "end": start_s + SHIFT_S}
             | {"team": f"Team {number // TEAM_SIZE + 1}", "role": _role(number % DISTINCT_SHIFTS)}
             for number in range(workers)
         )

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -11,11 +12,14 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 import psycopg
 import requests
+
+if TYPE_CHECKING:
+    from playwright.sync_api import Page, Playwright
 
 FOOTWORK = [sys.executable, "-P", "-c", "from footwork.commands import main; main()"]
 SETTINGS = ("DATABASE_URL", "REDIS_URL", "FOOTWORK_URL", "EMAIL_URL", "ALLOWED_HOSTS", "FOOTWORK_DEBUG")
@@ -105,6 +109,13 @@ class Installation(ExitStack):
         session.cookies.update(self.login | {"csrftoken": "0" * 32})
         session.headers["X-CSRFToken"] = "0" * 32
         return session
+
+    def logged_in_page(self, playwright: "Playwright") -> "Page":
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page.context.add_cookies(
+            [{"name": name, "value": value, "url": self.address} for name, value in self.login.items()]
+        )
+        return page
 
     def is_idle(self, site: str, kind: str = "") -> bool:
         runs = self.browser().get(f"{self.address}/api/v1/sites/{site}/runs/?kind={kind}&page_size=9").json()["results"]

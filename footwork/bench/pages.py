@@ -7,7 +7,7 @@ from datetime import timedelta
 from importlib import import_module
 
 import numpy as np
-from django.db import connection
+from django.db import connection, reset_queries
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
@@ -21,6 +21,7 @@ PAGES = (
     *("plans/", "load/", "workers/"),
     *("floor/", "floor/zones/", "floor/replay/", "review/", "people/", "tags/", "uploads/", "health/", "coverage/"),
 )
+LAST_WEEK = f"?from={LAST_DAY - timedelta(days=6)}&to={LAST_DAY}"  # the overview opens on a week
 CALLS = (
     *(f"workload/?group_by={each}" for each in ("shift", "worker", "team", "day")),
     *("overload/", "timelines/", "allocation/", "job-shares/", "costly-bins/", "zone-times/", "heatmap/", "spaghetti/"),
@@ -42,13 +43,15 @@ def time_all(times: int = TRIES) -> dict[str, dict[str, float]]:
     """No two tries ask for the same days. Every other one ends on the last, which has timelines."""
     import_module("warehouse.config.wsgi")  # as a server starts
     client, found, worker = _client(), {}, Worker.objects.all()[0].pk
-    for address in [f"/sites/bench/{each}" for each in PAGES] + [f"/api/v1/sites/bench/{each}" for each in CALLS]:
+    pages = [f"/sites/bench/{each}" for each in (LAST_WEEK, *PAGES)]
+    for address in pages + [f"/api/v1/sites/bench/{each}" for each in CALLS]:
         tries = []
         for number, back in enumerate(random.Random(address).sample(range(1, DAYS - SPAN_DAYS), times + 1)):
             days_back, extra_days = (back, 0) if number % 2 else (0, number // 2)
             last = LAST_DAY - timedelta(days=days_back)
             first = last - timedelta(days=SPAN_DAYS - 1 + extra_days)
-            query = f"{'&' if '?' in address else '?'}from={first}&to={last}"
+            query = "" if "from=" in address else f"{'&' if '?' in address else '?'}from={first}&to={last}"
+            reset_queries()  # the log has a limit, past which nothing is counted
             with CaptureQueriesContext(connection) as queries:
                 start = time.perf_counter()
                 response = client.get(address.format(worker=worker) + query, headers={"Accept-Encoding": "gzip"})

@@ -18,6 +18,7 @@ import numpy as np
 import polars as pl
 
 import mlcore
+from footwork.bench.board import freshness
 from footwork.bench.data import LAST_DAY, SimulatedDay
 from footwork.bench.installation import Installation, free_port, wait_until
 from mlcore.methods.smoothing import kalman
@@ -53,9 +54,10 @@ def estimating(day_data: SimulatedDay, rate: float) -> Iterator[Row]:
         yield _against_filterpy(f"mlcore.estimate, one shift, threads: {threads}", len(fixes), seconds, rate)
 
 
-def analysing(site: Installation, workers: int, fixes: int, rate: float) -> Row:
-    cost = site.cost("analyse")
-    return _against_filterpy(f"analyse, {workers} workers", fixes, cost.seconds, rate, f", {cost.peak_mb:.0f} MB")
+def analysing(site: Installation, workers: int, fixes: int, rate: float) -> Iterator[Row]:
+    cost, findings_s = site.cost("analyse"), site.inside("sites.seconds_for_findings")
+    yield _against_filterpy(f"analyse, {workers} workers", fixes, cost.seconds, rate, f", {cost.peak_mb:.0f} MB")
+    yield _against_filterpy("the same, less its search for findings", fixes, cost.seconds - findings_s, rate)
 
 
 def _row_per_fix(file: Path) -> Path:
@@ -156,14 +158,16 @@ def commands(site: Installation) -> Iterator[Row]:
         yield f"footwork {command[0]}", f"{site.cost(*command).seconds:.2f} s", ""
 
 
-def serving(site: Installation, file: Path) -> Iterator[Row]:
+def serving(site: Installation, workers: int, file: Path) -> Iterator[Row]:
     site.serve()
     api, body = f"{site.address}/api/v1/sites/bench", {"date": str(LAST_DAY)}
     seconds = _median_seconds(lambda: site.browser().post(f"{api}/plans/", json=body).raise_for_status())
     yield "a plan for all workers, two open jobs each", f"{seconds:.2f} s", ""
-    if find_spec("playwright") and shutil.which("chromium"):
+    if has_chromium := find_spec("playwright") and shutil.which("chromium"):
         yield "the slowest page in Chromium, until its charts are drawn", _drawing(site), ""
     yield f"{PEOPLE} people browsing during an import and an analysis", _browsing(site, file), ""
+    if has_chromium:
+        yield f"the age of {workers} positions on the board, during an analysis", freshness(site, workers), ""
 
 
 def _drawing(site: Installation) -> str:
@@ -174,10 +178,7 @@ def _drawing(site: Installation) -> str:
         page.wait_for_function("() => [...document.querySelectorAll('.chart')].every(each => 'drawn' in each.dataset)")
 
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        page.context.add_cookies(
-            [{"name": name, "value": value, "url": site.address} for name, value in site.login.items()]
-        )
+        page = site.logged_in_page(playwright)
         seconds, slowest = max((_median_seconds(lambda: draw(each), 3), each) for each in BROWSED)  # noqa: B023
     return f"{seconds:.2f} s (/{slowest})"
 

@@ -1,5 +1,6 @@
 """Filling an empty installation with a site."""
 
+import time
 from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from footwork.demo.layout import add_layout
 from mlcore.savings.progress import unwatched
 from mlcore.simulation.crew import open_lines
 from warehouse.runs.execution import analyse_now
+from warehouse.runs.models import Run
 from warehouse.sites.models import Site
 from warehouse.traces.models import TagHour, TraceBlock
 from warehouse.workforce.models import Assignment, RosterEntry, Shift
@@ -37,6 +39,15 @@ def add_night(workers: int, kept_in: str) -> int:
     for first in range(0, workers, WORKERS_A_FILE):
         import_rows(site, "traces", day_data.fixes(range(first, min(workers, first + WORKERS_A_FILE))))
     return TraceBlock.objects.aggregate(all=Sum("fixes"))["all"]
+
+
+def add_running_shift(workers: int) -> None:
+    import_rows(Site.objects.get(code="bench"), "roster", SimulatedDay.roster(workers, time.time() // 60 * 60))
+
+
+def seconds_for_findings() -> float:
+    runs = Run.objects.filter(kind=Run.Kind.ALIGNMENT)
+    return runs.aggregate(all=Sum(F("finished_at") - F("started_at"), default=timedelta()))["all"].total_seconds()
 
 
 def forget_results() -> None:

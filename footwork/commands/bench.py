@@ -45,7 +45,7 @@ def _rows(folder: Path, sizes: list[int], postgres: str | None) -> Iterator[tupl
         yield from rows.import_memory(empty, day_data.fixes(range(min(WORKERS_OF_LARGE_FILE, sizes[-1]))), folder)
     for workers in sizes:
         with Installation(folder, postgres) as site:
-            yield rows.analysing(site, workers, site.inside("sites.add_night", workers, folder), rate)
+            yield from rows.analysing(site, workers, site.inside("sites.add_night", workers, folder), rate)
             if workers == sizes[-1]:
                 yield from rows.celery_workers(site, workers)
             if workers in sizes[-2:]:
@@ -53,7 +53,7 @@ def _rows(folder: Path, sizes: list[int], postgres: str | None) -> Iterator[tupl
                 pages.append(site.inside("pages.time_all"))
             if workers == sizes[-1]:
                 yield from rows.commands(site)
-                yield from rows.serving(site, file)
+                yield from rows.serving(site, workers, file)
     shown = "p95 {p95_ms:.0f} ms, {queries} queries, {kb:.0f} kB"
     for address, figures in pages[-1].items():
         yield address, shown.format(**figures), f"{sizes[-2:][0]} workers: {shown.format(**pages[0][address])}"
