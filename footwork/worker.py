@@ -10,7 +10,7 @@ import sys
 import threading
 import time
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import NoReturn
 
@@ -41,6 +41,17 @@ def running_workers(queues: Sequence[Collection[str]], grace_s: float = GRACE_S)
             for supervisor in filter(threading.Thread.is_alive, supervisors):
                 supervisor.join()
             delete_abandoned()
+
+
+@contextmanager
+def helping_with(shifts: int) -> Iterator[None]:
+    """Keeps a second process ready to share an analysis of this many shifts, if that is worth its start."""
+    from warehouse.runs.helping import MIN_SHIFTS_FOR_HELPER
+    from warehouse.runs.models import Run
+
+    is_worthwhile = (os.cpu_count() or 1) > 1 and shifts >= MIN_SHIFTS_FOR_HELPER
+    with running_workers([[Run.Kind.HELPING]], grace_s=0) if is_worthwhile else nullcontext():
+        yield
 
 
 def _keep_running(kinds: Collection[str], folder: Path, stop: threading.Event, grace_s: float) -> None:

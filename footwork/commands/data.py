@@ -254,17 +254,12 @@ def analyse(code: str | None) -> None:
     with database(), ExitStack() as stack:
         from analytics.alignment.upkeep import align_now
         from analytics.reporting.states import stale
-        from footwork.worker import running_workers
+        from footwork.worker import helping_with
         from warehouse.runs.execution import analyse_now
-        from warehouse.runs.helping import MIN_SHIFTS_FOR_HELPER
-        from warehouse.runs.models import Run
         from warehouse.sites.models import Site
 
         sites, failed = [site_named(code)] if code else list(Site.objects.all()), False
-        if (os.cpu_count() or 1) > 1 and any(
-            stale(site.shifts.all()).count() >= MIN_SHIFTS_FOR_HELPER for site in sites
-        ):
-            stack.enter_context(running_workers([[Run.Kind.HELPING]], grace_s=0))
+        stack.enter_context(helping_with(max((stale(site.shifts.all()).count() for site in sites), default=0)))
         for site in sites:
             with progress_bar(site.name) as watch:
                 align_now(site, "From the command line", watch)  # which may correct the jobs' times

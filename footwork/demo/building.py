@@ -11,6 +11,7 @@ from footwork.demo.importing import check, import_rows
 from footwork.demo.layout import add_layout
 from footwork.demo.savings import add_savings
 from footwork.demo.story import CODE, WEEK, Story
+from footwork.worker import helping_with
 from mlcore.simulation.crew import open_lines
 from warehouse.periods import to_ms
 from warehouse.runs.execution import analyse_now
@@ -34,7 +35,7 @@ def build_demo(days: int | None) -> Story:
         import_rows(site, "workers", pl.DataFrame(each.row for each in crew.MEMBERS.values()))
         import_days(story, [*sorted(last_week), *story.current_days(now)], to_ms(now), watch)
         import_rows(site, "jobs", with_goods(pl.DataFrame(open_lines(OPEN_JOBS))), "open-jobs")
-    with progress_bar("Analysing", keep=True) as watch:
+    with helping_with(site.shifts.count()), progress_bar("Analysing", keep=True) as watch:
         check(analyse_now(site, "The demo was made", watch))
     add_savings(site)
     return story
