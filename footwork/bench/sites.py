@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
+from django.core.management.color import no_style
 from django.db import connection, transaction
 from django.db.models import F, Max, Sum, Value
 from django.db.models.functions import Length
@@ -84,6 +85,8 @@ def _copy_to_earlier_days() -> None:
             moved = (_moved(each, sample, timedelta(days=number - DAYS), number * ids_a_day) for each in fields)
             select, values = own.values_list(*moved).query.sql_with_params()
             connection.cursor().execute(f"INSERT INTO {rows.model._meta.db_table} ({columns}) {select}", values)
+    for statement in connection.ops.sequence_reset_sql(no_style(), [Shift]):  # the copies were given their ids
+        connection.cursor().execute(statement)
 
 
 def _moved(field: Any, sample: Any, by: timedelta, ids: int) -> Any:
