@@ -11,10 +11,14 @@ function showAnchors() {
   Plotly.restyle(anchorPlan, update, anchorPlan.data.length - 1);
 }
 
-rows.addEventListener("focusin", ({ target }) => {
+function chooseFocusedRow() {
   chosen?.classList.remove("chosen");
-  (chosen = target.closest("tr")).classList.add("chosen");
-});
+  (chosen = document.activeElement.closest("tr")).classList.add("chosen");
+}
+
+// The table can be used before this script has loaded.
+if (rows.contains(document.activeElement)) chooseFocusedRow();
+rows.addEventListener("focusin", chooseFocusedRow);
 rows.addEventListener("input", showAnchors);
 document.getElementById("add-anchor").addEventListener("click", () => {
   rows.append(document.getElementById("blank").content.querySelector("tbody tr").cloneNode(true));

@@ -77,8 +77,15 @@ def test_from_first_login_to_chart(footwork, page):
     page.locator("input[name=plan]").set_input_files(folder / "plan.png")
     page.get_by_label("Plan width").fill("80")
     page.get_by_role("button", name="Import without").click()
-    page.get_by_role("link", name="See the layout").click()
+    # On a slow link, a row is chosen before the page's script has come.
+    script, held = re.compile(r"/anchors\.(\w+\.)?js"), []
+    page.route(script, lambda route: held.append(route))
+    with page.expect_request(script):
+        page.get_by_role("link", name="See the layout").click()
     page.get_by_label("x of A1").click()
+    held[0].continue_()
+    page.unroute(script)
+    page.wait_for_load_state()
     page.mouse.click(*middle(page.locator(".drawable[data-drawn] image")))
     assert float(page.get_by_label("x of A1").input_value()) == approx(40, abs=1)
     page.get_by_role("button", name="Save layout").click()
