@@ -6,7 +6,7 @@ from datetime import date
 import pytest
 
 from analytics.allocation.models import JobShare
-from tests.analytics.test_savings import AISLES, HEADER, LOCATIONS, past_jobs, post, ranking, rows, status
+from tests.analytics.small_hall import AISLES, HEADER, LOCATIONS, past_jobs, post, ranking, rows, status
 from tests.walks import scripted
 from warehouse.jobs.clock import WmsClock
 from warehouse.jobs.retiming import set_clock

@@ -9,59 +9,31 @@ import numpy as np
 import polars as pl
 import pytest
 
-from analytics.picking.picks import lines_of, only_picks
-from analytics.picking.trips import with_trips
 from analytics.savings import history
 from analytics.savings.models import Assumptions, Study
 from analytics.savings.renewing import renew_at_night
 from analytics.savings.sketching import with_one_way
 from mlcore.simulation.hall import BENCHES_M
+from tests.analytics.small_hall import (
+    AISLES,
+    API,
+    BINS,
+    HEADER,
+    LOCATIONS,
+    PAGES,
+    finish,
+    hall,  # noqa: F401
+    past_jobs,
+    post,
+    ranking,
+    rows,
+    status,
+)
 from tests.analytics.test_jobs import hall_with_crew, simulated  # noqa: F401
 from tests.browsing import fields_of
-from tests.depot import as_csv, ignore
+from tests.depot import as_csv
 from warehouse.members.roles import add_member
-from warehouse.runs.execution import run_to_completion
-from warehouse.runs.models import ACTIVE
 from warehouse.sites.models import Site
-
-API, PAGES = "/api/v1/sites/north", "/sites/north/savings"
-# Three aisles of 60 m, joined only at the front.
-AISLES = "x1,y1,x2,y2\n0,0,20,0\n0,0,0,60\n10,0,10,60\n20,0,20,60"
-BINS = {f"{aisle}{y:02}": (10 * index + 1, y) for index, aisle in enumerate("ABC") for y in range(5, 61, 5)}
-LOCATIONS = "location,x,y\n" + "".join(f"{code},{x},{y}\n" for code, (x, y) in BINS.items())
-HEADER = "job,worker,location,sku,time\n"
-
-
-def past_jobs(count=140, prefix=""):
-    """Ten a day, each of the best seller in the far corner and two other bins, in no good order."""
-    rng, rows = random.Random(0), []
-    for number in range(count):
-        at = datetime(2026, 3, 2, 8, tzinfo=UTC) + timedelta(days=number // 10, minutes=5 * (number % 10))
-        for step, code in enumerate(rng.sample(["C60", *rng.sample(sorted(BINS.keys() - {"C60"}), 2)], 3)):
-            rows.append(f"{prefix}J{number},U1,{prefix}{code},S-{prefix}{code},{at + timedelta(minutes=step)}\n")
-    return "".join(rows)
-
-
-def finish(depot):
-    for run in depot.site.runs.filter(kind__in=["savings", "trips"], state__in=ACTIVE):
-        assert run_to_completion(run, ignore).errors == []
-
-
-def post(client, path, data=None):
-    return client.post(f"{API}/{path}/", data or {}, "application/json")
-
-
-def rows(client, path):
-    return client.get(f"{API}/{path}").json()["results"]
-
-
-def ranking(depot, client):
-    finish(depot)
-    return {row["key"]: row for row in rows(client, "savings/")}
-
-
-def status(client):
-    return client.get(f"{API}/savings/status/").json()
 
 
 @pytest.fixture(autouse=True)
@@ -70,15 +42,7 @@ def short_searches(monkeypatch):
 
 
 @pytest.fixture
-def hall(depot):
-    depot.add("aisles", AISLES)
-    depot.add("locations", LOCATIONS + "PACK,0,0")
-    depot.add("jobs", HEADER + past_jobs())
-    return depot
-
-
-@pytest.fixture
-def studied(hall, admin):
+def studied(hall, admin):  # noqa: F811
     assert post(admin, "savings").status_code == 202
     finish(hall)
     return hall
@@ -191,7 +155,7 @@ def test_what_is_missing_is_said_and_a_second_floor_counts_once_it_has_a_drop_of
     assert {each["location"] for each in rows(admin, "swaps/?swaps=2")} == {"C60", "MC60"}
 
 
-def test_savings_go_out_of_date_and_are_renewed_at_night(hall, admin):
+def test_savings_go_out_of_date_and_are_renewed_at_night(hall, admin):  # noqa: F811
     renew_at_night(hall.site)
     finish(hall)
     made_at = Study.objects.get().made_at
@@ -205,7 +169,7 @@ def test_savings_go_out_of_date_and_are_renewed_at_night(hall, admin):
     assert status(admin)["out_of_date"] == [] and Study.objects.get().made_at > made_at
 
 
-def test_work_that_keeps_coming_in_outdates_savings_only_after_a_missed_night(hall, admin, monkeypatch):
+def test_work_that_keeps_coming_in_outdates_savings_only_after_a_missed_night(hall, admin, monkeypatch):  # noqa: F811
     def work(job, ago):
         at = datetime.now(UTC) - ago
         hall.add("jobs", f"{HEADER}{job},U1,A05,,{at:%F %T}+00:00")
@@ -333,68 +297,6 @@ def test_a_combinations_forecast_follows_the_swaps_that_were_done(studied, admin
     assert edited([["PACK", "A05"]]) == pytest.approx(sequence + (both - sequence) / len(swaps), abs=0.02)
 
 
-def test_only_picks_count_and_jobs_that_were_batched_are_one_trip():
-    def job(pk, user, *stops, kind=""):
-        return pk, user, kind, [[*code.partition(">")[::2], None, 1000 * second, 1] for code, second in stops]
-
-    jobs = [job(pk, "U9", (f"A{pk}", 100 * pk), ("PACK", 100 * pk + 1)) for pk in range(10, 20)]
-    jobs += [
-        job(1, "U1", ("A1", 1), ("A2", 3)),
-        job(2, "U1", ("A3", 2)),
-        job(3, "U1", ("A1", 4)),
-        job(4, "U2", ("A1", 2)),
-    ]
-    jobs += [job(5, "U1", ("DOCK", 9), kind="Put-away"), job(6, "U1", ("HIGH>A1", 10))]
-    picks = only_picks(lines_of(jobs), pl.Series(["A1", "PACK"]))
-    trips = dict(with_trips(picks, {}).select("job", "trip").rows())
-    assert trips == {1: 1, 2: 1, 3: 3, 4: 4} | {pk: pk for pk in range(10, 20)}
-    # Nobody walks 20 m to the drop-off and back in a second, but a list that was confirmed at once tells no place.
-    far = with_trips(picks, {"A1": 20, "A2": 20, "A3": 20})
-    assert dict(far.select("job", "trip").rows()) == trips | {3: 1}
-    at_once = lines_of([job(1, "U1", ("A1", 1), ("A2", 1)), job(2, "U1", ("A1", 15))])
-    assert with_trips(at_once, {"A1": 20, "A2": 20})["trip"].to_list() == [1, 1, 2]
-    assert picks.filter(job=10).select("key", "drop_off").rows() == [("A10", "PACK")]
-
-
-def test_trips_keep_to_the_cart_due_times_and_teams(hall, admin, client):
-    hall.add("workers", "worker,team\nW1,Red\nW2,Blue")
-    soon = datetime.now(UTC) + timedelta(seconds=120)
-    hall.add(
-        "jobs",
-        f"job,worker,location,due\nRUSH,,A05,{soon:%FT%TZ}\nFAR1,,C60,\nFAR2,,C55,\nTHEIRS,W2,C50,\nLOST,,Z9,\n"
-        + "".join(f"BIG,,{code},\n" for code in list(BINS)[:4]),
-    )
-    assert admin.post(f"{PAGES}/trips/", {"cart_lines": 3, "pickers": 1}).status_code == 302
-    finish(hall)
-    lines = {each["job"]: each for each in rows(admin, "trips/")}
-    assert lines["FAR1"]["trip"] == lines["FAR2"]["trip"] > lines["RUSH"]["trip"] != lines["THEIRS"]["trip"]
-    assert lines["FAR1"]["trip_m"] == 160 and not lines["RUSH"]["late"]
-    assert "not on the map" in lines["LOST"]["why_not"] and "more lines" in lines["BIG"]["why_not"]
-    assert "Pick 4 open jobs in 3 trips" in admin.get(f"{PAGES}/trips/").text
-    hall.add("jobs", HEADER + "FAR1,U1,C60,,2026-03-16 08:00")
-    assert admin.get(f"{API}/trips/status/").json()["out_of_date"] == ["open jobs"]
-    add_member(hall.site, "red", "manager", teams=[hall.site.teams.get(name="Red")])
-    client.force_login(hall.site.memberships.get(user__username="red").user)
-    assert {each["job"]: bool(each["trip"]) for each in rows(client, "trips/")} == {
-        "RUSH": True,
-        **dict.fromkeys(["FAR2", "LOST", "BIG"], False),
-    }
-    assert post(client, "bin-rules", {"locations": ["A05"], "locked": True}).status_code == 403
-
-
-def test_manager_is_told_that_another_teams_plan_has_the_open_jobs(hall, admin, client):
-    hall.roster("W1,2026-03-16 06:00,2026-03-16 14:00,T1,Ann,Red", "W2,2026-03-16 06:00,2026-03-16 14:00,T2,Bob,Blue")
-    hall.add("jobs", "job,location\nOPEN,A05")
-    plan = hall.site.plans.create(date="2026-03-16", approved_at=datetime.now(UTC))
-    seat = plan.seats.create(worker=hall.site.workers.get(code="W2"), hours=8)
-    plan.jobs.create(code="OPEN", lines=1, distance_m=10, seconds=10, seat=seat)
-    add_member(hall.site, "red", "manager", teams=[hall.site.teams.get(name="Red")])
-    address = "/sites/north/plans/?date=2026-03-16"
-    assert "that plan below" in admin.get(address).text
-    client.force_login(hall.site.memberships.get(user__username="red").user)
-    assert "it is another team's" in client.get(address).text
-
-
 def test_measured_pace_sets_the_hours_for_those_who_may_see_it(studied, admin, client):
     modelled = ranking(studied, admin)["slotting"]["hours_per_year"]
     Study.objects.update(measured={"trips": 30, "workers": 2, "ratio": 1.5, "speed_mps": 0.55, "line_s": 9})
@@ -425,12 +327,3 @@ def test_tags_tell_the_drop_off_and_the_pace(hall_with_crew, admin):  # noqa: F8
     assert "tags" in drop_off["source"] and min(abs(complex(*drop_off["at_m"]) - at) for at in BENCHES_M.values()) < 3
     # The simulated pickers walk at 1.05 to 1.35 m/s, and keep to the aisles.
     assert 0.95 < study.measured["speed_mps"] < 1.35 and 0.9 < study.measured["ratio"] < 1.15
-
-
-def test_best_seller_at_the_end_of_the_route_is_no_drop_off():
-    def lines(sku):
-        stops = ([[f"A{pk}", "", None, 1000, 1], ["Z", "", None, 9000, 1, sku]] for pk in range(10))
-        return lines_of((pk, "U1", "", each) for pk, each in enumerate(stops))
-
-    assert only_picks(lines(""), pl.Series(["Z"]))["drop_off"].to_list() == ["Z"] * 10
-    assert only_picks(lines("S-1"), pl.Series(["Z"]))["drop_off"].to_list() == [None] * 20
